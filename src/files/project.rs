@@ -1,0 +1,118 @@
+//! A project's root, and the files that must lie inside it.
+
+use std::io::ErrorKind::{NotADirectory, NotFound};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{Mode, OFlags};
+
+use super::Place;
+use crate::error::{Error, Result};
+
+pub(super) const RUNNER_FOLDER: &str = ".agentteams";
+pub(crate) const LEDGER: &str = ".agentteams/proposal-ledger.jsonl";
+pub(crate) const HEAD: &str = ".agentteams/proposal-ledger.head";
+pub(crate) const DISPATCHES: &str = ".agentteams/dispatches.jsonl";
+
+/// Where the frameworks keep a team's register and build log, in the order of preference.
+const REFERENCE_FOLDERS: [&str; 6] = [
+    "references",
+    ".claude/agents/references",
+    ".github/agents/references",
+    ".goose/references",
+    ".codex/agents/references",
+    ".goose/recipes/references",
+];
+
+/// The folder that holds an agent team's ledger, brief and register.
+#[derive(Clone, Debug)]
+pub struct Project {
+    root: PathBuf,
+}
+
+impl Project {
+    /// The project at `folder`, which must exist and may be reached through a link.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
+        let folder = folder.as_ref();
+        let root = folder
+            .canonicalize()
+            .map_err(|cause| Error::io("open the project", folder, cause))?;
+        if !root.is_dir() {
+            let shown = folder.display();
+            return Err(Error::usage(format!(
+                "{shown} is not a folder; name the project's root, or read a ledger file with --ledger"
+            )));
+        }
+        Ok(Self { root })
+    }
+
+    /// The root, absolute and free of links.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Each file called `name` in the reference folders, best first. A dangling link counts.
+    pub(crate) fn reference_files(&self, name: &str) -> Vec<PathBuf> {
+        let candidates = REFERENCE_FOLDERS
+            .iter()
+            .map(|folder| self.root.join(folder).join(name));
+        candidates
+            .filter(|path| path.symlink_metadata().is_ok())
+            .collect()
+    }
+
+    /// The place of `path`, refused unless its folder is inside the project. `None` if that
+    /// folder does not exist. A relative path starts at the root.
+    pub(crate) fn confine(&self, path: impl AsRef<Path>) -> Result<Option<Place>> {
+        let path = self.root.join(path);
+        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+            return Err(Error::usage(format!(
+                "{} is not a file's name",
+                path.display()
+            )));
+        };
+        let folder = match parent.canonicalize() {
+            Ok(folder) => folder,
+            Err(_)
+                if parent
+                    .ancestors()
+                    .any(|folder| folder.is_symlink() && !folder.exists()) =>
+            {
+                return Err(Error::refused(
+                    &path,
+                    "it is behind a dangling link; restore the real folder",
+                ));
+            }
+            Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => return Ok(None),
+            Err(cause) => return Err(Error::io("open", parent, cause)),
+        };
+        let Ok(inside) = folder.strip_prefix(&self.root) else {
+            return Err(Error::refused(
+                &path,
+                "it resolves outside the project; move it inside",
+            ));
+        };
+
+        // `folder` had no links a moment ago. Walking it without following any means that one
+        // swapped in since then fails, instead of leading out.
+        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let cannot_open = |cause| Error::io("open", &folder, cause);
+        let mut handle = rustix::fs::open(&self.root, flags, Mode::empty()).map_err(cannot_open)?;
+        for step in inside {
+            handle =
+                rustix::fs::openat(&handle, step, flags, Mode::empty()).map_err(cannot_open)?;
+        }
+        Ok(Some(Place::new(handle.into(), &folder, name)))
+    }
+
+    /// [`Self::confine`], making the folders on the way.
+    pub(crate) fn confine_new(&self, path: impl AsRef<Path>) -> Result<Place> {
+        let path = self.root.join(path);
+        if let Some(place) = self.confine(&path)? {
+            return Ok(place);
+        }
+        let folder = path.parent().unwrap_or(&self.root);
+        self.confine_new(folder)?.create_folder()?;
+        self.confine(&path)?
+            .ok_or_else(|| Error::io("create", folder, NotADirectory))
+    }
+}

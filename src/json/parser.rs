@@ -1,0 +1,206 @@
+//! A plain parser for all that Python's `json.loads` accepts, which writes canonical form as it goes.
+
+use super::number::respell_float;
+use super::writer::Writer;
+use super::{MAX_DEPTH, string};
+
+/// Why text is not one JSON object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fault {
+    InvalidUtf8,
+    TooDeep,
+    /// The text is the start of an object, and ends before the object does.
+    StopsShort,
+    /// A whole object ends, and something else starts at this offset.
+    MoreFollows(usize),
+    Syntax,
+}
+
+pub(super) fn rewrite_leading_object(text: &[u8], writer: &mut Writer) -> Result<usize, Fault> {
+    let rest = std::str::from_utf8(text).map_err(|_| Fault::InvalidUtf8)?;
+    let mut parser = Parser { rest, writer };
+    parser.skip_space();
+    let is_object = parser.rest.starts_with('{');
+    match parser.value(0) {
+        Ok(()) if is_object => Ok(text.len() - parser.rest.len()),
+        Err(fault) if is_object || fault == Fault::TooDeep => Err(fault),
+        _ => Err(Fault::Syntax),
+    }
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+    writer: &'a mut Writer,
+}
+
+impl<'a> Parser<'a> {
+    fn peek(&self) -> Result<u8, Fault> {
+        self.rest.bytes().next().ok_or(Fault::StopsShort)
+    }
+
+    fn take(&mut self, length: usize) -> &'a str {
+        let (taken, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        taken
+    }
+
+    /// `wanted` must hold for all bytes above ASCII or for none, to stop between characters.
+    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a str {
+        self.take(self.rest.bytes().take_while(|byte| wanted(*byte)).count())
+    }
+
+    fn skip_space(&mut self) {
+        self.take_while(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
+    }
+
+    fn eat(&mut self, wanted: u8) -> bool {
+        let found = self.peek() == Ok(wanted);
+        self.take(usize::from(found));
+        found
+    }
+
+    fn expect(&mut self, wanted: u8) -> Result<(), Fault> {
+        self.peek()?;
+        if self.eat(wanted) {
+            Ok(())
+        } else {
+            Err(Fault::Syntax)
+        }
+    }
+
+    /// Reads a value and the white space around it.
+    fn value(&mut self, depth: usize) -> Result<(), Fault> {
+        self.skip_space();
+        match self.peek()? {
+            b'{' | b'[' if depth == MAX_DEPTH => return Err(Fault::TooDeep),
+            b'{' => self.object(depth + 1)?,
+            b'[' => self.list(depth + 1)?,
+            b'"' => self.string()?,
+            b'-' if self.rest.starts_with("-I") => self.word()?,
+            b'-' | b'0'..=b'9' => self.number()?,
+            _ => self.word()?,
+        }
+        self.skip_space();
+        Ok(())
+    }
+
+    fn object(&mut self, depth: usize) -> Result<(), Fault> {
+        let mut object = self.writer.open_object();
+        self.items(b'}', |parser| {
+            parser.skip_space();
+            let start = parser.writer.out.len();
+            parser.string()?;
+            parser.writer.end_key(&mut object, start);
+            parser.skip_space();
+            parser.expect(b':')?;
+            parser.value(depth)
+        })?;
+        self.writer.close_object(object);
+        Ok(())
+    }
+
+    fn list(&mut self, depth: usize) -> Result<(), Fault> {
+        self.writer.out.push(b'[');
+        self.items(b']', |parser| parser.value(depth))?;
+        self.writer.out.push(b']');
+        Ok(())
+    }
+
+    /// Reads from an opening bracket to its `closer`.
+    fn items(
+        &mut self,
+        closer: u8,
+        mut item: impl FnMut(&mut Self) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        self.take(1);
+        self.skip_space();
+        if self.eat(closer) {
+            return Ok(());
+        }
+        loop {
+            item(self)?;
+            if !self.eat(b',') {
+                return self.expect(closer);
+            }
+            self.writer.separator();
+        }
+    }
+
+    fn string(&mut self) -> Result<(), Fault> {
+        self.expect(b'"')?;
+        self.writer.out.push(b'"');
+        loop {
+            let literal = self.take_while(|byte| byte >= 0x20 && byte != b'"' && byte != b'\\');
+            string::push_text(&mut self.writer.out, literal);
+            if self.peek()? != b'\\' {
+                self.writer.out.push(b'"');
+                return self.expect(b'"');
+            }
+            let Some((unit, length)) = string::read_escape(self.rest.as_bytes()) else {
+                return Err(self.escape_fault());
+            };
+            string::push_code_point(&mut self.writer.out, unit);
+            self.take(length);
+        }
+    }
+
+    fn escape_fault(&self) -> Fault {
+        match self.rest.as_bytes() {
+            [_] => Fault::StopsShort,
+            [_, b'u', digits @ ..] if digits.iter().all(u8::is_ascii_hexdigit) => Fault::StopsShort,
+            _ => Fault::Syntax,
+        }
+    }
+
+    fn digits(&mut self) -> Result<(), Fault> {
+        self.peek()?;
+        let digits = self.take_while(|byte| byte.is_ascii_digit());
+        if digits.is_empty() {
+            Err(Fault::Syntax)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn number(&mut self) -> Result<(), Fault> {
+        let from = self.rest;
+        self.eat(b'-');
+        if !self.eat(b'0') {
+            self.digits()?;
+        }
+        let integer = &from[..from.len() - self.rest.len()];
+        if self.eat(b'.') {
+            self.digits()?;
+        }
+        if self.eat(b'e') || self.eat(b'E') {
+            if !self.eat(b'+') {
+                self.eat(b'-');
+            }
+            self.digits()?;
+        }
+        let number = &from[..from.len() - self.rest.len()];
+        if number == "-0" {
+            self.writer.out.push(b'0');
+        } else if number == integer {
+            self.writer.out.extend_from_slice(integer.as_bytes());
+        } else {
+            let spelling = respell_float(number.as_bytes()).ok_or(Fault::Syntax)?;
+            self.writer.out.extend_from_slice(&spelling);
+        }
+        Ok(())
+    }
+
+    fn word(&mut self) -> Result<(), Fault> {
+        for word in ["true", "false", "null", "NaN", "Infinity", "-Infinity"] {
+            if self.rest.starts_with(word) {
+                self.writer.out.extend_from_slice(word.as_bytes());
+                self.take(word.len());
+                return Ok(());
+            }
+            if word.starts_with(self.rest) {
+                return Err(Fault::StopsShort);
+            }
+        }
+        Err(Fault::Syntax)
+    }
+}
