@@ -34,18 +34,36 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    #[serde(skip)]
+    is_missing_key: bool,
 }
 
 impl Error {
     /// An error of the given kind.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { kind, message }
+        Self {
+            kind,
+            message,
+            is_missing_key: false,
+        }
     }
 
     /// The kind, for programs.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// Whether a signing key was required and none was found.
+    pub fn is_missing_key(&self) -> bool {
+        self.is_missing_key
+    }
+
+    pub(crate) fn missing_key(message: &str) -> Self {
+        Self {
+            is_missing_key: true,
+            ..Self::not_found(message)
+        }
     }
 
     pub(crate) fn usage(message: impl Into<String>) -> Self {

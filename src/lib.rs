@@ -12,3 +12,5 @@ mod time;
 mod verdict;
 mod verify;
 pub use verify::*;
+mod register;
+mod team;

@@ -50,11 +50,15 @@ impl Project {
         &self.root
     }
 
+    pub(crate) fn reference_folders(&self) -> impl Iterator<Item = PathBuf> {
+        REFERENCE_FOLDERS
+            .iter()
+            .map(|folder| self.root.join(folder))
+    }
+
     /// Each file called `name` in the reference folders, best first. A dangling link counts.
     pub(crate) fn reference_files(&self, name: &str) -> Vec<PathBuf> {
-        let candidates = REFERENCE_FOLDERS
-            .iter()
-            .map(|folder| self.root.join(folder).join(name));
+        let candidates = self.reference_folders().map(|folder| folder.join(name));
         candidates
             .filter(|path| path.symlink_metadata().is_ok())
             .collect()

@@ -58,6 +58,7 @@ pub(crate) fn read_document(file: &File, path: &Path) -> Result<Vec<u8>> {
 }
 
 /// A JSON object from a file that people edit, to be read as one type or several.
+#[derive(Clone, Debug)]
 pub(crate) struct JsonFile {
     path: PathBuf,
     text: String,

@@ -42,6 +42,13 @@ impl<'a> Json<'a> {
         })
     }
 
+    /// The texts of `"a", "b"`.
+    pub(crate) fn words(spelled: &'a [u8]) -> Vec<String> {
+        Self::sequence(spelled)
+            .map(|word| word.text().into_owned())
+            .collect()
+    }
+
     /// A list's items.
     pub(crate) fn items(self) -> impl Iterator<Item = Self> {
         Self::sequence(
@@ -76,11 +83,7 @@ impl<'a> Json<'a> {
             };
             let (token, after) = rest.split_at(length);
             match token {
-                [b'"', ..] => {
-                    out.push(b'"');
-                    string::push_text(out, &Json(token).text());
-                    out.push(b'"');
-                }
+                [b'"', ..] => string::push_quoted(out, &Json(token).text()),
                 b"NaN" | b"Infinity" | b"-Infinity" => out.extend_from_slice(b"null"),
                 _ => out.extend_from_slice(token),
             }

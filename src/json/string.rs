@@ -52,11 +52,28 @@ pub(crate) fn push_text(out: &mut Vec<u8>, text: &str) {
     }
 }
 
+/// Appends `text` as a canonical string.
+#[inline]
+pub(crate) fn push_quoted(out: &mut Vec<u8>, text: &str) {
+    out.push(b'"');
+    push_text(out, text);
+    out.push(b'"');
+}
+
 /// The canonical spelling of `text`, without quotes.
 pub(crate) fn encode(text: &str) -> Vec<u8> {
     let mut encoded = Vec::new();
     push_text(&mut encoded, text);
     encoded
+}
+
+/// The canonical spelling of a list of words, without brackets: `"a", "b"`.
+pub(crate) fn encode_words(words: &[String]) -> Vec<u8> {
+    let quoted: Vec<_> = words
+        .iter()
+        .map(|word| [b"\"", &encode(word)[..], b"\""].concat())
+        .collect();
+    quoted.join(&b", "[..])
 }
 
 /// The UTF-16 unit and the length of the escape that starts `text`, in any valid spelling.

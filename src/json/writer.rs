@@ -45,9 +45,7 @@ impl Writer {
 
     #[inline]
     pub(super) fn string(&mut self, text: &str) {
-        self.out.push(b'"');
-        string::push_text(&mut self.out, text);
-        self.out.push(b'"');
+        string::push_quoted(&mut self.out, text);
     }
 
     pub(super) fn integer(&mut self, value: impl std::fmt::Display) {

@@ -86,12 +86,27 @@ pub(crate) fn escape_json_output(json: String) -> String {
     escape_where(&json, needs_escape, as_utf16).into_owned()
 }
 
+/// A value as indented JSON that is safe to print, with a line end.
+pub(crate) fn pretty_json(value: &impl serde::Serialize) -> String {
+    let json = serde_json::to_string_pretty(value).expect("every key of our types is text");
+    escape_json_output(json) + "\n"
+}
+
+/// YAML also forbids these two non-characters, even in a comment.
+fn is_unfit_for_configuration(character: char) -> bool {
+    is_non_printing(character) || matches!(character, '\u{fffe}' | '\u{ffff}')
+}
+
 /// A double-quoted string that TOML and YAML both read back as `text`.
 pub(crate) fn quoted_scalar(text: &str) -> String {
-    let needs_escape = |character| {
-        matches!(character, '"' | '\\' | '\u{fffe}' | '\u{ffff}') || is_non_printing(character)
-    };
+    let needs_escape =
+        |character| matches!(character, '"' | '\\') || is_unfit_for_configuration(character);
     format!("\"{}\"", escape_where(text, needs_escape, backslash_escape))
+}
+
+/// Text that cannot leave a TOML or YAML comment.
+pub(crate) fn comment_text(text: &str) -> Cow<'_, str> {
+    escape_where(text, is_unfit_for_configuration, backslash_escape)
 }
 
 /// Text that Markdown shows as it is, in a table too. It must already be [`printable`].
@@ -111,7 +126,7 @@ pub(crate) fn markdown_text(text: &str) -> String {
 }
 
 /// Puts an apostrophe before text that a spreadsheet would run.
-pub(crate) fn guard_formula(text: &str) -> Cow<'_, str> {
+fn guard_formula(text: &str) -> Cow<'_, str> {
     if text.starts_with(FORMULA_STARTS) {
         Cow::Owned(format!("'{text}"))
     } else {
@@ -126,12 +141,16 @@ pub(crate) fn unguard_formula(text: &str) -> &str {
         .unwrap_or(text)
 }
 
-/// One CSV cell: no formula, no terminal escape, and quoted if it has to be.
-pub(crate) fn csv_text(text: &str, separator: char) -> String {
+/// A cell of a comma-separated report: a [`csv_cell`] that holds no terminal escape either.
+pub(crate) fn csv_text(text: &str) -> String {
     let is_layout = |character| matches!(character, '\t' | '\n' | '\r');
     let needs_escape = |character| is_non_printing(character) && !is_layout(character);
-    let escaped = escape_where(text, needs_escape, backslash_escape);
-    let cell = guard_formula(&escaped);
+    csv_cell(&escape_where(text, needs_escape, backslash_escape), ',')
+}
+
+/// One CSV cell: never a formula, and quoted if it has to be.
+pub(crate) fn csv_cell(text: &str, separator: char) -> String {
+    let cell = guard_formula(text);
     // Spreadsheets in many countries split at semicolons whatever the file's own separator is.
     if cell.contains([separator, ';', '"', '\t', '\n', '\r']) {
         format!("\"{}\"", cell.replace('"', "\"\""))
@@ -185,8 +204,8 @@ mod tests {
 
     #[test]
     fn csv_cells_are_never_formulas() {
-        assert_eq!(csv_text("=1+1", ','), "'=1+1");
-        assert_eq!(csv_text("\t=1", ','), "\"'\t=1\"");
-        assert_eq!(csv_text("a;=1,\"\x1b", ','), r#""a;=1,""\u001b""#);
+        assert_eq!(csv_text("=1+1"), "'=1+1");
+        assert_eq!(csv_text("\t=1"), "\"'\t=1\"");
+        assert_eq!(csv_text("a;=1,\"\x1b"), r#""a;=1,""\u001b""#);
     }
 }

@@ -3,11 +3,15 @@
 mod encoding;
 mod escape;
 
+use std::path::{Path, PathBuf};
+
+use serde::Serializer;
+
 pub(crate) use encoding::{Encoding, UTF8_BOM};
 pub use escape::printable;
 pub(crate) use escape::{
-    clipped, csv_text, escape_json_output, guard_formula, markdown_text, quoted_scalar, shell_join,
-    unguard_formula,
+    clipped, comment_text, csv_cell, csv_text, escape_json_output, markdown_text, pretty_json,
+    quoted_scalar, shell_join, unguard_formula,
 };
 
 /// `1234567` as `1,234,567`.
@@ -30,14 +34,18 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
 }
 
 /// A path as JSON text, even if it is not Unicode.
-pub(crate) fn serialize_path<S: serde::Serializer>(
-    path: &Option<std::path::PathBuf>,
+pub(crate) fn serialize_path<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
+pub(crate) fn serialize_optional_path<S: Serializer>(
+    path: &Option<PathBuf>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    serde::Serialize::serialize(
-        &path.as_ref().map(|path| path.to_string_lossy()),
-        serializer,
-    )
+    match path {
+        Some(path) => serialize_path(path, serializer),
+        None => serializer.serialize_none(),
+    }
 }
 
 /// `line 7`, `lines 7-12`.

@@ -24,7 +24,7 @@ pub(crate) const SCHEMA_VERSION: u32 = 1;
 pub struct Verdict {
     pub(crate) schema_version: u32,
     /// The ledger's absolute path. `None` if there is none, or it came from standard input.
-    #[serde(serialize_with = "crate::text::serialize_path")]
+    #[serde(serialize_with = "crate::text::serialize_optional_path")]
     pub ledger: Option<PathBuf>,
     /// The number of lines, readable or not.
     pub rows: u64,

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::files::{Origin, read_at_most};
 use crate::hash::HmacKey;
 use crate::scan::SigningKey;
@@ -163,5 +163,5 @@ pub(super) fn no_key_error(warnings: &[String]) -> Error {
          ~/{DEFAULT_FILE}. {}",
         warnings.join(" ")
     );
-    Error::new(ErrorKind::NotFound, message.trim_end())
+    Error::missing_key(message.trim_end())
 }
