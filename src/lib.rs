@@ -14,3 +14,7 @@ mod verify;
 pub use verify::*;
 mod register;
 mod team;
+mod filter;
+mod table;
+mod listing;
+pub mod report;

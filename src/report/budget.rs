@@ -1,0 +1,175 @@
+//! Holds a ledger's figures to limits, as a gate in CI.
+
+use serde::Serialize;
+
+use super::{CommandFigures, Report, ReportOptions, measure};
+use crate::error::{Error, Result};
+use crate::input::Ledger;
+use crate::verdict::Verdict;
+
+/// Limits on a ledger's figures. A figure that equals its limit passes.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Budgets {
+    /// For the median of each repeated command.
+    pub max_median_ms: Option<u64>,
+    /// For the p95 of each repeated command.
+    pub max_p95_ms: Option<u64>,
+    /// For the failed runs of each repeated command, in percent.
+    pub max_failure_rate: Option<f64>,
+    /// For the unfinished runs of all agents together.
+    pub max_unfinished: Option<u64>,
+    /// For the incidents of all agents together.
+    pub max_incidents: Option<u64>,
+}
+
+/// A figure that can have a limit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Figure {
+    /// A command's median, in milliseconds.
+    MedianMs,
+    /// A command's p95, in milliseconds.
+    P95Ms,
+    /// A command's failed runs, in percent.
+    FailureRate,
+    /// The number of unfinished runs.
+    Unfinished,
+    /// The number of incidents.
+    Incidents,
+    /// The rise of a command's median, in percent. It is infinite, and null in JSON, from a median of 0.
+    Slowdown,
+}
+
+/// A figure that is over its limit.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Breach {
+    /// The agent, unless the figure is a total.
+    pub agent: Option<String>,
+    /// The command, unless the figure is a total.
+    pub prefix: Option<Vec<String>>,
+    /// What was measured.
+    pub figure: Figure,
+    /// Its value.
+    pub value: f64,
+    /// Its limit.
+    pub limit: f64,
+}
+
+/// The outcome of [`check`]. It serialises as `check --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct BudgetCheck {
+    /// Whether there is neither a finding nor a breach.
+    pub ok: bool,
+    /// The chain's verdict, which comes before any breach.
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    /// How many repeated commands were held to the budgets.
+    pub commands_checked: u64,
+    /// By agent and command, and then the totals.
+    pub breaches: Vec<Breach>,
+}
+
+/// Checks a ledger without a key, and holds its figures to `budgets`.
+pub fn check(ledger: &Ledger, options: &ReportOptions, budgets: &Budgets) -> Result<BudgetCheck> {
+    require_percentage("--max-failure-rate", budgets.max_failure_rate, 100.0)?;
+    let Report {
+        mut verdict,
+        agents,
+        incidents,
+        ..
+    } = measure(ledger, options)?;
+    verdict.require_ledger(ledger.project().root())?;
+    if *budgets == Budgets::default() {
+        verdict.warnings.push(
+            "No budget was given, so only the chain was checked: see `ledgerscan check --help`."
+                .to_owned(),
+        );
+    }
+
+    let mut breaches = Vec::new();
+    for (agent, figures) in &agents {
+        for command in &figures.commands {
+            breaches.extend(
+                command_breaches(command, budgets).map(|breach| breach.of(agent, &command.prefix)),
+            );
+        }
+    }
+    let unfinished = agents.values().map(|agent| agent.unfinished).sum();
+    breaches.extend(Breach::of_count(
+        Figure::Unfinished,
+        Some(unfinished),
+        budgets.max_unfinished,
+    ));
+    breaches.extend(Breach::of_count(
+        Figure::Incidents,
+        Some(incidents.count),
+        budgets.max_incidents,
+    ));
+    Ok(BudgetCheck {
+        ok: verdict.is_consistent() && breaches.is_empty(),
+        verdict,
+        commands_checked: agents
+            .values()
+            .map(|agent| agent.commands.len() as u64)
+            .sum(),
+        breaches,
+    })
+}
+
+fn command_breaches(command: &CommandFigures, budgets: &Budgets) -> impl Iterator<Item = Breach> {
+    let failure_rate = percent(command.failed.into(), command.count);
+    let breaches = [
+        Breach::of_count(Figure::MedianMs, command.median_ms, budgets.max_median_ms),
+        Breach::of_count(Figure::P95Ms, command.p95_ms, budgets.max_p95_ms),
+        budgets
+            .max_failure_rate
+            .and_then(|limit| Breach::if_over(Figure::FailureRate, failure_rate, limit)),
+    ];
+    breaches.into_iter().flatten()
+}
+
+/// One rounding only, so that 7 of 100 is not over a limit of 7.
+pub(super) fn percent(part: i128, whole: u64) -> f64 {
+    if part == 0 {
+        0.0
+    } else {
+        (part * 100) as f64 / whole as f64
+    }
+}
+
+pub(super) fn require_percentage(flag: &str, limit: Option<f64>, most: f64) -> Result<()> {
+    match limit.filter(|limit| !(0.0..=most).contains(limit)) {
+        Some(limit) => Err(Error::usage(format!(
+            "{flag} {limit} is out of range; give a percentage such as 20"
+        ))),
+        None => Ok(()),
+    }
+}
+
+impl Breach {
+    pub(super) fn if_over(figure: Figure, value: f64, limit: f64) -> Option<Self> {
+        (value > limit).then_some(Self {
+            agent: None,
+            prefix: None,
+            figure,
+            value,
+            limit,
+        })
+    }
+
+    fn of_count(figure: Figure, value: Option<u64>, limit: Option<u64>) -> Option<Self> {
+        Self::if_over(figure, value? as f64, limit? as f64)
+    }
+
+    pub(super) fn of(self, agent: &str, prefix: &[String]) -> Self {
+        Self {
+            agent: Some(agent.to_owned()),
+            prefix: Some(prefix.to_vec()),
+            ..self
+        }
+    }
+}

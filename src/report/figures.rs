@@ -1,0 +1,176 @@
+//! The figures that a report gives. Their field names are the JSON keys.
+//!
+//! Text is as the ledger has it, and untrusted, except that a lone surrogate is six characters
+//! such as `\udce9`.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::distribution::Spread;
+use crate::register::RegisterRow;
+use crate::time::Time;
+
+/// One agent's figures.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct AgentFigures {
+    /// Repeated commands: larger total time first, then larger count, then earlier first line.
+    pub commands: Vec<CommandFigures>,
+    /// Runs that were started and have no recorded end.
+    pub unfinished: u64,
+    /// The `apply-proposal` rows that have a size.
+    pub proposals: WriteFigures,
+    /// Rows whose action ends in `-refused`.
+    pub refused: u64,
+    /// The agent's open rows in the need register.
+    pub register: OpenCases,
+    /// All runs, one-offs included.
+    pub runs: RunTotals,
+    /// The other writes, by action. A staged change appears when staged and again when applied.
+    pub writes: BTreeMap<String, WriteFigures>,
+    /// The gates that writes went through: larger total time first, then by name.
+    pub gates: Vec<GateFigures>,
+    /// Commands that were not on the allowlist: larger count first, then earlier first line.
+    pub refused_commands: Vec<RefusedCommand>,
+}
+
+/// A group of runs.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CommandFigures {
+    /// The words that the group shares: a prefix, a shape, or an allowlist entry's words and patterns.
+    pub prefix: Vec<String>,
+    /// The index of the allowlist entry, when grouping by allowlist and one matched.
+    pub entry: Option<usize>,
+    /// The number of runs.
+    pub count: u64,
+    /// The sum of their durations.
+    pub total_ms: u128,
+    /// The middle duration, or the mean of the middle two rounded down. `None` without durations.
+    pub median_ms: Option<u64>,
+    /// The duration at rank ceil(0.95 n).
+    pub p95_ms: Option<u64>,
+    /// The longest duration.
+    pub max_ms: Option<u64>,
+    /// Runs that failed in any way.
+    pub failed: u64,
+    /// Runs by kind of failure. A run counts under each that applies.
+    pub failures: FailureCounts,
+    /// Runs without a duration.
+    pub untimed: u64,
+    /// The line of the first run.
+    pub first_line: u64,
+    /// The line of the last run.
+    pub last_line: u64,
+    #[serde(skip)]
+    pub(crate) spread: Option<Spread>,
+}
+
+/// Runs by kind of failure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FailureCounts {
+    /// The exit code was not zero.
+    pub exit: u64,
+    /// The run timed out.
+    pub timeout: u64,
+    /// The run wrote files that it had not declared.
+    pub undeclared_writes: u64,
+    /// Processes outlived the run and were killed.
+    pub survivors: u64,
+}
+
+/// All of an agent's runs.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct RunTotals {
+    /// The number of runs.
+    pub count: u64,
+    /// The sum of their durations.
+    pub total_ms: u128,
+    /// Runs that failed in any way.
+    pub failed: u64,
+}
+
+/// Writes of one kind.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct WriteFigures {
+    /// The number of rows.
+    pub count: u64,
+    /// The sum of their sizes.
+    pub bytes_total: u128,
+    /// The median size, if any row has one.
+    pub bytes_median: Option<u64>,
+}
+
+/// One gate's cost.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct GateFigures {
+    /// The gate's name.
+    pub gate: String,
+    /// How often it ran.
+    pub count: u64,
+    /// The sum of its durations.
+    pub total_ms: u128,
+}
+
+/// Refusals of one command. They point to a missing allowlist entry, and are no evidence of need.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct RefusedCommand {
+    /// The command's first words.
+    pub prefix: Vec<String>,
+    /// How often it was refused.
+    pub count: u64,
+}
+
+/// Open register rows, in file order.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct OpenCases {
+    /// Those labelled `yes`.
+    pub verified: Vec<RegisterRow>,
+    /// The others.
+    pub unverified: Vec<RegisterRow>,
+}
+
+/// The earliest and the latest time among the rows counted.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Period {
+    /// `None` if no row has a readable time.
+    pub first: Option<Time>,
+    /// `None` if no row has a readable time.
+    pub last: Option<Time>,
+}
+
+/// Runs that wrote undeclared files or left processes behind.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Incidents {
+    /// How many there were.
+    pub count: u64,
+    /// The last 100, in line order.
+    pub latest: Vec<Incident>,
+}
+
+/// A run that wrote undeclared files or left processes behind.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Incident {
+    /// The run's line.
+    pub line: u64,
+    /// Its time, as the row spells it.
+    pub time: Option<String>,
+    /// Its agent.
+    pub agent: String,
+    /// Its whole command.
+    pub argv: Vec<String>,
+    /// The files that it wrote without declaring them.
+    pub undeclared_writes: Vec<String>,
+    /// Whether processes outlived it.
+    pub survivors_killed: bool,
+}
