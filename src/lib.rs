@@ -18,3 +18,4 @@ mod filter;
 mod table;
 mod listing;
 pub mod report;
+mod sample;

@@ -1,0 +1,261 @@
+//! Invents what a small team of agents does all day.
+
+use std::io::{self, Write};
+
+use fastrand::Rng;
+
+use super::chain_writer::{Body, ChainWriter};
+use crate::hash::Digest;
+use crate::time::Time;
+
+const START: &str = "2026-10-01T08:00:00Z";
+/// A short ledger is spread over about three weeks, and a long one gets denser, down to seconds.
+const TYPICAL_SECONDS: u64 = 21 * 86_400;
+const TIMEOUT_MS: u64 = 600_000;
+
+/// A command, with `#` for a number, and its usual time in milliseconds.
+type Habit = (&'static str, u64);
+
+struct Agent {
+    name: &'static str,
+    /// How much of the team's work it does.
+    share: usize,
+    habits: &'static [Habit],
+    refused_command: &'static str,
+}
+
+const AGENTS: [Agent; 4] = [
+    Agent {
+        name: "prover",
+        share: 4,
+        habits: &[
+            ("lake env lean --stdin", 11_000),
+            ("lake env lean --stdin", 11_000),
+            ("lake env lean Proofs/Step#.lean", 16_000),
+            ("lake build Proofs", 38_000),
+        ],
+        refused_command: "['lake', 'update']",
+    },
+    Agent {
+        name: "api-expert",
+        share: 3,
+        habits: &[
+            ("python3 -m pytest tests/test_#.py -q", 1_400),
+            ("python3 -m mypy src", 7_000),
+            ("git diff --stat", 60),
+        ],
+        refused_command: "['pip', 'install', 'httpx']",
+    },
+    Agent {
+        name: "analyst",
+        share: 2,
+        habits: &[
+            ("python3 query.py reports/q#.sql", 5_200),
+            ("python3 query.py reports/q#.sql", 5_200),
+            ("make charts", 2_500),
+        ],
+        refused_command: "['sqlite3', 'data/sales.db']",
+    },
+    Agent {
+        name: "doc-writer",
+        share: 1,
+        habits: &[("make docs", 9_000)],
+        refused_command: "['git', 'log', '--oneline']",
+    },
+];
+
+const INTENTS: [&str; 6] = [
+    "confirm",
+    "find out whether",
+    "check that",
+    "show the reviewer that",
+    "rule out that",
+    "see if",
+];
+const SUBJECTS: [&str; 7] = [
+    "the renamed helper",
+    "yesterday's change to the pricing tables and the two views that read them",
+    "the bound for all n \u{2208} \u{2115}",
+    "the \"strict\" profile",
+    "the retry loop in the upload handler",
+    "the draft from the last handoff, with the orchestrator's corrections,",
+    "the new index",
+];
+const OUTCOMES: [&str; 5] = [
+    "still holds",
+    "leaves the public interface as it was",
+    "is what made the nightly build fail, before anything else is touched",
+    "gives the totals that the brief asks for",
+    "works on empty input",
+];
+
+struct Simulation {
+    random: Rng,
+    /// The rows of the current piece of work.
+    rows: Vec<Body>,
+}
+
+pub(super) fn simulate(
+    rows: u64,
+    seed: u64,
+    writer: &mut ChainWriter<impl Write>,
+) -> io::Result<()> {
+    let mut simulation = Simulation {
+        random: Rng::with_seed(seed),
+        rows: Vec::new(),
+    };
+    let mut now = Time::absolute(START).expect("a valid time");
+    let longest_pause = (2 * TYPICAL_SECONDS / rows.max(1)).clamp(4, 3600) as i64;
+    while writer.rows < rows {
+        simulation.work();
+        for body in simulation
+            .rows
+            .drain(..)
+            .take((rows - writer.rows) as usize)
+        {
+            now = now
+                .plus_seconds(simulation.random.i64(1..=longest_pause))
+                .unwrap_or(now);
+            writer.append(body.json("time", format_args!("\"{now}\"")))?;
+        }
+    }
+    Ok(())
+}
+
+impl Simulation {
+    fn pick<'a, T>(&mut self, choices: &'a [T]) -> &'a T {
+        &choices[self.random.u32(..choices.len() as u32) as usize]
+    }
+
+    fn one_in(&mut self, cases: u32) -> bool {
+        self.random.u32(..cases) == 0
+    }
+
+    /// Between a third of `usual` and three times it, and mostly near it.
+    fn around(&mut self, usual: u64) -> u64 {
+        (0..3).fold(usual, |value, _| value * self.random.u64(70..=140) / 100)
+    }
+
+    fn sentence(&mut self) -> String {
+        [
+            *self.pick(&INTENTS),
+            *self.pick(&SUBJECTS),
+            *self.pick(&OUTCOMES),
+        ]
+        .join(" ")
+    }
+
+    fn hex(&mut self, digits: usize) -> String {
+        let mut bytes = [0; 32];
+        self.random.fill(&mut bytes);
+        let mut hex = Digest(bytes).to_string();
+        hex.truncate(digits);
+        hex
+    }
+
+    fn record(&mut self, action: &str, body: Body) {
+        self.rows.push(body.text("action", action));
+    }
+
+    fn work(&mut self) {
+        let mut by_share = AGENTS
+            .iter()
+            .flat_map(|agent| std::iter::repeat_n(agent, agent.share))
+            .cycle();
+        let agent = by_share
+            .nth(self.random.u32(..10) as usize)
+            .unwrap_or(&AGENTS[0]);
+        let body = Body::default().text("agent", agent.name);
+        match self.random.u32(..100) {
+            0..62 => self.run(agent, body),
+            62..88 => self.write(body),
+            88..92 => {
+                let reason = format!(
+                    "{} is not on {}'s command allowlist",
+                    agent.refused_command, agent.name
+                );
+                self.record("run-request-refused", body.text("reason", &reason));
+            }
+            _ => {
+                let id = self.hex(12);
+                self.record("issue-dispatch", body.text("id", &id));
+            }
+        }
+    }
+
+    fn run(&mut self, agent: &Agent, body: Body) {
+        let (command, usual_ms) = *self.pick(agent.habits);
+        let command = command.replace('#', &self.random.u32(1..400).to_string());
+        let body = body.json(
+            "argv",
+            format_args!("[\"{}\"]", command.replace(' ', "\", \"")),
+        );
+        let body = body.text("purpose", &self.sentence());
+        self.record("run-request-start", body.clone().text("confined", "bwrap"));
+        if self.one_in(300) {
+            return;
+        }
+        let written = if self.one_in(150) {
+            "[\"src/settings.py\"]"
+        } else {
+            "[]"
+        };
+        let body = body.json("undeclared_writes", written);
+        if self.one_in(200) {
+            return self.record(
+                "run-request-timeout",
+                body.json("duration_ms", TIMEOUT_MS)
+                    .json("group_killed", true),
+            );
+        }
+        let body = body
+            .text("confined", "bwrap")
+            .json("duration_ms", self.around(usual_ms));
+        let body = body
+            .json("exit", u8::from(self.one_in(9)))
+            .json("survivors_killed", self.one_in(400));
+        self.record("run-request", body);
+    }
+
+    fn write(&mut self, body: Body) {
+        let body = body.text("path", &format!("src/part_{}.py", self.random.u32(1..200)));
+        let gate = |name: &str, ms: u64| {
+            format!("{{\"duration_ms\": {ms}, \"exit\": 0, \"gate\": \"{name}\"}}")
+        };
+        let gates = [
+            gate("lint", self.around(400)),
+            gate("secret-scan", self.around(90)),
+        ];
+        let change = body
+            .clone()
+            .text("base", &self.hex(64))
+            .text("new", &self.hex(64));
+        let change = change
+            .json("bytes", self.around(4_500))
+            .text("rationale", &self.sentence());
+        let change = change.json(
+            "gates",
+            format_args!("[{}]", gates[..self.random.u32(..=2) as usize].join(", ")),
+        );
+        if !self.one_in(3) {
+            return self.record("apply-proposal", change);
+        }
+        let stage_id = self.hex(32);
+        self.record(
+            "stage-proposal",
+            change
+                .clone()
+                .text("sid", &stage_id)
+                .text("kind", "change-proposal"),
+        );
+        if self.one_in(6) {
+            self.record(
+                "reject-staged",
+                body.text("sid", &stage_id)
+                    .text("reason", "it changes more than the task asks for"),
+            );
+        } else {
+            self.record("apply-staged", change);
+        }
+    }
+}

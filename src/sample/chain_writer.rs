@@ -1,0 +1,100 @@
+//! Signs and chains rows as the runner does.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::ops::Range;
+
+use crate::hash::{Digest, HmacKey};
+use crate::json::string;
+
+/// A row under construction. Members may be added in any order.
+#[derive(Clone, Default)]
+pub(super) struct Body {
+    /// Each key, and where its value's canonical text lies in `values`.
+    members: Vec<(&'static str, Range<usize>)>,
+    values: Vec<u8>,
+}
+
+impl Body {
+    fn with(mut self, key: &'static str, write_value: impl FnOnce(&mut Vec<u8>)) -> Self {
+        let start = self.values.len();
+        self.values.reserve(256);
+        write_value(&mut self.values);
+        let position = self.members.partition_point(|(earlier, _)| *earlier < key);
+        self.members
+            .insert(position, (key, start..self.values.len()));
+        self
+    }
+
+    pub(super) fn text(self, key: &'static str, text: &str) -> Self {
+        self.with(key, |out| string::push_quoted(out, text))
+    }
+
+    /// `json` must be canonical.
+    pub(super) fn json(self, key: &'static str, json: impl Display) -> Self {
+        self.with(key, |out| {
+            write!(out, "{json}").expect("a Vec accepts any bytes")
+        })
+    }
+
+    fn write_to(&self, line: &mut Vec<u8>) {
+        line.clear();
+        for (key, value) in &self.members {
+            let opener: &[u8] = if line.is_empty() { b"{\"" } else { b", \"" };
+            for part in [opener, key.as_bytes(), b"\": ", &self.values[value.clone()]] {
+                line.extend_from_slice(part);
+            }
+        }
+        line.push(b'}');
+    }
+}
+
+pub(super) struct ChainWriter<W> {
+    out: W,
+    key: HmacKey,
+    pub(super) rows: u64,
+    last_hash: Option<Digest>,
+    line: Vec<u8>,
+}
+
+impl<W: Write> ChainWriter<W> {
+    pub(super) fn new(out: W, key: HmacKey) -> Self {
+        Self {
+            out,
+            key,
+            rows: 0,
+            last_hash: None,
+            line: Vec::new(),
+        }
+    }
+
+    fn sign(&mut self, body: Body) {
+        body.write_to(&mut self.line);
+        let mac = self.key.sign(&self.line);
+        body.json("mac", format_args!("\"{mac}\""))
+            .write_to(&mut self.line);
+    }
+
+    pub(super) fn append(&mut self, body: Body) -> io::Result<()> {
+        let prev = self
+            .last_hash
+            .map(|hash| hash.to_string())
+            .unwrap_or_default();
+        self.sign(body.text("prev", &prev));
+        self.last_hash = Some(Digest::of(&self.line));
+        self.rows += 1;
+        self.line.push(b'\n');
+        self.out.write_all(&self.line)
+    }
+
+    /// Flushes the ledger, and gives the text of its head.
+    pub(super) fn finish(mut self) -> io::Result<Vec<u8>> {
+        self.out.flush()?;
+        let last = self
+            .last_hash
+            .map_or("null".to_owned(), |hash| format!("\"{hash}\""));
+        self.sign(Body::default().json("count", self.rows).json("last", last));
+        self.line.push(b'\n');
+        Ok(self.line)
+    }
+}
