@@ -19,3 +19,4 @@ mod table;
 mod listing;
 pub mod report;
 mod sample;
+pub mod need;

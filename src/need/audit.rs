@@ -1,0 +1,237 @@
+//! Checks what the register claims against the ledger.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::Serialize;
+
+use super::cases::Register;
+use super::evidence::{self, Item};
+use super::meter::{Meter, Probe, Probes};
+use super::rule::has_wildcard;
+use crate::error::Result;
+use crate::hash::Digest;
+use crate::input::Ledger;
+use crate::register::{Column, RegisterRow};
+use crate::scan::{Aggregator, Scan};
+use crate::text::{clipped, counted};
+use crate::time::Time;
+use crate::verdict::Verdict;
+
+/// Whether the ledger bears a row out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Support {
+    /// It is labelled verified, it has a citation, and all its citations hold.
+    Supported,
+    /// It is labelled verified and that is not so, or it has a wildcard in `tools` or a repeated id.
+    Unsupported,
+    /// It is not labelled verified.
+    Unclaimed,
+}
+
+/// One row's audit.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct AuditedRow {
+    /// The row's id.
+    pub id: String,
+    /// The row's agent.
+    pub agent: String,
+    /// The row's line in the register.
+    pub line: u64,
+    /// Whether the ledger bears it out.
+    pub verdict: Support,
+    /// Why it is unsupported.
+    pub reasons: Vec<String>,
+    /// The time of the runs that a supported row cites, each counted once.
+    pub cost_ms: Option<u128>,
+}
+
+/// The outcome of [`Register::audit`]. It serialises as `need audit --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Audit {
+    /// Whether there is neither a finding nor an unsupported row.
+    pub ok: bool,
+    /// The ledger's verdict. With a finding, no row is judged.
+    pub chain: Verdict,
+    /// Every row, closed ones too, in file order.
+    pub rows: Vec<AuditedRow>,
+    /// About the register.
+    pub warnings: Vec<String>,
+}
+
+/// A register row with its evidence read.
+pub(super) struct Case<'a> {
+    pub(super) row: &'a RegisterRow,
+    pub(super) items: Vec<Item>,
+    is_id_repeated: bool,
+}
+
+/// A register's cases, and what must be measured to judge them.
+pub(super) struct Docket<'a> {
+    pub(super) cases: Vec<Case<'a>>,
+    probes: Probes,
+}
+
+/// What one scan measured.
+pub(super) struct Measured<'a> {
+    pub(super) verdict: Verdict,
+    pub(super) meter: Meter<'a>,
+    hashes: BTreeMap<u64, Digest>,
+}
+
+impl<'a> Docket<'a> {
+    pub(super) fn new(rows: &'a [RegisterRow], since: Option<Time>) -> Self {
+        let mut uses: HashMap<&str, usize> = HashMap::new();
+        rows.iter()
+            .for_each(|row| *uses.entry(row.id()).or_default() += 1);
+        let case = |row: &'a RegisterRow| Case {
+            row,
+            items: evidence::parse(row.cell(Column::Evidence)),
+            is_id_repeated: !row.id().is_empty() && uses[row.id()] > 1,
+        };
+        let cases: Vec<_> = rows.iter().map(case).collect();
+        let probes = Probes::new(
+            cases
+                .iter()
+                .map(|case| (case.row.agent(), case.items.as_slice())),
+            since,
+        );
+        Self { cases, probes }
+    }
+
+    /// Measures all cases in one scan, which feeds another aggregator too.
+    pub(super) fn measure<A: Aggregator>(
+        &self,
+        ledger: &Ledger,
+        other: impl Fn() -> A + Sync,
+    ) -> Result<(Measured<'_>, A)> {
+        let watched = self
+            .cases
+            .iter()
+            .flat_map(Case::probes)
+            .map(|probe| probe.lines.last)
+            .collect();
+        let scanned = Scan {
+            watched,
+            ..Scan::default()
+        }
+        .run(ledger, || (Meter::new(&self.probes), other()))?;
+        let (meter, other) = scanned.aggregate;
+        Ok((
+            Measured {
+                verdict: scanned.verdict,
+                meter,
+                hashes: scanned.hashes,
+            },
+            other,
+        ))
+    }
+}
+
+impl Case<'_> {
+    pub(super) fn probes(&self) -> Vec<Probe<'_>> {
+        self.items.iter().filter_map(Probe::of).collect()
+    }
+
+    pub(super) fn judge(&self, measured: &Measured) -> AuditedRow {
+        let row = self.row;
+        let mut reasons = Vec::new();
+        if self.is_id_repeated {
+            reasons.push("another row has the same id".to_owned());
+        }
+        if has_wildcard(row.cell(Column::Tools)) {
+            reasons.push("tools has a wildcard, and a grant names exact tools".to_owned());
+        }
+        if row.is_labelled_verified() {
+            if self.items.iter().all(|item| matches!(item, Item::Note(_))) {
+                reasons.push(
+                    "it is labelled verified, and its evidence cites no ledger line".to_owned(),
+                );
+            }
+            reasons.extend(
+                self.items
+                    .iter()
+                    .filter_map(|item| measured.objection_to(item, row.agent())),
+            );
+        }
+        let verdict = match (reasons.is_empty(), row.is_labelled_verified()) {
+            (false, _) => Support::Unsupported,
+            (true, true) => Support::Supported,
+            (true, false) => Support::Unclaimed,
+        };
+        AuditedRow {
+            id: row.id().to_owned(),
+            agent: row.agent().to_owned(),
+            line: row.line(),
+            verdict,
+            reasons,
+            cost_ms: (verdict == Support::Supported)
+                .then(|| measured.meter.measure(row.agent(), &self.probes()).total_ms),
+        }
+    }
+}
+
+impl Measured<'_> {
+    /// Why a citation does not hold, if it does not.
+    fn objection_to(&self, item: &Item, agent: &str) -> Option<String> {
+        if let Item::Malformed(text) = item {
+            return Some(format!("the citation `{}` cannot be read", clipped(text)));
+        }
+        let probe = Probe::of(item)?;
+        let lines = probe.lines;
+        let Some(hash) = self.hashes.get(&lines.last) else {
+            return Some(match self.verdict.diagnosis.has_ledger {
+                true => format!(
+                    "{lines}: past the end of the ledger, which has {}",
+                    counted(self.verdict.rows, "row")
+                ),
+                false => format!("{lines}: there is no ledger"),
+            });
+        };
+        let measure = self.meter.measure(agent, &[probe]);
+        let Item::Pinned(citation) = item else {
+            return (measure.runs + measure.writes == 0)
+                .then(|| format!("{lines}: no run or write of {} is there", clipped(agent)));
+        };
+        if !hash.to_string().starts_with(&citation.hash) {
+            return Some(format!(
+                "{lines}: line {} has another hash than was cited, so history was rewritten",
+                lines.last
+            ));
+        }
+        let holds = measure.runs > 0
+            && (measure.runs, measure.total_ms) == (citation.count, citation.total_ms);
+        (!holds).then(|| {
+            let (cited, found) = (counted(citation.count, "run"), counted(measure.runs, "run"));
+            format!(
+                "{lines}: it cites {cited} and {} ms, and the ledger has {found} and {} ms",
+                citation.total_ms, measure.total_ms
+            )
+        })
+    }
+}
+
+impl Register {
+    /// Recomputes every row's citations, in one scan. With no ledger at all, no citation holds.
+    pub fn audit(&self, ledger: &Ledger) -> Result<Audit> {
+        let file = self.read()?;
+        let docket = Docket::new(&file.sheet.rows, None);
+        let (measured, ()) = docket.measure(ledger, || ())?;
+        let is_sound = measured.verdict.is_consistent();
+        let rows: Vec<_> = docket
+            .cases
+            .iter()
+            .filter(|_| is_sound)
+            .map(|case| case.judge(&measured))
+            .collect();
+        Ok(Audit {
+            ok: is_sound && rows.iter().all(|row| row.verdict != Support::Unsupported),
+            chain: measured.verdict,
+            rows,
+            warnings: file.warnings.clone(),
+        })
+    }
+}

@@ -1,0 +1,284 @@
+//! The register as a whole, and the changes that need no ledger.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::evidence;
+use super::rule::has_wildcard;
+use crate::error::{Error, Result};
+use crate::files::Project;
+use crate::register::{Column, Edit, RegisterFile, RegisterRow, Status};
+use crate::text::{printable, serialize_path, unguard_formula};
+use crate::time::{Day, Time};
+
+/// A project's need register. Nothing is opened until a method runs.
+///
+/// A change holds a lock, replaces the file atomically and durably, and keeps its dialect and
+/// every cell that it does not set. It is refused if the file cannot be read whole.
+#[derive(Clone, Debug)]
+pub struct Register {
+    pub(super) project: Project,
+    pub(super) path: Option<PathBuf>,
+    today: Option<Day>,
+}
+
+/// Rows of the register. It serialises as `need list --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Listing {
+    /// The file's absolute path.
+    #[serde(serialize_with = "serialize_path")]
+    pub register: PathBuf,
+    /// In file order.
+    pub rows: Vec<RegisterRow>,
+    /// Each row that could not be used is named by its line.
+    pub warnings: Vec<String>,
+}
+
+/// A row after it was changed.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The row's id.
+    pub id: String,
+    /// The row as it now reads.
+    pub row: RegisterRow,
+    /// About the register.
+    pub warnings: Vec<String>,
+}
+
+/// A move to another status.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct StatusChange {
+    /// The new status.
+    pub status: Status,
+    /// Replaces the `security` cell. `approved` and `built` need one there.
+    pub security: Option<String>,
+    /// Is appended to `decision`. `retired` needs one.
+    pub reason: Option<String>,
+}
+
+impl StatusChange {
+    /// A move to `status`, with nothing else.
+    pub fn to(status: Status) -> Self {
+        Self {
+            status,
+            security: None,
+            reason: None,
+        }
+    }
+}
+
+impl Register {
+    /// The first `mcp-needs.csv` in the project's `references` folders.
+    pub fn of(project: &Project) -> Self {
+        Self {
+            project: project.clone(),
+            path: None,
+            today: None,
+        }
+    }
+
+    /// Uses this file instead, which must lie inside the project.
+    #[must_use]
+    pub fn file(self, path: impl Into<PathBuf>) -> Self {
+        Self {
+            path: Some(path.into()),
+            ..self
+        }
+    }
+
+    /// Writes this day into `updated`, instead of today in UTC.
+    #[must_use]
+    pub fn today(self, day: Day) -> Self {
+        Self {
+            today: Some(day),
+            ..self
+        }
+    }
+
+    /// All rows, closed ones too.
+    pub fn list(&self) -> Result<Listing> {
+        let file = self.read()?;
+        Ok(Listing {
+            register: file.path().to_owned(),
+            rows: file.sheet.rows,
+            warnings: file.warnings,
+        })
+    }
+
+    /// Records an agent's gap note: in the open row of that agent and capability, or in a new row.
+    pub fn note(&self, agent: &str, capability: &str, text: &str) -> Result<Change> {
+        let (agent, capability) = (
+            required("--agent", agent)?,
+            required("--capability", capability)?,
+        );
+        required("--text", text)?;
+        let file = self.read_locked()?;
+        let rows = &file.sheet.rows;
+        let note = evidence::spell_note(text, file.sheet.holds_unicode());
+        let is_same_case = |row: &RegisterRow| {
+            row.is_open() && row.agent() == agent && row.cell(Column::Capability) == capability
+        };
+        let row = rows.iter().position(is_same_case);
+        let cells = match row {
+            Some(index) => vec![(
+                Column::Evidence,
+                with_evidence(&rows[index], &note, file.path())?,
+            )],
+            None => vec![
+                (Column::Id, next_id(rows)),
+                (Column::Agent, agent),
+                (Column::Capability, capability),
+                (Column::Source, "runtime-gap".to_owned()),
+                (Column::Verified, "no".to_owned()),
+                (Column::Evidence, note),
+                (Column::Status, Status::Open.to_string()),
+            ],
+        };
+        self.save(file, Edit { row, cells })
+    }
+
+    /// Moves a row along. The row always stays in the register.
+    pub fn set(&self, id: &str, change: &StatusChange) -> Result<Change> {
+        let file = self.read_locked()?;
+        let index = find_row(&file, id)?;
+        let row = &file.sheet.rows[index];
+        let status = change.status;
+        let mut cells = vec![(Column::Status, status.to_string())];
+
+        let security = change
+            .security
+            .as_deref()
+            .map(|text| required("--security", text))
+            .transpose()?;
+        if matches!(status, Status::Approved | Status::Built) {
+            if security.is_none() && row.cell(Column::Security).is_empty() {
+                return Err(Error::usage(format!(
+                    "{status} needs a security review; record it with --security TEXT"
+                )));
+            }
+            if has_wildcard(row.cell(Column::Tools)) {
+                return Err(Error::usage(format!(
+                    "{id} has a wildcard in tools; name each with `need decide --tools … --save` first"
+                )));
+            }
+        }
+        cells.extend(security.map(|text| (Column::Security, text)));
+
+        match (change.reason.as_deref(), status) {
+            (Some(reason), _) => {
+                let reason = format!("{status}: {}", required("--reason", reason)?);
+                let parts = [row.cell(Column::Decision), &reason]
+                    .into_iter()
+                    .filter(|part| !part.is_empty());
+                cells.push((Column::Decision, parts.collect::<Vec<_>>().join("; ")));
+            }
+            (None, Status::Retired) => {
+                return Err(Error::usage(
+                    "retired needs a reason; give it with --reason TEXT",
+                ));
+            }
+            (None, _) => {}
+        }
+        self.save(
+            file,
+            Edit {
+                row: Some(index),
+                cells,
+            },
+        )
+    }
+
+    pub(super) fn read(&self) -> Result<RegisterFile> {
+        let file = RegisterFile::read(&self.project, self.path.as_deref())?
+            .ok_or_else(|| self.missing())?;
+        file.sheet.require_header(file.path())?;
+        Ok(file)
+    }
+
+    pub(super) fn read_locked(&self) -> Result<RegisterFile> {
+        RegisterFile::read_locked(&self.project, self.path.as_deref())?
+            .ok_or_else(|| self.missing())
+    }
+
+    fn missing(&self) -> Error {
+        let root = self.project.root().display();
+        Error::not_found(format!(
+            "{root} has no register; create one with `ledgerscan need init`, or name it with --register"
+        ))
+    }
+
+    pub(super) fn updated(&self) -> (Column, String) {
+        (
+            Column::Updated,
+            self.today.unwrap_or_else(|| Time::now().day()).to_string(),
+        )
+    }
+
+    pub(super) fn save(&self, mut file: RegisterFile, mut edit: Edit) -> Result<Change> {
+        edit.cells.push(self.updated());
+        let warnings = std::mem::take(&mut file.warnings);
+        let row = file.save(&edit)?;
+        Ok(Change {
+            id: row.id().to_owned(),
+            row,
+            warnings,
+        })
+    }
+}
+
+/// Text from the user as a cell holds it: trimmed, inert on a terminal, and without a formula guard.
+pub(super) fn as_cell(text: &str) -> String {
+    unguard_formula(&printable(text.trim())).to_owned()
+}
+
+fn required(flag: &str, text: &str) -> Result<String> {
+    Some(as_cell(text))
+        .filter(|cell| !cell.is_empty())
+        .ok_or_else(|| Error::usage(format!("{flag} is empty; give some text")))
+}
+
+pub(super) fn find_row(file: &RegisterFile, id: &str) -> Result<usize> {
+    let (rows, wanted) = (&file.sheet.rows, as_cell(id));
+    let mut matches = (0..rows.len()).filter(|index| rows[*index].id() == wanted);
+    match (matches.next(), matches.next()) {
+        (Some(index), None) => Ok(index),
+        (Some(first), Some(second)) => {
+            let (first, second) = (rows[first].line(), rows[second].line());
+            Err(Error::invalid(
+                file.path(),
+                format!("line {first} and line {second} both have the id {id:?}; change one"),
+            ))
+        }
+        _ => Err(Error::not_found(format!(
+            "{} has no row with the id {id:?}; see `ledgerscan need list --all`",
+            file.path().display()
+        ))),
+    }
+}
+
+pub(super) fn with_evidence(row: &RegisterRow, item: &str, path: &Path) -> Result<String> {
+    evidence::appended(row.cell(Column::Evidence), item).ok_or_else(|| {
+        Error::invalid(
+            path,
+            format!(
+                "line {}: the evidence ends in a note or citation that is not closed; correct it",
+                row.line()
+            ),
+        )
+    })
+}
+
+/// `N-` and one more than the highest such number, so that no id is used twice.
+fn next_id(rows: &[RegisterRow]) -> String {
+    let number_of = |row: &RegisterRow| row.id().strip_prefix("N-")?.parse::<u64>().ok();
+    let highest = rows.iter().filter_map(number_of).max().unwrap_or(0);
+    let is_free = |id: &String| rows.iter().all(|row| row.id() != id);
+    (u128::from(highest) + 1..)
+        .map(|number| format!("N-{number}"))
+        .find(is_free)
+        .expect("the numbers outlast the rows")
+}

@@ -1,0 +1,253 @@
+//! Measures an agent's runs of one command, and stores the measurement as a citation.
+
+use serde::Serialize;
+
+use super::cases::{Register, find_row, with_evidence};
+use super::evidence::{self, Citation, HASH_DIGITS, Item};
+use crate::error::{Error, Result};
+use crate::filter::{Filter, LineRange, RowFilter};
+use crate::hash::Digest;
+use crate::input::Ledger;
+use crate::json::string;
+use crate::register::{Column, Edit, RegisterRow};
+use crate::row::Field;
+use crate::scan::{Aggregator, Line, Scan};
+use crate::text::{clipped, shell_join};
+use crate::verdict::Verdict;
+
+/// The outcome of [`Register::cite`]. It serialises as `need cite --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Cited {
+    /// The ledger's verdict. With a finding, nothing was changed.
+    pub chain: Verdict,
+    /// What was measured. `None` if the ledger has a finding.
+    pub citation: Option<Citation>,
+    /// The row as it now reads.
+    pub row: RegisterRow,
+    /// About the register and the measurement.
+    pub warnings: Vec<String>,
+}
+
+struct Wanted {
+    agent: Vec<u8>,
+    spelled_words: Vec<u8>,
+    word_count: usize,
+    window: RowFilter,
+}
+
+/// Finds one agent's runs of one command in a window.
+struct RunFinder<'a> {
+    wanted: &'a Wanted,
+    inside: Option<Runs>,
+    /// The lines of such runs outside the window that are nearest to it, if its times are in order.
+    last_before: Option<u64>,
+    first_after: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+struct Runs {
+    lines: LineRange,
+    last_hash: Digest,
+    count: u64,
+    total_ms: u128,
+}
+
+impl Runs {
+    fn and(self, other: Option<Self>) -> Self {
+        let Some(other) = other else { return self };
+        let latest = if self.lines.last > other.lines.last {
+            self
+        } else {
+            other
+        };
+        Self {
+            lines: LineRange {
+                first: self.lines.first.min(other.lines.first),
+                last: latest.lines.last,
+            },
+            last_hash: latest.last_hash,
+            count: self.count + other.count,
+            total_ms: self.total_ms + other.total_ms,
+        }
+    }
+}
+
+impl Aggregator for RunFinder<'_> {
+    fn visit(&mut self, line: &Line) {
+        let wanted = self.wanted;
+        let is_command = line
+            .row
+            .run()
+            .is_some_and(|argv| argv.first(wanted.word_count) == wanted.spelled_words);
+        if !is_command || line.row.agent() != wanted.agent {
+            return;
+        }
+        let number = line.number;
+        if wanted.window.keeps(line) {
+            let total_ms = line.row.amount(Field::DurationMs).unwrap_or(0).into();
+            let run = Runs {
+                lines: LineRange {
+                    first: number,
+                    last: number,
+                },
+                last_hash: *line.hash,
+                count: 1,
+                total_ms,
+            };
+            self.inside = Some(run.and(self.inside));
+        } else if wanted.window.is_before(line) {
+            self.last_before = Some(number);
+        } else {
+            self.first_after.get_or_insert(number);
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.inside = other
+            .inside
+            .map(|theirs| theirs.and(self.inside))
+            .or(self.inside);
+        self.last_before = self.last_before.max(other.last_before);
+        self.first_after = self.first_after.into_iter().chain(other.first_after).min();
+    }
+}
+
+struct Found {
+    verdict: Verdict,
+    runs: Option<Runs>,
+    /// Whether runs outside the window may lie between those inside it.
+    may_be_interleaved: bool,
+}
+
+fn find_runs(ledger: &Ledger, agent: &str, words: &[String], window: &Filter) -> Result<Found> {
+    let wanted = Wanted {
+        agent: string::encode(agent),
+        spelled_words: string::encode_words(words),
+        word_count: words.len(),
+        window: window.compile()?,
+    };
+    let new_finder = || RunFinder {
+        wanted: &wanted,
+        inside: None,
+        last_before: None,
+        first_after: None,
+    };
+    let scanned = Scan::default().run(ledger, new_finder)?;
+    scanned.verdict.require_ledger(ledger.project().root())?;
+    let RunFinder {
+        inside,
+        last_before,
+        first_after,
+        ..
+    } = scanned.aggregate;
+    let may_be_interleaved = inside.is_some_and(|runs| {
+        last_before > Some(runs.lines.first)
+            || first_after.is_some_and(|line| line < runs.lines.last)
+    });
+    Ok(Found {
+        verdict: scanned.verdict,
+        runs: inside,
+        may_be_interleaved,
+    })
+}
+
+impl Register {
+    /// Measures the runs of the row's agent whose command starts with `words`, adds the citation
+    /// to the row, and labels it verified. It is an error if no run passes `window`.
+    pub fn cite(
+        &self,
+        ledger: &Ledger,
+        id: &str,
+        words: &[String],
+        window: &Filter,
+    ) -> Result<Cited> {
+        if words.is_empty() {
+            return Err(Error::usage(
+                "no command to cite; put its first words after --",
+            ));
+        }
+        let file = self.read_locked()?;
+        let index = find_row(&file, id)?;
+        let row = &file.sheet.rows[index];
+        let mut warnings = Vec::new();
+        let found = measure(ledger, row.agent(), words, window, &mut warnings)?;
+        if !found.verdict.is_consistent() {
+            return Ok(Cited {
+                chain: found.verdict,
+                citation: None,
+                row: row.clone(),
+                warnings: file.warnings,
+            });
+        }
+        let runs = found.runs.ok_or_else(|| {
+            let (agent, command) = (clipped(row.agent()), clipped(&shell_join(words)));
+            let within = window.description().map(|window| format!(" ({window})")).unwrap_or_default();
+            Error::not_found(format!("{agent} has no run that starts with `{command}`{within}; see `ledgerscan report` for its commands"))
+        })?;
+        let citation = Citation {
+            first_line: runs.lines.first,
+            last_line: runs.lines.last,
+            hash: runs.last_hash.to_string()[..HASH_DIGITS].to_owned(),
+            words: words.to_vec(),
+            count: runs.count,
+            total_ms: runs.total_ms,
+        };
+        let mut cells = vec![(Column::Verified, "yes".to_owned())];
+        if !evidence::parse(row.cell(Column::Evidence)).contains(&Item::Pinned(citation.clone())) {
+            cells.push((
+                Column::Evidence,
+                with_evidence(row, &citation.to_string(), file.path())?,
+            ));
+        }
+        let change = self.save(
+            file,
+            Edit {
+                row: Some(index),
+                cells,
+            },
+        )?;
+        warnings.extend(change.warnings);
+        Ok(Cited {
+            chain: found.verdict,
+            citation: Some(citation),
+            row: change.row,
+            warnings,
+        })
+    }
+}
+
+/// A citation names lines, not times, so it must count every such run between its ends.
+fn measure(
+    ledger: &Ledger,
+    agent: &str,
+    words: &[String],
+    window: &Filter,
+    warnings: &mut Vec<String>,
+) -> Result<Found> {
+    let found = find_runs(ledger, agent, words, window)?;
+    let Some(in_window) = found
+        .runs
+        .filter(|_| found.may_be_interleaved && found.verdict.is_consistent())
+    else {
+        return Ok(found);
+    };
+    if !ledger.can_be_reread() {
+        return Err(Error::usage(
+            "the ledger's times are not in order, and a pipe cannot be read twice; choose the runs with --lines",
+        ));
+    }
+    let found = find_runs(
+        ledger,
+        agent,
+        words,
+        &Filter {
+            lines: Some(in_window.lines),
+            ..Filter::default()
+        },
+    )?;
+    if found.runs.is_some_and(|runs| runs.count > in_window.count) {
+        warnings.push(format!("The times in {} are not in order, so the citation also counts runs outside the window.", in_window.lines));
+    }
+    Ok(found)
+}

@@ -1,0 +1,102 @@
+//! Applies the rule to a row, with its cost measured afresh.
+
+use serde::Serialize;
+
+use super::audit::Docket;
+use super::cases::{Register, find_row};
+use super::rule::{Answers, Ruling, rule};
+use crate::error::Result;
+use crate::input::Ledger;
+use crate::register::{Column, Edit, RegisterFile, Status};
+use crate::text::clipped;
+use crate::verdict::Verdict;
+
+/// The outcome of [`Register::decide`]. It serialises as `need decide --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Decided {
+    /// The row's id.
+    pub id: String,
+    /// `None` if the ledger has a finding.
+    #[serde(flatten)]
+    pub ruling: Option<Ruling>,
+    /// The time of the runs that the row cites, each counted once. `None` unless it is supported.
+    pub cost_ms: Option<u128>,
+    /// Whether the ruling was stored.
+    pub saved: bool,
+    /// The ledger's verdict.
+    pub chain: Verdict,
+    /// About the register and the row.
+    pub warnings: Vec<String>,
+}
+
+impl Register {
+    /// Measures a row's citations again and applies the [`rule`]. Nothing is written.
+    pub fn decide(&self, ledger: &Ledger, id: &str, answers: &Answers) -> Result<Decided> {
+        let file = self.read()?;
+        decide_row(&file, find_row(&file, id)?, ledger, answers)
+    }
+
+    /// [`Self::decide`], and stores `decision`, `status`, `kind` and `tools`.
+    pub fn decide_and_save(&self, ledger: &Ledger, id: &str, answers: &Answers) -> Result<Decided> {
+        let file = self.read_locked()?;
+        let index = find_row(&file, id)?;
+        let mut decided = decide_row(&file, index, ledger, answers)?;
+        let Some(ruling) = &decided.ruling else {
+            return Ok(decided);
+        };
+        let row = &file.sheet.rows[index];
+        if let Some(status @ (Status::Approved | Status::Built | Status::Retired)) = row.status() {
+            let [decision, tools] =
+                [Column::Decision, Column::Tools].map(|column| clipped(row.cell(column)));
+            decided.warnings.push(format!("The row was {status}, with decision {decision:?} and tools {tools:?}. Those were replaced."));
+        }
+        let cells = vec![
+            (Column::Decision, ruling.decision.to_string()),
+            (Column::Status, ruling.status.to_string()),
+            (
+                Column::Kind,
+                ruling.kind.map(|kind| kind.to_string()).unwrap_or_default(),
+            ),
+            (Column::Tools, ruling.tools.join(";")),
+        ];
+        self.save(
+            file,
+            Edit {
+                row: Some(index),
+                cells,
+            },
+        )?;
+        Ok(Decided {
+            saved: true,
+            ..decided
+        })
+    }
+}
+
+fn decide_row(
+    file: &RegisterFile,
+    index: usize,
+    ledger: &Ledger,
+    answers: &Answers,
+) -> Result<Decided> {
+    let docket = Docket::new(&file.sheet.rows[index..=index], None);
+    let (measured, ()) = docket.measure(ledger, || ())?;
+    let audited = docket.cases[0].judge(&measured);
+    let is_sound = measured.verdict.is_consistent();
+    let objections = audited
+        .reasons
+        .iter()
+        .filter(|_| is_sound)
+        .map(|reason| format!("The row is unsupported: {reason}."));
+    Ok(Decided {
+        ruling: is_sound
+            .then(|| rule(&audited.agent, audited.cost_ms, answers))
+            .transpose()?,
+        cost_ms: audited.cost_ms.filter(|_| is_sound),
+        saved: false,
+        warnings: file.warnings.iter().cloned().chain(objections).collect(),
+        id: audited.id,
+        chain: measured.verdict,
+    })
+}

@@ -1,0 +1,42 @@
+//! The need protocol: whether an agent needs an MCP server is decided from the ledger.
+//!
+//! A [`Register`] keeps the cases, and [`rule`] decides one. Nothing here grants a capability.
+//!
+//! ```
+//! use ledgerscan::need::{Register, Support};
+//! use ledgerscan::{Filter, Ledger, Project};
+//! # let folder = tempfile::tempdir()?;
+//! # ledgerscan::write_sample(&folder, 500, 1)?;
+//!
+//! let project = Project::open(&folder)?;
+//! let (register, ledger) = (Register::of(&project), Ledger::of(&project));
+//! let case = register.note("prover", "goal state", "I rebuild a file to see one goal.")?;
+//! let words = ["lake".to_owned(), "env".to_owned()];
+//! register.cite(&ledger, case.row.id(), &words, &Filter::default())?;
+//! let audit = register.audit(&ledger)?;
+//! assert_eq!(audit.rows.last().unwrap().verdict, Support::Supported);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod audit;
+mod cases;
+mod cite;
+mod decide;
+pub(crate) mod evidence;
+mod init;
+mod meter;
+mod reference;
+mod review;
+mod rule;
+
+pub use audit::{Audit, AuditedRow, Support};
+pub use cases::{Change, Listing, Register, StatusChange};
+pub use cite::Cited;
+pub use decide::Decided;
+pub use evidence::Citation;
+pub use init::{Seeding, seed_rows};
+pub use reference::{Audience, reference};
+pub use review::{CostlyCommand, Grant, OverThreshold, Review, ReviewOptions};
+pub use rule::{Answers, Decision, Question, Ruling, SideEffects, Trust, rule};
+
+pub use crate::register::{RegisterRow, Status};

@@ -1,0 +1,225 @@
+//! The close-out of a pilot phase: what deserves a second look.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use super::audit::{Case, Docket, Measured};
+use super::cases::Register;
+use super::meter::Probe;
+use crate::error::Result;
+use crate::filter::{Filter, LineRange};
+use crate::input::Ledger;
+use crate::register::{Column, RegisterRow, Status};
+use crate::report::{CommandFigures, Report, ReportOptions, Tally};
+use crate::text::shell_join;
+use crate::time::Time;
+use crate::verdict::Verdict;
+
+/// How many commands are listed when no threshold says which are costly.
+const COSTLIEST: usize = 10;
+
+/// The window and the threshold of a review.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct ReviewOptions {
+    /// Where the window starts. By default it is the whole ledger.
+    pub since: Option<Time>,
+    /// The total time from which a command is costly. Without one, no row is over it, and the ten
+    /// costliest commands without a row are listed.
+    pub threshold_ms: Option<u64>,
+}
+
+/// The outcome of [`Register::review`]. It serialises as `need review --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Review {
+    /// The ledger's verdict. With a finding, all lists are empty.
+    pub chain: Verdict,
+    /// Where the window starts.
+    pub since: Option<Time>,
+    /// The threshold.
+    pub threshold_ms: Option<u64>,
+    /// Waiting rows whose cited commands have reached the threshold in the window.
+    pub over_threshold: Vec<OverThreshold>,
+    /// Costly repeated commands that no row cites, costliest first.
+    pub commands_without_row: Vec<CostlyCommand>,
+    /// Built grants whose agent has no row in the window of the ledger.
+    pub idle_grants: Vec<Grant>,
+    /// Built passive readers. They never reach the ledger, so only their own call log shows their use.
+    pub call_logs_needed: Vec<Grant>,
+    /// About the register.
+    pub warnings: Vec<String>,
+}
+
+/// A waiting row that is worth deciding again.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct OverThreshold {
+    /// The row's id.
+    pub id: String,
+    /// The row's agent.
+    pub agent: String,
+    /// The runs of its cited commands in the window.
+    pub count: u64,
+    /// Their total time.
+    pub total_ms: u128,
+}
+
+/// A command that may deserve a row.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CostlyCommand {
+    /// The agent that ran it.
+    pub agent: String,
+    /// Its figures in the window.
+    #[serde(flatten)]
+    pub command: CommandFigures,
+}
+
+/// A row whose server is built.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Grant {
+    /// The row's id.
+    pub id: String,
+    /// The row's agent.
+    pub agent: String,
+    /// The row's capability.
+    pub capability: String,
+    /// The row's tools.
+    pub tools: String,
+}
+
+impl Grant {
+    fn of(row: &RegisterRow) -> Self {
+        let cell = |column| row.cell(column).to_owned();
+        Self {
+            id: cell(Column::Id),
+            agent: row.agent().to_owned(),
+            capability: cell(Column::Capability),
+            tools: cell(Column::Tools),
+        }
+    }
+}
+
+impl Register {
+    /// Sets the register beside the ledger's recent rows, in one scan. It decides nothing.
+    pub fn review(&self, ledger: &Ledger, options: &ReviewOptions) -> Result<Review> {
+        let file = self.read()?;
+        let docket = Docket::new(&file.sheet.rows, options.since);
+        let window = ReportOptions {
+            filter: Filter {
+                since: options.since,
+                ..Filter::default()
+            },
+            ..ReportOptions::default()
+        };
+        let rules = window.rules()?;
+        let (measured, tally) = docket.measure(ledger, || Tally::new(&rules))?;
+        let mut review = Review {
+            chain: measured.verdict.clone(),
+            since: options.since,
+            threshold_ms: options.threshold_ms,
+            over_threshold: Vec::new(),
+            commands_without_row: Vec::new(),
+            idle_grants: Vec::new(),
+            call_logs_needed: Vec::new(),
+            warnings: file.warnings.clone(),
+        };
+        if review.chain.is_consistent() {
+            docket
+                .cases
+                .iter()
+                .for_each(|case| review.consider(case, &measured));
+            review.list_commands(Report::of(tally, measured.verdict, &window), &docket.cases);
+        }
+        Ok(review)
+    }
+}
+
+impl Review {
+    fn consider(&mut self, case: &Case, measured: &Measured) {
+        let row = case.row;
+        match row.status() {
+            Some(Status::Waiting) => {
+                // A cited command is followed beyond its citation. Typed lines name no command.
+                let everywhere = LineRange {
+                    first: 1,
+                    last: u64::MAX,
+                };
+                let widen = |probe| match probe {
+                    Probe { words: [], .. } => probe,
+                    _ => Probe {
+                        lines: everywhere,
+                        ..probe
+                    },
+                };
+                let probes: Vec<_> = case.probes().into_iter().map(widen).collect();
+                let now = measured.meter.measure_window(row.agent(), &probes);
+                if now.runs > 0
+                    && self
+                        .threshold_ms
+                        .is_some_and(|threshold| now.total_ms >= threshold.into())
+                {
+                    let (id, agent) = (row.id().to_owned(), row.agent().to_owned());
+                    self.over_threshold.push(OverThreshold {
+                        id,
+                        agent,
+                        count: now.runs,
+                        total_ms: now.total_ms,
+                    });
+                }
+            }
+            Some(Status::Built) if row.cell(Column::Kind).starts_with('1') => {
+                self.call_logs_needed.push(Grant::of(row))
+            }
+            Some(Status::Built) if !measured.meter.is_active_in_window(row.agent()) => {
+                self.idle_grants.push(Grant::of(row))
+            }
+            _ => {}
+        }
+    }
+
+    fn list_commands(&mut self, report: Report, cases: &[Case]) {
+        let threshold = self.threshold_ms.map_or(1, u128::from);
+        let commands = report.agents.into_iter().flat_map(|(agent, figures)| {
+            let costly = figures
+                .commands
+                .into_iter()
+                .filter(|command| command.total_ms >= threshold);
+            costly.map(move |command| CostlyCommand {
+                agent: agent.clone(),
+                command,
+            })
+        });
+        let mut commands: Vec<_> = commands.collect();
+        commands.sort_by_key(|costly| Reverse(costly.command.total_ms));
+        let without_row = commands
+            .into_iter()
+            .filter(|costly| !cases.iter().any(|case| is_about(case, costly)));
+        let limit = if self.threshold_ms.is_some() {
+            usize::MAX
+        } else {
+            COSTLIEST
+        };
+        self.commands_without_row = without_row.take(limit).collect();
+    }
+}
+
+/// Whether a row cites the command, types the line of its first or last run, or names it as its capability.
+fn is_about(case: &Case, costly: &CostlyCommand) -> bool {
+    let CommandFigures {
+        prefix,
+        first_line,
+        last_line,
+        ..
+    } = &costly.command;
+    let cites_it = |probe: &Probe| match probe.words {
+        [] => probe.lines.contains(*first_line) || probe.lines.contains(*last_line),
+        words => words.starts_with(prefix) || prefix.starts_with(words),
+    };
+    case.row.agent() == costly.agent
+        && (case.probes().iter().any(cites_it)
+            || case.row.cell(Column::Capability) == shell_join(prefix))
+}
