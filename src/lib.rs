@@ -20,3 +20,4 @@ mod listing;
 pub mod report;
 mod sample;
 pub mod need;
+pub mod catalog;

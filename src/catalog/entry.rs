@@ -1,0 +1,142 @@
+//! A catalogue entry: a server's definition, and to whom it is offered.
+
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Map, Value};
+
+use super::server::{CATALOGUE_KEYS, Effect, Server, TrustTier, typed};
+use crate::error::{Error, Result};
+use crate::files::JsonFile;
+
+/// One entry. It serialises as its file's JSON.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The server.
+    pub server: Server,
+    /// Whether a team gets it without opting in.
+    pub catalog_default: bool,
+    /// The roles that it is for. `@workstream-experts` stands for the team's experts.
+    pub role_scope: Vec<String>,
+    /// The release of a third party's server that was looked at.
+    pub pin: Option<Pin>,
+    json: Map<String, Value>,
+}
+
+/// A release of a third party's server.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Pin {
+    /// The package's name.
+    pub package: String,
+    /// Its version.
+    pub version: String,
+    /// Where it is published.
+    pub source: String,
+    /// Its checksum, if one was recorded.
+    pub digest: Option<String>,
+    /// The day on which this was checked.
+    pub verified_at: String,
+}
+
+#[derive(Deserialize)]
+struct Offer {
+    catalog_default: bool,
+    role_scope: Vec<String>,
+    pin: Option<Pin>,
+}
+
+impl Entry {
+    pub(super) fn from_file(file: &JsonFile) -> Result<Self> {
+        let invalid =
+            |problem: String| Error::invalid(file.path(), format!("{problem}; correct the entry"));
+        let json: Map<String, Value> = file.parse()?;
+        let server = Server::from_json(&definition_of(&json).into()).map_err(invalid)?;
+        let Offer {
+            catalog_default,
+            role_scope,
+            pin,
+        } = typed(&json.clone().into()).map_err(invalid)?;
+        if file.path().file_stem() != Some(server.server_id.as_ref()) {
+            return Err(invalid(format!(
+                "server_id is {:?}, which is not the file's name",
+                server.server_id
+            )));
+        }
+        if !server.scope.is_empty() {
+            return Err(invalid(
+                "scope must be [] in the catalogue, where role_scope names the roles".to_owned(),
+            ));
+        }
+        if server.trust_tier != TrustTier::FirstParty
+            && !json.get("pin").is_some_and(Value::is_object)
+        {
+            return Err(invalid("a third party's server needs a pin".to_owned()));
+        }
+        Ok(Self {
+            server,
+            catalog_default,
+            role_scope,
+            pin,
+            json,
+        })
+    }
+
+    /// The definition that goes into a manifest.
+    pub(super) fn bound_to(&self, scope: Vec<String>) -> Value {
+        let mut definition = definition_of(&self.json);
+        definition.insert("scope".to_owned(), scope.into());
+        definition.into()
+    }
+
+    /// A value as the file spells it, such as `trust_tier`.
+    pub(crate) fn spelling_of(&self, key: &str) -> &str {
+        self.json
+            .get(key)
+            .and_then(Value::as_str)
+            .unwrap_or_default()
+    }
+
+    /// What an operator must know before making the server live.
+    pub fn cautions(&self) -> Vec<String> {
+        let server = &self.server;
+        let review = &server.security_review;
+        let credential = server.credential().map(|name| {
+            format!(
+                "It needs the credential {name}. Give that no more rights than these tools use."
+            )
+        });
+        let cautions = [
+            (
+                review.required && review.authorized_by.is_none(),
+                "It needs a security review, and nobody has authorized it yet.",
+            ),
+            (
+                server.has_tool(Effect::Write) || server.has_tool(Effect::Destructive),
+                "It writes without going through the runner. Making it live relaxes one of the team's constraints.",
+            ),
+            (
+                server.server_id == "fetch",
+                "It does not block private or link-local addresses, so it must run behind an egress proxy that does.",
+            ),
+        ];
+        cautions
+            .into_iter()
+            .filter(|(applies, _)| *applies)
+            .map(|(_, caution)| caution.to_owned())
+            .chain(credential)
+            .collect()
+    }
+}
+
+fn definition_of(entry: &Map<String, Value>) -> Map<String, Value> {
+    let mut definition = entry.clone();
+    definition.retain(|key, _| !CATALOGUE_KEYS.contains(&key.as_str()));
+    definition
+}
+
+impl Serialize for Entry {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.json.serialize(serializer)
+    }
+}
