@@ -1,23 +1,91 @@
-//! x
+//! Verifies the hash-chained, signed ledger that an [agentteams] runner keeps, and reports what
+//! each agent repeated, what it cost and what failed.
+//!
+//! Open a [`Project`], choose its [`Ledger`], and run a job on it. Each job is one parallel pass,
+//! and returns the chain's [`Verdict`] with its result.
+//!
+//! | Job | Start at |
+//! |---|---|
+//! | Check the chain, signatures and checkpoints | [`verify`] |
+//! | Figures, comparisons and budgets | [`report`] |
+//! | Rows, one by one | [`export`], [`show`] |
+//! | Decide whether an agent needs an MCP server | [`need`] |
+//! | Bind MCP servers to a team | [`catalog`] |
+//! | Text, JSON, Markdown, CSV and HTML | [`render`] |
+//!
+//! ```
+//! use ledgerscan::{Ledger, Project};
+//! # let folder = tempfile::tempdir()?;
+//! # ledgerscan::write_sample(&folder, 100, 1)?;
+//!
+//! let ledger = Ledger::of(&Project::open(&folder)?);
+//! let verdict = ledgerscan::verify(&ledger, &Default::default())?;
+//! assert!(verdict.is_consistent());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The library neither prints nor exits. Turn off the default feature `cli` to leave out the
+//! command's dependencies.
+//!
+//! [agentteams]: https://github.com/jlcatonjr/agentteams
+
+#[cfg(not(unix))]
+compile_error!(
+    "ledgerscan needs a Unix system: it shares `flock` with the runner, and confines paths with `openat`"
+);
+
+// A module imports only from the groups above its own, and `tests/architecture.rs` holds it to that.
 mod error;
-mod files;
-mod hash;
-mod input;
-mod json;
-mod row;
-mod scan;
-mod simd;
-mod text;
-mod time;
-mod verdict;
-mod verify;
-pub use verify::*;
-mod register;
-mod team;
-mod filter;
 mod table;
+mod text;
+
+mod files;
+mod json;
+mod simd;
+mod time;
+
+mod hash;
+mod register;
+mod row;
+mod team;
+
+pub mod catalog;
+mod input;
+mod sample;
+mod verdict;
+
+mod scan;
+
+mod filter;
+mod verify;
+
 mod listing;
 pub mod report;
-mod sample;
+
 pub mod need;
-pub mod catalog;
+
+pub mod render;
+
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
+
+pub use error::{Error, ErrorKind, Result};
+pub use files::{OutputFile, Project};
+pub use filter::{Filter, LineRange};
+pub use input::{Ledger, Progress};
+pub use listing::{ExportFormat, ShowFormat, export, show};
+pub use sample::write_sample;
+pub use scan::Checkpoint;
+pub use team::Team;
+pub use time::{Day, Time};
+pub use verdict::{Cause, Finding, FindingKind, Verdict};
+pub use verify::{KeySource, VerifyOptions, verify};
+
+/// The instructions that scans hash with: `avx512`, `avx2`, `sha2` or `portable`.
+///
+/// It is the fastest that the CPU has, unless the environment variable `LEDGERSCAN_BACKEND` names
+/// another. Naming one that the CPU lacks is an error, here and in every scan.
+pub fn hash_backend() -> Result<&'static str> {
+    simd::Backend::chosen().map(simd::Backend::name)
+}

@@ -1,0 +1,76 @@
+//! The two flags that agentteams has for the same jobs.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use ledgerscan::report::{self, ReportOptions};
+use ledgerscan::{KeySource, Ledger, Project, Result, VerifyOptions};
+
+use super::console::{Console, Outcome};
+use super::options::InputOptions;
+use super::verify::Verification;
+
+#[derive(Args)]
+#[command(next_help_heading = "As in agentteams")]
+pub(super) struct Flags {
+    /// The same as `report`
+    #[arg(long, group = "job")]
+    mcp_need_report: bool,
+    /// The register for --mcp-need-report
+    #[arg(long, value_name = "FILE", requires = "mcp_need_report")]
+    mcp_need_register: Option<PathBuf>,
+    /// `verify --require-key`, with agentteams' output
+    #[arg(long, group = "job")]
+    verify_proposal_ledger: bool,
+    /// The team's root folder, for these two
+    #[arg(long, value_name = "DIR", requires = "job")]
+    project: Option<PathBuf>,
+    #[command(flatten)]
+    input: InputOptions,
+}
+
+impl Flags {
+    pub(super) fn names_a_job(&self) -> bool {
+        self.mcp_need_report || self.verify_proposal_ledger
+    }
+
+    pub(super) fn run(self, console: &Console) -> Result<Outcome> {
+        let project = Project::open(self.project.unwrap_or_else(|| ".".into()))?;
+        if self.verify_proposal_ledger {
+            return verify(self.input.ledger(&project), console);
+        }
+        let mut options = ReportOptions::default();
+        options.register = self.mcp_need_register;
+        let report = report::build(&self.input.ledger(&project), &options)?;
+        console.present(&report)?;
+        Ok(Outcome::of(&report.verdict))
+    }
+}
+
+fn verify(ledger: Ledger, console: &Console) -> Result<Outcome> {
+    let mut options = VerifyOptions::default();
+    options.key = KeySource::Search;
+    options.require_key = true;
+    let verdict = if ledger.was_never_started()? {
+        // A report is the one job for which having no ledger is no error.
+        report::build(&ledger, &ReportOptions::default())?.verdict
+    } else {
+        match ledgerscan::verify(&ledger, &options) {
+            Err(error) if error.is_missing_key() => {
+                console.fail(&error);
+                return Ok(Outcome::Finding);
+            }
+            verdict => verdict?,
+        }
+    };
+    drop(ledger);
+
+    console.note_each("warning: ", &verdict.warnings);
+    console.note_each("", &verdict.chain_problems);
+    match verdict.findings_total {
+        _ if console.json => console.present(&Verification::of(&verdict))?,
+        0 => console.print("Proposal ledger: OK\n")?,
+        problems => console.print(&format!("Proposal ledger: {problems} problem(s)\n"))?,
+    }
+    Ok(Outcome::of(&verdict))
+}

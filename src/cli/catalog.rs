@@ -1,0 +1,154 @@
+//! `catalog` and its sub-commands.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use ledgerscan::catalog::{Activation, Catalog, Entry, Expansion, Manifest};
+use ledgerscan::render::{self, Style, ToText};
+use ledgerscan::{Project, Result};
+use serde::Serialize;
+
+use super::console::{Console, Outcome};
+use super::options::{ProjectOption, TeamOptions};
+use super::usage;
+
+/// List the catalogue of MCP servers, and bind them to a team's agents
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  ledgerscan catalog list\n  ledgerscan catalog expand --host-feature claude:mcp"
+)]
+pub(super) struct CatalogCommand {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    project: ProjectOption,
+    /// Use the entries in this folder instead of the built-in ones
+    #[arg(long, value_name = "DIR", global = true, display_order = 800)]
+    catalog_dir: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the entries
+    #[command(after_help = "Example:\n  ledgerscan catalog list --json")]
+    List,
+    /// Print one entry and its cautions
+    #[command(after_help = "Example:\n  ledgerscan catalog show github-read")]
+    Show {
+        /// The server's id
+        id: String,
+    },
+    /// Print which servers the brief opts in to and excludes
+    #[command(after_help = "Example:\n  ledgerscan catalog select --project my-team")]
+    Select(TeamOptions),
+    /// Add catalogue servers to a manifest, and print it with the notices
+    #[command(after_help = "\
+Examples:
+  ledgerscan catalog expand --host-feature claude:mcp
+  ledgerscan catalog expand --manifest manifest.json --framework goose")]
+    Expand(ManifestOptions),
+    /// Expand, and print the framework's configuration. No file is edited
+    #[command(
+        after_help = "Example:\n  ledgerscan catalog emit --framework goose --host-feature goose:mcp --agent navigator"
+    )]
+    Emit {
+        #[command(flatten)]
+        manifest: ManifestOptions,
+        /// For Goose, the agent whose recipe this is
+        #[arg(long, value_name = "SLUG")]
+        agent: Option<String>,
+    },
+}
+
+#[derive(Args)]
+struct ManifestOptions {
+    /// The manifest [default: one made from the team's brief and build log]
+    #[arg(long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
+    /// goose, codex, claude or another [default: the build log's]
+    #[arg(long, value_name = "ID")]
+    framework: Option<String>,
+    /// A host feature such as claude:mcp, for a manifest made from the team; may be repeated
+    #[arg(
+        long = "host-feature",
+        value_name = "TOKEN",
+        conflicts_with = "manifest"
+    )]
+    host_features: Vec<String>,
+    #[command(flatten)]
+    team: TeamOptions,
+}
+
+impl ManifestOptions {
+    fn expand(self, catalog: &Catalog, project: &Project) -> Result<Expansion> {
+        let team = self.team.team(project);
+        let manifest = self.manifest.map(Manifest::read).transpose()?;
+        let framework = match self.framework {
+            Some(framework) => Some(framework),
+            None => team
+                .framework()?
+                .or_else(|| Some(manifest.as_ref()?.framework()?.to_owned())),
+        };
+        let framework = framework.ok_or_else(|| {
+            usage("no build-log.json names the framework; give --framework ID, or --build-log FILE")
+        })?;
+        let manifest = manifest.map_or_else(
+            || catalog.manifest_of(&team, &framework, &self.host_features),
+            Ok,
+        )?;
+        catalog.expand(manifest, &framework)
+    }
+}
+
+/// An entry as `show` prints it.
+#[derive(Serialize)]
+struct Shown<'a> {
+    #[serde(flatten)]
+    entry: &'a Entry,
+    cautions: Vec<String>,
+}
+
+impl ToText for Shown<'_> {
+    fn to_text(&self, style: &Style) -> String {
+        self.entry.to_text(style)
+    }
+}
+
+impl CatalogCommand {
+    pub(super) fn run(self, console: &Console) -> Result<Outcome> {
+        let project = self.project.open()?;
+        let catalog = self
+            .catalog_dir
+            .map_or_else(|| Ok(Catalog::built_in()), Catalog::load)?;
+        match self.command {
+            Command::List => console.present(&catalog),
+            Command::Show { id } => {
+                let entry = catalog.entry(&id)?;
+                console.present(&Shown {
+                    entry,
+                    cautions: entry.cautions(),
+                })
+            }
+            Command::Select(team) => console.present(&catalog.select(&team.team(&project))?),
+            Command::Expand(manifest) => {
+                console.print(&render::json(&manifest.expand(&catalog, &project)?))
+            }
+            Command::Emit { manifest, agent } => print_activation(
+                &manifest
+                    .expand(&catalog, &project)?
+                    .emit(agent.as_deref())?,
+                console,
+            ),
+        }?;
+        Ok(Outcome::Done)
+    }
+}
+
+fn print_activation(activation: &Activation, console: &Console) -> Result<()> {
+    console.note_each("notice: ", &activation.notices);
+    match &activation.configuration {
+        Some(text) if !console.json || activation.format == "json" => console.print(text),
+        _ if console.json => console.print(&render::json(activation)),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,189 @@
+//! Standard output, standard error and the exit code.
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use anstream::{AutoStream, ColorChoice};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use ledgerscan::render::{self, Style, ToText, printable};
+use ledgerscan::{Error, ErrorKind, Ledger, Progress, Result, Verdict};
+use serde::Serialize;
+
+/// A shorter scan is over before a bar could be read.
+const PROGRESS_DELAY: Duration = Duration::from_secs(1);
+
+/// The exit code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Done = 0,
+    /// Or a refused path.
+    Finding = 1,
+    NotDone = 2,
+    GateFailed = 3,
+}
+
+impl Outcome {
+    pub(super) fn of(verdict: &Verdict) -> Self {
+        Self::of_gate(verdict, true)
+    }
+
+    /// A finding comes before a gate.
+    pub(super) fn of_gate(verdict: &Verdict, passed: bool) -> Self {
+        match (verdict.is_consistent(), passed) {
+            (false, _) => Self::Finding,
+            (true, false) => Self::GateFailed,
+            (true, true) => Self::Done,
+        }
+    }
+}
+
+impl From<Outcome> for ExitCode {
+    fn from(outcome: Outcome) -> Self {
+        Self::from(outcome as u8)
+    }
+}
+
+/// Standard output that swallows a closed pipe, so that the job still ends with its own exit code.
+pub(super) struct Stdout;
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut stdout = io::stdout().lock();
+        match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(cause),
+            _ => Ok(bytes.len()),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub(super) fn write_failure(destination: impl std::fmt::Display, cause: &io::Error) -> Error {
+    Error::new(
+        ErrorKind::Io,
+        format!("cannot write {destination}: {cause}"),
+    )
+}
+
+pub(super) struct Console {
+    pub(super) json: bool,
+}
+
+#[derive(Serialize)]
+struct Failure<'a> {
+    error: &'a Error,
+}
+
+impl Console {
+    pub(super) fn new(json: bool) -> Self {
+        Self { json }
+    }
+
+    pub(super) fn style(&self) -> Style {
+        let columns = std::env::var("COLUMNS")
+            .ok()
+            .and_then(|columns| columns.parse().ok())
+            .filter(|columns| *columns > 0);
+        let mut style = Style::default();
+        style.width = columns.or_else(|| {
+            terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
+        });
+        style.color = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+        style
+    }
+
+    pub(super) fn print(&self, text: &str) -> Result<()> {
+        Stdout
+            .write_all(text.as_bytes())
+            .map_err(|cause| write_failure("the output", &cause))
+    }
+
+    /// Prints a result as JSON or as text.
+    pub(super) fn present(&self, result: &(impl Serialize + ToText)) -> Result<()> {
+        self.print(&if self.json {
+            render::json(result)
+        } else {
+            result.to_text(&self.style())
+        })
+    }
+
+    /// Writes to standard error, where a failure has nowhere to be reported.
+    pub(super) fn note(&self, text: &str) {
+        let _ = io::stderr().write_all(text.as_bytes());
+    }
+
+    pub(super) fn note_each(&self, label: &str, lines: &[String]) {
+        for line in lines {
+            self.note(&format!("{label}{}\n", printable(line)));
+        }
+    }
+
+    /// For output that has no room for the verdict: says it on standard error if it has news.
+    pub(super) fn note_verdict(&self, verdict: &Verdict) {
+        if !verdict.is_consistent() || !verdict.warnings.is_empty() || !verdict.head_checked {
+            self.note(&verdict.to_text(&Style::default()));
+        }
+    }
+
+    /// What an error puts on standard output, and on standard error.
+    pub(super) fn failure_texts(&self, error: &Error) -> [String; 2] {
+        let json = if self.json {
+            render::json(&Failure { error })
+        } else {
+            String::new()
+        };
+        [json, format!("error: {}\n", printable(&error.to_string()))]
+    }
+
+    pub(super) fn fail(&self, error: &Error) -> Outcome {
+        let [json, message] = self.failure_texts(error);
+        let _ = self.print(&json);
+        self.note(&message);
+        if error.kind() == ErrorKind::Refused {
+            Outcome::Finding
+        } else {
+            Outcome::NotDone
+        }
+    }
+
+    /// The argument parser's message, whose own line ends are kept.
+    pub(super) fn fail_with_usage(&self, message: &str) {
+        let [json, _] = self.failure_texts(&Error::new(ErrorKind::Usage, message));
+        let _ = self.print(&json);
+        let lines: Vec<_> = message.lines().map(printable).collect();
+        self.note(&format!("error: {}\n", lines.join("\n")));
+    }
+}
+
+/// Draws a bar once a scan has run for a second, if someone is watching. The bar goes with the ledger.
+pub(super) fn with_progress_bar(ledger: Ledger) -> Ledger {
+    if !io::stderr().is_terminal() {
+        return ledger;
+    }
+    let (started, bar) = (Instant::now(), OnceLock::new());
+    ledger.on_progress(move |progress| {
+        if started.elapsed() >= PROGRESS_DELAY {
+            bar.get_or_init(|| new_bar(progress))
+                .set_position(progress.bytes);
+        }
+    })
+}
+
+fn new_bar(progress: Progress) -> ProgressBar {
+    let (bar, template) = match progress.total_bytes {
+        Some(total) => (
+            ProgressBar::new(total),
+            "scanning {wide_bar} {decimal_bytes} of {decimal_total_bytes}",
+        ),
+        None => (
+            ProgressBar::no_length(),
+            "scanning {spinner} {decimal_bytes}",
+        ),
+    };
+    let style = ProgressStyle::with_template(template).expect("a valid template");
+    bar.with_style(style).with_finish(ProgressFinish::AndClear)
+}

@@ -1,0 +1,251 @@
+//! `need` and its sub-commands.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand, ValueEnum};
+use ledgerscan::need::{self, Audience, Register, ReviewOptions, Status, StatusChange};
+use ledgerscan::{Day, Project, Result, Time, render};
+
+use super::answers::AnswerOptions;
+use super::console::{Console, Outcome};
+use super::options::{InputOptions, ProjectOption, TeamOptions, WindowOptions};
+
+/// Keep the need register, and decide from the ledger whether an agent needs an MCP server
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  ledgerscan need reference      the whole procedure
+  ledgerscan need init           start a register")]
+pub(super) struct Need {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    project: ProjectOption,
+    /// The need register, inside the project [default: mcp-needs.csv in a references folder]
+    #[arg(long, value_name = "FILE", global = true, display_order = 800)]
+    register: Option<PathBuf>,
+    /// The day to write into `updated` [default: today in UTC]
+    #[arg(long, value_name = "DATE", global = true, display_order = 801)]
+    today: Option<Day>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Role {
+    Agent,
+    Orchestrator,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Create the register from the brief's hints, and the procedure beside it
+    #[command(after_help = "Example:\n  ledgerscan need init --dry-run")]
+    Init {
+        /// Print the rows, and write nothing
+        #[arg(long)]
+        dry_run: bool,
+        #[command(flatten)]
+        team: TeamOptions,
+    },
+    /// Print the procedure as Markdown
+    #[command(after_help = "Example:\n  ledgerscan need reference --for agent")]
+    Reference {
+        /// Print only the section for this role's prompt
+        #[arg(long = "for", value_name = "ROLE")]
+        role: Option<Role>,
+    },
+    /// List the open rows
+    #[command(after_help = "Example:\n  ledgerscan need list --all")]
+    List {
+        /// Closed rows too
+        #[arg(long)]
+        all: bool,
+    },
+    /// Record an agent's gap note
+    #[command(
+        after_help = "Example:\n  ledgerscan need note --agent prover --capability 'goal state' --text 'I rebuild to see a goal'"
+    )]
+    Note {
+        /// The agent that lacked something
+        #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+        agent: String,
+        /// What it lacked
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        capability: String,
+        /// The note, which never counts as evidence
+        #[arg(long, allow_hyphen_values = true)]
+        text: String,
+    },
+    /// Measure a command of the row's agent, and add that to the row as a citation
+    #[command(
+        after_help = "Example:\n  ledgerscan need cite N-2 --since 2026-10-01 -- lake env lean"
+    )]
+    Cite {
+        /// The row's id
+        id: String,
+        /// The words that the command starts with
+        #[arg(last = true, required = true)]
+        words: Vec<String>,
+        #[command(flatten)]
+        window: WindowOptions,
+        #[command(flatten)]
+        input: InputOptions,
+    },
+    /// Recompute every citation, and exit 3 if a row is unsupported
+    #[command(after_help = "Example:\n  ledgerscan need audit")]
+    Audit {
+        #[command(flatten)]
+        input: InputOptions,
+    },
+    /// Apply the decision rule to a row
+    #[command(after_help = "\
+An answer that is needed and missing is asked for by name.
+
+Example:
+  ledgerscan need decide N-2 --writes no --reaches-network no --trust first-party \\
+      --side-effects read --threshold-ms 600000 --runner-fix yes --save")]
+    Decide {
+        /// The row's id
+        id: String,
+        /// Store the decision, status, kind and tools
+        #[arg(long)]
+        save: bool,
+        #[command(flatten)]
+        answers: AnswerOptions,
+        #[command(flatten)]
+        input: InputOptions,
+    },
+    /// Move a row to another status
+    #[command(
+        after_help = "Example:\n  ledgerscan need set N-2 --status retired --reason 'unused since October'"
+    )]
+    Set {
+        /// The row's id
+        id: String,
+        /// open, waiting, proposed, approved, built, retired or refused
+        #[arg(long)]
+        status: Status,
+        /// Where the security review is recorded; approved and built need one
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        security: Option<String>,
+        /// Why; it is appended to the decision, and retired needs one
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        reason: Option<String>,
+    },
+    /// Close out a phase: rows that grew costly, costly commands without a row, and idle grants
+    #[command(after_help = "Example:\n  ledgerscan need review --since 2w --threshold-ms 600000")]
+    Review {
+        /// Where the window starts [default: the whole ledger]
+        #[arg(long, value_name = "T")]
+        since: Option<Time>,
+        /// The total time from which a command is costly
+        #[arg(long, value_name = "N")]
+        threshold_ms: Option<u64>,
+        #[command(flatten)]
+        input: InputOptions,
+    },
+}
+
+impl Need {
+    pub(super) fn run(self, console: &Console) -> Result<Outcome> {
+        let project = self.project.open()?;
+        let mut register = Register::of(&project);
+        if let Some(path) = self.register {
+            register = register.file(path);
+        }
+        if let Some(day) = self.today {
+            register = register.today(day);
+        }
+        self.command.run(&project, &register, console)
+    }
+}
+
+impl Command {
+    fn run(self, project: &Project, register: &Register, console: &Console) -> Result<Outcome> {
+        let done = |presented: Result<()>| presented.map(|()| Outcome::Done);
+        match self {
+            Self::Init {
+                dry_run: true,
+                team,
+            } => done(console.present(&need::seed_rows(register, &team.team(project))?)),
+            Self::Init { team, .. } => done(console.present(&register.init(&team.team(project))?)),
+            Self::Reference { role } => done(print_reference(role, console)),
+            Self::List { all } => {
+                let mut listing = register.list()?;
+                listing.rows.retain(|row| all || row.is_open());
+                done(console.present(&listing))
+            }
+            Self::Note {
+                agent,
+                capability,
+                text,
+            } => done(console.present(&register.note(&agent, &capability, &text)?)),
+            Self::Set {
+                id,
+                status,
+                security,
+                reason,
+            } => {
+                let mut change = StatusChange::to(status);
+                change.security = security;
+                change.reason = reason;
+                done(console.present(&register.set(&id, &change)?))
+            }
+            Self::Cite {
+                id,
+                words,
+                window,
+                input,
+            } => {
+                let cited = register.cite(&input.ledger(project), &id, &words, &window.filter())?;
+                console.present(&cited).map(|()| Outcome::of(&cited.chain))
+            }
+            Self::Audit { input } => {
+                let audit = register.audit(&input.ledger(project))?;
+                console
+                    .present(&audit)
+                    .map(|()| Outcome::of_gate(&audit.chain, audit.ok))
+            }
+            Self::Decide {
+                id,
+                save,
+                answers,
+                input,
+            } => {
+                let decide = if save {
+                    Register::decide_and_save
+                } else {
+                    Register::decide
+                };
+                let decided = decide(register, &input.ledger(project), &id, &answers.into())?;
+                console
+                    .present(&decided)
+                    .map(|()| Outcome::of(&decided.chain))
+            }
+            Self::Review {
+                since,
+                threshold_ms,
+                input,
+            } => {
+                let mut options = ReviewOptions::default();
+                options.since = since;
+                options.threshold_ms = threshold_ms;
+                let review = register.review(&input.ledger(project), &options)?;
+                console
+                    .present(&review)
+                    .map(|()| Outcome::of(&review.chain))
+            }
+        }
+    }
+}
+
+fn print_reference(role: Option<Role>, console: &Console) -> Result<()> {
+    let markdown = need::reference(match role {
+        None => Audience::Operator,
+        Some(Role::Agent) => Audience::Agent,
+        Some(Role::Orchestrator) => Audience::Orchestrator,
+    });
+    if console.json {
+        return console.print(&render::json(&serde_json::json!({"markdown": markdown})));
+    }
+    console.print(markdown)
+}

@@ -1,0 +1,46 @@
+//! `sample`.
+
+use std::num::NonZeroU64;
+use std::path::PathBuf;
+
+use clap::Args;
+use ledgerscan::Result;
+use ledgerscan::render::{self, printable};
+
+use super::console::{Console, Outcome};
+use super::options::at_least_one;
+
+/// Write a synthetic, signed project, for demos and benchmarks
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  ledgerscan sample demo --rows 5000 && ledgerscan report --project demo"
+)]
+pub(super) struct Sample {
+    /// The folder, which is created if need be. A ledger is never overwritten
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// The number of rows, about 450 bytes each
+    #[arg(long, value_name = "N", default_value = "5000", value_parser = at_least_one::<NonZeroU64>)]
+    rows: NonZeroU64,
+    /// The same seed gives the same ledger
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    seed: u64,
+}
+
+impl Sample {
+    pub(super) fn run(self, console: &Console) -> Result<Outcome> {
+        let Self { folder, rows, seed } = self;
+        let project = ledgerscan::write_sample(&folder, rows.get(), seed)?;
+        console.print(&if console.json {
+            render::json(&serde_json::json!({"project": project.root().to_string_lossy(), "rows": rows, "seed": seed}))
+        } else {
+            let folder = folder.to_string_lossy();
+            let folder = printable(&folder);
+            format!(
+                "Wrote {rows} synthetic rows to {folder}. Try:\n  ledgerscan report --project {folder}\n  \
+                 ledgerscan verify --project {folder} --key-file {folder}/sample.key\n"
+            )
+        })?;
+        Ok(Outcome::Done)
+    }
+}

@@ -1,0 +1,127 @@
+//! A table before it has a format. All its text is printable and cut to length.
+
+use super::units;
+use crate::text::{clipped, shell_join, thousands};
+
+/// The most rows that one table shows of one agent.
+pub(super) const ROWS_SHOWN: usize = 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Look {
+    Text,
+    /// A command or a path.
+    Code,
+    /// Aligned to the right.
+    Number,
+}
+
+#[derive(Clone)]
+pub(super) struct Cell {
+    pub(super) text: String,
+    pub(super) look: Look,
+    /// What a number sorts by.
+    pub(super) value: Option<u128>,
+}
+
+impl Cell {
+    pub(super) fn text(text: &str) -> Self {
+        Self {
+            text: clipped(text),
+            look: Look::Text,
+            value: None,
+        }
+    }
+
+    pub(super) fn command(words: &[String]) -> Self {
+        let command = if words.is_empty() {
+            "(empty argv)".to_owned()
+        } else {
+            shell_join(words)
+        };
+        Self {
+            look: Look::Code,
+            ..Self::text(&command)
+        }
+    }
+
+    pub(super) fn number(
+        value: Option<impl Into<u128>>,
+        spell: impl FnOnce(u128) -> String,
+    ) -> Self {
+        let value = value.map(Into::into);
+        Self {
+            text: value.map_or("-".to_owned(), spell),
+            look: Look::Number,
+            value,
+        }
+    }
+
+    pub(super) fn count(count: u64) -> Self {
+        Self::number(Some(count), thousands)
+    }
+
+    /// Without separators, to be pasted into `show`.
+    pub(super) fn line(line: u64) -> Self {
+        Self::number(Some(line), |line| line.to_string())
+    }
+
+    pub(super) fn total_time(milliseconds: u128) -> Self {
+        Self::number(Some(milliseconds), units::duration)
+    }
+
+    pub(super) fn time(milliseconds: Option<u64>) -> Self {
+        Self::number(milliseconds, units::duration)
+    }
+
+    /// `part` as a percentage of `whole`.
+    pub(super) fn share(part: u128, whole: u128) -> Self {
+        Self::number((part * 1_000_000).checked_div(whole), |_| {
+            units::share(part, whole)
+        })
+    }
+
+    pub(super) fn is_number(&self) -> bool {
+        self.look == Look::Number
+    }
+
+    pub(super) fn is_code(&self) -> bool {
+        self.look == Look::Code
+    }
+}
+
+pub(super) struct Grid {
+    pub(super) headers: Vec<&'static str>,
+    pub(super) rows: Vec<Vec<Cell>>,
+    pub(super) left_out: usize,
+}
+
+impl Grid {
+    /// A table of the first `limit` items.
+    pub(super) fn new<T>(
+        headers: &[&'static str],
+        items: impl IntoIterator<Item = T>,
+        limit: usize,
+        row_of: impl FnMut(T) -> Vec<Cell>,
+    ) -> Self {
+        let mut items = items.into_iter();
+        let rows = items.by_ref().take(limit).map(row_of).collect();
+        Self {
+            headers: headers.to_vec(),
+            rows,
+            left_out: items.count(),
+        }
+    }
+
+    pub(super) fn is_numeric(&self, column: usize) -> bool {
+        self.rows.first().is_some_and(|row| row[column].is_number())
+    }
+
+    pub(super) fn left_out_note(&self) -> Option<String> {
+        (self.left_out > 0).then(|| {
+            format!(
+                "{} more left out; --json has them",
+                thousands(self.left_out as u64)
+            )
+        })
+    }
+}

@@ -1,0 +1,191 @@
+//! Lays out lines and tables within a width.
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::Style;
+use crate::render::grid::{Cell, Grid};
+use crate::render::sections;
+use crate::text::printable;
+
+const GAP: &str = "  ";
+const INDENT: usize = 2;
+/// Below this nothing fits anyway.
+const MIN_WIDTH: usize = 40;
+/// A longer first cell gets a line of its own, instead of pushing every row's figures away.
+const MAX_FIRST_COLUMN: usize = 60;
+
+#[derive(Clone, Copy)]
+pub(super) enum Tone {
+    Plain,
+    Strong,
+    Quiet,
+    Good,
+    Bad,
+    Caution,
+}
+
+pub(super) struct Page {
+    width: usize,
+    color: bool,
+    text: String,
+}
+
+impl Page {
+    pub(super) fn new(style: &Style) -> Self {
+        let width = style.width.map_or(usize::MAX, |width| width.max(MIN_WIDTH));
+        Self {
+            width,
+            color: style.color,
+            text: String::new(),
+        }
+    }
+
+    pub(super) fn finish(self) -> String {
+        self.text
+    }
+
+    pub(super) fn blank_line(&mut self) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+    }
+
+    fn paint(&mut self, tone: Tone, text: &str) {
+        let code = match tone {
+            Tone::Plain => "",
+            Tone::Strong => "1",
+            Tone::Quiet => "2",
+            Tone::Good => "32",
+            Tone::Bad => "1;31",
+            Tone::Caution => "33",
+        };
+        if self.color && !code.is_empty() {
+            self.text.extend(["\x1b[", code, "m", text, "\x1b[0m"]);
+        } else {
+            self.text.push_str(text);
+        }
+    }
+
+    /// A line that is never wrapped, because scripts match it.
+    pub(super) fn headline(&mut self, tone: Tone, text: &str) {
+        self.paint(tone, text);
+        self.text.push('\n');
+    }
+
+    /// Wrapped text. Later lines are indented further, so that no input can pose as a line of ours.
+    pub(super) fn line(&mut self, indent: usize, tone: Tone, text: &str) {
+        let text = printable(text);
+        let (mut rest, mut margin) = (text.as_ref(), indent);
+        while !rest.is_empty() {
+            let (line, more) = split_to_fit(rest, self.width - margin);
+            self.text += &" ".repeat(margin);
+            self.paint(tone, line);
+            self.text.push('\n');
+            (rest, margin) = (more, indent + INDENT);
+        }
+    }
+
+    pub(super) fn heading(&mut self, text: &str) {
+        self.blank_line();
+        self.line(0, Tone::Strong, text);
+    }
+
+    pub(super) fn warnings(&mut self, warnings: &[String]) {
+        for warning in sections::warnings(warnings) {
+            self.line(0, Tone::Caution, &format!("warning: {warning}"));
+        }
+    }
+
+    /// Text columns at the end that do not fit go under their row, and a first cell that does not
+    /// fit goes above it.
+    pub(super) fn table(&mut self, grid: &Grid) {
+        let widths = self.column_widths(grid);
+        let header_cell = |(column, header): (usize, &&str)| Cell {
+            text: (*header).to_owned(),
+            ..grid.rows[0][column].clone()
+        };
+        if !grid.rows.is_empty() {
+            let headers: Vec<_> = grid
+                .headers
+                .iter()
+                .enumerate()
+                .take(widths.len())
+                .map(header_cell)
+                .collect();
+            self.row(&headers, &widths, Tone::Quiet);
+        }
+        for row in &grid.rows {
+            self.row(&row[..widths.len()], &widths, Tone::Plain);
+            let moved = grid
+                .headers
+                .iter()
+                .zip(row)
+                .skip(widths.len())
+                .filter(|(_, cell)| !cell.text.is_empty());
+            for (header, cell) in moved {
+                self.line(3 * INDENT, Tone::Quiet, &format!("{header}: {}", cell.text));
+            }
+        }
+        if let Some(note) = grid.left_out_note() {
+            self.line(INDENT, Tone::Quiet, &format!("({note})"));
+        }
+    }
+
+    /// Of the columns that stay in the row.
+    fn column_widths(&self, grid: &Grid) -> Vec<usize> {
+        let widest = |column: usize| {
+            let cells = grid.rows.iter().map(|row| row[column].text.width());
+            let fitting = cells.filter(|width| column > 0 || *width <= MAX_FIRST_COLUMN);
+            fitting.max().unwrap_or(0).max(grid.headers[column].width())
+        };
+        let mut widths: Vec<_> = (0..grid.headers.len()).map(widest).collect();
+        let total = |widths: &[usize]| widths.iter().map(|width| width + GAP.len()).sum::<usize>();
+        let is_empty = |column: usize| grid.rows.iter().all(|row| row[column].text.is_empty());
+        while let Some(last @ 1..) = widths.len().checked_sub(1)
+            && (is_empty(last) || (total(&widths) > self.width && !grid.is_numeric(last)))
+        {
+            widths.pop();
+        }
+        widths[0] = widths[0].min(self.width.saturating_sub(total(&widths[1..]) + INDENT));
+        widths
+    }
+
+    fn row(&mut self, cells: &[Cell], widths: &[usize], tone: Tone) {
+        let mut line = String::new();
+        for (column, (cell, width)) in cells.iter().zip(widths).enumerate() {
+            let mut text = cell.text.as_str();
+            if column == 0 && text.width() > *width {
+                self.line(INDENT, tone, text);
+                text = "";
+            }
+            let padding = " ".repeat(width.saturating_sub(text.width()));
+            line.extend(if cell.is_number() {
+                [GAP, &padding, text]
+            } else {
+                [GAP, text, &padding]
+            });
+        }
+        if !line.trim_end().is_empty() {
+            self.paint(tone, line.trim_end());
+            self.text.push('\n');
+        }
+    }
+}
+
+/// Splits at the last space that fits, or else inside the word.
+fn split_to_fit(text: &str, width: usize) -> (&str, &str) {
+    let mut used = 0;
+    let overflow = text.char_indices().find(|(_, character)| {
+        used += character.width().unwrap_or(0);
+        used > width
+    });
+    match overflow {
+        None => (text, ""),
+        Some((at, ' ')) => (&text[..at], &text[at + 1..]),
+        Some((at, _)) => text[..at]
+            .rsplit_once(' ')
+            .map_or(text.split_at(at), |(line, _)| {
+                (line, &text[line.len() + 1..])
+            }),
+    }
+}

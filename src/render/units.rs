@@ -1,0 +1,75 @@
+//! Times, sizes and shares as people read them.
+
+use crate::text::thousands;
+
+pub(super) fn duration(milliseconds: impl Into<u128>) -> String {
+    let milliseconds = milliseconds.into();
+    let seconds = milliseconds / 1000;
+    let (minutes, hours) = (seconds / 60, seconds / 3600);
+    match seconds {
+        0 => format!("{milliseconds}ms"),
+        1..60 => format!("{seconds}.{}s", milliseconds % 1000 / 100),
+        60..3600 => format!("{minutes}m{:02}s", seconds % 60),
+        3600..360_000 => format!("{hours}h{:02}m", minutes % 60),
+        _ => format!("{}h", thousands(hours)),
+    }
+}
+
+pub(super) fn size(bytes: impl Into<u128>) -> String {
+    let bytes = bytes.into();
+    let units = [
+        ("TB", 1_000_000_000_000),
+        ("GB", 1_000_000_000),
+        ("MB", 1_000_000),
+        ("kB", 1000),
+    ];
+    match units.into_iter().find(|(_, scale)| bytes >= *scale) {
+        Some((unit, scale)) => format!(
+            "{}.{} {unit}",
+            thousands(bytes / scale),
+            bytes % scale * 10 / scale
+        ),
+        None => format!("{bytes} B"),
+    }
+}
+
+pub(super) fn share(part: u128, whole: u128) -> String {
+    match (part * 200).checked_div(whole) {
+        None => "-".to_owned(),
+        Some(0) if part > 0 => "<1%".to_owned(),
+        Some(half_percents) => format!("{}%", half_percents.div_ceil(2)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn units_change_at_their_limits() {
+        let times = [
+            999_u64,
+            1000,
+            59_999,
+            60_000,
+            3_599_999,
+            3_600_000,
+            3_600_000_000,
+        ]
+        .map(duration);
+        assert_eq!(
+            times,
+            [
+                "999ms", "1.0s", "59.9s", "1m00s", "59m59s", "1h00m", "1,000h"
+            ]
+        );
+        assert_eq!(
+            [999_u64, 1000, 5_250_000].map(size),
+            ["999 B", "1.0 kB", "5.2 MB"]
+        );
+        assert_eq!(
+            [share(0, 0), share(1, 999), share(2, 3), share(3, 3)],
+            ["-", "<1%", "67%", "100%"]
+        );
+    }
+}
