@@ -165,7 +165,7 @@ pub struct RowClock {
 
 impl RowClock {
     /// The same as parsing `text` afresh, without ages.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, text: &[u8]) -> Option<Time> {
         if let Some((date, midnight)) = &self.today
             && let Some(clock) = text.strip_prefix(date)
@@ -193,7 +193,7 @@ impl RowClock {
 }
 
 /// Reads exactly `HH:MM:SS+00:00`.
-#[inline]
+#[inline(always)]
 fn seconds_of_utc_day(clock: &[u8]) -> Option<i64> {
     let &[h1, h2, b':', m1, m2, b':', s1, s2] = clock.strip_suffix(b"+00:00")? else {
         return None;

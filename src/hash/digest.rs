@@ -14,7 +14,7 @@ impl Digest {
         Self(Sha256::digest(message).into())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn from_words(word_at: impl Fn(usize) -> u32) -> Self {
         let mut bytes = [0; 32];
         for (index, word) in bytes.as_chunks_mut::<4>().0.iter_mut().enumerate() {
@@ -24,7 +24,7 @@ impl Digest {
     }
 
     /// Lower-case hex. Arithmetic instead of a table lets it vectorise, and takes constant time.
-    #[inline]
+    #[inline(always)]
     fn hex(&self) -> [u8; 64] {
         let mut nibbles = [[0; 2]; 32];
         for (pair, byte) in nibbles.iter_mut().zip(self.0) {
@@ -38,18 +38,18 @@ impl Digest {
     }
 
     /// Whether `text` is this value in lower-case hex. The time does not depend on where they differ.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_spelled(&self, text: &[u8]) -> bool {
         self.difference(text) == 0
     }
 
     /// [`Self::is_spelled`] for a signature: the optimiser is also kept from adding an early exit.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn signs(&self, claimed: &[u8]) -> bool {
         self.difference(claimed).ct_eq(&0).into()
     }
 
-    #[inline]
+    #[inline(always)]
     fn difference(&self, text: &[u8]) -> u8 {
         let Ok(text) = <&[u8; 64]>::try_from(text) else {
             return 1;

@@ -4,6 +4,8 @@
 //! first. One that is far longer than its neighbours goes to `sha2` alone.
 #![cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 
+use std::hint::select_unpredictable;
+
 use super::single::padded_blocks;
 use super::{Batch, Digest};
 use crate::simd::{Backend, Block, Lanes, has_sha_instructions};
@@ -27,13 +29,20 @@ impl Scheduler {
         digests.resize(batch.messages.len(), Digest::default());
         match backend {
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx512(kernel) => self.hash_in_lanes(kernel, batch, digests),
+            Backend::Avx512(kernel) => backend.accelerated(
+                #[inline(always)]
+                || self.hash_in_lanes(kernel, batch, digests),
+            ),
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx2(kernel) => self.hash_in_lanes(kernel, batch, digests),
+            Backend::Avx2(kernel) => backend.accelerated(
+                #[inline(always)]
+                || self.hash_in_lanes(kernel, batch, digests),
+            ),
             _ => (0..digests.len()).for_each(|message| hash_alone(batch, message, digests)),
         }
     }
 
+    #[inline(always)]
     fn hash_in_lanes<const N: usize>(
         &mut self,
         kernel: impl Lanes<N>,
@@ -90,16 +99,17 @@ fn hash_alone(batch: &Batch, message: usize, digests: &mut [Digest]) {
         .finish(&batch.text[batch.messages[message].clone()]);
 }
 
-/// Hashes up to `N` messages, shortest first. A lane with nothing to do hashes what is ignored.
+/// Hashes up to `N` messages, shortest first. A lane with nothing to do repeats the last one.
+#[inline(always)]
 fn hash_group<const N: usize>(
     kernel: impl Lanes<N>,
     batch: &Batch,
     group: &[Job],
     digests: &mut [Digest],
 ) {
-    let mut whole_blocks: [&[Block]; N] = [&[]; N];
+    let mut pending: [&[Block]; N] = [&[]; N];
     let mut tails = [[[0; 64]; 2]; N];
-    for ((job, whole), tail) in group.iter().zip(&mut whole_blocks).zip(&mut tails) {
+    for ((job, whole), tail) in group.iter().zip(&mut pending).zip(&mut tails) {
         let range = &batch.messages[job.message];
         *whole = batch.text[range.clone()].as_chunks().0;
         batch
@@ -108,17 +118,30 @@ fn hash_group<const N: usize>(
     }
 
     let mut state = batch.start.words.map(|word| [word; N]);
-    let mut step = 0;
-    for (lane, job) in group.iter().enumerate() {
-        while step < job.blocks {
-            let blocks = std::array::from_fn(|lane| {
-                let whole = whole_blocks[lane];
-                let tail = &tails[lane][step.wrapping_sub(whole.len()) & 1];
-                whole.get(step).unwrap_or(tail)
-            });
-            kernel.compress(&mut state, &blocks);
-            step += 1;
+    let (mut blocks_done, mut lanes_done) = (0, 0);
+    while lanes_done < group.len() {
+        let mut steps = usize::MAX;
+        for lane in lanes_done..group.len() {
+            let tail_blocks = group[lane].blocks - blocks_done;
+            let tail = &tails[lane][..tail_blocks.min(2)];
+            pending[lane] = select_unpredictable(pending[lane].is_empty(), tail, pending[lane]);
+            steps = steps.min(pending[lane].len());
         }
-        digests[job.message] = Digest::from_words(|word| state[word][lane]);
+        let last = pending[group.len() - 1];
+        pending[..lanes_done].fill(last);
+        pending[group.len()..].fill(last);
+
+        kernel.compress(&mut state, &pending, steps);
+        for blocks in &mut pending {
+            *blocks = &blocks[steps..];
+        }
+        blocks_done += steps;
+        while let Some(job) = group
+            .get(lanes_done)
+            .filter(|job| job.blocks == blocks_done)
+        {
+            digests[job.message] = Digest::from_words(|word| state[word][lanes_done]);
+            lanes_done += 1;
+        }
     }
 }

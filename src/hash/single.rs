@@ -44,16 +44,15 @@ impl Midstate {
         Digest::from_words(|index| words[index])
     }
 
-    /// Writes the blocks that follow the whole ones of the message `text[..length]`.
+    /// Writes the blocks that follow the whole ones of the message `text[..length]`, over zeros.
     ///
     /// Where `text` goes on past the message, a copy of fixed size and a mask replace a copy of
     /// unpredictable size.
-    #[inline]
+    #[inline(always)]
     pub(super) fn pad(&self, text: &[u8], length: usize, tail: &mut [Block; 2]) {
         static KEEP: [Block; 2] = [[0xff; 64], [0; 64]];
         let left = length % 64;
         let rest = &text[length - left..];
-        *tail = [[0; 64]; 2];
         if let Some(window) = rest.first_chunk::<64>() {
             let keep = &KEEP.as_flattened()[64 - left..][..64];
             for ((padded, byte), keep) in tail[0].iter_mut().zip(window).zip(keep) {

@@ -12,6 +12,8 @@ mod writer;
 
 pub(crate) use cursor::Json;
 pub(crate) use number::is_canonical_float;
+#[cfg(feature = "internals")]
+pub(crate) use number::spell_float;
 pub(crate) use parser::Fault;
 use writer::Writer;
 

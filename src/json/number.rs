@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 pub(super) type Spelling = SmallVec<[u8; 32]>;
 
 /// The shortest digits that read back as `value`, with an exponent below 1e-4 and from 1e16.
-pub(super) fn spell_float(value: f64) -> Spelling {
+pub(crate) fn spell_float(value: f64) -> Spelling {
     if value.is_infinite() {
         let word = if value > 0.0 { "Infinity" } else { "-Infinity" };
         return word.as_bytes().into();

@@ -38,6 +38,7 @@ impl<'a> Parser<'a> {
         self.rest.bytes().next().ok_or(Fault::StopsShort)
     }
 
+    #[inline]
     fn take(&mut self, length: usize) -> &'a str {
         let (taken, rest) = self.rest.split_at(length);
         self.rest = rest;
@@ -130,18 +131,21 @@ impl<'a> Parser<'a> {
         self.expect(b'"')?;
         self.writer.out.push(b'"');
         loop {
-            let literal = self.take_while(|byte| byte >= 0x20 && byte != b'"' && byte != b'\\');
-            string::push_text(&mut self.writer.out, literal);
-            if self.peek()? != b'\\' {
-                self.writer.out.push(b'"');
-                return self.expect(b'"');
-            }
-            let Some((unit, length)) = string::read_escape(self.rest.as_bytes()) else {
-                return Err(self.escape_fault());
+            let plain = self.take(string::plain_length(self.rest.as_bytes()));
+            self.writer.out.extend_from_slice(plain.as_bytes());
+            let (code_point, length) = match self.rest.chars().next().ok_or(Fault::StopsShort)? {
+                '"' => break,
+                '\\' => {
+                    string::read_escape(self.rest.as_bytes()).ok_or_else(|| self.escape_fault())?
+                }
+                ..' ' => return Err(Fault::Syntax),
+                other => (other.into(), other.len_utf8()),
             };
-            string::push_code_point(&mut self.writer.out, unit);
+            string::push_code_point(&mut self.writer.out, code_point);
             self.take(length);
         }
+        self.writer.out.push(b'"');
+        self.expect(b'"')
     }
 
     fn escape_fault(&self) -> Fault {

@@ -13,6 +13,24 @@ fn is_plain(byte: u8) -> bool {
     (byte != b'"') & (byte != b'\\') & (0x20..0x7f).contains(&byte)
 }
 
+/// How many bytes at the start of `text` are plain.
+#[inline]
+pub(super) fn plain_length(text: &[u8]) -> usize {
+    // Eight at a time. A borrow or carry can only disturb the bytes after the first that is not plain.
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    let (words, rest) = text.as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(*word);
+        let equal = |byte| (word ^ each(byte)).wrapping_sub(each(1));
+        let outside_range = word | word.wrapping_sub(each(0x20)) | word.wrapping_add(each(1));
+        let stops = (outside_range | equal(b'"') | equal(b'\\')) & each(0x80);
+        if stops != 0 {
+            return 8 * index + stops.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len() + rest.iter().take_while(|byte| is_plain(**byte)).count()
+}
+
 /// Appends the canonical spelling of one code point.
 pub(crate) fn push_code_point(out: &mut Vec<u8>, code_point: u32) {
     let short = match u8::try_from(code_point) {
@@ -39,16 +57,15 @@ fn push_unit(out: &mut Vec<u8>, unit: u32) {
 
 /// Appends the canonical spelling of `text`, without quotes.
 #[inline]
-pub(crate) fn push_text(out: &mut Vec<u8>, text: &str) {
-    // No early exit, so that the loop vectorises.
-    if text
-        .bytes()
-        .fold(true, |plain, byte| plain & is_plain(byte))
-    {
-        out.extend_from_slice(text.as_bytes());
-    } else {
-        text.chars()
-            .for_each(|character| push_code_point(out, character.into()));
+pub(crate) fn push_text(out: &mut Vec<u8>, mut text: &str) {
+    loop {
+        let (plain, rest) = text.split_at(plain_length(text.as_bytes()));
+        out.extend_from_slice(plain.as_bytes());
+        let Some(character) = rest.chars().next() else {
+            return;
+        };
+        push_code_point(out, character.into());
+        text = &rest[character.len_utf8()..];
     }
 }
 

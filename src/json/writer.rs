@@ -1,5 +1,6 @@
 //! Writes canonical JSON from parse events that arrive in any key order.
 
+use std::cmp::Ordering;
 use std::io::Write;
 
 use super::string;
@@ -10,9 +11,36 @@ struct Member {
     start: usize,
     key_end: usize,
     end: usize,
+    /// The key's first bytes as a number that orders as they do, or 0 if they hold an escape.
+    rank: u32,
 }
 
 impl Member {
+    #[inline]
+    fn new(text: &[u8], start: usize) -> Self {
+        let mut member = Self {
+            start,
+            key_end: text.len(),
+            end: 0,
+            rank: 0,
+        };
+        for (byte, shift) in member.key(text).iter().zip([24, 16, 8, 0]) {
+            if *byte == b'\\' {
+                return Self { rank: 0, ..member };
+            }
+            member.rank |= u32::from(*byte) << shift;
+        }
+        member
+    }
+
+    #[inline]
+    fn compare(&self, other: &Self, text: &[u8]) -> Ordering {
+        if self.rank != other.rank && self.rank != 0 && other.rank != 0 {
+            return self.rank.cmp(&other.rank);
+        }
+        string::compare(self.key(text), other.key(text))
+    }
+
     fn key(self, text: &[u8]) -> &[u8] {
         &text[self.start + 1..self.key_end - 1]
     }
@@ -69,15 +97,10 @@ impl Writer {
     /// Call after writing a key, quotes included, from offset `start`.
     #[inline]
     pub(super) fn end_key(&mut self, object: &mut OpenObject, start: usize) {
-        let member = Member {
-            start,
-            key_end: self.out.len(),
-            end: 0,
-        };
+        let member = Member::new(&self.out, start);
         if let Some(previous) = self.members[object.first_member..].last_mut() {
             previous.end = start - ", ".len();
-            object.sorted = object.sorted
-                && string::compare(previous.key(&self.out), member.key(&self.out)).is_lt();
+            object.sorted = object.sorted && previous.compare(&member, &self.out).is_lt();
         }
         self.members.push(member);
         self.out.extend_from_slice(b": ");
@@ -97,9 +120,7 @@ impl Writer {
         let members = &mut self.members[first_member..];
         let base = members[0].start;
         members[members.len() - 1].end = self.out.len();
-        let order = |left: &Member, right: &Member| {
-            string::compare(left.key(&self.out), right.key(&self.out))
-        };
+        let order = |left: &Member, right: &Member| left.compare(right, &self.out);
         members
             .sort_unstable_by(|left, right| order(left, right).then(right.start.cmp(&left.start)));
 

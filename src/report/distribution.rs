@@ -1,18 +1,27 @@
 //! Exact order statistics, in memory that follows the distinct values and not their number.
 
+use std::hint::select_unpredictable;
+
 use smallvec::SmallVec;
 
 /// Fewer new values than this are never worth a pass over the packed ones.
-const MIN_BATCH: usize = 256;
+const MIN_BATCH: usize = 1024;
 
 /// A multiset of amounts.
 #[derive(Default)]
 pub(super) struct Distribution {
     /// Not yet packed. Most commands run once or twice, and never allocate.
     recent: SmallVec<[u64; 2]>,
-    /// Ascending, as varint pairs: the step from the value before, and the count. That is about
-    /// two bytes a distinct value, where a hash map takes twenty.
-    packed: Box<[u8]>,
+    packed: Option<Box<Packed>>,
+}
+
+/// Bins in ascending order, as varint pairs: the step from the value before, and the count. That
+/// is about two bytes a distinct value, where a hash map takes twenty.
+#[derive(Default)]
+struct Packed {
+    bytes: Vec<u8>,
+    count: u64,
+    total: u128,
 }
 
 /// Figures of a distribution that is not empty.
@@ -44,9 +53,13 @@ impl Distribution {
     pub(super) fn add(&mut self, value: u64) {
         self.recent.push(value);
         // A batch in proportion to the packed size keeps the cost of a value constant.
-        if self.recent.len() >= MIN_BATCH.max(self.packed.len() / 4) {
+        if self.recent.len() >= MIN_BATCH && self.recent.len() >= self.packed_bytes().len() {
             self.pack();
         }
+    }
+
+    fn packed_bytes(&self) -> &[u8] {
+        self.packed.as_ref().map_or(&[], |packed| &packed.bytes)
     }
 
     /// Packs what is worth packing, and frees the batch.
@@ -59,47 +72,45 @@ impl Distribution {
 
     #[inline(never)]
     fn pack(&mut self) {
-        self.recent.sort_unstable();
-        self.packed = pack(self.bins(), self.packed.len() + 2 * self.recent.len());
+        let bins = self.bins();
+        self.packed = Some(Packed::of(&bins));
         self.recent.clear();
     }
 
     pub(super) fn merge(&mut self, other: Self) {
         self.recent.extend_from_slice(&other.recent);
-        if !other.packed.is_empty() {
-            let both = merged(unpack(&self.packed), unpack(&other.packed));
-            self.packed = pack(both, self.packed.len() + other.packed.len());
-        }
+        self.packed = match (self.packed.take(), other.packed) {
+            (Some(ours), Some(theirs)) => Some(Packed::of(&merged(
+                unpack(&ours.bytes),
+                unpack(&theirs.bytes),
+            ))),
+            (ours, theirs) => ours.or(theirs),
+        };
     }
 
-    /// `recent` must be sorted.
-    fn bins(&self) -> impl Iterator<Item = Bin> {
-        let bin = |equal: &[u64]| Bin {
-            value: equal[0],
-            count: equal.len() as u64,
-        };
-        merged(
-            unpack(&self.packed),
-            self.recent.chunk_by(|left, right| left == right).map(bin),
-        )
+    /// Ascending. A value may have several.
+    fn bins(&mut self) -> Vec<Bin> {
+        self.recent.sort_unstable();
+        let recent = self.recent.iter().map(|value| Bin {
+            value: *value,
+            count: 1,
+        });
+        merged(unpack(self.packed_bytes()), recent.collect())
     }
 
     pub(super) fn total(&self) -> u128 {
-        let packed = unpack(&self.packed).map(|bin| u128::from(bin.value) * u128::from(bin.count));
-        packed
-            .chain(self.recent.iter().copied().map(u128::from))
-            .sum()
+        let packed = self.packed.as_ref().map_or(0, |packed| packed.total);
+        packed + self.recent.iter().copied().map(u128::from).sum::<u128>()
     }
 
     pub(super) fn summarize(&mut self) -> Summary {
-        self.recent.sort_unstable();
         let count =
-            unpack(&self.packed).map(|bin| bin.count).sum::<u64>() + self.recent.len() as u64;
+            self.packed.as_ref().map_or(0, |packed| packed.count) + self.recent.len() as u64;
         if count == 0 {
             return Summary::default();
         }
 
-        let mut bins = self.bins();
+        let mut bins = self.bins().into_iter();
         let (mut passed, mut value) = (0, 0);
         // Ranks count from 1, and must be asked for in ascending order.
         let mut at_rank = |rank: u64| {
@@ -127,63 +138,73 @@ impl Distribution {
     }
 }
 
-fn merged(
-    mut left: impl Iterator<Item = Bin>,
-    mut right: impl Iterator<Item = Bin>,
-) -> impl Iterator<Item = Bin> {
-    let (mut next_left, mut next_right) = (left.next(), right.next());
-    std::iter::from_fn(move || match (next_left, next_right) {
-        (Some(ours), Some(theirs)) if ours.value == theirs.value => {
-            (next_left, next_right) = (left.next(), right.next());
-            Some(Bin {
-                count: ours.count + theirs.count,
-                ..ours
-            })
-        }
-        (Some(ours), theirs) if theirs.is_none_or(|theirs| ours.value < theirs.value) => {
-            std::mem::replace(&mut next_left, left.next())
-        }
-        _ => std::mem::replace(&mut next_right, right.next()),
-    })
-}
-
-fn pack(bins: impl Iterator<Item = Bin>, expected_bytes: usize) -> Box<[u8]> {
-    let mut packed = Vec::with_capacity(expected_bytes);
-    let mut previous = 0;
-    for bin in bins {
-        for mut number in [bin.value - previous, bin.count] {
-            while number >= 0x80 {
-                packed.push(number as u8 | 0x80);
-                number >>= 7;
-            }
-            packed.push(number as u8);
-        }
-        previous = bin.value;
+fn merged(left: Vec<Bin>, right: Vec<Bin>) -> Vec<Bin> {
+    if left.is_empty() || right.is_empty() {
+        return if left.is_empty() { right } else { left };
     }
-    packed.into_boxed_slice()
+    let mut both = Vec::with_capacity(left.len() + right.len());
+    let (mut next_left, mut next_right) = (0, 0);
+    while let (Some(ours), Some(theirs)) = (left.get(next_left), right.get(next_right)) {
+        let is_left = ours.value <= theirs.value;
+        both.push(*select_unpredictable(is_left, ours, theirs));
+        next_left += usize::from(is_left);
+        next_right += usize::from(!is_left);
+    }
+    both.extend(&left[next_left..]);
+    both.extend(&right[next_right..]);
+    both
 }
 
-fn unpack(packed: &[u8]) -> impl Iterator<Item = Bin> {
-    let mut bytes = packed.iter();
-    let mut varint = move || {
-        let (mut number, mut shift) = (0, 0);
-        loop {
-            let byte = bytes.next()?;
-            number |= u64::from(byte & 0x7f) << shift;
-            if *byte < 0x80 {
-                return Some(number);
-            }
-            shift += 7;
+impl Packed {
+    fn of(bins: &[Bin]) -> Box<Self> {
+        let mut packed = Self::default();
+        let mut previous = 0;
+        for equal in bins.chunk_by(|left, right| left.value == right.value) {
+            let (value, count) = (equal[0].value, equal.iter().map(|bin| bin.count).sum());
+            packed.push_varint(value - previous);
+            packed.push_varint(count);
+            packed.count += count;
+            packed.total += u128::from(value) * u128::from(count);
+            previous = value;
         }
-    };
+        packed.bytes.shrink_to_fit();
+        Box::new(packed)
+    }
+
+    #[inline]
+    fn push_varint(&mut self, mut number: u64) {
+        while number >= 0x80 {
+            self.bytes.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.bytes.push(number as u8);
+    }
+}
+
+fn unpack(mut bytes: &[u8]) -> Vec<Bin> {
+    let mut bins = Vec::with_capacity(bytes.len() / 2);
     let mut value = 0;
-    std::iter::from_fn(move || {
-        value += varint()?;
-        Some(Bin {
+    while !bytes.is_empty() {
+        value += take_varint(&mut bytes);
+        bins.push(Bin {
             value,
-            count: varint()?,
-        })
-    })
+            count: take_varint(&mut bytes),
+        });
+    }
+    bins
+}
+
+#[inline]
+fn take_varint(bytes: &mut &[u8]) -> u64 {
+    let (mut number, mut shift) = (0, 0);
+    while let Some(byte) = bytes.split_off_first() {
+        number |= u64::from(byte & 0x7f) << shift;
+        if *byte < 0x80 {
+            break;
+        }
+        shift += 7;
+    }
+    number
 }
 
 #[cfg(test)]
@@ -232,6 +253,8 @@ mod tests {
     fn repeated_values_take_no_more_room() {
         let mut distribution = Distribution::default();
         (0..1_000_000).for_each(|step| distribution.add(step % 10));
-        assert!(distribution.packed.len() < 64 && distribution.recent.capacity() <= MIN_BATCH);
+        assert!(
+            distribution.packed_bytes().len() < 64 && distribution.recent.capacity() <= MIN_BATCH
+        );
     }
 }

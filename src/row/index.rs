@@ -1,13 +1,13 @@
-//! Bit maps of a text: where its lines end, and where its strings need a closer look.
+//! An index of a text: where its lines end, and where its strings need a closer look.
 
 use std::ops::Range;
 
-use crate::simd::Backend;
+use crate::simd::{Backend, Classified};
 
-/// The bit maps of one text, in buffers that the next text reuses.
+/// The index of one text, in buffers that the next text reuses.
 #[derive(Default)]
 pub struct Index {
-    line_ends: Vec<u64>,
+    line_ends: Vec<u32>,
     /// Bytes rather than words, so that 56 bits can be read from any position in one load.
     stops: Vec<[u8; 8]>,
 }
@@ -20,14 +20,15 @@ impl Index {
         let mut last = [0; 64];
         last[..rest.len()].copy_from_slice(rest);
         let whole = blocks.len();
-        self.line_ends.resize(whole + 1, 0);
+        self.line_ends.clear();
         self.stops.resize(whole + 2, [0; 8]);
-        backend.classify(blocks, &mut self.line_ends, &mut self.stops);
-        backend.classify(
-            &[last],
-            &mut self.line_ends[whole..],
-            &mut self.stops[whole..],
-        );
+        for (blocks, first) in [(blocks, 0), (&[last], whole)] {
+            let out = Classified {
+                line_ends: &mut self.line_ends,
+                stops: &mut self.stops[first..],
+            };
+            backend.classify(blocks, first * 64, out);
+        }
         IndexedText {
             text,
             line_ends: &self.line_ends,
@@ -36,11 +37,11 @@ impl Index {
     }
 }
 
-/// A text with its bit maps.
+/// A text with its index.
 #[derive(Clone, Copy)]
 pub struct IndexedText<'a> {
     pub(crate) text: &'a [u8],
-    line_ends: &'a [u64],
+    line_ends: &'a [u32],
     stops: &'a [u8],
 }
 
@@ -59,48 +60,28 @@ impl<'a> IndexedText<'a> {
         self.text.len()
     }
 
-    pub(crate) fn line_count(&self) -> u64 {
-        let ended: u64 = self
-            .line_ends
-            .iter()
-            .map(|bits| u64::from(bits.count_ones()))
-            .sum();
-        ended + u64::from(self.lacks_final_line_end())
+    pub(crate) fn line_count(&self) -> usize {
+        self.line_ends.len() + usize::from(self.lacks_final_line_end())
     }
 
     pub(crate) fn lacks_final_line_end(&self) -> bool {
-        let last_is_end = |last: usize| self.line_ends[last / 64] >> (last % 64) & 1 == 1;
-        self.text
-            .len()
-            .checked_sub(1)
-            .is_some_and(|last| !last_is_end(last))
-    }
-
-    /// Each line, without its LF and one CR before that.
-    pub fn lines(self) -> impl Iterator<Item = Range<usize>> + 'a {
-        let mut start = 0;
-        std::iter::from_fn(move || {
-            if start >= self.text.len() {
-                return None;
-            }
-            let line_end = self.next_line_end(start);
-            let mut line = start..line_end.unwrap_or(self.text.len());
-            start = line.end + 1;
-            if line_end.is_some() && self.text[line.clone()].ends_with(b"\r") {
-                line.end -= 1;
-            }
-            Some(line)
-        })
+        self.start_of(self.line_ends.len()) < self.text.len()
     }
 
     #[inline]
-    fn next_line_end(&self, from: usize) -> Option<usize> {
-        let mut word = from / 64;
-        let mut bits = self.line_ends[word] & (u64::MAX << (from % 64));
-        while bits == 0 {
-            word += 1;
-            bits = *self.line_ends.get(word)?;
-        }
-        Some(word * 64 + bits.trailing_zeros() as usize)
+    fn start_of(&self, line: usize) -> usize {
+        line.checked_sub(1)
+            .map_or(0, |before| self.line_ends[before] as usize + 1)
+    }
+
+    /// Each line, without its LF and one CR before that.
+    pub fn lines(self) -> impl ExactSizeIterator<Item = Range<usize>> + 'a {
+        (0..self.line_count()).map(move |line| {
+            let start = self.start_of(line);
+            match self.line_ends.get(line).map(|end| *end as usize) {
+                Some(end) => start..end - usize::from(self.text[start..end].ends_with(b"\r")),
+                None => start..self.text.len(),
+            }
+        })
     }
 }

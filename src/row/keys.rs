@@ -37,78 +37,93 @@ impl KeyId {
 
 /// A key with the punctuation around it: `{"key": ` or `, "key": `.
 #[derive(Clone, Copy)]
+#[repr(C, align(32))]
 pub(super) struct Key {
     bytes: [u8; WINDOW],
     mask: [u8; WINDOW],
-    pub(super) length: u8,
+    pub(super) meaning: Meaning,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Meaning {
+    /// From the punctuation before the key to its value.
+    pub(super) length: u32,
     pub(super) field: Field,
     pub(super) types: Types,
+    /// The value is a string that needs no second look. Its opening quote is part of the match.
+    pub(super) has_plain_text: bool,
 }
 
 impl Key {
     const NEVER_MATCHES: Self = Self {
         bytes: [1; WINDOW],
         mask: [0; WINDOW],
-        length: 0,
-        field: Field::Other,
-        types: Types::OTHER,
+        meaning: Meaning {
+            length: 0,
+            field: Field::Other,
+            types: Types::OTHER,
+            has_plain_text: false,
+        },
     };
 
     #[inline(always)]
-    pub(super) fn is_at(&self, text: &[u8], at: usize) -> bool {
+    pub(super) fn is_at(&self, text: &[u8], at: u32) -> bool {
+        let at = at as usize;
         let Some(window) = text.get(at..at + WINDOW) else {
             return false;
         };
-        let mut masked = [0; WINDOW];
-        for ((masked, byte), mask) in masked.iter_mut().zip(window).zip(self.mask) {
-            *masked = byte & mask;
+        let mut difference = 0;
+        for ((byte, mask), expected) in window.iter().zip(&self.mask).zip(&self.bytes) {
+            difference |= (byte & mask) ^ expected;
         }
-        masked == self.bytes
+        difference == 0
+    }
+
+    pub(super) fn spelling(&self) -> &[u8] {
+        &self.bytes[..self.meaning.length as usize]
     }
 }
 
 pub(super) struct KeyGuesses {
     /// By `KeyId`.
-    keys: Box<[Key; 256]>,
+    keys: [Key; 256],
     /// By context, then by the `KeyId` before: the latest successor, and the one before that.
-    successors: Box<[[[KeyId; 2]; 256]; CONTEXTS]>,
+    successors: [[[KeyId; 2]; 256]; CONTEXTS],
 }
 
 impl Default for KeyGuesses {
     fn default() -> Self {
         Self {
-            keys: Box::new([Key::NEVER_MATCHES; 256]),
-            successors: Box::new([[[KeyId::UNLEARNED; 2]; 256]; CONTEXTS]),
+            keys: [Key::NEVER_MATCHES; 256],
+            successors: [[[KeyId::UNLEARNED; 2]; 256]; CONTEXTS],
         }
     }
 }
 
 impl KeyGuesses {
-    /// The key at `at`, if it is one that has lately followed `previous`.
+    /// The keys that last followed `previous`, the latest first.
     #[inline(always)]
-    pub(super) fn guess(
-        &self,
-        context: Context,
-        previous: KeyId,
-        text: &[u8],
-        at: usize,
-    ) -> Option<(KeyId, &Key)> {
-        let successors = self.successors[context.0 % CONTEXTS][usize::from(previous.0)];
-        let mut candidates = successors
-            .into_iter()
-            .map(|id| (id, &self.keys[usize::from(id.0)]));
-        candidates.find(|(_, key)| key.is_at(text, at))
+    pub(super) fn after(&self, context: Context, previous: KeyId) -> &[KeyId; 2] {
+        &self.successors[context.0 % CONTEXTS][usize::from(previous.0)]
     }
 
-    /// Records that `spelling`, a valid key with its punctuation, may follow `previous`.
+    #[inline(always)]
+    pub(super) fn key(&self, id: KeyId) -> &Key {
+        &self.keys[usize::from(id.0)]
+    }
+
+    /// Records that the valid key that starts `text` may follow `previous`.
     pub(super) fn learn(
         &mut self,
         context: Context,
         previous: KeyId,
-        spelling: &[u8],
-        field: Field,
+        text: &[u8],
+        meaning: Meaning,
     ) -> KeyId {
-        let id = self.intern(spelling, field);
+        let matched = meaning.length as usize + usize::from(meaning.has_plain_text);
+        let id = text
+            .get(..matched)
+            .map_or(KeyId::UNLEARNED, |spelling| self.intern(spelling, meaning));
         if previous != KeyId::UNLEARNED && id != KeyId::UNLEARNED {
             let successors = &mut self.successors[context.0 % CONTEXTS][usize::from(previous.0)];
             *successors = [id, successors[0]];
@@ -117,29 +132,28 @@ impl KeyGuesses {
     }
 
     /// A key has a few slots that it may take, and keeps the one that it took: guesses refer to it.
-    fn intern(&mut self, spelling: &[u8], field: Field) -> KeyId {
+    fn intern(&mut self, spelling: &[u8], meaning: Meaning) -> KeyId {
         const PROBES: u8 = 8;
         if spelling.len() > WINDOW {
             return KeyId::UNLEARNED;
         }
+        let mut new = Key {
+            bytes: [0; WINDOW],
+            mask: [0; WINDOW],
+            meaning,
+        };
+        new.bytes[..spelling.len()].copy_from_slice(spelling);
+        new.mask[..spelling.len()].fill(0xff);
+
         let mix = |hash: u8, byte: &u8| hash.wrapping_mul(33).wrapping_add(*byte);
         let home = spelling.iter().fold(0, mix);
         let slots = (0..PROBES).map(|probe| home.wrapping_add(probe));
         for slot in slots.filter(|slot| *slot > KeyId::START.0) {
             let key = &mut self.keys[usize::from(slot)];
-            if key.length == 0 {
-                let length = spelling.len() as u8;
-                *key = Key {
-                    bytes: [0; WINDOW],
-                    length,
-                    field,
-                    types: field.types(),
-                    ..*key
-                };
-                key.bytes[..spelling.len()].copy_from_slice(spelling);
-                key.mask[..spelling.len()].fill(0xff);
+            if key.meaning.length == 0 {
+                *key = new;
             }
-            if key.bytes[..usize::from(key.length)] == *spelling {
+            if key.bytes == new.bytes {
                 return KeyId(slot);
             }
         }

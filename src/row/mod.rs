@@ -3,6 +3,8 @@
 mod damage;
 mod index;
 mod keys;
+mod layout;
+mod members;
 mod scanner;
 mod schema;
 mod tokens;
@@ -41,7 +43,7 @@ impl RowReader {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read<'a>(
         &'a mut self,
         source: &IndexedText<'a>,
@@ -63,9 +65,11 @@ impl RowReader {
         }
         let copy = self.canonicalizer.canonical();
         let source = self.copy_index.build(self.backend, copy);
-        self.scanner
-            .scan(&source, 0..copy.len())
-            .ok_or(Damage::NotJson)?;
+        let scanned = self.backend.accelerated(
+            #[inline(always)]
+            || self.scanner.scan(&source, 0..copy.len()),
+        );
+        scanned.ok_or(Damage::NotJson)?;
         Ok(Row::new(copy, 0..copy.len(), &self.scanner.layout))
     }
 }

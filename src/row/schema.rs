@@ -78,12 +78,12 @@ impl Types {
     pub(super) const OTHER: Self = Self(128);
     const ANY: Self = Self(255);
 
-    #[inline]
+    #[inline(always)]
     pub(super) const fn and_if(self, holds: bool, more: Self) -> Self {
         Self(self.0 | (more.0 * holds as u8))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn overlaps(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
@@ -130,7 +130,7 @@ impl Action {
     /// How many values [`Self::ordinal`] has.
     pub(super) const COUNT: usize = 13;
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn named(name: &[u8]) -> Self {
         match name.len() {
             11 if name == *b"run-request" => Self::Run,
@@ -149,7 +149,7 @@ impl Action {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn ordinal(self) -> usize {
         match self {
             Self::Write(write) => write as usize,

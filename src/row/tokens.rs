@@ -1,5 +1,7 @@
 //! Validates one canonical string, number or word. Each function gives the position after it.
 
+use std::ops::Range;
+
 use super::index::IndexedText;
 use super::schema::Types;
 use crate::json::{is_canonical_float, string};
@@ -43,6 +45,7 @@ pub(super) fn scalar_end(text: &[u8], at: usize) -> Option<(usize, Types)> {
     Some((at + length, types))
 }
 
+#[cold]
 fn other_scalar(rest: &[u8]) -> Option<(usize, Types)> {
     if rest.starts_with(b"true") {
         return Some(("true".len(), Types::BOOL));
@@ -82,10 +85,25 @@ fn leading_digits(text: &[u8]) -> usize {
     text.iter().take_while(|byte| byte.is_ascii_digit()).count()
 }
 
-/// The value of digits that were validated as an amount.
-#[inline]
-pub(super) fn amount(digits: &[u8]) -> u64 {
+/// The value of digits that were validated as an amount, or `None` for an empty range.
+#[inline(always)]
+pub(super) fn amount(text: &[u8], digits: Range<usize>) -> Option<u64> {
+    let length = Some(digits.len()).filter(|length| *length > 0)?;
+    if let Some(eight) = text[..digits.end].last_chunk().filter(|_| length <= 8) {
+        // All eight at once, again because the length is unpredictable: pairs, fours, and the whole.
+        let ones = u64::from_le_bytes(*eight) & (0x0f0f_0f0f_0f0f_0f0f << (64 - 8 * length));
+        let pairs = (ones.wrapping_mul(10) + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+        return Some((fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff);
+    }
     let add_digit =
         |value: u64, digit: &u8| value.wrapping_mul(10).wrapping_add(u64::from(digit & 15));
-    digits.iter().fold(0, add_digit)
+    Some(text[digits].iter().fold(0, add_digit))
+}
+
+/// The position after `expected`, if that is at `at`.
+#[inline(always)]
+pub(super) fn after(text: &[u8], at: usize, expected: &[u8]) -> Option<usize> {
+    let end = at + expected.len();
+    (text.get(at..end)? == expected).then_some(end)
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::scanner::{Layout, Span};
+use super::layout::{Layout, Span};
 use super::schema::{Action, Field};
 use super::tokens::amount;
 use crate::json::Json;
@@ -25,12 +25,12 @@ pub(crate) struct Failures {
 }
 
 impl Failures {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn any(self) -> bool {
         self.exit | self.timeout | self.is_incident()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_incident(self) -> bool {
         self.undeclared_writes | self.survivors
     }
@@ -52,13 +52,13 @@ pub(crate) struct Words<'a> {
 
 impl<'a> Words<'a> {
     /// The first `count` words, or all if there are fewer, spelled `"a", "b"`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn first(self, count: usize) -> &'a [u8] {
         let last_end = self.ends[..count.min(self.ends.len())].last();
         last_end.map_or(&[], |end| &self.buffer[self.start..*end as usize])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn all(self) -> &'a [u8] {
         self.first(usize::MAX)
     }
@@ -74,7 +74,7 @@ impl<'a> Words<'a> {
 }
 
 impl<'a> Row<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(buffer: &'a [u8], extent: Range<usize>, layout: &'a Layout) -> Self {
         Self {
             buffer,
@@ -88,42 +88,42 @@ impl<'a> Row<'a> {
         Json(&self.buffer[self.extent.clone()])
     }
 
-    #[inline]
+    #[inline(always)]
     fn at(&self, span: Span) -> Option<Json<'a>> {
         let range = span.range();
         (!range.is_empty()).then(|| Json(&self.buffer[range]))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, field: Field) -> Option<Json<'a>> {
         self.at(self.layout.fields[field as usize])
     }
 
     /// A field's text in canonical spelling, if it is a string.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn spelled(&self, field: Field) -> Option<&'a [u8]> {
         self.get(field)?.spelled_text()
     }
 
     /// `duration_ms` or `bytes`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn amount(&self, field: Field) -> Option<u64> {
-        self.get(field).map(|digits| amount(digits.0))
+        amount(self.buffer, self.layout.fields[field as usize].range())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn action(&self) -> Action {
         self.layout.action
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn agent(&self) -> &'a [u8] {
         self.spelled(Field::Agent)
             .filter(|name| !name.is_empty())
             .unwrap_or(b"?")
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn argv(&self) -> Option<Words<'a>> {
         let list = self.layout.fields[Field::Argv as usize].range();
         let words = Words {
@@ -135,13 +135,13 @@ impl<'a> Row<'a> {
     }
 
     /// The command, if this row records a run that ended.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn run(&self) -> Option<Words<'a>> {
         self.argv()
             .filter(|_| matches!(self.action(), Action::Run | Action::RunTimeout))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn failures(&self) -> Failures {
         let length = |field: Field| self.layout.fields[field as usize].range().len();
         Failures {
@@ -152,25 +152,25 @@ impl<'a> Row<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn gates(&self) -> impl Iterator<Item = Gate<'a>> {
         self.layout.gates.iter().map(|spans| Gate {
             name: self
                 .at(spans.name)
                 .and_then(Json::spelled_text)
                 .unwrap_or_default(),
-            duration_ms: self.at(spans.duration_ms).map(|digits| amount(digits.0)),
+            duration_ms: amount(self.buffer, spans.duration_ms.range()),
         })
     }
 
     /// How many values count as absent because of their type or range.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn mistyped(&self) -> u32 {
         self.layout.mistyped
     }
 
     /// What the signature covers: the text before the `mac` member, and the text after it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn signed_parts(&self) -> [&'a [u8]; 2] {
         let value = self.layout.fields[Field::Mac as usize].range();
         if value.is_empty() {

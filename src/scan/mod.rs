@@ -51,7 +51,9 @@ pub(crate) trait Aggregator: Send {
     /// Called after the last chunk, for work that is better done before the threads join.
     fn settle(&mut self) {}
 
-    fn merge(&mut self, other: Self);
+    fn merge(&mut self, other: Self)
+    where
+        Self: Sized;
 }
 
 /// Checks the chain and nothing else.

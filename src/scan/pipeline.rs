@@ -92,7 +92,12 @@ pub(super) fn run<A: Aggregator>(
         relay: Relay::default(),
         lead: LEAD_PER_THREAD * threads as u64,
     };
-    let work = || pipeline.work(Worker::new(plan, new_aggregator()));
+    let work = || {
+        let mut aggregator = new_aggregator();
+        pipeline.work(Worker::new(plan, &mut aggregator))?;
+        aggregator.settle();
+        Ok(aggregator)
+    };
     if threads == 1 {
         return work();
     }
@@ -137,20 +142,16 @@ fn thread_count(ledger: &Ledger, source: &Source) -> usize {
 }
 
 impl Pipeline<'_, '_> {
-    fn work<A: Aggregator>(&self, mut worker: Worker<A>) -> Result<A> {
+    fn work(&self, mut worker: Worker) -> Result<()> {
         let guard = StopOthers(&self.relay);
         let mut buffer = Vec::new();
         while self.step(&mut worker, &mut buffer)?.is_some() {}
         std::mem::forget(guard);
-        Ok(worker.finish())
+        Ok(())
     }
 
     /// Takes one chunk through. `None` at the end, or if another worker stopped the scan.
-    fn step<A: Aggregator>(
-        &self,
-        worker: &mut Worker<A>,
-        buffer: &mut Vec<u8>,
-    ) -> Result<Option<()>> {
+    fn step(&self, worker: &mut Worker, buffer: &mut Vec<u8>) -> Result<Option<()>> {
         let mut feed = lock(&self.feed);
         let Some(chunk) = feed
             .chunks

@@ -24,7 +24,7 @@ pub(super) enum Claim {
 }
 
 impl Claim {
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(prev: Option<&[u8]>) -> Self {
         match prev {
             None => Self::Nothing,
@@ -36,7 +36,7 @@ impl Claim {
     }
 
     /// Judges this claim against the line before: its hash, `None` at the start, and its own claim.
-    #[inline]
+    #[inline(always)]
     pub(super) fn link(&self, earlier_hash: Option<&Digest>, earlier_claim: &Self) -> Link {
         match (self, earlier_hash) {
             (Self::Hash(hex), Some(hash)) if hash.is_spelled(hex) => Link::Holds,
@@ -65,7 +65,7 @@ pub(super) struct Faults {
 }
 
 impl Faults {
-    #[inline]
+    #[inline(always)]
     pub(super) fn any(&self) -> bool {
         *self != Self::default()
     }

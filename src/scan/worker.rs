@@ -28,15 +28,15 @@ pub(super) trait Numbering {
     fn first_line(&self) -> Option<u64>;
 }
 
-pub(super) struct Worker<'a, A> {
+pub(super) struct Worker<'a> {
     index: Index,
-    lines: LineChecker<'a, A>,
+    lines: LineChecker<'a>,
 }
 
 /// Works on one segment at a time, in buffers that it reuses.
-struct LineChecker<'a, A> {
+struct LineChecker<'a> {
     plan: &'a Plan<'a>,
-    aggregator: A,
+    aggregator: &'a mut dyn Aggregator,
     hasher: BatchHasher,
     reader: RowReader,
     clock: RowClock,
@@ -46,8 +46,8 @@ struct LineChecker<'a, A> {
     signatures: SignatureQueue,
 }
 
-impl<'a, A: Aggregator> Worker<'a, A> {
-    pub(super) fn new(plan: &'a Plan<'a>, aggregator: A) -> Self {
+impl<'a> Worker<'a> {
+    pub(super) fn new(plan: &'a Plan<'a>, aggregator: &'a mut dyn Aggregator) -> Self {
         let lines = LineChecker {
             plan,
             aggregator,
@@ -63,11 +63,6 @@ impl<'a, A: Aggregator> Worker<'a, A> {
             index: Index::default(),
             lines,
         }
-    }
-
-    pub(super) fn finish(mut self) -> A {
-        self.lines.aggregator.settle();
-        self.lines.aggregator
     }
 
     /// `None` if the scan was stopped.
@@ -109,13 +104,13 @@ impl<'a, A: Aggregator> Worker<'a, A> {
     }
 }
 
-impl<A: Aggregator> LineChecker<'_, A> {
+impl LineChecker<'_> {
     fn check_all(
         &mut self,
         source: &IndexedText,
         numbering: &impl Numbering,
     ) -> Option<Vec<Segment>> {
-        numbering.announce(source.line_count());
+        numbering.announce(source.line_count() as u64);
         let mut segments: Vec<Segment> = Vec::new();
         let mut lines = source.lines();
         loop {
@@ -131,18 +126,22 @@ impl<A: Aggregator> LineChecker<'_, A> {
                 Some(segment) => segment.lines.end() + 1,
                 None => numbering.first_line()?,
             };
-            segments.push(self.check_segment(source, first_line));
+            segments.push(self.plan.backend.accelerated(
+                #[inline(always)]
+                || self.check_segment(*source, first_line),
+            ));
         }
     }
 
-    fn check_segment(&mut self, source: &IndexedText, first_line: u64) -> Segment {
+    #[inline(always)]
+    fn check_segment(&mut self, source: IndexedText, first_line: u64) -> Segment {
         let (mut first_claim, mut last_claim) = (Claim::Unreadable, Claim::Unreadable);
         let mut mistyped = Mistyped::default();
         self.notes.clear();
         for (index, range) in self.ranges.iter().enumerate() {
             let number = first_line + index as u64;
             let mut note = LineNote::default();
-            let claim = match self.reader.read(source, range.clone()) {
+            match self.reader.read(&source, range.clone()) {
                 Ok(row) => {
                     note.time = row
                         .spelled(Field::Time)
@@ -157,14 +156,21 @@ impl<A: Aggregator> LineChecker<'_, A> {
                             first_line: Some(number),
                         });
                     }
-                    let claim = Claim::of(row.spelled(Field::Prev));
+                    let prev = row.spelled(Field::Prev);
+                    match index.checked_sub(1).map(|earlier| &self.hashes[earlier]) {
+                        Some(hash) if prev.is_some_and(|prev| hash.is_spelled(prev)) => {}
+                        Some(hash) => {
+                            note.faults.link = Claim::of(prev).link(Some(hash), &last_claim)
+                        }
+                        None => first_claim = Claim::of(prev),
+                    }
+                    last_claim = Claim::of(prev);
                     self.aggregator.visit(&Line {
                         number,
                         hash: &self.hashes[index],
                         time: note.time,
                         row,
                     });
-                    claim
                 }
                 Err(damage) => {
                     note.faults.damage = Some(damage);
@@ -174,16 +180,9 @@ impl<A: Aggregator> LineChecker<'_, A> {
                         &source.text[range.clone()]
                     };
                     self.aggregator.visit_unreadable(number, kept);
-                    Claim::Unreadable
+                    last_claim = Claim::Unreadable;
                 }
-            };
-            match index.checked_sub(1) {
-                Some(earlier) => {
-                    note.faults.link = claim.link(Some(&self.hashes[earlier]), &last_claim)
-                }
-                None => first_claim = claim,
             }
-            last_claim = claim;
             self.notes.push(note);
         }
         if let Some(key) = self.plan.key {

@@ -3,30 +3,41 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::{Block, Lanes, Masks, store_masks};
+use super::{Block, Classified, Lanes, Masks, store_masks};
 
 type Vector = __m256i;
 
-/// Proof that this CPU has AVX2.
+/// Proof that this CPU has AVX2, BMI1 and BMI2.
 #[derive(Clone, Copy, Debug)]
 pub struct Avx2(());
 
 impl Avx2 {
     pub(super) fn detect() -> Option<Self> {
-        is_x86_feature_detected!("avx2").then_some(Self(()))
+        let has_bmi = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
+        (has_bmi && is_x86_feature_detected!("avx2")).then_some(Self(()))
     }
 
-    pub(super) fn classify(self, blocks: &[Block], line_ends: &mut [u64], stops: &mut [[u8; 8]]) {
+    #[inline(always)]
+    pub(super) fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,bmi1,bmi2")]
+        fn with_features<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: `self` exists only if the CPU has the features.
+        unsafe { with_features(work) }
+    }
+
+    pub(super) fn classify(self, blocks: &[Block], offset: usize, out: Classified) {
         // SAFETY: `self` exists only if the CPU has AVX2.
-        unsafe { classify(blocks, line_ends, stops) }
+        unsafe { classify(blocks, offset, out) }
     }
 }
 
 impl Lanes<8> for Avx2 {
     #[inline]
-    fn compress(self, state: &mut [[u32; 8]; 8], blocks: &[&Block; 8]) {
+    fn compress(self, state: &mut [[u32; 8]; 8], messages: &[&[Block]; 8], steps: usize) {
         // SAFETY: `self` exists only if the CPU has AVX2.
-        unsafe { compress(state, blocks) }
+        unsafe { compress(state, messages, steps) }
     }
 }
 
@@ -36,8 +47,16 @@ fn load_halves(block: &Block) -> [Vector; 2] {
     unsafe { transmute::<Block, [Vector; 2]>(*block) }
 }
 
+/// Indexing is the first to touch the text, and a CPU's own prefetcher stops at the end of each
+/// page. The hint is harmless at any address.
+#[inline]
+#[target_feature(enable = "sse")]
+pub(super) fn prefetch_next_page(block: &Block) {
+    _mm_prefetch::<_MM_HINT_T1>(block.as_ptr().wrapping_add(4096).cast());
+}
+
 #[target_feature(enable = "avx2")]
-fn classify(blocks: &[Block], line_ends: &mut [u64], stops: &mut [[u8; 8]]) {
+fn classify(blocks: &[Block], offset: usize, out: Classified) {
     let equal = |bytes, byte: u8| _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte as i8));
     let is_stop = |bytes| {
         // Adding one turns 0x7f and above negative or zero, so one signed comparison finds both ends.
@@ -49,7 +68,8 @@ fn classify(blocks: &[Block], line_ends: &mut [u64], stops: &mut [[u8; 8]]) {
         )
     };
     let bits = |flags| u64::from(_mm256_movemask_epi8(flags) as u32);
-    store_masks(blocks, line_ends, stops, |block| {
+    store_masks(blocks, offset, out, |block| {
+        prefetch_next_page(block);
         let [low, high] = load_halves(block);
         Masks {
             line_ends: bits(equal(low, b'\n')) | bits(equal(high, b'\n')) << 32,
@@ -59,10 +79,12 @@ fn classify(blocks: &[Block], line_ends: &mut [u64], stops: &mut [[u8; 8]]) {
 }
 
 #[target_feature(enable = "avx2")]
-fn compress(state: &mut [[u32; 8]; 8], blocks: &[&Block; 8]) {
+fn compress(state: &mut [[u32; 8]; 8], messages: &[&[Block]; 8], steps: usize) {
     // SAFETY: the sizes are equal, and any bits are valid vectors.
     let mut vectors = unsafe { transmute::<[[u32; 8]; 8], [Vector; 8]>(*state) };
-    sha256_rounds(&mut vectors, words_by_lane(blocks));
+    for step in 0..steps {
+        sha256_rounds(&mut vectors, words_by_lane(messages, step));
+    }
     // SAFETY: the sizes are equal, and any bits are valid integers.
     *state = unsafe { transmute::<[Vector; 8], [[u32; 8]; 8]>(vectors) };
 }
@@ -70,12 +92,13 @@ fn compress(state: &mut [[u32; 8]; 8], blocks: &[&Block; 8]) {
 /// Transposes eight blocks, so that vector `w` holds big-endian word `w` of each.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn words_by_lane(blocks: &[&Block; 8]) -> [Vector; 16] {
+fn words_by_lane(messages: &[&[Block]; 8], step: usize) -> [Vector; 16] {
     let (low, high) = (0x0405_0607_0001_0203, 0x0c0d_0e0f_0809_0a0b);
     let swap_bytes = _mm256_set_epi64x(high, low, high, low);
     let mut words = [splat(0); 16];
     for half in 0..2 {
-        let row = |lane: usize| _mm256_shuffle_epi8(load_halves(blocks[lane])[half], swap_bytes);
+        let row =
+            |lane: usize| _mm256_shuffle_epi8(load_halves(&messages[lane][step])[half], swap_bytes);
         let front = transpose_four(row(0), row(1), row(2), row(3));
         let back = transpose_four(row(4), row(5), row(6), row(7));
         for word in 0..4 {

@@ -3,31 +3,32 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::{Block, Lanes, Masks, store_masks};
+use super::avx2::{Avx2, prefetch_next_page};
+use super::{Block, Classified, Lanes, Masks, store_masks};
 
 type Vector = __m512i;
 
 /// Proof that this CPU has AVX-512 F and BW.
 #[derive(Clone, Copy, Debug)]
-pub struct Avx512(());
+pub struct Avx512(pub(super) Avx2);
 
 impl Avx512 {
     pub(super) fn detect() -> Option<Self> {
         let supported = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw");
-        supported.then_some(Self(()))
+        Avx2::detect().filter(|_| supported).map(Self)
     }
 
-    pub(super) fn classify(self, blocks: &[Block], line_ends: &mut [u64], stops: &mut [[u8; 8]]) {
+    pub(super) fn classify(self, blocks: &[Block], offset: usize, out: Classified) {
         // SAFETY: `self` exists only if the CPU has the features.
-        unsafe { classify(blocks, line_ends, stops) }
+        unsafe { classify(blocks, offset, out) }
     }
 }
 
 impl Lanes<16> for Avx512 {
     #[inline]
-    fn compress(self, state: &mut [[u32; 16]; 8], blocks: &[&Block; 16]) {
+    fn compress(self, state: &mut [[u32; 16]; 8], messages: &[&[Block]; 16], steps: usize) {
         // SAFETY: `self` exists only if the CPU has the features.
-        unsafe { compress(state, blocks) }
+        unsafe { compress(state, messages, steps) }
     }
 }
 
@@ -38,8 +39,9 @@ fn load(block: &Block) -> Vector {
 }
 
 #[target_feature(enable = "avx512f,avx512bw")]
-fn classify(blocks: &[Block], line_ends: &mut [u64], stops: &mut [[u8; 8]]) {
-    store_masks(blocks, line_ends, stops, |block| {
+fn classify(blocks: &[Block], offset: usize, out: Classified) {
+    store_masks(blocks, offset, out, |block| {
+        prefetch_next_page(block);
         let bytes = load(block);
         let equal = |byte: u8| _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(byte as i8));
         // Adding one turns 0x7f and above negative or zero, so one signed comparison finds both ends.
@@ -53,10 +55,12 @@ fn classify(blocks: &[Block], line_ends: &mut [u64], stops: &mut [[u8; 8]]) {
 }
 
 #[target_feature(enable = "avx512f,avx512bw")]
-fn compress(state: &mut [[u32; 16]; 8], blocks: &[&Block; 16]) {
+fn compress(state: &mut [[u32; 16]; 8], messages: &[&[Block]; 16], steps: usize) {
     // SAFETY: the sizes are equal, and any bits are a valid vector.
     let mut vectors = unsafe { transmute::<[[u32; 16]; 8], [Vector; 8]>(*state) };
-    sha256_rounds(&mut vectors, words_by_lane(blocks));
+    for step in 0..steps {
+        sha256_rounds(&mut vectors, words_by_lane(messages, step));
+    }
     // SAFETY: the sizes are equal, and any bits are valid integers.
     *state = unsafe { transmute::<[Vector; 8], [[u32; 16]; 8]>(vectors) };
 }
@@ -64,9 +68,9 @@ fn compress(state: &mut [[u32; 16]; 8], blocks: &[&Block; 16]) {
 /// Transposes sixteen blocks, so that vector `w` holds big-endian word `w` of each.
 #[inline]
 #[target_feature(enable = "avx512f,avx512bw")]
-fn words_by_lane(blocks: &[&Block; 16]) -> [Vector; 16] {
+fn words_by_lane(messages: &[&[Block]; 16], step: usize) -> [Vector; 16] {
     let swap_bytes = _mm512_set4_epi32(0x0c0d_0e0f, 0x0809_0a0b, 0x0405_0607, 0x0001_0203);
-    let row = |lane: usize| _mm512_shuffle_epi8(load(blocks[lane]), swap_bytes);
+    let row = |lane: usize| _mm512_shuffle_epi8(load(&messages[lane][step]), swap_bytes);
 
     // First within each 128-bit quarter, four blocks at a time; then the quarters themselves.
     let mut quads = [[splat(0); 4]; 4];

@@ -20,8 +20,8 @@ pub(crate) type Block = [u8; 64];
 
 /// A SHA-256 kernel that advances `N` messages at once. Holding one proves that the CPU runs it.
 pub(crate) trait Lanes<const N: usize>: Copy {
-    /// `state[word][lane]` absorbs `blocks[lane]`.
-    fn compress(self, state: &mut [[u32; N]; 8], blocks: &[&Block; N]);
+    /// `state[word][lane]` absorbs the first `steps` blocks of `messages[lane]`.
+    fn compress(self, state: &mut [[u32; N]; 8], messages: &[&[Block]; N], steps: usize);
 }
 
 /// One bit for each byte of a block, lowest bit first.
@@ -100,30 +100,68 @@ impl Backend {
         }
     }
 
-    /// Writes the two bit masks of each block.
-    pub(crate) fn classify(self, blocks: &[Block], line_ends: &mut [u64], stops: &mut [[u8; 8]]) {
+    /// Runs `work`, compiled for AVX2 and BMI if the CPU has them. That reaches only what is inlined into it.
+    #[inline(always)]
+    pub(crate) fn accelerated<R>(self, work: impl FnOnce() -> R) -> R {
+        #[cfg(target_arch = "x86_64")]
+        if let Self::Avx512(avx512::Avx512(cpu)) | Self::Avx2(cpu) | Self::Sha2(cpu) = self {
+            return cpu.run(work);
+        }
+        work()
+    }
+
+    /// Writes each block's stops, and appends the position of each LF, counted from `offset`.
+    pub(crate) fn classify(self, blocks: &[Block], offset: usize, out: Classified) {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512(cpu) => cpu.classify(blocks, line_ends, stops),
+            Self::Avx512(cpu) => cpu.classify(blocks, offset, out),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(cpu) | Self::Sha2(cpu) => cpu.classify(blocks, line_ends, stops),
-            Self::Portable => store_masks(blocks, line_ends, stops, portable::masks),
+            Self::Avx2(cpu) | Self::Sha2(cpu) => cpu.classify(blocks, offset, out),
+            Self::Portable => store_masks(blocks, offset, out, portable::masks),
         }
     }
+}
+
+/// Where [`Backend::classify`] puts what it finds.
+pub(crate) struct Classified<'a> {
+    pub(crate) line_ends: &'a mut Vec<u32>,
+    pub(crate) stops: &'a mut [[u8; 8]],
 }
 
 #[inline(always)]
 fn store_masks(
     blocks: &[Block],
-    line_ends: &mut [u64],
-    stops: &mut [[u8; 8]],
+    offset: usize,
+    out: Classified,
     masks_of: impl Fn(&Block) -> Masks,
 ) {
-    for ((block, line_ends), stops) in blocks.iter().zip(line_ends).zip(stops) {
-        let masks = masks_of(block);
-        *line_ends = masks.line_ends;
-        *stops = masks.stops.to_le_bytes();
+    /// The blocks whose line ends are gathered before any branch depends on them.
+    const BATCH: usize = 64;
+    let mut position = offset as u32;
+    for (blocks, stops) in blocks.chunks(BATCH).zip(out.stops.chunks_mut(BATCH)) {
+        let (mut ends, mut blocks_with_ends) = ([0; BATCH], 0_u64);
+        for (index, ((block, stops), ends)) in blocks.iter().zip(stops).zip(&mut ends).enumerate() {
+            let masks = masks_of(block);
+            *stops = masks.stops.to_le_bytes();
+            *ends = masks.line_ends;
+            blocks_with_ends |= u64::from(masks.line_ends != 0) << index;
+        }
+        for block in set_bits(blocks_with_ends) {
+            for byte in set_bits(ends[block as usize]) {
+                out.line_ends.push(position + 64 * block + byte);
+            }
+        }
+        position += 64 * BATCH as u32;
     }
+}
+
+#[inline(always)]
+fn set_bits(mut bits: u64) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros());
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
 }
 
 /// Whether `sha2` has dedicated instructions to use, which makes it several times faster.
