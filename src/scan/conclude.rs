@@ -83,23 +83,23 @@ pub(super) fn verdict(mut chain: Chain, snapshot: Snapshot, anchors: &Anchors) -
 
 fn head_problems(head: &Head, chain: &Chain, has_key: bool) -> Vec<Problem> {
     let (rows, last) = (chain.rows, head.last.as_deref());
+    let ends_alike = chain.has_hash(rows, last);
+    let matches_line =
+        |line| chain.has_hash(line, last) || (line == 0 && last.is_none_or(str::is_empty));
+    let is_debris_after =
+        |line| chain.doubt == Some(line + 1..=rows) && chain.unreadable_rows == rows - line;
     let count_problem = match head.count {
         Some(counted) if counted == rows => None,
+        Some(counted) if counted > rows && ends_alike => Some(Problem::LinesLost { counted, rows }),
         Some(counted) if counted > rows => Some(Problem::Truncated { counted, rows }),
-        Some(counted)
-            if chain.has_hash(counted, last)
-                || (counted == 0 && last.is_none_or(str::is_empty)) =>
-        {
-            Some(Problem::HeadBehind { counted, rows })
+        Some(counted) if matches_line(counted) && is_debris_after(counted) => {
+            Some(Problem::DebrisAfterHead { counted, rows })
         }
+        Some(counted) if matches_line(counted) => Some(Problem::HeadBehind { counted, rows }),
         counted => Some(Problem::HeadCount { counted, rows }),
     };
-    let explained = matches!(
-        count_problem,
-        Some(Problem::Truncated { .. } | Problem::HeadBehind { .. })
-    );
-    let last_problem =
-        (rows > 0 && !chain.has_hash(rows, last)).then_some(Problem::HeadLast { explained });
+    let explained = !matches!(count_problem, None | Some(Problem::HeadCount { .. }));
+    let last_problem = (rows > 0 && !ends_alike).then_some(Problem::HeadLast { explained });
     let signature_problem = (has_key && !head.is_signed).then_some(Problem::HeadSignature);
     [count_problem, last_problem, signature_problem]
         .into_iter()
@@ -118,6 +118,10 @@ fn not_in_doubt(chain: &Chain, problems: &[Problem], pinned_lines: u64) -> Vec<S
         let from = match problem {
             Problem::HeadBehind { counted, .. } => counted + 1,
             Problem::HeadLast { explained: false } => rows,
+            // The count is off and no link shows where, so either the head or the whole chain was redone.
+            Problem::LinesLost { .. } | Problem::HeadCount { .. } if chain.doubt.is_none() => {
+                pinned_lines + 1
+            }
             // A rewrite keeps the chain whole, so it may start anywhere that no checkpoint pins.
             Problem::Checkpoint { .. } => pinned_lines + 1,
             _ => continue,

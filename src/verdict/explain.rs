@@ -6,8 +6,8 @@ use crate::text::{counted, line_range, thousands};
 
 const COMPARE_WITH_BACKUP: &str =
     "Compare these lines with a backup, and do not cite them until they are explained.";
-const AFTER_A_CRASH: &str = "Stop the runner and copy .agentteams/ somewhere safe. Restore the ledger from a backup, \
-                             or archive it with its head and start a new one.";
+const AFTER_A_CRASH: &str = "Stop the runner, and copy .agentteams/ somewhere safe. Unless the damage is only at the \
+                             end, restore a backup, or archive the ledger with its head and start a new one.";
 
 impl FindingRange {
     /// What happened, and where.
@@ -33,46 +33,71 @@ impl FindingRange {
 
 impl Problem {
     fn description(&self) -> String {
-        match self {
-            Self::Unreadable(damage) => return format!("unreadable row: {}", describe_damage(*damage)),
-            Self::Unsigned => "unsigned row: it has no mac, and the runner signs every row that it writes",
-            Self::BrokenLink => "broken links: no prev is the hash of the line before, so rows were changed or reordered",
-            Self::Fork => "broken link, a fork: it has the same prev as the row before it, so two writers appended \
-                           at once or a row was duplicated",
+        let text = match self {
+            Self::Unreadable(damage) => &format!("unreadable row: {}", describe_damage(*damage)),
+            Self::Unsigned => {
+                "unsigned row: it has no mac, and the runner signs every row that it writes"
+            }
+            Self::BrokenLink => {
+                "broken links: no prev is the hash of the line before, so rows were \
+                                 changed or reordered"
+            }
+            Self::Fork => {
+                "broken link, a fork: it has the same prev as the row before it, so two \
+                           writers appended at once or a row was duplicated"
+            }
             Self::BadSignature => "bad signature: the row was changed, or signed with another key",
-            Self::LedgerMissing => "ledger missing: there is a head, so the ledger was deleted or moved",
-            Self::LedgerRemoved => "ledger removed: dispatches.jsonl shows that the runner has worked, but the \
-                                    ledger and its head are gone",
+            Self::LedgerMissing => {
+                "ledger missing: there is a head, so the ledger was deleted or moved"
+            }
+            Self::LedgerRemoved => {
+                "ledger removed: dispatches.jsonl shows that the runner has worked, \
+                                    but the ledger and its head are gone"
+            }
             Self::HeadMissing => "head missing: without it, rows lost from the end cannot be seen",
             Self::HeadUnreadable => "head unreadable: it is not a JSON object",
             Self::HeadTooLarge => "head unreadable: it is larger than the limit of 64 KiB",
-            Self::Truncated { counted: count, rows } => {
-                let (count, lost) = (counted(*count, "row"), thousands(count - rows));
-                return format!("head count: the head counts {count}, {lost} more than there are: the ledger was truncated");
+            Self::Truncated { counted, rows } => {
+                &format!("{}, so the ledger was truncated", mismatch(*counted, *rows))
             }
-            Self::HeadBehind { counted: count, rows } => {
-                return format!(
-                    "head count: the head is behind, at line {count} of {rows}, as after a crash between the \
-                     runner's two writes"
-                );
+            Self::LinesLost { counted, rows } => &format!(
+                "{}. They end alike, so it was not truncated there: earlier rows were removed or fused",
+                mismatch(*counted, *rows)
+            ),
+            Self::DebrisAfterHead { counted, rows } => &format!(
+                "{}. The head is behind: it matches line {counted}, and nothing after that is a row",
+                mismatch(*counted, *rows)
+            ),
+            Self::HeadBehind { counted, rows } => &format!(
+                "{}. The head is behind: it matches line {counted}, as after a crash between the \
+                 runner's two writes",
+                mismatch(*counted, *rows)
+            ),
+            Self::HeadCount {
+                counted: Some(counted),
+                rows,
+            } => &format!("{}, so lines were added", mismatch(*counted, *rows)),
+            Self::HeadCount { counted: None, .. } => "the head has no count that is a whole number",
+            Self::HeadLast { explained: true } => {
+                "the head's hash is therefore not the last line's"
             }
-            Self::HeadCount { counted: Some(count), rows } => {
-                let (count, rows) = (counted(*count, "row"), thousands(*rows));
-                return format!("head count: the head counts {count} and the ledger has {rows}: lines were added");
+            Self::HeadLast { explained: false } => {
+                "the head's hash is not the last line's, so the end \
+                                                    of the ledger or the head was changed"
             }
-            Self::HeadCount { counted: None, .. } => "head count: the head has no count that is a whole number",
-            Self::HeadLast { explained: true } => "head hash: it is not the last line's, which follows from the count",
-            Self::HeadLast { explained: false } => "head hash: it is not the last line's, so the end of the ledger \
-                                                    or the head was changed",
-            Self::HeadSignature => "head signature: the head was changed, is unsigned, or was signed with another key",
-            Self::Checkpoint { name, count, rows } if count > rows => {
-                return format!("checkpoint mismatch: {name} pins line {count}, and the ledger ends at line {rows}");
+            Self::HeadSignature => {
+                "bad head signature: the head was changed, is unsigned, or was signed \
+                                    with another key"
             }
-            Self::Checkpoint { name, count, .. } => {
-                return format!("checkpoint mismatch: line {count} is not the line that {name} pins, so history was rewritten");
-            }
-        }
-        .to_owned()
+            Self::Checkpoint { name, count, rows } if count > rows => &format!(
+                "checkpoint mismatch: {name} pins line {count}, and the ledger ends at line {rows}"
+            ),
+            Self::Checkpoint { name, count, .. } => &format!(
+                "checkpoint mismatch: line {count} is not the line that {name} pins, so history was \
+                 rewritten"
+            ),
+        };
+        text.to_owned()
     }
 
     /// What to do next.
@@ -104,7 +129,10 @@ impl Problem {
             Self::HeadMissing | Self::HeadUnreadable | Self::HeadTooLarge => {
                 "Restore the head from a backup, or check the end with `verify --against CHECKPOINT`."
             }
-            Self::Truncated { .. } => {
+            Self::DebrisAfterHead { .. } => {
+                "With the runner stopped and a copy saved, remove the lines after that one."
+            }
+            Self::Truncated { .. } | Self::LinesLost { .. } => {
                 "Save a copy of the head now, before the runner appends again: that replaces it and \
                                        hides the loss. Then restore the missing rows from a backup."
             }
@@ -118,6 +146,14 @@ impl Problem {
             }
         })
     }
+}
+
+fn mismatch(head_count: u64, rows: u64) -> String {
+    format!(
+        "the head counts {} and the ledger has {}",
+        counted(head_count, "row"),
+        thousands(rows)
+    )
 }
 
 fn describe_damage(damage: Damage) -> &'static str {
@@ -136,7 +172,7 @@ fn describe_damage(damage: Damage) -> &'static str {
             "two rows are fused on one line, because the runner appended after a row that had no line end"
         }
         Damage::Torn => {
-            "it is torn: it stops short, as after a crash or a full disk during a write"
+            "torn, so that it stops short, as after a crash or a full disk during a write"
         }
         Damage::ConflictMarker => "not JSON but a merge-conflict marker",
         Damage::NotJson => "not JSON, or not one object",

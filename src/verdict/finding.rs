@@ -93,6 +93,16 @@ pub(crate) enum Problem {
         counted: u64,
         rows: u64,
     },
+    /// The head counts more lines, and yet has the last one's hash.
+    LinesLost {
+        counted: u64,
+        rows: u64,
+    },
+    /// The head is behind, and all lines after its own are unreadable.
+    DebrisAfterHead {
+        counted: u64,
+        rows: u64,
+    },
     HeadBehind {
         counted: u64,
         rows: u64,
@@ -126,8 +136,12 @@ impl Problem {
             Self::LedgerRemoved => (Kind::LedgerRemoved, None),
             Self::HeadMissing => (Kind::HeadMissing, None),
             Self::HeadUnreadable | Self::HeadTooLarge => (Kind::HeadUnreadable, None),
-            Self::Truncated { .. } => (Kind::HeadCount, Some(Cause::Truncated)),
-            Self::HeadBehind { .. } => (Kind::HeadCount, Some(Cause::HeadBehind)),
+            Self::Truncated { .. } | Self::LinesLost { .. } => {
+                (Kind::HeadCount, Some(Cause::Truncated))
+            }
+            Self::HeadBehind { .. } | Self::DebrisAfterHead { .. } => {
+                (Kind::HeadCount, Some(Cause::HeadBehind))
+            }
             Self::HeadCount { .. } => (Kind::HeadCount, None),
             Self::HeadLast { .. } => (Kind::HeadLast, None),
             Self::HeadSignature => (Kind::HeadSignature, None),

@@ -68,9 +68,12 @@ impl ToText for Report {
             if let Some(hint) = sections::one_off_hint(agent, self) {
                 page.line(2, Tone::Caution, &hint);
             }
-            sections::agent_grids(agent)
-                .iter()
-                .for_each(|grid| page.table(grid));
+            for (index, grid) in sections::agent_grids(agent).iter().enumerate() {
+                if index > 0 {
+                    page.blank_line();
+                }
+                page.table(grid);
+            }
         }
         if self.incidents.count > 0 {
             let grid = sections::incident_grid(self, ROWS_SHOWN);
