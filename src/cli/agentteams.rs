@@ -10,7 +10,7 @@ use super::console::{Console, Outcome};
 use super::options::InputOptions;
 use super::verify::Verification;
 
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "As in agentteams")]
 pub(super) struct Flags {
     /// The same as `report`
@@ -23,7 +23,7 @@ pub(super) struct Flags {
     #[arg(long, group = "job")]
     verify_proposal_ledger: bool,
     /// The team's root folder, for these two
-    #[arg(long, value_name = "DIR", requires = "job")]
+    #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
     #[command(flatten)]
     input: InputOptions,

@@ -34,7 +34,7 @@ Exit codes: 0 done, 1 a finding or a refused path, 2 the job could not be done,
 /// Verify an agentteams ledger, and report what each agent repeated, what it cost and what failed
 #[derive(Parser)]
 #[command(name = "ledgerscan", version, after_help = START_HERE, max_term_width = 110)]
-#[command(disable_version_flag = true, args_conflicts_with_subcommands = true)]
+#[command(disable_version_flag = true)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -122,6 +122,9 @@ impl Cli {
             return Ok(Outcome::Done);
         }
         match self.command {
+            Some(_) if self.agentteams != agentteams::Flags::default() => Err(usage(
+                "a command's options go after its name, as in `ledgerscan report --project DIR`",
+            )),
             Some(command) => command.run(console),
             None if self.agentteams.names_a_job() => self.agentteams.run(console),
             None if self.json => Err(usage(

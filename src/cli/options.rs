@@ -41,7 +41,7 @@ impl ProjectOption {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Input")]
 pub(super) struct InputOptions {
     /// Read this copy of a ledger (plain, gzip, zstd or UTF-16), or - for standard input
