@@ -1,1 +1,20 @@
-//! x
+//! For this repository's tests, fuzz targets and benchmarks. Nothing here is a stable interface.
+//!
+//! Each fast path has a plain twin, and an `assert_…` function that holds the two equal on any
+//! bytes. Property tests and fuzz targets call the same functions.
+
+mod agreement;
+mod plain_figures;
+mod plain_json;
+mod plain_verifier;
+mod round_trips;
+mod stages;
+
+pub use agreement::{
+    Tuning, assert_anchors_agree, assert_hashes_agree, assert_rows_agree, assert_scans_agree,
+};
+pub use plain_verifier::{KEY, head_for, mend};
+pub use round_trips::{assert_evidence_round_trips, assert_register_round_trips};
+pub use stages::Stages;
+
+pub use crate::simd::Backend;

@@ -16,7 +16,7 @@ use crate::hash::HmacKey;
 use crate::register::REGISTER_NAME;
 
 /// Public on purpose: it signs nothing but synthetic rows.
-const KEY: &str = "sample-ledger-key-0123456789-abcdefghij";
+pub(crate) const KEY: &str = "sample-ledger-key-0123456789-abcdefghij";
 const KEY_FILE: &str = "sample.key";
 const TEAM_FILES: [(&str, &str); 3] = [
     ("brief.json", include_str!("brief.json")),

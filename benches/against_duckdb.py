@@ -1,0 +1,130 @@
+#!/usr/bin/env python3
+"""Time ledgerscan beside DuckDB on one ledger, and check that their answers agree.
+
+DuckDB is installed into a virtual environment under target/ if Python does not have it.
+"""
+
+import argparse
+import importlib
+import importlib.util
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import venv
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from harness import LEDGER, SCRATCH, TARGET, Sample, build, interleave, run, sample_project
+from reshape import SHAPES, reshape
+
+THREADS = 2
+
+BROKEN_LINKS = """
+    with link as (
+        select sha256(line) as own, regexp_extract(substr(line, strpos(line, '"prev":'), 80), '"([0-9a-f]*)"[,}]', 1) as prev
+        from read_csv($path, columns = {line: 'text'}, delim = '\x02', quote = '', escape = '', auto_detect = false))
+    select count(*) from (select prev, coalesce(lag(own) over (), '') as expected from link) where prev <> expected
+"""
+REPEATED_COMMANDS = """
+    select agent, argv[1:3], count(*), coalesce(sum(duration_ms), 0), floor(median(duration_ms))::bigint,
+           count(*) filter (action = 'run-request-timeout' or exit <> 0 or survivors_killed or undeclared_writes <> [])
+    from read_ndjson($path, columns = {action: 'text', agent: 'text', argv: 'text[]', duration_ms: 'bigint',
+                                       exit: 'bigint', survivors_killed: 'boolean', undeclared_writes: 'text[]'})
+    where action in ('run-request', 'run-request-timeout') and argv is not null
+    group by all having count(*) >= 2
+"""
+EXPORTED_TOTALS = """
+    select agent, count(*), coalesce(sum(duration_ms), 0), count(*) filter (failed)
+    from read_csv($path) where failed is not null group by agent
+"""
+
+
+class Group(NamedTuple):
+    agent: str
+    prefix: list[str]
+    runs: int
+    total_ms: int
+    median_ms: int | None
+    failed: int
+
+
+def require_duckdb() -> None:
+    if importlib.util.find_spec("duckdb"):
+        return
+    home = TARGET / "duckdb-venv"
+    if Path(sys.prefix).resolve() == home:
+        sys.exit(f"DuckDB is missing from {home}; delete that folder and run again")
+    if not home.exists():
+        venv.create(home, with_pip=True)
+    subprocess.run([home / "bin/pip", "install", "--quiet", "duckdb"], check=True)
+    os.execv(home / "bin/python", [str(home / "bin/python"), *sys.argv])
+
+
+def query(sql: str, path: Path) -> list[tuple[Any, ...]]:
+    with importlib.import_module("duckdb").connect(config={"threads": THREADS}) as database:
+        database.execute("set enable_progress_bar = false")
+        return list(database.execute(sql, {"path": str(path)}).fetchall())
+
+
+def require_equal(what: str, ours: object, theirs: object) -> None:
+    if ours != theirs:
+        sys.exit(f"{what} differ:\n  ledgerscan {ours!s:.400}\n  DuckDB     {theirs!s:.400}")
+
+
+def check_answers(binary: Path, project: Path) -> None:
+    printed = subprocess.run([binary, "report", "--json", "--project", project], stdout=subprocess.PIPE, check=True)
+    report = json.loads(printed.stdout)
+    groups = [Group(name, command["prefix"], command["count"], command["total_ms"], command["median_ms"], command["failed"])
+              for name, agent in report["agents"].items() for command in agent["commands"]]
+    require_equal("broken links", [(report["findings_total"],)], query(BROKEN_LINKS, project / LEDGER))
+    require_equal("repeated commands", sorted(groups), sorted(map(Group._make, query(REPEATED_COMMANDS, project / LEDGER))))
+
+    totals = [(name, agent["runs"]["count"], agent["runs"]["total_ms"], agent["runs"]["failed"])
+              for name, agent in report["agents"].items() if agent["runs"]["count"]]
+    with tempfile.TemporaryDirectory() as scratch:
+        exported = Path(scratch, "rows.csv")
+        run([binary, "export", "--project", project, "--output", exported])
+        require_equal("the export's totals", sorted(totals), sorted(query(EXPORTED_TOTALS, exported)))
+    print(f"The answers agree: {report['rows']} rows, {len(groups)} repeated commands, and the CSV export's totals.")
+
+
+def timed_queries(queries: list[str], ledger: Path) -> Sample:
+    """Python's start is left out, in DuckDB's favour."""
+    started = time.perf_counter()
+    for sql in queries:
+        query(sql, ledger)
+    return Sample(time.perf_counter() - started, peak_mib=0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--rounds", type=int, default=7, help="0 only checks the answers")
+    parser.add_argument("--shape", choices=[name for name, shape in SHAPES.items() if shape.exit_code == 0])
+    parser.add_argument("--project", type=Path, help="use this project's ledger instead of a synthetic one")
+    options = parser.parse_args()
+    require_duckdb()
+    binary = build() / "ledgerscan"
+    project = options.project or sample_project(binary, SCRATCH / f"sample-{options.rows}", options.rows)
+    if options.shape:
+        project = reshape(project, SCRATCH / f"{options.shape}-{options.rows}", SHAPES[options.shape])
+    check_answers(binary, project)
+    if options.rounds == 0:
+        return
+
+    contestants: dict[str, Callable[[], Sample]] = {
+        "ledgerscan report": partial(run, [binary, "report", "--json", "--threads", str(THREADS), "--project", project]),
+        "DuckDB, chain and figures": partial(timed_queries, [BROKEN_LINKS, REPEATED_COMMANDS], project / LEDGER),
+        "DuckDB, figures only": partial(timed_queries, [REPEATED_COMMANDS], project / LEDGER),
+    }
+    for name, timing in interleave(contestants, options.rounds).items():
+        print(f"{name:28}{timing.seconds:7.2f} s{timing.ratio:7.1f} times")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""What the benchmark scripts share: building, synthetic projects and interleaved timing."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
+SCRATCH = TARGET / "bench-data"
+LEDGER = ".agentteams/proposal-ledger.jsonl"
+HEAD = ".agentteams/proposal-ledger.head"
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Sample:
+    seconds: float
+    peak_mib: float
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Medians over the rounds. `ratio` is to the first contestant, round by round."""
+
+    seconds: float
+    ratio: float
+    ratios: list[float]
+    peak_mib: float
+
+
+def build(*options: str, source: Path = ROOT, target: Path = TARGET) -> Path:
+    """Build in release mode, and give the folder of the results."""
+    subprocess.run(["cargo", "build", "--release", "--locked", "--quiet", "--target-dir", target, *options],
+                   cwd=source, check=True)
+    return target / "release"
+
+
+def sample_project(binary: Path, folder: Path, rows: int) -> Path:
+    if not (folder / HEAD).exists():
+        subprocess.run([binary, "sample", folder, "--rows", str(rows)], check=True, stdout=subprocess.DEVNULL)
+    return folder
+
+
+def run(command: Command, exit_code: int = 0, env: Mapping[str, str] | None = None) -> Sample:
+    started = time.perf_counter()
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env={**os.environ, **(env or {})})
+    _, status, usage = os.wait4(child.pid, 0)
+    seconds = time.perf_counter() - started
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode != exit_code:
+        sys.exit(f"exit {child.returncode} from {' '.join(map(str, command))}")
+    return Sample(seconds, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10))
+
+
+def interleave(contestants: Mapping[str, Callable[[], Sample]], rounds: int) -> dict[str, Timing]:
+    """Machines drift, so each round runs everyone once. A first round only warms the cache."""
+    samples: dict[str, list[Sample]] = {name: [] for name in contestants}
+    for round_number in range(rounds + 1):
+        order = list(contestants) if round_number % 2 else list(reversed(list(contestants)))
+        for name in order:
+            samples[name].append(contestants[name]())
+    baseline = next(iter(samples.values()))[1:]
+    return {name: summarize(own[1:], baseline) for name, own in samples.items()}
+
+
+def summarize(own: list[Sample], baseline: list[Sample]) -> Timing:
+    ratios = [ours.seconds / theirs.seconds for ours, theirs in zip(own, baseline)]
+    seconds = statistics.median(sample.seconds for sample in own)
+    return Timing(seconds, statistics.median(ratios), ratios, max(sample.peak_mib for sample in own))
+
+
+def print_table(timings: Mapping[str, Timing]) -> None:
+    print(f"{'':28}{'seconds':>9}{'ratio':>8}{'peak MiB':>10}")
+    for name, timing in timings.items():
+        print(f"{name:28}{timing.seconds:9.3f}{timing.ratio:8.2f}{timing.peak_mib:10.0f}")

@@ -1,0 +1,86 @@
+#!/usr/bin/env python3
+"""Count instructions with valgrind, and fail if a stage takes over 5% more than the committed baseline.
+
+The counts are of one thread and the AVX2 back end, which valgrind can run. With another compiler
+than the baseline's, the commit that last renewed the baseline is built and counted instead.
+"""
+
+import argparse
+import json
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from against_revision import checkout
+from harness import ROOT, TARGET, Command, build, sample_project
+
+BASELINE = ROOT / "benches/instructions.json"
+ROWS = 40_000
+TOLERANCE = 0.05
+
+
+def compiler() -> str:
+    return subprocess.run(["rustc", "--version"], capture_output=True, text=True, check=True).stdout.strip()
+
+
+def count(command: Command) -> int:
+    valgrind = ["valgrind", "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={os.devnull}"]
+    done = subprocess.run([*valgrind, *command], env={**os.environ, "LEDGERSCAN_BACKEND": "avx2"},
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    found = re.search(r"I\s+refs:\s+([\d,]+)", done.stderr)
+    if done.returncode or not found:
+        sys.exit(f"valgrind failed on {command}:\n{done.stderr}")
+    return int(found[1].replace(",", ""))
+
+
+def count_stages(source: Path, target: Path) -> dict[str, int]:
+    build("--example", "stage", source=source, target=target)
+    release = build(source=source, target=target)
+    binary, stage = release / "ledgerscan", release / "examples/stage"
+    with tempfile.TemporaryDirectory() as scratch:
+        project = sample_project(binary, Path(scratch), ROWS)
+        one_thread: Command = ["--project", project, "--threads", "1", "--json"]
+        return {
+            "hashing": count([stage, "hash", project]),
+            "scanning": count([stage, "scan", project]),
+            "report": count([binary, "report", *one_thread]),
+            "keyed-verify": count([binary, "verify", "--key-file", project / "sample.key", *one_thread]),
+        }
+
+
+def baseline_counts() -> dict[str, int]:
+    baseline = json.loads(BASELINE.read_text())
+    if baseline["compiler"] == compiler():
+        return dict(baseline["instructions"])
+    last_change = ["git", "log", "-1", "--format=%H", "--", str(BASELINE)]
+    commit = subprocess.run(last_change, cwd=ROOT, capture_output=True, text=True, check=True).stdout.strip()
+    print(f"The baseline is from {baseline['compiler']}, so commit {commit:.12} is counted with {compiler()}.")
+    with checkout(commit) as source:
+        return count_stages(source, TARGET / "revision")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--renew", action="store_true", help="write the counts as the new baseline")
+    renew = parser.parse_args().renew
+    if platform.machine() != "x86_64":
+        print("Skipped: the baseline counts x86-64 instructions.")
+        return 0
+    counts = count_stages(ROOT, TARGET)
+    if renew:
+        BASELINE.write_text(json.dumps({"compiler": compiler(), "instructions": counts}, indent=2) + "\n")
+    changes = {stage: counts[stage] / before - 1 for stage, before in baseline_counts().items()}
+    for stage, change in changes.items():
+        print(f"{stage:14}{counts[stage]:>14,}{change:+9.2%}{'  OVER THE LIMIT' * (change > TOLERANCE)}")
+    if max(changes.values()) > TOLERANCE:
+        print("If the rise is meant, run `benches/instructions.py --renew` and say why in the commit.")
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

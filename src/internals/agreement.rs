@@ -1,0 +1,300 @@
+//! Holds each fast path equal to its plain twin.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::Path;
+
+use sha2::{Digest as _, Sha256};
+
+use super::plain_figures;
+use super::plain_json::{Value, parse_object};
+use super::plain_verifier::{self, KEY, PlainVerdict, count_of, is_signed, signed_text, text_of};
+use crate::files::{HEAD, LEDGER};
+use crate::hash::{BatchHasher, HmacKey};
+use crate::json::Canonicalizer;
+use crate::render::{self, Style, ToText};
+use crate::report::{self, Grouping, Report, ReportOptions};
+use crate::row::{Field, Index, RowReader};
+use crate::scan::Head;
+use crate::simd::Backend;
+use crate::time::{RowClock, Time};
+use crate::{Cause, Checkpoint, KeySource, Ledger, Project, Verdict, VerifyOptions};
+
+/// Settings that no result may depend on.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    /// From 1.
+    pub chunk_bytes: usize,
+    /// From 1.
+    pub threads: usize,
+    /// Whether to map the file.
+    pub memory_map: bool,
+    /// The instructions to use.
+    pub backend: Backend,
+}
+
+impl Tuning {
+    /// Any settings, with chunks from one byte to a few rows.
+    pub fn from_seed(seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let magnitude = random.u32(0..13);
+        Self {
+            chunk_bytes: random.usize(1..=1 << magnitude),
+            threads: random.usize(1..=3),
+            memory_map: random.bool(),
+            backend: random
+                .choice(Backend::available())
+                .unwrap_or(Backend::Portable),
+        }
+    }
+
+    /// The project's ledger with these settings.
+    pub fn ledger(self, project: &Project) -> Ledger {
+        let threads = NonZeroUsize::new(self.threads).unwrap_or(NonZeroUsize::MIN);
+        let mut ledger = Ledger::of(project)
+            .threads(threads)
+            .memory_map(self.memory_map);
+        ledger.chunk_bytes = self.chunk_bytes;
+        ledger.backend = Some(self.backend);
+        ledger
+    }
+}
+
+/// Every back end hashes and signs `messages`, as one batch, as `sha2` and `hmac` do.
+pub fn assert_hashes_agree(key: &[u8], messages: &[&[u8]]) {
+    let (mut text, mut ranges) = (Vec::new(), Vec::new());
+    for message in messages {
+        ranges.push(text.len()..text.len() + message.len());
+        text.extend_from_slice(message);
+    }
+    let (mut hashes, mut signatures) = (Vec::new(), Vec::new());
+    for backend in Backend::available() {
+        let mut hasher = BatchHasher::new(backend);
+        hasher.sha256(&text, &ranges, &mut hashes);
+        hasher.hmac(&HmacKey::new(key), &text, &ranges, &mut signatures);
+        for (index, message) in messages.iter().enumerate() {
+            let case = format!("{} on {} bytes", backend.name(), message.len());
+            assert_eq!(
+                hashes[index].to_string(),
+                plain_verifier::hex(&Sha256::digest(message)),
+                "{case}"
+            );
+            assert_eq!(
+                signatures[index].0[..],
+                plain_verifier::hmac(key, message),
+                "{case}"
+            );
+        }
+    }
+}
+
+/// The index, the scanner, simd-json and the clock read each line of `text` as the plain parser does.
+///
+/// One reader sees all lines twice, so that its guesses meet lines that they do and do not fit.
+pub fn assert_rows_agree(text: &[u8]) {
+    let lines = plain_verifier::lines(text);
+    let rows: Vec<_> = lines.iter().map(|line| parse_object(line)).collect();
+    let canonical: Vec<_> = rows
+        .iter()
+        .map(|row| {
+            row.clone()
+                .map(|row| Value::Object(row).dumps().into_bytes())
+        })
+        .collect();
+    for (line, canonical) in lines.iter().zip(&canonical) {
+        let mut parser = Canonicalizer::default();
+        let is_whole = parser.leading_object(line) == Ok(line.len());
+        assert_eq!(
+            is_whole.then(|| parser.canonical()),
+            canonical.as_deref(),
+            "the fallback parser on {}",
+            line.escape_ascii()
+        );
+    }
+
+    for backend in Backend::available() {
+        let (mut index, mut reader, mut clock) = (
+            Index::default(),
+            RowReader::new(backend),
+            RowClock::default(),
+        );
+        let source = index.build(backend, text);
+        assert_eq!(
+            source.lines().map(|line| &text[line]).collect::<Vec<_>>(),
+            lines
+        );
+        for (number, line) in source.lines().enumerate().chain(source.lines().enumerate()) {
+            let shown = lines[number].escape_ascii();
+            let row = reader.read(&source, line).ok();
+            assert_eq!(
+                row.as_ref().map(|row| row.json().0),
+                canonical[number].as_deref(),
+                "{shown}"
+            );
+            let Some((row, plain)) = row.zip(rows[number].as_ref()) else {
+                continue;
+            };
+            assert_eq!(
+                row.signed_parts().concat(),
+                signed_text(plain).as_bytes(),
+                "{shown}"
+            );
+            assert_eq!(
+                row.mistyped() as usize,
+                plain_figures::mistyped_values(plain),
+                "{shown}"
+            );
+            if let Some(time) = row.spelled(Field::Time) {
+                assert_eq!(
+                    clock.read(time),
+                    Time::absolute(&String::from_utf8_lossy(time)),
+                    "{shown}"
+                );
+            }
+            let mut strict = Vec::new();
+            row.json().push_strict(&mut strict);
+            assert!(
+                serde_json::from_slice::<serde::de::IgnoredAny>(&strict).is_ok(),
+                "{shown}"
+            );
+        }
+    }
+}
+
+/// A head or a checkpoint is read as the plain parser reads it, and a checkpoint survives being stored.
+pub fn assert_anchors_agree(text: &[u8]) {
+    let plain = parse_object(text).map(|head| Head {
+        count: count_of(&head),
+        last: text_of(&head, "last"),
+        has_mac: head.contains_key(&super::plain_json::text("mac")),
+        is_signed: is_signed(&head),
+    });
+    assert_eq!(
+        Head::parse(text, Backend::available()[0], Some(&HmacKey::new(KEY))),
+        plain
+    );
+
+    let checkpoint = Checkpoint::parse(text, "saved").ok();
+    if let Some(Head { count, last, .. }) = plain {
+        let last = last
+            .filter(|last| last.len() == 64 && last.chars().all(|digit| digit.is_ascii_hexdigit()));
+        let expected = match count {
+            Some(0) => Some((0, None)),
+            _ => count
+                .zip(last)
+                .map(|(count, last)| (count, Some(last.to_lowercase()))),
+        };
+        assert_eq!(
+            checkpoint
+                .clone()
+                .map(|checkpoint| (checkpoint.count, checkpoint.last)),
+            expected
+        );
+    }
+    if let Some(checkpoint) = checkpoint {
+        assert_eq!(
+            Checkpoint::parse(render::json(&checkpoint).as_bytes(), "saved").ok(),
+            Some(checkpoint)
+        );
+    }
+}
+
+/// The whole scan, tuned in any way, finds and counts what the plain verifier does, and renders
+/// to the same bytes as the default scan. The files are written into `folder`.
+pub fn assert_scans_agree(folder: &Path, ledger: &[u8], head: &[u8], tuning: Tuning) {
+    std::fs::create_dir_all(folder.join(".agentteams")).expect("a scratch folder");
+    for (name, content) in [(LEDGER, ledger), (HEAD, head)] {
+        std::fs::write(folder.join(name), content).expect("a scratch file");
+    }
+    let project = Project::open(folder).expect("a scratch project");
+    let tuned = tuning.ledger(&project);
+
+    let keyed = VerifyOptions {
+        key: KeySource::Bytes(KEY.to_vec()),
+        ..VerifyOptions::default()
+    };
+    let verdict = crate::verify(&tuned, &keyed).expect("a verdict");
+    assert_verdict(&verdict, &plain_verifier::verify(ledger, head, true));
+
+    let build = |ledger: &Ledger, grouping: Grouping| {
+        let options = ReportOptions {
+            grouping,
+            min_repeats: NonZeroU64::MIN,
+            ..ReportOptions::default()
+        };
+        report::build(ledger, &options).expect("a report")
+    };
+    let plain = plain_verifier::verify(ledger, head, false);
+    let report = build(&tuned, Grouping::Prefix);
+    assert_verdict(&report.verdict, &plain);
+    assert_figures(&report, &plain);
+
+    let rendered = |report: &Report| {
+        render::json(report)
+            + &report.to_text(&Style {
+                width: Some(60),
+                color: false,
+            })
+    };
+    assert_eq!(
+        rendered(&report),
+        rendered(&build(&Ledger::of(&project), Grouping::Prefix)),
+        "{tuning:?}"
+    );
+    let by_shape = rendered(&build(&tuned, Grouping::Shape));
+    assert_eq!(
+        by_shape,
+        rendered(&build(&Ledger::of(&project), Grouping::Shape)),
+        "{tuning:?}"
+    );
+    assert!(
+        by_shape
+            .split('\n')
+            .all(|line| render::printable(line) == line)
+    );
+}
+
+fn assert_verdict(verdict: &Verdict, plain: &PlainVerdict) {
+    let found: Vec<_> = verdict
+        .findings
+        .iter()
+        .map(|found| (found.kind, found.line, found.cause == Some(Cause::Fork)))
+        .collect();
+    let listed = plain
+        .findings
+        .iter()
+        .enumerate()
+        .filter(|(index, finding)| *index < 1000 || finding.1.is_none());
+    assert_eq!(
+        found,
+        listed.map(|(_, finding)| *finding).collect::<Vec<_>>()
+    );
+    assert_eq!(verdict.findings_total, plain.findings.len() as u64);
+    assert_eq!(
+        (verdict.rows, &verdict.last_hash),
+        (plain.line_count, &plain.last_hash)
+    );
+    assert_eq!(
+        verdict.unreadable_rows,
+        plain.line_count - plain.rows.len() as u64
+    );
+}
+
+fn assert_figures(report: &Report, plain: &PlainVerdict) {
+    let without_unmodelled = |agent| {
+        let mut figures = serde_json::to_value(agent).expect("figures are JSON");
+        if let Some(figures) = figures.as_object_mut() {
+            figures.retain(|key, _| key != "register" && key != "refused_commands");
+        }
+        figures
+    };
+    let (mut ours, mut theirs): (Vec<_>, _) = (
+        report.agents.values().map(without_unmodelled).collect(),
+        plain_figures::agents(&plain.rows),
+    );
+    // A name with a lone surrogate sorts by its escape in a report, and by its code point in the twin.
+    if report.agents.keys().any(|name| name.contains("\\ud")) {
+        ours.sort_by_key(ToString::to_string);
+        theirs.sort_by_key(ToString::to_string);
+    }
+    assert_eq!(ours, theirs);
+}

@@ -1,0 +1,196 @@
+//! The plain twin of the report's aggregators: lists of rows, filtered and sorted.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use super::plain_json::{Object, Text, Value, shown, text};
+use super::plain_verifier::text_of;
+use crate::row::WriteAction;
+
+type Row<'a> = &'a (u64, Object);
+
+/// A field's value, if it has a type that the field may have.
+fn field<'a>(row: &'a Object, name: &str) -> Option<&'a Value> {
+    let is_gate =
+        |gate: &Value| matches!(gate, Value::Object(gate) if text_of(gate, "gate").is_some());
+    row.get(&text(name)).filter(|value| match name {
+        "action" | "agent" => value.as_text().is_some(),
+        "bytes" | "duration_ms" => value.as_amount().is_some(),
+        "exit" => matches!(value, Value::Integer(_)),
+        "argv" => value
+            .as_list()
+            .is_some_and(|words| words.iter().all(|word| word.as_text().is_some())),
+        "gates" => value
+            .as_list()
+            .is_some_and(|gates| gates.iter().all(is_gate)),
+        "survivors_killed" => matches!(value, Value::Word("true" | "false")),
+        "undeclared_writes" => value.as_list().is_some(),
+        _ => true,
+    })
+}
+
+fn gates(row: &Object) -> impl Iterator<Item = &Object> {
+    let gates = field(row, "gates")
+        .and_then(Value::as_list)
+        .unwrap_or_default();
+    gates.iter().filter_map(|gate| {
+        if let Value::Object(gate) = gate {
+            Some(gate)
+        } else {
+            None
+        }
+    })
+}
+
+pub(super) fn mistyped_values(row: &Object) -> usize {
+    let is_mistyped = |object: &Object, name: &str| {
+        object.contains_key(&text(name)) && field(object, name).is_none()
+    };
+    let in_row = row
+        .keys()
+        .filter(|key| is_mistyped(row, &shown(key)))
+        .count();
+    in_row
+        + gates(row)
+            .filter(|gate| is_mistyped(gate, "duration_ms"))
+            .count()
+}
+
+fn amounts<'a>(objects: impl IntoIterator<Item = &'a Object>, name: &str) -> Vec<u64> {
+    let mut amounts: Vec<_> = objects
+        .into_iter()
+        .filter_map(|object| field(object, name)?.as_amount())
+        .collect();
+    amounts.sort_unstable();
+    amounts
+}
+
+fn total(amounts: &[u64]) -> u128 {
+    amounts.iter().copied().map(u128::from).sum()
+}
+
+fn median(sorted: &[u64]) -> Option<u64> {
+    Some((sorted.get(sorted.len() / 2)? + sorted[(sorted.len() - 1) / 2]) / 2)
+}
+
+/// Exit, timeout, undeclared writes, survivors.
+fn failures(run: &Object) -> [bool; 4] {
+    [
+        field(run, "exit").is_some_and(|code| code.dumps() != "0"),
+        text_of(run, "action").as_deref() == Some("run-request-timeout"),
+        field(run, "undeclared_writes").is_some_and(|paths| paths.dumps() != "[]"),
+        field(run, "survivors_killed") == Some(&Value::Word("true")),
+    ]
+}
+
+/// The figures of each agent that is listed, in name order. Every command is listed.
+pub(super) fn agents(rows: &[(u64, Object)]) -> Vec<serde_json::Value> {
+    let mut by_agent: BTreeMap<Text, Vec<Row>> = BTreeMap::new();
+    for row in rows {
+        let agent = field(&row.1, "agent")
+            .and_then(Value::as_text)
+            .filter(|name| !name.is_empty());
+        by_agent
+            .entry(agent.cloned().unwrap_or_else(|| text("?")))
+            .or_default()
+            .push(row);
+    }
+    by_agent.values().filter_map(|rows| agent(rows)).collect()
+}
+
+fn agent(rows: &[Row]) -> Option<serde_json::Value> {
+    let with_action = |is_wanted: &dyn Fn(&str) -> bool| -> Vec<Row> {
+        rows.iter()
+            .copied()
+            .filter(|row| text_of(&row.1, "action").is_some_and(|action| is_wanted(&action)))
+            .collect()
+    };
+    let mut runs = with_action(&|action| matches!(action, "run-request" | "run-request-timeout"));
+    runs.retain(|run| field(&run.1, "argv").is_some());
+    let starts = with_action(&|action| action == "run-request-start").len();
+    let refused = with_action(&|action| action.ends_with("-refused")).len();
+    let sizes_of = |rows: &[Row]| amounts(rows.iter().map(|row| &row.1), "bytes");
+    let sized = |count: usize, sizes: &[u64]| json!({"count": count, "bytes_total": total(sizes), "bytes_median": median(sizes)});
+    let proposed = sizes_of(&with_action(&|action| action == "apply-proposal"));
+    let writes = WriteAction::NAMES.map(|name| (name, with_action(&|action| action == name)));
+    let writes = writes
+        .iter()
+        .filter(|(_, rows)| !rows.is_empty())
+        .map(|(name, rows)| (*name, sized(rows.len(), &sizes_of(rows))));
+    let writes: BTreeMap<_, _> = writes.collect();
+
+    (runs.len() + starts + refused + proposed.len() + writes.len() > 0).then(|| {
+        json!({
+            "commands": commands(&runs),
+            "unfinished": starts.saturating_sub(runs.len()),
+            "proposals": sized(proposed.len(), &proposed),
+            "refused": refused,
+            "runs": {
+                "count": runs.len(),
+                "total_ms": total(&amounts(runs.iter().map(|run| &run.1), "duration_ms")),
+                "failed": runs.iter().filter(|run| failures(&run.1).contains(&true)).count(),
+            },
+            "writes": writes,
+            "gates": gate_figures(&with_action(&|action| action == "apply-proposal" || WriteAction::NAMES.contains(&action))),
+        })
+    })
+}
+
+fn commands(runs: &[Row]) -> Vec<serde_json::Value> {
+    let mut groups: BTreeMap<Vec<&Text>, Vec<Row>> = BTreeMap::new();
+    for run in runs {
+        let argv = field(&run.1, "argv")
+            .and_then(Value::as_list)
+            .unwrap_or_default();
+        groups
+            .entry(argv.iter().take(3).filter_map(Value::as_text).collect())
+            .or_default()
+            .push(run);
+    }
+    let durations = |runs: &[Row]| amounts(runs.iter().map(|run| &run.1), "duration_ms");
+    let mut groups: Vec<_> = groups.into_iter().collect();
+    groups.sort_by_key(|(_, runs)| {
+        (
+            Reverse(total(&durations(runs))),
+            Reverse(runs.len()),
+            runs[0].0,
+        )
+    });
+    let figures = |(prefix, runs): (Vec<&Text>, Vec<Row>)| {
+        let times = durations(&runs);
+        let failed_by = |kind: usize| runs.iter().filter(|run| failures(&run.1)[kind]).count();
+        json!({
+            "prefix": prefix.into_iter().map(shown).collect::<Vec<_>>(),
+            "entry": null,
+            "count": runs.len(),
+            "total_ms": total(&times),
+            "median_ms": median(&times),
+            "p95_ms": (times.len() * 95).div_ceil(100).checked_sub(1).map(|index| times[index]),
+            "max_ms": times.last(),
+            "failed": runs.iter().filter(|run| failures(&run.1).contains(&true)).count(),
+            "failures": {"exit": failed_by(0), "timeout": failed_by(1), "undeclared_writes": failed_by(2), "survivors": failed_by(3)},
+            "untimed": runs.len() - times.len(),
+            "first_line": runs[0].0,
+            "last_line": runs[runs.len() - 1].0,
+        })
+    };
+    groups.into_iter().map(figures).collect()
+}
+
+fn gate_figures(writes: &[Row]) -> Vec<serde_json::Value> {
+    let mut by_name: BTreeMap<Option<&Text>, Vec<&Object>> = BTreeMap::new();
+    for gate in writes.iter().flat_map(|write| gates(&write.1)) {
+        by_name
+            .entry(gate[&text("gate")].as_text())
+            .or_default()
+            .push(gate);
+    }
+    let mut figures: Vec<_> = by_name
+        .into_iter()
+        .map(|(name, runs)| (name, runs.len(), total(&amounts(runs, "duration_ms"))))
+        .collect();
+    figures.sort_by_key(|(_, _, total_ms)| Reverse(*total_ms));
+    figures.into_iter().map(|(name, count, total_ms)| json!({"gate": name.map(shown), "count": count, "total_ms": total_ms})).collect()
+}

@@ -1,0 +1,109 @@
+//! What is written into the register reads back, and disturbs nothing else.
+
+use std::path::Path;
+
+use crate::need::evidence::{self, Item};
+use crate::register::{Column, Edit, Sheet};
+use crate::text::{Encoding, printable, unguard_formula};
+
+/// Any bytes either read as a register that `text` can be written into, or are refused with a line number.
+pub fn assert_register_round_trips(bytes: &[u8], text: &str) {
+    let path = Path::new("mcp-needs.csv");
+    let Ok(before) = Sheet::parse(bytes, path) else {
+        return;
+    };
+    assert!(
+        before
+            .warnings
+            .iter()
+            .all(|warning| warning.starts_with("Register line "))
+    );
+    let value = unguard_formula(&printable(text.trim())).to_owned();
+    let cells = || {
+        vec![
+            (Column::Capability, value.clone()),
+            (Column::Status, "open".to_owned()),
+        ]
+    };
+
+    for row in [None, before.rows.len().checked_sub(1)] {
+        let edit = Edit {
+            row,
+            cells: cells(),
+        };
+        let (saved, after) = match before.edited(&edit, path) {
+            Ok(edited) => edited,
+            Err(refusal) => {
+                // A clean UTF-8 register with the standard header takes any text.
+                let is_standard = bytes.starts_with((Column::NAMES.join(",") + "\n").as_bytes())
+                    && before.holds_unicode();
+                assert!(before.damage.is_some() || !is_standard, "{refusal}");
+                continue;
+            }
+        };
+        assert!(before.damage.is_none());
+        let target = row.unwrap_or(before.rows.len());
+        assert_eq!(after.rows[target].cell(Column::Capability), value);
+        for (index, old) in before
+            .rows
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| *index != target)
+        {
+            assert_eq!(
+                serde_json::to_value(old).ok().map(filled),
+                serde_json::to_value(&after.rows[index]).ok().map(filled)
+            );
+        }
+        let encoding = Encoding::unicode_or_windows(bytes);
+        assert_eq!(
+            encoding.encode(&encoding.decode(bytes).0).as_deref(),
+            Ok(bytes),
+            "the encoding loses bytes"
+        );
+
+        let same_again = Edit {
+            row: Some(target),
+            cells: cells(),
+        };
+        assert_eq!(
+            after.edited(&same_again, path).ok().map(|(bytes, _)| bytes),
+            Some(saved)
+        );
+    }
+}
+
+fn filled(mut row: serde_json::Value) -> serde_json::Value {
+    if let Some(cells) = row.as_object_mut() {
+        cells.retain(|_, cell| cell != "");
+    }
+    row
+}
+
+/// Citations in any text print and parse alike, and the same text as a note is nothing but a note.
+pub fn assert_evidence_round_trips(text: &str) {
+    let items = evidence::parse(text);
+    for item in &items {
+        let spelled = match item {
+            Item::Pinned(citation) => citation.to_string(),
+            Item::Typed(lines) => lines.to_string(),
+            Item::Note(_) | Item::Malformed(_) => continue,
+        };
+        assert_eq!(evidence::parse(&spelled), std::slice::from_ref(item));
+    }
+    for may_be_unicode in [true, false] {
+        let note = evidence::spell_note(text, may_be_unicode);
+        assert_eq!(printable(&note), note);
+        let twice = evidence::appended(&note, &note).expect("a note can follow a note");
+        assert_eq!(
+            evidence::parse(&twice),
+            [Item::Note(text.to_owned()), Item::Note(text.to_owned())]
+        );
+        if let Some(joined) = evidence::appended(text, &note) {
+            assert_eq!(
+                evidence::parse(&joined).split_last(),
+                Some((&Item::Note(text.to_owned()), &items[..]))
+            );
+        }
+    }
+}
