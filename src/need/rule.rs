@@ -343,3 +343,166 @@ fn propose(decision: Decision, question: Question, why: &str, answers: &Answers)
         ..Ruling::new(decision, Some(question), why)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Decision::*;
+    use super::Question::*;
+    use super::*;
+
+    /// A case that reaches Q5, with a cost that equals its threshold.
+    fn costly() -> Answers {
+        Answers {
+            writes: Some(false),
+            reaches_network: Some(false),
+            trust: Some(Trust::FirstParty),
+            side_effects: Some(SideEffects::Read),
+            threshold_ms: Some(100),
+            runner_fix: Some(false),
+            runs_code: Some(true),
+            passive_read: Some(true),
+            tools: vec!["goal".to_owned()],
+        }
+    }
+
+    #[test]
+    fn the_first_question_that_settles_it_decides() {
+        let none = Answers::default;
+        for (agent, cost, answers, decision, question) in [
+            ("orchestrator", None, none(), UseCli, Some(Q0)),
+            ("bridge-orchestrator", Some(100), costly(), UseCli, Some(Q0)),
+            (
+                "a",
+                None,
+                Answers {
+                    writes: Some(true),
+                    ..none()
+                },
+                Refuse,
+                Some(Q1),
+            ),
+            (
+                "a",
+                None,
+                Answers {
+                    reaches_network: Some(true),
+                    ..none()
+                },
+                Refuse,
+                Some(Q1),
+            ),
+            (
+                "a",
+                None,
+                Answers {
+                    side_effects: Some(SideEffects::Write),
+                    ..none()
+                },
+                Refuse,
+                Some(Q1),
+            ),
+            (
+                "a",
+                None,
+                Answers {
+                    side_effects: Some(SideEffects::Destructive),
+                    ..costly()
+                },
+                Refuse,
+                Some(Q1),
+            ),
+            (
+                "a",
+                None,
+                Answers {
+                    trust: Some(Trust::ThirdParty),
+                    side_effects: None,
+                    ..costly()
+                },
+                DeferToSecurityReview,
+                Some(Q2),
+            ),
+            (
+                "a",
+                None,
+                Answers {
+                    trust: Some(Trust::Unknown),
+                    ..costly()
+                },
+                DeferToSecurityReview,
+                Some(Q2),
+            ),
+            (
+                "a",
+                None,
+                Answers {
+                    trust: None,
+                    side_effects: Some(SideEffects::Unknown),
+                    ..costly()
+                },
+                DeferToSecurityReview,
+                Some(Q2),
+            ),
+            (
+                "a",
+                None,
+                Answers {
+                    threshold_ms: Some(0),
+                    ..costly()
+                },
+                UseRunnerPath,
+                Some(Q3),
+            ),
+            (
+                "a",
+                Some(100),
+                Answers {
+                    threshold_ms: None,
+                    ..costly()
+                },
+                UseRunnerPath,
+                Some(Q3),
+            ),
+            ("a", Some(99), costly(), UseRunnerPath, Some(Q3)),
+            (
+                "a",
+                Some(100),
+                Answers {
+                    runner_fix: Some(true),
+                    ..costly()
+                },
+                UseRunnerPath,
+                Some(Q4),
+            ),
+            ("a", Some(100), costly(), ProposeKind3, Some(Q5)),
+            (
+                "a",
+                Some(100),
+                Answers {
+                    runs_code: Some(false),
+                    ..costly()
+                },
+                ProposeKind1,
+                Some(Q6),
+            ),
+            (
+                "a",
+                Some(100),
+                Answers {
+                    runs_code: Some(false),
+                    passive_read: Some(false),
+                    ..costly()
+                },
+                Refuse,
+                None,
+            ),
+        ] {
+            let ruling = rule(agent, cost, &answers).unwrap();
+            assert_eq!(
+                (ruling.decision, ruling.question),
+                (decision, question),
+                "{answers:?}"
+            );
+        }
+    }
+}

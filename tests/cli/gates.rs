@@ -1,0 +1,87 @@
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn compare_splits_at_a_time_as_at_its_line() {
+    let scratch = Scratch::with_rows(
+        &[
+            vec![run("old", 1)],
+            vec![run("a", 100); 23],
+            vec![run("a", 150); 5],
+            vec![run("old", 1)],
+        ]
+        .concat(),
+    );
+    let by_time = scratch.json("compare --at 2026-10-02", 0)["agents"].clone();
+    assert_eq!(by_time, scratch.json("compare --at line:25", 0)["agents"]);
+    let commands = &by_time["prover"]["commands"];
+    assert_eq!(each(commands, "prefix"), json!([["a"], ["old"]]));
+    assert_eq!(
+        [
+            &commands[0]["before"]["count"],
+            &commands[0]["after"]["median_ms"]
+        ],
+        [23, 150]
+    );
+
+    scratch.run("compare --at line:25 --max-slowdown 50", 0);
+    let breach = "breach: prover: a: median rose by 50.0%, over the limit of 49.5%";
+    assert_has(
+        &scratch
+            .run("compare --at line:25 --max-slowdown 49.5%", 3)
+            .out,
+        breach,
+    );
+    assert_has(
+        &scratch
+            .run("compare --at line:25 --max-slowdown 1 --min-runs 6", 0)
+            .out,
+        "checked nothing",
+    );
+}
+
+#[test]
+fn a_rise_from_zero_is_a_slowdown() {
+    let scratch = Scratch::with_rows(&[vec![run("a", 0); 10], vec![run("a", 9); 10]].concat());
+    scratch.run("compare --at line:11 --max-slowdown 1000", 3);
+    scratch.run("compare --at line:6 --lines 1-10 --max-slowdown 0", 0);
+}
+
+#[test]
+fn each_budget_passes_at_its_limit_and_names_a_breach() {
+    let failing = with(run("make all", 900), json!({"survivors_killed": true}));
+    let start = json!({"action": "run-request-start", "agent": "other"});
+    let scratch = Scratch::with_rows(
+        &[
+            vec![run("make all", 400); 93],
+            vec![failing; 7],
+            vec![start, run("once", 99_999)],
+        ]
+        .concat(),
+    );
+    for (flag, value, named) in [
+        (
+            "--max-median-ms",
+            400,
+            "prover: make all: median 400 ms is over the limit of 399 ms",
+        ),
+        ("--max-p95-ms", 900, "prover: make all: p95 900 ms"),
+        (
+            "--max-failure-rate",
+            7,
+            "prover: make all: failure rate 7.0%",
+        ),
+        ("--max-unfinished", 1, "unfinished runs, 1,"),
+        ("--max-incidents", 7, "incidents, 7,"),
+    ] {
+        scratch.run(&format!("check {flag} {value}"), 0);
+        assert_has(
+            &scratch.run(&format!("check {flag} {}", value - 1), 3).out,
+            named,
+        );
+    }
+    assert_eq!(scratch.json("check --max-incidents 0", 3)["ok"], false);
+    scratch.edit_lines(|lines| drop(lines.pop()));
+    scratch.run("check --max-incidents 0", 1);
+}

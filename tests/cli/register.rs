@@ -1,0 +1,207 @@
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const NOTE: &str = "need note --agent a --capability c --text t --today 2026-10-07";
+
+fn with_register(content: impl AsRef<[u8]>) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.put(REGISTER, content);
+    scratch
+}
+
+fn rows(scratch: &Scratch) -> Value {
+    scratch.json("need list --all", 0)["rows"].clone()
+}
+
+#[test]
+fn every_dialect_reads_alike_and_keeps_its_bytes_when_written() {
+    let clean =
+        format!("{COLUMNS},owner\nN-7,prover,\"café, \"\"x\"\"\",,yes,,,,,@security,open,,me\n");
+    let expected = rows(&with_register(&clean));
+    assert_eq!(
+        [&expected[0]["capability"], &expected[0]["owner"]],
+        ["café, \"x\"", "me"]
+    );
+    let separated = |separator: &str| {
+        clean
+            .replace(',', separator)
+            .replace(&format!("é{separator}"), "é,")
+    };
+    for saved in [
+        format!("\u{feff}{}", clean.replace('\n', "\r\n")).into_bytes(),
+        clean.replace('\n', "\r").into_bytes(),
+        clean.trim_end().as_bytes().to_vec(),
+        format!("sep=;\r\nNeeds;;\r\n;;\r\n{}", separated(";")).into_bytes(),
+        utf16(&separated("\t"), u16::to_le_bytes),
+        utf16(&clean, u16::to_be_bytes),
+        clean.chars().map(|character| character as u8).collect(),
+        clean
+            .replace("id,agent", " ID ,Agent")
+            .replace(",prover,", ", prover , ")
+            .replace("yes", "Yes")
+            .replace("open", "OPEN")
+            .into_bytes(),
+    ] {
+        let scratch = with_register(&saved);
+        assert_eq!(rows(&scratch), expected, "{}", saved.escape_ascii());
+        assert_eq!(scratch.json(NOTE, 0)["warnings"], json!([]));
+        assert!(scratch.bytes(REGISTER).starts_with(&saved));
+        assert_eq!(each(&rows(&scratch), "id"), json!(["N-7", "N-8"]));
+    }
+}
+
+#[test]
+fn a_change_adds_missing_columns_and_keeps_the_mode() {
+    let scratch = with_register("Status;id;extra\r\nopen; A ;=1+1\r\n\r\nopen;B\r\n");
+    let path = scratch.root.join(REGISTER);
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
+    scratch.run(
+        "need set A --status built --security '@sec; ok' --today 2026-10-07",
+        0,
+    );
+    let expected = "Status;id;extra;security;updated\r\nbuilt; A ;=1+1;\"'@sec; ok\";2026-10-07\r\n\r\nopen;B;;;\r\n";
+    assert_eq!(scratch.text(REGISTER), expected);
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(
+        scratch.json("report", 0)["agents"]["?"]["register"]["unverified"][0]["id"],
+        "B"
+    );
+}
+
+#[test]
+fn a_row_that_cannot_be_used_is_named_and_swallows_no_other() {
+    for (line, may_write) in [
+        ("B,a,b,c,open", false),
+        ("B,\"a,open", false),
+        ("B,a,pending", true),
+        ("B,a,open,", true),
+    ] {
+        let content = format!("id,agent,status\nA,\"two\nlines\",open\n{line}\nC,\"c\",open\n");
+        let scratch = with_register(&content);
+        assert_has(
+            &scratch.json("report", 0)["warnings"][0].to_string(),
+            "line 4",
+        );
+        assert_eq!(each(&rows(&scratch), "id"), json!(["A", "B", "C"]));
+        scratch.run(NOTE, if may_write { 0 } else { 2 });
+        assert_eq!(scratch.text(REGISTER) != content, may_write, "{line}");
+    }
+    let headless = with_register("A,prover,x\n");
+    assert_has(&headless.run("report", 0).out, "line 1 is no header");
+    headless.run("need audit", 2);
+}
+
+#[test]
+fn limits_are_refused() {
+    let scratch = with_register(",".repeat(20_000));
+    assert_has(&scratch.run("report", 2).err, "16,384 columns");
+    fs::File::create(scratch.root.join(REGISTER))
+        .unwrap()
+        .set_len((64 << 20) + 1)
+        .unwrap();
+    assert_has(&scratch.run("report", 2).err, "64 MiB");
+}
+
+#[test]
+fn a_character_that_windows_1252_lacks_is_escaped_or_refused() {
+    let before = [COLUMNS.as_bytes(), b"\nN-1,a,caf\xe9,,,,,,,,open,\n"].concat();
+    let scratch = with_register(&before);
+    assert_has(
+        &scratch
+            .run("need note --agent a --capability ∀ --text t", 2)
+            .err,
+        "save it as UTF-8",
+    );
+    assert_eq!(scratch.bytes(REGISTER), before);
+    assert_eq!(
+        scratch.json("need note --agent a --capability café --text ∀", 0)["row"]["evidence"],
+        r#"note: "\u2200""#
+    );
+    assert!(scratch.bytes(REGISTER).contains(&0xe9));
+}
+
+#[test]
+fn concurrent_writers_lose_nothing() {
+    let scratch = with_register("");
+    std::thread::scope(|scope| {
+        for number in 0..24 {
+            let scratch = &scratch;
+            scope.spawn(move || {
+                scratch.run(
+                    &format!(
+                        "need note --agent a --capability c{} --text t{number}",
+                        number % 6
+                    ),
+                    0,
+                )
+            });
+        }
+    });
+    assert_eq!(
+        each(&rows(&scratch), "id"),
+        json!(["N-1", "N-2", "N-3", "N-4", "N-5", "N-6"])
+    );
+    assert_eq!(scratch.text(REGISTER).matches("note: ").count(), 24);
+}
+
+#[test]
+fn a_failed_or_killed_writer_leaves_the_old_register_or_the_new() {
+    let before = format!(
+        "{COLUMNS}\n{}",
+        format!("X,b,{},,,,,,,,open,\n", "c".repeat(1000)).repeat(1000)
+    );
+    let scratch = with_register(&before);
+    assert_has(
+        &scratch
+            .shell(&format!("ulimit -f 100; ledgerscan {NOTE}"))
+            .exits(2)
+            .err,
+        "cannot write",
+    );
+    assert!(scratch.text(REGISTER) == before);
+    assert_eq!(scratch.files_in("references"), ["mcp-needs.csv"]);
+
+    scratch.run(NOTE, 0);
+    let after = scratch.text(REGISTER);
+    for _ in 0..5 {
+        scratch.put(REGISTER, &before);
+        let files = scratch.files_in("references");
+        let mut writer = scratch.command(NOTE).stdout(Stdio::null()).spawn().unwrap();
+        // Killed as soon as its draft appears.
+        while scratch.files_in("references") == files && writer.try_wait().unwrap().is_none() {}
+        writer.kill().unwrap();
+        writer.wait().unwrap();
+        assert!([&before, &after].contains(&&scratch.text(REGISTER)));
+    }
+    scratch.run(NOTE, 0);
+}
+
+#[test]
+fn the_stored_register_format_opens_whole() {
+    let scratch = Scratch::team();
+    scratch.put(
+        REGISTER,
+        fs::read(repository("corpora/stored/register-1.csv")).unwrap(),
+    );
+    let audit = scratch.json("need audit", 0);
+    assert_eq!(
+        each(&audit["rows"], "verdict"),
+        json!(["unclaimed", "unclaimed", "supported"])
+    );
+    assert_eq!(
+        (&audit["rows"][2]["cost_ms"], &audit["warnings"]),
+        (&json!(833_658 + 369_149), &json!([]))
+    );
+    assert_eq!(
+        [
+            &rows(&scratch)[2]["capability"],
+            &rows(&scratch)[2]["tools"]
+        ],
+        ["=goal state", "goal;hover"]
+    );
+}

@@ -1,0 +1,92 @@
+use std::process::Stdio;
+
+use crate::support::*;
+
+#[test]
+fn a_wrong_option_is_named_in_json_and_on_stderr() {
+    let scratch = Scratch::team();
+    for (arguments, named) in [
+        ("report --prefix-words 0", "--prefix-words"),
+        ("report --threads 0", "--threads"),
+        ("report --since 10/02/2026", "RFC 3339"),
+        ("report --since 2026-10-05 --until 2026-10-01", "--until"),
+        ("report --lines 9-3", "--lines"),
+        ("report --format csv", "--format"),
+        ("report --frobnicate", "--frobnicate"),
+        ("compare --at line:0", "--at"),
+        ("check --max-failure-rate NaN", "--max-failure-rate"),
+        ("need list --today 10/07/2026", "--today"),
+    ] {
+        let output = scratch.run(&format!("{arguments} --json"), 2);
+        assert_eq!(output.json()["error"]["kind"], "usage", "{arguments}");
+        assert_has(&output.err, named);
+    }
+    assert_eq!(
+        scratch.json("report --project nowhere", 2)["error"]["kind"],
+        "not_found"
+    );
+}
+
+#[test]
+fn only_json_may_come_before_the_command() {
+    assert_has(
+        &Scratch::team().run("--ledger copy verify", 2).err,
+        "after its name",
+    );
+    assert_eq!(Scratch::team().run("--json verify", 0).json()["ok"], true);
+}
+
+#[test]
+fn help_shows_where_to_start_and_every_command_has_an_example() {
+    let scratch = Scratch::new();
+    assert_has(&scratch.run("", 2).err, "Start here");
+    let mut commands = vec![String::new()];
+    let mut with_examples = 0;
+    while let Some(command) = commands.pop() {
+        let help = scratch.run(&format!("{command} --help"), 0).out;
+        assert_has(&help, &format!("  ledgerscan{command}"));
+        with_examples += 1;
+        let listed = help
+            .lines()
+            .skip_while(|line| *line != "Commands:")
+            .skip(1)
+            .take_while(|line| !line.is_empty());
+        let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+        commands.extend(
+            names
+                .filter(|name| !["", "help"].contains(name))
+                .map(|name| format!("{command} {name}")),
+        );
+    }
+    assert_eq!(with_examples, 27);
+}
+
+#[test]
+fn completions_and_the_manual_cover_the_sub_commands() {
+    let scratch = Scratch::new();
+    for shell in ["bash", "zsh", "fish"] {
+        assert_has(
+            &scratch.run(&format!("completions {shell}"), 0).out,
+            "threshold-ms",
+        );
+    }
+    assert_has(&scratch.run("man", 0).out, ".SH \"LEDGERSCAN NEED DECIDE\"");
+}
+
+#[test]
+fn a_closed_pipe_is_quiet_and_keeps_the_exit_code() {
+    let scratch = Scratch::team();
+    scratch.edit_lines(|lines| drop(lines.pop()));
+    for arguments in ["report", "export", "show 1-800"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let done = scratch
+            .command(arguments)
+            .stdout(writer)
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap();
+        assert_eq!(done.status.code(), Some(1));
+        assert!(!String::from_utf8_lossy(&done.stderr).contains("pipe"));
+    }
+}

@@ -1,0 +1,68 @@
+use ledgerscan::internals::{assert_anchors_agree, assert_rows_agree, head_for};
+use proptest::prelude::*;
+
+use crate::strategies::{ledger, mutated, seeded, value};
+
+proptest! {
+    #![proptest_config(seeded(1500))]
+
+    #[test]
+    fn valid_and_mutated_rows(text in mutated(ledger(6))) {
+        assert_rows_agree(&text);
+    }
+
+    #[test]
+    fn any_value_in_any_spelling(value in value(), space in "[ \t]{0,2}") {
+        assert_rows_agree(format!("{{\"a\": {value}}}\n{{\"b\":{space}{value},\"a\":1,\"b\":{value}{space}}}").as_bytes());
+    }
+
+    #[test]
+    fn any_float(bits in any::<u64>()) {
+        let value = f64::from_bits(bits);
+        assert_rows_agree(format!("{{\"a\": {value:e}}}\n{{\"a\": {value:?}}}\n{{\"a\": {value:.30e}}}").as_bytes());
+    }
+
+    #[test]
+    fn mutated_heads(head in mutated(ledger(3).prop_map(|ledger| head_for(&ledger)))) {
+        assert_anchors_agree(&head);
+    }
+}
+
+#[test]
+fn nesting_on_both_sides_of_the_limit() {
+    for depth in 124..=130 {
+        for (key, open, close) in [
+            ("a", "[", "]"),
+            ("argv", "[", "]"),
+            ("gates", "[", "]"),
+            ("a", "{\"a\": ", "}"),
+            ("a", "{\"a\":", "}"),
+        ] {
+            for inner in ["1", "[]", "{}"] {
+                assert_rows_agree(
+                    format!(
+                        "{{\"{key}\": {}{inner}{}}}",
+                        open.repeat(depth),
+                        close.repeat(depth)
+                    )
+                    .as_bytes(),
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn more_keys_than_can_be_learned_still_have_their_order_checked() {
+    let mut text = String::new();
+    for number in 0..700 {
+        let (low, high) = (
+            format!("a{number}"),
+            format!("b{}", "x".repeat(number % 40)),
+        );
+        for [first, second] in [[&low, &high], [&high, &low], [&high, &high]] {
+            text += &format!("{{\"{first}\": {{\"{second}\": 0}}, \"{second}\": \"v\"}}\n");
+        }
+    }
+    assert_rows_agree(text.as_bytes());
+}

@@ -1,0 +1,151 @@
+use std::fs;
+
+use ledgerscan::internals::{Tuning, assert_scans_agree, head_for, mend};
+use ledgerscan::need::Register;
+use ledgerscan::report::{self, CompareOptions, Grouping, ReportOptions, SplitPoint};
+use ledgerscan::{ExportFormat, Filter, Ledger, Project, Team, render};
+use proptest::prelude::*;
+use tempfile::TempDir;
+
+use crate::strategies::{ledger, mutated, seeded};
+
+const LEDGER: &str = ".agentteams/proposal-ledger.jsonl";
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn any_tuning_equals_the_plain_verifier(
+        text in mutated(ledger(25).prop_map(|ledger| mend(&ledger, |_| true))),
+        unanchored_bytes in prop_oneof![3 => Just(0), 1 => 0..900_usize],
+        seed in any::<u64>(),
+    ) {
+        let head = head_for(&text[..text.len().saturating_sub(unanchored_bytes)]);
+        assert_scans_agree(TempDir::new().unwrap().path(), &text, &head, Tuning::from_seed(seed));
+    }
+}
+
+#[test]
+fn faults_at_the_seams_of_segments_within_a_chunk() {
+    let rows = "{\"mac\": \"\", \"prev\": \"\", \"time\": \"2026-10-01\"}\n".repeat(2100);
+    for broken in [0, 1, 2, 1022, 1023, 1024, 1025, 1026, 2048, 2099] {
+        let text = mend(rows.as_bytes(), |line| line != broken);
+        let tuning = Tuning {
+            chunk_bytes: 5000,
+            ..Tuning::from_seed(broken as u64)
+        };
+        assert_scans_agree(
+            TempDir::new().unwrap().path(),
+            &text,
+            &head_for(&text),
+            tuning,
+        );
+    }
+}
+
+fn sample(rows: u64) -> (TempDir, Project) {
+    let folder = TempDir::new().unwrap();
+    let project = ledgerscan::write_sample(&folder, rows, 3).unwrap();
+    (folder, project)
+}
+
+#[test]
+fn every_job_gives_the_same_bytes_for_any_tuning() {
+    let (_folder, project) = sample(1500);
+    let register = Register::of(&project);
+    let words = ["python3".to_owned()];
+    register
+        .cite(&Ledger::of(&project), "N-1", &words, &Filter::default())
+        .unwrap();
+    let mut options = ReportOptions::default();
+    options.grouping = Grouping::Allowlist(Team::of(&project));
+    options.filter.lines = "100-1400".parse().ok();
+
+    let all_jobs = |ledger: &Ledger| {
+        let mut exported = Vec::new();
+        ledgerscan::export(ledger, &options.filter, ExportFormat::Csv, &mut exported).unwrap();
+        let split = CompareOptions::at(SplitPoint::Line(700));
+        [
+            String::from_utf8(exported).unwrap(),
+            render::html(&report::build(ledger, &options).unwrap()),
+            render::json(&report::compare(ledger, &options, &split).unwrap()),
+            render::json(
+                &register
+                    .cite(ledger, "N-1", &words, &Filter::default())
+                    .unwrap()
+                    .citation,
+            ),
+            render::json(&register.audit(ledger).unwrap()),
+            render::json(&register.review(ledger, &Default::default()).unwrap()),
+        ]
+    };
+    let expected = all_jobs(&Ledger::of(&project));
+    for tuning in (0..12).map(Tuning::from_seed) {
+        assert!(all_jobs(&tuning.ledger(&project)) == expected, "{tuning:?}");
+    }
+}
+
+fn is_caught(project: &Project, text: &[u8], seed: u64) -> bool {
+    fs::write(project.root().join(LEDGER), text).unwrap();
+    let tuning = Tuning {
+        threads: 1,
+        ..Tuning::from_seed(seed)
+    };
+    !ledgerscan::verify(&tuning.ledger(project), &Default::default())
+        .unwrap()
+        .is_consistent()
+}
+
+#[test]
+fn any_one_changed_byte_is_caught_without_a_key() {
+    let (_folder, project) = sample(5);
+    let sound = fs::read(project.root().join(LEDGER)).unwrap();
+    assert!(!is_caught(&project, &sound, 0));
+    let mut random = fastrand::Rng::with_seed(1);
+    for at in 0..sound.len() {
+        for byte in [
+            sound[at] ^ 1,
+            sound[at] ^ 0x20,
+            b'\n',
+            b'\r',
+            b' ',
+            random.u8(..),
+        ] {
+            let mut changed = sound.clone();
+            changed[at] = byte;
+            assert!(
+                changed == sound || is_caught(&project, &changed, random.u64(..)),
+                "byte {at} as {byte}"
+            );
+        }
+    }
+}
+
+#[test]
+fn any_deleted_inserted_or_swapped_line_is_caught_without_a_key() {
+    let (_folder, project) = sample(12);
+    let sound = fs::read(project.root().join(LEDGER)).unwrap();
+    let lines: Vec<_> = sound.split_inclusive(|byte| *byte == b'\n').collect();
+    for (at, other) in
+        (0..=lines.len()).flat_map(|at| (0..lines.len()).map(move |other| (at, other)))
+    {
+        let [mut deleted, mut inserted, mut swapped] =
+            [lines.clone(), lines.clone(), lines.clone()];
+        deleted.remove(other);
+        inserted.insert(at, lines[other]);
+        swapped.swap(at % lines.len(), other);
+        // A forger without the key can still give an inserted row the right link.
+        let linked = mend(&inserted.concat(), |line| line == at);
+        for changed in [
+            deleted.concat(),
+            inserted.concat(),
+            swapped.concat(),
+            linked,
+        ] {
+            assert!(
+                changed == sound || is_caught(&project, &changed, (at * 16 + other) as u64),
+                "{at}, {other}"
+            );
+        }
+    }
+}
