@@ -23,7 +23,8 @@ pub(super) struct Flags {
     #[arg(long, group = "job")]
     verify_proposal_ledger: bool,
     /// The team's root folder, for these two
-    #[arg(long, value_name = "DIR")]
+    // Its own id keeps it apart from the sub-commands' global option of that name.
+    #[arg(id = "root", long = "project", value_name = "DIR")]
     project: Option<PathBuf>,
     #[command(flatten)]
     input: InputOptions,
