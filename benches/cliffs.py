@@ -56,6 +56,7 @@ def contestants(release: Path, rows: int) -> Contestants:
         **{f"{name} forced": job("report", env={"LEDGERSCAN_BACKEND": name}) for name in ("avx2", "sha2", "portable")},
         "--no-mmap": job("report", "--no-mmap"),
         **{program: job("report", "--ledger", packed(plain, program)) for program in ("gzip", "zstd")},
+        **{f"{program} -t alone": partial(run, [program, "-tq", packed(plain, program)]) for program in ("gzip", "zstd")},
         **{name: job("report", project=shaped[name], exit_code=shape.exit_code) for name, shape in SHAPES.items()},
         **{f"distinct-argv by {how}": job("report", "--group-by", how, project=shaped["distinct-argv"])
            for how in ("allowlist", "shape")},

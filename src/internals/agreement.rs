@@ -73,11 +73,7 @@ pub fn assert_hashes_agree(key: &[u8], messages: &[&[u8]]) {
         hasher.hmac(&HmacKey::new(key), &text, &ranges, &mut signatures);
         for (index, message) in messages.iter().enumerate() {
             let case = format!("{} on {} bytes", backend.name(), message.len());
-            assert_eq!(
-                hashes[index].to_string(),
-                plain_verifier::hex(&Sha256::digest(message)),
-                "{case}"
-            );
+            assert_eq!(hashes[index].0[..], Sha256::digest(message)[..], "{case}");
             assert_eq!(
                 signatures[index].0[..],
                 plain_verifier::hmac(key, message),

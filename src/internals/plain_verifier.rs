@@ -9,7 +9,7 @@ use crate::FindingKind;
 /// What [`mend`] and [`head_for`] sign with. It is also the key of the synthetic corpora.
 pub const KEY: &[u8] = crate::sample::KEY.as_bytes();
 
-pub(super) fn hex(bytes: &[u8]) -> String {
+fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 

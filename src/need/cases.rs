@@ -9,7 +9,7 @@ use super::rule::has_wildcard;
 use crate::error::{Error, Result};
 use crate::files::Project;
 use crate::register::{Column, Edit, RegisterFile, RegisterRow, Status};
-use crate::text::{printable, serialize_path, unguard_formula};
+use crate::text::{serialize_path, storable, unguard_formula};
 use crate::time::{Day, Time};
 
 /// A project's need register. Nothing is opened until a method runs.
@@ -120,7 +120,9 @@ impl Register {
         let rows = &file.sheet.rows;
         let note = evidence::spell_note(text, file.sheet.holds_unicode());
         let is_same_case = |row: &RegisterRow| {
-            row.is_open() && row.agent() == agent && row.cell(Column::Capability) == capability
+            row.is_open()
+                && row.agent() == agent
+                && as_cell(row.cell(Column::Capability)) == capability
         };
         let row = rows.iter().position(is_same_case);
         let cells = match row {
@@ -232,7 +234,7 @@ impl Register {
 
 /// Text from the user as a cell holds it: trimmed, inert on a terminal, and without a formula guard.
 pub(super) fn as_cell(text: &str) -> String {
-    unguard_formula(&printable(text.trim())).to_owned()
+    unguard_formula(&storable(text.trim())).to_owned()
 }
 
 fn required(flag: &str, text: &str) -> Result<String> {

@@ -8,6 +8,8 @@ use crate::time::Day;
 
 /// Beyond this a bar stands for several days.
 const MAX_BARS: i64 = 120;
+/// A single day would be one bar as wide as the page.
+const MIN_BARS: i64 = 7;
 /// The part of its slot that a bar fills.
 const BAR_FILL: f64 = 0.8;
 
@@ -32,7 +34,10 @@ impl CostChart {
             *cost_by_day.keys().next()?,
             *cost_by_day.keys().next_back()?,
         );
-        let span = last_day.since_1970 - first_day.since_1970;
+        let span = (last_day.since_1970 - first_day.since_1970).max(MIN_BARS - 1);
+        let last_day = Day {
+            since_1970: first_day.since_1970 + span,
+        };
         let days_per_bar = span / MAX_BARS + 1;
         let mut costs = vec![0; (span / days_per_bar + 1) as usize];
         for (day, cost) in cost_by_day {

@@ -28,7 +28,7 @@ struct Page {
     rows: String,
     last_hash: String,
     agents: Table,
-    hints: Vec<String>,
+    agents_with_one_offs: Vec<String>,
     cost_chart: Option<CostChart>,
     commands: Table,
     time_axis: [String; 2],
@@ -71,13 +71,6 @@ pub fn html(report: &Report) -> String {
     let (commands, axis) = command_table(report);
     let incidents = sections::incident_grid(report, ROWS_SHOWN);
     let open_cases = report.agents.values().flat_map(sections::open_cases);
-    let hint = |(name, agent): (&String, _)| {
-        Some(format!(
-            "{}: {}",
-            clipped(name),
-            sections::one_off_hint(agent, report)?
-        ))
-    };
     let page = Page {
         is_consistent: verdict.is_consistent(),
         headline: verdict.headline(),
@@ -96,11 +89,7 @@ pub fn html(report: &Report) -> String {
             .clone()
             .unwrap_or_else(|| "none".to_owned()),
         agents: agent_table(report),
-        hints: sections::costliest_agents(report)
-            .into_iter()
-            .filter_map(hint)
-            .take(5)
-            .collect(),
+        agents_with_one_offs: agents_with_one_offs(report),
         cost_chart: CostChart::new(&report.cost_by_day),
         commands,
         time_axis: [axis.shortest_ms, axis.longest_ms].map(units::duration),
@@ -121,6 +110,13 @@ pub fn html(report: &Report) -> String {
         advice: sections::RUNNER_PATH_ADVICE,
     };
     page.render().expect("a String accepts any text") + "\n"
+}
+
+/// The costliest few.
+fn agents_with_one_offs(report: &Report) -> Vec<String> {
+    let agents = sections::costliest_agents(report).into_iter();
+    let hinted = agents.filter(|(_, agent)| sections::one_off_hint(agent, report).is_some());
+    hinted.map(|(name, _)| clipped(name)).take(5).collect()
 }
 
 fn agent_table(report: &Report) -> Table {

@@ -157,6 +157,9 @@ fn warnings_about(chain: &Chain, anchors: &Anchors, has_ledger: bool) -> Vec<Str
             GIVE_UP_LENGTH >> 30
         )),
     }
+    if has_ledger && rows == 0 && anchors.head.is_none() {
+        warnings.push("The ledger is empty, as a failed copy leaves it.".to_owned());
+    }
     if let Some(line) = chain.mistyped.first_line {
         let values = counted(chain.mistyped.count, "value");
         warnings.push(format!(

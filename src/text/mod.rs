@@ -11,7 +11,7 @@ pub(crate) use encoding::{Encoding, UTF8_BOM};
 pub use escape::printable;
 pub(crate) use escape::{
     clipped, comment_text, csv_cell, csv_text, escape_json_output, markdown_text, pretty_json,
-    quoted_scalar, shell_join, unguard_formula,
+    quoted_scalar, shell_join, storable, unguard_formula,
 };
 
 /// `1234567` as `1,234,567`.

@@ -127,7 +127,7 @@ impl Problem {
                 "Restore the ledger and its head from a backup before the runner appends again."
             }
             Self::HeadMissing | Self::HeadUnreadable | Self::HeadTooLarge => {
-                "Restore the head from a backup, or check the end with `verify --against CHECKPOINT`."
+                "Restore the head from a backup, or check the end against a checkpoint, with --against."
             }
             Self::DebrisAfterHead { .. } => {
                 "With the runner stopped and a copy saved, remove the lines after that one."
@@ -137,7 +137,7 @@ impl Problem {
                                        hides the loss. Then restore the missing rows from a backup."
             }
             Self::HeadBehind { .. } => {
-                "Run `verify` with the key to see whether the runner signed the later rows. Its next \
+                "Verify with the key to see whether the runner signed the later rows. Its next \
                                         append brings the head up to date."
             }
             Self::Checkpoint { .. } => {
@@ -209,13 +209,23 @@ impl Verdict {
 
     /// What was checked besides the chain, and what was not.
     pub(crate) fn coverage(&self) -> Vec<String> {
-        let mut notes = vec![match (&self.key_source, self.diagnosis.signature_failures) {
-            (None, _) => "signatures: not checked, so forgery is not ruled out; `ledgerscan verify` checks them \
-                          when it finds the key".to_owned(),
-            (Some(source), _) if self.signatures_verified => format!("signatures: verified, with the key from {source}"),
-            (Some(source), 0) => format!("signatures: the rows' hold and the head's was not checked, with the key from {source}"),
-            (Some(source), _) => format!("signatures: NOT VERIFIED, with the key from {source}"),
-        }];
+        let mut notes = vec![
+            match (&self.key_source, self.diagnosis.signature_failures) {
+                (None, _) => {
+                    "signatures: not checked, so forgery is not ruled out (verify with the key)"
+                        .to_owned()
+                }
+                (Some(source), _) if self.signatures_verified => {
+                    format!("signatures: verified, with the key from {source}")
+                }
+                (Some(source), 0) => format!(
+                    "signatures: the rows' hold and the head's was not checked, with the key from {source}"
+                ),
+                (Some(source), _) => {
+                    format!("signatures: NOT VERIFIED, with the key from {source}")
+                }
+            },
+        ];
         if self.diagnosis.has_ledger && !self.head_checked {
             notes.push(
                 "head: not checked, so rows lost from the end would not show; name one with --head"

@@ -82,6 +82,10 @@ fn a_copy_without_a_head_says_so() {
         "head not checked",
     );
     scratch.run("verify --ledger copy.jsonl --head nowhere", 2);
+    assert_has(
+        &scratch.run("verify --ledger -", 0).out,
+        "The ledger is empty",
+    );
 }
 
 #[test]

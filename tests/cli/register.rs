@@ -1,6 +1,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -126,6 +127,18 @@ fn a_character_that_windows_1252_lacks_is_escaped_or_refused() {
 }
 
 #[test]
+fn joined_emoji_are_stored_as_typed_and_escapes_are_not() {
+    let scratch = with_register(COLUMNS);
+    let note = "need note --agent a --capability '👩\u{200d}🔬 \x1b[2J' --text t";
+    scratch.run(note, 0);
+    scratch.run(note, 0);
+    assert_eq!(
+        each(&rows(&scratch), "capability"),
+        json!(["👩\u{200d}🔬 \\u001b[2J"])
+    );
+}
+
+#[test]
 fn concurrent_writers_lose_nothing() {
     let scratch = with_register("");
     std::thread::scope(|scope| {
@@ -168,12 +181,10 @@ fn a_failed_or_killed_writer_leaves_the_old_register_or_the_new() {
 
     scratch.run(NOTE, 0);
     let after = scratch.text(REGISTER);
-    for _ in 0..5 {
+    for moment in 0..30 {
         scratch.put(REGISTER, &before);
-        let files = scratch.files_in("references");
         let mut writer = scratch.command(NOTE).stdout(Stdio::null()).spawn().unwrap();
-        // Killed as soon as its draft appears.
-        while scratch.files_in("references") == files && writer.try_wait().unwrap().is_none() {}
+        std::thread::sleep(Duration::from_millis(2 * moment));
         writer.kill().unwrap();
         writer.wait().unwrap();
         assert!([&before, &after].contains(&&scratch.text(REGISTER)));
