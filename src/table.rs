@@ -57,7 +57,7 @@ fn key_range(key_ends: &[usize], index: usize) -> Range<usize> {
 }
 
 impl<V> Table<V> {
-    #[inline]
+    #[inline(always)]
     fn find(&self, key: &[u8], hash: u32) -> Option<usize> {
         let is_key = |slot: &Slot| slot.hash == hash && self.key(slot.index as usize) == key;
         self.slots
@@ -72,7 +72,7 @@ impl<V> Table<V> {
     }
 
     /// The index of `key`, which is added with the value from `new` if it is not there.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn index_or_add(&mut self, key: &[u8], new: impl FnOnce() -> V) -> usize {
         let hash = hash_of(key);
         self.find(key, hash)

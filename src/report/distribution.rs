@@ -20,6 +20,8 @@ pub(super) struct Distribution {
 #[derive(Default)]
 struct Packed {
     bytes: Vec<u8>,
+    /// The bytes of other threads. Merging is serial, so it leaves them as they are.
+    adopted: Vec<Vec<u8>>,
     count: u64,
     total: u128,
 }
@@ -79,13 +81,13 @@ impl Distribution {
 
     pub(super) fn merge(&mut self, other: Self) {
         self.recent.extend_from_slice(&other.recent);
-        self.packed = match (self.packed.take(), other.packed) {
-            (Some(ours), Some(theirs)) => Some(Packed::of(&merged(
-                unpack(&ours.bytes),
-                unpack(&theirs.bytes),
-            ))),
-            (ours, theirs) => ours.or(theirs),
-        };
+        if let Some(theirs) = other.packed {
+            let ours = self.packed.get_or_insert_default();
+            ours.adopted
+                .extend(theirs.adopted.into_iter().chain([theirs.bytes]));
+            ours.count += theirs.count;
+            ours.total += theirs.total;
+        }
     }
 
     /// Ascending. A value may have several.
@@ -95,7 +97,15 @@ impl Distribution {
             value: *value,
             count: 1,
         });
-        merged(unpack(self.packed_bytes()), recent.collect())
+        let adopted = self
+            .packed
+            .iter()
+            .flat_map(|packed| &packed.adopted)
+            .map(|bytes| unpack(bytes));
+        adopted.fold(
+            merged(unpack(self.packed_bytes()), recent.collect()),
+            merged,
+        )
     }
 
     pub(super) fn total(&self) -> u128 {
@@ -157,7 +167,10 @@ fn merged(left: Vec<Bin>, right: Vec<Bin>) -> Vec<Bin> {
 
 impl Packed {
     fn of(bins: &[Bin]) -> Box<Self> {
-        let mut packed = Self::default();
+        let mut packed = Self {
+            bytes: Vec::with_capacity(3 * bins.len()),
+            ..Self::default()
+        };
         let mut previous = 0;
         for equal in bins.chunk_by(|left, right| left.value == right.value) {
             let (value, count) = (equal[0].value, equal.iter().map(|bin| bin.count).sum());

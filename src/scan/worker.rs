@@ -143,9 +143,9 @@ impl LineChecker<'_> {
             let mut note = LineNote::default();
             match self.reader.read(&source, range.clone()) {
                 Ok(row) => {
-                    note.time = row
-                        .spelled(Field::Time)
-                        .and_then(|time| self.clock.read(time));
+                    if let Some(time) = row.spelled(Field::Time) {
+                        note.time = self.clock.read(time);
+                    }
                     note.faults.unsigned = row.get(Field::Mac).is_none();
                     if self.plan.key.is_some() && !note.faults.unsigned {
                         self.signatures.push(index, &row);
