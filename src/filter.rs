@@ -60,7 +60,8 @@ impl fmt::Display for LineRange {
     }
 }
 
-/// Which rows are counted. By default, all. A row without a readable time is outside any time filter.
+/// Which rows are counted. By default, all. A row without a readable time is outside any time
+/// filter.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Filter {

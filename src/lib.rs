@@ -31,10 +31,12 @@
 
 #[cfg(not(unix))]
 compile_error!(
-    "ledgerscan needs a Unix system: it shares `flock` with the runner, and confines paths with `openat`"
+    "ledgerscan needs a Unix system: it shares `flock` with the runner, and \
+     confines paths with `openat`"
 );
 
-// A module imports only from the groups above its own, and `tests/architecture.rs` holds it to that.
+// A module imports only from the groups above its own, and `tests/architecture.rs` holds it to
+// that.
 mod error;
 mod table;
 mod text;

@@ -158,7 +158,7 @@ impl fmt::Display for Day {
 
 /// Reads the times of successive rows, which nearly always share their date with the row before.
 #[derive(Default)]
-pub struct RowClock {
+pub(crate) struct RowClock {
     /// The last date read, with its `T`, and the midnight that starts it.
     today: Option<([u8; 11], Time)>,
 }
@@ -166,7 +166,7 @@ pub struct RowClock {
 impl RowClock {
     /// The same as parsing `text` afresh, without ages.
     #[inline(always)]
-    pub fn read(&mut self, text: &[u8]) -> Option<Time> {
+    pub(crate) fn read(&mut self, text: &[u8]) -> Option<Time> {
         if let Some((date, midnight)) = &self.today
             && let Some(clock) = text.strip_prefix(date)
             && let Some(seconds) = seconds_of_utc_day(clock)

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::text::{clipped, comment_text, pretty_json, quoted_scalar};
 
 const INERT_NOTICE: &str = "This file describes servers and activates nothing. It belongs in \
-                            .claude/mcp-servers.agentteams.json, and must never be saved as .mcp.json.";
+    .claude/mcp-servers.agentteams.json, and must never be saved as .mcp.json.";
 const GOOSE_TIMEOUT_SECONDS: u32 = 300;
 
 /// A framework's configuration.
@@ -51,7 +51,10 @@ impl Expansion {
         let mut notices = self.notices.clone();
         if !self.is_mcp_on() {
             let token = self.host.mcp_tokens()[0];
-            notices.push(format!("MCP is off, so there is nothing to configure. The host feature {token} turns it on."));
+            notices.push(format!(
+                "MCP is off, so there is nothing to configure. The host feature \
+                {token} turns it on."
+            ));
             return Ok(Activation {
                 format,
                 configuration: None,

@@ -113,11 +113,13 @@ impl Entry {
             ),
             (
                 server.has_tool(Effect::Write) || server.has_tool(Effect::Destructive),
-                "It writes without going through the runner. Making it live relaxes one of the team's constraints.",
+                "It writes without going through the runner. Making it live relaxes one of \
+                 the team's constraints.",
             ),
             (
                 server.server_id == "fetch",
-                "It does not block private or link-local addresses, so it must run behind an egress proxy that does.",
+                "It does not block private or link-local addresses, so it must run behind an \
+                 egress proxy that does.",
             ),
         ];
         cautions

@@ -66,7 +66,10 @@ impl Expansion {
             .iter()
             .any(|declared| declared["server_id"] == *id)
         {
-            self.notices.push(format!("{id}: the manifest declares this server itself, and its own wins. Remove that to use the catalogue's."));
+            self.notices.push(format!(
+                "{id}: the manifest declares this server itself, and its \
+                own wins. Remove that to use the catalogue's."
+            ));
         } else if keys.write_policy.as_deref() == Some(ORCHESTRATOR_ONLY) {
             let why = if entry.catalog_default {
                 "the defaults are not needed"
@@ -74,12 +77,14 @@ impl Expansion {
                 "opt-in servers wait for signed per-agent grants"
             };
             self.notices.push(format!(
-                "{id}: withheld under the write policy {ORCHESTRATOR_ONLY}, where {why}. Make an agent's case with `ledgerscan need`."
+                "{id}: withheld under the write policy {ORCHESTRATOR_ONLY}, where {why}. \
+                 Make an agent's case with `ledgerscan need`."
             ));
         } else if scope.is_empty() {
             let roles = entry.role_scope.join(", ");
             self.notices.push(format!(
-                "{id}: dropped, because the roster has none of its roles ({roles}). Add one, or put the server in mcp_catalog_exclude."
+                "{id}: dropped, because the roster has none of its roles ({roles}). Add one, \
+                 or put the server in mcp_catalog_exclude."
             ));
         } else {
             self.manifest.add_server(entry.bound_to(scope));
@@ -103,7 +108,8 @@ fn scope_of(entry: &Entry, keys: &Keys) -> Vec<String> {
 }
 
 impl Catalog {
-    /// Adds the default servers, if MCP is on for `framework`, and those that the manifest opts in to.
+    /// Adds the default servers, if MCP is on for `framework`, and those that the manifest opts in
+    /// to.
     pub fn expand(&self, manifest: Manifest, framework: &str) -> Result<Expansion> {
         let choices = self.read_choices(&manifest.file)?;
         let mut expansion = Expansion {
@@ -125,7 +131,8 @@ impl Catalog {
         let (kept, withheld): (Vec<_>, Vec<_>) = defaults.partition(is_kept);
         if !withheld.is_empty() {
             expansion.notices.push(format!(
-                "{}: withheld, because Codex ignores scope and would give a default to every agent. Opt in through mcp_catalog if that is fine.",
+                "{}: withheld, because Codex ignores scope and would give a default to every \
+                 agent. Opt in through mcp_catalog if that is fine.",
                 withheld.join(", ")
             ));
         }

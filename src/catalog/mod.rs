@@ -5,7 +5,8 @@
 //! ```
 //! use ledgerscan::catalog::{Catalog, Manifest};
 //!
-//! let manifest = Manifest::parse(r#"{"agent_slug_list": ["navigator"], "host_features": ["goose:mcp"]}"#)?;
+//! let json = r#"{"agent_slug_list": ["navigator"], "host_features": ["goose:mcp"]}"#;
+//! let manifest = Manifest::parse(json)?;
 //! let expansion = Catalog::built_in().expand(manifest, "goose")?;
 //! let recipe = expansion.emit(Some("navigator"))?.configuration.unwrap();
 //! assert!(recipe.contains("agentteams_gitread"));
@@ -69,7 +70,8 @@ impl Catalog {
         Self::from_files(files).expect("the tests load the built-in entries")
     }
 
-    /// The entries in `folder`, each in a file named `SERVER_ID.json`. Hidden files are passed over.
+    /// The entries in `folder`, each in a file named `SERVER_ID.json`. Hidden files are passed
+    /// over.
     pub fn load(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
         let listing = std::fs::read_dir(folder)

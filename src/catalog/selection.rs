@@ -17,7 +17,8 @@ pub struct Selection {
     pub opt_ins: Vec<String>,
     /// `mcp_catalog_exclude`, in order and without repeats.
     pub excludes: Vec<String>,
-    /// Whether `pr-manager` and `pr-notifier` join the roster: for `pr_management`, or a GitHub opt-in.
+    /// Whether `pr-manager` and `pr-notifier` join the roster: for `pr_management`, or a GitHub
+    /// opt-in.
     pub wants_pr_agents: bool,
 }
 

@@ -192,7 +192,8 @@ impl Server {
             ),
             (
                 credential.is_none_or(is_credential_name),
-                "auth.credential_ref must be a name of 128 characters at most, never a secret or a URL",
+                "auth.credential_ref must be a name of 128 characters at most, never a \
+                 secret or a URL",
             ),
             (
                 server.security_review.required || !is_risky,
@@ -221,7 +222,8 @@ impl Server {
     }
 }
 
-/// Serde would also read a struct from a list and a word from an object, and quotes what it rejects.
+/// Serde would also read a struct from a list and a word from an object, and quotes what it
+/// rejects.
 fn check_shapes(json: &Value) -> Result<(), String> {
     let tools = json["tools"].as_array().map_or(&[][..], Vec::as_slice);
     let parts = [

@@ -15,7 +15,8 @@ use super::usage;
 /// List the catalogue of MCP servers, and bind them to a team's agents
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  ledgerscan catalog list\n  ledgerscan catalog expand --host-feature claude:mcp"
+    after_help = "Examples:\n  ledgerscan catalog list\n  ledgerscan catalog expand \
+        --host-feature claude:mcp"
 )]
 pub(super) struct CatalogCommand {
     #[command(subcommand)]

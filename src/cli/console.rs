@@ -159,7 +159,8 @@ impl Console {
     }
 }
 
-/// Draws a bar once a scan has run for a second, if someone is watching. The bar goes with the ledger.
+/// Draws a bar once a scan has run for a second, if someone is watching. The bar goes with the
+/// ledger.
 pub(super) fn with_progress_bar(ledger: Ledger) -> Ledger {
     if !io::stderr().is_terminal() {
         return ledger;

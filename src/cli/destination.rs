@@ -8,7 +8,8 @@ use ledgerscan::{Error, ErrorKind, OutputFile, Project, Result};
 
 use super::console::{Stdout, write_failure};
 
-/// Streamed output is held back up to this size, so that a short job that fails prints only its error.
+/// Streamed output is held back up to this size, so that a short job that fails prints only its
+/// error.
 const HELD_BYTES: usize = 1 << 20;
 
 pub(super) enum Destination {

@@ -10,9 +10,8 @@ use super::console::{Console, Outcome, write_failure};
 
 /// Print a completion script for a shell
 #[derive(Args)]
-#[command(
-    after_help = "Example:\n  ledgerscan completions bash > ~/.local/share/bash-completion/completions/ledgerscan"
-)]
+#[command(after_help = "Example:\n  ledgerscan completions bash > \
+        ~/.local/share/bash-completion/completions/ledgerscan")]
 pub(super) struct Completions {
     /// The shell
     shell: Shell,
@@ -30,7 +29,8 @@ impl Completions {
 /// Print the manual page
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  ledgerscan man | man -l -\n  ledgerscan man > ~/.local/share/man/man1/ledgerscan.1"
+    after_help = "Examples:\n  ledgerscan man | man -l -\n  ledgerscan man > \
+        ~/.local/share/man/man1/ledgerscan.1"
 )]
 pub(super) struct Man {}
 

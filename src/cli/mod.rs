@@ -75,14 +75,23 @@ pub(crate) fn run() -> ExitCode {
             (console, outcome)
         }
         Err(failure) => {
-            let mut options = std::env::args_os().take_while(|argument| argument != "--");
-            let console =
-                Console::new(options.any(|option| option == "--json" || option == "--format=json"));
+            let console = Console::new(asks_for_json());
             let outcome = Ok(explain_parse_failure(&failure, &console));
             (console, outcome)
         }
     };
     outcome.unwrap_or_else(|error| console.fail(&error)).into()
+}
+
+/// For arguments that could not be parsed.
+fn asks_for_json() -> bool {
+    let options: Vec<_> = std::env::args_os()
+        .take_while(|argument| argument != "--")
+        .collect();
+    options
+        .iter()
+        .any(|option| option == "--json" || option == "--format=json")
+        || options.windows(2).any(|pair| pair == ["--format", "json"])
 }
 
 fn explain_parse_failure(failure: &clap::Error, console: &Console) -> Outcome {

@@ -62,7 +62,8 @@ enum Command {
     },
     /// Record an agent's gap note
     #[command(
-        after_help = "Example:\n  ledgerscan need note --agent prover --capability 'goal state' --text 'I rebuild to see a goal'"
+        after_help = "Example:\n  ledgerscan need note --agent prover --capability 'goal state' \
+            --text 'I rebuild to see a goal'"
     )]
     Note {
         /// The agent that lacked something
@@ -116,7 +117,8 @@ Example:
     },
     /// Move a row to another status
     #[command(
-        after_help = "Example:\n  ledgerscan need set N-2 --status retired --reason 'unused since October'"
+        after_help = "Example:\n  ledgerscan need set N-2 --status retired --reason 'unused \
+            since October'"
     )]
     Set {
         /// The row's id

@@ -128,11 +128,8 @@ impl FilterOptions {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum GroupBy {
-    /// The command's first words
     Prefix,
-    /// The entry in the brief that let it run
     Allowlist,
-    /// What names the command, with ARG for what varies
     Shape,
 }
 
@@ -140,7 +137,7 @@ enum GroupBy {
 #[derive(Args)]
 #[command(next_help_heading = "Grouping")]
 pub(super) struct CountingOptions {
-    /// How runs are grouped into commands
+    /// Group runs by their first words, by the brief's entry that let them run, or by their shape
     #[arg(long, value_name = "HOW", default_value = "prefix")]
     group_by: GroupBy,
     /// How many words make a prefix

@@ -13,7 +13,8 @@ use super::options::at_least_one;
 /// Write a synthetic, signed project, for demos and benchmarks
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  ledgerscan sample demo --rows 5000 && ledgerscan report --project demo"
+    after_help = "Example:\n  ledgerscan sample demo --rows 5000 && ledgerscan report \
+        --project demo"
 )]
 pub(super) struct Sample {
     /// The folder, which is created if need be. A ledger is never overwritten
@@ -32,13 +33,18 @@ impl Sample {
         let Self { folder, rows, seed } = self;
         let project = ledgerscan::write_sample(&folder, rows.get(), seed)?;
         console.print(&if console.json {
-            render::json(&serde_json::json!({"project": project.root().to_string_lossy(), "rows": rows, "seed": seed}))
+            render::json(&serde_json::json!({
+                "project": project.root().to_string_lossy(),
+                "rows": rows,
+                "seed": seed,
+            }))
         } else {
             let folder = folder.to_string_lossy();
             let folder = printable(&folder);
             format!(
-                "Wrote {rows} synthetic rows to {folder}. Try:\n  ledgerscan report --project {folder}\n  \
-                 ledgerscan verify --project {folder} --key-file {folder}/sample.key\n"
+                "Wrote {rows} synthetic rows to {folder}. Try:\n  ledgerscan report \
+                 --project {folder}\n  ledgerscan verify --project {folder} --key-file \
+                 {folder}/sample.key\n"
             )
         })?;
         Ok(Outcome::Done)

@@ -7,12 +7,14 @@ use ledgerscan::{Error, ErrorKind};
 
 use super::console::{Console, Outcome};
 
-/// For standard output and standard error. A handler must not allocate, so they are made beforehand.
+/// For standard output and standard error. A handler must not allocate, so they are made
+/// beforehand.
 static MESSAGES: OnceLock<[String; 2]> = OnceLock::new();
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn install(console: &Console) {
-    let message = "the ledger shrank during the scan, or its disk failed; find out what truncated it, then run again";
+    let message = "the ledger shrank during the scan, or its disk failed; find out what \
+        truncated it, then run again";
     MESSAGES.get_or_init(|| console.failure_texts(&Error::new(ErrorKind::Io, message)));
     let handler: extern "C" fn(libc::c_int) = on_lost_page;
     // SAFETY: the handler has the signature that `signal` expects, and makes only

@@ -8,18 +8,17 @@ use super::project::RUNNER_FOLDER;
 use super::{Draft, Place, Project};
 use crate::error::{Error, Result};
 
-/// Refuses a path that is under a `.agentteams` folder, or under the one that this project's links to.
-pub(crate) fn refuse_runner_folder(project: &Project, path: &Path) -> Result<()> {
+/// Refuses a path that is under any `.agentteams` folder, or under the folder that `project`'s
+/// links to.
+pub(crate) fn refuse_runner_folder(project: Option<&Project>, path: &Path) -> Result<()> {
     let resolved = resolve(path);
-    let own = project.root().join(RUNNER_FOLDER).canonicalize();
+    let own = project.and_then(|project| project.root().join(RUNNER_FOLDER).canonicalize().ok());
     let is_named_so = resolved
         .iter()
         .any(|step| step.eq_ignore_ascii_case(RUNNER_FOLDER));
-    if is_named_so || own.is_ok_and(|own| resolved.starts_with(own)) {
-        return Err(Error::refused(
-            path,
-            "only the runner writes under .agentteams; choose another place",
-        ));
+    if is_named_so || own.is_some_and(|own| resolved.starts_with(own)) {
+        let reason = "only the runner writes under .agentteams; choose another place";
+        return Err(Error::refused(path, reason));
     }
     Ok(())
 }
@@ -64,7 +63,7 @@ impl OutputFile {
     /// Starts the file, following a link to it. A path under `.agentteams` is refused.
     pub fn create(project: &Project, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        refuse_runner_folder(project, path)?;
+        refuse_runner_folder(Some(project), path)?;
         let cannot_write = |cause| Error::io("write", path, cause);
         if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             let special = File::options()

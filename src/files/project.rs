@@ -1,5 +1,6 @@
 //! A project's root, and the files that must lie inside it.
 
+use std::fs::File;
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
 
@@ -106,6 +107,14 @@ impl Project {
                 rustix::fs::openat(&handle, step, flags, Mode::empty()).map_err(cannot_open)?;
         }
         Ok(Some(Place::new(handle.into(), &folder, name)))
+    }
+
+    /// The regular file at a confined path, if there is one, and its resolved path.
+    pub(crate) fn open_confined(&self, path: &str) -> Result<Option<(File, PathBuf)>> {
+        let Some(place) = self.confine(path)? else {
+            return Ok(None);
+        };
+        Ok(place.open()?.map(|file| (file, place.path().to_owned())))
     }
 
     /// [`Self::confine`], making the folders on the way.

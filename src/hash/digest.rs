@@ -7,7 +7,7 @@ use subtle::ConstantTimeEq;
 
 /// A SHA-256 or HMAC-SHA256 value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Digest(pub [u8; 32]);
+pub(crate) struct Digest(pub(crate) [u8; 32]);
 
 impl Digest {
     pub(crate) fn of(message: &[u8]) -> Self {
@@ -37,7 +37,8 @@ impl Digest {
         hex
     }
 
-    /// Whether `text` is this value in lower-case hex. The time does not depend on where they differ.
+    /// Whether `text` is this value in lower-case hex. The time does not depend on where they
+    /// differ.
     #[inline(always)]
     pub(crate) fn is_spelled(&self, text: &[u8]) -> bool {
         self.difference(text) == 0

@@ -4,14 +4,14 @@ use super::{Digest, Midstate};
 
 /// A prepared key. It has no `Debug`, so that it cannot reach a log.
 #[derive(Clone)]
-pub struct HmacKey {
+pub(crate) struct HmacKey {
     pub(super) inner: Midstate,
     pub(super) outer: Midstate,
 }
 
 impl HmacKey {
     /// Prepares a key of any length.
-    pub fn new(key: &[u8]) -> Self {
+    pub(crate) fn new(key: &[u8]) -> Self {
         let mut block = [0; 64];
         if key.len() > block.len() {
             block[..32].copy_from_slice(&Digest::of(key).0);
@@ -25,7 +25,7 @@ impl HmacKey {
     }
 
     /// The signature of one message.
-    pub fn sign(&self, message: &[u8]) -> Digest {
+    pub(crate) fn sign(&self, message: &[u8]) -> Digest {
         self.outer.finish(&self.inner.finish(message).0)
     }
 }

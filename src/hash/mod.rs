@@ -7,14 +7,14 @@ mod single;
 
 use std::ops::Range;
 
-pub use digest::Digest;
-pub use hmac::HmacKey;
+pub(crate) use digest::Digest;
+pub(crate) use hmac::HmacKey;
 use single::Midstate;
 
 use crate::simd::Backend;
 
 /// Hashes batches of messages, reusing its scratch space.
-pub struct BatchHasher {
+pub(crate) struct BatchHasher {
     backend: Backend,
     scheduler: lanes::Scheduler,
     inner_digests: Vec<u8>,
@@ -23,7 +23,7 @@ pub struct BatchHasher {
 
 impl BatchHasher {
     /// A hasher that runs on `backend`.
-    pub fn new(backend: Backend) -> Self {
+    pub(crate) fn new(backend: Backend) -> Self {
         Self {
             backend,
             scheduler: lanes::Scheduler::default(),
@@ -33,7 +33,12 @@ impl BatchHasher {
     }
 
     /// Replaces `digests` with the SHA-256 of each range of `text`.
-    pub fn sha256(&mut self, text: &[u8], messages: &[Range<usize>], digests: &mut Vec<Digest>) {
+    pub(crate) fn sha256(
+        &mut self,
+        text: &[u8],
+        messages: &[Range<usize>],
+        digests: &mut Vec<Digest>,
+    ) {
         let batch = Batch {
             start: Midstate::FRESH,
             text,
@@ -43,7 +48,7 @@ impl BatchHasher {
     }
 
     /// Replaces `digests` with the HMAC-SHA256 of each range of `text`.
-    pub fn hmac(
+    pub(crate) fn hmac(
         &mut self,
         key: &HmacKey,
         text: &[u8],

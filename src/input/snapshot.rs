@@ -77,18 +77,15 @@ impl Snapshot {
     }
 
     fn open_project(&mut self, ledger: &Ledger) -> Result<()> {
-        let place = ledger.project().confine(LEDGER)?;
-        let open = || place.as_ref().map_or(Ok(None), |place| place.open());
-        if open()?.is_none() {
+        let mut opened = ledger.project().open_confined(LEDGER)?;
+        if opened.is_none() {
             self.read_head(ledger)?;
             let dispatches = ledger.project().confine(DISPATCHES)?;
             self.has_dispatches = dispatches.is_some_and(|place| place.is_taken());
+            // Looking again covers a runner that wrote its first row and head in between.
+            opened = ledger.project().open_confined(LEDGER)?;
         }
-        // Looking again covers a runner that wrote its first row and head in between.
-        match (open()?, &place) {
-            (Some(file), Some(place)) => self.open_file(ledger, file, place.path().to_owned()),
-            _ => Ok(()),
-        }
+        opened.map_or(Ok(()), |(file, path)| self.open_file(ledger, file, path))
     }
 
     fn open_file(&mut self, ledger: &Ledger, file: File, path: PathBuf) -> Result<()> {
@@ -107,8 +104,8 @@ impl Snapshot {
         let lock = Lock::shared(&file, PATIENCE);
         if let Err(cause) = &lock {
             self.warnings.push(format!(
-                "The ledger was read without its lock ({cause}). If the runner was appending, a finding \
-                 at the end may be a false alarm: run again."
+                "The ledger was read without its lock ({cause}). If the runner was \
+                 appending, a finding at the end may be a false alarm: run again."
             ));
         }
         // The runner replaces the head by a rename, so it is opened only now.
@@ -177,13 +174,10 @@ impl Snapshot {
 }
 
 fn read_project_head(ledger: &Ledger) -> Result<HeadFile> {
-    let Some(place) = ledger.project().confine(HEAD)? else {
+    let Some((file, path)) = ledger.project().open_confined(HEAD)? else {
         return Ok(HeadFile::Missing);
     };
-    let Some(file) = place.open()? else {
-        return Ok(HeadFile::Missing);
-    };
-    Ok(read_at_most(&file, place.path(), MAX_HEAD)?.map_or(HeadFile::TooLarge, HeadFile::Text))
+    Ok(read_at_most(&file, &path, MAX_HEAD)?.map_or(HeadFile::TooLarge, HeadFile::Text))
 }
 
 /// A head or checkpoint that the user keeps, and that a Windows shell may have saved as UTF-16.

@@ -83,7 +83,8 @@ pub fn assert_hashes_agree(key: &[u8], messages: &[&[u8]]) {
     }
 }
 
-/// The index, the scanner, simd-json and the clock read each line of `text` as the plain parser does.
+/// The index, the scanner, simd-json and the clock read each line of `text` as the plain parser
+/// does.
 ///
 /// One reader sees all lines twice, so that its guesses meet lines that they do and do not fit.
 pub fn assert_rows_agree(text: &[u8]) {
@@ -156,7 +157,8 @@ pub fn assert_rows_agree(text: &[u8]) {
     }
 }
 
-/// A head or a checkpoint is read as the plain parser reads it, and a checkpoint survives being stored.
+/// A head or a checkpoint is read as the plain parser reads it, and a checkpoint survives being
+/// stored.
 pub fn assert_anchors_agree(text: &[u8]) {
     let plain = parse_object(text).map(|head| Head {
         count: count_of(&head),
@@ -287,7 +289,8 @@ fn assert_figures(report: &Report, plain: &PlainVerdict) {
         report.agents.values().map(without_unmodelled).collect(),
         plain_figures::agents(&plain.rows),
     );
-    // A name with a lone surrogate sorts by its escape in a report, and by its code point in the twin.
+    // A name with a lone surrogate sorts by its escape in a report, and by its code point in the
+    // twin.
     if report.agents.keys().any(|name| name.contains("\\ud")) {
         ours.sort_by_key(ToString::to_string);
         theirs.sort_by_key(ToString::to_string);

@@ -111,8 +111,16 @@ fn agent(rows: &[Row]) -> Option<serde_json::Value> {
     runs.retain(|run| field(&run.1, "argv").is_some());
     let starts = with_action(&|action| action == "run-request-start").len();
     let refused = with_action(&|action| action.ends_with("-refused")).len();
+    let is_write =
+        |action: &str| action == "apply-proposal" || WriteAction::NAMES.contains(&action);
     let sizes_of = |rows: &[Row]| amounts(rows.iter().map(|row| &row.1), "bytes");
-    let sized = |count: usize, sizes: &[u64]| json!({"count": count, "bytes_total": total(sizes), "bytes_median": median(sizes)});
+    let sized = |count: usize, sizes: &[u64]| {
+        json!({
+            "count": count,
+            "bytes_total": total(sizes),
+            "bytes_median": median(sizes),
+        })
+    };
     let proposed = sizes_of(&with_action(&|action| action == "apply-proposal"));
     let writes = WriteAction::NAMES.map(|name| (name, with_action(&|action| action == name)));
     let writes = writes
@@ -133,7 +141,7 @@ fn agent(rows: &[Row]) -> Option<serde_json::Value> {
                 "failed": runs.iter().filter(|run| failures(&run.1).contains(&true)).count(),
             },
             "writes": writes,
-            "gates": gate_figures(&with_action(&|action| action == "apply-proposal" || WriteAction::NAMES.contains(&action))),
+            "gates": gate_figures(&with_action(&is_write)),
         })
     })
 }
@@ -170,7 +178,12 @@ fn commands(runs: &[Row]) -> Vec<serde_json::Value> {
             "p95_ms": (times.len() * 95).div_ceil(100).checked_sub(1).map(|index| times[index]),
             "max_ms": times.last(),
             "failed": runs.iter().filter(|run| failures(&run.1).contains(&true)).count(),
-            "failures": {"exit": failed_by(0), "timeout": failed_by(1), "undeclared_writes": failed_by(2), "survivors": failed_by(3)},
+            "failures": {
+                "exit": failed_by(0),
+                "timeout": failed_by(1),
+                "undeclared_writes": failed_by(2),
+                "survivors": failed_by(3),
+            },
             "untimed": runs.len() - times.len(),
             "first_line": runs[0].0,
             "last_line": runs[runs.len() - 1].0,
@@ -192,5 +205,14 @@ fn gate_figures(writes: &[Row]) -> Vec<serde_json::Value> {
         .map(|(name, runs)| (name, runs.len(), total(&amounts(runs, "duration_ms"))))
         .collect();
     figures.sort_by_key(|(_, _, total_ms)| Reverse(*total_ms));
-    figures.into_iter().map(|(name, count, total_ms)| json!({"gate": name.map(shown), "count": count, "total_ms": total_ms})).collect()
+    figures
+        .into_iter()
+        .map(|(name, count, total_ms)| {
+            json!({
+                "gate": name.map(shown),
+                "count": count,
+                "total_ms": total_ms,
+            })
+        })
+        .collect()
 }

@@ -6,7 +6,8 @@ use crate::need::evidence::{self, Item};
 use crate::register::{Column, Edit, Sheet};
 use crate::text::{Encoding, printable, unguard_formula};
 
-/// Any bytes either read as a register that `text` can be written into, or are refused with a line number.
+/// Any bytes either read as a register that `text` can be written into, or are refused with a line
+/// number.
 pub fn assert_register_round_trips(bytes: &[u8], text: &str) {
     let path = Path::new("mcp-needs.csv");
     let Ok(before) = Sheet::parse(bytes, path) else {

@@ -22,7 +22,7 @@ pub(crate) const MAX_DEPTH: usize = 128;
 
 /// Rewrites JSON objects in canonical form, reusing its buffers.
 #[derive(Default)]
-pub struct Canonicalizer {
+pub(crate) struct Canonicalizer {
     tape: tape::TapeReader,
     writer: Writer,
 }

@@ -1,4 +1,5 @@
-//! A plain parser for all that Python's `json.loads` accepts, which writes canonical form as it goes.
+//! A plain parser for all that Python's `json.loads` accepts, which writes canonical form as it
+//! goes.
 
 use super::number::respell_float;
 use super::writer::Writer;

@@ -16,7 +16,8 @@ fn is_plain(byte: u8) -> bool {
 /// How many bytes at the start of `text` are plain.
 #[inline]
 pub(super) fn plain_length(text: &[u8]) -> usize {
-    // Eight at a time. A borrow or carry can only disturb the bytes after the first that is not plain.
+    // Eight at a time. A borrow or carry can only disturb the bytes after the first that is not
+    // plain.
     let each = |byte: u8| u64::from_le_bytes([byte; 8]);
     let (words, rest) = text.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {

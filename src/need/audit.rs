@@ -24,7 +24,8 @@ use crate::verdict::Verdict;
 pub enum Support {
     /// It is labelled verified, it has a citation, and all its citations hold.
     Supported,
-    /// It is labelled verified and that is not so, or it has a wildcard in `tools` or a repeated id.
+    /// It is labelled verified and that is not so, or it has a wildcard in `tools` or a repeated
+    /// id.
     Unsupported,
     /// It is not labelled verified.
     Unclaimed,

@@ -164,7 +164,8 @@ impl Register {
             }
             if has_wildcard(row.cell(Column::Tools)) {
                 return Err(Error::usage(format!(
-                    "{id} has a wildcard in tools; name each with `need decide --tools … --save` first"
+                    "{id} has a wildcard in tools; name each with `need decide --tools … --save` \
+                     first"
                 )));
             }
         }
@@ -232,7 +233,8 @@ impl Register {
     }
 }
 
-/// Text from the user as a cell holds it: trimmed, inert on a terminal, and without a formula guard.
+/// Text from the user as a cell holds it: trimmed, inert on a terminal, and without a formula
+/// guard.
 pub(super) fn as_cell(text: &str) -> String {
     unguard_formula(&storable(text.trim())).to_owned()
 }

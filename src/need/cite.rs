@@ -182,8 +182,14 @@ impl Register {
         }
         let runs = found.runs.ok_or_else(|| {
             let (agent, command) = (clipped(row.agent()), clipped(&shell_join(words)));
-            let within = window.description().map(|window| format!(" ({window})")).unwrap_or_default();
-            Error::not_found(format!("{agent} has no run that starts with `{command}`{within}; see `ledgerscan report` for its commands"))
+            let within = window
+                .description()
+                .map(|window| format!(" ({window})"))
+                .unwrap_or_default();
+            Error::not_found(format!(
+                "{agent} has no run that starts with `{command}`{within}; \
+                see `ledgerscan report` for its commands"
+            ))
         })?;
         let citation = Citation {
             first_line: runs.lines.first,
@@ -234,7 +240,8 @@ fn measure(
     };
     if !ledger.can_be_reread() {
         return Err(Error::usage(
-            "the ledger's times are not in order, and a pipe cannot be read twice; choose the runs with --lines",
+            "the ledger's times are not in order, and a pipe cannot be read twice; \
+             choose the runs with --lines",
         ));
     }
     let found = find_runs(
@@ -247,7 +254,11 @@ fn measure(
         },
     )?;
     if found.runs.is_some_and(|runs| runs.count > in_window.count) {
-        warnings.push(format!("The times in {} are not in order, so the citation also counts runs outside the window.", in_window.lines));
+        warnings.push(format!(
+            "The times in {} are not in order, so the citation also counts \
+            runs outside the window.",
+            in_window.lines
+        ));
     }
     Ok(found)
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::audit::Docket;
 use super::cases::{Register, find_row};
-use super::rule::{Answers, Ruling, rule};
+use super::{Answers, Ruling, rule};
 use crate::error::Result;
 use crate::input::Ledger;
 use crate::register::{Column, Edit, RegisterFile, Status};
@@ -49,7 +49,10 @@ impl Register {
         if let Some(status @ (Status::Approved | Status::Built | Status::Retired)) = row.status() {
             let [decision, tools] =
                 [Column::Decision, Column::Tools].map(|column| clipped(row.cell(column)));
-            decided.warnings.push(format!("The row was {status}, with decision {decision:?} and tools {tools:?}. Those were replaced."));
+            decided.warnings.push(format!(
+                "The row was {status}, with decision {decision:?} and \
+                tools {tools:?}. Those were replaced."
+            ));
         }
         let cells = vec![
             (Column::Decision, ruling.decision.to_string()),

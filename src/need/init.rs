@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::cases::{Register, as_cell};
 use super::reference::{Audience, reference};
-use super::rule::{Decision, is_orchestrator};
+use super::rule::is_orchestrator;
+use super::ruling::Decision;
 use crate::error::{Error, Result};
 use crate::files::{Draft, JsonFile, refuse_runner_folder};
 use crate::register::{Column, REGISTER_NAME, RegisterRow, Sheet, lock_for_writing};
@@ -57,7 +58,10 @@ impl Hint {
             };
             if !roster.agents.contains(&agent) {
                 let (integration, user) = (clipped(&self.integration), clipped(user));
-                warnings.push(format!("The hint {integration:?} names {user:?}, which is not on the team's roster, so it has no row."));
+                warnings.push(format!(
+                    "The hint {integration:?} names {user:?}, which is not on \
+                    the team's roster, so it has no row."
+                ));
             } else if !is_orchestrator(&agent) && !agents.contains(&agent) {
                 agents.push(agent);
             }
@@ -125,8 +129,9 @@ fn require_write_policy(brief: &JsonFile, roster: &Roster) -> Result<()> {
     Err(Error::invalid(
         brief.path(),
         format!(
-            "the need protocol is for teams whose write_policy is {ORCHESTRATOR_ONLY:?}, so nothing was written; set that, \
-             and if there is a write_policy_frameworks list, put the build log's framework in it"
+            "the need protocol is for teams whose write_policy is {ORCHESTRATOR_ONLY:?}, \
+             so nothing was written; set that, and if there is a write_policy_frameworks \
+             list, put the build log's framework in it"
         ),
     ))
 }
@@ -166,7 +171,8 @@ fn unused_id(wanted: &str, used: &[String]) -> String {
         .expect("the numbers outlast the rows")
 }
 
-/// The named register, or the one that exists, or beside the build log if a search would find it there.
+/// The named register, or the one that exists, or beside the build log if a search would find it
+/// there.
 fn place_of(register: &Register, team: &Team) -> Result<PathBuf> {
     let project = &register.project;
     if let Some(path) = &register.path {
@@ -197,7 +203,7 @@ impl Register {
     /// `mcp-need.reference.md`. A file that exists is left as it is.
     pub fn init(&self, team: &Team) -> Result<Seeding> {
         let mut seeding = seed_rows(self, team)?;
-        refuse_runner_folder(&self.project, &seeding.register)?;
+        refuse_runner_folder(Some(&self.project), &seeding.register)?;
         let place = self.project.confine_new(&seeding.register)?;
         let _lock = lock_for_writing(&place)?;
         if place.open()?.is_some() {

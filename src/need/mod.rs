@@ -18,6 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod answers;
 mod audit;
 mod cases;
 mod cite;
@@ -28,7 +29,9 @@ mod meter;
 mod reference;
 mod review;
 mod rule;
+mod ruling;
 
+pub use answers::{Answers, SideEffects, Trust};
 pub use audit::{Audit, AuditedRow, Support};
 pub use cases::{Change, Listing, Register, StatusChange};
 pub use cite::Cited;
@@ -37,6 +40,7 @@ pub use evidence::Citation;
 pub use init::{Seeding, seed_rows};
 pub use reference::{Audience, reference};
 pub use review::{CostlyCommand, Grant, OverThreshold, Review, ReviewOptions};
-pub use rule::{Answers, Decision, Question, Ruling, SideEffects, Trust, rule};
+pub use rule::rule;
+pub use ruling::{Decision, Question, Ruling};
 
 pub use crate::register::{RegisterRow, Status};

@@ -46,7 +46,8 @@ pub struct Review {
     pub commands_without_row: Vec<CostlyCommand>,
     /// Built grants whose agent has no row in the window of the ledger.
     pub idle_grants: Vec<Grant>,
-    /// Built passive readers. They never reach the ledger, so only their own call log shows their use.
+    /// Built passive readers. They never reach the ledger, so only their own call log shows their
+    /// use.
     pub call_logs_needed: Vec<Grant>,
     /// About the register.
     pub warnings: Vec<String>,
@@ -207,7 +208,8 @@ impl Review {
     }
 }
 
-/// Whether a row cites the command, types the line of its first or last run, or names it as its capability.
+/// Whether a row cites the command, types the line of its first or last run, or names it as its
+/// capability.
 fn is_about(case: &Case, costly: &CostlyCommand) -> bool {
     let CommandFigures {
         prefix,

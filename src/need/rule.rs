@@ -1,170 +1,9 @@
 //! The decision rule: a pure function of the agent, the measured cost and the operator's answers.
 
-use std::fmt;
-
-use serde::{Serialize, Serializer};
-
+use super::answers::{Answers, SideEffects, Trust};
+use super::ruling::{Decision, Question, Ruling};
 use crate::error::{Error, Result};
-use crate::register::Status;
 use crate::text::printable;
-
-/// Who makes the server.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Trust {
-    /// The team's own operator.
-    FirstParty,
-    /// Anyone else.
-    ThirdParty,
-    /// Nobody has found out.
-    Unknown,
-}
-
-/// The most that the server's tools do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum SideEffects {
-    /// They only read.
-    Read,
-    /// They change something.
-    Write,
-    /// They delete or overwrite something.
-    Destructive,
-    /// Nobody has found out.
-    Unknown,
-}
-
-/// The operator's answers. Only those that the rule reaches are needed.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Answers {
-    /// Q1: would the server write?
-    pub writes: Option<bool>,
-    /// Q1: would it reach a third party from the agent's side?
-    pub reaches_network: Option<bool>,
-    /// Q2: who makes it?
-    pub trust: Option<Trust>,
-    /// Q1 and Q2: what do its tools do?
-    pub side_effects: Option<SideEffects>,
-    /// Q3: the cost from which a server is worth considering. Without one, none is.
-    pub threshold_ms: Option<u64>,
-    /// Q4: would a broader allowlist entry, a gate or something pre-built bring the cost below it?
-    pub runner_fix: Option<bool>,
-    /// Q5: does it run code?
-    pub runs_code: Option<bool>,
-    /// Q6: does it only read what is on disk?
-    pub passive_read: Option<bool>,
-    /// Q5 and Q6: the exact names of the tools to propose.
-    pub tools: Vec<String>,
-}
-
-/// A question of the rule.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub enum Question {
-    /// Is the agent an orchestrator?
-    Q0,
-    /// Would the server write, or reach a third party from the agent's side?
-    Q1,
-    /// Is its trust not first-party, or are its effects not known to be reads?
-    Q2,
-    /// Is there no supported citation, no threshold, or a cost below it?
-    Q3,
-    /// Would a broader allowlist entry, a gate or something pre-built bring it below?
-    Q4,
-    /// Does it run code?
-    Q5,
-    /// Does it only read what is on disk?
-    Q6,
-}
-
-/// What to do about a need. It prints and serialises as the register spells it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Decision {
-    /// `USE_CLI`: an orchestrator runs commands itself.
-    UseCli,
-    /// `REFUSE`.
-    Refuse,
-    /// `DEFER_TO_SECURITY_REVIEW`.
-    DeferToSecurityReview,
-    /// `USE_RUNNER_PATH`: keep asking the runner.
-    UseRunnerPath,
-    /// `PROPOSE_KIND_1`: a passive reader beside the agent.
-    ProposeKind1,
-    /// `PROPOSE_KIND_3`: a server hosted by the runner.
-    ProposeKind3,
-}
-
-impl Decision {
-    /// The status that a row gets with this decision.
-    pub fn status(self) -> Status {
-        match self {
-            Self::UseCli | Self::Refuse => Status::Refused,
-            Self::DeferToSecurityReview => Status::Open,
-            Self::UseRunnerPath => Status::Waiting,
-            Self::ProposeKind1 | Self::ProposeKind3 => Status::Proposed,
-        }
-    }
-
-    fn kind(self) -> Option<u8> {
-        match self {
-            Self::ProposeKind1 => Some(1),
-            Self::ProposeKind3 => Some(3),
-            _ => None,
-        }
-    }
-}
-
-impl fmt::Display for Decision {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::UseCli => "USE_CLI",
-            Self::Refuse => "REFUSE",
-            Self::DeferToSecurityReview => "DEFER_TO_SECURITY_REVIEW",
-            Self::UseRunnerPath => "USE_RUNNER_PATH",
-            Self::ProposeKind1 => "PROPOSE_KIND_1",
-            Self::ProposeKind3 => "PROPOSE_KIND_3",
-        })
-    }
-}
-
-impl Serialize for Decision {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-/// The outcome of the [`rule`].
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Ruling {
-    /// What to do.
-    pub decision: Decision,
-    /// The question that settled it, or `None` if none did.
-    pub question: Option<Question>,
-    /// The reason, as a sentence.
-    pub why: String,
-    /// The status that goes with the decision.
-    pub status: Status,
-    /// 1 or 3, for a proposal.
-    pub kind: Option<u8>,
-    /// The tools of a proposal.
-    pub tools: Vec<String>,
-}
-
-impl Ruling {
-    fn new(decision: Decision, question: Option<Question>, why: impl Into<String>) -> Self {
-        Self {
-            decision,
-            question,
-            why: why.into(),
-            status: decision.status(),
-            kind: decision.kind(),
-            tools: Vec::new(),
-        }
-    }
-}
 
 pub(super) fn is_orchestrator(agent: &str) -> bool {
     matches!(agent, "orchestrator" | "bridge-orchestrator")
@@ -211,13 +50,15 @@ pub fn rule(agent: &str, cost_ms: Option<u128>, answers: &Answers) -> Result<Rul
         );
     }
     if needs_review(answers)? {
-        let why = "The server is not known to be both first-party and read-only, so security reviews it first.";
+        let why = "The server is not known to be both first-party and read-only, so security \
+            reviews it first.";
         return settled(Decision::DeferToSecurityReview, Q2, why);
     }
     if let Some(why) = why_not_costly(cost_ms, answers.threshold_ms) {
         return settled(Decision::UseRunnerPath, Q3, &why);
     }
-    let question = "Would a broader allowlist entry, a gate or something pre-built bring the cost below the threshold?";
+    let question = "Would a broader allowlist entry, a gate or something pre-built bring the \
+        cost below the threshold?";
     if needed(answers.runner_fix, Q4, question, "--runner-fix yes|no")? {
         let why =
             "A runner-path fix would do. Make it, then measure again with `ledgerscan compare`.";
@@ -348,6 +189,7 @@ fn propose(decision: Decision, question: Question, why: &str, answers: &Answers)
 mod tests {
     use super::Decision::*;
     use super::Question::*;
+    use super::SideEffects::*;
     use super::*;
 
     /// A case that reaches Q5, with a cost that equals its threshold.
@@ -365,138 +207,39 @@ mod tests {
         }
     }
 
+    /// An agent, its cost, a change to the costly answers, and the outcome.
+    type Case = (
+        &'static str,
+        Option<u128>,
+        fn(&mut Answers),
+        Decision,
+        Option<Question>,
+    );
+
+    #[rustfmt::skip]
+    const CASES: [Case; 15] = [
+        ("orchestrator", None, |a| *a = Answers::default(), UseCli, Some(Q0)),
+        ("bridge-orchestrator", Some(100), |_| (), UseCli, Some(Q0)),
+        ("x", None, |a| (a.writes, a.reaches_network) = (Some(true), None), Refuse, Some(Q1)),
+        ("x", None, |a| (a.writes, a.reaches_network) = (None, Some(true)), Refuse, Some(Q1)),
+        ("x", None, |a| (a.writes, a.side_effects) = (None, Some(Write)), Refuse, Some(Q1)),
+        ("x", None, |a| a.side_effects = Some(Destructive), Refuse, Some(Q1)),
+        ("x", None, |a| a.trust = Some(Trust::ThirdParty), DeferToSecurityReview, Some(Q2)),
+        ("x", None, |a| (a.trust, a.side_effects) = (None, Some(Unknown)), DeferToSecurityReview, Some(Q2)),
+        ("x", None, |a| a.threshold_ms = Some(0), UseRunnerPath, Some(Q3)),
+        ("x", Some(100), |a| a.threshold_ms = None, UseRunnerPath, Some(Q3)),
+        ("x", Some(99), |_| (), UseRunnerPath, Some(Q3)),
+        ("x", Some(100), |a| a.runner_fix = Some(true), UseRunnerPath, Some(Q4)),
+        ("x", Some(100), |_| (), ProposeKind3, Some(Q5)),
+        ("x", Some(100), |a| a.runs_code = Some(false), ProposeKind1, Some(Q6)),
+        ("x", Some(100), |a| (a.runs_code, a.passive_read) = (Some(false), Some(false)), Refuse, None),
+    ];
+
     #[test]
     fn the_first_question_that_settles_it_decides() {
-        let none = Answers::default;
-        for (agent, cost, answers, decision, question) in [
-            ("orchestrator", None, none(), UseCli, Some(Q0)),
-            ("bridge-orchestrator", Some(100), costly(), UseCli, Some(Q0)),
-            (
-                "a",
-                None,
-                Answers {
-                    writes: Some(true),
-                    ..none()
-                },
-                Refuse,
-                Some(Q1),
-            ),
-            (
-                "a",
-                None,
-                Answers {
-                    reaches_network: Some(true),
-                    ..none()
-                },
-                Refuse,
-                Some(Q1),
-            ),
-            (
-                "a",
-                None,
-                Answers {
-                    side_effects: Some(SideEffects::Write),
-                    ..none()
-                },
-                Refuse,
-                Some(Q1),
-            ),
-            (
-                "a",
-                None,
-                Answers {
-                    side_effects: Some(SideEffects::Destructive),
-                    ..costly()
-                },
-                Refuse,
-                Some(Q1),
-            ),
-            (
-                "a",
-                None,
-                Answers {
-                    trust: Some(Trust::ThirdParty),
-                    side_effects: None,
-                    ..costly()
-                },
-                DeferToSecurityReview,
-                Some(Q2),
-            ),
-            (
-                "a",
-                None,
-                Answers {
-                    trust: Some(Trust::Unknown),
-                    ..costly()
-                },
-                DeferToSecurityReview,
-                Some(Q2),
-            ),
-            (
-                "a",
-                None,
-                Answers {
-                    trust: None,
-                    side_effects: Some(SideEffects::Unknown),
-                    ..costly()
-                },
-                DeferToSecurityReview,
-                Some(Q2),
-            ),
-            (
-                "a",
-                None,
-                Answers {
-                    threshold_ms: Some(0),
-                    ..costly()
-                },
-                UseRunnerPath,
-                Some(Q3),
-            ),
-            (
-                "a",
-                Some(100),
-                Answers {
-                    threshold_ms: None,
-                    ..costly()
-                },
-                UseRunnerPath,
-                Some(Q3),
-            ),
-            ("a", Some(99), costly(), UseRunnerPath, Some(Q3)),
-            (
-                "a",
-                Some(100),
-                Answers {
-                    runner_fix: Some(true),
-                    ..costly()
-                },
-                UseRunnerPath,
-                Some(Q4),
-            ),
-            ("a", Some(100), costly(), ProposeKind3, Some(Q5)),
-            (
-                "a",
-                Some(100),
-                Answers {
-                    runs_code: Some(false),
-                    ..costly()
-                },
-                ProposeKind1,
-                Some(Q6),
-            ),
-            (
-                "a",
-                Some(100),
-                Answers {
-                    runs_code: Some(false),
-                    passive_read: Some(false),
-                    ..costly()
-                },
-                Refuse,
-                None,
-            ),
-        ] {
+        for (agent, cost, change, decision, question) in CASES {
+            let mut answers = costly();
+            change(&mut answers);
             let ruling = rule(agent, cost, &answers).unwrap();
             assert_eq!(
                 (ruling.decision, ruling.question),

@@ -41,7 +41,8 @@ impl Sheet {
             ));
         }
         if !edited.is_result_of(self, edit) {
-            let problem = "the change would not read back as written, so nothing was changed; save the file as UTF-8 CSV";
+            let problem = "the change would not read back as written, so nothing was changed; \
+                save the file as UTF-8 CSV";
             return Err(Error::invalid(path, problem));
         }
         Ok((bytes, edited))
@@ -74,7 +75,10 @@ impl Sheet {
     fn encode(&self, text: &str, path: &Path) -> Result<Vec<u8>> {
         self.encoding.encode(text).map_err(|character| {
             let encoding = self.encoding.name();
-            let problem = format!("its encoding, {encoding}, cannot hold {character:?}; save it as UTF-8 and try again");
+            let problem = format!(
+                "its encoding, {encoding}, cannot hold {character:?}; save it \
+                as UTF-8 and try again"
+            );
             Error::invalid(path, problem)
         })
     }

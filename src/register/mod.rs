@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use edit::Edit;
 pub(crate) use row::Column;
 pub use row::{RegisterRow, Status};
-pub use sheet::Sheet;
+pub(crate) use sheet::Sheet;
 
 use crate::error::{Error, Result};
 use crate::files::{Draft, Lock, PATIENCE, Place, Project, read_document, refuse_runner_folder};
@@ -39,12 +39,12 @@ impl RegisterFile {
     /// [`Self::read`] for a change: other writers wait, and all of the file must be understood.
     pub(crate) fn read_locked(project: &Project, named: Option<&Path>) -> Result<Option<Self>> {
         if let Some(path) = named {
-            refuse_runner_folder(project, path)?;
+            refuse_runner_folder(Some(project), path)?;
         }
         let Some((place, warnings)) = locate(project, named)? else {
             return Ok(None);
         };
-        refuse_runner_folder(project, place.path())?;
+        refuse_runner_folder(Some(project), place.path())?;
         let lock = lock_for_writing(&place)?;
         let file = Self::open(place, warnings, Some(lock))?;
         file.sheet.require_whole(file.path())?;
@@ -101,7 +101,8 @@ fn locate(project: &Project, named: Option<&Path>) -> Result<Option<(Place, Vec<
     let ignored = |other: &PathBuf| {
         let (used, other) = (first.display(), other.display());
         format!(
-            "There are several registers: {used} is used and {other} is not. Merge them, or choose with --register."
+            "There are several registers: {used} is used and {other} is not. Merge them, \
+             or choose with --register."
         )
     };
     let place = project
@@ -113,6 +114,7 @@ fn locate(project: &Project, named: Option<&Path>) -> Result<Option<(Place, Vec<
 fn no_such_register(path: &Path) -> Error {
     let shown = path.display();
     Error::not_found(format!(
-        "the register {shown} does not exist; check the path, or create it with `ledgerscan need init`"
+        "the register {shown} does not exist; check the path, or create it with \
+         `ledgerscan need init`"
     ))
 }

@@ -94,7 +94,8 @@ impl<'a> Records<'a> {
         }
         let close = open + closing_quote(&self.text[open..])?;
         let end = self.plain_end(close + 1);
-        // A quote on a later line that has text after it opens that line's cell, and closes nothing.
+        // A quote on a later line that has text after it opens that line's cell, and closes
+        // nothing.
         let spans_lines = count_line_ends(&self.text[open..close]) > 0;
         let text_follows = !self.text[close + 1..end].trim_ascii().is_empty();
         (!(spans_lines && text_follows)).then_some(end)

@@ -18,7 +18,7 @@ const MAX_CELLS: usize = 10_000_000;
 const MAX_ROWS: usize = 1_000_000;
 
 /// A register's text, and what was read from it.
-pub struct Sheet {
+pub(crate) struct Sheet {
     pub(super) text: String,
     pub(super) encoding: Encoding,
     pub(super) separator: u8,
@@ -85,8 +85,8 @@ impl Sheet {
             if record.cells.len() > MAX_COLUMNS || cells > MAX_CELLS || self.rows.len() == MAX_ROWS
             {
                 return Err(format!(
-                    "line {line} passes the limit of 16,384 columns, a million rows or ten million cells; \
-                     is it the right file?"
+                    "line {line} passes the limit of 16,384 columns, a million rows or ten \
+                     million cells; is it the right file?"
                 ));
             }
             let values: Vec<String> = record.values(text).collect();
@@ -95,11 +95,21 @@ impl Sheet {
                 _ if filled == 0 => {}
                 None => {
                     let names = Column::NAMES.join(",");
-                    self.damaged(line, &format!("is no header, nor does one follow, so no row was read; put {names} above it"));
+                    self.damaged(
+                        line,
+                        &format!(
+                            "is no header, nor does one follow, so no row \
+                        was read; put {names} above it"
+                        ),
+                    );
                     break;
                 }
                 Some(header) if line < header && filled > 2 => {
-                    self.warn(line, "is above the header and was taken for a title; move it down if it is a row");
+                    self.warn(
+                        line,
+                        "is above the header and was taken for a title; move it down \
+                        if it is a row",
+                    );
                 }
                 Some(header) if line < header => {}
                 Some(header) if line == header => self.check_header(&record, &values),

@@ -62,7 +62,8 @@ impl From<Grid> for Table {
     }
 }
 
-/// A page that needs no network, with charts and sortable tables of the 200 costliest agents and commands.
+/// A page that needs no network, with charts and sortable tables of the 200 costliest agents and
+/// commands.
 pub fn html(report: &Report) -> String {
     use Column::{
         Agent, Capability, Decision, Id, Kind, Security, Status, Tools, Updated, Verified,

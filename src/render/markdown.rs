@@ -106,7 +106,8 @@ fn table(grid: &Grid) -> String {
     lines.join("\n")
 }
 
-/// `<code>` rather than backticks, inside which a renderer's table and code rules disagree about escapes.
+/// `<code>` rather than backticks, inside which a renderer's table and code rules disagree about
+/// escapes.
 fn cell(cell: &Cell) -> String {
     let text = markdown_text(&cell.text);
     if cell.is_code() {

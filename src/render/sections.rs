@@ -10,8 +10,9 @@ use crate::text::{clipped, counted, printable, thousands};
 use crate::time::Time;
 use crate::verdict::{FindingRange, Verdict};
 
-pub(super) const RUNNER_PATH_ADVICE: &str = "Before any server, try a runner-path fix for a repeated command: a broader \
-                                             allowlist entry, a gate, or something pre-built. This report decides nothing.";
+pub(super) const RUNNER_PATH_ADVICE: &str = "Before any server, try a runner-path fix for a \
+    repeated command: a broader allowlist entry, a gate, or something \
+    pre-built. This report decides nothing.";
 pub(super) const COMMAND_HEADERS: [&str; 9] = [
     "repeated command",
     "runs",

@@ -38,7 +38,8 @@ pub enum Figure {
     Unfinished,
     /// The number of incidents.
     Incidents,
-    /// The rise of a command's median, in percent. It is infinite, and null in JSON, from a median of 0.
+    /// The rise of a command's median, in percent. It is infinite, and null in JSON, from a median
+    /// of 0.
     Slowdown,
 }
 

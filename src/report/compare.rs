@@ -273,7 +273,8 @@ fn slowdowns(
     }
     if !compared_any {
         verdict.warnings.push(format!(
-            "No command has {min_runs} timed runs on each side, so --max-slowdown checked nothing: move --at, or lower --min-runs."
+            "No command has {min_runs} timed runs on each side, so --max-slowdown \
+             checked nothing: move --at, or lower --min-runs."
         ));
     }
     breaches

@@ -39,7 +39,8 @@ pub struct AgentFigures {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct CommandFigures {
-    /// The words that the group shares: a prefix, a shape, or an allowlist entry's words and patterns.
+    /// The words that the group shares: a prefix, a shape, or an allowlist entry's words and
+    /// patterns.
     pub prefix: Vec<String>,
     /// The index of the allowlist entry, when grouping by allowlist and one matched.
     pub entry: Option<usize>,

@@ -68,7 +68,8 @@ pub struct ReportOptions {
     pub prefix_words: NonZeroUsize,
     /// How many runs get a command listed. The default is 2.
     pub min_repeats: NonZeroU64,
-    /// A register to read instead of the project's. It must lie inside the project. Only [`build`] reads one.
+    /// A register to read instead of the project's. It must lie inside the project. Only [`build`]
+    /// reads one.
     pub register: Option<PathBuf>,
 }
 

@@ -1,7 +1,5 @@
 //! Recovers the command from an allowlist refusal, whose reason starts with Python's `repr` of it.
 
-use memchr::memmem;
-
 use crate::json::string::{code_points, push_code_point};
 
 /// Writes the first `limit` words as `"a", "b"`. `None` for any other reason, or one cut short.
@@ -26,9 +24,13 @@ pub(super) fn refused_words(reason: &[u8], limit: usize, words: &mut Vec<u8>) ->
     }
     words.truncate(kept_length);
     let owner = rest.strip_prefix(b"] is not on ")?;
-    let after_one_word = &owner[memchr::memchr(b' ', owner)?..];
-    const END: &[u8] = b" command allowlist";
-    (after_one_word.starts_with(END) || memmem::find(after_one_word, END).is_some()).then_some(())
+    // Searching from the name's first space nearly always matches at once.
+    let after_name = &owner[memchr::memchr(b' ', owner)?..];
+    let ending = b" command allowlist";
+    after_name
+        .windows(ending.len())
+        .any(|text| text == ending)
+        .then_some(())
 }
 
 /// Copies the content of the Python string literal that starts `text`, and gives what follows it.

@@ -6,7 +6,7 @@ use crate::simd::{Backend, Classified};
 
 /// The index of one text, in buffers that the next text reuses.
 #[derive(Default)]
-pub struct Index {
+pub(crate) struct Index {
     line_ends: Vec<u32>,
     /// Bytes rather than words, so that 56 bits can be read from any position in one load.
     stops: Vec<[u8; 8]>,
@@ -14,7 +14,7 @@ pub struct Index {
 
 impl Index {
     /// Indexes `text`, which must be shorter than 4 GiB.
-    pub fn build<'a>(&'a mut self, backend: Backend, text: &'a [u8]) -> IndexedText<'a> {
+    pub(crate) fn build<'a>(&'a mut self, backend: Backend, text: &'a [u8]) -> IndexedText<'a> {
         let (blocks, rest) = text.as_chunks::<64>();
         // Zero bytes are stops, so every search for a stop ends within the last block.
         let mut last = [0; 64];
@@ -39,7 +39,7 @@ impl Index {
 
 /// A text with its index.
 #[derive(Clone, Copy)]
-pub struct IndexedText<'a> {
+pub(crate) struct IndexedText<'a> {
     pub(crate) text: &'a [u8],
     line_ends: &'a [u32],
     stops: &'a [u8],
@@ -75,7 +75,7 @@ impl<'a> IndexedText<'a> {
     }
 
     /// Each line, without its LF and one CR before that.
-    pub fn lines(self) -> impl ExactSizeIterator<Item = Range<usize>> + 'a {
+    pub(crate) fn lines(self) -> impl ExactSizeIterator<Item = Range<usize>> + 'a {
         (0..self.line_count()).map(move |line| {
             let start = self.start_of(line);
             match self.line_ends.get(line).map(|end| *end as usize) {

@@ -29,7 +29,8 @@ impl Context {
 pub(super) struct KeyId(u8);
 
 impl KeyId {
-    /// A key that is not in the table. Nothing is guessed after it, and as a guess it never matches.
+    /// A key that is not in the table. Nothing is guessed after it, and as a guess it never
+    /// matches.
     pub(super) const UNLEARNED: Self = Self(0);
     /// The place before an object's first key.
     pub(super) const START: Self = Self(1);

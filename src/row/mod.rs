@@ -13,7 +13,7 @@ mod view;
 use std::ops::Range;
 
 pub(crate) use damage::Damage;
-pub use index::{Index, IndexedText};
+pub(crate) use index::{Index, IndexedText};
 pub(crate) use schema::{Action, Field, WriteAction};
 pub(crate) use view::{Failures, Row, Words};
 
@@ -25,7 +25,7 @@ pub(crate) const MAX_LINE: usize = 64 << 20;
 
 /// The one way to read rows: the scanner for canonical lines, and for any other spelling the
 /// same scanner on a canonical copy.
-pub struct RowReader {
+pub(crate) struct RowReader {
     backend: Backend,
     scanner: scanner::Scanner,
     canonicalizer: Canonicalizer,
@@ -34,7 +34,7 @@ pub struct RowReader {
 
 impl RowReader {
     /// A reader that indexes its copies with `backend`.
-    pub fn new(backend: Backend) -> Self {
+    pub(crate) fn new(backend: Backend) -> Self {
         Self {
             backend,
             scanner: scanner::Scanner::default(),

@@ -90,7 +90,8 @@ fn leading_digits(text: &[u8]) -> usize {
 pub(super) fn amount(text: &[u8], digits: Range<usize>) -> Option<u64> {
     let length = Some(digits.len()).filter(|length| *length > 0)?;
     if let Some(eight) = text[..digits.end].last_chunk().filter(|_| length <= 8) {
-        // All eight at once, again because the length is unpredictable: pairs, fours, and the whole.
+        // All eight at once, again because the length is unpredictable: pairs, fours, and the
+        // whole.
         let ones = u64::from_le_bytes(*eight) & (0x0f0f_0f0f_0f0f_0f0f << (64 - 8 * length));
         let pairs = (ones.wrapping_mul(10) + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
         let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;

@@ -11,7 +11,7 @@ use std::path::Path;
 use chain_writer::ChainWriter;
 
 use crate::error::{Error, Result};
-use crate::files::{Draft, HEAD, LEDGER, Project};
+use crate::files::{Draft, HEAD, LEDGER, Project, refuse_runner_folder};
 use crate::hash::HmacKey;
 use crate::register::REGISTER_NAME;
 
@@ -31,6 +31,7 @@ const TEAM_FILES: [(&str, &str); 3] = [
 /// head, and any other file that exists is left as it is.
 pub fn write_sample(folder: impl AsRef<Path>, rows: u64, seed: u64) -> Result<Project> {
     let folder = folder.as_ref();
+    refuse_runner_folder(None, folder)?;
     std::fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, cause))?;
     let project = Project::open(folder)?;
     let (ledger, head) = (project.confine_new(LEDGER)?, project.confine_new(HEAD)?);

@@ -118,7 +118,8 @@ fn not_in_doubt(chain: &Chain, problems: &[Problem], pinned_lines: u64) -> Vec<S
         let from = match problem {
             Problem::HeadBehind { counted, .. } => counted + 1,
             Problem::HeadLast { explained: false } => rows,
-            // The count is off and no link shows where, so either the head or the whole chain was redone.
+            // The count is off and no link shows where, so either the head or the whole chain was
+            // redone.
             Problem::LinesLost { .. } | Problem::HeadCount { .. } if chain.doubt.is_none() => {
                 pinned_lines + 1
             }
@@ -150,10 +151,12 @@ fn warnings_about(chain: &Chain, anchors: &Anchors, has_ledger: bool) -> Vec<Str
     match chain.ending {
         Ending::LineEnd => {}
         Ending::NoLineEnd => warnings.push(format!(
-            "The last line ({rows}) has no final newline (LF), so the runner's next append would fuse two rows: add one."
+            "The last line ({rows}) has no final newline (LF), so the runner's next \
+             append would fuse two rows: add one."
         )),
         Ending::GivenUp => warnings.push(format!(
-            "The scan stopped in line {rows}, which had not ended after {} GiB. Nothing after it was read.",
+            "The scan stopped in line {rows}, which had not ended after {} GiB. Nothing \
+             after it was read.",
             GIVE_UP_LENGTH >> 30
         )),
     }
@@ -175,7 +178,8 @@ fn warnings_about(chain: &Chain, anchors: &Anchors, has_ledger: bool) -> Vec<Str
         .filter(|_| chain.bad_signatures > 0 && good_signatures == 0)
     {
         warnings.push(format!(
-            "No row verifies, so this is probably the wrong key. It came from {}; name the runner's with --key-file.",
+            "No row verifies, so this is probably the wrong key. It came from {}; name \
+             the runner's with --key-file.",
             key.source
         ));
     }

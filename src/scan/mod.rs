@@ -7,6 +7,7 @@ mod conclude;
 mod pipeline;
 mod relay;
 mod segment;
+mod signatures;
 mod worker;
 
 use std::collections::BTreeMap;

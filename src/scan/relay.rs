@@ -26,7 +26,8 @@ struct State {
     stopped: bool,
 }
 
-/// A worker that panics stops the scan, and its panic is passed on. The others only need to get out.
+/// A worker that panics stops the scan, and its panic is passed on. The others only need to get
+/// out.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

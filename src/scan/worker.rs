@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::segment::{ChunkResult, Claim, Ending, LineNote, Mistyped, Segment};
+use super::signatures::SignatureQueue;
 use super::{Aggregator, Line};
 use crate::hash::{BatchHasher, Digest, HmacKey};
 use crate::input::{Chunk, Content};
-use crate::row::{Damage, Field, Index, IndexedText, Row, RowReader};
+use crate::row::{Damage, Field, Index, IndexedText, RowReader};
 use crate::simd::Backend;
 use crate::time::RowClock;
 
@@ -119,7 +120,8 @@ impl LineChecker<'_> {
             if self.ranges.is_empty() {
                 return Some(segments);
             }
-            // Hashing needs no line numbers. By the time that it is done, they are nearly always known.
+            // Hashing needs no line numbers. By the time that it is done, they are nearly always
+            // known.
             self.hasher
                 .sha256(source.text, &self.ranges, &mut self.hashes);
             let first_line = match segments.last() {
@@ -157,10 +159,11 @@ impl LineChecker<'_> {
                         });
                     }
                     let prev = row.spelled(Field::Prev);
+                    // Comparing the row's own bytes, and not a fresh copy, spares the CPU a stall.
                     match index.checked_sub(1).map(|earlier| &self.hashes[earlier]) {
                         Some(hash) if prev.is_some_and(|prev| hash.is_spelled(prev)) => {}
                         Some(hash) => {
-                            note.faults.link = Claim::of(prev).link(Some(hash), &last_claim)
+                            note.faults.link = Claim::of(prev).link(Some(hash), &last_claim);
                         }
                         None => first_claim = Claim::of(prev),
                     }
@@ -210,37 +213,5 @@ impl LineChecker<'_> {
             &[hash],
             self.plan.watched,
         )])
-    }
-}
-
-/// The signed text of a segment's rows, gathered so that it can be hashed in lanes.
-#[derive(Default)]
-struct SignatureQueue {
-    text: Vec<u8>,
-    messages: Vec<Range<usize>>,
-    /// For each message, the row's index in the segment and its `mac`.
-    claims: Vec<(usize, [u8; 64])>,
-    signatures: Vec<Digest>,
-}
-
-impl SignatureQueue {
-    fn push(&mut self, index: usize, row: &Row) {
-        let start = self.text.len();
-        for part in row.signed_parts() {
-            self.text.extend_from_slice(part);
-        }
-        self.messages.push(start..self.text.len());
-        // Zero bytes are no hex, so a `mac` of another type or length fails.
-        let mac = row.spelled(Field::Mac).and_then(|mac| mac.try_into().ok());
-        self.claims.push((index, mac.unwrap_or([0; 64])));
-    }
-
-    fn check(&mut self, key: &HmacKey, hasher: &mut BatchHasher, notes: &mut [LineNote]) {
-        hasher.hmac(key, &self.text, &self.messages, &mut self.signatures);
-        for ((index, mac), signature) in self.claims.drain(..).zip(&self.signatures) {
-            notes[index].faults.bad_signature = !signature.signs(&mac);
-        }
-        self.text.clear();
-        self.messages.clear();
     }
 }

@@ -59,7 +59,8 @@ pub(super) fn prefetch_next_page(block: &Block) {
 fn classify(blocks: &[Block], offset: usize, out: Classified) {
     let equal = |bytes, byte: u8| _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte as i8));
     let is_stop = |bytes| {
-        // Adding one turns 0x7f and above negative or zero, so one signed comparison finds both ends.
+        // Adding one turns 0x7f and above negative or zero, so one signed comparison finds both
+        // ends.
         let shifted = _mm256_add_epi8(bytes, _mm256_set1_epi8(1));
         let unprintable = _mm256_cmpgt_epi8(_mm256_set1_epi8(0x21), shifted);
         _mm256_or_si256(

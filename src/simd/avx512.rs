@@ -44,7 +44,8 @@ fn classify(blocks: &[Block], offset: usize, out: Classified) {
         prefetch_next_page(block);
         let bytes = load(block);
         let equal = |byte: u8| _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(byte as i8));
-        // Adding one turns 0x7f and above negative or zero, so one signed comparison finds both ends.
+        // Adding one turns 0x7f and above negative or zero, so one signed comparison finds both
+        // ends.
         let shifted = _mm512_add_epi8(bytes, _mm512_set1_epi8(1));
         let unprintable = _mm512_cmplt_epi8_mask(shifted, _mm512_set1_epi8(0x21));
         Masks {

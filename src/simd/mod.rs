@@ -80,7 +80,8 @@ impl Backend {
             None => {
                 let names: Vec<_> = available.iter().map(|backend| backend.name()).collect();
                 Err(Error::usage(format!(
-                    "{BACKEND_VARIABLE} is {wanted:?}, but this CPU runs only {}; choose one or unset it",
+                    "{BACKEND_VARIABLE} is {wanted:?}, but this CPU runs only {}; choose one or \
+                     unset it",
                     names.join(", ")
                 )))
             }
@@ -100,7 +101,8 @@ impl Backend {
         }
     }
 
-    /// Runs `work`, compiled for AVX2 and BMI if the CPU has them. That reaches only what is inlined into it.
+    /// Runs `work`, compiled for AVX2 and BMI if the CPU has them. That reaches only what is
+    /// inlined into it.
     #[inline(always)]
     pub(crate) fn accelerated<R>(self, work: impl FnOnce() -> R) -> R {
         #[cfg(target_arch = "x86_64")]

@@ -61,7 +61,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     escape_where(text, is_non_printing, backslash_escape)
 }
 
-/// Text to store for people: [`printable`], except for the two joiners that emoji and some scripts need.
+/// Text to store for people: [`printable`], except for the two joiners that emoji and some scripts
+/// need.
 pub(crate) fn storable(text: &str) -> Cow<'_, str> {
     let needs_escape =
         |character| is_non_printing(character) && !matches!(character, '\u{200c}' | '\u{200d}');

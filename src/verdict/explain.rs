@@ -6,8 +6,9 @@ use crate::text::{counted, line_range, thousands};
 
 const COMPARE_WITH_BACKUP: &str =
     "Compare these lines with a backup, and do not cite them until they are explained.";
-const AFTER_A_CRASH: &str = "Stop the runner, and copy .agentteams/ somewhere safe. Unless the damage is only at the \
-                             end, restore a backup, or archive the ledger with its head and start a new one.";
+const AFTER_A_CRASH: &str = "Stop the runner, and copy .agentteams/ somewhere safe. Unless the \
+    damage is only at the end, restore a backup, or archive the ledger with its \
+    head and start a new one.";
 
 impl FindingRange {
     /// What happened, and where.
@@ -18,11 +19,13 @@ impl FindingRange {
         let (first, last) = (*lines.start(), *lines.end());
         let description = match self.problem {
             Problem::BrokenLink if last == 1 => {
-                "broken link: the first row has a prev, so earlier rows were removed or this one was changed".to_owned()
+                "broken link: the first row has a prev, so earlier rows were removed or this \
+                 one was changed"
+                    .to_owned()
             }
             Problem::BrokenLink if first == last => format!(
-                "broken link: prev is not the hash of line {}, so one of the two was changed, or rows between \
-                 them were removed",
+                "broken link: prev is not the hash of line {}, so one of the two was \
+                 changed, or rows between them were removed",
                 first - 1
             ),
             _ => self.problem.description(),
@@ -61,11 +64,13 @@ impl Problem {
                 &format!("{}, so the ledger was truncated", mismatch(*counted, *rows))
             }
             Self::LinesLost { counted, rows } => &format!(
-                "{}. They end alike, so it was not truncated there: earlier rows were removed or fused",
+                "{}. They end alike, so it was not truncated there: earlier rows were \
+                 removed or fused",
                 mismatch(*counted, *rows)
             ),
             Self::DebrisAfterHead { counted, rows } => &format!(
-                "{}. The head is behind: it matches line {counted}, and nothing after that is a row",
+                "{}. The head is behind: it matches line {counted}, and nothing after that \
+                 is a row",
                 mismatch(*counted, *rows)
             ),
             Self::HeadBehind { counted, rows } => &format!(
@@ -93,8 +98,8 @@ impl Problem {
                 "checkpoint mismatch: {name} pins line {count}, and the ledger ends at line {rows}"
             ),
             Self::Checkpoint { name, count, .. } => &format!(
-                "checkpoint mismatch: line {count} is not the line that {name} pins, so history was \
-                 rewritten"
+                "checkpoint mismatch: line {count} is not the line that {name} pins, so \
+                 history was rewritten"
             ),
         };
         text.to_owned()
@@ -118,7 +123,8 @@ impl Problem {
             }
             Self::HeadLast { explained } => return (!explained).then_some(COMPARE_WITH_BACKUP),
             Self::Fork => {
-                "Make sure that only one runner serves this project, and compare these lines with a backup."
+                "Make sure that only one runner serves this project, and compare these lines \
+                 with a backup."
             }
             Self::BadSignature | Self::HeadSignature => {
                 "Check that this is the runner's key. If it is, treat what fails as forged."
@@ -127,14 +133,15 @@ impl Problem {
                 "Restore the ledger and its head from a backup before the runner appends again."
             }
             Self::HeadMissing | Self::HeadUnreadable | Self::HeadTooLarge => {
-                "Restore the head from a backup, or check the end against a checkpoint, with --against."
+                "Restore the head from a backup, or check the end against a checkpoint, with \
+                 --against."
             }
             Self::DebrisAfterHead { .. } => {
                 "With the runner stopped and a copy saved, remove the lines after that one."
             }
             Self::Truncated { .. } | Self::LinesLost { .. } => {
-                "Save a copy of the head now, before the runner appends again: that replaces it and \
-                                       hides the loss. Then restore the missing rows from a backup."
+                "Save a copy of the head now, before the runner appends again: that replaces \
+                 it and hides the loss. Then restore the missing rows from a backup."
             }
             Self::HeadBehind { .. } => {
                 "Verify with the key to see whether the runner signed the later rows. Its next \
@@ -169,7 +176,8 @@ fn describe_damage(damage: Damage) -> &'static str {
             "not JSON: its rows end in a lone CR (carriage return) instead of LF"
         }
         Damage::Fused => {
-            "two rows are fused on one line, because the runner appended after a row that had no line end"
+            "two rows are fused on one line, because the runner appended after a row \
+             that had no line end"
         }
         Damage::Torn => {
             "torn, so that it stops short, as after a crash or a full disk during a write"
@@ -219,7 +227,8 @@ impl Verdict {
                     format!("signatures: verified, with the key from {source}")
                 }
                 (Some(source), 0) => format!(
-                    "signatures: the rows' hold and the head's was not checked, with the key from {source}"
+                    "signatures: the rows' hold and the head's was not checked, with the key \
+                     from {source}"
                 ),
                 (Some(source), _) => {
                     format!("signatures: NOT VERIFIED, with the key from {source}")

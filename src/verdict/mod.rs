@@ -71,12 +71,14 @@ pub(crate) struct Stretch {
 }
 
 impl Verdict {
-    /// Whether there is no finding. Unless [`Self::signatures_verified`], that is no proof against forgery.
+    /// Whether there is no finding. Unless [`Self::signatures_verified`], that is no proof against
+    /// forgery.
     pub fn is_consistent(&self) -> bool {
         self.findings_total == 0
     }
 
-    /// For jobs that make no sense without a ledger. A ledger that went missing is a finding instead.
+    /// For jobs that make no sense without a ledger. A ledger that went missing is a finding
+    /// instead.
     pub(crate) fn require_ledger(&self, root: &std::path::Path) -> Result<()> {
         if self.diagnosis.has_ledger || !self.is_consistent() {
             return Ok(());

@@ -89,10 +89,12 @@ impl KeyFinder {
     }
 
     fn read_file_of_variable(&mut self, path: &Path) -> Result<SigningKey> {
-        // Two variables differ by a suffix, so a value that is no path at all may be the key itself.
+        // Two variables differ by a suffix, so a value that is no path at all may be the key
+        // itself.
         if !path.exists() && !path.parent().is_some_and(Path::is_dir) {
             return Err(Error::not_found(format!(
-                "{FILE_VARIABLE} names no file; it takes a path, and the key itself belongs in {KEY_VARIABLE}"
+                "{FILE_VARIABLE} names no file; it takes a path, and the key itself belongs \
+                 in {KEY_VARIABLE}"
             )));
         }
         self.read(
@@ -159,8 +161,8 @@ fn strip_white_space(bytes: &[u8]) -> &[u8] {
 
 pub(super) fn no_key_error(warnings: &[String]) -> Error {
     let message = format!(
-        "no signing key was found; pass --key-file, set {FILE_VARIABLE} or {KEY_VARIABLE}, or put it in \
-         ~/{DEFAULT_FILE}. {}",
+        "no signing key was found; pass --key-file, set {FILE_VARIABLE} or \
+         {KEY_VARIABLE}, or put it in ~/{DEFAULT_FILE}. {}",
         warnings.join(" ")
     );
     Error::missing_key(message.trim_end())

@@ -76,6 +76,10 @@ fn a_table_sorts_and_markup_stays_text() {
     ]);
     assert_eq!(
         seen,
-        json!({"orders": orders, "images": 0, "title": "Ledger report: chain/head: consistent (15 rows)"})
+        json!({
+            "orders": orders,
+            "images": 0,
+            "title": "Ledger report: chain/head: consistent (15 rows)",
+        })
     );
 }

@@ -7,9 +7,14 @@ const AWKWARD: &str = "a \"b\": 'c' #d\n- e: [f]\\\t\x7f\u{85}\u{2028}\u{ffff}é
 
 fn server(id: &str, changes: Value) -> Value {
     let reader = json!({
-        "artifact_type": "mcp-server", "mcp_server_schema_version": "1.0", "server_id": id, "domain": "own",
+        "artifact_type": "mcp-server",
+        "mcp_server_schema_version": "1.0",
+        "server_id": id,
+        "domain": "own",
         "trust_tier": "first-party", "transport": "stdio", "command": "own", "scope": ["navigator"],
-        "tools": [{"name": "t", "side_effects": "read"}], "progressive_disclosure": "eager", "security_review": {"required": false},
+        "tools": [{"name": "t", "side_effects": "read"}],
+        "progressive_disclosure": "eager",
+        "security_review": {"required": false},
     });
     with(reader, changes)
 }
@@ -103,7 +108,11 @@ fn a_manifest_keeps_its_other_keys_their_order_and_their_digits() {
 #[test]
 fn a_team_on_disk_gets_its_experts_and_pr_agents() {
     let scratch = Scratch::team();
-    scratch.put("brief.json", "\u{feff}{\r\n\"mcp_catalog\": [\"github-read\", \"github-read\"], \"mcp_catalog_exclude\": null}\r\n");
+    let brief = json!({"mcp_catalog": ["github-read", "github-read"], "mcp_catalog_exclude": null});
+    scratch.put(
+        "brief.json",
+        format!("\u{feff}{brief:#}").replace('\n', "\r\n"),
+    );
     assert_eq!(
         scratch.json("catalog select", 0),
         json!({"opt_ins": ["github-read"], "excludes": [], "wants_pr_agents": true})
@@ -277,8 +286,21 @@ fn goose_yaml_parses_back_whole() {
         from_yaml(&YamlLoader::load_from_str(&emit(&format!("goose --agent {agent}"))).unwrap()[0])
     };
     let extensions = json!([
-        {"type": "stdio", "name": "odd_one", "cmd": AWKWARD, "args": [AWKWARD, "true", ""], "env_keys": ["TOKEN"], "timeout": 300},
-        {"type": "streamable_http", "name": "web", "uri": "https://example.test/#a", "env_keys": ["TOKEN"], "timeout": 300},
+        {
+            "type": "stdio",
+            "name": "odd_one",
+            "cmd": AWKWARD,
+            "args": [AWKWARD, "true", ""],
+            "env_keys": ["TOKEN"],
+            "timeout": 300,
+        },
+        {
+            "type": "streamable_http",
+            "name": "web",
+            "uri": "https://example.test/#a",
+            "env_keys": ["TOKEN"],
+            "timeout": 300,
+        },
     ]);
     assert_eq!(parsed("navigator"), json!({"extensions": extensions}));
     assert_eq!(parsed("stranger"), json!({"extensions": []}));
@@ -308,7 +330,20 @@ fn claude_json_describes_the_valid_servers() {
         file["_agentteams_managed"].take().as_str().unwrap(),
         "activates nothing",
     );
-    let status = json!({"odd-one": false, "web": false, "writer": false, "reviewed": true, "toolless": false, "vault": false, "nowhere": false});
-    let expected = json!({"_agentteams_managed": null, "schema_version": "1.0", "servers": declared_servers()[..7], "activation_status": status});
+    let status = json!({
+        "odd-one": false,
+        "web": false,
+        "writer": false,
+        "reviewed": true,
+        "toolless": false,
+        "vault": false,
+        "nowhere": false,
+    });
+    let expected = json!({
+        "_agentteams_managed": null,
+        "schema_version": "1.0",
+        "servers": declared_servers()[..7],
+        "activation_status": status,
+    });
     assert_eq!(file, expected);
 }

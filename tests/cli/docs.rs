@@ -1,4 +1,5 @@
-//! Runs the `console` blocks of each page in order, in one scratch copy of the repository's corpora.
+//! Runs the `console` blocks of each page in order, in one scratch copy of the repository's
+//! corpora.
 
 use std::fs;
 

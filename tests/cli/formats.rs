@@ -6,9 +6,17 @@ const HOSTILE: &str =
     "=x|</script><img src=x>[a](http://b)\x1b[2J\u{202e}\u{9b}\nchain/head: consistent";
 
 fn hostile_project() -> Scratch {
-    let row = json!({"agent": HOSTILE, "argv": [HOSTILE], "undeclared_writes": [HOSTILE], "path": HOSTILE, HOSTILE: 1});
+    let row = json!({
+        "agent": HOSTILE,
+        "argv": [HOSTILE],
+        "undeclared_writes": [HOSTILE],
+        "path": HOSTILE,
+        HOSTILE: 1,
+    });
     let scratch = Scratch::with_rows(&vec![with(run("x", 5), row); 2]);
-    scratch.put(REGISTER, format!("{COLUMNS}\n\"{HOSTILE}\",prover,\"{HOSTILE}\",,yes,,,,,,open,\nb,,,,,,,,,,\"{HOSTILE}\",\n"));
+    let cell = format!("\"{HOSTILE}\"");
+    let rows = format!("{cell},prover,{cell},,yes,,,,,,open,\nb,,,,,,,,,,{cell},");
+    scratch.put(REGISTER, format!("{COLUMNS}\n{rows}\n"));
     scratch
 }
 

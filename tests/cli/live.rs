@@ -35,6 +35,15 @@ fn a_check_waits_for_the_runner_to_replace_the_head() {
     );
 }
 
+#[test]
+#[ignore = "waits for 30 seconds"]
+fn a_lock_that_is_never_released_ends_in_a_warning() {
+    let scratch = Scratch::team();
+    let ledger = File::open(scratch.root.join(LEDGER)).unwrap();
+    ledger.lock().unwrap();
+    assert_has(&scratch.run("verify", 0).out, "without its lock");
+}
+
 /// Runs `interfere` in the middle of a scan: an export cannot finish until its pipe is read.
 fn during_export(options: &str, interfere: impl FnOnce(File)) -> (Option<i32>, String) {
     let scratch = Scratch::new();

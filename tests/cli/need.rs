@@ -26,7 +26,14 @@ fn with_cases(rows: &str) -> Scratch {
 #[test]
 fn init_seeds_rows_only_under_the_policy() {
     let scratch = Scratch::new();
-    let hint = |name, tier, effect, users| json!({"integration": name, "trust_tier": tier, "max_side_effect": effect, "used_by_components": users});
+    let hint = |name, tier, effect, users| {
+        json!({
+            "integration": name,
+            "trust_tier": tier,
+            "max_side_effect": effect,
+            "used_by_components": users,
+        })
+    };
     let hints = [
         hint(
             "Lean LSP!",
@@ -37,10 +44,19 @@ fn init_seeds_rows_only_under_the_policy() {
         hint("=lean lsp", "first-party", "destructive", json!(["lean"])),
         hint("Web", "first-party", "unknown", json!(["navigator"])),
     ];
-    let log = json!({"framework": "goose", "components": ["lean"], "agent_slug_list": ["orchestrator", "navigator", "lean-expert"]});
+    let log = json!({
+        "framework": "goose",
+        "components": ["lean"],
+        "agent_slug_list": ["orchestrator", "navigator", "lean-expert"],
+    });
     scratch.put(".goose/references/build-log.json", log.to_string());
     let brief = |frameworks| {
-        json!({"write_policy": "orchestrator-only", "write_policy_frameworks": frameworks, "mcp_hints": hints}).to_string()
+        json!({
+            "write_policy": "orchestrator-only",
+            "write_policy_frameworks": frameworks,
+            "mcp_hints": hints,
+        })
+        .to_string()
     };
     scratch.put("brief.json", brief(["claude"]));
     scratch.run("need init", 2);

@@ -62,6 +62,7 @@ fn nothing_is_written_under_the_runners_folder_or_over_an_input() {
         "report --output .agentteams/x",
         "report --output references/../.agentteams/x",
         "export --output link",
+        "sample .agentteams/demo",
         "need init --register .agentteams/deep/needs.csv",
         "need note --agent a --capability b --text c --register .agentteams/proposal-ledger.head",
         "export --ledger copy.jsonl --output copy.jsonl",

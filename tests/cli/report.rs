@@ -13,15 +13,30 @@ fn figures_of_a_small_ledger() {
         ),
         json!({"action": "run-request-timeout", "agent": "prover", "argv": ["a", "b", "c"]}),
         run("once", 500),
-        json!({"action": "apply-proposal", "agent": "prover", "bytes": 7, "gates": [{"gate": "lint", "duration_ms": 3}]}),
+        json!({
+            "action": "apply-proposal",
+            "agent": "prover",
+            "bytes": 7,
+            "gates": [{"gate": "lint", "duration_ms": 3}],
+        }),
         json!({"action": "reject-staged", "agent": "prover"}),
-        json!({"action": "run-request-refused", "agent": "prover", "reason": "['git', 'log'] is not on prover's command allowlist"}),
+        json!({
+            "action": "run-request-refused",
+            "agent": "prover",
+            "reason": "['git', 'log'] is not on prover's command allowlist",
+        }),
         json!({"action": "issue-dispatch", "agent": "idle"}),
     ];
     rows.extend(vec![start; 5]);
     let report = Scratch::with_rows(&rows).json("report", 0);
     let command = json!({
-        "prefix": ["a", "b", "c"], "entry": null, "count": 3, "total_ms": 31, "median_ms": 15, "p95_ms": 21, "max_ms": 21,
+        "prefix": ["a", "b", "c"],
+        "entry": null,
+        "count": 3,
+        "total_ms": 31,
+        "median_ms": 15,
+        "p95_ms": 21,
+        "max_ms": 21,
         "failed": 2, "failures": {"exit": 1, "timeout": 1, "undeclared_writes": 1, "survivors": 0},
         "untimed": 1, "first_line": 1, "last_line": 3,
     });
@@ -40,7 +55,10 @@ fn figures_of_a_small_ledger() {
         json!({"first": "2026-10-01T00:00:00+00:00", "last": "2026-10-01T12:00:00+00:00"})
     );
     let incident = json!({
-        "line": 2, "time": "2026-10-01T01:00:00+00:00", "agent": "prover", "argv": ["a", "b", "c", "2"],
+        "line": 2,
+        "time": "2026-10-01T01:00:00+00:00",
+        "agent": "prover",
+        "argv": ["a", "b", "c", "2"],
         "undeclared_writes": ["x.py"], "survivors_killed": false,
     });
     assert_eq!(

@@ -23,7 +23,13 @@ pub fn repository(path: &str) -> PathBuf {
 /// A run by `prover`.
 pub fn run(command: &str, duration_ms: u64) -> Value {
     let argv: Vec<_> = command.split(' ').collect();
-    json!({"action": "run-request", "agent": "prover", "argv": argv, "exit": 0, "duration_ms": duration_ms})
+    json!({
+        "action": "run-request",
+        "agent": "prover",
+        "argv": argv,
+        "exit": 0,
+        "duration_ms": duration_ms,
+    })
 }
 
 /// `object` with more members.

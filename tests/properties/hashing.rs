@@ -32,13 +32,18 @@ fn keys_around_the_block_size() {
     }
 }
 
+fn mostly_short() -> impl Strategy<Value = usize> {
+    prop_oneof![8 => 0..700_usize, 2 => 3000..6000_usize, 1 => 0..60_000_usize]
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
 
     #[test]
-    fn any_mix_of_short_and_long(lengths in vec(prop_oneof![8 => 0..700_usize, 2 => 3000..6000_usize, 1 => 0..60_000_usize], 0..50)) {
+    fn any_mix_of_short_and_long(lengths in vec(mostly_short(), 0..50)) {
         let bytes = noise(60_100);
-        let messages: Vec<_> = lengths.iter().enumerate().map(|(start, length)| &bytes[start..start + length]).collect();
+        let message = |(start, length)| &bytes[start..start + length];
+        let messages: Vec<_> = lengths.into_iter().enumerate().map(message).collect();
         assert_hashes_agree(b"key", &messages);
     }
 }

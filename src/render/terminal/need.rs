@@ -150,7 +150,12 @@ impl ToText for Audit {
         }
         if self.chain.is_consistent() && !self.ok {
             page.blank_line();
-            page.line(0, Tone::Plain, "Next: correct each such row, or take out what fails and run `ledgerscan need cite` again.");
+            page.line(
+                0,
+                Tone::Plain,
+                "Next: correct each such row, or take out what fails and \
+                run `ledgerscan need cite` again.",
+            );
         }
         page.finish()
     }

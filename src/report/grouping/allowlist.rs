@@ -183,10 +183,17 @@ impl Matcher {
     pub(super) fn warnings(&self, allowlists: &Allowlists) -> BTreeSet<String> {
         let exhausted = self.exhausted.iter().map(|pattern| {
             let source = clipped(&allowlists.patterns[*pattern].source);
-            format!("The pattern `{source}` passed the backtracking limit on some words, which count as no match: simplify it.")
+            format!(
+                "The pattern `{source}` passed the backtracking limit on some words, which \
+                count as no match: simplify it."
+            )
         });
         let is_empty = allowlists.agents.iter().next().is_none();
-        let empty = is_empty.then(|| "The brief has no allowlist under agent_policies, so all runs are grouped by prefix.".to_owned());
+        let empty = is_empty.then(|| {
+            "The brief has no allowlist under agent_policies, so all \
+            runs are grouped by prefix."
+                .to_owned()
+        });
         exhausted.chain(empty).collect()
     }
 }

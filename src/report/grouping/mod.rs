@@ -6,6 +6,7 @@
 mod allowlist;
 mod python_regex;
 mod shape;
+mod vocabulary;
 
 use std::collections::BTreeSet;
 use std::io::Write;

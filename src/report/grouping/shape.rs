@@ -1,5 +1,10 @@
 //! Reduces a command to what names it. `docs/commands.md` states the rules.
 
+use super::vocabulary::{
+    has_no_sub_commands, is_common_sub_command, is_group_of_commands, is_interpreter, is_launcher,
+    is_script, takes_no_value,
+};
+
 const PLACEHOLDER: &[u8] = b"ARG";
 
 /// What the next word that is no option would be.
@@ -82,9 +87,7 @@ fn after_program(word: &[u8]) -> Expect {
         name if is_interpreter(name) => Expect::Script,
         name if is_launcher(name) => Expect::Launched,
         name if is_script(name) => Expect::CommonSubCommand,
-        b"cat" | b"cd" | b"cp" | b"diff" | b"echo" | b"find" | b"grep" | b"head" | b"jq"
-        | b"lean" | b"ls" | b"mkdir" | b"mv" | b"mypy" | b"pytest" | b"rg" | b"rm" | b"sed"
-        | b"tail" | b"touch" | b"wc" | b"which" => Expect::Operand,
+        name if has_no_sub_commands(name) => Expect::Operand,
         _ => Expect::SubCommand,
     }
 }
@@ -92,125 +95,13 @@ fn after_program(word: &[u8]) -> Expect {
 fn after_sub_command(word: &[u8]) -> Expect {
     match word {
         _ if is_launcher(word) => Expect::Launched,
-        b"compose" | b"issue" | b"mod" | b"pip" | b"pr" | b"remote" | b"stash" | b"tool" => {
-            Expect::SubCommand
-        }
+        _ if is_group_of_commands(word) => Expect::SubCommand,
         _ => Expect::CommonSubCommand,
     }
 }
 
 fn program_name(word: &[u8]) -> &[u8] {
     word.rsplit(|byte| *byte == b'/').next().unwrap_or(word)
-}
-
-fn is_interpreter(name: &[u8]) -> bool {
-    let version = name
-        .iter()
-        .rev()
-        .take_while(|byte| matches!(byte, b'0'..=b'9' | b'.'))
-        .count();
-    matches!(
-        &name[..name.len() - version],
-        b"Rscript"
-            | b"bash"
-            | b"bun"
-            | b"deno"
-            | b"java"
-            | b"julia"
-            | b"lua"
-            | b"node"
-            | b"perl"
-            | b"php"
-            | b"pwsh"
-            | b"pypy"
-            | b"python"
-            | b"ruby"
-            | b"sh"
-            | b"tsx"
-            | b"zsh"
-    )
-}
-
-fn is_launcher(word: &[u8]) -> bool {
-    matches!(
-        word,
-        b"env"
-            | b"exe"
-            | b"exec"
-            | b"nice"
-            | b"npx"
-            | b"run"
-            | b"sudo"
-            | b"time"
-            | b"timeout"
-            | b"uvx"
-            | b"xargs"
-    )
-}
-
-fn is_script(word: &[u8]) -> bool {
-    let extension = word
-        .iter()
-        .rposition(|byte| *byte == b'.')
-        .map(|dot| &word[dot + 1..]);
-    matches!(
-        extension,
-        Some(
-            b"R" | b"go"
-                | b"jl"
-                | b"js"
-                | b"lua"
-                | b"mjs"
-                | b"php"
-                | b"pl"
-                | b"ps1"
-                | b"py"
-                | b"rb"
-                | b"sh"
-                | b"ts"
-        )
-    )
-}
-
-fn is_common_sub_command(word: &[u8]) -> bool {
-    matches!(
-        word,
-        b"add"
-            | b"apply"
-            | b"build"
-            | b"check"
-            | b"clean"
-            | b"create"
-            | b"delete"
-            | b"deploy"
-            | b"diff"
-            | b"down"
-            | b"export"
-            | b"format"
-            | b"generate"
-            | b"get"
-            | b"import"
-            | b"init"
-            | b"install"
-            | b"lint"
-            | b"list"
-            | b"migrate"
-            | b"remove"
-            | b"report"
-            | b"run"
-            | b"serve"
-            | b"show"
-            | b"start"
-            | b"status"
-            | b"stop"
-            | b"sync"
-            | b"test"
-            | b"uninstall"
-            | b"up"
-            | b"update"
-            | b"validate"
-            | b"verify"
-    )
 }
 
 /// A word that could name a sub-command: no path, file name, number or hash.
@@ -227,14 +118,6 @@ fn is_name(word: &[u8]) -> bool {
 
 fn is_option(word: &[u8]) -> bool {
     matches!(word, [b'-'] | [b'-', b'-' | b'A'..=b'Z' | b'a'..=b'z', ..])
-}
-
-fn takes_no_value(option: &[u8]) -> bool {
-    option.starts_with(b"--no-")
-        || matches!(
-            option,
-            b"-q" | b"-v" | b"--locked" | b"--offline" | b"--quiet" | b"--silent" | b"--verbose"
-        )
 }
 
 /// `--name=` of `--name=value`, `-j` of `-j8`, or `NAME=` of an assignment.
