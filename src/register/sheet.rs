@@ -81,7 +81,8 @@ impl Sheet {
         let mut cells = 0;
         for record in Records::new(text, self.separator) {
             let line = record.line;
-            cells += record.cells.len();
+            // A short row is printed and padded to the header's width.
+            cells += record.cells.len().max(self.columns.len());
             if record.cells.len() > MAX_COLUMNS || cells > MAX_CELLS || self.rows.len() == MAX_ROWS
             {
                 return Err(format!(

@@ -13,6 +13,8 @@ pub(super) enum Look {
     Code,
     /// Aligned to the right.
     Number,
+    /// A number that may leave its row when there is no room.
+    LineRange,
 }
 
 #[derive(Clone)]
@@ -65,6 +67,14 @@ impl Cell {
         Self::number(Some(line), |line| line.to_string())
     }
 
+    pub(super) fn lines(first: u64, last: u64) -> Self {
+        Self {
+            text: format!("{first}-{last}"),
+            look: Look::LineRange,
+            value: Some(first.into()),
+        }
+    }
+
     pub(super) fn total_time(milliseconds: u128) -> Self {
         Self::number(Some(milliseconds), units::duration)
     }
@@ -81,7 +91,7 @@ impl Cell {
     }
 
     pub(super) fn is_number(&self) -> bool {
-        self.look == Look::Number
+        matches!(self.look, Look::Number | Look::LineRange)
     }
 
     pub(super) fn is_code(&self) -> bool {

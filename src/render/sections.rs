@@ -21,8 +21,8 @@ pub(super) const COMMAND_HEADERS: [&str; 9] = [
     "median",
     "p95",
     "max",
-    "lines",
     "failed",
+    "lines",
 ];
 
 /// A run of like findings, explained.
@@ -133,10 +133,8 @@ pub(super) fn command_cells(command: &CommandFigures, agent: &AgentFigures) -> V
         Cell::time(command.median_ms),
         Cell::time(command.p95_ms),
         Cell::time(command.max_ms),
-        Cell::number(Some(command.first_line), |first| {
-            format!("{first}-{}", command.last_line)
-        }),
         Cell::count(command.failed),
+        Cell::lines(command.first_line, command.last_line),
     ]
 }
 

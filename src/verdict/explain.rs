@@ -180,7 +180,7 @@ fn describe_damage(damage: Damage) -> &'static str {
              that had no line end"
         }
         Damage::Torn => {
-            "torn, so that it stops short, as after a crash or a full disk during a write"
+            "a torn row that stops short, as after a crash or a full disk during a write"
         }
         Damage::ConflictMarker => "not JSON but a merge-conflict marker",
         Damage::NotJson => "not JSON, or not one object",

@@ -3,7 +3,7 @@
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::Style;
-use crate::render::grid::{Cell, Grid};
+use crate::render::grid::{Cell, Grid, Look};
 use crate::render::sections;
 use crate::text::printable;
 
@@ -96,7 +96,7 @@ impl Page {
         }
     }
 
-    /// Text columns at the end that do not fit go under their row, and a first cell that does not
+    /// Minor columns at the end that do not fit go under their row, and a first cell that does not
     /// fit goes above it.
     pub(super) fn table(&mut self, grid: &Grid) {
         let widths = self.column_widths(grid);
@@ -122,9 +122,10 @@ impl Page {
                 .zip(row)
                 .skip(widths.len())
                 .filter(|(_, cell)| !cell.text.is_empty());
-            for (header, cell) in moved {
-                self.line(3 * INDENT, Tone::Quiet, &format!("{header}: {}", cell.text));
-            }
+            let moved: Vec<_> = moved
+                .map(|(header, cell)| format!("{header}: {}", cell.text))
+                .collect();
+            self.line(3 * INDENT, Tone::Quiet, &moved.join("; "));
         }
         if let Some(note) = grid.left_out_note() {
             self.line(INDENT, Tone::Quiet, &format!("({note})"));
@@ -141,8 +142,9 @@ impl Page {
         let mut widths: Vec<_> = (0..grid.headers.len()).map(widest).collect();
         let total = |widths: &[usize]| widths.iter().map(|width| width + GAP.len()).sum::<usize>();
         let is_empty = |column: usize| grid.rows.iter().all(|row| row[column].text.is_empty());
+        let may_move = |column: usize| grid.rows.iter().all(|row| row[column].look != Look::Number);
         while let Some(last @ 1..) = widths.len().checked_sub(1)
-            && (is_empty(last) || (total(&widths) > self.width && !grid.is_numeric(last)))
+            && (is_empty(last) || (total(&widths) > self.width && may_move(last)))
         {
             widths.pop();
         }
