@@ -59,10 +59,13 @@ fn key_range(key_ends: &[usize], index: usize) -> Range<usize> {
 impl<V> Table<V> {
     #[inline(always)]
     fn find(&self, key: &[u8], hash: u32) -> Option<usize> {
-        let is_key = |slot: &Slot| slot.hash == hash && self.key(slot.index as usize) == key;
-        self.slots
-            .find(widen(hash), is_key)
-            .map(|slot| slot.index as usize)
+        // Unlike `HashTable::find`, this loop is always inlined.
+        for slot in self.slots.iter_hash(widen(hash)) {
+            if slot.hash == hash && self.key(slot.index as usize) == key {
+                return Some(slot.index as usize);
+            }
+        }
+        None
     }
 
     #[inline]
