@@ -84,7 +84,7 @@ pub use time::{Day, Time};
 pub use verdict::{Cause, Finding, FindingKind, Verdict};
 pub use verify::{KeySource, VerifyOptions, verify};
 
-/// The instructions that scans hash with: `avx512`, `avx2`, `sha2` or `portable`.
+/// The instructions that scans hash with: `avx512`, `sha-ni`, `avx2`, `sha2` or `portable`.
 ///
 /// It is the fastest that the CPU has, unless the environment variable `LEDGERSCAN_BACKEND` names
 /// another. Naming one that the CPU lacks is an error, here and in every scan.

@@ -60,7 +60,7 @@ fn a_module_imports_only_from_lower_layers() {
 }
 
 #[test]
-fn unsafe_code_is_in_four_small_files() {
+fn unsafe_code_is_in_five_small_files() {
     let mut files = sources(Path::new("src"));
     files.retain(|file| fs::read_to_string(file).unwrap().contains("unsafe {"));
     files.sort();
@@ -69,6 +69,7 @@ fn unsafe_code_is_in_four_small_files() {
         "src/input/mapping.rs",
         "src/simd/avx2.rs",
         "src/simd/avx512.rs",
+        "src/simd/sha_ni.rs",
     ];
     assert_eq!(files, fenced.map(PathBuf::from));
 }

@@ -34,6 +34,11 @@ impl Scheduler {
                 || self.hash_in_lanes(kernel, batch, digests),
             ),
             #[cfg(target_arch = "x86_64")]
+            Backend::ShaNi(kernel) => backend.accelerated(
+                #[inline(always)]
+                || self.hash_in_lanes(kernel, batch, digests),
+            ),
+            #[cfg(target_arch = "x86_64")]
             Backend::Avx2(kernel) => backend.accelerated(
                 #[inline(always)]
                 || self.hash_in_lanes(kernel, batch, digests),
@@ -50,7 +55,11 @@ impl Scheduler {
         digests: &mut [Digest],
     ) {
         // About how many blocks `sha2` compresses in the time of one step of all lanes.
-        let break_even = if has_sha_instructions() { 6 } else { 2 };
+        let break_even = if has_sha_instructions() {
+            6.min(N - 1)
+        } else {
+            2
+        };
         self.sort(batch);
         let mut waiting = self.shortest_first.as_slice();
         while let Some((longest, shorter)) = waiting.split_last() {

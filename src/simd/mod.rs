@@ -10,6 +10,9 @@ mod avx2;
 #[allow(unsafe_code)]
 mod avx512;
 mod portable;
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod sha_ni;
 
 use crate::error::{Error, Result};
 
@@ -38,6 +41,9 @@ pub enum Backend {
     /// Sixteen lanes.
     #[cfg(target_arch = "x86_64")]
     Avx512(avx512::Avx512),
+    /// Four lanes of SHA instructions, and AVX2 for the index.
+    #[cfg(target_arch = "x86_64")]
+    ShaNi(sha_ni::ShaNi),
     /// Eight lanes.
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2),
@@ -49,18 +55,15 @@ pub enum Backend {
 }
 
 impl Backend {
-    /// Every back end that this CPU can run, fastest first.
+    /// Every back end that this CPU can run. The first is the fastest.
     pub fn available() -> Vec<Self> {
         let mut backends = Vec::new();
         #[cfg(target_arch = "x86_64")]
         {
             backends.extend(avx512::Avx512::detect().map(Self::Avx512));
-            match avx2::Avx2::detect() {
-                Some(cpu) if has_sha_instructions() => {
-                    backends.extend([Self::Sha2(cpu), Self::Avx2(cpu)]);
-                }
-                Some(cpu) => backends.extend([Self::Avx2(cpu), Self::Sha2(cpu)]),
-                None => {}
+            backends.extend(sha_ni::ShaNi::detect().map(Self::ShaNi));
+            if let Some(cpu) = avx2::Avx2::detect() {
+                backends.extend([Self::Avx2(cpu), Self::Sha2(cpu)]);
             }
         }
         backends.push(Self::Portable);
@@ -94,6 +97,8 @@ impl Backend {
             #[cfg(target_arch = "x86_64")]
             Self::Avx512(_) => "avx512",
             #[cfg(target_arch = "x86_64")]
+            Self::ShaNi(_) => "sha-ni",
+            #[cfg(target_arch = "x86_64")]
             Self::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]
             Self::Sha2(_) => "sha2",
@@ -106,7 +111,11 @@ impl Backend {
     #[inline(always)]
     pub(crate) fn accelerated<R>(self, work: impl FnOnce() -> R) -> R {
         #[cfg(target_arch = "x86_64")]
-        if let Self::Avx512(avx512::Avx512(cpu)) | Self::Avx2(cpu) | Self::Sha2(cpu) = self {
+        if let Self::Avx512(avx512::Avx512(cpu))
+        | Self::ShaNi(sha_ni::ShaNi(cpu))
+        | Self::Avx2(cpu)
+        | Self::Sha2(cpu) = self
+        {
             return cpu.run(work);
         }
         work()
@@ -118,7 +127,9 @@ impl Backend {
             #[cfg(target_arch = "x86_64")]
             Self::Avx512(cpu) => cpu.classify(blocks, offset, out),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(cpu) | Self::Sha2(cpu) => cpu.classify(blocks, offset, out),
+            Self::ShaNi(sha_ni::ShaNi(cpu)) | Self::Avx2(cpu) | Self::Sha2(cpu) => {
+                cpu.classify(blocks, offset, out)
+            }
             Self::Portable => store_masks(blocks, offset, out, portable::masks),
         }
     }
