@@ -83,7 +83,7 @@ impl Serialize for Decision {
     }
 }
 
-/// The outcome of the [`rule`].
+/// The outcome of the [`rule`](super::rule()).
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Ruling {
