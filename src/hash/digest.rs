@@ -25,7 +25,7 @@ impl Digest {
 
     /// Lower-case hex. Arithmetic instead of a table lets it vectorise, and takes constant time.
     #[inline(always)]
-    fn hex(&self) -> [u8; 64] {
+    pub(crate) fn hex(&self) -> [u8; 64] {
         let mut nibbles = [[0; 2]; 32];
         for (pair, byte) in nibbles.iter_mut().zip(self.0) {
             *pair = (u16::from(byte >> 4) | u16::from(byte & 15) << 8).to_le_bytes();

@@ -52,14 +52,19 @@ impl RowReader {
         if line.len() > MAX_LINE {
             return Err(Damage::TooLong);
         }
-        if self.scanner.scan(source, line.clone()).is_some() {
-            return Ok(Row::new(source.text, line, &self.scanner.layout));
-        }
-        self.read_other_spelling(&source.text[line])
+        // The row is built in one place, so that it stays in registers.
+        let (text, extent) = if self.scanner.scan(source, line.clone()).is_some() {
+            (source.text, line)
+        } else {
+            self.scan_canonical_copy(&source.text[line])?;
+            let copy = self.canonicalizer.canonical();
+            (copy, 0..copy.len())
+        };
+        Ok(Row::new(text, extent, &self.scanner.layout))
     }
 
     #[inline(never)]
-    fn read_other_spelling(&mut self, line: &[u8]) -> Result<Row<'_>, Damage> {
+    fn scan_canonical_copy(&mut self, line: &[u8]) -> Result<(), Damage> {
         if let Err(fault) = self.canonicalizer.object(line) {
             return Err(damage::diagnose(line, fault, &mut self.canonicalizer));
         }
@@ -69,7 +74,6 @@ impl RowReader {
             #[inline(always)]
             || self.scanner.scan(&source, 0..copy.len()),
         );
-        scanned.ok_or(Damage::NotJson)?;
-        Ok(Row::new(copy, 0..copy.len(), &self.scanner.layout))
+        scanned.ok_or(Damage::NotJson)
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use super::segment::{Claim, Ending, Faults, Link, Mark, Mistyped, Segment};
+use super::links::{Claim, Link};
+use super::segment::{Ending, Faults, Mark, Mistyped, Segment};
 use crate::hash::Digest;
 use crate::time::Time;
 use crate::verdict::FindingLog;

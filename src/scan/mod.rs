@@ -4,6 +4,7 @@
 mod anchor;
 mod chain;
 mod conclude;
+mod links;
 mod pipeline;
 mod relay;
 mod segment;

@@ -4,56 +4,11 @@ use std::ops::RangeInclusive;
 
 use smallvec::SmallVec;
 
+use super::links::{Claim, Link};
 use crate::hash::Digest;
 use crate::row::Damage;
 use crate::time::Time;
 use crate::verdict::Problem;
-
-/// What a row's `prev` says about the line before.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Claim {
-    /// The line is unreadable, so its link is not judged.
-    Unreadable,
-    /// `prev` is absent or no string.
-    Nothing,
-    /// `prev` is empty.
-    FirstRow,
-    Hash([u8; 64]),
-    /// Other text, remembered by its digest only to tell a fork.
-    Other(Digest),
-}
-
-impl Claim {
-    #[inline(always)]
-    pub(super) fn of(prev: Option<&[u8]>) -> Self {
-        match prev {
-            None => Self::Nothing,
-            Some([]) => Self::FirstRow,
-            Some(text) => text
-                .try_into()
-                .map_or_else(|_| Self::Other(Digest::of(text)), Self::Hash),
-        }
-    }
-
-    /// Judges this claim against the line before: its hash, `None` at the start, and its own claim.
-    #[inline(always)]
-    pub(super) fn link(&self, earlier_hash: Option<&Digest>, earlier_claim: &Self) -> Link {
-        match (self, earlier_hash) {
-            (Self::Hash(hex), Some(hash)) if hash.is_spelled(hex) => Link::Holds,
-            (Self::Unreadable, _) | (Self::FirstRow, None) => Link::Holds,
-            _ if self == earlier_claim && *self != Self::Nothing => Link::Fork,
-            _ => Link::Broken,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Link {
-    #[default]
-    Holds,
-    Broken,
-    Fork,
-}
 
 /// All that is wrong with one line.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

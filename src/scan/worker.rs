@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::segment::{ChunkResult, Claim, Ending, LineNote, Mistyped, Segment};
+use super::links::SegmentLinks;
+use super::segment::{ChunkResult, Ending, LineNote, Mistyped, Segment};
 use super::signatures::SignatureQueue;
 use super::{Aggregator, Line};
 use crate::hash::{BatchHasher, Digest, HmacKey};
@@ -137,7 +138,7 @@ impl LineChecker<'_> {
 
     #[inline(always)]
     fn check_segment(&mut self, source: IndexedText, first_line: u64) -> Segment {
-        let (mut first_claim, mut last_claim) = (Claim::Unreadable, Claim::Unreadable);
+        let mut links = SegmentLinks::new(&self.hashes);
         let mut mistyped = Mistyped::default();
         self.notes.clear();
         for (index, range) in self.ranges.iter().enumerate() {
@@ -158,16 +159,7 @@ impl LineChecker<'_> {
                             first_line: Some(number),
                         });
                     }
-                    let prev = row.spelled(Field::Prev);
-                    // Comparing the row's own bytes, and not a fresh copy, spares the CPU a stall.
-                    match index.checked_sub(1).map(|earlier| &self.hashes[earlier]) {
-                        Some(hash) if prev.is_some_and(|prev| hash.is_spelled(prev)) => {}
-                        Some(hash) => {
-                            note.faults.link = Claim::of(prev).link(Some(hash), &last_claim);
-                        }
-                        None => first_claim = Claim::of(prev),
-                    }
-                    last_claim = Claim::of(prev);
+                    note.faults.link = links.check(index, row.spelled(Field::Prev));
                     self.aggregator.visit(&Line {
                         number,
                         hash: &self.hashes[index],
@@ -183,7 +175,7 @@ impl LineChecker<'_> {
                         &source.text[range.clone()]
                     };
                     self.aggregator.visit_unreadable(number, kept);
-                    last_claim = Claim::Unreadable;
+                    links.pass_unreadable();
                 }
             }
             self.notes.push(note);
@@ -194,8 +186,8 @@ impl LineChecker<'_> {
         }
         let summary = Segment::summarize(first_line, &self.notes, &self.hashes, self.plan.watched);
         Segment {
-            first_claim,
-            last_claim,
+            first_claim: links.first_claim(),
+            last_claim: links.last_claim(),
             mistyped,
             ..summary
         }
