@@ -16,7 +16,16 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
         1 => mend(text, |_| true),
         _ => mend(text, |line| seed.rotate_right(line as u32) & 1 == 1),
     };
-    let anchored = if seed % 5 == 0 { ledger.len() / 2 } else { ledger.len() };
+    let anchored = if seed % 5 == 0 {
+        ledger.len() / 2
+    } else {
+        ledger.len()
+    };
     let folder = std::env::temp_dir().join(format!("ledgerscan-fuzz-{}", std::process::id()));
-    assert_scans_agree(&folder, &ledger, &head_for(&ledger[..anchored]), Tuning::from_seed(seed));
+    assert_scans_agree(
+        &folder,
+        &ledger,
+        &head_for(&ledger[..anchored]),
+        Tuning::from_seed(seed),
+    );
 });
