@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
         1 => mend(text, |_| true),
         _ => mend(text, |line| seed.rotate_right(line as u32) & 1 == 1),
     };
-    let anchored = if seed % 5 == 0 {
+    let anchored = if seed.is_multiple_of(5) {
         ledger.len() / 2
     } else {
         ledger.len()
