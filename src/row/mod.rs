@@ -5,6 +5,7 @@ mod index;
 mod keys;
 mod layout;
 mod members;
+mod respace;
 mod scanner;
 mod schema;
 mod tokens;
@@ -28,6 +29,7 @@ pub(crate) const MAX_LINE: usize = 64 << 20;
 pub(crate) struct RowReader {
     backend: Backend,
     scanner: scanner::Scanner,
+    respacer: respace::Respacer,
     canonicalizer: Canonicalizer,
     copy_index: Index,
 }
@@ -38,6 +40,7 @@ impl RowReader {
         Self {
             backend,
             scanner: scanner::Scanner::default(),
+            respacer: respace::Respacer::default(),
             canonicalizer: Canonicalizer::default(),
             copy_index: Index::default(),
         }
@@ -56,24 +59,38 @@ impl RowReader {
         let (text, extent) = if self.scanner.scan(source, line.clone()).is_some() {
             (source.text, line)
         } else {
-            self.scan_canonical_copy(&source.text[line])?;
-            let copy = self.canonicalizer.canonical();
+            let copy = match self.scan_copy(source, line)? {
+                Rewriter::Respacer => self.respacer.draft(),
+                Rewriter::Canonicalizer => self.canonicalizer.canonical(),
+            };
             (copy, 0..copy.len())
         };
         Ok(Row::new(text, extent, &self.scanner.layout))
     }
 
+    /// Scans a canonical copy of the line, and says who holds it.
     #[inline(never)]
-    fn scan_canonical_copy(&mut self, line: &[u8]) -> Result<(), Damage> {
-        if let Err(fault) = self.canonicalizer.object(line) {
-            return Err(damage::diagnose(line, fault, &mut self.canonicalizer));
+    fn scan_copy(&mut self, source: &IndexedText, line: Range<usize>) -> Result<Rewriter, Damage> {
+        let mut accepts = |copy: &[u8]| {
+            let indexed = self.copy_index.build(self.backend, copy);
+            self.backend.accelerated(
+                #[inline(always)]
+                || self.scanner.scan(&indexed, 0..copy.len()).is_some(),
+            )
+        };
+        if self.respacer.respace(source, line.clone()).is_some() && accepts(self.respacer.draft()) {
+            return Ok(Rewriter::Respacer);
         }
-        let copy = self.canonicalizer.canonical();
-        let source = self.copy_index.build(self.backend, copy);
-        let scanned = self.backend.accelerated(
-            #[inline(always)]
-            || self.scanner.scan(&source, 0..copy.len()),
-        );
-        scanned.ok_or(Damage::NotJson)
+        let line = &source.text[line];
+        match self.canonicalizer.object(line) {
+            Ok(copy) if accepts(copy) => Ok(Rewriter::Canonicalizer),
+            Ok(_) => Err(Damage::NotJson),
+            Err(fault) => Err(damage::diagnose(line, fault, &mut self.canonicalizer)),
+        }
     }
+}
+
+enum Rewriter {
+    Respacer,
+    Canonicalizer,
 }

@@ -1,13 +1,18 @@
 use ledgerscan::internals::{assert_anchors_agree, assert_rows_agree, head_for};
 use proptest::prelude::*;
 
-use crate::strategies::{ledger, mutated, seeded, value};
+use crate::strategies::{ledger, mutated, respelled_row, seeded, value};
 
 proptest! {
     #![proptest_config(seeded(1500))]
 
     #[test]
     fn valid_and_mutated_rows(text in mutated(ledger(6))) {
+        assert_rows_agree(&text);
+    }
+
+    #[test]
+    fn valid_and_mutated_rows_of_other_writers(text in mutated(respelled_row().prop_map(String::into_bytes))) {
         assert_rows_agree(&text);
     }
 
@@ -26,6 +31,30 @@ proptest! {
     fn mutated_heads(head in mutated(ledger(3).prop_map(|ledger| head_for(&ledger)))) {
         assert_anchors_agree(&head);
     }
+}
+
+#[test]
+fn moving_members_mends_no_row_and_keeps_the_last_of_equal_keys() {
+    let rows = [
+        r#"{"b":1,"a":2,"b":0}"#,
+        r#"{"a":2,"a":1}"#,
+        r#"{"b":1,"a":2,}"#,
+        r#"{,"b":1,"a":2}"#,
+        r#"{"b":1,,"a":2}"#,
+        r#"{"b":1],"a":[2}"#,
+        r#"{"b":1},"a":{"c":2}"#,
+        r#"{"b":[1},"a":{2]}"#,
+        r#"{"b":1,"a":2}{"c":3}"#,
+        r#"{2,"a":1}"#,
+        r#"{"b":1 2,"a":3}"#,
+        r#"{"b":"x,"a":y"}"#,
+        r#"{"b":"\é","a":é}"#,
+        r#"{"b":"}"#,
+        r#"{"a b":1,"a":2,"a!":3,"é":4,"z":5}"#,
+        r#"{"\u00e9":1,"é":2}"#,
+        r#"{"b":{"d":1,"c":2},"a":"\ud83d🚀\ude80"}"#,
+    ];
+    assert_rows_agree(rows.join("\n").as_bytes());
 }
 
 #[test]

@@ -149,6 +149,23 @@ fn gate() -> impl Strategy<Value = String> {
 
 /// With an empty `prev` and `mac`, for `mend` to fill in.
 pub fn row() -> impl Strategy<Value = String> {
+    row_members().prop_map(object)
+}
+
+/// As another JSON writer might spell it: in any order, with fewer spaces, and with UTF-8.
+pub fn respelled_row() -> impl Strategy<Value = String> {
+    let separators = (select(&[",", ", "][..]), select(&[":", ": "][..]));
+    let members = prop_oneof![row_members(), row_members().prop_shuffle()];
+    (members, separators).prop_map(|(members, (comma, colon))| {
+        object(members)
+            .replace(", ", comma)
+            .replace(": ", colon)
+            .replace(r"\u00e9", "é")
+            .replace(r"\uffff", "🚀")
+    })
+}
+
+fn row_members() -> impl Strategy<Value = Vec<(String, String)>> {
     let usual = |key: &'static str, value: BoxedStrategy<String>| {
         proptest::option::weighted(
             0.9,
@@ -183,7 +200,7 @@ pub fn row() -> impl Strategy<Value = String> {
         let mut members: std::collections::BTreeMap<_, _> =
             usual.into_iter().flatten().chain(unusual).collect();
         members.extend(["\"mac\"", "\"prev\""].map(|key| (key.to_owned(), "\"\"".to_owned())));
-        object(members)
+        members.into_iter().collect()
     })
 }
 
