@@ -83,7 +83,7 @@ pub fn assert_hashes_agree(key: &[u8], messages: &[&[u8]]) {
     }
 }
 
-/// The index, the scanner, simd-json and the clock read each line of `text` as the plain parser
+/// The index, the scanner, the rewriters and the clock read each line of `text` as the plain parser
 /// does.
 ///
 /// One reader sees all lines twice, so that its guesses meet lines that they do and do not fit.
@@ -104,6 +104,12 @@ pub fn assert_rows_agree(text: &[u8]) {
             is_whole.then(|| parser.canonical()),
             canonical.as_deref(),
             "the fallback parser on {}",
+            line.escape_ascii()
+        );
+        assert_eq!(
+            parser.object(line).ok(),
+            canonical.as_deref(),
+            "simd-json on {}",
             line.escape_ascii()
         );
     }
