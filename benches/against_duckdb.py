@@ -24,10 +24,13 @@ from reshape import SHAPES, reshape
 
 THREADS = 2
 
+# A table first, because a window over the file itself would hash on one thread.
+LINKS = """
+    create temp table link as
+    select sha256(line) as own, split_part(substr(line, strpos(line, '"prev":'), 80), '"', 4) as prev
+    from read_csv($path, columns = {line: 'text'}, delim = '\x02', quote = '', escape = '', auto_detect = false)
+"""
 BROKEN_LINKS = """
-    with link as (
-        select sha256(line) as own, regexp_extract(substr(line, strpos(line, '"prev":'), 80), '"([0-9a-f]*)"[,}]', 1) as prev
-        from read_csv($path, columns = {line: 'text'}, delim = '\x02', quote = '', escape = '', auto_detect = false))
     select count(*) from (select prev, coalesce(lag(own) over (), '') as expected from link) where prev <> expected
 """
 REPEATED_COMMANDS = """
@@ -65,10 +68,13 @@ def require_duckdb() -> None:
     os.execv(home / "bin/python", [str(home / "bin/python"), *sys.argv])
 
 
-def query(sql: str, path: Path) -> list[tuple[Any, ...]]:
+def query(statements: list[str], path: Path) -> list[tuple[Any, ...]]:
+    """Run them all in a fresh database, and give the rows of the last."""
     with importlib.import_module("duckdb").connect(config={"threads": THREADS}) as database:
         database.execute("set enable_progress_bar = false")
-        return list(database.execute(sql, {"path": str(path)}).fetchall())
+        for sql in statements:
+            rows = database.execute(sql, {"path": str(path)} if "$path" in sql else {}).fetchall()
+        return list(rows)
 
 
 def require_equal(what: str, ours: object, theirs: object) -> None:
@@ -81,23 +87,22 @@ def check_answers(binary: Path, project: Path) -> None:
     report = json.loads(printed.stdout)
     groups = [Group(name, command["prefix"], command["count"], command["total_ms"], command["median_ms"], command["failed"])
               for name, agent in report["agents"].items() for command in agent["commands"]]
-    require_equal("broken links", [(report["findings_total"],)], query(BROKEN_LINKS, project / LEDGER))
-    require_equal("repeated commands", sorted(groups), sorted(map(Group._make, query(REPEATED_COMMANDS, project / LEDGER))))
+    require_equal("broken links", [(report["findings_total"],)], query([LINKS, BROKEN_LINKS], project / LEDGER))
+    require_equal("repeated commands", sorted(groups), sorted(map(Group._make, query([REPEATED_COMMANDS], project / LEDGER))))
 
     totals = [(name, agent["runs"]["count"], agent["runs"]["total_ms"], agent["runs"]["failed"])
               for name, agent in report["agents"].items() if agent["runs"]["count"]]
     with tempfile.TemporaryDirectory() as scratch:
         exported = Path(scratch, "rows.csv")
         run([binary, "export", "--project", project, "--output", exported])
-        require_equal("the export's totals", sorted(totals), sorted(query(EXPORTED_TOTALS, exported)))
+        require_equal("the export's totals", sorted(totals), sorted(query([EXPORTED_TOTALS], exported)))
     print(f"The answers agree: {report['rows']} rows, {len(groups)} repeated commands, and the CSV export's totals.")
 
 
 def timed_queries(queries: list[str], ledger: Path) -> Sample:
     """Python's start is left out, in DuckDB's favour."""
     started = time.perf_counter()
-    for sql in queries:
-        query(sql, ledger)
+    query(queries, ledger)
     return Sample(time.perf_counter() - started, peak_mib=0)
 
 
@@ -119,7 +124,7 @@ def main() -> None:
 
     contestants: dict[str, Callable[[], Sample]] = {
         "ledgerscan report": partial(run, [binary, "report", "--json", "--threads", str(THREADS), "--project", project]),
-        "DuckDB, chain and figures": partial(timed_queries, [BROKEN_LINKS, REPEATED_COMMANDS], project / LEDGER),
+        "DuckDB, chain and figures": partial(timed_queries, [LINKS, BROKEN_LINKS, REPEATED_COMMANDS], project / LEDGER),
         "DuckDB, figures only": partial(timed_queries, [REPEATED_COMMANDS], project / LEDGER),
     }
     for name, timing in interleave(contestants, options.rounds).items():
