@@ -46,7 +46,22 @@ pub(super) fn respell_float(text: &[u8]) -> Option<Spelling> {
 
 /// Whether Python would write the float that `text` means as exactly `text`.
 pub(crate) fn is_canonical_float(text: &[u8]) -> bool {
-    respell_float(text).is_some_and(|spelling| *spelling == *text)
+    is_short_decimal(text) || respell_float(text).is_some_and(|spelling| *spelling == *text)
+}
+
+/// A float tells all decimals of 15 digits apart, so such a decimal is its own shortest spelling
+/// if it has no spare zero and is too large for an exponent.
+fn is_short_decimal(text: &[u8]) -> bool {
+    let magnitude = text.strip_prefix(b"-").unwrap_or(text);
+    let whole_digits = magnitude.iter().take_while(|byte| byte.is_ascii_digit());
+    let (whole, [b'.', fraction @ ..]) = magnitude.split_at(whole_digits.count()) else {
+        return false;
+    };
+    whole.len() + fraction.len() <= f64::DIGITS as usize
+        && fraction.iter().all(u8::is_ascii_digit)
+        && matches!(whole, [_] | [b'1'..=b'9', ..])
+        && matches!(fraction, [_] | [.., b'1'..=b'9'])
+        && !magnitude.starts_with(b"0.0000")
 }
 
 #[cfg(test)]

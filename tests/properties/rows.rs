@@ -28,6 +28,11 @@ proptest! {
     }
 
     #[test]
+    fn any_decimal(decimal in "-?(0|[0-9]{0,17})\\.0{0,5}[0-9]{0,17}") {
+        assert_rows_agree(format!("{{\"a\": {decimal}}}").as_bytes());
+    }
+
+    #[test]
     fn mutated_heads(head in mutated(ledger(3).prop_map(|ledger| head_for(&ledger)))) {
         assert_anchors_agree(&head);
     }
