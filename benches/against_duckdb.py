@@ -112,9 +112,10 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=7, help="0 only checks the answers")
     parser.add_argument("--shape", choices=[name for name, shape in SHAPES.items() if shape.exit_code == 0])
     parser.add_argument("--project", type=Path, help="use this project's ledger instead of a synthetic one")
+    parser.add_argument("--binary", type=Path, help="use this ledgerscan instead of building one")
     options = parser.parse_args()
     require_duckdb()
-    binary = build() / "ledgerscan"
+    binary = options.binary.resolve() if options.binary else build() / "ledgerscan"
     project = options.project or sample_project(binary, SCRATCH / f"sample-{options.rows}", options.rows)
     if options.shape:
         project = reshape(project, SCRATCH / f"{options.shape}-{options.rows}", SHAPES[options.shape])

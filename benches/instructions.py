@@ -38,8 +38,8 @@ def count(command: Command) -> int:
 
 
 def count_stages(source: Path, target: Path) -> dict[str, int]:
-    build("--example", "stage", source=source, target=target)
-    release = build(source=source, target=target)
+    # Built together, the two share one build of the library, which `cargo bench` also uses.
+    release = build("--bin", "ledgerscan", "--example", "stage", source=source, target=target)
     binary, stage = release / "ledgerscan", release / "examples/stage"
     with tempfile.TemporaryDirectory() as scratch:
         project = sample_project(binary, Path(scratch), ROWS)
