@@ -60,6 +60,12 @@ fn expansion_follows_each_rule() {
             vec![],
         ),
         (
+            "copilot",
+            json!({"host_features": ["bridge:copilot-vscode-to-claude:mcp"]}),
+            json!([git, recall]),
+            vec![],
+        ),
+        (
             "codex",
             json!({"mcp_catalog": [recall], "mcp_catalog_exclude": [git]}),
             json!([recall]),
@@ -126,6 +132,36 @@ fn a_team_on_disk_gets_its_experts_and_pr_agents() {
     ]);
     assert_eq!(each(servers, "scope"), scopes);
     assert_eq!(scratch.run("catalog emit", 0).out, "");
+}
+
+#[test]
+fn the_brief_is_the_named_one_or_the_first_found() {
+    let scratch = Scratch::new();
+    let wants_pr_agents = |command| scratch.json(command, 0)["wants_pr_agents"].take();
+    let generated = ".github/agents/_build-description.json";
+    scratch.put(generated, json!({"pr_management": true}).to_string());
+    assert_eq!(wants_pr_agents("catalog select"), true);
+
+    scratch.put("brief.json", "{}");
+    assert_eq!(wants_pr_agents("catalog select"), false);
+    let named = format!("catalog select --brief {generated}");
+    assert_eq!(wants_pr_agents(&named), true);
+}
+
+#[test]
+fn a_named_build_log_gives_the_roster_and_the_framework() {
+    let scratch = Scratch::team();
+    scratch.put("brief.json", "{}");
+    let log = json!({"framework": "goose", "agent_slug_list": ["navigator"]});
+    scratch.put("log.json", log.to_string());
+    let expansion = scratch.json(
+        "catalog expand --build-log log.json --host-feature goose:mcp",
+        0,
+    );
+    assert_eq!(
+        each(&expansion["manifest"]["mcp_servers"], "scope"),
+        json!([["navigator"], ["navigator"]])
+    );
 }
 
 #[test]
