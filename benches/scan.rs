@@ -35,34 +35,22 @@ fn hashing(criterion: &mut Criterion) {
 
 fn scanning(criterion: &mut Criterion) {
     let (_, _, canonical) = sample(STAGE_ROWS);
-    let compact = String::from_utf8_lossy(&canonical)
-        .replace("\": ", "\":")
-        .into_bytes();
+    let compact = String::from_utf8_lossy(&canonical).replace("\": ", "\":").into_bytes();
     let mut group = criterion.benchmark_group("scanning");
     let mut stages = Stages::new(Backend::available()[0]);
     for (name, text) in [("canonical", canonical), ("other-spelling", compact)] {
         group.throughput(Throughput::Bytes(text.len() as u64));
-        group.bench_function(name, |bencher| {
-            bencher.iter(|| stages.scan_rows(black_box(&text)))
-        });
+        group.bench_function(name, |bencher| bencher.iter(|| stages.scan_rows(black_box(&text))));
     }
 }
 
 fn whole_pass(criterion: &mut Criterion) {
     let (_folder, project, text) = sample(PASS_ROWS);
-    let ledger = Ledger::of(&project)
-        .memory_map(true)
-        .threads(NonZeroUsize::MIN);
+    let ledger = Ledger::of(&project).memory_map(true).threads(NonZeroUsize::MIN);
     let mut group = criterion.benchmark_group("pass");
-    group
-        .throughput(Throughput::Bytes(text.len() as u64))
-        .sample_size(20);
+    group.throughput(Throughput::Bytes(text.len() as u64)).sample_size(20);
 
-    for grouping in [
-        Grouping::Prefix,
-        Grouping::Shape,
-        Grouping::Allowlist(Team::of(&project)),
-    ] {
+    for grouping in [Grouping::Prefix, Grouping::Shape, Grouping::Allowlist(Team::of(&project))] {
         let name = format!("report-by-{}", grouping.name());
         let mut options = ReportOptions::default();
         options.grouping = grouping;

@@ -17,9 +17,6 @@ fn main() -> Result<ExitCode, ledgerscan::Error> {
         }
     };
     let ledger = Ledger::of(&Project::open(folder)?).memory_map(true);
-    println!(
-        "{}",
-        Stages::new(Backend::chosen()?).over_chunks(&ledger, stage)
-    );
+    println!("{}", Stages::new(Backend::chosen()?).over_chunks(&ledger, stage));
     Ok(ExitCode::SUCCESS)
 }

@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::io;
-use std::path::Path;
+use std::panic::AssertUnwindSafe;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -26,7 +28,21 @@ pub enum ErrorKind {
     Invalid,
 }
 
-/// A job that could not be done, with a message that says what to do next.
+/// What the caller can change to get past an error. A command words it as one of its options.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Remedy {
+    /// Choose another project, or a copy of a ledger.
+    ChooseLedger,
+    /// Say where the team's brief is.
+    NameBrief,
+    /// Supply a signing key.
+    SupplyKey,
+    /// Choose rows by their lines instead of their times.
+    ChooseLines,
+}
+
+/// A job that could not be done, with a message that says why.
 ///
 /// The message may quote untrusted text. Pass it through [`crate::render::printable`] before
 /// it reaches a terminal.
@@ -35,18 +51,18 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     #[serde(skip)]
-    is_missing_key: bool,
+    path: Option<PathBuf>,
+    #[serde(skip)]
+    remedy: Option<Remedy>,
+    // It is never changed, so a panic cannot leave it half updated.
+    #[serde(skip)]
+    source: Option<Arc<AssertUnwindSafe<io::Error>>>,
 }
 
 impl Error {
     /// An error of the given kind.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self {
-            kind,
-            message,
-            is_missing_key: false,
-        }
+        Self { kind, message: message.into(), path: None, remedy: None, source: None }
     }
 
     /// The kind, for programs.
@@ -54,16 +70,27 @@ impl Error {
         self.kind
     }
 
-    /// Whether a signing key was required and none was found.
-    pub fn is_missing_key(&self) -> bool {
-        self.is_missing_key
+    /// The file or folder that the error is about, if there is one.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
     }
 
-    pub(crate) fn missing_key(message: &str) -> Self {
-        Self {
-            is_missing_key: true,
-            ..Self::not_found(message)
-        }
+    /// What the caller can change, if the message does not say it.
+    pub fn remedy(&self) -> Option<Remedy> {
+        self.remedy
+    }
+
+    /// Whether a signing key was required and none was found.
+    pub fn is_missing_key(&self) -> bool {
+        self.remedy == Some(Remedy::SupplyKey)
+    }
+
+    pub(crate) fn with_remedy(self, remedy: Remedy) -> Self {
+        Self { remedy: Some(remedy), ..self }
+    }
+
+    fn at(self, path: &Path) -> Self {
+        Self { path: Some(path.to_owned()), ..self }
     }
 
     pub(crate) fn usage(message: impl Into<String>) -> Self {
@@ -75,12 +102,12 @@ impl Error {
     }
 
     pub(crate) fn invalid(path: &Path, problem: impl fmt::Display) -> Self {
-        Self::new(ErrorKind::Invalid, format!("{}: {problem}", path.display()))
+        Self::new(ErrorKind::Invalid, format!("{}: {problem}", path.display())).at(path)
     }
 
     pub(crate) fn refused(path: &Path, reason: &str) -> Self {
         let message = format!("refused {}: {reason}", path.display());
-        Self::new(ErrorKind::Refused, message)
+        Self::new(ErrorKind::Refused, message).at(path)
     }
 
     /// `verb` completes "cannot … PATH".
@@ -91,14 +118,25 @@ impl Error {
             io::ErrorKind::PermissionDenied => (ErrorKind::Io, "; check its owner and mode"),
             io::ErrorKind::IsADirectory => (ErrorKind::Io, "; name a file"),
             io::ErrorKind::StorageFull => (ErrorKind::Io, "; free some space and try again"),
+            io::ErrorKind::ResourceBusy => (
+                ErrorKind::Io,
+                "; a file that is mounted on its own cannot be replaced, so mount its folder instead",
+            ),
             _ => (ErrorKind::Io, ""),
         };
         let message = format!("cannot {verb} {}: {cause}{advice}", path.display());
-        Self::new(kind, message)
+        Self {
+            source: Some(Arc::new(AssertUnwindSafe(cause))),
+            ..Self::new(kind, message).at(path)
+        }
     }
 
     pub(crate) fn output(cause: io::Error) -> Self {
-        Self::io("write", Path::new("the output"), cause)
+        // A writer that knows its file has already named it.
+        match cause.downcast::<Self>() {
+            Ok(error) => error,
+            Err(cause) => Self { path: None, ..Self::io("write", Path::new("the output"), cause) },
+        }
     }
 }
 
@@ -108,4 +146,8 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(&self.source.as_deref()?.0)
+    }
+}

@@ -35,34 +35,19 @@ compile_error!(
      confines paths with `openat`"
 );
 
-// A module imports only from the groups above its own, and `tests/architecture.rs` holds it to
-// that.
+// A part imports only from the groups above its own, and `tests/architecture.rs` holds it to that.
 mod error;
-mod table;
-mod text;
 
-mod files;
-mod json;
-mod simd;
-mod time;
+mod base;
 
-mod hash;
-mod register;
-mod row;
-mod team;
+mod project;
 
 pub mod catalog;
-mod input;
-mod sample;
-mod verdict;
+mod ledger;
 
-mod scan;
-
-mod filter;
-mod verify;
-
-mod listing;
 pub mod report;
+mod rows;
+mod sample;
 
 pub mod need;
 
@@ -72,22 +57,25 @@ pub mod render;
 #[doc(hidden)]
 pub mod internals;
 
-pub use error::{Error, ErrorKind, Result};
-pub use files::{OutputFile, Project};
-pub use filter::{Filter, LineRange};
-pub use input::{Ledger, Progress};
-pub use listing::{ExportFormat, ShowFormat, export, show};
+pub use base::time::{Day, Time};
+pub use error::{Error, ErrorKind, Remedy, Result};
+pub use ledger::chain::{
+    AcceptedFinding, AcceptedFindings, Checkpoint, KeySource, Keys, Stretch, Verdict,
+};
+pub use ledger::filter::Filter;
+pub use ledger::finding::{Cause, Finding, FindingKind};
+pub use ledger::lines::LineRange;
+pub use ledger::verify::{VerifyOptions, verify};
+pub use ledger::{Ledger, Progress};
+pub use project::team::Team;
+pub use project::{OutputFile, Project};
+pub use rows::{ExportFormat, Fold, Row, ShowFormat, export, fold, show};
 pub use sample::write_sample;
-pub use scan::Checkpoint;
-pub use team::Team;
-pub use time::{Day, Time};
-pub use verdict::{Cause, Finding, FindingKind, Verdict};
-pub use verify::{KeySource, VerifyOptions, verify};
 
 /// The instructions that scans hash with: `avx512`, `sha-ni`, `avx2`, `sha2` or `portable`.
 ///
 /// It is the fastest that the CPU has, unless the environment variable `LEDGERSCAN_BACKEND` names
 /// another. Naming one that the CPU lacks is an error, here and in every scan.
 pub fn hash_backend() -> Result<&'static str> {
-    simd::Backend::chosen().map(simd::Backend::name)
+    ledger::backend::Backend::chosen().map(|backend| backend.name())
 }

@@ -5,8 +5,8 @@ use serde_json::{Map, Value, json};
 
 use super::expansion::{Expansion, Host};
 use super::server::{Effect, Mechanism, Server, Transport};
+use crate::base::text::{clipped, comment_text, pretty_json, quoted_scalar};
 use crate::error::{Error, Result};
-use crate::text::{clipped, comment_text, pretty_json, quoted_scalar};
 
 const INERT_NOTICE: &str = "This file describes servers and activates nothing. It belongs in \
     .claude/mcp-servers.agentteams.json, and must never be saved as .mcp.json.";
@@ -55,11 +55,7 @@ impl Expansion {
                 "MCP is off, so there is nothing to configure. The host feature \
                 {token} turns it on."
             ));
-            return Ok(Activation {
-                format,
-                configuration: None,
-                notices,
-            });
+            return Ok(Activation { format, configuration: None, notices });
         }
         let mut servers = Servers::validate(&self.manifest.keys.mcp_servers);
         let configuration = match self.host {
@@ -69,43 +65,26 @@ impl Expansion {
                 let agent = agent.ok_or_else(|| {
                     Error::usage("a Goose recipe is for one agent; name it with --agent SLUG")
                 })?;
-                if !self
-                    .manifest
-                    .keys
-                    .agent_slug_list
-                    .iter()
-                    .any(|own| own == agent)
-                {
+                if !self.manifest.keys.agent_slug_list.iter().any(|own| own == agent) {
                     notices.push(format!(
                         "{agent:?} is not on the roster. Check the spelling of --agent."
                     ));
                 }
-                servers
-                    .valid
-                    .retain(|(server, _)| server.scope.iter().any(|own| own == agent));
+                servers.valid.retain(|(server, _)| server.scope.iter().any(|own| own == agent));
                 servers.goose_extensions()
             }
         };
         notices.extend(servers.left_out);
-        Ok(Activation {
-            format,
-            configuration: Some(configuration),
-            notices,
-        })
+        Ok(Activation { format, configuration: Some(configuration), notices })
     }
 }
 
 impl<'a> Servers<'a> {
     fn validate(definitions: &'a [Value]) -> Self {
-        let mut servers = Self {
-            valid: Vec::new(),
-            left_out: Vec::new(),
-        };
+        let mut servers = Self { valid: Vec::new(), left_out: Vec::new() };
         for (index, definition) in definitions.iter().enumerate() {
             let id = &definition["server_id"];
-            let is_repeat = definitions[..index]
-                .iter()
-                .any(|earlier| earlier["server_id"] == *id);
+            let is_repeat = definitions[..index].iter().any(|earlier| earlier["server_id"] == *id);
             let problem = match Server::from_json(definition) {
                 Ok(_) if is_repeat => "an earlier server has the same id".to_owned(),
                 Ok(server) => {
@@ -124,10 +103,7 @@ impl<'a> Servers<'a> {
 
     fn claude_file(&self) -> String {
         let status = |(server, _): &(Server, _)| {
-            (
-                server.server_id.clone(),
-                server.needs_authorization().into(),
-            )
+            (server.server_id.clone(), server.needs_authorization().into())
         };
         pretty_json(&json!({
             "_agentteams_managed": INERT_NOTICE,
@@ -149,28 +125,16 @@ impl<'a> Servers<'a> {
                 )),
             }
         }
-        (
-            self.left_out
-                .iter()
-                .map(|line| format!("# {}\n", comment_text(line)))
-                .collect(),
-            wired,
-        )
+        (self.left_out.iter().map(|line| format!("# {}\n", comment_text(line))).collect(), wired)
     }
 
     fn goose_extensions(&mut self) -> String {
         let (comments, extensions) = self.wire(|server, endpoint| {
-            let name = (
-                "name",
-                Some(quoted_scalar(&server.server_id.replace('-', "_"))),
-            );
+            let name = ("name", Some(quoted_scalar(&server.server_id.replace('-', "_"))));
             let (kind, target) = match endpoint {
                 Endpoint::Command(command) => (
                     "stdio",
-                    vec![
-                        ("cmd", Some(quoted_scalar(command))),
-                        ("args", list(&server.args)),
-                    ],
+                    vec![("cmd", Some(quoted_scalar(command))), ("args", list(&server.args))],
                 ),
                 Endpoint::Url(url) => ("streamable_http", vec![("uri", Some(quoted_scalar(url)))]),
             };
@@ -201,17 +165,10 @@ impl<'a> Servers<'a> {
                 }
                 Endpoint::Url(url) => vec![
                     ("url", Some(quoted_scalar(url))),
-                    (
-                        "bearer_token_env_var",
-                        server.credential().map(quoted_scalar),
-                    ),
+                    ("bearer_token_env_var", server.credential().map(quoted_scalar)),
                 ],
             };
-            format!(
-                "[mcp_servers.{}]\n{}",
-                server.server_id,
-                lines(settings, "", " = ")
-            )
+            format!("[mcp_servers.{}]\n{}", server.server_id, lines(settings, "", " = "))
         });
         comments + &tables.join("\n")
     }
@@ -246,10 +203,7 @@ fn endpoint_to_wire(server: &Server) -> Result<Endpoint<'_>, &'static str> {
 
 /// A list as TOML and YAML both spell it, or `None` for an empty one.
 fn list(items: impl IntoIterator<Item = impl AsRef<str>>) -> Option<String> {
-    let items: Vec<_> = items
-        .into_iter()
-        .map(|item| quoted_scalar(item.as_ref()))
-        .collect();
+    let items: Vec<_> = items.into_iter().map(|item| quoted_scalar(item.as_ref())).collect();
     (!items.is_empty()).then(|| format!("[{}]", items.join(", ")))
 }
 

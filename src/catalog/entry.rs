@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use super::server::{CATALOGUE_KEYS, Effect, Server, TrustTier, typed};
+use crate::base::fs::JsonFile;
 use crate::error::{Error, Result};
-use crate::files::JsonFile;
 
 /// One entry. It serialises as its file's JSON.
 #[derive(Clone, Debug)]
@@ -52,11 +52,8 @@ impl Entry {
             |problem: String| Error::invalid(file.path(), format!("{problem}; correct the entry"));
         let json: Map<String, Value> = file.parse()?;
         let server = Server::from_json(&definition_of(&json).into()).map_err(invalid)?;
-        let Offer {
-            catalog_default,
-            role_scope,
-            pin,
-        } = typed(&json.clone().into()).map_err(invalid)?;
+        let Offer { catalog_default, role_scope, pin } =
+            typed(&json.clone().into()).map_err(invalid)?;
         if file.path().file_stem() != Some(server.server_id.as_ref()) {
             return Err(invalid(format!(
                 "server_id is {:?}, which is not the file's name",
@@ -73,13 +70,7 @@ impl Entry {
         {
             return Err(invalid("a third party's server needs a pin".to_owned()));
         }
-        Ok(Self {
-            server,
-            catalog_default,
-            role_scope,
-            pin,
-            json,
-        })
+        Ok(Self { server, catalog_default, role_scope, pin, json })
     }
 
     /// The definition that goes into a manifest.
@@ -90,11 +81,8 @@ impl Entry {
     }
 
     /// A value as the file spells it, such as `trust_tier`.
-    pub(crate) fn spelling_of(&self, key: &str) -> &str {
-        self.json
-            .get(key)
-            .and_then(Value::as_str)
-            .unwrap_or_default()
+    pub(crate) fn text_of(&self, key: &str) -> &str {
+        self.json.get(key).and_then(Value::as_str).unwrap_or_default()
     }
 
     /// What an operator must know before making the server live.

@@ -6,7 +6,7 @@ use super::manifest::Keys;
 use super::selection::without_repeats;
 use super::{Catalog, Entry, Manifest};
 use crate::error::Result;
-use crate::team::ORCHESTRATOR_ONLY;
+use crate::project::team::ORCHESTRATOR_ONLY;
 
 const ALL_EXPERTS: &str = "@workstream-experts";
 
@@ -53,19 +53,13 @@ pub struct Expansion {
 impl Expansion {
     pub(super) fn is_mcp_on(&self) -> bool {
         let features = &self.manifest.keys.host_features;
-        features
-            .iter()
-            .any(|feature| self.host.mcp_tokens().contains(&feature.as_str()))
+        features.iter().any(|feature| self.host.mcp_tokens().contains(&feature.as_str()))
     }
 
     fn add(&mut self, entry: &Entry) {
         let (keys, id) = (&self.manifest.keys, &entry.server.server_id);
         let scope = scope_of(entry, keys);
-        if keys
-            .mcp_servers
-            .iter()
-            .any(|declared| declared["server_id"] == *id)
-        {
+        if keys.mcp_servers.iter().any(|declared| declared["server_id"] == *id) {
             self.notices.push(format!(
                 "{id}: the manifest declares this server itself, and its \
                 own wins. Remove that to use the catalogue's."
@@ -93,18 +87,11 @@ impl Expansion {
 }
 
 fn scope_of(entry: &Entry, keys: &Keys) -> Vec<String> {
-    let agents = entry
-        .role_scope
-        .iter()
-        .flat_map(|role| match role.as_str() {
-            ALL_EXPERTS => keys.workstream_expert_slugs.as_slice(),
-            _ => std::slice::from_ref(role),
-        });
-    without_repeats(
-        agents
-            .filter(|agent| keys.agent_slug_list.contains(agent))
-            .cloned(),
-    )
+    let agents = entry.role_scope.iter().flat_map(|role| match role.as_str() {
+        ALL_EXPERTS => keys.workstream_expert_slugs.as_slice(),
+        _ => std::slice::from_ref(role),
+    });
+    without_repeats(agents.filter(|agent| keys.agent_slug_list.contains(agent)).cloned())
 }
 
 impl Catalog {
@@ -112,11 +99,7 @@ impl Catalog {
     /// to.
     pub fn expand(&self, manifest: Manifest, framework: &str) -> Result<Expansion> {
         let choices = self.read_choices(&manifest.file)?;
-        let mut expansion = Expansion {
-            manifest,
-            notices: Vec::new(),
-            host: Host::of(framework),
-        };
+        let mut expansion = Expansion { manifest, notices: Vec::new(), host: Host::of(framework) };
         let is_mcp_on = expansion.is_mcp_on();
         if !is_mcp_on && choices.opt_ins.is_empty() {
             return Ok(expansion);

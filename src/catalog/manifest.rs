@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 
 use super::Catalog;
 use super::selection::without_repeats;
+use crate::base::fs::{JsonFile, Origin};
 use crate::error::{Error, Result};
-use crate::files::{JsonFile, Origin};
-use crate::team::{Roster, Team, WritePolicy, null_as_default};
+use crate::project::team::{Roster, Team, WritePolicy, null_as_default};
 
 const PR_AGENTS: [&str; 2] = ["pr-manager", "pr-notifier"];
 
@@ -51,11 +51,7 @@ impl Manifest {
     }
 
     fn from_file(file: JsonFile) -> Result<Self> {
-        Ok(Self {
-            json: file.parse()?,
-            keys: file.parse()?,
-            file,
-        })
+        Ok(Self { json: file.parse()?, keys: file.parse()?, file })
     }
 
     /// Its `framework` key, if it has one.
@@ -65,10 +61,7 @@ impl Manifest {
 
     pub(super) fn add_server(&mut self, definition: Value) {
         self.keys.mcp_servers.push(definition);
-        self.json.insert(
-            "mcp_servers".to_owned(),
-            self.keys.mcp_servers.clone().into(),
-        );
+        self.json.insert("mcp_servers".to_owned(), self.keys.mcp_servers.clone().into());
     }
 }
 
@@ -94,15 +87,10 @@ impl Catalog {
             ))
         })?;
         let selection = self.select_from(&brief)?;
-        let pr_agents = PR_AGENTS
-            .into_iter()
-            .filter(|_| selection.wants_pr_agents)
-            .map(str::to_owned);
-        let experts: Vec<_> = roster
-            .components
-            .iter()
-            .map(|component| Roster::expert_of(component))
-            .collect();
+        let pr_agents =
+            PR_AGENTS.into_iter().filter(|_| selection.wants_pr_agents).map(str::to_owned);
+        let experts: Vec<_> =
+            roster.components.iter().map(|component| Roster::expert_of(component)).collect();
         let mut json = json!({
             "framework": framework,
             "agent_slug_list": without_repeats(roster.agents.into_iter().chain(pr_agents)),

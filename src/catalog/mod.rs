@@ -33,27 +33,15 @@ pub use server::{
     Auth, Disclosure, Effect, Mechanism, SecurityReview, Server, Tool, Transport, TrustTier,
 };
 
+use crate::base::fs::{JsonFile, Origin};
 use crate::error::{Error, Result};
-use crate::files::{JsonFile, Origin};
 
 const BUILT_IN: [(&str, &str); 5] = [
-    (
-        "agentteams-gitread.json",
-        include_str!("../../catalog/agentteams-gitread.json"),
-    ),
-    (
-        "agentteams-recall.json",
-        include_str!("../../catalog/agentteams-recall.json"),
-    ),
-    ("fetch.json", include_str!("../../catalog/fetch.json")),
-    (
-        "github-read.json",
-        include_str!("../../catalog/github-read.json"),
-    ),
-    (
-        "github-write.json",
-        include_str!("../../catalog/github-write.json"),
-    ),
+    ("agentteams-gitread.json", include_str!("entries/agentteams-gitread.json")),
+    ("agentteams-recall.json", include_str!("entries/agentteams-recall.json")),
+    ("fetch.json", include_str!("entries/fetch.json")),
+    ("github-read.json", include_str!("entries/github-read.json")),
+    ("github-write.json", include_str!("entries/github-write.json")),
 ];
 
 /// A set of entries. It serialises as `catalog list --json`.
@@ -79,13 +67,10 @@ impl Catalog {
         let mut paths: Vec<_> =
             listing.map_err(|cause| Error::io("read the catalogue", folder, cause))?;
         paths.retain(|path| {
-            let is_hidden = path
-                .file_name()
-                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+            let is_hidden =
+                path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
             !is_hidden
-                && path
-                    .extension()
-                    .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+                && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
         });
         paths.sort();
         Self::from_files(paths.iter().map(|path| JsonFile::read(path, Origin::Found)))

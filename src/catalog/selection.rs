@@ -6,9 +6,9 @@ use std::hash::Hash;
 use serde::{Deserialize, Serialize};
 
 use super::Catalog;
+use crate::base::fs::JsonFile;
 use crate::error::{Error, Result};
-use crate::files::JsonFile;
-use crate::team::{Team, null_as_default};
+use crate::project::team::{Team, null_as_default};
 
 const GITHUB_SERVERS: [&str; 2] = ["github-read", "github-write"];
 
@@ -30,11 +30,7 @@ pub struct Selection {
 pub(super) struct Choices {
     #[serde(default, rename = "mcp_catalog", deserialize_with = "null_as_default")]
     pub(super) opt_ins: Vec<String>,
-    #[serde(
-        default,
-        rename = "mcp_catalog_exclude",
-        deserialize_with = "null_as_default"
-    )]
+    #[serde(default, rename = "mcp_catalog_exclude", deserialize_with = "null_as_default")]
     pub(super) excludes: Vec<String>,
 }
 
@@ -46,10 +42,7 @@ struct PullRequests {
 
 pub(super) fn without_repeats<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = HashSet::new();
-    items
-        .into_iter()
-        .filter(|item| seen.insert(item.clone()))
-        .collect()
+    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
 }
 
 impl Catalog {
@@ -64,10 +57,7 @@ impl Catalog {
         self.require_known(&choices, brief)?;
         Ok(Selection {
             wants_pr_agents: pr_management
-                || choices
-                    .opt_ins
-                    .iter()
-                    .any(|id| GITHUB_SERVERS.contains(&id.as_str())),
+                || choices.opt_ins.iter().any(|id| GITHUB_SERVERS.contains(&id.as_str())),
             opt_ins: without_repeats(choices.opt_ins),
             excludes: without_repeats(choices.excludes),
         })
@@ -83,10 +73,9 @@ impl Catalog {
     }
 
     pub(super) fn require_known(&self, choices: &Choices, file: &JsonFile) -> Result<()> {
-        for (key, ids) in [
-            ("mcp_catalog", &choices.opt_ins),
-            ("mcp_catalog_exclude", &choices.excludes),
-        ] {
+        for (key, ids) in
+            [("mcp_catalog", &choices.opt_ins), ("mcp_catalog_exclude", &choices.excludes)]
+        {
             for (index, id) in ids.iter().enumerate() {
                 self.entry(id).map_err(|unknown| {
                     Error::invalid(file.path(), format!("{key}[{index}]: {unknown}"))

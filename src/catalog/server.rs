@@ -174,18 +174,12 @@ impl Server {
         let is_risky =
             server.trust_tier != TrustTier::FirstParty || server.has_tool(Effect::Destructive);
         let rules = [
-            (
-                server.artifact_type == "mcp-server",
-                "artifact_type must be \"mcp-server\"",
-            ),
+            (server.artifact_type == "mcp-server", "artifact_type must be \"mcp-server\""),
             (
                 server.mcp_server_schema_version == "1.0",
                 "mcp_server_schema_version must be \"1.0\"",
             ),
-            (
-                is_server_id(&server.server_id),
-                "server_id must match [a-z0-9][a-z0-9-]*",
-            ),
+            (is_server_id(&server.server_id), "server_id must match [a-z0-9][a-z0-9-]*"),
             (
                 server.transport != Transport::Http || server.auth.is_some(),
                 "the transport http needs auth",
@@ -231,20 +225,12 @@ fn check_shapes(json: &Value) -> Result<(), String> {
         ("auth", &json["auth"]),
         ("security_review", &json["security_review"]),
     ];
-    for (name, part) in parts
-        .into_iter()
-        .chain(tools.iter().map(|tool| ("each of tools", tool)))
-    {
+    for (name, part) in parts.into_iter().chain(tools.iter().map(|tool| ("each of tools", tool))) {
         if !part.is_object() && !part.is_null() {
             return Err(format!("{name} must be an object"));
         }
-        let words = [
-            "trust_tier",
-            "transport",
-            "progressive_disclosure",
-            "mechanism",
-            "side_effects",
-        ];
+        let words =
+            ["trust_tier", "transport", "progressive_disclosure", "mechanism", "side_effects"];
         if let Some(key) = words.iter().find(|key| part[key].is_object()) {
             return Err(format!("{key} must be text"));
         }
@@ -259,9 +245,7 @@ fn is_server_id(id: &str) -> bool {
 
 fn is_credential_name(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_alphabetic())
-        && name
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"_.:/-".contains(&byte))
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:/-".contains(&byte))
         && name.len() <= 128
         && !name.contains("://")
 }

@@ -14,10 +14,8 @@ use super::usage;
 
 /// List the catalogue of MCP servers, and bind them to a team's agents
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  ledgerscan catalog list\n  ledgerscan catalog expand \
-        --host-feature claude:mcp"
-)]
+#[command(after_help = "Examples:\n  ledgerscan catalog list\n  ledgerscan catalog expand \
+        --host-feature claude:mcp")]
 pub(super) struct CatalogCommand {
     #[command(subcommand)]
     command: Command,
@@ -70,11 +68,7 @@ struct ManifestOptions {
     #[arg(long, value_name = "ID")]
     framework: Option<String>,
     /// A host feature such as claude:mcp, for a manifest made from the team; may be repeated
-    #[arg(
-        long = "host-feature",
-        value_name = "TOKEN",
-        conflicts_with = "manifest"
-    )]
+    #[arg(long = "host-feature", value_name = "TOKEN", conflicts_with = "manifest")]
     host_features: Vec<String>,
     #[command(flatten)]
     team: TeamOptions,
@@ -86,17 +80,13 @@ impl ManifestOptions {
         let manifest = self.manifest.map(Manifest::read).transpose()?;
         let framework = match self.framework {
             Some(framework) => Some(framework),
-            None => team
-                .framework()?
-                .or_else(|| Some(manifest.as_ref()?.framework()?.to_owned())),
+            None => team.framework()?.or_else(|| Some(manifest.as_ref()?.framework()?.to_owned())),
         };
         let framework = framework.ok_or_else(|| {
             usage("no build-log.json names the framework; give --framework ID, or --build-log FILE")
         })?;
-        let manifest = manifest.map_or_else(
-            || catalog.manifest_of(&team, &framework, &self.host_features),
-            Ok,
-        )?;
+        let manifest = manifest
+            .map_or_else(|| catalog.manifest_of(&team, &framework, &self.host_features), Ok)?;
         catalog.expand(manifest, &framework)
     }
 }
@@ -118,26 +108,19 @@ impl ToText for Shown<'_> {
 impl CatalogCommand {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let project = self.project.open()?;
-        let catalog = self
-            .catalog_dir
-            .map_or_else(|| Ok(Catalog::built_in()), Catalog::load)?;
+        let catalog = self.catalog_dir.map_or_else(|| Ok(Catalog::built_in()), Catalog::load)?;
         match self.command {
             Command::List => console.present(&catalog),
             Command::Show { id } => {
                 let entry = catalog.entry(&id)?;
-                console.present(&Shown {
-                    entry,
-                    cautions: entry.cautions(),
-                })
+                console.present(&Shown { entry, cautions: entry.cautions() })
             }
             Command::Select(team) => console.present(&catalog.select(&team.team(&project))?),
             Command::Expand(manifest) => {
                 console.print(&render::json(&manifest.expand(&catalog, &project)?))
             }
             Command::Emit { manifest, agent } => print_activation(
-                &manifest
-                    .expand(&catalog, &project)?
-                    .emit(agent.as_deref())?,
+                &manifest.expand(&catalog, &project)?.emit(agent.as_deref())?,
                 console,
             ),
         }?;

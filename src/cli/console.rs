@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use ledgerscan::render::{self, Style, ToText, printable};
-use ledgerscan::{Error, ErrorKind, Ledger, Progress, Result, Verdict};
+use ledgerscan::{Error, ErrorKind, Ledger, Progress, Remedy, Result, Verdict};
 use serde::Serialize;
 
 /// A shorter scan is over before a bar could be read.
@@ -63,10 +63,21 @@ impl Write for Stdout {
 }
 
 pub(super) fn write_failure(destination: impl std::fmt::Display, cause: &io::Error) -> Error {
-    Error::new(
-        ErrorKind::Io,
-        format!("cannot write {destination}: {cause}"),
-    )
+    Error::new(ErrorKind::Io, format!("cannot write {destination}: {cause}"))
+}
+
+/// The error with its remedy worded as options.
+fn with_advice(error: &Error) -> Error {
+    let advice = match error.remedy() {
+        Some(Remedy::ChooseLedger) => {
+            "name the team's root with --project, or a copy with --ledger"
+        }
+        Some(Remedy::NameBrief) => "name the team's brief with --brief",
+        Some(Remedy::SupplyKey) => "put it in one of these places, or pass --key-file",
+        Some(Remedy::ChooseLines) => "choose the runs with --lines",
+        _ => return error.clone(),
+    };
+    Error::new(error.kind(), format!("{error}; {advice}"))
 }
 
 pub(super) struct Console {
@@ -97,18 +108,12 @@ impl Console {
     }
 
     pub(super) fn print(&self, text: &str) -> Result<()> {
-        Stdout
-            .write_all(text.as_bytes())
-            .map_err(|cause| write_failure("the output", &cause))
+        Stdout.write_all(text.as_bytes()).map_err(|cause| write_failure("the output", &cause))
     }
 
     /// Prints a result as JSON or as text.
     pub(super) fn present(&self, result: &(impl Serialize + ToText)) -> Result<()> {
-        self.print(&if self.json {
-            render::json(result)
-        } else {
-            result.to_text(&self.style())
-        })
+        self.print(&if self.json { render::json(result) } else { result.to_text(&self.style()) })
     }
 
     /// Writes to standard error, where a failure has nowhere to be reported.
@@ -131,11 +136,8 @@ impl Console {
 
     /// What an error puts on standard output, and on standard error.
     pub(super) fn failure_texts(&self, error: &Error) -> [String; 2] {
-        let json = if self.json {
-            render::json(&Failure { error })
-        } else {
-            String::new()
-        };
+        let error = &with_advice(error);
+        let json = if self.json { render::json(&Failure { error }) } else { String::new() };
         [json, format!("error: {}\n", printable(&error.to_string()))]
     }
 
@@ -143,11 +145,7 @@ impl Console {
         let [json, message] = self.failure_texts(error);
         let _ = self.print(&json);
         self.note(&message);
-        if error.kind() == ErrorKind::Refused {
-            Outcome::Finding
-        } else {
-            Outcome::NotDone
-        }
+        if error.kind() == ErrorKind::Refused { Outcome::Finding } else { Outcome::NotDone }
     }
 
     /// The argument parser's message, whose own line ends are kept.
@@ -168,8 +166,7 @@ pub(super) fn with_progress_bar(ledger: Ledger) -> Ledger {
     let (started, bar) = (Instant::now(), OnceLock::new());
     ledger.on_progress(move |progress| {
         if started.elapsed() >= PROGRESS_DELAY {
-            bar.get_or_init(|| new_bar(progress))
-                .set_position(progress.bytes);
+            bar.get_or_init(|| new_bar(progress)).set_position(progress.bytes);
         }
     })
 }
@@ -180,10 +177,7 @@ fn new_bar(progress: Progress) -> ProgressBar {
             ProgressBar::new(total),
             "scanning {wide_bar} {decimal_bytes} of {decimal_total_bytes}",
         ),
-        None => (
-            ProgressBar::no_length(),
-            "scanning {spinner} {decimal_bytes}",
-        ),
+        None => (ProgressBar::no_length(), "scanning {spinner} {decimal_bytes}"),
     };
     let style = ProgressStyle::with_template(template).expect("a valid template");
     bar.with_style(style).with_finish(ProgressFinish::AndClear)

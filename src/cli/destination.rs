@@ -28,10 +28,7 @@ impl Destination {
             return Ok(Self::stdout());
         };
         refuse_inputs(path, inputs)?;
-        Ok(Self::File {
-            file: OutputFile::create(project, path)?,
-            path: path.to_owned(),
-        })
+        Ok(Self::File { file: OutputFile::create(project, path)?, path: path.to_owned() })
     }
 
     pub(super) fn stdout() -> Self {
@@ -46,9 +43,8 @@ impl Destination {
     pub(super) fn finish_with(self, text: &str) -> Result<()> {
         match self {
             Self::Stdout { held } => {
-                let written = Stdout
-                    .write_all(&held)
-                    .and_then(|()| Stdout.write_all(text.as_bytes()));
+                let written =
+                    Stdout.write_all(&held).and_then(|()| Stdout.write_all(text.as_bytes()));
                 written.map_err(|cause| write_failure("the output", &cause))
             }
             Self::File { mut file, path } => {
@@ -65,10 +61,7 @@ pub(super) fn refuse_inputs<'a>(
     inputs: impl IntoIterator<Item = &'a Path>,
 ) -> Result<()> {
     let identity = |path: &Path| {
-        path.metadata()
-            .ok()
-            .filter(|file| file.is_file())
-            .map(|file| (file.dev(), file.ino()))
+        path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()))
     };
     if identity(output)
         .is_some_and(|own| inputs.into_iter().any(|input| identity(input) == Some(own)))

@@ -28,10 +28,8 @@ impl Completions {
 
 /// Print the manual page
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  ledgerscan man | man -l -\n  ledgerscan man > \
-        ~/.local/share/man/man1/ledgerscan.1"
-)]
+#[command(after_help = "Examples:\n  ledgerscan man | man -l -\n  ledgerscan man > \
+        ~/.local/share/man/man1/ledgerscan.1")]
 pub(super) struct Man {}
 
 impl Man {
@@ -59,24 +57,14 @@ fn manual_page(root: Command) -> io::Result<Vec<u8>> {
 /// A section that holds a command's help as it is, and then those of its sub-commands.
 fn write_help(command: &Command, page: &mut Vec<u8>) {
     let title = command.get_bin_name().unwrap_or("commands").to_uppercase();
-    let help = command
-        .clone()
-        .term_width(78)
-        .render_long_help()
-        .to_string();
+    let help = command.clone().term_width(78).render_long_help().to_string();
     page.extend(format!(".SH \"{title}\"\n.nf\n").bytes());
     for line in help.lines() {
         // `\&` keeps a line that starts with a dot or an apostrophe from being a request.
         page.extend(
-            format!(
-                "\\&{}\n",
-                line.trim_end().replace('\\', "\\e").replace('-', "\\-")
-            )
-            .bytes(),
+            format!("\\&{}\n", line.trim_end().replace('\\', "\\e").replace('-', "\\-")).bytes(),
         );
     }
     page.extend(b".fi\n");
-    command
-        .get_subcommands()
-        .for_each(|inner| write_help(inner, page));
+    command.get_subcommands().for_each(|inner| write_help(inner, page));
 }

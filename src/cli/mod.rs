@@ -85,12 +85,8 @@ pub(crate) fn run() -> ExitCode {
 
 /// For arguments that could not be parsed.
 fn asks_for_json() -> bool {
-    let options: Vec<_> = std::env::args_os()
-        .take_while(|argument| argument != "--")
-        .collect();
-    options
-        .iter()
-        .any(|option| option == "--json" || option == "--format=json")
+    let options: Vec<_> = std::env::args_os().take_while(|argument| argument != "--").collect();
+    options.iter().any(|option| option == "--json" || option == "--format=json")
         || options.windows(2).any(|pair| pair == ["--format", "json"])
 }
 
@@ -101,17 +97,10 @@ fn explain_parse_failure(failure: &clap::Error, console: &Console) -> Outcome {
     ) {
         // A closed pipe is the reader's choice.
         let _ = failure.print();
-        return if failure.use_stderr() {
-            Outcome::NotDone
-        } else {
-            Outcome::Done
-        };
+        return if failure.use_stderr() { Outcome::NotDone } else { Outcome::Done };
     }
     let message = failure.to_string();
-    let message = message
-        .strip_prefix("error: ")
-        .unwrap_or(&message)
-        .trim_end();
+    let message = message.strip_prefix("error: ").unwrap_or(&message).trim_end();
     console.fail_with_usage(message);
     Outcome::NotDone
 }
@@ -136,9 +125,7 @@ impl Cli {
             )),
             Some(command) => command.run(console),
             None if self.agentteams.names_a_job() => self.agentteams.run(console),
-            None if self.json => Err(usage(
-                "no command was given; start with `ledgerscan report`",
-            )),
+            None if self.json => Err(usage("no command was given; start with `ledgerscan report`")),
             None => {
                 console.note(&Self::command().render_help().to_string());
                 Ok(Outcome::NotDone)

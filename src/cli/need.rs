@@ -165,10 +165,9 @@ impl Command {
     fn run(self, project: &Project, register: &Register, console: &Console) -> Result<Outcome> {
         let done = |presented: Result<()>| presented.map(|()| Outcome::Done);
         match self {
-            Self::Init {
-                dry_run: true,
-                team,
-            } => done(console.present(&need::seed_rows(register, &team.team(project))?)),
+            Self::Init { dry_run: true, team } => {
+                done(console.present(&need::seed_rows(register, &team.team(project))?))
+            }
             Self::Init { team, .. } => done(console.present(&register.init(&team.team(project))?)),
             Self::Reference { role } => done(print_reference(role, console)),
             Self::List { all } => {
@@ -176,65 +175,34 @@ impl Command {
                 listing.rows.retain(|row| all || row.is_open());
                 done(console.present(&listing))
             }
-            Self::Note {
-                agent,
-                capability,
-                text,
-            } => done(console.present(&register.note(&agent, &capability, &text)?)),
-            Self::Set {
-                id,
-                status,
-                security,
-                reason,
-            } => {
+            Self::Note { agent, capability, text } => {
+                done(console.present(&register.note(&agent, &capability, &text)?))
+            }
+            Self::Set { id, status, security, reason } => {
                 let mut change = StatusChange::to(status);
                 change.security = security;
                 change.reason = reason;
                 done(console.present(&register.set(&id, &change)?))
             }
-            Self::Cite {
-                id,
-                words,
-                window,
-                input,
-            } => {
+            Self::Cite { id, words, window, input } => {
                 let cited = register.cite(&input.ledger(project), &id, &words, &window.filter())?;
                 console.present(&cited).map(|()| Outcome::of(&cited.chain))
             }
             Self::Audit { input } => {
                 let audit = register.audit(&input.ledger(project))?;
-                console
-                    .present(&audit)
-                    .map(|()| Outcome::of_gate(&audit.chain, audit.ok))
+                console.present(&audit).map(|()| Outcome::of_gate(&audit.chain, audit.ok))
             }
-            Self::Decide {
-                id,
-                save,
-                answers,
-                input,
-            } => {
-                let decide = if save {
-                    Register::decide_and_save
-                } else {
-                    Register::decide
-                };
+            Self::Decide { id, save, answers, input } => {
+                let decide = if save { Register::decide_and_save } else { Register::decide };
                 let decided = decide(register, &input.ledger(project), &id, &answers.into())?;
-                console
-                    .present(&decided)
-                    .map(|()| Outcome::of(&decided.chain))
+                console.present(&decided).map(|()| Outcome::of(&decided.chain))
             }
-            Self::Review {
-                since,
-                threshold_ms,
-                input,
-            } => {
+            Self::Review { since, threshold_ms, input } => {
                 let mut options = ReviewOptions::default();
                 options.since = since;
                 options.threshold_ms = threshold_ms;
                 let review = register.review(&input.ledger(project), &options)?;
-                console
-                    .present(&review)
-                    .map(|()| Outcome::of(&review.chain))
+                console.present(&review).map(|()| Outcome::of(&review.chain))
             }
         }
     }

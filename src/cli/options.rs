@@ -11,27 +11,18 @@ use ledgerscan::{Filter, Ledger, LineRange, Project, Result, Team, Time};
 use super::console::with_progress_bar;
 
 pub(super) fn at_least_one<T: FromStr>(text: &str) -> Result<T, &'static str> {
-    text.parse()
-        .map_err(|_| "give a whole number of at least 1")
+    text.parse().map_err(|_| "give a whole number of at least 1")
 }
 
 /// `20` or `20%`.
 pub(super) fn percentage(text: &str) -> Result<f64, &'static str> {
-    text.trim_end_matches('%')
-        .parse()
-        .map_err(|_| "give a percentage such as 20")
+    text.trim_end_matches('%').parse().map_err(|_| "give a percentage such as 20")
 }
 
 #[derive(Args)]
 pub(super) struct ProjectOption {
     /// The team's root folder
-    #[arg(
-        long,
-        value_name = "DIR",
-        default_value = ".",
-        global = true,
-        display_order = 0
-    )]
+    #[arg(long, value_name = "DIR", default_value = ".", global = true, display_order = 0)]
     project: PathBuf,
 }
 

@@ -55,11 +55,7 @@ impl Report {
             (format, false) => format.unwrap_or(Format::Text),
         };
         let project = self.project.open()?;
-        let inputs = self
-            .counting
-            .input
-            .named_files()
-            .chain(self.counting.brief.as_deref());
+        let inputs = self.counting.input.named_files().chain(self.counting.brief.as_deref());
         let destination = Destination::open(&project, self.output.as_deref(), inputs)?;
         let mut options = self.counting.report_options(&project);
         options.register = self.register;
@@ -71,11 +67,7 @@ impl Report {
         if format == Format::Csv || destination.is_file() {
             console.note_verdict(&report.verdict);
         }
-        let style = if destination.is_file() {
-            Style::default()
-        } else {
-            console.style()
-        };
+        let style = if destination.is_file() { Style::default() } else { console.style() };
         destination.finish_with(&match format {
             Format::Text => report.to_text(&style),
             Format::Json => render::json(&report),

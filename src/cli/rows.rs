@@ -26,11 +26,7 @@ pub(super) struct Show {
 
 impl Show {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let format = if console.json {
-            ShowFormat::Jsonl
-        } else {
-            ShowFormat::Text
-        };
+        let format = if console.json { ShowFormat::Jsonl } else { ShowFormat::Text };
         let mut destination = Destination::stdout();
         let verdict = ledgerscan::show(
             &self.input.ledger(&self.project.open()?),

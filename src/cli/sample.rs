@@ -12,10 +12,8 @@ use super::options::at_least_one;
 
 /// Write a synthetic, signed project, for demos and benchmarks
 #[derive(Args)]
-#[command(
-    after_help = "Example:\n  ledgerscan sample demo --rows 5000 && ledgerscan report \
-        --project demo"
-)]
+#[command(after_help = "Example:\n  ledgerscan sample demo --rows 5000 && ledgerscan report \
+        --project demo")]
 pub(super) struct Sample {
     /// The folder, which is created if need be. A ledger is never overwritten
     #[arg(value_name = "DIR")]

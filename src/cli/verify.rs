@@ -34,11 +34,7 @@ impl Checks {
             options.key = self.key_file.map_or(KeySource::Search, KeySource::File);
         }
         options.require_key = self.require_key;
-        options.against = self
-            .against
-            .iter()
-            .map(Checkpoint::read)
-            .collect::<Result<_>>()?;
+        options.against = self.against.iter().map(Checkpoint::read).collect::<Result<_>>()?;
         Ok(options)
     }
 }
@@ -53,10 +49,7 @@ pub(super) struct Verification<'a> {
 
 impl<'a> Verification<'a> {
     pub(super) fn of(verdict: &'a Verdict) -> Self {
-        Self {
-            ok: verdict.is_consistent(),
-            verdict,
-        }
+        Self { ok: verdict.is_consistent(), verdict }
     }
 }
 
@@ -86,10 +79,7 @@ pub(super) struct Verify {
 
 impl Verify {
     fn verdict(self) -> Result<Verdict> {
-        ledgerscan::verify(
-            &self.input.ledger(&self.project.open()?),
-            &self.checks.options()?,
-        )
+        ledgerscan::verify(&self.input.ledger(&self.project.open()?), &self.checks.options()?)
     }
 
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {

@@ -6,17 +6,17 @@ use std::path::Path;
 use sha2::{Digest as _, Sha256};
 
 use super::plain_figures;
-use super::plain_json::{Value, parse_object};
+use super::plain_json::{Object, Value, parse_object};
 use super::plain_verifier::{self, KEY, PlainVerdict, count_of, is_signed, signed_text, text_of};
-use crate::files::{HEAD, LEDGER};
-use crate::hash::{BatchHasher, HmacKey};
-use crate::json::Canonicalizer;
+use crate::base::time::{RowClock, Time};
+use crate::ledger::backend::Backend;
+use crate::ledger::chain::Head;
+use crate::ledger::json::Canonicalizer;
+use crate::ledger::row::{Field, Index, RowReader};
+use crate::ledger::sha256::{BatchHasher, HmacKey};
+use crate::project::{HEAD, LEDGER};
 use crate::render::{self, Style, ToText};
 use crate::report::{self, Grouping, Report, ReportOptions};
-use crate::row::{Field, Index, RowReader};
-use crate::scan::Head;
-use crate::simd::Backend;
-use crate::time::{RowClock, Time};
 use crate::{Cause, Checkpoint, KeySource, Ledger, Project, Verdict, VerifyOptions};
 
 /// Settings that no result may depend on.
@@ -41,18 +41,14 @@ impl Tuning {
             chunk_bytes: random.usize(1..=1 << magnitude),
             threads: random.usize(1..=3),
             memory_map: random.bool(),
-            backend: random
-                .choice(Backend::available())
-                .unwrap_or(Backend::Portable),
+            backend: random.choice(Backend::available()).expect("the portable back end"),
         }
     }
 
     /// The project's ledger with these settings.
     pub fn ledger(self, project: &Project) -> Ledger {
         let threads = NonZeroUsize::new(self.threads).unwrap_or(NonZeroUsize::MIN);
-        let mut ledger = Ledger::of(project)
-            .threads(threads)
-            .memory_map(self.memory_map);
+        let mut ledger = Ledger::of(project).threads(threads).memory_map(self.memory_map);
         ledger.chunk_bytes = self.chunk_bytes;
         ledger.backend = Some(self.backend);
         ledger
@@ -68,17 +64,13 @@ pub fn assert_hashes_agree(key: &[u8], messages: &[&[u8]]) {
     }
     let (mut hashes, mut signatures) = (Vec::new(), Vec::new());
     for backend in Backend::available() {
-        let mut hasher = BatchHasher::new(backend);
+        let mut hasher = BatchHasher::new(backend.kernel);
         hasher.sha256(&text, &ranges, &mut hashes);
         hasher.hmac(&HmacKey::new(key), &text, &ranges, &mut signatures);
         for (index, message) in messages.iter().enumerate() {
             let case = format!("{} on {} bytes", backend.name(), message.len());
             assert_eq!(hashes[index].0[..], Sha256::digest(message)[..], "{case}");
-            assert_eq!(
-                signatures[index].0[..],
-                plain_verifier::hmac(key, message),
-                "{case}"
-            );
+            assert_eq!(signatures[index].0[..], plain_verifier::hmac(key, message), "{case}");
         }
     }
 }
@@ -92,10 +84,7 @@ pub fn assert_rows_agree(text: &[u8]) {
     let rows: Vec<_> = lines.iter().map(|line| parse_object(line)).collect();
     let canonical: Vec<_> = rows
         .iter()
-        .map(|row| {
-            row.clone()
-                .map(|row| Value::Object(row).dumps().into_bytes())
-        })
+        .map(|row| row.clone().map(|row| Value::Object(row).dumps().into_bytes()))
         .collect();
     for (line, canonical) in lines.iter().zip(&canonical) {
         let mut parser = Canonicalizer::default();
@@ -115,16 +104,10 @@ pub fn assert_rows_agree(text: &[u8]) {
     }
 
     for backend in Backend::available() {
-        let (mut index, mut reader, mut clock) = (
-            Index::default(),
-            RowReader::new(backend),
-            RowClock::default(),
-        );
-        let source = index.build(backend, text);
-        assert_eq!(
-            source.lines().map(|line| &text[line]).collect::<Vec<_>>(),
-            lines
-        );
+        let (mut index, mut reader, mut clock) =
+            (Index::default(), RowReader::new(backend.classifier), RowClock::default());
+        let source = index.build(backend.classifier, text);
+        assert_eq!(source.lines().map(|line| &text[line]).collect::<Vec<_>>(), lines);
         for (number, line) in source.lines().enumerate().chain(source.lines().enumerate()) {
             let shown = lines[number].escape_ascii();
             let row = reader.read(&source, line).ok();
@@ -136,17 +119,9 @@ pub fn assert_rows_agree(text: &[u8]) {
             let Some((row, plain)) = row.zip(rows[number].as_ref()) else {
                 continue;
             };
-            assert_eq!(
-                row.signed_parts().concat(),
-                signed_text(plain).as_bytes(),
-                "{shown}"
-            );
-            assert_eq!(
-                row.mistyped() as usize,
-                plain_figures::mistyped_values(plain),
-                "{shown}"
-            );
-            if let Some(time) = row.spelled(Field::Time) {
+            assert_eq!(row.signed_parts().concat(), signed_text(plain).as_bytes(), "{shown}");
+            assert_eq!(row.mistyped() as usize, plain_figures::mistyped_values(plain), "{shown}");
+            if let Some(time) = row.raw_str(Field::Time) {
                 assert_eq!(
                     clock.read(time),
                     Time::absolute(&String::from_utf8_lossy(time)),
@@ -155,10 +130,7 @@ pub fn assert_rows_agree(text: &[u8]) {
             }
             let mut strict = Vec::new();
             row.json().push_strict(&mut strict);
-            assert!(
-                serde_json::from_slice::<serde::de::IgnoredAny>(&strict).is_ok(),
-                "{shown}"
-            );
+            assert!(serde_json::from_slice::<serde::de::IgnoredAny>(&strict).is_ok(), "{shown}");
         }
     }
 }
@@ -166,31 +138,26 @@ pub fn assert_rows_agree(text: &[u8]) {
 /// A head or a checkpoint is read as the plain parser reads it, and a checkpoint survives being
 /// stored.
 pub fn assert_anchors_agree(text: &[u8]) {
-    let plain = parse_object(text).map(|head| Head {
-        count: count_of(&head),
-        last: text_of(&head, "last"),
-        has_mac: head.contains_key(&super::plain_json::text("mac")),
-        is_signed: is_signed(&head),
+    let has_mac = |head: &Object| head.contains_key(&super::plain_json::text("mac"));
+    let plain = parse_object(text)
+        .map(|head| (count_of(&head), text_of(&head, "last"), has_mac(&head), is_signed(&head)));
+    let head = Head::parse(text).map(|head| {
+        (head.count, head.last.clone(), head.has_mac(), head.is_signed_with(&HmacKey::new(KEY)))
     });
-    assert_eq!(
-        Head::parse(text, Backend::available()[0], Some(&HmacKey::new(KEY))),
-        plain
-    );
+    assert_eq!(head, plain);
 
     let checkpoint = Checkpoint::parse(text, "saved").ok();
-    if let Some(Head { count, last, .. }) = plain {
+    let has_cuts =
+        parse_object(text).is_some_and(|head| head.contains_key(&super::plain_json::text("cuts")));
+    if let Some((count, last, ..)) = plain.filter(|_| !has_cuts) {
         let last = last
             .filter(|last| last.len() == 64 && last.chars().all(|digit| digit.is_ascii_hexdigit()));
         let expected = match count {
             Some(0) => Some((0, None)),
-            _ => count
-                .zip(last)
-                .map(|(count, last)| (count, Some(last.to_lowercase()))),
+            _ => count.zip(last).map(|(count, last)| (count, Some(last.to_lowercase()))),
         };
         assert_eq!(
-            checkpoint
-                .clone()
-                .map(|checkpoint| (checkpoint.count, checkpoint.last)),
+            checkpoint.clone().map(|checkpoint| (checkpoint.count, checkpoint.last)),
             expected
         );
     }
@@ -212,19 +179,13 @@ pub fn assert_scans_agree(folder: &Path, ledger: &[u8], head: &[u8], tuning: Tun
     let project = Project::open(folder).expect("a scratch project");
     let tuned = tuning.ledger(&project);
 
-    let keyed = VerifyOptions {
-        key: KeySource::Bytes(KEY.to_vec()),
-        ..VerifyOptions::default()
-    };
+    let keyed = VerifyOptions { key: KeySource::Bytes(KEY.to_vec()), ..VerifyOptions::default() };
     let verdict = crate::verify(&tuned, &keyed).expect("a verdict");
     assert_verdict(&verdict, &plain_verifier::verify(ledger, head, true));
 
     let build = |ledger: &Ledger, grouping: Grouping| {
-        let options = ReportOptions {
-            grouping,
-            min_repeats: NonZeroU64::MIN,
-            ..ReportOptions::default()
-        };
+        let options =
+            ReportOptions { grouping, min_repeats: NonZeroU64::MIN, ..ReportOptions::default() };
         report::build(ledger, &options).expect("a report")
     };
     let plain = plain_verifier::verify(ledger, head, false);
@@ -233,11 +194,7 @@ pub fn assert_scans_agree(folder: &Path, ledger: &[u8], head: &[u8], tuning: Tun
     assert_figures(&report, &plain);
 
     let rendered = |report: &Report| {
-        render::json(report)
-            + &report.to_text(&Style {
-                width: Some(60),
-                color: false,
-            })
+        render::json(report) + &report.to_text(&Style { width: Some(60), color: false })
     };
     assert_eq!(
         rendered(&report),
@@ -245,16 +202,8 @@ pub fn assert_scans_agree(folder: &Path, ledger: &[u8], head: &[u8], tuning: Tun
         "{tuning:?}"
     );
     let by_shape = rendered(&build(&tuned, Grouping::Shape));
-    assert_eq!(
-        by_shape,
-        rendered(&build(&Ledger::of(&project), Grouping::Shape)),
-        "{tuning:?}"
-    );
-    assert!(
-        by_shape
-            .split('\n')
-            .all(|line| render::printable(line) == line)
-    );
+    assert_eq!(by_shape, rendered(&build(&Ledger::of(&project), Grouping::Shape)), "{tuning:?}");
+    assert!(by_shape.split('\n').all(|line| render::printable(line) == line));
 }
 
 fn assert_verdict(verdict: &Verdict, plain: &PlainVerdict) {
@@ -268,26 +217,17 @@ fn assert_verdict(verdict: &Verdict, plain: &PlainVerdict) {
         .iter()
         .enumerate()
         .filter(|(index, finding)| *index < 1000 || finding.1.is_none());
-    assert_eq!(
-        found,
-        listed.map(|(_, finding)| *finding).collect::<Vec<_>>()
-    );
+    assert_eq!(found, listed.map(|(_, finding)| *finding).collect::<Vec<_>>());
     assert_eq!(verdict.findings_total, plain.findings.len() as u64);
-    assert_eq!(
-        (verdict.rows, &verdict.last_hash),
-        (plain.line_count, &plain.last_hash)
-    );
-    assert_eq!(
-        verdict.unreadable_rows,
-        plain.line_count - plain.rows.len() as u64
-    );
+    assert_eq!((verdict.rows, &verdict.last_hash), (plain.line_count, &plain.last_hash));
+    assert_eq!(verdict.unreadable_rows, plain.line_count - plain.rows.len() as u64);
 }
 
 fn assert_figures(report: &Report, plain: &PlainVerdict) {
     let without_unmodelled = |agent| {
         let mut figures = serde_json::to_value(agent).expect("figures are JSON");
         if let Some(figures) = figures.as_object_mut() {
-            figures.retain(|key, _| key != "register" && key != "refused_commands");
+            figures.retain(|key, _| key != "register");
         }
         figures
     };
@@ -302,4 +242,8 @@ fn assert_figures(report: &Report, plain: &PlainVerdict) {
         theirs.sort_by_key(ToString::to_string);
     }
     assert_eq!(ours, theirs);
+
+    let days =
+        report.days.iter().map(|day| (day.day, day.runs, day.total_ms, day.failed, day.refused));
+    assert_eq!(days.collect::<Vec<_>>(), plain_figures::days(&plain.rows));
 }

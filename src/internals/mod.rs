@@ -6,6 +6,7 @@
 mod agreement;
 mod plain_figures;
 mod plain_json;
+mod plain_refusal;
 mod plain_verifier;
 mod round_trips;
 mod stages;
@@ -17,4 +18,4 @@ pub use plain_verifier::{KEY, head_for, mend};
 pub use round_trips::{assert_evidence_round_trips, assert_register_round_trips};
 pub use stages::Stages;
 
-pub use crate::simd::Backend;
+pub use crate::ledger::backend::Backend;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::iter::Peekable;
 use std::str::Chars;
 
-use crate::json::{MAX_DEPTH, spell_float};
+use crate::ledger::json::MAX_DEPTH;
 
 /// Code points, since a string may hold lone surrogates.
 pub(super) type Text = Vec<u32>;
@@ -43,19 +43,11 @@ pub(super) fn parse_object(line: &[u8]) -> Option<Object> {
 
 impl Value {
     pub(super) fn as_text(&self) -> Option<&Text> {
-        if let Self::Text(text) = self {
-            Some(text)
-        } else {
-            None
-        }
+        if let Self::Text(text) = self { Some(text) } else { None }
     }
 
     pub(super) fn as_list(&self) -> Option<&[Self]> {
-        if let Self::List(items) = self {
-            Some(items)
-        } else {
-            None
-        }
+        if let Self::List(items) = self { Some(items) } else { None }
     }
 
     pub(super) fn as_amount(&self) -> Option<u64> {
@@ -70,25 +62,19 @@ impl Value {
         match self {
             Self::Word(word) => (*word).to_owned(),
             Self::Integer(digits) => digits.clone(),
-            Self::Float(value) => String::from_utf8_lossy(&spell_float(*value)).into_owned(),
+            Self::Float(value) => python_repr(*value),
             Self::Text(text) => format!(
                 "\"{}\"",
-                text.iter()
-                    .map(|point| dump_code_point(*point))
-                    .collect::<String>()
+                text.iter().map(|point| dump_code_point(*point)).collect::<String>()
             ),
-            Self::List(items) => format!(
-                "[{}]",
-                items.iter().map(Self::dumps).collect::<Vec<_>>().join(", ")
-            ),
+            Self::List(items) => {
+                format!("[{}]", items.iter().map(Self::dumps).collect::<Vec<_>>().join(", "))
+            }
             Self::Object(object) => {
                 let member = |(key, value): (&Text, &Self)| {
                     format!("{}: {}", Self::Text(key.clone()).dumps(), value.dumps())
                 };
-                format!(
-                    "{{{}}}",
-                    object.iter().map(member).collect::<Vec<_>>().join(", ")
-                )
+                format!("{{{}}}", object.iter().map(member).collect::<Vec<_>>().join(", "))
             }
         }
     }
@@ -104,11 +90,9 @@ fn dump_code_point(point: u32) -> String {
         Some('\x08') => r"\b".to_owned(),
         Some('\x0c') => r"\f".to_owned(),
         Some(plain @ ' '..='~') => plain.to_string(),
-        Some(other) => other
-            .encode_utf16(&mut [0; 2])
-            .iter()
-            .map(|unit| format!("\\u{unit:04x}"))
-            .collect(),
+        Some(other) => {
+            other.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
+        }
         None => format!("\\u{point:04x}"),
     }
 }
@@ -180,13 +164,10 @@ impl Parser<'_> {
     fn escape(&mut self) -> Option<u16> {
         let letter = self.0.next()?;
         if letter == 'u' {
-            return (0..4).try_fold(0, |unit, _| {
-                Some(unit * 16 + self.0.next()?.to_digit(16)? as u16)
-            });
+            return (0..4)
+                .try_fold(0, |unit, _| Some(unit * 16 + self.0.next()?.to_digit(16)? as u16));
         }
-        "\"\\/bfnrt"
-            .find(letter)
-            .map(|index| b"\"\\/\x08\x0c\n\r\t"[index].into())
+        "\"\\/bfnrt".find(letter).map(|index| b"\"\\/\x08\x0c\n\r\t"[index].into())
     }
 }
 
@@ -213,4 +194,30 @@ fn scalar(token: &str) -> Option<Value> {
         _ if unsigned == whole => Value::Integer(token.to_owned()),
         _ => Value::Float(token.parse().ok()?),
     })
+}
+
+/// A float as Python writes it: the fewest digits that read back as it, and of those the nearest.
+fn python_repr(value: f64) -> String {
+    if value.is_infinite() {
+        return if value > 0.0 { "Infinity" } else { "-Infinity" }.to_owned();
+    }
+    // The standard library finds the fewest digits. Asking for that many rounds a tie to even, as
+    // Python does, but next to a power of two the nearest digits may not read back.
+    let shortest = format!("{:e}", value.abs());
+    let digit_count =
+        shortest.bytes().take_while(|byte| *byte != b'e').filter(u8::is_ascii_digit).count();
+    let nearest = format!("{:.*e}", digit_count - 1, value.abs());
+    let scientific = if nearest.parse() == Ok(value.abs()) { nearest } else { shortest };
+
+    let (mantissa, exponent) = scientific.split_once('e').expect("an exponent");
+    let (digits, exponent) =
+        (mantissa.replace('.', ""), exponent.parse::<i32>().expect("an integer"));
+    let whole = (exponent + 1).max(0) as usize;
+    let magnitude = match exponent {
+        ..-4 | 16.. => format!("{mantissa}e{exponent:+03}"),
+        -4..0 => format!("0.{}{digits}", "0".repeat((-exponent - 1) as usize)),
+        _ if digits.len() <= whole => format!("{digits:0<whole$}.0"),
+        _ => format!("{}.{}", &digits[..whole], &digits[whole..]),
+    };
+    if value.is_sign_negative() { format!("-{magnitude}") } else { magnitude }
 }

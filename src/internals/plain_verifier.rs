@@ -37,18 +37,14 @@ pub(super) fn text_of(row: &Object, key: &str) -> Option<String> {
 }
 
 pub(super) fn count_of(head: &Object) -> Option<u64> {
-    let spelled = head.get(&text("count"))?.dumps();
-    spelled.strip_suffix(".0").unwrap_or(&spelled).parse().ok()
+    let raw = head.get(&text("count"))?.dumps();
+    raw.strip_suffix(".0").unwrap_or(&raw).parse().ok()
 }
 
 pub(super) fn lines(text: &[u8]) -> Vec<&[u8]> {
     let ended = text.split_inclusive(|byte| *byte == b'\n');
     ended
-        .map(|line| {
-            line.strip_suffix(b"\r\n")
-                .or(line.strip_suffix(b"\n"))
-                .unwrap_or(line)
-        })
+        .map(|line| line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line))
         .collect()
 }
 
@@ -70,26 +66,17 @@ pub(super) fn verify(ledger: &[u8], head: &[u8], has_key: bool) -> PlainVerdict 
     let mut earlier_prev = None;
     for (number, line) in (1..).zip(lines(without_bom(ledger))) {
         let row = parse_object(line);
-        let prev = row
-            .as_ref()
-            .and_then(|row| row.get(&text("prev"))?.as_text().cloned());
-        let has_mac = row
-            .as_ref()
-            .is_some_and(|row| row.contains_key(&text("mac")));
+        let prev = row.as_ref().and_then(|row| row.get(&text("prev"))?.as_text().cloned());
+        let has_mac = row.as_ref().is_some_and(|row| row.contains_key(&text("mac")));
         let is_linked = prev == Some(text(verdict.last_hash.as_deref().unwrap_or_default()));
         for (kind, failed) in [
             (FindingKind::UnreadableRow, row.is_none()),
             (FindingKind::UnsignedRow, row.is_some() && !has_mac),
             (FindingKind::BrokenLink, row.is_some() && !is_linked),
-            (
-                FindingKind::BadSignature,
-                has_key && has_mac && !row.as_ref().is_some_and(is_signed),
-            ),
+            (FindingKind::BadSignature, has_key && has_mac && !row.as_ref().is_some_and(is_signed)),
         ] {
             let is_fork = kind == FindingKind::BrokenLink && prev.is_some() && prev == earlier_prev;
-            verdict
-                .findings
-                .extend(failed.then_some((kind, Some(number), is_fork)));
+            verdict.findings.extend(failed.then_some((kind, Some(number), is_fork)));
         }
         verdict.rows.extend(row.map(|row| (number, row)));
         verdict.line_count = number;
@@ -100,10 +87,7 @@ pub(super) fn verify(ledger: &[u8], head: &[u8], has_key: bool) -> PlainVerdict 
     let head_checks = match parse_object(without_bom(head)) {
         None => vec![(FindingKind::HeadUnreadable, true)],
         Some(head) => vec![
-            (
-                FindingKind::HeadCount,
-                count_of(&head) != Some(verdict.line_count),
-            ),
+            (FindingKind::HeadCount, count_of(&head) != Some(verdict.line_count)),
             (
                 FindingKind::HeadLast,
                 verdict.line_count > 0 && text_of(&head, "last") != verdict.last_hash,
@@ -112,10 +96,7 @@ pub(super) fn verify(ledger: &[u8], head: &[u8], has_key: bool) -> PlainVerdict 
         ],
     };
     verdict.findings.extend(
-        head_checks
-            .into_iter()
-            .filter(|(_, failed)| *failed)
-            .map(|(kind, _)| (kind, None, false)),
+        head_checks.into_iter().filter(|(_, failed)| *failed).map(|(kind, _)| (kind, None, false)),
     );
     verdict
 }
@@ -123,15 +104,11 @@ pub(super) fn verify(ledger: &[u8], head: &[u8], has_key: bool) -> PlainVerdict 
 /// The signed head of a ledger's text.
 pub fn head_for(ledger: &[u8]) -> Vec<u8> {
     let lines = lines(without_bom(ledger));
-    let last = lines.last().map_or("null".to_owned(), |line| {
-        format!("\"{}\"", hex(&Sha256::digest(line)))
-    });
+    let last = lines
+        .last()
+        .map_or("null".to_owned(), |line| format!("\"{}\"", hex(&Sha256::digest(line))));
     mend(
-        format!(
-            "{{\"count\": {}, \"last\": {last}, \"mac\": \"\"}}\n",
-            lines.len()
-        )
-        .as_bytes(),
+        format!("{{\"count\": {}, \"last\": {last}, \"mac\": \"\"}}\n", lines.len()).as_bytes(),
         |_| true,
     )
 }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use crate::base::text::{Encoding, printable, unguard_formula};
 use crate::need::evidence::{self, Item};
-use crate::register::{Column, Edit, Sheet};
-use crate::text::{Encoding, printable, unguard_formula};
+use crate::project::register::{Column, Edit, Sheet};
 
 /// Any bytes either read as a register that `text` can be written into, or are refused with a line
 /// number.
@@ -13,25 +13,12 @@ pub fn assert_register_round_trips(bytes: &[u8], text: &str) {
     let Ok(before) = Sheet::parse(bytes, path) else {
         return;
     };
-    assert!(
-        before
-            .warnings
-            .iter()
-            .all(|warning| warning.starts_with("Register line "))
-    );
+    assert!(before.warnings.iter().all(|warning| warning.starts_with("Register line ")));
     let value = unguard_formula(&printable(text.trim())).to_owned();
-    let cells = || {
-        vec![
-            (Column::Capability, value.clone()),
-            (Column::Status, "open".to_owned()),
-        ]
-    };
+    let cells = || vec![(Column::Capability, value.clone()), (Column::Status, "open".to_owned())];
 
     for row in [None, before.rows.len().checked_sub(1)] {
-        let edit = Edit {
-            row,
-            cells: cells(),
-        };
+        let edit = Edit { row, cells: cells() };
         let (saved, after) = match before.edited(&edit, path) {
             Ok(edited) => edited,
             Err(refusal) => {
@@ -45,12 +32,7 @@ pub fn assert_register_round_trips(bytes: &[u8], text: &str) {
         assert!(before.damage.is_none());
         let target = row.unwrap_or(before.rows.len());
         assert_eq!(after.rows[target].cell(Column::Capability), value);
-        for (index, old) in before
-            .rows
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| *index != target)
-        {
+        for (index, old) in before.rows.iter().enumerate().filter(|(index, _)| *index != target) {
             assert_eq!(
                 serde_json::to_value(old).ok().map(filled),
                 serde_json::to_value(&after.rows[index]).ok().map(filled)
@@ -63,14 +45,8 @@ pub fn assert_register_round_trips(bytes: &[u8], text: &str) {
             "the encoding loses bytes"
         );
 
-        let same_again = Edit {
-            row: Some(target),
-            cells: cells(),
-        };
-        assert_eq!(
-            after.edited(&same_again, path).ok().map(|(bytes, _)| bytes),
-            Some(saved)
-        );
+        let same_again = Edit { row: Some(target), cells: cells() };
+        assert_eq!(after.edited(&same_again, path).ok().map(|(bytes, _)| bytes), Some(saved));
     }
 }
 
@@ -85,15 +61,15 @@ fn filled(mut row: serde_json::Value) -> serde_json::Value {
 pub fn assert_evidence_round_trips(text: &str) {
     let items = evidence::parse(text);
     for item in &items {
-        let spelled = match item {
+        let raw = match item {
             Item::Pinned(citation) => citation.to_string(),
             Item::Typed(lines) => lines.to_string(),
             Item::Note(_) | Item::Malformed(_) => continue,
         };
-        assert_eq!(evidence::parse(&spelled), std::slice::from_ref(item));
+        assert_eq!(evidence::parse(&raw), std::slice::from_ref(item));
     }
     for may_be_unicode in [true, false] {
-        let note = evidence::spell_note(text, may_be_unicode);
+        let note = evidence::format_note(text, may_be_unicode);
         assert_eq!(printable(&note), note);
         let twice = evidence::appended(&note, &note).expect("a note can follow a note");
         assert_eq!(

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use crate::hash::{BatchHasher, Digest};
-use crate::input::{Chunks, Content, Ledger, Snapshot};
-use crate::row::{Index, RowReader};
-use crate::simd::Backend;
+use crate::ledger::Ledger;
+use crate::ledger::backend::Backend;
+use crate::ledger::input::{Chunks, Content, Snapshot};
+use crate::ledger::row::{Index, RowReader};
+use crate::ledger::sha256::{BatchHasher, Digest};
 
 /// One thread's buffers.
 pub struct Stages {
@@ -20,7 +21,8 @@ pub struct Stages {
 impl Stages {
     /// Stages that run on `backend`.
     pub fn new(backend: Backend) -> Self {
-        let (hasher, reader) = (BatchHasher::new(backend), RowReader::new(backend));
+        let (hasher, reader) =
+            (BatchHasher::new(backend.kernel), RowReader::new(backend.classifier));
         Self {
             backend,
             index: Index::default(),
@@ -34,16 +36,15 @@ impl Stages {
     /// Indexes `text` and hashes its lines. Gives their number.
     pub fn hash_lines(&mut self, text: &[u8]) -> usize {
         self.lines.clear();
-        self.lines
-            .extend(self.index.build(self.backend, text).lines());
+        self.lines.extend(self.index.build(self.backend.classifier, text).lines());
         self.hasher.sha256(text, &self.lines, &mut self.hashes);
         std::hint::black_box(&self.hashes).len()
     }
 
     /// Indexes `text` and reads its rows. Gives the number of readable ones.
     pub fn scan_rows(&mut self, text: &[u8]) -> usize {
-        let source = self.index.build(self.backend, text);
-        self.backend.accelerated(
+        let source = self.index.build(self.backend.classifier, text);
+        self.backend.classifier.accelerated(
             #[inline(always)]
             || {
                 let mut readable = 0;
@@ -57,17 +58,17 @@ impl Stages {
 
     /// Passes each chunk of a ledger through one stage, on this thread, and sums what it gives.
     pub fn over_chunks(&mut self, ledger: &Ledger, stage: fn(&mut Self, &[u8]) -> usize) -> usize {
-        let (_, mut body) = Snapshot::take(ledger)
+        let mut text = Snapshot::take(&ledger.input)
             .ok()
-            .and_then(|snapshot| snapshot.ledger)
+            .and_then(|snapshot| snapshot.text)
             .expect("a ledger");
-        let (mut chunks, mapping) = Chunks::new(&mut body, ledger.chunk_bytes);
+        let chunks = Chunks::new(&mut text, 0..u64::MAX, ledger.chunk_bytes, ledger.memory_map);
         let (mut buffer, mut sum) = (Vec::new(), 0);
         while let Some(chunk) = chunks.next(&mut buffer).expect("a readable ledger") {
             if let Content::Lines(text) = chunk.content {
                 sum += stage(self, text);
             }
-            mapping.inspect(|mapping| mapping.release_before(chunk.end as usize));
+            chunks.release_before(chunk.end);
         }
         sum
     }

@@ -1,6 +1,6 @@
 //! Checks what the register claims against the ledger.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use serde::Serialize;
 
@@ -8,14 +8,13 @@ use super::cases::Register;
 use super::evidence::{self, Item};
 use super::meter::{Meter, Probe, Probes};
 use super::rule::has_wildcard;
+use crate::base::text::{clipped, counted};
+use crate::base::time::Time;
 use crate::error::Result;
-use crate::hash::Digest;
-use crate::input::Ledger;
-use crate::register::{Column, RegisterRow};
-use crate::scan::{Aggregator, Scan};
-use crate::text::{clipped, counted};
-use crate::time::Time;
-use crate::verdict::Verdict;
+use crate::ledger::Ledger;
+use crate::ledger::chain::{Chain, Verdict};
+use crate::ledger::pass::{Aggregator, Pass};
+use crate::project::register::{Column, RegisterRow};
 
 /// Whether the ledger bears a row out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -71,7 +70,7 @@ pub(super) struct Case<'a> {
 }
 
 /// A register's cases, and what must be measured to judge them.
-pub(super) struct Docket<'a> {
+pub(super) struct CaseSet<'a> {
     pub(super) cases: Vec<Case<'a>>,
     probes: Probes,
 }
@@ -80,55 +79,35 @@ pub(super) struct Docket<'a> {
 pub(super) struct Measured<'a> {
     pub(super) verdict: Verdict,
     pub(super) meter: Meter<'a>,
-    hashes: BTreeMap<u64, Digest>,
+    chain: Chain,
 }
 
-impl<'a> Docket<'a> {
+impl<'a> CaseSet<'a> {
     pub(super) fn new(rows: &'a [RegisterRow], since: Option<Time>) -> Self {
         let mut uses: HashMap<&str, usize> = HashMap::new();
-        rows.iter()
-            .for_each(|row| *uses.entry(row.id()).or_default() += 1);
+        rows.iter().for_each(|row| *uses.entry(row.id()).or_default() += 1);
         let case = |row: &'a RegisterRow| Case {
             row,
             items: evidence::parse(row.cell(Column::Evidence)),
             is_id_repeated: !row.id().is_empty() && uses[row.id()] > 1,
         };
         let cases: Vec<_> = rows.iter().map(case).collect();
-        let probes = Probes::new(
-            cases
-                .iter()
-                .map(|case| (case.row.agent(), case.items.as_slice())),
-            since,
-        );
+        let probes =
+            Probes::new(cases.iter().map(|case| (case.row.agent(), case.items.as_slice())), since);
         Self { cases, probes }
     }
 
     /// Measures all cases in one scan, which feeds another aggregator too.
-    pub(super) fn measure<A: Aggregator>(
-        &self,
-        ledger: &Ledger,
+    pub(super) fn measure<'s, A: Aggregator>(
+        &'s self,
+        ledger: &'s Ledger,
         other: impl Fn() -> A + Sync,
-    ) -> Result<(Measured<'_>, A)> {
-        let watched = self
-            .cases
-            .iter()
-            .flat_map(Case::probes)
-            .map(|probe| probe.lines.last)
-            .collect();
-        let scanned = Scan {
-            watched,
-            ..Scan::default()
-        }
-        .run(ledger, || (Meter::new(&self.probes), other()))?;
-        let (meter, other) = scanned.aggregate;
-        Ok((
-            Measured {
-                verdict: scanned.verdict,
-                meter,
-                hashes: scanned.hashes,
-            },
-            other,
-        ))
+    ) -> Result<(Measured<'s>, A)> {
+        let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
+        pass.want_hashes(self.cases.iter().flat_map(Case::probes).map(|probe| probe.lines.last));
+        let (meter, other) =
+            pass.fold(&mut chain, || (Meter::new(&self.probes, &ledger.trust.accepted), other()))?;
+        Ok((Measured { verdict: pass.verdict(&chain), meter, chain }, other))
     }
 }
 
@@ -153,9 +132,7 @@ impl Case<'_> {
                 );
             }
             reasons.extend(
-                self.items
-                    .iter()
-                    .filter_map(|item| measured.objection_to(item, row.agent())),
+                self.items.iter().filter_map(|item| measured.objection_to(item, row.agent())),
             );
         }
         let verdict = match (reasons.is_empty(), row.is_labelled_verified()) {
@@ -183,7 +160,7 @@ impl Measured<'_> {
         }
         let probe = Probe::of(item)?;
         let lines = probe.lines;
-        let Some(hash) = self.hashes.get(&lines.last) else {
+        let Some(hash) = self.chain.hash_of(lines.last) else {
             return Some(match self.verdict.diagnosis.has_ledger {
                 true => format!(
                     "{lines}: past the end of the ledger, which has {}",
@@ -219,15 +196,11 @@ impl Register {
     /// Recomputes every row's citations, in one scan. With no ledger at all, no citation holds.
     pub fn audit(&self, ledger: &Ledger) -> Result<Audit> {
         let file = self.read()?;
-        let docket = Docket::new(&file.sheet.rows, None);
-        let (measured, ()) = docket.measure(ledger, || ())?;
+        let case_set = CaseSet::new(&file.sheet.rows, None);
+        let (measured, ()) = case_set.measure(ledger, || ())?;
         let is_sound = measured.verdict.is_consistent();
-        let rows: Vec<_> = docket
-            .cases
-            .iter()
-            .filter(|_| is_sound)
-            .map(|case| case.judge(&measured))
-            .collect();
+        let rows: Vec<_> =
+            case_set.cases.iter().filter(|_| is_sound).map(|case| case.judge(&measured)).collect();
         Ok(Audit {
             ok: is_sound && rows.iter().all(|row| row.verdict != Support::Unsupported),
             chain: measured.verdict,

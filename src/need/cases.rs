@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use super::evidence;
 use super::rule::has_wildcard;
+use crate::base::text::{serialize_path, storable, unguard_formula};
+use crate::base::time::{Day, Time};
 use crate::error::{Error, Result};
-use crate::files::Project;
-use crate::register::{Column, Edit, RegisterFile, RegisterRow, Status};
-use crate::text::{serialize_path, storable, unguard_formula};
-use crate::time::{Day, Time};
+use crate::project::Project;
+use crate::project::register::{Column, Edit, RegisterFile, RegisterRow, Status};
 
 /// A project's need register. Nothing is opened until a method runs.
 ///
@@ -63,40 +63,26 @@ pub struct StatusChange {
 impl StatusChange {
     /// A move to `status`, with nothing else.
     pub fn to(status: Status) -> Self {
-        Self {
-            status,
-            security: None,
-            reason: None,
-        }
+        Self { status, security: None, reason: None }
     }
 }
 
 impl Register {
     /// The first `mcp-needs.csv` in the project's `references` folders.
     pub fn of(project: &Project) -> Self {
-        Self {
-            project: project.clone(),
-            path: None,
-            today: None,
-        }
+        Self { project: project.clone(), path: None, today: None }
     }
 
     /// Uses this file instead, which must lie inside the project.
     #[must_use]
     pub fn file(self, path: impl Into<PathBuf>) -> Self {
-        Self {
-            path: Some(path.into()),
-            ..self
-        }
+        Self { path: Some(path.into()), ..self }
     }
 
     /// Writes this day into `updated`, instead of today in UTC.
     #[must_use]
     pub fn today(self, day: Day) -> Self {
-        Self {
-            today: Some(day),
-            ..self
-        }
+        Self { today: Some(day), ..self }
     }
 
     /// All rows, closed ones too.
@@ -111,14 +97,12 @@ impl Register {
 
     /// Records an agent's gap note: in the open row of that agent and capability, or in a new row.
     pub fn note(&self, agent: &str, capability: &str, text: &str) -> Result<Change> {
-        let (agent, capability) = (
-            required("--agent", agent)?,
-            required("--capability", capability)?,
-        );
+        let (agent, capability) =
+            (required("--agent", agent)?, required("--capability", capability)?);
         required("--text", text)?;
         let file = self.read_locked()?;
         let rows = &file.sheet.rows;
-        let note = evidence::spell_note(text, file.sheet.holds_unicode());
+        let note = evidence::format_note(text, file.sheet.holds_unicode());
         let is_same_case = |row: &RegisterRow| {
             row.is_open()
                 && row.agent() == agent
@@ -126,10 +110,9 @@ impl Register {
         };
         let row = rows.iter().position(is_same_case);
         let cells = match row {
-            Some(index) => vec![(
-                Column::Evidence,
-                with_evidence(&rows[index], &note, file.path())?,
-            )],
+            Some(index) => {
+                vec![(Column::Evidence, with_evidence(&rows[index], &note, file.path())?)]
+            }
             None => vec![
                 (Column::Id, next_id(rows)),
                 (Column::Agent, agent),
@@ -151,11 +134,8 @@ impl Register {
         let status = change.status;
         let mut cells = vec![(Column::Status, status.to_string())];
 
-        let security = change
-            .security
-            .as_deref()
-            .map(|text| required("--security", text))
-            .transpose()?;
+        let security =
+            change.security.as_deref().map(|text| required("--security", text)).transpose()?;
         if matches!(status, Status::Approved | Status::Built) {
             if security.is_none() && row.cell(Column::Security).is_empty() {
                 return Err(Error::usage(format!(
@@ -180,19 +160,11 @@ impl Register {
                 cells.push((Column::Decision, parts.collect::<Vec<_>>().join("; ")));
             }
             (None, Status::Retired) => {
-                return Err(Error::usage(
-                    "retired needs a reason; give it with --reason TEXT",
-                ));
+                return Err(Error::usage("retired needs a reason; give it with --reason TEXT"));
             }
             (None, _) => {}
         }
-        self.save(
-            file,
-            Edit {
-                row: Some(index),
-                cells,
-            },
-        )
+        self.save(file, Edit { row: Some(index), cells })
     }
 
     pub(super) fn read(&self) -> Result<RegisterFile> {
@@ -215,21 +187,14 @@ impl Register {
     }
 
     pub(super) fn updated(&self) -> (Column, String) {
-        (
-            Column::Updated,
-            self.today.unwrap_or_else(|| Time::now().day()).to_string(),
-        )
+        (Column::Updated, self.today.unwrap_or_else(|| Time::now().day()).to_string())
     }
 
     pub(super) fn save(&self, mut file: RegisterFile, mut edit: Edit) -> Result<Change> {
         edit.cells.push(self.updated());
         let warnings = std::mem::take(&mut file.warnings);
         let row = file.save(&edit)?;
-        Ok(Change {
-            id: row.id().to_owned(),
-            row,
-            warnings,
-        })
+        Ok(Change { id: row.id().to_owned(), row, warnings })
     }
 }
 

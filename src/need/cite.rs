@@ -4,16 +4,17 @@ use serde::Serialize;
 
 use super::cases::{Register, find_row, with_evidence};
 use super::evidence::{self, Citation, HASH_DIGITS, Item};
-use crate::error::{Error, Result};
-use crate::filter::{Filter, LineRange, RowFilter};
-use crate::hash::Digest;
-use crate::input::Ledger;
-use crate::json::string;
-use crate::register::{Column, Edit, RegisterRow};
-use crate::row::Field;
-use crate::scan::{Aggregator, Line, Scan};
-use crate::text::{clipped, shell_join};
-use crate::verdict::Verdict;
+use crate::base::text::{clipped, shell_join};
+use crate::error::{Error, Remedy, Result};
+use crate::ledger::Ledger;
+use crate::ledger::chain::{AcceptedFindings, Chain, Verdict};
+use crate::ledger::filter::{Filter, RowFilter};
+use crate::ledger::json::string;
+use crate::ledger::lines::LineRange;
+use crate::ledger::pass::{Aggregator, Line, Pass, Visitor};
+use crate::ledger::row::Field;
+use crate::ledger::sha256::Digest;
+use crate::project::register::{Column, Edit, RegisterRow};
 
 /// The outcome of [`Register::cite`]. It serialises as `need cite --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -29,16 +30,17 @@ pub struct Cited {
     pub warnings: Vec<String>,
 }
 
-struct Wanted {
+struct Wanted<'a> {
+    accepted: &'a AcceptedFindings,
     agent: Vec<u8>,
-    spelled_words: Vec<u8>,
+    raw_words: Vec<u8>,
     word_count: usize,
     window: RowFilter,
 }
 
 /// Finds one agent's runs of one command in a window.
 struct RunFinder<'a> {
-    wanted: &'a Wanted,
+    wanted: &'a Wanted<'a>,
     inside: Option<Runs>,
     /// The lines of such runs outside the window that are nearest to it, if its times are in order.
     last_before: Option<u64>,
@@ -56,11 +58,7 @@ struct Runs {
 impl Runs {
     fn and(self, other: Option<Self>) -> Self {
         let Some(other) = other else { return self };
-        let latest = if self.lines.last > other.lines.last {
-            self
-        } else {
-            other
-        };
+        let latest = if self.lines.last > other.lines.last { self } else { other };
         Self {
             lines: LineRange {
                 first: self.lines.first.min(other.lines.first),
@@ -73,24 +71,19 @@ impl Runs {
     }
 }
 
-impl Aggregator for RunFinder<'_> {
+impl Visitor for RunFinder<'_> {
     fn visit(&mut self, line: &Line) {
         let wanted = self.wanted;
-        let is_command = line
-            .row
-            .run()
-            .is_some_and(|argv| argv.first(wanted.word_count) == wanted.spelled_words);
-        if !is_command || line.row.agent() != wanted.agent {
+        let is_command =
+            line.row.run().is_some_and(|argv| argv.first(wanted.word_count) == wanted.raw_words);
+        if !is_command || line.row.agent() != wanted.agent || wanted.accepted.disowns(line.number) {
             return;
         }
         let number = line.number;
         if wanted.window.keeps(line) {
             let total_ms = line.row.amount(Field::DurationMs).unwrap_or(0).into();
             let run = Runs {
-                lines: LineRange {
-                    first: number,
-                    last: number,
-                },
+                lines: LineRange { first: number, last: number },
                 last_hash: *line.hash,
                 count: 1,
                 total_ms,
@@ -102,12 +95,11 @@ impl Aggregator for RunFinder<'_> {
             self.first_after.get_or_insert(number);
         }
     }
+}
 
+impl Aggregator for RunFinder<'_> {
     fn merge(&mut self, other: Self) {
-        self.inside = other
-            .inside
-            .map(|theirs| theirs.and(self.inside))
-            .or(self.inside);
+        self.inside = other.inside.map(|theirs| theirs.and(self.inside)).or(self.inside);
         self.last_before = self.last_before.max(other.last_before);
         self.first_after = self.first_after.into_iter().chain(other.first_after).min();
     }
@@ -120,36 +112,26 @@ struct Found {
     may_be_interleaved: bool,
 }
 
-fn find_runs(ledger: &Ledger, agent: &str, words: &[String], window: &Filter) -> Result<Found> {
+fn find_runs(pass: &mut Pass, agent: &str, words: &[String], window: &Filter) -> Result<Found> {
+    let ledger = pass.ledger;
     let wanted = Wanted {
+        accepted: &ledger.trust.accepted,
         agent: string::encode(agent),
-        spelled_words: string::encode_words(words),
+        raw_words: string::encode_words(words),
         word_count: words.len(),
         window: window.compile()?,
     };
-    let new_finder = || RunFinder {
-        wanted: &wanted,
-        inside: None,
-        last_before: None,
-        first_after: None,
-    };
-    let scanned = Scan::default().run(ledger, new_finder)?;
-    scanned.verdict.require_ledger(ledger.project().root())?;
-    let RunFinder {
-        inside,
-        last_before,
-        first_after,
-        ..
-    } = scanned.aggregate;
+    let new_finder =
+        || RunFinder { wanted: &wanted, inside: None, last_before: None, first_after: None };
+    let mut chain = Chain::default();
+    let RunFinder { inside, last_before, first_after, .. } = pass.fold(&mut chain, new_finder)?;
+    let verdict = pass.verdict(&chain);
+    verdict.require_ledger(ledger.project().root())?;
     let may_be_interleaved = inside.is_some_and(|runs| {
         last_before > Some(runs.lines.first)
             || first_after.is_some_and(|line| line < runs.lines.last)
     });
-    Ok(Found {
-        verdict: scanned.verdict,
-        runs: inside,
-        may_be_interleaved,
-    })
+    Ok(Found { verdict, runs: inside, may_be_interleaved })
 }
 
 impl Register {
@@ -163,9 +145,7 @@ impl Register {
         window: &Filter,
     ) -> Result<Cited> {
         if words.is_empty() {
-            return Err(Error::usage(
-                "no command to cite; put its first words after --",
-            ));
+            return Err(Error::usage("no command to cite; put its first words after --"));
         }
         let file = self.read_locked()?;
         let index = find_row(&file, id)?;
@@ -182,10 +162,8 @@ impl Register {
         }
         let runs = found.runs.ok_or_else(|| {
             let (agent, command) = (clipped(row.agent()), clipped(&shell_join(words)));
-            let within = window
-                .description()
-                .map(|window| format!(" ({window})"))
-                .unwrap_or_default();
+            let within =
+                window.description().map(|window| format!(" ({window})")).unwrap_or_default();
             Error::not_found(format!(
                 "{agent} has no run that starts with `{command}`{within}; \
                 see `ledgerscan report` for its commands"
@@ -201,25 +179,11 @@ impl Register {
         };
         let mut cells = vec![(Column::Verified, "yes".to_owned())];
         if !evidence::parse(row.cell(Column::Evidence)).contains(&Item::Pinned(citation.clone())) {
-            cells.push((
-                Column::Evidence,
-                with_evidence(row, &citation.to_string(), file.path())?,
-            ));
+            cells.push((Column::Evidence, with_evidence(row, &citation.to_string(), file.path())?));
         }
-        let change = self.save(
-            file,
-            Edit {
-                row: Some(index),
-                cells,
-            },
-        )?;
+        let change = self.save(file, Edit { row: Some(index), cells })?;
         warnings.extend(change.warnings);
-        Ok(Cited {
-            chain: found.verdict,
-            citation: Some(citation),
-            row: change.row,
-            warnings,
-        })
+        Ok(Cited { chain: found.verdict, citation: Some(citation), row: change.row, warnings })
     }
 }
 
@@ -231,27 +195,23 @@ fn measure(
     window: &Filter,
     warnings: &mut Vec<String>,
 ) -> Result<Found> {
-    let found = find_runs(ledger, agent, words, window)?;
-    let Some(in_window) = found
-        .runs
-        .filter(|_| found.may_be_interleaved && found.verdict.is_consistent())
+    let mut pass = Pass::open(ledger)?;
+    let found = find_runs(&mut pass, agent, words, window)?;
+    let Some(in_window) =
+        found.runs.filter(|_| found.may_be_interleaved && found.verdict.is_consistent())
     else {
         return Ok(found);
     };
-    if !ledger.can_be_reread() {
-        return Err(Error::usage(
-            "the ledger's times are not in order, and a pipe cannot be read twice; \
-             choose the runs with --lines",
-        ));
+    if pass.is_stream() {
+        let message =
+            "the ledger's times are not in order, and a pipe or an archive cannot be read twice";
+        return Err(Error::usage(message).with_remedy(Remedy::ChooseLines));
     }
     let found = find_runs(
-        ledger,
+        &mut pass,
         agent,
         words,
-        &Filter {
-            lines: Some(in_window.lines),
-            ..Filter::default()
-        },
+        &Filter { lines: Some(in_window.lines), ..Filter::default() },
     )?;
     if found.runs.is_some_and(|runs| runs.count > in_window.count) {
         warnings.push(format!(

@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::audit::Docket;
+use super::audit::CaseSet;
 use super::cases::{Register, find_row};
 use super::{Answers, Ruling, rule};
+use crate::base::text::clipped;
 use crate::error::Result;
-use crate::input::Ledger;
-use crate::register::{Column, Edit, RegisterFile, Status};
-use crate::text::clipped;
-use crate::verdict::Verdict;
+use crate::ledger::Ledger;
+use crate::ledger::chain::Verdict;
+use crate::project::register::{Column, Edit, RegisterFile, Status};
 
 /// The outcome of [`Register::decide`]. It serialises as `need decide --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -57,23 +57,11 @@ impl Register {
         let cells = vec![
             (Column::Decision, ruling.decision.to_string()),
             (Column::Status, ruling.status.to_string()),
-            (
-                Column::Kind,
-                ruling.kind.map(|kind| kind.to_string()).unwrap_or_default(),
-            ),
+            (Column::Kind, ruling.kind.map(|kind| kind.to_string()).unwrap_or_default()),
             (Column::Tools, ruling.tools.join(";")),
         ];
-        self.save(
-            file,
-            Edit {
-                row: Some(index),
-                cells,
-            },
-        )?;
-        Ok(Decided {
-            saved: true,
-            ..decided
-        })
+        self.save(file, Edit { row: Some(index), cells })?;
+        Ok(Decided { saved: true, ..decided })
     }
 }
 
@@ -83,9 +71,9 @@ fn decide_row(
     ledger: &Ledger,
     answers: &Answers,
 ) -> Result<Decided> {
-    let docket = Docket::new(&file.sheet.rows[index..=index], None);
-    let (measured, ()) = docket.measure(ledger, || ())?;
-    let audited = docket.cases[0].judge(&measured);
+    let case_set = CaseSet::new(&file.sheet.rows[index..=index], None);
+    let (measured, ()) = case_set.measure(ledger, || ())?;
+    let audited = case_set.cases[0].judge(&measured);
     let is_sound = measured.verdict.is_consistent();
     let objections = audited
         .reasons
@@ -93,9 +81,7 @@ fn decide_row(
         .filter(|_| is_sound)
         .map(|reason| format!("The row is unsupported: {reason}."));
     Ok(Decided {
-        ruling: is_sound
-            .then(|| rule(&audited.agent, audited.cost_ms, answers))
-            .transpose()?,
+        ruling: is_sound.then(|| rule(&audited.agent, audited.cost_ms, answers)).transpose()?,
         cost_ms: audited.cost_ms.filter(|_| is_sound),
         saved: false,
         warnings: file.warnings.iter().cloned().chain(objections).collect(),

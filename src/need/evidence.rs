@@ -7,9 +7,9 @@ use std::fmt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::filter::LineRange;
-use crate::json::string;
-use crate::text::escape_json_output;
+use crate::base::text::escape_json_output;
+use crate::ledger::json::string;
+use crate::ledger::lines::LineRange;
 
 /// How many hex digits of a line's hash a citation keeps.
 pub(super) const HASH_DIGITS: usize = 32;
@@ -35,29 +35,16 @@ pub struct Citation {
 
 impl Citation {
     pub(super) fn lines(&self) -> LineRange {
-        LineRange {
-            first: self.first_line,
-            last: self.last_line,
-        }
+        LineRange { first: self.first_line, last: self.last_line }
     }
 }
 
 impl fmt::Display for Citation {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            first_line,
-            last_line,
-            hash,
-            count,
-            total_ms,
-            ..
-        } = self;
+        let Self { first_line, last_line, hash, count, total_ms, .. } = self;
         let words = string::encode_words(&self.words);
         let words = String::from_utf8_lossy(&words);
-        write!(
-            formatter,
-            "lines {first_line}-{last_line} @{hash} [{words}] x{count} {total_ms} ms"
-        )
+        write!(formatter, "lines {first_line}-{last_line} @{hash} [{words}] x{count} {total_ms} ms")
     }
 }
 
@@ -73,27 +60,17 @@ pub(crate) enum Item {
 }
 
 /// A gap note as it is stored. Every character survives, and none reaches a terminal raw.
-pub(crate) fn spell_note(text: &str, may_be_unicode: bool) -> String {
+pub(crate) fn format_note(text: &str, may_be_unicode: bool) -> String {
     if may_be_unicode {
-        return format!(
-            "note: {}",
-            escape_json_output(serde_json::Value::from(text).to_string())
-        );
+        return format!("note: {}", escape_json_output(serde_json::Value::from(text).to_string()));
     }
-    format!(
-        "note: \"{}\"",
-        String::from_utf8_lossy(&string::encode(text))
-    )
+    format!("note: \"{}\"", String::from_utf8_lossy(&string::encode(text)))
 }
 
 /// `evidence` with one more item. `None` if what is there would swallow it or change its meaning,
 /// as a note with an unclosed quote would.
 pub(crate) fn appended(evidence: &str, item: &str) -> Option<String> {
-    let joined = if evidence.is_empty() {
-        item.to_owned()
-    } else {
-        format!("{evidence}; {item}")
-    };
+    let joined = if evidence.is_empty() { item.to_owned() } else { format!("{evidence}; {item}") };
     (parse(&joined) == [parse(evidence), parse(item)].concat()).then_some(joined)
 }
 
@@ -131,20 +108,12 @@ impl<'a> Cursor<'a> {
     }
 
     fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
-        self.take(
-            self.0
-                .find(|character| !wanted(character))
-                .unwrap_or(self.0.len()),
-        )
+        self.take(self.0.find(|character| !wanted(character)).unwrap_or(self.0.len()))
     }
 
     /// Takes `expected`, with the white space before and after it, or nothing.
     fn eat(&mut self, expected: &str) -> bool {
-        self.0
-            .trim_start()
-            .strip_prefix(expected)
-            .map(|rest| self.0 = rest.trim_start())
-            .is_some()
+        self.0.trim_start().strip_prefix(expected).map(|rest| self.0 = rest.trim_start()).is_some()
     }
 
     fn digits(&mut self) -> &'a str {
@@ -167,9 +136,7 @@ impl<'a> Cursor<'a> {
         let mut after = *self;
         match after.json::<String>() {
             Some(text)
-                if !after
-                    .0
-                    .starts_with(|next: char| next.is_alphanumeric() || next == '"') =>
+                if !after.0.starts_with(|next: char| next.is_alphanumeric() || next == '"') =>
             {
                 *self = after;
                 text
@@ -206,10 +173,7 @@ impl<'a> Cursor<'a> {
         let first = Some(self.digits()).filter(|digits| !digits.is_empty())?;
         let mut last = first;
         let mut ahead = *self;
-        if ["-", "–", "—", "−", "..", "to"]
-            .iter()
-            .any(|dash| ahead.eat(dash))
-        {
+        if ["-", "–", "—", "−", "..", "to"].iter().any(|dash| ahead.eat(dash)) {
             ahead.eat("L");
             let digits = ahead.digits();
             if !digits.is_empty() {
@@ -248,9 +212,7 @@ impl<'a> Cursor<'a> {
 
     fn pinned(&mut self, lines: LineRange) -> Option<Citation> {
         self.eat("@");
-        let hash = self
-            .take_while(|digit| digit.is_ascii_hexdigit())
-            .to_ascii_lowercase();
+        let hash = self.take_while(|digit| digit.is_ascii_hexdigit()).to_ascii_lowercase();
         (hash.len() == HASH_DIGITS).then_some(())?;
         let words = self.json()?;
         self.eat("x").then_some(())?;
@@ -286,16 +248,10 @@ mod tests {
     #[test]
     fn typed_spellings() {
         assert_eq!(typed("ledger line 12"), [(12, 12)]);
-        assert_eq!(
-            typed("Lines 12-15, 40 and 41"),
-            [(12, 15), (40, 40), (41, 41)]
-        );
+        assert_eq!(typed("Lines 12-15, 40 and 41"), [(12, 15), (40, 40), (41, 41)]);
         assert_eq!(typed("rows 3–9 (@security agreed)"), [(3, 9)]);
         assert_eq!(typed("L3; L7-L9,L11"), [(3, 3), (7, 9), (11, 11)]);
-        assert_eq!(
-            typed("lines: 1 to 5, 40 runs; lines 7, 2.5 s"),
-            [(1, 5), (7, 7)]
-        );
+        assert_eq!(typed("lines: 1 to 5, 40 runs; lines 7, 2.5 s"), [(1, 5), (7, 7)]);
         assert_eq!(typed("lines 1-5 @security"), [(1, 5)]);
         assert_eq!(typed("pipeline 3, URL4, src/L5, 12 lines, line"), []);
     }
@@ -311,9 +267,7 @@ mod tests {
 
     #[test]
     fn a_pinned_citation_prints_as_it_was_read() {
-        let [Item::Pinned(citation)] = &parse(PINNED)[..] else {
-            panic!("not read")
-        };
+        let [Item::Pinned(citation)] = &parse(PINNED)[..] else { panic!("not read") };
         assert_eq!(citation.to_string(), PINNED);
     }
 
@@ -321,18 +275,12 @@ mod tests {
     fn a_damaged_citation_does_not_fall_back_to_a_typed_one() {
         let cuts = (PINNED.find('@').unwrap() + 1..PINNED.len()).map(|length| &PINNED[..length]);
         for evidence in cuts.chain(["lines 9-3", "line 0", "line 99999999999999999999"]) {
-            assert!(
-                matches!(parse(evidence)[0], Item::Malformed(_)),
-                "{evidence}"
-            );
+            assert!(matches!(parse(evidence)[0], Item::Malformed(_)), "{evidence}");
         }
     }
 
     #[test]
     fn nothing_is_appended_to_an_unclosed_note() {
-        assert_eq!(
-            appended(r#"note: "open"#, &spell_note(" lines 1-2", true)),
-            None
-        );
+        assert_eq!(appended(r#"note: "open"#, &format_note(" lines 1-2", true)), None);
     }
 }

@@ -8,11 +8,12 @@ use super::cases::{Register, as_cell};
 use super::reference::{Audience, reference};
 use super::rule::is_orchestrator;
 use super::ruling::Decision;
+use crate::base::fs::{Draft, JsonFile};
+use crate::base::text::{clipped, csv_cell, serialize_path};
 use crate::error::{Error, Result};
-use crate::files::{Draft, JsonFile, refuse_runner_folder};
-use crate::register::{Column, REGISTER_NAME, RegisterRow, Sheet, lock_for_writing};
-use crate::team::{ORCHESTRATOR_ONLY, Roster, Team, WritePolicy, null_as_default};
-use crate::text::{clipped, csv_cell, serialize_path};
+use crate::project::refuse_runner_folder;
+use crate::project::register::{Column, REGISTER_NAME, RegisterRow, Sheet, lock_for_writing};
+use crate::project::team::{ORCHESTRATOR_ONLY, Roster, Team, WritePolicy, null_as_default};
 
 const REFERENCE_NAME: &str = "mcp-need.reference.md";
 
@@ -44,18 +45,11 @@ impl Hint {
     /// The agents on the roster that use this integration, once each and in order.
     fn agents(&self, roster: &Roster, warnings: &mut Vec<String>) -> Vec<String> {
         let mut agents = Vec::new();
-        for user in self
-            .used_by_components
-            .iter()
-            .map(|user| user.trim())
-            .filter(|user| !user.is_empty())
+        for user in
+            self.used_by_components.iter().map(|user| user.trim()).filter(|user| !user.is_empty())
         {
             let is_component = roster.components.iter().any(|component| component == user);
-            let agent = if is_component {
-                Roster::expert_of(user)
-            } else {
-                user.to_owned()
-            };
+            let agent = if is_component { Roster::expert_of(user) } else { user.to_owned() };
             if !roster.agents.contains(&agent) {
                 let (integration, user) = (clipped(&self.integration), clipped(user));
                 warnings.push(format!(
@@ -110,15 +104,9 @@ pub fn seed_rows(register: &Register, team: &Team) -> Result<Seeding> {
             ids.push(id);
         }
     }
-    let path = place_of(register, team)?;
+    let path = path_of(register, team)?;
     let rows = Sheet::parse(text.as_bytes(), &path)?.rows;
-    Ok(Seeding {
-        register: path,
-        created: false,
-        rows,
-        warnings,
-        text,
-    })
+    Ok(Seeding { register: path, created: false, rows, warnings, text })
 }
 
 fn require_write_policy(brief: &JsonFile, roster: &Roster) -> Result<()> {
@@ -157,34 +145,25 @@ fn seed_record(id: &str, agent: &str, hint: &Hint, register: &Register) -> Strin
 fn slug(text: &str) -> String {
     let lower = text.to_lowercase();
     let words = lower.split(|character: char| !character.is_alphanumeric());
-    words
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join("-")
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
 }
 
 fn unused_id(wanted: &str, used: &[String]) -> String {
     let mut candidates =
         std::iter::once(wanted.to_owned()).chain((2..).map(|number| format!("{wanted}-{number}")));
-    candidates
-        .find(|id| !used.contains(id))
-        .expect("the numbers outlast the rows")
+    candidates.find(|id| !used.contains(id)).expect("the numbers outlast the rows")
 }
 
 /// The named register, or the one that exists, or beside the build log if a search would find it
 /// there.
-fn place_of(register: &Register, team: &Team) -> Result<PathBuf> {
+fn path_of(register: &Register, team: &Team) -> Result<PathBuf> {
     let project = &register.project;
     if let Some(path) = &register.path {
         return std::path::absolute(path).map_err(|cause| Error::io("create", path, cause));
     }
-    let log_folder = team.build_log_path().and_then(|path| {
-        std::path::absolute(path)
-            .ok()?
-            .parent()?
-            .canonicalize()
-            .ok()
-    });
+    let log_folder = team
+        .build_log_path()
+        .and_then(|path| std::path::absolute(path).ok()?.parent()?.canonicalize().ok());
     let is_log_folder =
         |folder: &PathBuf| log_folder.is_some() && folder.canonicalize().ok() == log_folder;
     let folder = project
@@ -204,14 +183,12 @@ impl Register {
     pub fn init(&self, team: &Team) -> Result<Seeding> {
         let mut seeding = seed_rows(self, team)?;
         refuse_runner_folder(Some(&self.project), &seeding.register)?;
-        let place = self.project.confine_new(&seeding.register)?;
-        let _lock = lock_for_writing(&place)?;
-        if place.open()?.is_some() {
-            seeding
-                .warnings
-                .push("The register exists, and was left as it is.".to_owned());
+        let entry = self.project.confine_new(&seeding.register)?;
+        let _lock = lock_for_writing(&entry)?;
+        if entry.open()?.is_some() {
+            seeding.warnings.push("The register exists, and was left as it is.".to_owned());
         } else {
-            Draft::holding(place, seeding.text.as_bytes())?.create()?;
+            Draft::holding(entry, seeding.text.as_bytes())?.create()?;
             seeding.created = true;
         }
         self.write_reference(&seeding.register)?;
@@ -219,12 +196,10 @@ impl Register {
     }
 
     fn write_reference(&self, register: &Path) -> Result<()> {
-        let place = self
-            .project
-            .confine_new(register.with_file_name(REFERENCE_NAME))?;
-        if place.is_taken() {
+        let entry = self.project.confine_new(register.with_file_name(REFERENCE_NAME))?;
+        if entry.is_taken() {
             return Ok(());
         }
-        Draft::holding(place, reference(Audience::Operator).as_bytes())?.create()
+        Draft::holding(entry, reference(Audience::Operator).as_bytes())?.create()
     }
 }

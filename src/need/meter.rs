@@ -7,12 +7,13 @@
 use std::collections::BTreeMap;
 
 use super::evidence::Item;
-use crate::filter::LineRange;
-use crate::json::string;
-use crate::row::{Action, Field, Words};
-use crate::scan::{Aggregator, Line};
-use crate::table::Table;
-use crate::time::Time;
+use crate::base::byte_map::ByteMap;
+use crate::base::time::Time;
+use crate::ledger::chain::AcceptedFindings;
+use crate::ledger::json::string;
+use crate::ledger::lines::LineRange;
+use crate::ledger::pass::{Aggregator, Line, Visitor};
+use crate::ledger::row::{Action, Field, Words};
 
 /// A citation as the meter sees it. A typed one has no words.
 #[derive(Clone, Copy)]
@@ -24,14 +25,10 @@ pub(super) struct Probe<'a> {
 impl<'a> Probe<'a> {
     pub(super) fn of(item: &'a Item) -> Option<Self> {
         match item {
-            Item::Pinned(citation) => Some(Self {
-                lines: citation.lines(),
-                words: &citation.words,
-            }),
-            Item::Typed(lines) => Some(Self {
-                lines: *lines,
-                words: &[],
-            }),
+            Item::Pinned(citation) => {
+                Some(Self { lines: citation.lines(), words: &citation.words })
+            }
+            Item::Typed(lines) => Some(Self { lines: *lines, words: &[] }),
             Item::Note(_) | Item::Malformed(_) => None,
         }
     }
@@ -42,7 +39,7 @@ impl<'a> Probe<'a> {
 pub(super) struct Probes {
     /// The first line of each zone but the first, ascending.
     zone_starts: Vec<u64>,
-    agents: Table<AgentProbes>,
+    agents: ByteMap<AgentProbes>,
     agent_count: usize,
     /// Where the window of a review starts.
     since: Option<Time>,
@@ -51,7 +48,7 @@ pub(super) struct Probes {
 struct AgentProbes {
     index: usize,
     /// From spelled words to an index into `commands`.
-    command_indices: Table<usize>,
+    command_indices: ByteMap<usize>,
     /// The first has no words, and takes what no other does.
     commands: Vec<Vec<String>>,
     /// The commands' numbers of words, descending.
@@ -63,26 +60,19 @@ impl Probes {
         rows: impl Iterator<Item = (&'a str, &'a [Item])>,
         since: Option<Time>,
     ) -> Self {
-        let mut probes = Self {
-            since,
-            ..Self::default()
-        };
+        let mut probes = Self { since, ..Self::default() };
         for (agent, items) in rows {
             let new_agent = || AgentProbes {
                 index: probes.agent_count,
-                command_indices: Table::default(),
+                command_indices: ByteMap::default(),
                 commands: vec![Vec::new()],
                 lengths: Vec::new(),
             };
-            let index = probes
-                .agents
-                .index_or_add(&string::encode(agent), new_agent);
+            let index = probes.agents.index_or_add(&string::encode(agent), new_agent);
             probes.agent_count = probes.agent_count.max(index + 1);
             for probe in items.iter().filter_map(Probe::of) {
                 probes.agents.values_mut()[index].add_command(probe.words);
-                probes
-                    .zone_starts
-                    .extend([probe.lines.first, probe.lines.last.saturating_add(1)]);
+                probes.zone_starts.extend([probe.lines.first, probe.lines.last.saturating_add(1)]);
             }
         }
         probes.zone_starts.sort_unstable();
@@ -100,24 +90,18 @@ impl AgentProbes {
         if words.is_empty() {
             return;
         }
-        self.command_indices
-            .index_or_add(&string::encode_words(words), || {
-                self.commands.push(words.to_vec());
-                self.commands.len() - 1
-            });
-        if let Err(position) = self
-            .lengths
-            .binary_search_by(|length| words.len().cmp(length))
-        {
+        self.command_indices.index_or_add(&string::encode_words(words), || {
+            self.commands.push(words.to_vec());
+            self.commands.len() - 1
+        });
+        if let Err(position) = self.lengths.binary_search_by(|length| words.len().cmp(length)) {
             self.lengths.insert(position, words.len());
         }
     }
 
     fn command_of(&self, argv: Words) -> usize {
-        let known = self
-            .lengths
-            .iter()
-            .find_map(|length| self.command_indices.get(argv.first(*length)));
+        let known =
+            self.lengths.iter().find_map(|length| self.command_indices.get(argv.first(*length)));
         known.copied().unwrap_or(0)
     }
 }
@@ -159,34 +143,24 @@ struct AgentMeter {
 }
 
 pub(super) struct Meter<'a> {
+    accepted: &'a AcceptedFindings,
     probes: &'a Probes,
     agents: Vec<AgentMeter>,
     /// The zone that this thread has reached, and its cells so far by agent and command.
     zone: usize,
-    open_cells: Table<Cell>,
+    open_cells: ByteMap<Cell>,
 }
 
 impl<'a> Meter<'a> {
-    pub(super) fn new(probes: &'a Probes) -> Self {
-        let agents = (0..probes.agent_count)
-            .map(|_| AgentMeter::default())
-            .collect();
-        Self {
-            probes,
-            agents,
-            zone: 0,
-            open_cells: Table::default(),
-        }
+    pub(super) fn new(probes: &'a Probes, accepted: &'a AcceptedFindings) -> Self {
+        let agents = (0..probes.agent_count).map(|_| AgentMeter::default()).collect();
+        Self { accepted, probes, agents, zone: 0, open_cells: ByteMap::default() }
     }
 
     fn close_zone(&mut self) {
         for (key, cell) in std::mem::take(&mut self.open_cells).iter() {
             let [agent, command] = [0, 1].map(|half| usize::from_ne_bytes(key.as_chunks().0[half]));
-            self.agents[agent]
-                .cells
-                .entry(self.zone)
-                .or_default()
-                .insert(command, *cell);
+            self.agents[agent].cells.entry(self.zone).or_default().insert(command, *cell);
         }
     }
 
@@ -232,58 +206,39 @@ impl<'a> Meter<'a> {
     }
 }
 
-impl Aggregator for Meter<'_> {
+impl Visitor for Meter<'_> {
     #[inline]
     fn visit(&mut self, line: &Line) {
         let Some(agent) = self.probes.agents.get(line.row.agent()) else {
             return;
         };
-        let is_in_window = self
-            .probes
-            .since
-            .is_none_or(|since| line.time.is_some_and(|time| time >= since));
+        if self.accepted.disowns(line.number) {
+            return;
+        }
+        let is_in_window =
+            self.probes.since.is_none_or(|since| line.time.is_some_and(|time| time >= since));
         self.agents[agent.index].is_active_in_window |= is_in_window;
         let (command, all) = match (line.row.run(), line.row.action()) {
             (Some(argv), _) => {
                 let total_ms = line.row.amount(Field::DurationMs).unwrap_or(0).into();
-                (
-                    agent.command_of(argv),
-                    Measure {
-                        runs: 1,
-                        total_ms,
-                        writes: 0,
-                    },
-                )
+                (agent.command_of(argv), Measure { runs: 1, total_ms, writes: 0 })
             }
-            (None, Action::ApplyProposal | Action::Write(_)) => (
-                0,
-                Measure {
-                    writes: 1,
-                    ..Measure::default()
-                },
-            ),
+            (None, Action::ApplyProposal | Action::Write(_)) => {
+                (0, Measure { writes: 1, ..Measure::default() })
+            }
             _ => return,
         };
-        if self
-            .probes
-            .zone_starts
-            .get(self.zone)
-            .is_some_and(|next| *next <= line.number)
-        {
+        if self.probes.zone_starts.get(self.zone).is_some_and(|next| *next <= line.number) {
             self.close_zone();
             self.zone = self.probes.zone_of(line.number);
         }
         let key = [agent.index, command].map(usize::to_ne_bytes);
-        let in_window = if is_in_window {
-            all
-        } else {
-            Measure::default()
-        };
-        self.open_cells
-            .entry(key.as_flattened())
-            .add(Cell { all, in_window });
+        let in_window = if is_in_window { all } else { Measure::default() };
+        self.open_cells.entry(key.as_flattened()).add(Cell { all, in_window });
     }
+}
 
+impl Aggregator for Meter<'_> {
     fn settle(&mut self) {
         self.close_zone();
     }

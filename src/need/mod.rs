@@ -43,4 +43,4 @@ pub use review::{CostlyCommand, Grant, OverThreshold, Review, ReviewOptions};
 pub use rule::rule;
 pub use ruling::{Decision, Question, Ruling};
 
-pub use crate::register::{RegisterRow, Status};
+pub use crate::project::register::{RegisterRow, Status};

@@ -4,17 +4,19 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::audit::{Case, Docket, Measured};
+use super::audit::{Case, CaseSet, Measured};
 use super::cases::Register;
 use super::meter::Probe;
+use crate::base::text::shell_join;
+use crate::base::time::Time;
 use crate::error::Result;
-use crate::filter::{Filter, LineRange};
-use crate::input::Ledger;
-use crate::register::{Column, RegisterRow, Status};
-use crate::report::{CommandFigures, Report, ReportOptions, Tally};
-use crate::text::shell_join;
-use crate::time::Time;
-use crate::verdict::Verdict;
+use crate::ledger::Ledger;
+use crate::ledger::chain::Verdict;
+use crate::ledger::filter::Filter;
+use crate::ledger::lines::LineRange;
+use crate::project::register::{Column, RegisterRow, Status};
+use crate::report::tally::Counter;
+use crate::report::{self, CommandFigures, Report, ReportOptions, Settings};
 
 /// How many commands are listed when no threshold says which are costly.
 const COSTLIEST: usize = 10;
@@ -108,16 +110,13 @@ impl Register {
     /// Sets the register beside the ledger's recent rows, in one scan. It decides nothing.
     pub fn review(&self, ledger: &Ledger, options: &ReviewOptions) -> Result<Review> {
         let file = self.read()?;
-        let docket = Docket::new(&file.sheet.rows, options.since);
+        let case_set = CaseSet::new(&file.sheet.rows, options.since);
         let window = ReportOptions {
-            filter: Filter {
-                since: options.since,
-                ..Filter::default()
-            },
+            filter: Filter { since: options.since, ..Filter::default() },
             ..ReportOptions::default()
         };
-        let rules = window.rules()?;
-        let (measured, tally) = docket.measure(ledger, || Tally::new(&rules))?;
+        let settings = Settings::new(&window)?;
+        let (measured, counter) = case_set.measure(ledger, || Counter::new(settings.rules()))?;
         let mut review = Review {
             chain: measured.verdict.clone(),
             since: options.since,
@@ -129,11 +128,13 @@ impl Register {
             warnings: file.warnings.clone(),
         };
         if review.chain.is_consistent() {
-            docket
-                .cases
-                .iter()
-                .for_each(|case| review.consider(case, &measured));
-            review.list_commands(Report::of(tally, measured.verdict, &window), &docket.cases);
+            case_set.cases.iter().for_each(|case| review.consider(case, &measured));
+            let counted = report::Measured {
+                verdict: measured.verdict,
+                tally: counter.tally,
+                open_starts: None,
+            };
+            review.list_commands(Report::of(counted, &settings), &case_set.cases);
         }
         Ok(review)
     }
@@ -145,23 +146,15 @@ impl Review {
         match row.status() {
             Some(Status::Waiting) => {
                 // A cited command is followed beyond its citation. Typed lines name no command.
-                let everywhere = LineRange {
-                    first: 1,
-                    last: u64::MAX,
-                };
+                let everywhere = LineRange { first: 1, last: u64::MAX };
                 let widen = |probe| match probe {
                     Probe { words: [], .. } => probe,
-                    _ => Probe {
-                        lines: everywhere,
-                        ..probe
-                    },
+                    _ => Probe { lines: everywhere, ..probe },
                 };
                 let probes: Vec<_> = case.probes().into_iter().map(widen).collect();
                 let now = measured.meter.measure_window(row.agent(), &probes);
                 if now.runs > 0
-                    && self
-                        .threshold_ms
-                        .is_some_and(|threshold| now.total_ms >= threshold.into())
+                    && self.threshold_ms.is_some_and(|threshold| now.total_ms >= threshold.into())
                 {
                     let (id, agent) = (row.id().to_owned(), row.agent().to_owned());
                     self.over_threshold.push(OverThreshold {
@@ -185,25 +178,15 @@ impl Review {
     fn list_commands(&mut self, report: Report, cases: &[Case]) {
         let threshold = self.threshold_ms.map_or(1, u128::from);
         let commands = report.agents.into_iter().flat_map(|(agent, figures)| {
-            let costly = figures
-                .commands
-                .into_iter()
-                .filter(|command| command.total_ms >= threshold);
-            costly.map(move |command| CostlyCommand {
-                agent: agent.clone(),
-                command,
-            })
+            let costly =
+                figures.commands.into_iter().filter(|command| command.total_ms >= threshold);
+            costly.map(move |command| CostlyCommand { agent: agent.clone(), command })
         });
         let mut commands: Vec<_> = commands.collect();
         commands.sort_by_key(|costly| Reverse(costly.command.total_ms));
-        let without_row = commands
-            .into_iter()
-            .filter(|costly| !cases.iter().any(|case| is_about(case, costly)));
-        let limit = if self.threshold_ms.is_some() {
-            usize::MAX
-        } else {
-            COSTLIEST
-        };
+        let without_row =
+            commands.into_iter().filter(|costly| !cases.iter().any(|case| is_about(case, costly)));
+        let limit = if self.threshold_ms.is_some() { usize::MAX } else { COSTLIEST };
         self.commands_without_row = without_row.take(limit).collect();
     }
 }
@@ -211,12 +194,7 @@ impl Review {
 /// Whether a row cites the command, types the line of its first or last run, or names it as its
 /// capability.
 fn is_about(case: &Case, costly: &CostlyCommand) -> bool {
-    let CommandFigures {
-        prefix,
-        first_line,
-        last_line,
-        ..
-    } = &costly.command;
+    let CommandFigures { prefix, first_line, last_line, .. } = &costly.command;
     let cites_it = |probe: &Probe| match probe.words {
         [] => probe.lines.contains(*first_line) || probe.lines.contains(*last_line),
         words => words.starts_with(prefix) || prefix.starts_with(words),

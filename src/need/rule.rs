@@ -2,8 +2,8 @@
 
 use super::answers::{Answers, SideEffects, Trust};
 use super::ruling::{Decision, Question, Ruling};
+use crate::base::text::printable;
 use crate::error::{Error, Result};
-use crate::text::printable;
 
 pub(super) fn is_orchestrator(agent: &str) -> bool {
     matches!(agent, "orchestrator" | "bridge-orchestrator")
@@ -64,12 +64,7 @@ pub fn rule(agent: &str, cost_ms: Option<u128>, answers: &Answers) -> Result<Rul
             "A runner-path fix would do. Make it, then measure again with `ledgerscan compare`.";
         return settled(Decision::UseRunnerPath, Q4, why);
     }
-    if needed(
-        answers.runs_code,
-        Q5,
-        "Does the server run code?",
-        "--runs-code yes|no",
-    )? {
+    if needed(answers.runs_code, Q5, "Does the server run code?", "--runs-code yes|no")? {
         return propose(
             Decision::ProposeKind3,
             Q5,
@@ -102,25 +97,14 @@ fn needed<T>(answer: Option<T>, question: Question, text: &str, flag: &str) -> R
 }
 
 fn writes_or_reaches_out(answers: &Answers) -> Result<bool> {
-    let has_effects = matches!(
-        answers.side_effects,
-        Some(SideEffects::Write | SideEffects::Destructive)
-    );
+    let has_effects =
+        matches!(answers.side_effects, Some(SideEffects::Write | SideEffects::Destructive));
     if has_effects || answers.reaches_network == Some(true) {
         return Ok(true);
     }
     let reaching = "Would the server reach a third party from the agent's side?";
-    Ok(needed(
-        answers.writes,
-        Question::Q1,
-        "Would the server write?",
-        "--writes yes|no",
-    )? || needed(
-        answers.reaches_network,
-        Question::Q1,
-        reaching,
-        "--reaches-network yes|no",
-    )?)
+    Ok(needed(answers.writes, Question::Q1, "Would the server write?", "--writes yes|no")?
+        || needed(answers.reaches_network, Question::Q1, reaching, "--reaches-network yes|no")?)
 }
 
 fn needs_review(answers: &Answers) -> Result<bool> {
@@ -131,12 +115,8 @@ fn needs_review(answers: &Answers) -> Result<bool> {
         "--trust first-party|third-party|unknown",
         "--side-effects read|write|destructive|unknown",
     );
-    Ok(needed(
-        answers.trust,
-        Question::Q2,
-        "Is the server first-party?",
-        trust_flag,
-    )? != Trust::FirstParty
+    Ok(needed(answers.trust, Question::Q2, "Is the server first-party?", trust_flag)?
+        != Trust::FirstParty
         || needed(
             answers.side_effects,
             Question::Q2,
@@ -159,15 +139,9 @@ fn why_not_costly(cost_ms: Option<u128>, threshold_ms: Option<u64>) -> Option<St
 }
 
 fn propose(decision: Decision, question: Question, why: &str, answers: &Answers) -> Result<Ruling> {
-    let names = answers
-        .tools
-        .iter()
-        .flat_map(|tools| tools.split([';', ',']))
-        .map(str::trim);
-    let tools: Vec<String> = names
-        .filter(|name| !name.is_empty())
-        .map(|name| printable(name).into_owned())
-        .collect();
+    let names = answers.tools.iter().flat_map(|tools| tools.split([';', ','])).map(str::trim);
+    let tools: Vec<String> =
+        names.filter(|name| !name.is_empty()).map(|name| printable(name).into_owned()).collect();
     if let Some(wildcard) = tools.iter().find(|tool| has_wildcard(tool)) {
         return Err(Error::usage(format!(
             "--tools {wildcard:?} is a wildcard; name each tool exactly"
@@ -179,10 +153,7 @@ fn propose(decision: Decision, question: Question, why: &str, answers: &Answers)
         "Which tools, exactly?",
         "--tools 'NAME;NAME'",
     )?;
-    Ok(Ruling {
-        tools,
-        ..Ruling::new(decision, Some(question), why)
-    })
+    Ok(Ruling { tools, ..Ruling::new(decision, Some(question), why) })
 }
 
 #[cfg(test)]
@@ -208,13 +179,7 @@ mod tests {
     }
 
     /// An agent, its cost, a change to the costly answers, and the outcome.
-    type Case = (
-        &'static str,
-        Option<u128>,
-        fn(&mut Answers),
-        Decision,
-        Option<Question>,
-    );
+    type Case = (&'static str, Option<u128>, fn(&mut Answers), Decision, Option<Question>);
 
     #[rustfmt::skip]
     const CASES: [Case; 15] = [
@@ -241,11 +206,7 @@ mod tests {
             let mut answers = costly();
             change(&mut answers);
             let ruling = rule(agent, cost, &answers).unwrap();
-            assert_eq!(
-                (ruling.decision, ruling.question),
-                (decision, question),
-                "{answers:?}"
-            );
+            assert_eq!((ruling.decision, ruling.question), (decision, question), "{answers:?}");
         }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::register::Status;
+use crate::project::register::Status;
 
 /// A question of the rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -1,7 +1,7 @@
 //! The report as CSV.
 
+use crate::base::text::{csv_text, shell_join};
 use crate::report::Report;
-use crate::text::{csv_text, shell_join};
 
 const HEADER: &str =
     "agent,command,count,total_ms,median_ms,p95_ms,max_ms,failed,first_line,last_line\n";

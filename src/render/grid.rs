@@ -1,7 +1,7 @@
 //! A table before it has a format. All its text is printable and cut to length.
 
 use super::units;
-use crate::text::{clipped, shell_join, thousands};
+use crate::base::text::{clipped, shell_join, thousands};
 
 /// The most rows that one table shows of one agent.
 pub(super) const ROWS_SHOWN: usize = 20;
@@ -27,23 +27,12 @@ pub(super) struct Cell {
 
 impl Cell {
     pub(super) fn text(text: &str) -> Self {
-        Self {
-            text: clipped(text),
-            look: Look::Text,
-            value: None,
-        }
+        Self { text: clipped(text), look: Look::Text, value: None }
     }
 
     pub(super) fn command(words: &[String]) -> Self {
-        let command = if words.is_empty() {
-            "(empty argv)".to_owned()
-        } else {
-            shell_join(words)
-        };
-        Self {
-            look: Look::Code,
-            ..Self::text(&command)
-        }
+        let command = if words.is_empty() { "(empty argv)".to_owned() } else { shell_join(words) };
+        Self { look: Look::Code, ..Self::text(&command) }
     }
 
     pub(super) fn number(
@@ -51,11 +40,7 @@ impl Cell {
         spell: impl FnOnce(u128) -> String,
     ) -> Self {
         let value = value.map(Into::into);
-        Self {
-            text: value.map_or("-".to_owned(), spell),
-            look: Look::Number,
-            value,
-        }
+        Self { text: value.map_or("-".to_owned(), spell), look: Look::Number, value }
     }
 
     pub(super) fn count(count: u64) -> Self {
@@ -68,11 +53,7 @@ impl Cell {
     }
 
     pub(super) fn lines(first: u64, last: u64) -> Self {
-        Self {
-            text: format!("{first}-{last}"),
-            look: Look::LineRange,
-            value: Some(first.into()),
-        }
+        Self { text: format!("{first}-{last}"), look: Look::LineRange, value: Some(first.into()) }
     }
 
     pub(super) fn total_time(milliseconds: u128) -> Self {
@@ -85,9 +66,7 @@ impl Cell {
 
     /// `part` as a percentage of `whole`.
     pub(super) fn share(part: u128, whole: u128) -> Self {
-        Self::number((part * 1_000_000).checked_div(whole), |_| {
-            units::share(part, whole)
-        })
+        Self::number((part * 1_000_000).checked_div(whole), |_| units::share(part, whole))
     }
 
     pub(super) fn is_number(&self) -> bool {
@@ -115,11 +94,7 @@ impl Grid {
     ) -> Self {
         let mut items = items.into_iter();
         let rows = items.by_ref().take(limit).map(row_of).collect();
-        Self {
-            headers: headers.to_vec(),
-            rows,
-            left_out: items.count(),
-        }
+        Self { headers: headers.to_vec(), rows, left_out: items.count() }
     }
 
     pub(super) fn is_numeric(&self, column: usize) -> bool {
@@ -127,11 +102,7 @@ impl Grid {
     }
 
     pub(super) fn left_out_note(&self) -> Option<String> {
-        (self.left_out > 0).then(|| {
-            format!(
-                "{} more left out; --json has them",
-                thousands(self.left_out as u64)
-            )
-        })
+        (self.left_out > 0)
+            .then(|| format!("{} more left out; --json has them", thousands(self.left_out as u64)))
     }
 }

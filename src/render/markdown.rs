@@ -2,9 +2,9 @@
 
 use super::grid::{Cell, Grid, ROWS_SHOWN};
 use super::sections;
+use crate::base::text::{clipped, counted, markdown_text};
+use crate::ledger::chain::Verdict;
 use crate::report::Report;
-use crate::text::{clipped, counted, markdown_text};
-use crate::verdict::Verdict;
 
 /// Hosts limit the size of a comment or a summary.
 const AGENTS_SHOWN: usize = 50;
@@ -12,16 +12,8 @@ const AGENTS_SHOWN: usize = 50;
 /// The verdict, the costliest agents' tables, and the latest incidents.
 pub fn markdown(report: &Report) -> String {
     let verdict = &report.verdict;
-    let mut blocks = vec![
-        "# Ledger report".to_owned(),
-        format!("**{}**", verdict.headline()),
-    ];
-    blocks.push(bullets(
-        verdict
-            .coverage()
-            .into_iter()
-            .chain(sections::scope(report)),
-    ));
+    let mut blocks = vec!["# Ledger report".to_owned(), format!("**{}**", verdict.headline())];
+    blocks.push(bullets(verdict.coverage().into_iter().chain(sections::scope(report))));
     blocks.extend(findings(verdict));
 
     let agents = sections::costliest_agents(report);
@@ -53,55 +45,32 @@ fn findings(verdict: &Verdict) -> Vec<String> {
     let mut blocks = Vec::new();
     if !verdict.is_consistent() {
         let explained = sections::explained_findings(verdict).into_iter();
-        let items = explained.map(|finding| {
-            format!(
-                "{}. {}",
-                finding.sentence,
-                finding.advice.unwrap_or_default()
-            )
-        });
-        blocks.extend([
-            "## Findings".to_owned(),
-            bullets(items.chain(verdict.findings_left_out())),
-        ]);
-        blocks.extend(verdict.not_in_doubt());
+        let items = explained
+            .map(|finding| format!("{}. {}", finding.sentence, finding.advice.unwrap_or_default()));
+        blocks
+            .extend(["## Findings".to_owned(), bullets(items.chain(verdict.findings_left_out()))]);
+        blocks.extend(verdict.doubt_notes());
     }
     if !verdict.warnings.is_empty() {
-        blocks.extend([
-            "## Warnings".to_owned(),
-            bullets(sections::warnings(&verdict.warnings)),
-        ]);
+        blocks.extend(["## Warnings".to_owned(), bullets(sections::warnings(&verdict.warnings))]);
     }
     blocks
 }
 
 fn bullets(items: impl IntoIterator<Item = String>) -> String {
-    let lines: Vec<_> = items
-        .into_iter()
-        .map(|item| format!("- {}", markdown_text(item.trim_end())))
-        .collect();
+    let lines: Vec<_> =
+        items.into_iter().map(|item| format!("- {}", markdown_text(item.trim_end()))).collect();
     lines.join("\n")
 }
 
 fn table(grid: &Grid) -> String {
     let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
-    let alignment = |column| {
-        if grid.is_numeric(column) {
-            "--:"
-        } else {
-            "---"
-        }
-        .to_owned()
-    };
+    let alignment = |column| if grid.is_numeric(column) { "--:" } else { "---" }.to_owned();
     let mut lines = vec![
         line(grid.headers.iter().map(ToString::to_string).collect()),
         line((0..grid.headers.len()).map(alignment).collect()),
     ];
-    lines.extend(
-        grid.rows
-            .iter()
-            .map(|row| line(row.iter().map(cell).collect())),
-    );
+    lines.extend(grid.rows.iter().map(|row| line(row.iter().map(cell).collect())));
     lines.extend(grid.left_out_note().map(|note| format!("\n{note}.")));
     lines.join("\n")
 }
@@ -110,9 +79,5 @@ fn table(grid: &Grid) -> String {
 /// escapes.
 fn cell(cell: &Cell) -> String {
     let text = markdown_text(&cell.text);
-    if cell.is_code() {
-        format!("<code>{text}</code>")
-    } else {
-        text
-    }
+    if cell.is_code() { format!("<code>{text}</code>") } else { text }
 }

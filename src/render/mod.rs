@@ -12,7 +12,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod charts;
 mod csv;
 mod grid;
 mod html;
@@ -26,7 +25,7 @@ pub use html::html;
 pub use markdown::markdown;
 pub use terminal::{Style, ToText};
 
-pub use crate::text::printable;
+pub use crate::base::text::printable;
 
 /// A result as indented JSON that is safe to print, with a line end.
 ///
@@ -34,5 +33,5 @@ pub use crate::text::printable;
 ///
 /// If `value` cannot be JSON. Every type of this crate can.
 pub fn json(value: &impl serde::Serialize) -> String {
-    crate::text::pretty_json(value)
+    crate::base::text::pretty_json(value)
 }

@@ -4,64 +4,36 @@ use std::cmp::Reverse;
 
 use super::grid::{Cell, Grid, ROWS_SHOWN};
 use super::units;
-use crate::register::{Column, RegisterRow};
+use crate::base::text::{clipped, counted, printable, thousands};
+use crate::base::time::Time;
+use crate::ledger::chain::{Explained, Verdict};
+use crate::project::register::{Column, RegisterRow};
 use crate::report::{AgentFigures, CommandFigures, Incident, Report, WriteFigures};
-use crate::text::{clipped, counted, printable, thousands};
-use crate::time::Time;
-use crate::verdict::{FindingRange, Verdict};
 
 pub(super) const RUNNER_PATH_ADVICE: &str = "Before any server, try a runner-path fix for a \
     repeated command: a broader allowlist entry, a gate, or something \
     pre-built. This report decides nothing.";
-pub(super) const COMMAND_HEADERS: [&str; 9] = [
-    "repeated command",
-    "runs",
-    "total",
-    "share",
-    "median",
-    "p95",
-    "max",
-    "failed",
-    "lines",
-];
-
-/// A run of like findings, explained.
-pub(super) struct Explained {
-    pub(super) sentence: String,
-    /// Left out where an earlier finding has the same.
-    pub(super) advice: Option<&'static str>,
-}
+pub(super) const COMMAND_HEADERS: [&str; 9] =
+    ["repeated command", "runs", "total", "share", "median", "p95", "max", "failed", "lines"];
 
 pub(super) fn explained_findings(verdict: &Verdict) -> Vec<Explained> {
-    let mut given = Vec::new();
-    let explain = |range: &FindingRange| {
-        let advice = range
-            .problem
-            .advice()
-            .filter(|advice| !given.contains(advice));
-        given.extend(advice);
-        Explained {
-            sentence: printable(&range.sentence()).into_owned(),
-            advice,
-        }
+    let escape = |finding: Explained| Explained {
+        sentence: printable(&finding.sentence).into_owned(),
+        ..finding
     };
-    verdict.diagnosis.ranges.iter().map(explain).collect()
+    verdict.explained_findings().into_iter().map(escape).collect()
 }
 
 /// The warnings, printable and capped.
 pub(super) fn warnings(warnings: &[String]) -> Vec<String> {
-    let shown = warnings
-        .iter()
-        .take(ROWS_SHOWN)
-        .map(|warning| printable(warning).into_owned());
+    let shown = warnings.iter().take(ROWS_SHOWN).map(|warning| printable(warning).into_owned());
     let left_out = warnings.len().saturating_sub(ROWS_SHOWN) as u64;
     shown
-        .chain((left_out > 0).then(|| {
-            format!(
-                "{} left out; --json has them.",
-                counted(left_out, "more warning")
-            )
-        }))
+        .chain(
+            (left_out > 0).then(|| {
+                format!("{} left out; --json has them.", counted(left_out, "more warning"))
+            }),
+        )
         .collect()
 }
 
@@ -70,16 +42,9 @@ pub(super) fn scope(report: &Report) -> Vec<String> {
     let period = report.period.first.zip(report.period.last);
     let lines = [
         period.map(|(first, last)| {
-            format!(
-                "period: {} to {} UTC",
-                first.for_people(),
-                last.for_people()
-            )
+            format!("period: {} to {} UTC", first.for_people(), last.for_people())
         }),
-        report
-            .filter
-            .description()
-            .map(|filter| format!("counted: {}", clipped(&filter))),
+        report.filter.description().map(|filter| format!("counted: {}", clipped(&filter))),
         (report.group_by != "prefix").then(|| format!("grouped by: {}", report.group_by)),
     ];
     lines.into_iter().flatten().collect()
@@ -109,12 +74,8 @@ pub(super) fn agent_summary(agent: &AgentFigures) -> String {
 
 /// A hint, if most of an agent's time is in runs that no listed command holds.
 pub(super) fn one_off_hint(agent: &AgentFigures, report: &Report) -> Option<String> {
-    let one_off_ms = agent.runs.total_ms
-        - agent
-            .commands
-            .iter()
-            .map(|command| command.total_ms)
-            .sum::<u128>();
+    let one_off_ms =
+        agent.runs.total_ms - agent.commands.iter().map(|command| command.total_ms).sum::<u128>();
     (one_off_ms * 2 > agent.runs.total_ms && report.group_by != "shape").then(|| {
         format!(
             "{} of the time is in one-off runs: try --group-by shape.",
@@ -163,40 +124,17 @@ pub(super) fn agent_grids(agent: &AgentFigures) -> Vec<Grid> {
         &[&COMMAND_HEADERS[..], &["details"]].concat(),
         &agent.commands,
         ROWS_SHOWN,
-        |command| {
-            [
-                command_cells(command, agent),
-                vec![command_details(command)],
-            ]
-            .concat()
-        },
+        |command| [command_cells(command, agent), vec![command_details(command)]].concat(),
     );
     let proposals =
         Some(("apply-proposal", &agent.proposals)).filter(|(_, figures)| figures.count > 0);
-    let writes = proposals.into_iter().chain(
-        agent
-            .writes
-            .iter()
-            .map(|(action, figures)| (action.as_str(), figures)),
-    );
-    let writes = Grid::new(
-        &["write", "rows", "total", "median"],
-        writes,
-        ROWS_SHOWN,
-        write_cells,
-    );
-    let gates = Grid::new(
-        &["gate", "runs", "total"],
-        &agent.gates,
-        ROWS_SHOWN,
-        |gate| {
-            vec![
-                Cell::text(&gate.gate),
-                Cell::count(gate.count),
-                Cell::total_time(gate.total_ms),
-            ]
-        },
-    );
+    let writes = proposals
+        .into_iter()
+        .chain(agent.writes.iter().map(|(action, figures)| (action.as_str(), figures)));
+    let writes = Grid::new(&["write", "rows", "total", "median"], writes, ROWS_SHOWN, write_cells);
+    let gates = Grid::new(&["gate", "runs", "total"], &agent.gates, ROWS_SHOWN, |gate| {
+        vec![Cell::text(&gate.gate), Cell::count(gate.count), Cell::total_time(gate.total_ms)]
+    });
     let refused = Grid::new(
         &["not on the allowlist", "refused"],
         &agent.refused_commands,
@@ -208,19 +146,10 @@ pub(super) fn agent_grids(agent: &AgentFigures) -> Vec<Grid> {
         open_cases(agent),
         ROWS_SHOWN,
         |row| {
-            let verified = if row.is_labelled_verified() {
-                "yes"
-            } else {
-                "no"
-            };
-            [
-                row.id(),
-                row.cell(Column::Status),
-                verified,
-                row.cell(Column::Capability),
-            ]
-            .map(Cell::text)
-            .to_vec()
+            let verified = if row.is_labelled_verified() { "yes" } else { "no" };
+            [row.id(), row.cell(Column::Status), verified, row.cell(Column::Capability)]
+                .map(Cell::text)
+                .to_vec()
         },
     );
     [commands, writes, gates, refused, cases]
@@ -230,21 +159,14 @@ pub(super) fn agent_grids(agent: &AgentFigures) -> Vec<Grid> {
 }
 
 pub(super) fn open_cases(agent: &AgentFigures) -> impl Iterator<Item = &RegisterRow> {
-    agent
-        .register
-        .verified
-        .iter()
-        .chain(&agent.register.unverified)
+    agent.register.verified.iter().chain(&agent.register.unverified)
 }
 
 fn write_cells((action, figures): (&str, &WriteFigures)) -> Vec<Cell> {
     vec![
         Cell::text(action),
         Cell::count(figures.count),
-        Cell::number(
-            figures.bytes_median.map(|_| figures.bytes_total),
-            units::size,
-        ),
+        Cell::number(figures.bytes_median.map(|_| figures.bytes_total), units::size),
         Cell::number(figures.bytes_median, units::size),
     ]
 }
@@ -257,34 +179,23 @@ pub(super) fn register_grid<'a>(
 ) -> Grid {
     let headers: Vec<_> = columns.iter().map(|column| column.name()).collect();
     Grid::new(&headers, rows, limit, |row| {
-        columns
-            .iter()
-            .map(|column| Cell::text(row.cell(*column)))
-            .collect()
+        columns.iter().map(|column| Cell::text(row.cell(*column))).collect()
     })
 }
 
 /// The latest incidents, newest first.
 pub(super) fn incident_grid(report: &Report, limit: usize) -> Grid {
     let headers = ["command", "line", "agent", "time", "what happened"];
-    let grid = Grid::new(
-        &headers,
-        report.incidents.latest.iter().rev(),
-        limit,
-        |incident| {
-            vec![
-                Cell::command(&incident.argv),
-                Cell::line(incident.line),
-                Cell::text(&incident.agent),
-                Cell::text(&incident_time(incident)),
-                Cell::text(&what_happened(incident)),
-            ]
-        },
-    );
-    Grid {
-        left_out: 0,
-        ..grid
-    }
+    let grid = Grid::new(&headers, report.incidents.latest.iter().rev(), limit, |incident| {
+        vec![
+            Cell::command(&incident.argv),
+            Cell::line(incident.line),
+            Cell::text(&incident.agent),
+            Cell::text(&incident_time(incident)),
+            Cell::text(&what_happened(incident)),
+        ]
+    });
+    Grid { left_out: 0, ..grid }
 }
 
 pub(super) fn incident_summary(report: &Report, grid: &Grid) -> String {
@@ -297,19 +208,13 @@ pub(super) fn incident_summary(report: &Report, grid: &Grid) -> String {
 }
 
 fn incident_time(incident: &Incident) -> String {
-    let spelled = incident.time.as_deref().unwrap_or("-");
-    Time::absolute(spelled).map_or_else(|| spelled.to_owned(), |time| time.for_people())
+    let raw = incident.time.as_deref().unwrap_or("-");
+    Time::absolute(raw).map_or_else(|| raw.to_owned(), |time| time.for_people())
 }
 
 fn what_happened(incident: &Incident) -> String {
-    let killed = incident
-        .survivors_killed
-        .then(|| "survivors killed".to_owned());
+    let killed = incident.survivors_killed.then(|| "survivors killed".to_owned());
     let wrote = (!incident.undeclared_writes.is_empty())
         .then(|| format!("wrote {}", incident.undeclared_writes.join(", ")));
-    killed
-        .into_iter()
-        .chain(wrote)
-        .collect::<Vec<_>>()
-        .join("; ")
+    killed.into_iter().chain(wrote).collect::<Vec<_>>().join("; ")
 }

@@ -1,6 +1,6 @@
 //! Times, sizes and shares as people read them.
 
-use crate::text::thousands;
+use crate::base::text::thousands;
 
 pub(super) fn duration(milliseconds: impl Into<u128>) -> String {
     let milliseconds = milliseconds.into();
@@ -17,18 +17,11 @@ pub(super) fn duration(milliseconds: impl Into<u128>) -> String {
 
 pub(super) fn size(bytes: impl Into<u128>) -> String {
     let bytes = bytes.into();
-    let units = [
-        ("TB", 1_000_000_000_000),
-        ("GB", 1_000_000_000),
-        ("MB", 1_000_000),
-        ("kB", 1000),
-    ];
+    let units = [("TB", 1_000_000_000_000), ("GB", 1_000_000_000), ("MB", 1_000_000), ("kB", 1000)];
     match units.into_iter().find(|(_, scale)| bytes >= *scale) {
-        Some((unit, scale)) => format!(
-            "{}.{} {unit}",
-            thousands(bytes / scale),
-            bytes % scale * 10 / scale
-        ),
+        Some((unit, scale)) => {
+            format!("{}.{} {unit}", thousands(bytes / scale), bytes % scale * 10 / scale)
+        }
         None => format!("{bytes} B"),
     }
 }
@@ -47,26 +40,10 @@ mod tests {
 
     #[test]
     fn units_change_at_their_limits() {
-        let times = [
-            999_u64,
-            1000,
-            59_999,
-            60_000,
-            3_599_999,
-            3_600_000,
-            3_600_000_000,
-        ]
-        .map(duration);
-        assert_eq!(
-            times,
-            [
-                "999ms", "1.0s", "59.9s", "1m00s", "59m59s", "1h00m", "1,000h"
-            ]
-        );
-        assert_eq!(
-            [999_u64, 1000, 5_250_000].map(size),
-            ["999 B", "1.0 kB", "5.2 MB"]
-        );
+        let times =
+            [999_u64, 1000, 59_999, 60_000, 3_599_999, 3_600_000, 3_600_000_000].map(duration);
+        assert_eq!(times, ["999ms", "1.0s", "59.9s", "1m00s", "59m59s", "1h00m", "1,000h"]);
+        assert_eq!([999_u64, 1000, 5_250_000].map(size), ["999 B", "1.0 kB", "5.2 MB"]);
         assert_eq!(
             [share(0, 0), share(1, 999), share(2, 3), share(3, 3)],
             ["-", "<1%", "67%", "100%"]

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::{CommandFigures, Report, ReportOptions, measure};
+use super::{CommandFigures, Report, ReportOptions};
 use crate::error::{Error, Result};
-use crate::input::Ledger;
-use crate::verdict::Verdict;
+use crate::ledger::Ledger;
+use crate::ledger::chain::Verdict;
 
 /// Limits on a ledger's figures. A figure that equals its limit passes.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -77,12 +77,7 @@ pub struct BudgetCheck {
 /// Checks a ledger without a key, and holds its figures to `budgets`.
 pub fn check(ledger: &Ledger, options: &ReportOptions, budgets: &Budgets) -> Result<BudgetCheck> {
     require_percentage("--max-failure-rate", budgets.max_failure_rate, 100.0)?;
-    let Report {
-        mut verdict,
-        agents,
-        incidents,
-        ..
-    } = measure(ledger, options)?;
+    let Report { mut verdict, agents, incidents, .. } = Report::without_register(ledger, options)?;
     verdict.require_ledger(ledger.project().root())?;
     if *budgets == Budgets::default() {
         verdict.warnings.push(
@@ -100,11 +95,7 @@ pub fn check(ledger: &Ledger, options: &ReportOptions, budgets: &Budgets) -> Res
         }
     }
     let unfinished = agents.values().map(|agent| agent.unfinished).sum();
-    breaches.extend(Breach::of_count(
-        Figure::Unfinished,
-        Some(unfinished),
-        budgets.max_unfinished,
-    ));
+    breaches.extend(Breach::of_count(Figure::Unfinished, Some(unfinished), budgets.max_unfinished));
     breaches.extend(Breach::of_count(
         Figure::Incidents,
         Some(incidents.count),
@@ -113,10 +104,7 @@ pub fn check(ledger: &Ledger, options: &ReportOptions, budgets: &Budgets) -> Res
     Ok(BudgetCheck {
         ok: verdict.is_consistent() && breaches.is_empty(),
         verdict,
-        commands_checked: agents
-            .values()
-            .map(|agent| agent.commands.len() as u64)
-            .sum(),
+        commands_checked: agents.values().map(|agent| agent.commands.len() as u64).sum(),
         breaches,
     })
 }
@@ -135,11 +123,7 @@ fn command_breaches(command: &CommandFigures, budgets: &Budgets) -> impl Iterato
 
 /// One rounding only, so that 7 of 100 is not over a limit of 7.
 pub(super) fn percent(part: i128, whole: u64) -> f64 {
-    if part == 0 {
-        0.0
-    } else {
-        (part * 100) as f64 / whole as f64
-    }
+    if part == 0 { 0.0 } else { (part * 100) as f64 / whole as f64 }
 }
 
 pub(super) fn require_percentage(flag: &str, limit: Option<f64>, most: f64) -> Result<()> {
@@ -153,13 +137,7 @@ pub(super) fn require_percentage(flag: &str, limit: Option<f64>, most: f64) -> R
 
 impl Breach {
     pub(super) fn if_over(figure: Figure, value: f64, limit: f64) -> Option<Self> {
-        (value > limit).then_some(Self {
-            agent: None,
-            prefix: None,
-            figure,
-            value,
-            limit,
-        })
+        (value > limit).then_some(Self { agent: None, prefix: None, figure, value, limit })
     }
 
     fn of_count(figure: Figure, value: Option<u64>, limit: Option<u64>) -> Option<Self> {
@@ -167,10 +145,6 @@ impl Breach {
     }
 
     pub(super) fn of(self, agent: &str, prefix: &[String]) -> Self {
-        Self {
-            agent: Some(agent.to_owned()),
-            prefix: Some(prefix.to_vec()),
-            ..self
-        }
+        Self { agent: Some(agent.to_owned()), prefix: Some(prefix.to_vec()), ..self }
     }
 }

@@ -8,14 +8,16 @@ use std::str::FromStr;
 use serde::{Serialize, Serializer};
 
 use super::budget::{Breach, Figure, percent, require_percentage};
-use super::command_tally::CommandTally;
-use super::{CommandFigures, ReportOptions, Rules, Tally, by_name};
+use super::options::Settings;
+use super::summary::named;
+use super::tally::{CommandTally, Counter, Merge};
+use super::{CommandFigures, ReportOptions};
+use crate::base::byte_map::ByteMap;
+use crate::base::time::Time;
 use crate::error::{Error, Result};
-use crate::input::Ledger;
-use crate::scan::{Aggregator, Line, Scan};
-use crate::table::Table;
-use crate::time::Time;
-use crate::verdict::Verdict;
+use crate::ledger::Ledger;
+use crate::ledger::chain::Verdict;
+use crate::ledger::pass::{self, Aggregator, Line, Visitor};
 
 /// Where "after" begins. It parses from `line:N`, or as a [`Time`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,9 +41,7 @@ impl FromStr for SplitPoint {
         };
         let line = number.trim().parse().ok().filter(|line| *line > 0);
         line.map(Self::Line).ok_or_else(|| {
-            Error::usage(format!(
-                "{text:?} names no line; use line:N, counting from 1"
-            ))
+            Error::usage(format!("{text:?} names no line; use line:N, counting from 1"))
         })
     }
 }
@@ -76,11 +76,7 @@ pub struct CompareOptions {
 impl CompareOptions {
     /// A comparison at this point, without a limit.
     pub fn at(at: SplitPoint) -> Self {
-        Self {
-            at,
-            max_slowdown: None,
-            min_runs: 5,
-        }
+        Self { at, max_slowdown: None, min_runs: 5 }
     }
 }
 
@@ -128,10 +124,7 @@ pub struct CommandComparison {
 impl CommandComparison {
     /// By how many percent the median rose, if both sides have one.
     pub fn slowdown(&self) -> Option<f64> {
-        let (before, after) = (
-            self.before.as_ref()?.median_ms?,
-            self.after.as_ref()?.median_ms?,
-        );
+        let (before, after) = (self.before.as_ref()?.median_ms?, self.after.as_ref()?.median_ms?);
         Some(percent(i128::from(after) - i128::from(before), before))
     }
 
@@ -142,11 +135,11 @@ impl CommandComparison {
 
 struct BothSides<'a> {
     at: SplitPoint,
-    before: Tally<'a>,
-    after: Tally<'a>,
+    before: Counter<'a>,
+    after: Counter<'a>,
 }
 
-impl Aggregator for BothSides<'_> {
+impl Visitor for BothSides<'_> {
     fn visit(&mut self, line: &Line) {
         let is_before = match self.at {
             SplitPoint::Line(first_after) => Some(line.number < first_after),
@@ -158,7 +151,9 @@ impl Aggregator for BothSides<'_> {
             None => {}
         }
     }
+}
 
+impl Aggregator for BothSides<'_> {
     fn settle(&mut self) {
         self.before.settle();
         self.after.settle();
@@ -177,24 +172,21 @@ pub fn compare(
     split: &CompareOptions,
 ) -> Result<Comparison> {
     require_percentage("--max-slowdown", split.max_slowdown, f64::MAX)?;
-    let rules = options.rules()?;
+    let settings = Settings::new(options)?;
     let new_sides = || BothSides {
         at: split.at,
-        before: Tally::new(&rules),
-        after: Tally::new(&rules),
+        before: Counter::new(settings.rules()),
+        after: Counter::new(settings.rules()),
     };
-    let scanned = Scan::default().run(ledger, new_sides)?;
-    let (mut verdict, mut sides) = (scanned.verdict, scanned.aggregate);
+    let (mut verdict, mut sides) = pass::fold(ledger, new_sides)?;
     verdict.require_ledger(ledger.project().root())?;
 
-    let agents = pair_up(&mut sides, &rules);
-    sides.before.merge(sides.after);
-    verdict
-        .warnings
-        .extend(sides.before.warnings(&options.filter));
-    let breaches = split
-        .max_slowdown
-        .map(|limit| slowdowns(&agents, limit, split.min_runs, &mut verdict));
+    let agents = pair_up(&mut sides, &settings);
+    sides.before.tally.merge(sides.after.tally);
+    verdict.warnings.extend_from_slice(settings.grouping.warnings());
+    verdict.warnings.extend(sides.before.tally.warnings(&options.filter));
+    let breaches =
+        split.max_slowdown.map(|limit| slowdowns(&agents, limit, split.min_runs, &mut verdict));
     let breaches = breaches.unwrap_or_default();
     Ok(Comparison {
         ok: verdict.is_consistent() && breaches.is_empty(),
@@ -206,47 +198,45 @@ pub fn compare(
     })
 }
 
-fn pair_up(sides: &mut BothSides, rules: &Rules) -> BTreeMap<String, AgentComparison> {
+fn pair_up(sides: &mut BothSides, settings: &Settings) -> BTreeMap<String, AgentComparison> {
     // Agent, then group, then side.
-    let mut paired: Table<Table<[Option<&mut CommandTally>; 2]>> = Table::default();
-    for (side, tally) in [&mut sides.before, &mut sides.after]
-        .into_iter()
-        .enumerate()
-    {
-        for (agent, agent_tally) in tally.agents.iter_mut() {
+    let mut paired: ByteMap<ByteMap<[Option<&mut CommandTally>; 2]>> = ByteMap::default();
+    for (side, tally) in [&mut sides.before, &mut sides.after].into_iter().enumerate() {
+        for (agent, agent_tally) in tally.tally.agents.iter_mut() {
             let groups = paired.entry(agent);
             for (key, command) in agent_tally.commands.iter_mut() {
                 groups.entry(key)[side] = Some(command);
             }
         }
     }
-    by_name(&mut paired, |agent, groups| {
-        let mut commands = Vec::new();
-        for (key, pair) in groups.iter_mut() {
-            if pair.iter().flatten().map(|side| side.count).sum::<u64>() >= rules.min_repeats {
-                let name = || rules.grouping.name_of(agent, key);
-                let [before, after] = pair
-                    .each_mut()
-                    .map(|side| side.as_mut().map(|side| side.figures(name())));
-                let name = name();
-                commands.push(CommandComparison {
-                    prefix: name.words,
-                    entry: name.entry,
-                    before,
-                    after,
-                });
+    named(&mut paired)
+        .into_iter()
+        .filter_map(|(name, (agent, groups))| {
+            let mut commands = Vec::new();
+            for (key, pair) in groups.iter_mut() {
+                if pair.iter().flatten().map(|side| side.count).sum::<u64>()
+                    >= settings.options.min_repeats.get()
+                {
+                    let name = || settings.grouping.name_of(agent, key);
+                    let [before, after] =
+                        pair.each_mut().map(|side| side.as_mut().map(|side| side.figures(name())));
+                    let name = name();
+                    commands.push(CommandComparison {
+                        prefix: name.words,
+                        entry: name.entry,
+                        before,
+                        after,
+                    });
+                }
             }
-        }
-        commands.sort_by_cached_key(|command| {
-            let total_ms: u128 = command.sides().map(|side| side.total_ms).sum();
-            let count: u64 = command.sides().map(|side| side.count).sum();
-            (
-                Reverse((total_ms, count)),
-                command.sides().map(|side| side.first_line).min(),
-            )
-        });
-        (!commands.is_empty()).then_some(AgentComparison { commands })
-    })
+            commands.sort_by_cached_key(|command| {
+                let total_ms: u128 = command.sides().map(|side| side.total_ms).sum();
+                let count: u64 = command.sides().map(|side| side.count).sum();
+                (Reverse((total_ms, count)), command.sides().map(|side| side.first_line).min())
+            });
+            (!commands.is_empty()).then_some((name, AgentComparison { commands }))
+        })
+        .collect()
 }
 
 fn slowdowns(
@@ -258,10 +248,8 @@ fn slowdowns(
     let has_enough_runs = |side: &CommandFigures| side.count - side.untimed >= min_runs;
     let (mut breaches, mut compared_any) = (Vec::new(), false);
     for (agent, comparison) in agents {
-        for command in comparison
-            .commands
-            .iter()
-            .filter(|command| command.sides().all(has_enough_runs))
+        for command in
+            comparison.commands.iter().filter(|command| command.sides().all(has_enough_runs))
         {
             let Some(slowdown) = command.slowdown() else {
                 continue;

@@ -5,11 +5,11 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::distribution::Spread;
-use crate::register::RegisterRow;
-use crate::time::Time;
+use super::tally::distribution::Spread;
+use crate::base::time::{Day, Time};
+use crate::project::register::RegisterRow;
 
 /// One agent's figures.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -17,7 +17,8 @@ use crate::time::Time;
 pub struct AgentFigures {
     /// Repeated commands: larger total time first, then larger count, then earlier first line.
     pub commands: Vec<CommandFigures>,
-    /// Runs that were started and have no recorded end.
+    /// Runs that were started and have no recorded end: starts minus runs, or under a filter by
+    /// time or line, the starts in it that no run anywhere closes.
     pub unfinished: u64,
     /// The `apply-proposal` rows that have a size.
     pub proposals: WriteFigures,
@@ -33,6 +34,11 @@ pub struct AgentFigures {
     pub gates: Vec<GateFigures>,
     /// Commands that were not on the allowlist: larger count first, then earlier first line.
     pub refused_commands: Vec<RefusedCommand>,
+    /// The refusals by action: larger count first, then by name.
+    pub refusals: Vec<Refusal>,
+    /// The costliest commands that ran too seldom to be listed, and some that timed out.
+    #[serde(skip)]
+    pub(crate) one_offs: Vec<CommandFigures>,
 }
 
 /// A group of runs.
@@ -69,7 +75,7 @@ pub struct CommandFigures {
 }
 
 /// Runs by kind of failure.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FailureCounts {
     /// The exit code was not zero.
@@ -94,6 +100,44 @@ pub struct RunTotals {
     pub failed: u64,
 }
 
+impl RunTotals {
+    pub(crate) fn add(&mut self, other: Self) {
+        self.count += other.count;
+        self.total_ms += other.total_ms;
+        self.failed += other.failed;
+    }
+}
+
+/// One day in UTC, for all agents together.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DayFigures {
+    /// The day.
+    pub day: Day,
+    /// The number of runs.
+    pub runs: u64,
+    /// The sum of their durations.
+    pub total_ms: u128,
+    /// Runs that failed in any way.
+    pub failed: u64,
+    /// Rows whose action ends in `-refused`.
+    pub refused: u64,
+}
+
+/// An agent's refusals of one action.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Refusal {
+    /// The action, which ends in `-refused`.
+    pub action: String,
+    /// The number of rows.
+    pub count: u64,
+    /// The latest one's reason.
+    pub reason: Option<String>,
+    /// The latest one's line.
+    pub line: u64,
+}
+
 /// Writes of one kind.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 #[non_exhaustive]
@@ -116,6 +160,10 @@ pub struct GateFigures {
     pub count: u64,
     /// The sum of its durations.
     pub total_ms: u128,
+    /// The median duration, if any run has one.
+    pub median_ms: Option<u64>,
+    /// Runs whose exit code was not zero.
+    pub failed: u64,
 }
 
 /// Refusals of one command. They point to a missing allowlist entry, and are no evidence of need.

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use fastrand::Rng;
 
 use super::chain_writer::{Body, ChainWriter};
-use crate::hash::Digest;
-use crate::time::Time;
+use crate::base::time::Time;
+use crate::ledger::sha256::Digest;
 
 const START: &str = "2026-10-01T08:00:00Z";
 /// A short ledger is spread over about three weeks, and a long one gets denser, down to seconds.
@@ -100,22 +100,13 @@ pub(super) fn simulate(
     seed: u64,
     writer: &mut ChainWriter<impl Write>,
 ) -> io::Result<()> {
-    let mut simulation = Simulation {
-        random: Rng::with_seed(seed),
-        rows: Vec::new(),
-    };
+    let mut simulation = Simulation { random: Rng::with_seed(seed), rows: Vec::new() };
     let mut now = Time::absolute(START).expect("a valid time");
     let longest_pause = (2 * TYPICAL_SECONDS / rows.max(1)).clamp(4, 3600) as i64;
     while writer.rows < rows {
         simulation.work();
-        for body in simulation
-            .rows
-            .drain(..)
-            .take((rows - writer.rows) as usize)
-        {
-            now = now
-                .plus_seconds(simulation.random.i64(1..=longest_pause))
-                .unwrap_or(now);
+        for body in simulation.rows.drain(..).take((rows - writer.rows) as usize) {
+            now = now.plus_seconds(simulation.random.i64(1..=longest_pause)).unwrap_or(now);
             writer.append(body.json("time", format_args!("\"{now}\"")))?;
         }
     }
@@ -137,12 +128,7 @@ impl Simulation {
     }
 
     fn sentence(&mut self) -> String {
-        [
-            *self.pick(&INTENTS),
-            *self.pick(&SUBJECTS),
-            *self.pick(&OUTCOMES),
-        ]
-        .join(" ")
+        [*self.pick(&INTENTS), *self.pick(&SUBJECTS), *self.pick(&OUTCOMES)].join(" ")
     }
 
     fn hex(&mut self, digits: usize) -> String {
@@ -158,13 +144,9 @@ impl Simulation {
     }
 
     fn work(&mut self) {
-        let mut by_share = AGENTS
-            .iter()
-            .flat_map(|agent| std::iter::repeat_n(agent, agent.share))
-            .cycle();
-        let agent = by_share
-            .nth(self.random.u32(..10) as usize)
-            .unwrap_or(&AGENTS[0]);
+        let mut by_share =
+            AGENTS.iter().flat_map(|agent| std::iter::repeat_n(agent, agent.share)).cycle();
+        let agent = by_share.nth(self.random.u32(..10) as usize).unwrap_or(&AGENTS[0]);
         let body = Body::default().text("agent", agent.name);
         match self.random.u32(..100) {
             0..62 => self.run(agent, body),
@@ -186,34 +168,23 @@ impl Simulation {
     fn run(&mut self, agent: &Agent, body: Body) {
         let (command, usual_ms) = *self.pick(agent.habits);
         let command = command.replace('#', &self.random.u32(1..400).to_string());
-        let body = body.json(
-            "argv",
-            format_args!("[\"{}\"]", command.replace(' ', "\", \"")),
-        );
+        let body = body.json("argv", format_args!("[\"{}\"]", command.replace(' ', "\", \"")));
         let body = body.text("purpose", &self.sentence());
         self.record("run-request-start", body.clone().text("confined", "bwrap"));
         if self.one_in(300) {
             return;
         }
-        let written = if self.one_in(150) {
-            "[\"src/settings.py\"]"
-        } else {
-            "[]"
-        };
+        let written = if self.one_in(150) { "[\"src/settings.py\"]" } else { "[]" };
         let body = body.json("undeclared_writes", written);
         if self.one_in(200) {
             return self.record(
                 "run-request-timeout",
-                body.json("duration_ms", TIMEOUT_MS)
-                    .json("group_killed", true),
+                body.json("duration_ms", TIMEOUT_MS).json("group_killed", true),
             );
         }
-        let body = body
-            .text("confined", "bwrap")
-            .json("duration_ms", self.around(usual_ms));
-        let body = body
-            .json("exit", u8::from(self.one_in(9)))
-            .json("survivors_killed", self.one_in(400));
+        let body = body.text("confined", "bwrap").json("duration_ms", self.around(usual_ms));
+        let body =
+            body.json("exit", u8::from(self.one_in(9))).json("survivors_killed", self.one_in(400));
         self.record("run-request", body);
     }
 
@@ -222,17 +193,9 @@ impl Simulation {
         let gate = |name: &str, ms: u64| {
             format!("{{\"duration_ms\": {ms}, \"exit\": 0, \"gate\": \"{name}\"}}")
         };
-        let gates = [
-            gate("lint", self.around(400)),
-            gate("secret-scan", self.around(90)),
-        ];
-        let change = body
-            .clone()
-            .text("base", &self.hex(64))
-            .text("new", &self.hex(64));
-        let change = change
-            .json("bytes", self.around(4_500))
-            .text("rationale", &self.sentence());
+        let gates = [gate("lint", self.around(400)), gate("secret-scan", self.around(90))];
+        let change = body.clone().text("base", &self.hex(64)).text("new", &self.hex(64));
+        let change = change.json("bytes", self.around(4_500)).text("rationale", &self.sentence());
         let change = change.json(
             "gates",
             format_args!("[{}]", gates[..self.random.u32(..=2) as usize].join(", ")),
@@ -243,10 +206,7 @@ impl Simulation {
         let stage_id = self.hex(32);
         self.record(
             "stage-proposal",
-            change
-                .clone()
-                .text("sid", &stage_id)
-                .text("kind", "change-proposal"),
+            change.clone().text("sid", &stage_id).text("kind", "change-proposal"),
         );
         if self.one_in(6) {
             self.record(

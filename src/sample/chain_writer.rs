@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use crate::hash::{Digest, HmacKey};
-use crate::json::string;
+use crate::ledger::json::string;
+use crate::ledger::sha256::{Digest, HmacKey};
 
 /// A row under construction. Members may be added in any order.
 #[derive(Clone, Default)]
@@ -21,8 +21,7 @@ impl Body {
         self.values.reserve(256);
         write_value(&mut self.values);
         let position = self.members.partition_point(|(earlier, _)| *earlier < key);
-        self.members
-            .insert(position, (key, start..self.values.len()));
+        self.members.insert(position, (key, start..self.values.len()));
         self
     }
 
@@ -32,9 +31,7 @@ impl Body {
 
     /// `json` must be canonical.
     pub(super) fn json(self, key: &'static str, json: impl Display) -> Self {
-        self.with(key, |out| {
-            write!(out, "{json}").expect("a Vec accepts any bytes")
-        })
+        self.with(key, |out| write!(out, "{json}").expect("a Vec accepts any bytes"))
     }
 
     fn write_to(&self, line: &mut Vec<u8>) {
@@ -59,27 +56,17 @@ pub(super) struct ChainWriter<W> {
 
 impl<W: Write> ChainWriter<W> {
     pub(super) fn new(out: W, key: HmacKey) -> Self {
-        Self {
-            out,
-            key,
-            rows: 0,
-            last_hash: None,
-            line: Vec::new(),
-        }
+        Self { out, key, rows: 0, last_hash: None, line: Vec::new() }
     }
 
     fn sign(&mut self, body: Body) {
         body.write_to(&mut self.line);
         let mac = self.key.sign(&self.line);
-        body.json("mac", format_args!("\"{mac}\""))
-            .write_to(&mut self.line);
+        body.json("mac", format_args!("\"{mac}\"")).write_to(&mut self.line);
     }
 
     pub(super) fn append(&mut self, body: Body) -> io::Result<()> {
-        let prev = self
-            .last_hash
-            .map(|hash| hash.to_string())
-            .unwrap_or_default();
+        let prev = self.last_hash.map(|hash| hash.to_string()).unwrap_or_default();
         self.sign(body.text("prev", &prev));
         self.last_hash = Some(Digest::of(&self.line));
         self.rows += 1;
@@ -90,9 +77,7 @@ impl<W: Write> ChainWriter<W> {
     /// Flushes the ledger, and gives the text of its head.
     pub(super) fn finish(mut self) -> io::Result<Vec<u8>> {
         self.out.flush()?;
-        let last = self
-            .last_hash
-            .map_or("null".to_owned(), |hash| format!("\"{hash}\""));
+        let last = self.last_hash.map_or("null".to_owned(), |hash| format!("\"{hash}\""));
         self.sign(Body::default().json("count", self.rows).json("last", last));
         self.line.push(b'\n');
         Ok(self.line)

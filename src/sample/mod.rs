@@ -10,10 +10,11 @@ use std::path::Path;
 
 use chain_writer::ChainWriter;
 
+use crate::base::fs::Draft;
 use crate::error::{Error, Result};
-use crate::files::{Draft, HEAD, LEDGER, Project, refuse_runner_folder};
-use crate::hash::HmacKey;
-use crate::register::REGISTER_NAME;
+use crate::ledger::sha256::HmacKey;
+use crate::project::register::REGISTER_NAME;
+use crate::project::{HEAD, LEDGER, Project, refuse_runner_folder};
 
 /// Public on purpose: it signs nothing but synthetic rows.
 pub(crate) const KEY: &str = "sample-ledger-key-0123456789-abcdefghij";
@@ -35,7 +36,7 @@ pub fn write_sample(folder: impl AsRef<Path>, rows: u64, seed: u64) -> Result<Pr
     std::fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, cause))?;
     let project = Project::open(folder)?;
     let (ledger, head) = (project.confine_new(LEDGER)?, project.confine_new(HEAD)?);
-    if let Some(taken) = [&ledger, &head].into_iter().find(|place| place.is_taken()) {
+    if let Some(taken) = [&ledger, &head].into_iter().find(|entry| entry.is_taken()) {
         let shown = taken.path().display();
         return Err(Error::usage(format!(
             "{shown} exists, and a ledger is never overwritten; choose a new folder"
@@ -59,11 +60,11 @@ fn write_team(project: &Project) -> Result<()> {
     // A second register would hide the team's own.
     let has_register = !project.reference_files(REGISTER_NAME).is_empty();
     for (name, content) in TEAM_FILES.into_iter().chain([(KEY_FILE, KEY)]) {
-        let place = project.confine_new(name)?;
-        if place.is_taken() || (has_register && name.ends_with(REGISTER_NAME)) {
+        let entry = project.confine_new(name)?;
+        if entry.is_taken() || (has_register && name.ends_with(REGISTER_NAME)) {
             continue;
         }
-        let draft = Draft::holding(place, content.as_bytes())?;
+        let draft = Draft::holding(entry, content.as_bytes())?;
         if name == KEY_FILE {
             draft
                 .file()

@@ -25,17 +25,9 @@ addEventListener("load", () => {
 #[ignore = "needs Chromium on the PATH, or in the variable CHROMIUM"]
 fn a_table_sorts_and_markup_stays_text() {
     let scratch = Scratch::with_rows(
-        &[
-            vec![run("slow", 9000); 2],
-            vec![run("often", 1); 10],
-            vec![run(MARKUP, 50); 3],
-        ]
-        .concat(),
+        &[vec![run("slow", 9000); 2], vec![run("often", 1); 10], vec![run(MARKUP, 50); 3]].concat(),
     );
-    scratch.put(
-        "page.html",
-        scratch.run("report --format html", 0).out + PROBE,
-    );
+    scratch.put("page.html", scratch.run("report --format html", 0).out + PROBE);
     let mut chromium = Command::new(std::env::var("CHROMIUM").unwrap_or("chromium".to_owned()));
     chromium.args([
         "--headless",
@@ -50,22 +42,11 @@ fn a_table_sorts_and_markup_stays_text() {
         chromium.arg("--no-sandbox");
     }
     let root = scratch.root.display();
-    chromium.args([
-        format!("--user-data-dir={root}/profile"),
-        format!("file://{root}/page.html"),
-    ]);
+    chromium.args([format!("--user-data-dir={root}/profile"), format!("file://{root}/page.html")]);
 
     let page = Output::of(&mut chromium, b"").exits(0).out;
-    let units = page
-        .split("SEEN")
-        .nth(1)
-        .unwrap()
-        .split(',')
-        .map(|unit| unit.parse().unwrap());
-    let seen: Value = String::from_utf16(&units.collect::<Vec<_>>())
-        .unwrap()
-        .parse()
-        .unwrap();
+    let units = page.split("SEEN").nth(1).unwrap().split(',').map(|unit| unit.parse().unwrap());
+    let seen: Value = String::from_utf16(&units.collect::<Vec<_>>()).unwrap().parse().unwrap();
     let markup = &seen["orders"][0][1];
     assert_eq!(shlex::split(markup.as_str().unwrap()).unwrap(), [MARKUP]);
     let orders = json!([

@@ -22,17 +22,12 @@ fn server(id: &str, changes: Value) -> Value {
 fn expand(manifest: Value, framework: &str) -> (Value, Vec<String>) {
     let scratch = Scratch::new();
     scratch.put("m.json", manifest.to_string());
-    let expansion = scratch.json(
-        &format!("catalog expand --manifest m.json --framework {framework}"),
-        0,
-    );
+    let expansion =
+        scratch.json(&format!("catalog expand --manifest m.json --framework {framework}"), 0);
     let servers = expansion["manifest"]
         .get("mcp_servers")
         .map_or(json!([]), |servers| each(servers, "server_id"));
-    (
-        servers,
-        serde_json::from_value(expansion["notices"].clone()).unwrap(),
-    )
+    (servers, serde_json::from_value(expansion["notices"].clone()).unwrap())
 }
 
 #[test]
@@ -41,18 +36,8 @@ fn expansion_follows_each_rule() {
     let team =
         json!({"agent_slug_list": ["navigator"], "host_features": ["claude:mcp", "codex:mcp"]});
     for (framework, more, servers, notices) in [
-        (
-            "goose",
-            json!({"mcp_catalog_exclude": ["unknown"]}),
-            json!([]),
-            vec![],
-        ),
-        (
-            "goose",
-            json!({"mcp_catalog": ["github-read"]}),
-            json!(["github-read"]),
-            vec![],
-        ),
+        ("goose", json!({"mcp_catalog_exclude": ["unknown"]}), json!([]), vec![]),
+        ("goose", json!({"mcp_catalog": ["github-read"]}), json!(["github-read"]), vec![]),
         (
             "copilot",
             json!({"mcp_catalog": ["github-read", recall], "mcp_catalog_exclude": [git]}),
@@ -85,15 +70,8 @@ fn expansion_follows_each_rule() {
         ),
     ] {
         let (got_servers, got_notices) = expand(with(team.clone(), more.clone()), framework);
-        assert_eq!(
-            (got_servers, got_notices.len()),
-            (servers, notices.len()),
-            "{more}"
-        );
-        got_notices
-            .iter()
-            .zip(notices)
-            .for_each(|(notice, part)| assert_has(notice, part));
+        assert_eq!((got_servers, got_notices.len()), (servers, notices.len()), "{more}");
+        got_notices.iter().zip(notices).for_each(|(notice, part)| assert_has(notice, part));
     }
 }
 
@@ -104,10 +82,7 @@ fn a_manifest_keeps_its_other_keys_their_order_and_their_digits() {
     scratch.put("m.json", utf16(manifest, u16::to_le_bytes));
     let mut expanded =
         scratch.json("catalog expand --manifest m.json --framework goose", 0)["manifest"].take();
-    assert_eq!(
-        each(&expanded["mcp_servers"].take(), "scope"),
-        json!([["security"]])
-    );
+    assert_eq!(each(&expanded["mcp_servers"].take(), "scope"), json!([["security"]]));
     assert_eq!(expanded.to_string(), manifest);
 }
 
@@ -115,10 +90,7 @@ fn a_manifest_keeps_its_other_keys_their_order_and_their_digits() {
 fn a_team_on_disk_gets_its_experts_and_pr_agents() {
     let scratch = Scratch::team();
     let brief = json!({"mcp_catalog": ["github-read", "github-read"], "mcp_catalog_exclude": null});
-    scratch.put(
-        "brief.json",
-        format!("\u{feff}{brief:#}").replace('\n', "\r\n"),
-    );
+    scratch.put("brief.json", format!("\u{feff}{brief:#}").replace('\n', "\r\n"));
     assert_eq!(
         scratch.json("catalog select", 0),
         json!({"opt_ins": ["github-read"], "excludes": [], "wants_pr_agents": true})
@@ -154,10 +126,7 @@ fn a_named_build_log_gives_the_roster_and_the_framework() {
     scratch.put("brief.json", "{}");
     let log = json!({"framework": "goose", "agent_slug_list": ["navigator"]});
     scratch.put("log.json", log.to_string());
-    let expansion = scratch.json(
-        "catalog expand --build-log log.json --host-feature goose:mcp",
-        0,
-    );
+    let expansion = scratch.json("catalog expand --build-log log.json --host-feature goose:mcp", 0);
     assert_eq!(
         each(&expansion["manifest"]["mcp_servers"], "scope"),
         json!([["navigator"], ["navigator"]])
@@ -169,10 +138,7 @@ fn a_bad_brief_is_named_with_its_place() {
     let scratch = Scratch::team();
     for (brief, parts) in [
         ("{\n\"mcp_catalog\": [,]}", ["brief.json", "line 2"]),
-        (
-            "{\n\n\"mcp_catalog\": \"fetch\"}",
-            ["mcp_catalog: invalid type", "line 3"],
-        ),
+        ("{\n\n\"mcp_catalog\": \"fetch\"}", ["mcp_catalog: invalid type", "line 3"]),
         (
             "{\"mcp_catalog_exclude\": [\"fetch\", \"x\"]}",
             ["mcp_catalog_exclude[1]", "github-write"],
@@ -189,15 +155,9 @@ fn a_bad_brief_is_named_with_its_place() {
 fn entries_show_their_cautions_and_a_folder_is_held_to_every_rule() {
     let scratch = Scratch::new();
     assert_has(&scratch.run("catalog show fetch", 0).out, "egress proxy");
-    assert_has(
-        &scratch.json("catalog show github-write", 0)["cautions"].to_string(),
-        "relaxes",
-    );
-    assert_has(
-        &scratch.run("catalog show nothing", 2).err,
-        "agentteams-recall",
-    );
-    copy_folder(&repository("catalog"), &scratch.root.join("own"));
+    assert_has(&scratch.json("catalog show github-write", 0)["cautions"].to_string(), "relaxes");
+    assert_has(&scratch.run("catalog show nothing", 2).err, "agentteams-recall");
+    copy_folder(&repository("src/catalog/entries"), &scratch.root.join("own"));
     assert_eq!(
         scratch.run("catalog list --catalog-dir own", 0).out,
         scratch.run("catalog list", 0).out
@@ -213,10 +173,7 @@ fn entries_show_their_cautions_and_a_folder_is_held_to_every_rule() {
         (json!({"server_id": "other"}), "file's name"),
         (json!({"server_id": "Mine"}), "server_id must match"),
         (json!({"artifact_type": "x"}), "artifact_type"),
-        (
-            json!({"mcp_server_schema_version": "2.0"}),
-            "schema_version",
-        ),
+        (json!({"mcp_server_schema_version": "2.0"}), "schema_version"),
         (json!({"surprise": 1}), "surprise"),
         (json!({"command": null}), "command"),
         (json!({"transport": "http"}), "needs auth"),
@@ -233,10 +190,7 @@ fn entries_show_their_cautions_and_a_folder_is_held_to_every_rule() {
         (json!({"tools": [["t", "read"]]}), "tools"),
         (json!({"resources": [1]}), "resources[0]"),
         (json!({"scope": ["a"]}), "scope"),
-        (
-            json!({"trust_tier": "third-party-vetted", "security_review": {"required": true}}),
-            "pin",
-        ),
+        (json!({"trust_tier": "third-party-vetted", "security_review": {"required": true}}), "pin"),
     ] {
         scratch.put("own/mine.json", with(entry.clone(), change).to_string());
         let message = scratch.run("catalog list --catalog-dir own", 2).err;
@@ -257,32 +211,20 @@ fn declared_servers() -> Vec<Value> {
     vec![
         server(
             "odd-one",
-            with(
-                json!({"command": AWKWARD, "args": [AWKWARD, "true", ""]}),
-                token(json!({})),
-            ),
+            with(json!({"command": AWKWARD, "args": [AWKWARD, "true", ""]}), token(json!({}))),
         ),
         server(
             "web",
-            with(
-                json!({"transport": "http"}),
-                token(json!({"url": "https://example.test/#a"})),
-            ),
+            with(json!({"transport": "http"}), token(json!({"url": "https://example.test/#a"}))),
         ),
-        server(
-            "writer",
-            json!({"tools": [{"name": "t", "side_effects": "write"}]}),
-        ),
+        server("writer", json!({"tools": [{"name": "t", "side_effects": "write"}]})),
         server(
             "reviewed",
             json!({"security_review": {"required": true, "authorized_by": "someone"}}),
         ),
         server("toolless", json!({"tools": []})),
         server("vault", json!({"auth": {"mechanism": "secret-store"}})),
-        server(
-            "nowhere",
-            with(json!({"transport": "http"}), token(json!({}))),
-        ),
+        server("nowhere", with(json!({"transport": "http"}), token(json!({})))),
         server(AWKWARD, json!({})),
         server("web", json!({})),
     ]
@@ -295,10 +237,7 @@ fn emit(options: &str) -> String {
         "m.json",
         json!({"host_features": features, "mcp_servers": declared_servers()}).to_string(),
     );
-    let output = scratch.run(
-        &format!("catalog emit --manifest m.json --framework {options}"),
-        0,
-    );
+    let output = scratch.run(&format!("catalog emit --manifest m.json --framework {options}"), 0);
     assert_eq!(output.err.matches("invalid, and never wired").count(), 2);
     output.out
 }
@@ -308,10 +247,9 @@ fn from_yaml(yaml: &Yaml) -> Value {
         Yaml::String(text) => json!(text),
         Yaml::Integer(number) => json!(number),
         Yaml::Array(items) => items.iter().map(from_yaml).collect(),
-        Yaml::Hash(members) => members
-            .iter()
-            .map(|(key, value)| (key.as_str().unwrap(), from_yaml(value)))
-            .collect(),
+        Yaml::Hash(members) => {
+            members.iter().map(|(key, value)| (key.as_str().unwrap(), from_yaml(value))).collect()
+        }
         other => panic!("{other:?} was not written"),
     }
 }
@@ -349,23 +287,14 @@ fn codex_toml_parses_back_whole_and_names_the_rest() {
         "odd-one": {"command": AWKWARD, "args": [AWKWARD, "true", ""], "env_vars": ["TOKEN"]},
         "web": {"url": "https://example.test/#a", "bearer_token_env_var": "TOKEN"},
     });
-    assert_eq!(
-        json!(text.parse::<toml::Table>().unwrap()),
-        json!({"mcp_servers": tables})
-    );
-    assert_eq!(
-        text.lines().filter(|line| line.starts_with("# ")).count(),
-        7
-    );
+    assert_eq!(json!(text.parse::<toml::Table>().unwrap()), json!({"mcp_servers": tables}));
+    assert_eq!(text.lines().filter(|line| line.starts_with("# ")).count(), 7);
 }
 
 #[test]
 fn claude_json_describes_the_valid_servers() {
     let mut file: Value = emit("claude").parse().unwrap();
-    assert_has(
-        file["_agentteams_managed"].take().as_str().unwrap(),
-        "activates nothing",
-    );
+    assert_has(file["_agentteams_managed"].take().as_str().unwrap(), "activates nothing");
     let status = json!({
         "odd-one": false,
         "web": false,

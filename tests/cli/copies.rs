@@ -31,22 +31,14 @@ fn every_packing_reads_alike_from_a_file_a_pipe_and_stdin() {
     let windows = text.replace('\n', "\r\n");
     scratch.put("copy.head", scratch.bytes(HEAD));
     for (name, content) in [
-        (
-            "copy.jsonl",
-            format!("\u{feff}{}", windows.trim_end()).into_bytes(),
-        ),
+        ("copy.jsonl", format!("\u{feff}{}", windows.trim_end()).into_bytes()),
         ("copy.jsonl", utf16(&windows, u16::to_le_bytes)),
         ("copy.jsonl", utf16(&text, u16::to_be_bytes)),
         ("copy.jsonl.gz", [gzip(front), gzip(back)].concat()),
         ("copy.jsonl.gz", gzip(&utf16(&text, u16::to_le_bytes))),
         (
             "copy.jsonl.zst",
-            [
-                b"\x50\x2a\x4d\x18\0\0\0\0".to_vec(),
-                zstd(front),
-                zstd(back),
-            ]
-            .concat(),
+            [b"\x50\x2a\x4d\x18\0\0\0\0".to_vec(), zstd(front), zstd(back)].concat(),
         ),
     ] {
         scratch.put(name, content);
@@ -57,9 +49,7 @@ fn every_packing_reads_alike_from_a_file_a_pipe_and_stdin() {
         ] {
             assert_eq!(
                 essence(
-                    scratch
-                        .shell(&format!("ledgerscan report --json --ledger {input}"))
-                        .exits(0)
+                    scratch.shell(&format!("ledgerscan report --json --ledger {input}")).exits(0)
                 ),
                 expected,
                 "{input}"
@@ -73,19 +63,10 @@ fn a_copy_without_a_head_says_so() {
     let scratch = Scratch::team();
     scratch.put("copy.jsonl", scratch.bytes(LEDGER));
     let verdict = scratch.json("verify --ledger copy.jsonl --key-file sample.key", 0);
-    assert_eq!(
-        [&verdict["head_checked"], &verdict["signatures_verified"]],
-        [false, false]
-    );
-    assert_has(
-        &scratch.run("report --ledger copy.jsonl", 0).out,
-        "head not checked",
-    );
+    assert_eq!([&verdict["head_checked"], &verdict["signatures_verified"]], [false, false]);
+    assert_has(&scratch.run("report --ledger copy.jsonl", 0).out, "head not checked");
     scratch.run("verify --ledger copy.jsonl --head nowhere", 2);
-    assert_has(
-        &scratch.run("verify --ledger -", 0).out,
-        "The ledger is empty",
-    );
+    assert_has(&scratch.run("verify --ledger -", 0).out, "The ledger is empty");
 }
 
 #[test]
@@ -95,11 +76,8 @@ fn an_archive_cut_inside_a_member_never_passes() {
         for length in (1..archive.len())
             .filter(|length| length % 16 == 0 || *length < 12 || length + 12 > archive.len())
         {
-            let code = Output::of(
-                &mut scratch.command("verify --ledger -"),
-                &archive[..length],
-            )
-            .code;
+            let code =
+                Output::of(&mut scratch.command("verify --ledger -"), &archive[..length]).code;
             assert!(matches!(code, Some(1 | 2)), "cut at {length}");
         }
     }
@@ -112,17 +90,10 @@ fn other_packings_and_broken_utf16_are_named() {
     assert_has(&scratch.run("verify --ledger copy", 2).err, "it is xz");
     scratch.put(
         "copy",
-        [
-            utf16("{\"a\": \"", u16::to_le_bytes),
-            b"\x00\xd8\"\0}\0\n\0{".to_vec(),
-        ]
-        .concat(),
+        [utf16("{\"a\": \"", u16::to_le_bytes), b"\x00\xd8\"\0}\0\n\0{".to_vec()].concat(),
     );
     assert_eq!(
-        each(
-            &scratch.json("verify --ledger copy", 1)["findings"],
-            "cause"
-        ),
+        each(&scratch.json("verify --ledger copy", 1)["findings"], "cause"),
         json!(["invalid_utf8", "invalid_utf8"])
     );
 }
@@ -133,10 +104,8 @@ fn the_line_limit_is_exact_and_the_scan_goes_on() {
     let (start, end) = ("{\"a\": \"", "\", \"mac\": \"\", \"prev\": \"\"}");
     for excess in [0, 1, 3 << 20] {
         let filler = "x".repeat(MAX_LINE + excess - start.len() - end.len());
-        let ledger = mend(
-            format!("{start}{filler}{end}\r\n{start}{end}\n").as_bytes(),
-            |line| line == 1,
-        );
+        let ledger =
+            mend(format!("{start}{filler}{end}\r\n{start}{end}\n").as_bytes(), |line| line == 1);
         scratch.put(HEAD, head_for(&ledger));
         scratch.put(LEDGER, ledger);
         let findings = if excess == 0 {
@@ -160,17 +129,12 @@ fn a_small_archive_of_one_endless_line_ends_under_a_memory_cap() {
     let terabyte = zstd(&vec![b'x'; 64 << 20]).repeat(16 << 10);
     let script = "ulimit -d 400000; exec \"$0\" verify --json --threads 2 --ledger -";
     let output = Output::of(
-        std::process::Command::new("bash")
-            .args(["-c", script, BINARY])
-            .current_dir(&scratch.root),
+        std::process::Command::new("bash").args(["-c", script, BINARY]).current_dir(&scratch.root),
         &terabyte,
     );
     let verdict = output.exits(1).json();
     assert_eq!(each(&verdict["findings"], "cause"), json!(["too_long"]));
-    assert_has(
-        &verdict["warnings"].to_string(),
-        "The scan stopped in line 1",
-    );
+    assert_has(&verdict["warnings"].to_string(), "The scan stopped in line 1");
 }
 
 #[test]

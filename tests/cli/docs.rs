@@ -16,17 +16,15 @@ fn examples(page: &str) -> Vec<Example> {
     for block in page.split("```console\n").skip(1) {
         for line in block.lines().take_while(|line| *line != "```") {
             match (line.strip_prefix("$ "), examples.last_mut()) {
-                (Some(command), _) => examples.push(Example {
-                    command: command.to_owned(),
-                    shown: Vec::new(),
-                }),
+                (Some(command), _) => {
+                    examples.push(Example { command: command.to_owned(), shown: Vec::new() })
+                }
                 (None, Some(last)) if last.command.ends_with('\\') => {
                     last.command += &format!("\n{line}")
                 }
-                (None, last) => last
-                    .unwrap()
-                    .shown
-                    .extend((line.trim() != "…").then(|| line.to_owned())),
+                (None, last) => {
+                    last.unwrap().shown.extend((line.trim() != "…").then(|| line.to_owned()))
+                }
             }
         }
     }
@@ -35,26 +33,16 @@ fn examples(page: &str) -> Vec<Example> {
 
 #[test]
 fn the_commands_in_the_docs_run_and_print_what_is_shown() {
-    let pages = fs::read_dir(repository("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
+    let pages = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
     let mut ran = 0;
     for page in pages.chain(["README.md", "corpora/README.md"].map(repository)) {
         let scratch = Scratch::new();
         copy_folder(&repository("corpora"), &scratch.root.join("corpora"));
         for Example { command, shown } in examples(&fs::read_to_string(&page).unwrap()) {
-            let code = command
-                .rsplit_once("# exits ")
-                .map_or(0, |(_, code)| code.parse().unwrap());
+            let code = command.rsplit_once("# exits ").map_or(0, |(_, code)| code.parse().unwrap());
             let command = command.replace("cargo run --release --", "ledgerscan");
             let output = scratch.shell(&format!("export COLUMNS=100; exec 2>&1; {command}"));
-            assert_eq!(
-                output.code,
-                Some(code),
-                "{}: {command}\n{}",
-                page.display(),
-                output.out
-            );
+            assert_eq!(output.code, Some(code), "{}: {command}\n{}", page.display(), output.out);
             let mut printed = output.out.lines();
             for line in shown {
                 assert!(

@@ -21,19 +21,14 @@ fn hostile_project() -> Scratch {
 }
 
 fn records(csv: &str) -> Vec<csv::StringRecord> {
-    csv::Reader::from_reader(csv.as_bytes())
-        .records()
-        .map(Result::unwrap)
-        .collect()
+    csv::Reader::from_reader(csv.as_bytes()).records().map(Result::unwrap).collect()
 }
 
 #[test]
 fn the_text_report_at_80_and_160_columns() {
     for columns in [80, 160] {
-        let text = Scratch::team()
-            .shell(&format!("COLUMNS={columns} ledgerscan report"))
-            .exits(0)
-            .out;
+        let text =
+            Scratch::team().shell(&format!("COLUMNS={columns} ledgerscan report")).exits(0).out;
         assert!(text.lines().all(|line| line.chars().count() <= columns));
         insta::assert_snapshot!(format!("report_at_{columns}"), text);
     }
@@ -44,18 +39,11 @@ fn markdown_compare_and_show() {
     let scratch = Scratch::team();
     insta::assert_snapshot!(
         "markdown",
-        scratch
-            .run(
-                "report --format markdown --agent analyst --group-by shape",
-                0
-            )
-            .out
+        scratch.run("report --format markdown --agent analyst --group-by shape", 0).out
     );
     insta::assert_snapshot!(
         "compare",
-        scratch
-            .run("compare --at 2026-10-10 --agent prover --max-slowdown 1", 3)
-            .out
+        scratch.run("compare --at 2026-10-10 --agent prover --max-slowdown 1", 3).out
     );
     insta::assert_snapshot!("show", scratch.run("show 4,1-2", 0).out);
 }
@@ -63,16 +51,8 @@ fn markdown_compare_and_show() {
 #[test]
 fn colour_only_when_wanted() {
     let scratch = Scratch::team();
-    assert_has(
-        &scratch.shell("CLICOLOR_FORCE=1 ledgerscan verify").out,
-        "\x1b[32m",
-    );
-    assert!(
-        !scratch
-            .shell("NO_COLOR=1 CLICOLOR_FORCE=1 ledgerscan verify")
-            .out
-            .contains('\x1b')
-    );
+    assert_has(&scratch.shell("CLICOLOR_FORCE=1 ledgerscan verify").out, "\x1b[32m");
+    assert!(!scratch.shell("NO_COLOR=1 CLICOLOR_FORCE=1 ledgerscan verify").out.contains('\x1b'));
 }
 
 #[test]
@@ -97,11 +77,7 @@ fn no_output_holds_a_control_character_or_a_forged_verdict() {
         assert!(!text.contains(['\x1b', '\u{202e}', '\u{9b}']), "{command}");
         let is_csv = command == "export" || command.ends_with("csv");
         assert!(
-            is_csv
-                || text
-                    .lines()
-                    .skip(1)
-                    .all(|line| !line.starts_with("chain/head")),
+            is_csv || text.lines().skip(1).all(|line| !line.starts_with("chain/head")),
             "{command}"
         );
     }
@@ -110,10 +86,7 @@ fn no_output_holds_a_control_character_or_a_forged_verdict() {
 #[test]
 fn each_format_escapes_in_its_own_way() {
     let scratch = hostile_project();
-    assert_eq!(
-        scratch.json("report", 0)["agents"][HOSTILE]["commands"][0]["prefix"][0],
-        HOSTILE
-    );
+    assert_eq!(scratch.json("report", 0)["agents"][HOSTILE]["commands"][0]["prefix"][0], HOSTILE);
     assert_has(
         &scratch.run("report --format markdown", 0).out,
         r"=x\|&lt;/script&gt;&lt;img src=x&gt;\[a\](http\://b)",
@@ -130,18 +103,14 @@ fn each_format_escapes_in_its_own_way() {
 
 #[test]
 fn sections_are_capped_and_the_page_stays_small() {
-    let rows: Vec<_> = (0..3000)
-        .map(|number| run(&format!("tool{}", number / 2), number))
-        .collect();
+    let rows: Vec<_> =
+        (0..3000).map(|number| run(&format!("tool{}", number / 2), number)).collect();
     let scratch = Scratch::with_rows(&rows);
     let text = scratch.run("report", 0).out;
     assert_eq!(text.matches("  tool").count(), 20);
     assert_has(&text, "1,480 more left out");
     assert!(scratch.run("report --format html", 0).out.len() < 250_000);
-    assert_eq!(
-        records(&scratch.run("report --format csv", 0).out).len(),
-        1500
-    );
+    assert_eq!(records(&scratch.run("report --format csv", 0).out).len(), 1500);
 }
 
 #[test]
@@ -154,58 +123,32 @@ fn exports_hold_the_same_records_and_add_up_to_the_report() {
         .map(|line| line.parse().unwrap())
         .collect();
     let records = records(&scratch.run("export --format csv", 0).out);
-    assert_eq!(
-        each(&json!(objects), "line"),
-        json!((1..=900).collect::<Vec<_>>())
-    );
+    assert_eq!(each(&json!(objects), "line"), json!((1..=900).collect::<Vec<_>>()));
     for (object, record) in objects.iter().zip(&records) {
         let cell = |value: &Value| {
-            value
-                .as_str()
-                .map_or_else(|| value.to_string().replace("null", ""), str::to_owned)
+            value.as_str().map_or_else(|| value.to_string().replace("null", ""), str::to_owned)
         };
-        assert_eq!(
-            *record,
-            object
-                .as_object()
-                .unwrap()
-                .values()
-                .map(cell)
-                .collect::<Vec<_>>()
-        );
+        assert_eq!(*record, object.as_object().unwrap().values().map(cell).collect::<Vec<_>>());
     }
-    let runs: Vec<_> = objects
-        .iter()
-        .filter(|row| row["agent"] == "prover" && !row["failed"].is_null())
-        .collect();
+    let runs: Vec<_> =
+        objects.iter().filter(|row| row["agent"] == "prover" && !row["failed"].is_null()).collect();
     let totals = json!({
         "count": runs.len(),
         "total_ms": runs.iter().map(|run| run["duration_ms"].as_u64().unwrap()).sum::<u64>(),
         "failed": runs.iter().filter(|run| run["failed"] == true).count(),
     });
-    assert_eq!(
-        totals,
-        scratch.json("report", 0)["agents"]["prover"]["runs"]
-    );
+    assert_eq!(totals, scratch.json("report", 0)["agents"]["prover"]["runs"]);
     assert_eq!(scratch.run("export --lines 5-6", 0).out.lines().count(), 3);
 }
 
 #[test]
 fn show_prints_strict_json_for_any_line() {
     let scratch = Scratch::new();
-    scratch.put(
-        "copy",
-        "{\"a\": [NaN, \"\\udce9 NaN\", 123456789012345678901234567890]}\nnot json\n",
-    );
+    scratch
+        .put("copy", "{\"a\": [NaN, \"\\udce9 NaN\", 123456789012345678901234567890]}\nnot json\n");
     let expected = r#"{"line": 1, "row": {"a": [null, "\\udce9 NaN", 123456789012345678901234567890]}}
 {"line": 2, "row": null, "text": "not json"}
 "#;
-    assert_eq!(
-        scratch.run("show 1-2 --json --ledger copy", 1).out,
-        expected
-    );
-    assert_eq!(
-        scratch.json("show 1,3 --ledger copy", 2)["error"]["kind"],
-        "not_found"
-    );
+    assert_eq!(scratch.run("show 1-2 --json --ledger copy", 1).out, expected);
+    assert_eq!(scratch.json("show 1,3 --ledger copy", 2)["error"]["kind"], "not_found");
 }

@@ -17,26 +17,13 @@ fn compare_splits_at_a_time_as_at_its_line() {
     assert_eq!(by_time, scratch.json("compare --at line:25", 0)["agents"]);
     let commands = &by_time["prover"]["commands"];
     assert_eq!(each(commands, "prefix"), json!([["a"], ["old"]]));
-    assert_eq!(
-        [
-            &commands[0]["before"]["count"],
-            &commands[0]["after"]["median_ms"]
-        ],
-        [23, 150]
-    );
+    assert_eq!([&commands[0]["before"]["count"], &commands[0]["after"]["median_ms"]], [23, 150]);
 
     scratch.run("compare --at line:25 --max-slowdown 50", 0);
     let breach = "breach: prover: a: median rose by 50.0%, over the limit of 49.5%";
+    assert_has(&scratch.run("compare --at line:25 --max-slowdown 49.5%", 3).out, breach);
     assert_has(
-        &scratch
-            .run("compare --at line:25 --max-slowdown 49.5%", 3)
-            .out,
-        breach,
-    );
-    assert_has(
-        &scratch
-            .run("compare --at line:25 --max-slowdown 1 --min-runs 6", 0)
-            .out,
+        &scratch.run("compare --at line:25 --max-slowdown 1 --min-runs 6", 0).out,
         "checked nothing",
     );
 }
@@ -53,33 +40,18 @@ fn each_budget_passes_at_its_limit_and_names_a_breach() {
     let failing = with(run("make all", 900), json!({"survivors_killed": true}));
     let start = json!({"action": "run-request-start", "agent": "other"});
     let scratch = Scratch::with_rows(
-        &[
-            vec![run("make all", 400); 93],
-            vec![failing; 7],
-            vec![start, run("once", 99_999)],
-        ]
-        .concat(),
+        &[vec![run("make all", 400); 93], vec![failing; 7], vec![start, run("once", 99_999)]]
+            .concat(),
     );
     for (flag, value, named) in [
-        (
-            "--max-median-ms",
-            400,
-            "prover: make all: median 400 ms is over the limit of 399 ms",
-        ),
+        ("--max-median-ms", 400, "prover: make all: median 400 ms is over the limit of 399 ms"),
         ("--max-p95-ms", 900, "prover: make all: p95 900 ms"),
-        (
-            "--max-failure-rate",
-            7,
-            "prover: make all: failure rate 7.0%",
-        ),
+        ("--max-failure-rate", 7, "prover: make all: failure rate 7.0%"),
         ("--max-unfinished", 1, "unfinished runs, 1,"),
         ("--max-incidents", 7, "incidents, 7,"),
     ] {
         scratch.run(&format!("check {flag} {value}"), 0);
-        assert_has(
-            &scratch.run(&format!("check {flag} {}", value - 1), 3).out,
-            named,
-        );
+        assert_has(&scratch.run(&format!("check {flag} {}", value - 1), 3).out, named);
     }
     assert_eq!(scratch.json("check --max-incidents 0", 3)["ok"], false);
     scratch.edit_lines(|lines| drop(lines.pop()));

@@ -36,16 +36,10 @@ fn the_first_entry_that_matches_in_full_takes_the_run() {
         ("tt", Value::Null),
     ];
     for (command, entry) in cases {
-        scratch.fill(&[
-            run(command, 1),
-            with(run(command, 1), json!({"agent": "other"})),
-        ]);
+        scratch.fill(&[run(command, 1), with(run(command, 1), json!({"agent": "other"}))]);
         let agents = &scratch.json("report --group-by allowlist --min-repeats 1", 0)["agents"];
         assert_eq!(
-            [
-                &agents["prover"]["commands"][0]["entry"],
-                &agents["other"]["commands"][0]["entry"]
-            ],
+            [&agents["prover"]["commands"][0]["entry"], &agents["other"]["commands"][0]["entry"]],
             [&entry, &Value::Null],
             "{command}"
         );
@@ -55,10 +49,7 @@ fn the_first_entry_that_matches_in_full_takes_the_run() {
 #[test]
 fn a_bad_brief_or_pattern_is_named() {
     let scratch = Scratch::with_rows(&[run(&format!("t {}!", "a".repeat(60)), 1)]);
-    assert_has(
-        &scratch.run("report --group-by allowlist", 2).err,
-        "--brief",
-    );
+    assert_has(&scratch.run("report --group-by allowlist", 2).err, "--brief");
     allow(&scratch, json!([{"prefix": ["t"], "args": ["(a"]}]));
     assert_has(
         &scratch.run("report --group-by allowlist", 2).err,
@@ -69,22 +60,15 @@ fn a_bad_brief_or_pattern_is_named() {
         &scratch.run("report --group-by allowlist", 2).err,
         "commands[0].prefix: invalid type",
     );
-    allow(
-        &scratch,
-        json!([{"prefix": ["t"], "args": [r"((?=a)a|a|aa)+\1b"]}]),
-    );
-    assert_has(
-        &scratch.run("report --group-by allowlist", 0).out,
-        "backtracking limit",
-    );
+    allow(&scratch, json!([{"prefix": ["t"], "args": [r"((?=a)a|a|aa)+\1b"]}]));
+    assert_has(&scratch.run("report --group-by allowlist", 0).out, "backtracking limit");
 }
 
 #[test]
 fn groups_stay_whole_when_the_cache_is_emptied() {
     let long = "x".repeat(5000);
-    let rows: Vec<_> = (0..900)
-        .map(|number| run(&format!("python3 q.py {long}{number}"), 1))
-        .collect();
+    let rows: Vec<_> =
+        (0..900).map(|number| run(&format!("python3 q.py {long}{number}"), 1)).collect();
     let scratch = Scratch::with_rows(&rows);
     assert_has(&scratch.run("report", 0).out, "--group-by shape");
     let report = scratch.json("report --group-by shape --threads 1", 0);

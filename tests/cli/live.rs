@@ -13,13 +13,9 @@ fn a_check_waits_for_the_runner_to_replace_the_head() {
     let (ledger, head) = (scratch.bytes(LEDGER), scratch.bytes(HEAD));
     scratch.fill(&[run("x", 1)]);
 
-    let mut file = File::options()
-        .append(true)
-        .open(scratch.root.join(LEDGER))
-        .unwrap();
+    let mut file = File::options().append(true).open(scratch.root.join(LEDGER)).unwrap();
     file.lock().unwrap();
-    file.write_all(&ledger[scratch.bytes(LEDGER).len()..])
-        .unwrap();
+    file.write_all(&ledger[scratch.bytes(LEDGER).len()..]).unwrap();
     let verdict = std::thread::scope(|scope| {
         let check = scope.spawn(|| scratch.json("verify", 0));
         // Only so that a check that ignored the lock would get far enough to fail.
@@ -29,10 +25,7 @@ fn a_check_waits_for_the_runner_to_replace_the_head() {
         file.unlock().unwrap();
         check.join().unwrap()
     });
-    assert_eq!(
-        (&verdict["rows"], &verdict["warnings"]),
-        (&json!(2), &json!([]))
-    );
+    assert_eq!((&verdict["rows"], &verdict["warnings"]), (&json!(2), &json!([])));
 }
 
 #[test]
@@ -49,23 +42,9 @@ fn during_export(options: &str, interfere: impl FnOnce(File)) -> (Option<i32>, S
     let scratch = Scratch::new();
     scratch.run("sample . --rows 60000", 0);
     let mut command = scratch.command(&format!("export --threads 2 {options}"));
-    let mut child = command
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    child
-        .stdout
-        .as_mut()
-        .unwrap()
-        .read_exact(&mut [0; 100])
-        .unwrap();
-    interfere(
-        File::options()
-            .append(true)
-            .open(scratch.root.join(LEDGER))
-            .unwrap(),
-    );
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0; 100]).unwrap();
+    interfere(File::options().append(true).open(scratch.root.join(LEDGER)).unwrap());
     let done = child.wait_with_output().unwrap();
     (done.status.code(), String::from_utf8(done.stderr).unwrap())
 }
@@ -86,9 +65,7 @@ fn a_ledger_that_shrinks_ends_in_a_message() {
     for options in ["", "--no-mmap"] {
         for kept in [|_| 1000, |length| length - 1] {
             let (code, message) = during_export(options, |ledger| {
-                ledger
-                    .set_len(kept(ledger.metadata().unwrap().len()))
-                    .unwrap()
+                ledger.set_len(kept(ledger.metadata().unwrap().len())).unwrap()
             });
             assert_eq!(code, Some(2));
             assert_has(&message, "shrank");

@@ -16,10 +16,7 @@ fn rounds(count: usize) -> Vec<Value> {
 
 fn with_cases(rows: &str) -> Scratch {
     let scratch = Scratch::with_rows(&rounds(3));
-    scratch.put(
-        REGISTER,
-        format!("id,agent,status,verified,evidence,tools,kind\n{rows}\n"),
-    );
+    scratch.put(REGISTER, format!("id,agent,status,verified,evidence,tools,kind\n{rows}\n"));
     scratch
 }
 
@@ -67,28 +64,15 @@ fn init_seeds_rows_only_under_the_policy() {
     assert_eq!(scratch.files_in(".goose/references"), ["build-log.json"]);
     assert_eq!(
         each(&planned["rows"], "id"),
-        json!([
-            "lean-lsp-lean-expert",
-            "lean-lsp-lean-expert-2",
-            "web-navigator"
-        ])
+        json!(["lean-lsp-lean-expert", "lean-lsp-lean-expert-2", "web-navigator"])
     );
-    assert_eq!(
-        each(&planned["rows"], "status"),
-        json!(["waiting", "refused", "open"])
-    );
+    assert_eq!(each(&planned["rows"], "status"), json!(["waiting", "refused", "open"]));
     assert_has(&planned["warnings"].to_string(), "nobody");
 
     scratch.run("need init --today 2026-10-07", 0);
     assert_eq!(scratch.json("need list --all", 0)["rows"], planned["rows"]);
-    assert_eq!(
-        each(&scratch.json("need list", 0)["rows"], "status"),
-        json!(["waiting", "open"])
-    );
-    assert_has(
-        &scratch.text(".goose/references/mcp-needs.csv"),
-        ",'=lean lsp,",
-    );
+    assert_eq!(each(&scratch.json("need list", 0)["rows"], "status"), json!(["waiting", "open"]));
+    assert_has(&scratch.text(".goose/references/mcp-needs.csv"), ",'=lean lsp,");
     assert_eq!(
         scratch.text(".goose/references/mcp-need.reference.md"),
         scratch.run("need reference", 0).out
@@ -102,14 +86,9 @@ fn init_seeds_rows_only_under_the_policy() {
 fn each_role_gets_its_part_of_the_procedure() {
     let scratch = Scratch::new();
     assert_has(&scratch.run("need reference", 0).out, "| Q6 |");
+    assert_has(&scratch.run("need reference --for agent", 0).out, "do not propose a server");
     assert_has(
-        &scratch.run("need reference --for agent", 0).out,
-        "do not propose a server",
-    );
-    assert_has(
-        scratch.json("need reference --for orchestrator", 0)["markdown"]
-            .as_str()
-            .unwrap(),
+        scratch.json("need reference --for orchestrator", 0)["markdown"].as_str().unwrap(),
         "skills too",
     );
 }
@@ -120,21 +99,11 @@ fn a_note_is_never_a_citation() {
     scratch.run("need cite A -- lake", 0);
     let forged = format!(
         "\"; {} \x1b[2J",
-        scratch.json("need list", 0)["rows"][0]["evidence"]
-            .as_str()
-            .unwrap()
+        scratch.json("need list", 0)["rows"][0]["evidence"].as_str().unwrap()
     );
-    scratch.put(
-        REGISTER,
-        "id,agent,capability,status,verified\nA,prover,c,open,yes\n",
-    );
-    Output::of(
-        scratch
-            .command("need note --agent prover --capability c --text")
-            .arg(forged),
-        b"",
-    )
-    .exits(0);
+    scratch.put(REGISTER, "id,agent,capability,status,verified\nA,prover,c,open,yes\n");
+    Output::of(scratch.command("need note --agent prover --capability c --text").arg(forged), b"")
+        .exits(0);
     assert!(!scratch.text(REGISTER).contains('\x1b'));
     assert_has(&scratch.run("need audit", 3).out, "cites no ledger line");
 }
@@ -171,34 +140,18 @@ fn a_citation_survives_appends_and_no_edit_of_it_or_of_history() {
 #[test]
 fn a_citation_made_from_times_out_of_order_still_holds() {
     let scratch = with_cases("A,prover,open,no,,,");
-    scratch.fill(&[
-        run("x", 1),
-        with(run("x", 10), json!({"time": "2020-01-01"})),
-        run("x", 100),
-    ]);
-    assert_has(
-        &scratch.run("need cite A --since 2026-01-01 -- x", 0).out,
-        "not in order",
-    );
+    scratch.fill(&[run("x", 1), with(run("x", 10), json!({"time": "2020-01-01"})), run("x", 100)]);
+    assert_has(&scratch.run("need cite A --since 2026-01-01 -- x", 0).out, "not in order");
     assert_eq!(scratch.json("need audit", 0)["rows"][0]["cost_ms"], 111);
 }
 
 #[test]
 fn audit_judges_every_row_and_counts_each_run_once() {
     let cases = [
-        (
-            "A,prover,retired,yes,lines 1-5; L4; rows 2–4,,",
-            json!(["supported", 2020]),
-        ),
+        ("A,prover,retired,yes,lines 1-5; L4; rows 2–4,,", json!(["supported", 2020])),
         ("B,writer,open,yes,line 3,,", json!(["supported", 0])),
-        (
-            "C,prover,open,yes,line 1 and 3,,",
-            json!(["unsupported", null]),
-        ),
-        (
-            "D,prover,open,yes,lines 1-10,,",
-            json!(["unsupported", null]),
-        ),
+        ("C,prover,open,yes,line 1 and 3,,", json!(["unsupported", null])),
+        ("D,prover,open,yes,lines 1-10,,", json!(["unsupported", null])),
         ("E,prover,open,no,line 99,,", json!(["unclaimed", null])),
         ("F,prover,open,no,,lean_*,", json!(["unsupported", null])),
         ("G,prover,open,no,,,", json!(["unsupported", null])),
@@ -209,18 +162,12 @@ fn audit_judges_every_row_and_counts_each_run_once() {
     let audit = scratch.json("need audit", 3);
     for (index, (row, expected)) in cases.iter().enumerate() {
         assert_eq!(
-            json!([
-                audit["rows"][index]["verdict"],
-                audit["rows"][index]["cost_ms"]
-            ]),
+            json!([audit["rows"][index]["verdict"], audit["rows"][index]["cost_ms"]]),
             *expected,
             "{row}"
         );
     }
-    assert_has(
-        &scratch.run("need set G --status refused", 2).err,
-        "line 8 and line 9",
-    );
+    assert_has(&scratch.run("need set G --status refused", 2).err, "line 8 and line 9");
     std::fs::remove_dir_all(scratch.root.join(".agentteams")).unwrap();
     assert_has(&scratch.run("need audit", 3).out, "there is no ledger");
 }
@@ -230,16 +177,8 @@ fn nothing_is_judged_or_written_on_a_broken_chain() {
     let scratch = with_cases("A,prover,open,yes,line 1,,");
     let before = scratch.text(REGISTER);
     scratch.edit_lines(|lines| drop(lines.pop()));
-    for command in [
-        "audit",
-        "review",
-        "cite A -- lake",
-        "decide A --writes yes --save",
-    ] {
-        assert_has(
-            &scratch.run(&format!("need {command}"), 1).out,
-            "Nothing was measured",
-        );
+    for command in ["audit", "review", "cite A -- lake", "decide A --writes yes --save"] {
+        assert_has(&scratch.run(&format!("need {command}"), 1).out, "Nothing was measured");
     }
     assert_eq!(scratch.text(REGISTER), before);
 }
@@ -259,10 +198,7 @@ fn decide_asks_for_each_missing_answer_and_saves_only_when_told() {
         ("Q6", "--tools", "'find; peek'"),
     ] {
         let message = scratch.run(&decide, 2).err;
-        assert!(
-            message.contains(question) && message.contains(flag),
-            "{message}"
-        );
+        assert!(message.contains(question) && message.contains(flag), "{message}");
         decide += &format!(" {flag} {answer}");
     }
     let before = scratch.text(REGISTER);
@@ -276,14 +212,8 @@ fn decide_asks_for_each_missing_answer_and_saves_only_when_told() {
         )
     };
     scratch.run(&format!("{decide} --save"), 0);
-    assert_eq!(
-        row(),
-        json!(["PROPOSE_KIND_1", "proposed", "1", "find;peek"])
-    );
-    scratch.run(
-        &format!("need decide A {HARMLESS} --threshold-ms 1001 --save"),
-        0,
-    );
+    assert_eq!(row(), json!(["PROPOSE_KIND_1", "proposed", "1", "find;peek"]));
+    scratch.run(&format!("need decide A {HARMLESS} --threshold-ms 1001 --save"), 0);
     assert_eq!(row(), json!(["USE_RUNNER_PATH", "waiting", "", ""]));
 }
 
@@ -297,27 +227,14 @@ fn set_needs_a_review_to_grant_and_a_reason_to_retire() {
         ("retired", "--reason"),
         ("gone", "--status"),
     ] {
-        assert_has(
-            &scratch.run(&format!("need set A --status {status}"), 2).err,
-            flag,
-        );
+        assert_has(&scratch.run(&format!("need set A --status {status}"), 2).err, flag);
     }
     scratch.run("need set A --status approved --security 'review 4'", 0);
     scratch.run("need set A --status built", 0);
-    let row = &scratch.json(
-        "need set A --status retired --reason unused --today 2026-11-01",
-        0,
-    )["row"];
+    let row =
+        &scratch.json("need set A --status retired --reason unused --today 2026-11-01", 0)["row"];
     let cells = ["decision", "security", "status", "updated"].map(|key| &row[key]);
-    assert_eq!(
-        cells,
-        [
-            "USE_RUNNER_PATH; retired: unused",
-            "review 4",
-            "retired",
-            "2026-11-01"
-        ]
-    );
+    assert_eq!(cells, ["USE_RUNNER_PATH; retired: unused", "review 4", "retired", "2026-11-01"]);
 }
 
 #[test]
@@ -337,10 +254,7 @@ fn review_follows_cited_commands_into_the_window() {
         ];
         json!(lists.map(|(list, key)| each(&review[list], key)))
     };
-    assert_eq!(
-        review("--threshold-ms 10000"),
-        json!([[10_000], [["make"]], ["C"], ["D"]])
-    );
+    assert_eq!(review("--threshold-ms 10000"), json!([[10_000], [["make"]], ["C"], ["D"]]));
     assert_eq!(
         review("--threshold-ms 2000 --since 2026-10-02"),
         json!([[2000], [["make"]], ["C"], ["D"]])
@@ -349,9 +263,6 @@ fn review_follows_cited_commands_into_the_window() {
         review("--threshold-ms 10001 --since 2026-10-02T06:00"),
         json!([[], [], ["B", "C"], ["D"]])
     );
-    assert_eq!(
-        review(""),
-        json!([[], [["make"], ["lake", "build"]], ["C"], ["D"]])
-    );
+    assert_eq!(review(""), json!([[], [["make"], ["lake", "build"]], ["C"], ["D"]]));
     assert_has(&scratch.run("need review", 0).out, "call log");
 }

@@ -70,10 +70,7 @@ fn nothing_is_written_under_the_runners_folder_or_over_an_input() {
     ] {
         assert_has(&scratch.run(command, 1).err, "refused");
     }
-    assert_eq!(
-        scratch.files_in(".agentteams"),
-        ["proposal-ledger.head", "proposal-ledger.jsonl"]
-    );
+    assert_eq!(scratch.files_in(".agentteams"), ["proposal-ledger.head", "proposal-ledger.jsonl"]);
     assert_eq!(scratch.bytes("copy.jsonl"), scratch.bytes(LEDGER));
     assert!(scratch.text(REGISTER).starts_with(COLUMNS));
 }
@@ -85,27 +82,14 @@ fn output_is_replaced_whole_or_not_at_all() {
     let path = scratch.root.join("out/report");
     fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
     scratch.run("report --output out/report --ledger nowhere", 2);
-    scratch
-        .shell("ulimit -f 1; ledgerscan report --format html --output out/report")
-        .exits(2);
+    scratch.shell("ulimit -f 1; ledgerscan report --format html --output out/report").exits(2);
     assert_eq!(
         (scratch.text("out/report").as_str(), scratch.files_in("out")),
         ("old", vec!["report".to_owned()])
     );
 
-    assert_eq!(
-        scratch
-            .run("report --format markdown --output out/report", 0)
-            .out,
-        ""
-    );
-    assert_eq!(
-        scratch.text("out/report"),
-        scratch.run("report --format markdown", 0).out
-    );
+    assert_eq!(scratch.run("report --format markdown --output out/report", 0).out, "");
+    assert_eq!(scratch.text("out/report"), scratch.run("report --format markdown", 0).out);
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o640);
-    assert_has(
-        &scratch.run("report --output nowhere/report", 2).err,
-        "nowhere/report",
-    );
+    assert_has(&scratch.run("report --output nowhere/report", 2).err, "nowhere/report");
 }

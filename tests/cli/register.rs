@@ -24,15 +24,9 @@ fn every_dialect_reads_alike_and_keeps_its_bytes_when_written() {
     let clean =
         format!("{COLUMNS},owner\nN-7,prover,\"café, \"\"x\"\"\",,yes,,,,,@security,open,,me\n");
     let expected = rows(&with_register(&clean));
-    assert_eq!(
-        [&expected[0]["capability"], &expected[0]["owner"]],
-        ["café, \"x\"", "me"]
-    );
-    let separated = |separator: &str| {
-        clean
-            .replace(',', separator)
-            .replace(&format!("é{separator}"), "é,")
-    };
+    assert_eq!([&expected[0]["capability"], &expected[0]["owner"]], ["café, \"x\"", "me"]);
+    let separated =
+        |separator: &str| clean.replace(',', separator).replace(&format!("é{separator}"), "é,");
     for saved in [
         format!("\u{feff}{}", clean.replace('\n', "\r\n")).into_bytes(),
         clean.replace('\n', "\r").into_bytes(),
@@ -61,33 +55,21 @@ fn a_change_adds_missing_columns_and_keeps_the_mode() {
     let scratch = with_register("Status;id;extra\r\nopen; A ;=1+1\r\n\r\nopen;B\r\n");
     let path = scratch.root.join(REGISTER);
     fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
-    scratch.run(
-        "need set A --status built --security '@sec; ok' --today 2026-10-07",
-        0,
-    );
+    scratch.run("need set A --status built --security '@sec; ok' --today 2026-10-07", 0);
     let expected = "Status;id;extra;security;updated\r\nbuilt; A ;=1+1;\"'@sec; ok\";2026-10-07\r\n\r\nopen;B;;;\r\n";
     assert_eq!(scratch.text(REGISTER), expected);
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o640);
-    assert_eq!(
-        scratch.json("report", 0)["agents"]["?"]["register"]["unverified"][0]["id"],
-        "B"
-    );
+    assert_eq!(scratch.json("report", 0)["agents"]["?"]["register"]["unverified"][0]["id"], "B");
 }
 
 #[test]
 fn a_row_that_cannot_be_used_is_named_and_swallows_no_other() {
-    for (line, may_write) in [
-        ("B,a,b,c,open", false),
-        ("B,\"a,open", false),
-        ("B,a,pending", true),
-        ("B,a,open,", true),
-    ] {
+    for (line, may_write) in
+        [("B,a,b,c,open", false), ("B,\"a,open", false), ("B,a,pending", true), ("B,a,open,", true)]
+    {
         let content = format!("id,agent,status\nA,\"two\nlines\",open\n{line}\nC,\"c\",open\n");
         let scratch = with_register(&content);
-        assert_has(
-            &scratch.json("report", 0)["warnings"][0].to_string(),
-            "line 4",
-        );
+        assert_has(&scratch.json("report", 0)["warnings"][0].to_string(), "line 4");
         assert_eq!(each(&rows(&scratch), "id"), json!(["A", "B", "C"]));
         scratch.run(NOTE, if may_write { 0 } else { 2 });
         assert_eq!(scratch.text(REGISTER) != content, may_write, "{line}");
@@ -101,10 +83,7 @@ fn a_row_that_cannot_be_used_is_named_and_swallows_no_other() {
 fn limits_are_refused() {
     let scratch = with_register(",".repeat(20_000));
     assert_has(&scratch.run("report", 2).err, "16,384 columns");
-    fs::File::create(scratch.root.join(REGISTER))
-        .unwrap()
-        .set_len((64 << 20) + 1)
-        .unwrap();
+    fs::File::create(scratch.root.join(REGISTER)).unwrap().set_len((64 << 20) + 1).unwrap();
     assert_has(&scratch.run("report", 2).err, "64 MiB");
 }
 
@@ -113,9 +92,7 @@ fn a_character_that_windows_1252_lacks_is_escaped_or_refused() {
     let before = [COLUMNS.as_bytes(), b"\nN-1,a,caf\xe9,,,,,,,,open,\n"].concat();
     let scratch = with_register(&before);
     assert_has(
-        &scratch
-            .run("need note --agent a --capability ∀ --text t", 2)
-            .err,
+        &scratch.run("need note --agent a --capability ∀ --text t", 2).err,
         "save it as UTF-8",
     );
     assert_eq!(scratch.bytes(REGISTER), before);
@@ -132,10 +109,7 @@ fn joined_emoji_are_stored_as_typed_and_escapes_are_not() {
     let note = "need note --agent a --capability '👩\u{200d}🔬 \x1b[2J' --text t";
     scratch.run(note, 0);
     scratch.run(note, 0);
-    assert_eq!(
-        each(&rows(&scratch), "capability"),
-        json!(["👩\u{200d}🔬 \\u001b[2J"])
-    );
+    assert_eq!(each(&rows(&scratch), "capability"), json!(["👩\u{200d}🔬 \\u001b[2J"]));
 }
 
 #[test]
@@ -146,34 +120,23 @@ fn concurrent_writers_lose_nothing() {
             let scratch = &scratch;
             scope.spawn(move || {
                 scratch.run(
-                    &format!(
-                        "need note --agent a --capability c{} --text t{number}",
-                        number % 6
-                    ),
+                    &format!("need note --agent a --capability c{} --text t{number}", number % 6),
                     0,
                 )
             });
         }
     });
-    assert_eq!(
-        each(&rows(&scratch), "id"),
-        json!(["N-1", "N-2", "N-3", "N-4", "N-5", "N-6"])
-    );
+    assert_eq!(each(&rows(&scratch), "id"), json!(["N-1", "N-2", "N-3", "N-4", "N-5", "N-6"]));
     assert_eq!(scratch.text(REGISTER).matches("note: ").count(), 24);
 }
 
 #[test]
 fn a_failed_or_killed_writer_leaves_the_old_register_or_the_new() {
-    let before = format!(
-        "{COLUMNS}\n{}",
-        format!("X,b,{},,,,,,,,open,\n", "c".repeat(1000)).repeat(1000)
-    );
+    let before =
+        format!("{COLUMNS}\n{}", format!("X,b,{},,,,,,,,open,\n", "c".repeat(1000)).repeat(1000));
     let scratch = with_register(&before);
     assert_has(
-        &scratch
-            .shell(&format!("ulimit -f 100; ledgerscan {NOTE}"))
-            .exits(2)
-            .err,
+        &scratch.shell(&format!("ulimit -f 100; ledgerscan {NOTE}")).exits(2).err,
         "cannot write",
     );
     assert!(scratch.text(REGISTER) == before);
@@ -195,24 +158,15 @@ fn a_failed_or_killed_writer_leaves_the_old_register_or_the_new() {
 #[test]
 fn the_stored_register_format_opens_whole() {
     let scratch = Scratch::team();
-    scratch.put(
-        REGISTER,
-        fs::read(repository("corpora/stored/register-1.csv")).unwrap(),
-    );
+    scratch.put(REGISTER, fs::read(repository("corpora/stored/register-1.csv")).unwrap());
     let audit = scratch.json("need audit", 0);
-    assert_eq!(
-        each(&audit["rows"], "verdict"),
-        json!(["unclaimed", "unclaimed", "supported"])
-    );
+    assert_eq!(each(&audit["rows"], "verdict"), json!(["unclaimed", "unclaimed", "supported"]));
     assert_eq!(
         (&audit["rows"][2]["cost_ms"], &audit["warnings"]),
         (&json!(833_658 + 369_149), &json!([]))
     );
     assert_eq!(
-        [
-            &rows(&scratch)[2]["capability"],
-            &rows(&scratch)[2]["tools"]
-        ],
+        [&rows(&scratch)[2]["capability"], &rows(&scratch)[2]["tools"]],
         ["=goal state", "goal;hover"]
     );
 }

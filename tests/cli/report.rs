@@ -7,10 +7,7 @@ fn figures_of_a_small_ledger() {
     let start = json!({"action": "run-request-start", "agent": "prover"});
     let mut rows = vec![
         run("a b c 1", 10),
-        with(
-            run("a b c 2", 21),
-            json!({"exit": -9, "undeclared_writes": ["x.py"]}),
-        ),
+        with(run("a b c 2", 21), json!({"exit": -9, "undeclared_writes": ["x.py"]})),
         json!({"action": "run-request-timeout", "agent": "prover", "argv": ["a", "b", "c"]}),
         run("once", 500),
         json!({
@@ -46,8 +43,14 @@ fn figures_of_a_small_ledger() {
         "register": {"verified": [], "unverified": []},
         "runs": {"count": 4, "total_ms": 531, "failed": 2},
         "writes": {"reject-staged": {"count": 1, "bytes_total": 0, "bytes_median": null}},
-        "gates": [{"gate": "lint", "count": 1, "total_ms": 3}],
+        "gates": [{"gate": "lint", "count": 1, "total_ms": 3, "median_ms": 3, "failed": 0}],
         "refused_commands": [{"prefix": ["git", "log"], "count": 1}],
+        "refusals": [{
+            "action": "run-request-refused",
+            "count": 1,
+            "reason": "['git', 'log'] is not on prover's command allowlist",
+            "line": 7,
+        }],
     });
     assert_eq!(report["agents"], json!({"prover": prover}));
     assert_eq!(
@@ -61,21 +64,13 @@ fn figures_of_a_small_ledger() {
         "argv": ["a", "b", "c", "2"],
         "undeclared_writes": ["x.py"], "survivors_killed": false,
     });
-    assert_eq!(
-        report["incidents"],
-        json!({"count": 1, "latest": [incident]})
-    );
+    assert_eq!(report["incidents"], json!({"count": 1, "latest": [incident]}));
 }
 
 #[test]
 fn sums_pass_64_bits_and_only_the_latest_incidents_are_kept() {
-    let scratch = Scratch::with_rows(&vec![
-        with(
-            run("x", 1 << 53),
-            json!({"survivors_killed": true})
-        );
-        2050
-    ]);
+    let scratch =
+        Scratch::with_rows(&vec![with(run("x", 1 << 53), json!({"survivors_killed": true})); 2050]);
     let output = scratch.run("report --json --threads 2", 0);
     assert_has(&output.out, &format!("\"total_ms\": {}", 2050_u128 << 53));
     assert_eq!(
@@ -92,10 +87,7 @@ fn one_warning_counts_the_values_of_the_wrong_type() {
         with(run("x", 1), json!({"agent": 7})),
     ];
     let warning = "3 values of the wrong type or range counted as absent, the first in line 2.";
-    assert_eq!(
-        Scratch::with_rows(&rows).json("report", 0)["warnings"],
-        json!([warning])
-    );
+    assert_eq!(Scratch::with_rows(&rows).json("report", 0)["warnings"], json!([warning]));
 }
 
 #[test]
@@ -117,10 +109,7 @@ fn what_python_writes_verifies_and_counts_alike_in_any_spelling() {
             .clone()
     });
     assert_eq!(canonical, respelled);
-    assert_eq!(
-        each(&canonical["commands"], "prefix")[0],
-        json!(["cat", r"caf\udce9"])
-    );
+    assert_eq!(each(&canonical["commands"], "prefix")[0], json!(["cat", r"caf\udce9"]));
     assert_eq!(
         canonical["refused_commands"][0]["prefix"],
         json!(["it's", "\"q\"'", "\x1b\u{202e}\\", "é"])
@@ -138,10 +127,7 @@ fn filters_choose_rows_and_leave_the_chain_whole() {
         ("--agent prover --agent ?", 48),
         ("--since 2026-10-02", 23),
         ("--until 2026-10-02", 24),
-        (
-            "--since '2026-10-01 05:00' --until 2026-10-01T10:00:00+02:00",
-            3,
-        ),
+        ("--since '2026-10-01 05:00' --until 2026-10-01T10:00:00+02:00", 3),
         ("--since 5200w", 47),
         ("--lines 30-32", 3),
     ] {
@@ -165,32 +151,17 @@ fn filters_choose_rows_and_leave_the_chain_whole() {
 fn every_back_end_gives_the_same_bytes() {
     let scratch = Scratch::team();
     let expected = scratch.run("report --json --no-mmap", 0).out;
-    for name in ledgerscan::internals::Backend::available()
-        .iter()
-        .map(|backend| backend.name())
-    {
+    for name in ledgerscan::internals::Backend::available().iter().map(|backend| backend.name()) {
         assert_eq!(
-            scratch
-                .shell(&format!(
-                    "LEDGERSCAN_BACKEND={name} ledgerscan report --json"
-                ))
-                .out,
+            scratch.shell(&format!("LEDGERSCAN_BACKEND={name} ledgerscan report --json")).out,
             expected
         );
         assert_has(
-            &scratch
-                .shell(&format!("LEDGERSCAN_BACKEND={name} ledgerscan --version"))
-                .out,
+            &scratch.shell(&format!("LEDGERSCAN_BACKEND={name} ledgerscan --version")).out,
             name,
         );
     }
-    assert_has(
-        &scratch
-            .shell("LEDGERSCAN_BACKEND=mmx ledgerscan report")
-            .exits(2)
-            .err,
-        "portable",
-    );
+    assert_has(&scratch.shell("LEDGERSCAN_BACKEND=mmx ledgerscan report").exits(2).err, "portable");
 }
 
 #[test]
@@ -210,11 +181,7 @@ fn a_sample_is_signed_repeatable_and_overwrites_nothing() {
     scratch.run("sample a --rows 5", 2);
     let verdict = scratch.json("verify --project a --key-file a/sample.key", 0);
     assert_eq!(
-        [
-            &verdict["rows"],
-            &verdict["signatures_verified"],
-            &verdict["warnings"]
-        ],
+        [&verdict["rows"], &verdict["signatures_verified"], &verdict["warnings"]],
         [&json!(300), &json!(true), &json!([])]
     );
     let [a, b, c] = ["a", "b", "c"].map(|folder| scratch.bytes(&format!("{folder}/{LEDGER}")));

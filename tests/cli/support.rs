@@ -34,20 +34,13 @@ pub fn run(command: &str, duration_ms: u64) -> Value {
 
 /// `object` with more members.
 pub fn with(mut object: Value, more: Value) -> Value {
-    object
-        .as_object_mut()
-        .unwrap()
-        .extend(more.as_object().unwrap().clone());
+    object.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     object
 }
 
 /// One member of each object in a list.
 pub fn each(list: &Value, key: &str) -> Value {
-    list.as_array()
-        .unwrap()
-        .iter()
-        .map(|item| item[key].clone())
-        .collect()
+    list.as_array().unwrap().iter().map(|item| item[key].clone()).collect()
 }
 
 #[track_caller]
@@ -76,11 +69,7 @@ impl Output {
             child.wait_with_output().unwrap()
         });
         let [out, err] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Self {
-            code: done.status.code(),
-            out,
-            err,
-        }
+        Self { code: done.status.code(), out, err }
     }
 
     #[track_caller]
@@ -124,36 +113,19 @@ impl Scratch {
     /// Chains and signs the rows. A row without a time is as many hours into October as its index.
     pub fn fill(&self, rows: &[Value]) {
         let line = |(index, row): (usize, &Value)| {
-            let time = format!(
-                "2026-10-{:02}T{:02}:00:00+00:00",
-                1 + index / 24 % 28,
-                index % 24
-            );
-            with(
-                with(json!({"time": time}), row.clone()),
-                json!({"prev": "", "mac": ""}),
-            )
-            .to_string()
+            let time = format!("2026-10-{:02}T{:02}:00:00+00:00", 1 + index / 24 % 28, index % 24);
+            with(with(json!({"time": time}), row.clone()), json!({"prev": "", "mac": ""}))
+                .to_string()
                 + "\n"
         };
-        let ledger = mend(
-            rows.iter()
-                .enumerate()
-                .map(line)
-                .collect::<String>()
-                .as_bytes(),
-            |_| true,
-        );
+        let ledger =
+            mend(rows.iter().enumerate().map(line).collect::<String>().as_bytes(), |_| true);
         self.put(HEAD, head_for(&ledger));
         self.put(LEDGER, ledger);
     }
 
     pub fn edit_lines(&self, edit: impl FnOnce(&mut Vec<String>)) {
-        let mut lines = self
-            .text(LEDGER)
-            .lines()
-            .map(|line| format!("{line}\n"))
-            .collect();
+        let mut lines = self.text(LEDGER).lines().map(|line| format!("{line}\n")).collect();
         edit(&mut lines);
         self.put(LEDGER, lines.concat());
     }
@@ -174,9 +146,8 @@ impl Scratch {
 
     pub fn files_in(&self, folder: &str) -> Vec<String> {
         let entries = fs::read_dir(self.root.join(folder)).unwrap();
-        let mut names: Vec<_> = entries
-            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
-            .collect();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
     }
@@ -184,14 +155,8 @@ impl Scratch {
     fn program(&self, program: &str) -> Command {
         let folder = Path::new(BINARY).parent().unwrap().display();
         let mut command = Command::new(program);
-        command
-            .current_dir(&self.root)
-            .env_clear()
-            .env("HOME", self.home.path());
-        command.env(
-            "PATH",
-            format!("{folder}:{}", std::env::var("PATH").unwrap()),
-        );
+        command.current_dir(&self.root).env_clear().env("HOME", self.home.path());
+        command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap()));
         command
     }
 
@@ -230,8 +195,5 @@ pub fn copy_folder(from: &Path, to: &Path) {
 }
 
 pub fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
-    format!("\u{feff}{text}")
-        .encode_utf16()
-        .flat_map(to_bytes)
-        .collect()
+    format!("\u{feff}{text}").encode_utf16().flat_map(to_bytes).collect()
 }

@@ -21,18 +21,12 @@ fn a_wrong_option_is_named_in_json_and_on_stderr() {
         assert_eq!(output.json()["error"]["kind"], "usage", "{arguments}");
         assert_has(&output.err, named);
     }
-    assert_eq!(
-        scratch.json("report --project nowhere", 2)["error"]["kind"],
-        "not_found"
-    );
+    assert_eq!(scratch.json("report --project nowhere", 2)["error"]["kind"], "not_found");
 }
 
 #[test]
 fn only_json_may_come_before_the_command() {
-    assert_has(
-        &Scratch::team().run("--ledger copy verify", 2).err,
-        "after its name",
-    );
+    assert_has(&Scratch::team().run("--ledger copy verify", 2).err, "after its name");
     assert_eq!(Scratch::team().run("--json verify", 0).json()["ok"], true);
 }
 
@@ -65,10 +59,7 @@ fn help_shows_where_to_start_and_every_command_has_an_example() {
 fn completions_and_the_manual_cover_the_sub_commands() {
     let scratch = Scratch::new();
     for shell in ["bash", "zsh", "fish"] {
-        assert_has(
-            &scratch.run(&format!("completions {shell}"), 0).out,
-            "threshold-ms",
-        );
+        assert_has(&scratch.run(&format!("completions {shell}"), 0).out, "threshold-ms");
     }
     assert_has(&scratch.run("man", 0).out, ".SH \"LEDGERSCAN NEED DECIDE\"");
 }
@@ -80,12 +71,8 @@ fn a_closed_pipe_is_quiet_and_keeps_the_exit_code() {
     for arguments in ["report", "export", "show 1-800"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let done = scratch
-            .command(arguments)
-            .stdout(writer)
-            .stderr(Stdio::piped())
-            .output()
-            .unwrap();
+        let done =
+            scratch.command(arguments).stdout(writer).stderr(Stdio::piped()).output().unwrap();
         assert_eq!(done.status.code(), Some(1));
         assert!(!String::from_utf8_lossy(&done.stderr).contains("pipe"));
     }

@@ -47,15 +47,10 @@ fn a_row_cut_anywhere_is_torn_and_with_a_row_after_it_is_fused() {
     for (next, cause) in [("", "torn"), (row, "fused")] {
         scratch.put(
             "copy",
-            (1..row.len())
-                .map(|length| format!("{}{next}\n", &row[..length]))
-                .collect::<String>(),
+            (1..row.len()).map(|length| format!("{}{next}\n", &row[..length])).collect::<String>(),
         );
         assert_eq!(
-            each(
-                &scratch.json("verify --ledger copy", 1)["findings"],
-                "cause"
-            ),
+            each(&scratch.json("verify --ledger copy", 1)["findings"], "cause"),
             json!(vec![cause; row.len() - 1])
         );
     }
@@ -66,39 +61,19 @@ fn missing_and_unreadable_files() {
     let scratch = Scratch::new();
     let kinds = || each(&scratch.json("report", 1)["findings"], "kind");
     assert_eq!(scratch.json("report", 0)["agents"], json!({}));
-    for command in [
-        "verify",
-        "checkpoint",
-        "show 1",
-        "compare --at line:1",
-        "check",
-        "export",
-    ] {
-        assert_eq!(
-            scratch.json(command, 2)["error"]["kind"],
-            "not_found",
-            "{command}"
-        );
+    for command in ["verify", "checkpoint", "show 1", "compare --at line:1", "check", "export"] {
+        assert_eq!(scratch.json(command, 2)["error"]["kind"], "not_found", "{command}");
     }
     scratch.put(".agentteams/dispatches.jsonl", "");
     assert_eq!(kinds(), json!(["ledger_removed"]));
     scratch.put(LEDGER, "");
     assert_eq!(kinds(), json!(["head_missing"]));
-    for head in [
-        "[]".to_owned(),
-        format!("{{\"count\": 0}}{}", " ".repeat(64 << 10)),
-    ] {
+    for head in ["[]".to_owned(), format!("{{\"count\": 0}}{}", " ".repeat(64 << 10))] {
         scratch.put(HEAD, head);
         assert_eq!(kinds(), json!(["head_unreadable"]));
     }
     scratch.put(HEAD, "\u{feff}{\r\n  \"count\": 0\r\n}\r\n");
-    assert_eq!(
-        scratch.json("verify", 0)["warnings"]
-            .as_array()
-            .unwrap()
-            .len(),
-        2
-    );
+    assert_eq!(scratch.json("verify", 0)["warnings"].as_array().unwrap().len(), 2);
     std::fs::remove_file(scratch.root.join(LEDGER)).unwrap();
     assert_eq!(kinds(), json!(["ledger_missing"]));
 }
@@ -109,22 +84,12 @@ fn findings_are_capped_and_collapsed_and_the_head_still_shows() {
     scratch.put(LEDGER, "\n".repeat(5000) + &"x\n\n".repeat(50));
     let verdict = scratch.json("verify", 1);
     assert_eq!(
-        (
-            verdict["findings"].as_array().unwrap().len(),
-            &verdict["findings_total"]
-        ),
+        (verdict["findings"].as_array().unwrap().len(), &verdict["findings_total"]),
         (1002, &json!(5102))
     );
     let text = scratch.run("verify", 1).out;
-    assert_eq!(
-        text.lines().filter(|line| line.starts_with("- ")).count(),
-        21
-    );
-    for part in [
-        "lines 1-5000: unreadable",
-        "the head counts 900 rows",
-        "83 more findings",
-    ] {
+    assert_eq!(text.lines().filter(|line| line.starts_with("- ")).count(), 21);
+    for part in ["lines 1-5000: unreadable", "the head counts 900 rows", "83 more findings"] {
         assert_has(&text, part);
     }
 }
@@ -132,43 +97,28 @@ fn findings_are_capped_and_collapsed_and_the_head_still_shows() {
 #[test]
 fn key_sources_are_tried_in_order_and_the_key_is_never_printed() {
     let scratch = Scratch::team();
-    scratch.put(
-        "../.config/agentteams/keys/proposal-ledger.key",
-        format!("\x0b {}\r\n", key()),
-    );
+    scratch.put("../.config/agentteams/keys/proposal-ledger.key", format!("\x0b {}\r\n", key()));
     let [file, variable, fallback] = [
         "AGENTTEAMS_PROPOSAL_LEDGER_KEY_FILE",
         "AGENTTEAMS_PROPOSAL_LEDGER_KEY",
         "AGENTTEAMS_DECISION_SIGNING_KEY",
     ];
     for (settings, options, source) in [
-        (
-            format!("{file}=brief.json"),
-            "--key-file sample.key",
-            "--key-file",
-        ),
+        (format!("{file}=brief.json"), "--key-file sample.key", "--key-file"),
         (format!("{file}=sample.key {variable}=wrong"), "", file),
         (format!("{file}= {variable}={}", key()), "", variable),
         (format!("{fallback}=wrong"), "", "proposal-ledger.key"),
         (format!("HOME=/nowhere {fallback}={}", key()), "", fallback),
     ] {
-        let output = scratch
-            .shell(&format!("{settings} ledgerscan verify --json {options}"))
-            .exits(0);
+        let output =
+            scratch.shell(&format!("{settings} ledgerscan verify --json {options}")).exits(0);
         assert_eq!(output.json()["signatures_verified"], true);
         assert_has(output.json()["key_source"].as_str().unwrap(), source);
         assert!(!(output.out + &output.err).contains(key()));
     }
-    assert_eq!(
-        scratch.json("verify --keyless", 0)["key_source"],
-        Value::Null
-    );
+    assert_eq!(scratch.json("verify --keyless", 0)["key_source"], Value::Null);
     assert!(
-        !scratch
-            .shell(&format!("{file}={} ledgerscan verify", key()))
-            .exits(2)
-            .err
-            .contains(key())
+        !scratch.shell(&format!("{file}={} ledgerscan verify", key())).exits(2).err.contains(key())
     );
 }
 
@@ -185,12 +135,7 @@ fn bad_keys_are_named() {
         .shell("echo short > bad.key; chmod 644 bad.key; ledgerscan verify --key-file bad.key")
         .exits(1)
         .out;
-    for part in [
-        "wrong key",
-        "shorter than 32",
-        "Others can read",
-        "lines 1-900: bad signature",
-    ] {
+    for part in ["wrong key", "shorter than 32", "Others can read", "lines 1-900: bad signature"] {
         assert_has(&text, part);
     }
 }
@@ -199,10 +144,7 @@ fn bad_keys_are_named() {
 fn a_recomputed_chain_is_caught_only_with_the_key() {
     let scratch = Scratch::team();
     scratch.edit_lines(|lines| lines[899] = lines[899].replace("2026", "2027"));
-    scratch.put(
-        HEAD,
-        ledgerscan::internals::head_for(&scratch.bytes(LEDGER)),
-    );
+    scratch.put(HEAD, ledgerscan::internals::head_for(&scratch.bytes(LEDGER)));
     scratch.run("verify", 0);
     let verdict = scratch.json("verify --key-file sample.key", 1);
     assert_eq!(
@@ -241,28 +183,17 @@ fn a_checkpoint_catches_a_healed_truncation() {
 fn the_stored_checkpoint_format_opens_and_is_still_written() {
     let scratch = Scratch::team();
     copy_folder(&repository("corpora/stored"), &scratch.root);
-    assert_has(
-        &scratch.run("verify --against checkpoint-1.json", 0).out,
-        "checkpoints: 1 matched",
-    );
-    assert_eq!(
-        scratch.run("checkpoint", 0).out,
-        scratch.text("checkpoint-1.json")
-    );
+    assert_has(&scratch.run("verify --against checkpoint-1.json", 0).out, "checkpoints: 1 matched");
+    assert_eq!(scratch.run("checkpoint", 0).out, scratch.text("checkpoint-1.json"));
 }
 
 #[test]
 fn agentteams_flag_has_its_output_and_exit_codes() {
-    assert_eq!(
-        Scratch::new().run("--verify-proposal-ledger", 0).out,
-        "Proposal ledger: OK\n"
-    );
+    assert_eq!(Scratch::new().run("--verify-proposal-ledger", 0).out, "Proposal ledger: OK\n");
     let scratch = Scratch::team();
     scratch.run("--verify-proposal-ledger", 1);
-    let keyed = format!(
-        "AGENTTEAMS_PROPOSAL_LEDGER_KEY={} ledgerscan --verify-proposal-ledger",
-        key()
-    );
+    let keyed =
+        format!("AGENTTEAMS_PROPOSAL_LEDGER_KEY={} ledgerscan --verify-proposal-ledger", key());
     assert_eq!(scratch.shell(&keyed).exits(0).out, "Proposal ledger: OK\n");
     scratch.edit_lines(|lines| drop(lines.remove(0)));
     let output = scratch.shell(&keyed).exits(1);

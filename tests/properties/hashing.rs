@@ -16,11 +16,8 @@ fn every_length_to_1000_in_one_batch_and_in_full_lanes() {
     let each_length: Vec<_> = (0..=1000).map(|length| &bytes[..length]).collect();
     assert_hashes_agree(b"key", &each_length);
     for length in 0..=1000 {
-        let same_length: Vec<_> = bytes
-            .windows(length + 1)
-            .take(17)
-            .map(|window| &window[1..])
-            .collect();
+        let same_length: Vec<_> =
+            bytes.windows(length + 1).take(17).map(|window| &window[1..]).collect();
         assert_hashes_agree(b"key", &same_length);
     }
 }

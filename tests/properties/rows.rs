@@ -74,12 +74,8 @@ fn nesting_on_both_sides_of_the_limit() {
         ] {
             for inner in ["1", "[]", "{}"] {
                 assert_rows_agree(
-                    format!(
-                        "{{\"{key}\": {}{inner}{}}}",
-                        open.repeat(depth),
-                        close.repeat(depth)
-                    )
-                    .as_bytes(),
+                    format!("{{\"{key}\": {}{inner}{}}}", open.repeat(depth), close.repeat(depth))
+                        .as_bytes(),
                 );
             }
         }
@@ -90,10 +86,7 @@ fn nesting_on_both_sides_of_the_limit() {
 fn more_keys_than_can_be_learned_still_have_their_order_checked() {
     let mut text = String::new();
     for number in 0..700 {
-        let (low, high) = (
-            format!("a{number}"),
-            format!("b{}", "x".repeat(number % 40)),
-        );
+        let (low, high) = (format!("a{number}"), format!("b{}", "x".repeat(number % 40)));
         for [first, second] in [[&low, &high], [&high, &low], [&high, &high]] {
             text += &format!("{{\"{first}\": {{\"{second}\": 0}}, \"{second}\": \"v\"}}\n");
         }

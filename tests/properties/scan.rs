@@ -30,16 +30,8 @@ fn faults_at_the_seams_of_segments_within_a_chunk() {
     let rows = "{\"mac\": \"\", \"prev\": \"\", \"time\": \"2026-10-01\"}\n".repeat(2100);
     for broken in [0, 1, 2, 1022, 1023, 1024, 1025, 1026, 2048, 2099] {
         let text = mend(rows.as_bytes(), |line| line != broken);
-        let tuning = Tuning {
-            chunk_bytes: 5000,
-            ..Tuning::from_seed(broken as u64)
-        };
-        assert_scans_agree(
-            TempDir::new().unwrap().path(),
-            &text,
-            &head_for(&text),
-            tuning,
-        );
+        let tuning = Tuning { chunk_bytes: 5000, ..Tuning::from_seed(broken as u64) };
+        assert_scans_agree(TempDir::new().unwrap().path(), &text, &head_for(&text), tuning);
     }
 }
 
@@ -54,9 +46,7 @@ fn every_job_gives_the_same_bytes_for_any_tuning() {
     let (_folder, project) = sample(1500);
     let register = Register::of(&project);
     let words = ["python3".to_owned()];
-    register
-        .cite(&Ledger::of(&project), "N-1", &words, &Filter::default())
-        .unwrap();
+    register.cite(&Ledger::of(&project), "N-1", &words, &Filter::default()).unwrap();
     let mut options = ReportOptions::default();
     options.grouping = Grouping::Allowlist(Team::of(&project));
     options.filter.lines = "100-1400".parse().ok();
@@ -70,10 +60,7 @@ fn every_job_gives_the_same_bytes_for_any_tuning() {
             render::html(&report::build(ledger, &options).unwrap()),
             render::json(&report::compare(ledger, &options, &split).unwrap()),
             render::json(
-                &register
-                    .cite(ledger, "N-1", &words, &Filter::default())
-                    .unwrap()
-                    .citation,
+                &register.cite(ledger, "N-1", &words, &Filter::default()).unwrap().citation,
             ),
             render::json(&register.audit(ledger).unwrap()),
             render::json(&register.review(ledger, &Default::default()).unwrap()),
@@ -87,13 +74,8 @@ fn every_job_gives_the_same_bytes_for_any_tuning() {
 
 fn is_caught(project: &Project, text: &[u8], seed: u64) -> bool {
     fs::write(project.root().join(LEDGER), text).unwrap();
-    let tuning = Tuning {
-        threads: 1,
-        ..Tuning::from_seed(seed)
-    };
-    !ledgerscan::verify(&tuning.ledger(project), &Default::default())
-        .unwrap()
-        .is_consistent()
+    let tuning = Tuning { threads: 1, ..Tuning::from_seed(seed) };
+    !ledgerscan::verify(&tuning.ledger(project), &Default::default()).unwrap().is_consistent()
 }
 
 #[test]
@@ -103,14 +85,7 @@ fn any_one_changed_byte_is_caught_without_a_key() {
     assert!(!is_caught(&project, &sound, 0));
     let mut random = fastrand::Rng::with_seed(1);
     for at in 0..sound.len() {
-        for byte in [
-            sound[at] ^ 1,
-            sound[at] ^ 0x20,
-            b'\n',
-            b'\r',
-            b' ',
-            random.u8(..),
-        ] {
+        for byte in [sound[at] ^ 1, sound[at] ^ 0x20, b'\n', b'\r', b' ', random.u8(..)] {
             let mut changed = sound.clone();
             changed[at] = byte;
             assert!(
@@ -136,12 +111,7 @@ fn any_deleted_inserted_or_swapped_line_is_caught_without_a_key() {
         swapped.swap(at % lines.len(), other);
         // A forger without the key can still give an inserted row the right link.
         let linked = mend(&inserted.concat(), |line| line == at);
-        for changed in [
-            deleted.concat(),
-            inserted.concat(),
-            swapped.concat(),
-            linked,
-        ] {
+        for changed in [deleted.concat(), inserted.concat(), swapped.concat(), linked] {
             assert!(
                 changed == sound || is_caught(&project, &changed, (at * 16 + other) as u64),
                 "{at}, {other}"

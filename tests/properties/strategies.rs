@@ -33,9 +33,8 @@ const CANONICAL_PIECES: &[&str] = &[
     r"\uffff",
     "a stretch of plain text that is longer than one window of the bit map of stops",
 ];
-const OTHER_PIECES: &[&str] = &[
-    "é", "🚀", "\x7f", r"\/", r"\u00E9", r"\u0041", r"\u000a", r"\u0022",
-];
+const OTHER_PIECES: &[&str] =
+    &["é", "🚀", "\x7f", r"\/", r"\u00E9", r"\u0041", r"\u000a", r"\u0022"];
 const SCALARS: &[&str] = &[
     "0",
     "1",
@@ -114,10 +113,8 @@ fn list(items: impl Strategy<Value = String>) -> impl Strategy<Value = String> {
 }
 
 fn object(members: impl IntoIterator<Item = (String, String)>) -> String {
-    let members: Vec<_> = members
-        .into_iter()
-        .map(|(key, value)| format!("{key}: {value}"))
-        .collect();
+    let members: Vec<_> =
+        members.into_iter().map(|(key, value)| format!("{key}: {value}")).collect();
     format!("{{{}}}", members.join(", "))
 }
 
@@ -128,10 +125,7 @@ fn key() -> impl Strategy<Value = String> {
 pub fn value() -> impl Strategy<Value = String> {
     let leaf = prop_oneof![select(SCALARS).prop_map(str::to_owned), text()];
     leaf.prop_recursive(3, 12, 3, |inner| {
-        prop_oneof![
-            list(inner.clone()),
-            btree_map(key(), inner, 0..3).prop_map(object)
-        ]
+        prop_oneof![list(inner.clone()), btree_map(key(), inner, 0..3).prop_map(object)]
     })
 }
 
@@ -167,32 +161,17 @@ pub fn respelled_row() -> impl Strategy<Value = String> {
 
 fn row_members() -> impl Strategy<Value = Vec<(String, String)>> {
     let usual = |key: &'static str, value: BoxedStrategy<String>| {
-        proptest::option::weighted(
-            0.9,
-            value.prop_map(move |value| (format!("\"{key}\""), value)),
-        )
+        proptest::option::weighted(0.9, value.prop_map(move |value| (format!("\"{key}\""), value)))
     };
     let members = vec![
         usual("action", quoted(ACTIONS).boxed()),
-        usual(
-            "agent",
-            quoted(&["a", "b", "", r"\udce9", r"\\udce9"]).boxed(),
-        ),
-        usual(
-            "argv",
-            list(prop_oneof![4 => quoted(&["x", "y"]), 1 => text()]).boxed(),
-        ),
+        usual("agent", quoted(&["a", "b", "", r"\udce9", r"\\udce9"]).boxed()),
+        usual("argv", list(prop_oneof![4 => quoted(&["x", "y"]), 1 => text()]).boxed()),
         usual("bytes", amount().boxed()),
         usual("duration_ms", amount().boxed()),
-        usual(
-            "exit",
-            select(&SCALARS[..3]).prop_map(str::to_owned).boxed(),
-        ),
+        usual("exit", select(&SCALARS[..3]).prop_map(str::to_owned).boxed()),
         usual("gates", list(gate()).boxed()),
-        usual(
-            "survivors_killed",
-            any::<bool>().prop_map(|killed| killed.to_string()).boxed(),
-        ),
+        usual("survivors_killed", any::<bool>().prop_map(|killed| killed.to_string()).boxed()),
         usual("time", quoted(TIMES).boxed()),
         usual("undeclared_writes", list(text()).boxed()),
     ];
@@ -206,28 +185,20 @@ fn row_members() -> impl Strategy<Value = Vec<(String, String)>> {
 
 pub fn ledger(most_rows: usize) -> impl Strategy<Value = Vec<u8>> {
     let line_end = prop_oneof![9 => Just("\n"), 1 => Just("\r\n")];
-    vec((row(), line_end), 0..most_rows).prop_map(|rows| {
-        rows.into_iter()
-            .flat_map(|(row, end)| (row + end).into_bytes())
-            .collect()
-    })
+    vec((row(), line_end), 0..most_rows)
+        .prop_map(|rows| rows.into_iter().flat_map(|(row, end)| (row + end).into_bytes()).collect())
 }
 
 /// A few bytes replaced, added or removed, favouring those that matter to a parser.
 pub fn mutated(text: impl Strategy<Value = Vec<u8>>) -> impl Strategy<Value = Vec<u8>> {
     let byte = prop_oneof![4 => select(&b"\"\\{}[],: \t\r\n0-.eEu\0"[..]), 1 => any::<u8>()];
-    (
-        text,
-        vec(
-            (any::<Index>(), 0..2_usize, proptest::option::of(byte)),
-            0..4,
-        ),
-    )
-        .prop_map(|(mut text, edits)| {
+    (text, vec((any::<Index>(), 0..2_usize, proptest::option::of(byte)), 0..4)).prop_map(
+        |(mut text, edits)| {
             for (place, removed, added) in edits {
                 let at = place.index(text.len() + 1);
                 text.splice(at..text.len().min(at + removed), added);
             }
             text
-        })
+        },
+    )
 }

@@ -2,16 +2,12 @@
 
 use super::page::{Page, Tone};
 use super::{Style, ToText};
+use crate::base::text::shell_join;
 use crate::catalog::{Catalog, Effect, Entry, Selection};
 use crate::render::grid::{Cell, Grid};
-use crate::text::shell_join;
 
 fn offer(entry: &Entry) -> &'static str {
-    if entry.catalog_default {
-        "default"
-    } else {
-        "opt-in"
-    }
+    if entry.catalog_default { "default" } else { "opt-in" }
 }
 
 fn effect_name(effect: Effect) -> &'static str {
@@ -37,7 +33,7 @@ impl ToText for Catalog {
                 vec![
                     Cell::text(&server.server_id),
                     Cell::text(offer(entry)),
-                    Cell::text(entry.spelling_of("trust_tier")),
+                    Cell::text(entry.text_of("trust_tier")),
                     Cell::count(server.tools.len() as u64),
                     Cell::text(effect_name(most.unwrap_or(Effect::Read))),
                     Cell::text(&server.domain),
@@ -55,18 +51,14 @@ impl ToText for Entry {
         page.heading(&format!(
             "{} ({}, {})",
             server.server_id,
-            self.spelling_of("trust_tier"),
+            self.text_of("trust_tier"),
             offer(self)
         ));
-        page.line(
-            2,
-            Tone::Plain,
-            server.description.as_deref().unwrap_or_default(),
-        );
+        page.line(2, Tone::Plain, server.description.as_deref().unwrap_or_default());
         page.blank_line();
         let facts = [
             ("domain", Some(server.domain.clone())),
-            ("transport", Some(self.spelling_of("transport").to_owned())),
+            ("transport", Some(self.text_of("transport").to_owned())),
             (
                 "command",
                 server
@@ -74,14 +66,8 @@ impl ToText for Entry {
                     .as_ref()
                     .map(|command| shell_join([command].into_iter().chain(&server.args))),
             ),
-            (
-                "url",
-                server.auth.as_ref().and_then(|auth| auth.url.clone()),
-            ),
-            (
-                "disclosure",
-                Some(self.spelling_of("progressive_disclosure").to_owned()),
-            ),
+            ("url", server.auth.as_ref().and_then(|auth| auth.url.clone())),
+            ("disclosure", Some(self.text_of("progressive_disclosure").to_owned())),
             ("roles", Some(self.role_scope.join(", "))),
             (
                 "pin",
@@ -97,9 +83,7 @@ impl ToText for Entry {
             page.line(
                 2,
                 Tone::Plain,
-                &value
-                    .map(|value| format!("{name}: {value}"))
-                    .unwrap_or_default(),
+                &value.map(|value| format!("{name}: {value}")).unwrap_or_default(),
             );
         }
         page.blank_line();
@@ -130,24 +114,12 @@ impl ToText for Entry {
 impl ToText for Selection {
     fn to_text(&self, style: &Style) -> String {
         let list = |ids: &[String]| {
-            if ids.is_empty() {
-                "(none)".to_owned()
-            } else {
-                ids.join(", ")
-            }
+            if ids.is_empty() { "(none)".to_owned() } else { ids.join(", ") }
         };
         let mut page = Page::new(style);
         page.line(0, Tone::Plain, &format!("opt_ins: {}", list(&self.opt_ins)));
-        page.line(
-            0,
-            Tone::Plain,
-            &format!("excludes: {}", list(&self.excludes)),
-        );
-        page.line(
-            0,
-            Tone::Plain,
-            &format!("wants_pr_agents: {}", self.wants_pr_agents),
-        );
+        page.line(0, Tone::Plain, &format!("excludes: {}", list(&self.excludes)));
+        page.line(0, Tone::Plain, &format!("wants_pr_agents: {}", self.wants_pr_agents));
         page.finish()
     }
 }

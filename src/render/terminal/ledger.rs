@@ -2,21 +2,17 @@
 
 use super::page::{Page, Tone};
 use super::{Style, ToText};
+use crate::base::text::clipped;
+use crate::ledger::chain::Verdict;
 use crate::render::grid::ROWS_SHOWN;
 use crate::render::sections;
 use crate::report::Report;
-use crate::text::clipped;
-use crate::verdict::Verdict;
 
 impl Page {
     /// `scope` says what else the page covers.
     pub(super) fn verdict(&mut self, verdict: &Verdict, scope: &[String]) {
         self.headline(
-            if verdict.is_consistent() {
-                Tone::Good
-            } else {
-                Tone::Bad
-            },
+            if verdict.is_consistent() { Tone::Good } else { Tone::Bad },
             &verdict.headline(),
         );
         for note in verdict.coverage().iter().chain(scope) {
@@ -31,18 +27,17 @@ impl Page {
             self.line(
                 2,
                 Tone::Plain,
-                &finding
-                    .advice
-                    .map(|advice| format!("Next: {advice}"))
-                    .unwrap_or_default(),
+                &finding.advice.map(|advice| format!("Next: {advice}")).unwrap_or_default(),
             );
         }
         if let Some(left_out) = verdict.findings_left_out() {
             self.line(0, Tone::Quiet, &format!("- ({left_out})"));
         }
-        if let Some(sound) = verdict.not_in_doubt() {
-            self.blank_line();
-            self.line(0, Tone::Plain, &sound);
+        for (index, note) in verdict.doubt_notes().iter().enumerate() {
+            if index == 0 {
+                self.blank_line();
+            }
+            self.line(0, Tone::Plain, note);
         }
     }
 }
@@ -60,11 +55,7 @@ impl ToText for Report {
         let mut page = Page::new(style);
         page.verdict(&self.verdict, &sections::scope(self));
         for (name, agent) in &self.agents {
-            page.heading(&format!(
-                "agent {}: {}",
-                clipped(name),
-                sections::agent_summary(agent)
-            ));
+            page.heading(&format!("agent {}: {}", clipped(name), sections::agent_summary(agent)));
             if let Some(hint) = sections::one_off_hint(agent, self) {
                 page.line(2, Tone::Caution, &hint);
             }
@@ -77,10 +68,7 @@ impl ToText for Report {
         }
         if self.incidents.count > 0 {
             let grid = sections::incident_grid(self, ROWS_SHOWN);
-            page.heading(&format!(
-                "incidents: {}",
-                sections::incident_summary(self, &grid)
-            ));
+            page.heading(&format!("incidents: {}", sections::incident_summary(self, &grid)));
             page.table(&grid);
         }
         if self.agents.values().any(|agent| !agent.commands.is_empty()) {

@@ -2,12 +2,12 @@
 
 use super::page::{Page, Tone};
 use super::{Style, ToText};
+use crate::base::text::{clipped, counted};
+use crate::ledger::chain::Verdict;
 use crate::need::{Audit, Change, Cited, Decided, Grant, Listing, Review, Seeding, Support};
-use crate::register::{Column, RegisterRow};
+use crate::project::register::{Column, RegisterRow};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
 use crate::render::{sections, units};
-use crate::text::{clipped, counted};
-use crate::verdict::Verdict;
 
 const LISTED_COLUMNS: [Column; 6] = [
     Column::Id,
@@ -61,16 +61,8 @@ impl ToText for Seeding {
     fn to_text(&self, style: &Style) -> String {
         let mut page = Page::new(style);
         page.warnings(&self.warnings);
-        let outcome = if self.created {
-            "Created"
-        } else {
-            "Not written: the seed rows for"
-        };
-        page.line(
-            0,
-            Tone::Plain,
-            &format!("{outcome} {}", self.register.display()),
-        );
+        let outcome = if self.created { "Created" } else { "Not written: the seed rows for" };
+        page.line(0, Tone::Plain, &format!("{outcome} {}", self.register.display()));
         page.register_rows(&self.rows);
         page.finish()
     }
@@ -80,18 +72,10 @@ impl ToText for Change {
     fn to_text(&self, style: &Style) -> String {
         let mut page = Page::new(style);
         page.warnings(&self.warnings);
-        let [id, agent, capability, status] = [
-            Column::Id,
-            Column::Agent,
-            Column::Capability,
-            Column::Status,
-        ]
-        .map(|column| clipped(self.row.cell(column)));
-        page.line(
-            0,
-            Tone::Plain,
-            &format!("{id} saved: {agent}, {capability}, {status}"),
-        );
+        let [id, agent, capability, status] =
+            [Column::Id, Column::Agent, Column::Capability, Column::Status]
+                .map(|column| clipped(self.row.cell(column)));
+        page.line(0, Tone::Plain, &format!("{id} saved: {agent}, {capability}, {status}"));
         page.finish()
     }
 }
@@ -100,17 +84,11 @@ impl ToText for Cited {
     fn to_text(&self, style: &Style) -> String {
         let mut page = Page::after_scan(style, &self.chain, &self.warnings);
         if let Some(citation) = &self.citation {
-            let (runs, time) = (
-                counted(citation.count, "run"),
-                units::duration(citation.total_ms),
-            );
+            let (runs, time) = (counted(citation.count, "run"), units::duration(citation.total_ms));
             page.line(
                 0,
                 Tone::Strong,
-                &format!(
-                    "{} saved: verified, {runs} in {time}",
-                    clipped(self.row.id())
-                ),
+                &format!("{} saved: verified, {runs} in {time}", clipped(self.row.id())),
             );
             page.line(2, Tone::Plain, &citation.to_string());
         }
@@ -127,25 +105,15 @@ impl ToText for Audit {
                 Support::Unsupported => (Tone::Bad, "unsupported"),
                 Support::Unclaimed => (Tone::Plain, "unclaimed"),
             };
-            let cost = row
-                .cost_ms
-                .map(|cost| format!(", {}", units::duration(cost)))
-                .unwrap_or_default();
+            let cost =
+                row.cost_ms.map(|cost| format!(", {}", units::duration(cost))).unwrap_or_default();
             page.line(
                 0,
                 tone,
-                &format!(
-                    "{verdict:<11}  {} ({}{cost})",
-                    clipped(&row.id),
-                    clipped(&row.agent)
-                ),
+                &format!("{verdict:<11}  {} ({}{cost})", clipped(&row.id), clipped(&row.agent)),
             );
             for reason in row.reasons.iter().take(ROWS_SHOWN) {
-                page.line(
-                    2,
-                    Tone::Plain,
-                    &format!("register line {}: {reason}", row.line),
-                );
+                page.line(2, Tone::Plain, &format!("register line {}: {reason}", row.line));
             }
         }
         if self.chain.is_consistent() && !self.ok {
@@ -167,31 +135,18 @@ impl ToText for Decided {
         if let Some(ruling) = &self.ruling {
             let question = ruling
                 .question
-                .map_or("no question settled it".to_owned(), |question| {
-                    format!("{question:?}")
-                });
+                .map_or("no question settled it".to_owned(), |question| format!("{question:?}"));
             page.line(
                 0,
                 Tone::Strong,
-                &format!(
-                    "decision for {}: {} ({question})",
-                    clipped(&self.id),
-                    ruling.decision
-                ),
+                &format!("decision for {}: {} ({question})", clipped(&self.id), ruling.decision),
             );
             page.line(2, Tone::Plain, &ruling.why);
-            let saved = if self.saved {
-                "Saved"
-            } else {
-                "Not saved; --save would store it"
-            };
+            let saved = if self.saved { "Saved" } else { "Not saved; --save would store it" };
             page.line(
                 2,
                 Tone::Plain,
-                &format!(
-                    "{saved} with the status {}. This grants nothing.",
-                    ruling.status
-                ),
+                &format!("{saved} with the status {}. This grants nothing.", ruling.status),
             );
         }
         page.finish()
@@ -204,36 +159,23 @@ impl ToText for Review {
         if !self.chain.is_consistent() {
             return page.finish();
         }
-        let window = self.since.map_or("the whole ledger".to_owned(), |since| {
-            format!("since {since}")
-        });
-        let threshold = self.threshold_ms.map_or(
-            "none, so no row is over it; give --threshold-ms".to_owned(),
-            units::duration,
-        );
-        page.line(
-            0,
-            Tone::Plain,
-            &format!("window: {window}; threshold: {threshold}"),
-        );
+        let window =
+            self.since.map_or("the whole ledger".to_owned(), |since| format!("since {since}"));
+        let threshold = self
+            .threshold_ms
+            .map_or("none, so no row is over it; give --threshold-ms".to_owned(), units::duration);
+        page.line(0, Tone::Plain, &format!("window: {window}; threshold: {threshold}"));
 
-        let over = Grid::new(
-            &["id", "agent", "runs", "total"],
-            &self.over_threshold,
-            usize::MAX,
-            |row| {
+        let over =
+            Grid::new(&["id", "agent", "runs", "total"], &self.over_threshold, usize::MAX, |row| {
                 vec![
                     Cell::text(&row.id),
                     Cell::text(&row.agent),
                     Cell::count(row.count),
                     Cell::total_time(row.total_ms),
                 ]
-            },
-        );
-        page.section(
-            "Waiting rows over the threshold, to cite and decide again",
-            &over,
-        );
+            });
+        page.section("Waiting rows over the threshold, to cite and decide again", &over);
         let costly = Grid::new(
             &["command", "agent", "runs", "total"],
             &self.commands_without_row,
@@ -262,14 +204,9 @@ impl ToText for Review {
 }
 
 fn grant_grid(grants: &[Grant]) -> Grid {
-    Grid::new(
-        &["id", "agent", "capability", "tools"],
-        grants,
-        usize::MAX,
-        |grant| {
-            [&grant.id, &grant.agent, &grant.capability, &grant.tools]
-                .map(|text| Cell::text(text))
-                .to_vec()
-        },
-    )
+    Grid::new(&["id", "agent", "capability", "tools"], grants, usize::MAX, |grant| {
+        [&grant.id, &grant.agent, &grant.capability, &grant.tools]
+            .map(|text| Cell::text(text))
+            .to_vec()
+    })
 }

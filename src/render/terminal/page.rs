@@ -3,9 +3,9 @@
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::Style;
+use crate::base::text::printable;
 use crate::render::grid::{Cell, Grid, Look};
 use crate::render::sections;
-use crate::text::printable;
 
 const GAP: &str = "  ";
 const INDENT: usize = 2;
@@ -33,11 +33,7 @@ pub(super) struct Page {
 impl Page {
     pub(super) fn new(style: &Style) -> Self {
         let width = style.width.map_or(usize::MAX, |width| width.max(MIN_WIDTH));
-        Self {
-            width,
-            color: style.color,
-            text: String::new(),
-        }
+        Self { width, color: style.color, text: String::new() }
     }
 
     pub(super) fn finish(self) -> String {
@@ -105,13 +101,8 @@ impl Page {
             ..grid.rows[0][column].clone()
         };
         if !grid.rows.is_empty() {
-            let headers: Vec<_> = grid
-                .headers
-                .iter()
-                .enumerate()
-                .take(widths.len())
-                .map(header_cell)
-                .collect();
+            let headers: Vec<_> =
+                grid.headers.iter().enumerate().take(widths.len()).map(header_cell).collect();
             self.row(&headers, &widths, Tone::Quiet);
         }
         for row in &grid.rows {
@@ -122,9 +113,8 @@ impl Page {
                 .zip(row)
                 .skip(widths.len())
                 .filter(|(_, cell)| !cell.text.is_empty());
-            let moved: Vec<_> = moved
-                .map(|(header, cell)| format!("{header}: {}", cell.text))
-                .collect();
+            let moved: Vec<_> =
+                moved.map(|(header, cell)| format!("{header}: {}", cell.text)).collect();
             self.line(3 * INDENT, Tone::Quiet, &moved.join("; "));
         }
         if let Some(note) = grid.left_out_note() {
@@ -186,8 +176,6 @@ fn split_to_fit(text: &str, width: usize) -> (&str, &str) {
         Some((at, ' ')) => (&text[..at], &text[at + 1..]),
         Some((at, _)) => text[..at]
             .rsplit_once(' ')
-            .map_or(text.split_at(at), |(line, _)| {
-                (line, &text[line.len() + 1..])
-            }),
+            .map_or(text.split_at(at), |(line, _)| (line, &text[line.len() + 1..])),
     }
 }

@@ -6,12 +6,12 @@ use fancy_regex::Regex;
 use serde::Deserialize;
 
 use super::python_regex;
+use crate::base::byte_map::ByteMap;
+use crate::base::text::clipped;
 use crate::error::{Error, Result};
-use crate::json::{Json, string};
-use crate::row::Words;
-use crate::table::Table;
-use crate::team::{Team, null_as_default};
-use crate::text::clipped;
+use crate::ledger::json::{Json, string};
+use crate::ledger::row::Words;
+use crate::project::team::{Team, null_as_default};
 
 #[derive(Deserialize)]
 struct Brief {
@@ -19,14 +19,14 @@ struct Brief {
     agent_policies: BTreeMap<String, Option<Policy>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(expecting = "an object with \"commands\"")]
 struct Policy {
     #[serde(default, deserialize_with = "null_as_default")]
     commands: Vec<DeclaredEntry>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(expecting = "an object with \"prefix\"")]
 struct DeclaredEntry {
     prefix: Vec<String>,
@@ -38,8 +38,8 @@ struct DeclaredEntry {
 
 struct Entry {
     declared: DeclaredEntry,
-    /// `"a", "b"` in canonical spelling.
-    spelled_prefix: Vec<u8>,
+    /// `"a", "b"` in canonical form.
+    raw_prefix: Vec<u8>,
     /// Indices into the patterns of all entries.
     patterns: Vec<usize>,
 }
@@ -51,10 +51,13 @@ struct Pattern {
 
 #[derive(Default)]
 pub(super) struct Allowlists {
-    /// By name in canonical spelling.
-    agents: Table<Vec<Entry>>,
+    /// By name in canonical form.
+    agents: ByteMap<Vec<Entry>>,
     /// Agents share most of their patterns, and compiling one takes as long as thousands of rows.
     patterns: Vec<Pattern>,
+    /// Equal for two briefs only if their allowlists are.
+    pub(super) fingerprint: String,
+    pub(super) warnings: Vec<String>,
 }
 
 impl Allowlists {
@@ -62,27 +65,28 @@ impl Allowlists {
         let file = team.read_brief()?;
         let mut allowlists = Self::default();
         let mut known = HashMap::new();
-        for (agent, policy) in file.parse::<Brief>()?.agent_policies {
+        let policies = file.parse::<Brief>()?.agent_policies;
+        allowlists.fingerprint = format!("{policies:?}");
+        for (agent, policy) in policies {
             for (index, declared) in policy.unwrap_or_default().commands.into_iter().enumerate() {
                 let patterns =
-                    allowlists
-                        .compile(&declared.args, &mut known)
-                        .map_err(|problem| {
-                            Error::invalid(
-                                file.path(),
-                                format!("agent_policies.{agent}.commands[{index}]: {problem}"),
-                            )
-                        })?;
-                let spelled_prefix = string::encode_words(&declared.prefix);
-                allowlists
-                    .agents
-                    .entry(&string::encode(&agent))
-                    .push(Entry {
-                        declared,
-                        spelled_prefix,
-                        patterns,
-                    });
+                    allowlists.compile(&declared.args, &mut known).map_err(|problem| {
+                        Error::invalid(
+                            file.path(),
+                            format!("agent_policies.{agent}.commands[{index}]: {problem}"),
+                        )
+                    })?;
+                let raw_prefix = string::encode_words(&declared.prefix);
+                allowlists.agents.entry(&string::encode(&agent)).push(Entry {
+                    declared,
+                    raw_prefix,
+                    patterns,
+                });
             }
+        }
+        if allowlists.agents.values().is_empty() {
+            let warning = "The brief has no allowlist under agent_policies, so all runs are grouped by prefix.";
+            allowlists.warnings.push(warning.to_owned());
         }
         Ok(allowlists)
     }
@@ -102,10 +106,7 @@ impl Allowlists {
                     )
                 })?;
                 known.insert(source.clone(), self.patterns.len());
-                self.patterns.push(Pattern {
-                    source: source.clone(),
-                    regex,
-                });
+                self.patterns.push(Pattern { source: source.clone(), regex });
             }
             indices.push(known[source]);
         }
@@ -117,9 +118,9 @@ impl Allowlists {
     }
 
     /// An entry's words, then its patterns.
-    pub(super) fn words_of(&self, agent: &[u8], entry: usize) -> Vec<String> {
-        let declared = &self.entries_of(agent)[entry].declared;
-        [&declared.prefix[..], &declared.args[..]].concat()
+    pub(super) fn words_of(&self, agent: &[u8], entry: usize) -> Option<Vec<String>> {
+        let declared = &self.entries_of(agent).get(entry)?.declared;
+        Some([&declared.prefix[..], &declared.args[..]].concat())
     }
 }
 
@@ -127,7 +128,7 @@ impl Allowlists {
 #[derive(Default)]
 pub(super) struct Matcher {
     /// Patterns that ran out of backtracking steps on some word.
-    pub(super) exhausted: BTreeSet<usize>,
+    exhausted: BTreeSet<usize>,
     word: String,
 }
 
@@ -138,15 +139,12 @@ impl Matcher {
         agent: &[u8],
         argv: Words,
     ) -> Option<usize> {
-        allowlists
-            .entries_of(agent)
-            .iter()
-            .position(|entry| self.matches(allowlists, entry, argv))
+        allowlists.entries_of(agent).iter().position(|entry| self.matches(allowlists, entry, argv))
     }
 
     fn matches(&mut self, allowlists: &Allowlists, entry: &Entry, argv: Words) -> bool {
         let prefix_length = entry.declared.prefix.len();
-        if argv.first(prefix_length) != entry.spelled_prefix {
+        if argv.first(prefix_length) != entry.raw_prefix {
             return false;
         }
         let remaining = argv.iter().skip(prefix_length);
@@ -156,9 +154,7 @@ impl Matcher {
             return false;
         }
         let patterns = entry.patterns.iter().chain(repeated.into_iter().cycle());
-        remaining
-            .zip(patterns)
-            .all(|(word, pattern)| self.word_matches(word, *pattern, allowlists))
+        remaining.zip(patterns).all(|(word, pattern)| self.word_matches(word, *pattern, allowlists))
     }
 
     fn word_matches(&mut self, word: Json, pattern: usize, allowlists: &Allowlists) -> bool {
@@ -166,34 +162,20 @@ impl Matcher {
         let character =
             |code_point| char::from_u32(code_point).unwrap_or(char::REPLACEMENT_CHARACTER);
         self.word.clear();
-        self.word
-            .extend(string::code_points(word.spelled_text().unwrap_or_default()).map(character));
+        self.word.extend(string::code_points(word.raw_str().unwrap_or_default()).map(character));
         if self.word.split(['/', '\\']).any(|segment| segment == "..") {
             return false;
         }
-        allowlists.patterns[pattern]
-            .regex
-            .is_match(self.word.as_str())
-            .unwrap_or_else(|_| {
-                self.exhausted.insert(pattern);
-                false
-            })
+        allowlists.patterns[pattern].regex.is_match(self.word.as_str()).unwrap_or_else(|_| {
+            self.exhausted.insert(pattern);
+            false
+        })
     }
 
-    pub(super) fn warnings(&self, allowlists: &Allowlists) -> BTreeSet<String> {
-        let exhausted = self.exhausted.iter().map(|pattern| {
-            let source = clipped(&allowlists.patterns[*pattern].source);
-            format!(
-                "The pattern `{source}` passed the backtracking limit on some words, which \
-                count as no match: simplify it."
-            )
-        });
-        let is_empty = allowlists.agents.iter().next().is_none();
-        let empty = is_empty.then(|| {
-            "The brief has no allowlist under agent_policies, so all \
-            runs are grouped by prefix."
-                .to_owned()
-        });
-        exhausted.chain(empty).collect()
+    pub(super) fn exhausted_patterns(&self, allowlists: &Allowlists) -> Vec<String> {
+        self.exhausted
+            .iter()
+            .map(|pattern| clipped(&allowlists.patterns[*pattern].source))
+            .collect()
     }
 }

@@ -1,25 +1,24 @@
 //! Decides which group a run belongs to.
 //!
-//! A group's key is its words in canonical spelling, `"a", "b"`, or for an allowlist entry its
+//! A group's key is its words in canonical form, `"a", "b"`, or for an allowlist entry its
 //! index in digits.
 
 mod allowlist;
 mod python_regex;
+mod refusal;
 mod shape;
 mod vocabulary;
 
-use std::collections::BTreeSet;
 use std::io::Write;
 
 use allowlist::{Allowlists, Matcher};
+use refusal::refused_words;
 
-use super::command_tally::CommandTally;
-use super::refusal::refused_words;
+use crate::base::byte_map::ByteMap;
 use crate::error::Result;
-use crate::json::Json;
-use crate::row::{Field, Row, Words};
-use crate::table::Table;
-use crate::team::Team;
+use crate::ledger::json::Json;
+use crate::ledger::row::{Field, Row, Words};
+use crate::project::team::Team;
 
 /// How much each thread may spend on remembering the groups of whole commands.
 const CACHE_BYTES: usize = 2 << 20;
@@ -57,57 +56,66 @@ enum Method {
 }
 
 /// A [`Grouping`] with its brief read.
-pub(super) struct GroupingRules {
+pub(crate) struct GroupingRules {
     method: Method,
     prefix_words: usize,
 }
 
-pub(super) struct GroupName {
-    pub(super) words: Vec<String>,
-    pub(super) entry: Option<usize>,
+pub(crate) struct GroupName {
+    pub(crate) words: Vec<String>,
+    pub(crate) entry: Option<usize>,
 }
 
 impl GroupingRules {
-    pub(super) fn new(grouping: &Grouping, prefix_words: usize) -> Result<Self> {
+    pub(crate) fn new(grouping: &Grouping, prefix_words: usize) -> Result<Self> {
         let method = match grouping {
             Grouping::Prefix => Method::Prefix,
             Grouping::Allowlist(team) => Method::Allowlist(Allowlists::read(team)?),
             Grouping::Shape => Method::Shape,
         };
-        Ok(Self {
-            method,
-            prefix_words,
-        })
+        Ok(Self { method, prefix_words })
     }
 
-    pub(super) fn name_of(&self, agent: &[u8], key: &[u8]) -> GroupName {
+    pub(crate) fn warnings(&self) -> &[String] {
+        match &self.method {
+            Method::Allowlist(allowlists) => &allowlists.warnings,
+            _ => &[],
+        }
+    }
+
+    /// All that decides a run's group, as text.
+    pub(crate) fn fingerprint(&self) -> String {
+        let method = match &self.method {
+            Method::Prefix => "prefix",
+            Method::Allowlist(allowlists) => &allowlists.fingerprint,
+            Method::Shape => "shape",
+        };
+        format!("{} {method}", self.prefix_words)
+    }
+
+    pub(crate) fn name_of(&self, agent: &[u8], key: &[u8]) -> GroupName {
         if let Method::Allowlist(allowlists) = &self.method
             && let Some(entry) = Json(key).whole_number().map(|entry| entry as usize)
+            && let Some(words) = allowlists.words_of(agent, entry)
         {
-            return GroupName {
-                words: allowlists.words_of(agent, entry),
-                entry: Some(entry),
-            };
+            return GroupName { words, entry: Some(entry) };
         }
-        GroupName {
-            words: Json::words(key),
-            entry: None,
-        }
+        GroupName { words: Json::words(key), entry: None }
     }
 }
 
 /// One thread's means of grouping.
-pub(super) struct Grouper<'a> {
+pub(crate) struct Grouper<'a> {
     rules: &'a GroupingRules,
     /// For each agent of the thread's tally: from a whole command to the index of its group.
-    caches: Vec<Table<usize>>,
+    caches: Vec<ByteMap<usize>>,
     cached_bytes: usize,
     matcher: Matcher,
     key: Vec<u8>,
 }
 
 impl<'a> Grouper<'a> {
-    pub(super) fn new(rules: &'a GroupingRules) -> Self {
+    pub(crate) fn new(rules: &'a GroupingRules) -> Self {
         Self {
             rules,
             caches: Vec::new(),
@@ -119,35 +127,33 @@ impl<'a> Grouper<'a> {
 
     /// The index in `groups` of the group that `argv` belongs to.
     #[inline]
-    pub(super) fn group_of(
+    pub(crate) fn group_of<V: Default>(
         &mut self,
         agent: &[u8],
         agent_index: usize,
         argv: Words,
-        groups: &mut Table<CommandTally>,
+        groups: &mut ByteMap<V>,
     ) -> usize {
         match self.rules.method {
-            Method::Prefix => {
-                groups.index_or_add(argv.first(self.rules.prefix_words), CommandTally::default)
-            }
+            Method::Prefix => groups.index_or_add(argv.first(self.rules.prefix_words), V::default),
             _ => self.cached_group_of(agent, agent_index, argv, groups),
         }
     }
 
     #[inline(never)]
-    fn cached_group_of(
+    fn cached_group_of<V: Default>(
         &mut self,
         agent: &[u8],
         agent_index: usize,
         argv: Words,
-        groups: &mut Table<CommandTally>,
+        groups: &mut ByteMap<V>,
     ) -> usize {
         if self.cached_bytes > CACHE_BYTES {
             self.caches.clear();
             self.cached_bytes = 0;
         }
         if self.caches.len() <= agent_index {
-            self.caches.resize_with(agent_index + 1, Table::default);
+            self.caches.resize_with(agent_index + 1, ByteMap::default);
         }
         let cache = &mut self.caches[agent_index];
         let cached = cache.index_or_add(argv.all(), || {
@@ -156,36 +162,27 @@ impl<'a> Grouper<'a> {
             if let Method::Allowlist(allowlists) = &self.rules.method {
                 match self.matcher.first_entry(allowlists, agent, argv) {
                     Some(entry) => write!(self.key, "{entry}").expect("a Vec accepts any bytes"),
-                    None => self
-                        .key
-                        .extend_from_slice(argv.first(self.rules.prefix_words)),
+                    None => self.key.extend_from_slice(argv.first(self.rules.prefix_words)),
                 }
             } else {
-                shape::write_shape(argv.iter().filter_map(Json::spelled_text), &mut self.key);
+                shape::write_shape(argv.iter().filter_map(Json::raw_str), &mut self.key);
             }
-            groups.index_or_add(&self.key, CommandTally::default)
+            groups.index_or_add(&self.key, V::default)
         });
         cache.values_mut()[cached]
     }
 
     /// The key of the command that this row refuses, if it refuses one.
-    pub(super) fn refused_prefix(&mut self, row: &Row) -> Option<&[u8]> {
-        refused_words(
-            row.spelled(Field::Reason)?,
-            self.rules.prefix_words,
-            &mut self.key,
-        )?;
+    pub(crate) fn refused_prefix(&mut self, row: &Row) -> Option<&[u8]> {
+        refused_words(row.raw_str(Field::Reason)?, self.rules.prefix_words, &mut self.key)?;
         Some(&self.key)
     }
 
-    pub(super) fn merge(&mut self, other: Self) {
-        self.matcher.exhausted.extend(other.matcher.exhausted);
-    }
-
-    pub(super) fn warnings(&self) -> BTreeSet<String> {
+    /// The allowlist patterns that ran out of steps on some word.
+    pub(crate) fn exhausted_patterns(&self) -> Vec<String> {
         match &self.rules.method {
-            Method::Allowlist(allowlists) => self.matcher.warnings(allowlists),
-            _ => BTreeSet::new(),
+            Method::Allowlist(allowlists) => self.matcher.exhausted_patterns(allowlists),
+            _ => Vec::new(),
         }
     }
 }

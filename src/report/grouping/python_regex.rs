@@ -10,31 +10,24 @@ const BACKTRACK_LIMIT: usize = 100_000;
 /// A regex that matches what `re.fullmatch(pattern, …)` does.
 pub(super) fn compile_full_match(pattern: &str) -> Result<Regex, String> {
     let (flags, body) = split_flags(pattern);
-    let translated = Translator {
-        rest: body,
-        out: String::new(),
-        ascii_only: flags.contains('a'),
-    }
-    .translate()?;
+    let translated = Translator { rest: body, out: String::new(), ascii_only: flags.contains('a') }
+        .translate()?;
     let flags = flags.replace(['a', 'u'], "");
     // In verbose mode a comment runs to the end of its line.
     let line_end = if flags.contains('x') { "\n" } else { "" };
     let anchored = format!(r"\A(?{flags}:{translated}{line_end})\z");
-    RegexBuilder::new(&anchored)
-        .backtrack_limit(BACKTRACK_LIMIT)
-        .build()
-        .map_err(|cause| match cause {
+    RegexBuilder::new(&anchored).backtrack_limit(BACKTRACK_LIMIT).build().map_err(|cause| {
+        match cause {
             // Its position is in the anchored pattern, which the user never wrote.
             fancy_regex::Error::ParseError(_, problem) => problem.to_string(),
             other => other.to_string(),
-        })
+        }
+    })
 }
 
 /// `(?i)rest` as `i` and `rest`.
 fn split_flags(pattern: &str) -> (&str, &str) {
-    let split = pattern
-        .strip_prefix("(?")
-        .and_then(|rest| rest.split_once(')'));
+    let split = pattern.strip_prefix("(?").and_then(|rest| rest.split_once(')'));
     split
         .filter(|(flags, _)| !flags.is_empty() && flags.chars().all(|flag| "aimsux".contains(flag)))
         .unwrap_or(("", pattern))
@@ -90,12 +83,7 @@ impl Translator<'_> {
                     's' => r"\x20\t-\r",
                     _ => "0-9A-Za-z_",
                 };
-                self.out.extend([
-                    "[",
-                    if class.is_uppercase() { "^" } else { "" },
-                    members,
-                    "]",
-                ]);
+                self.out.extend(["[", if class.is_uppercase() { "^" } else { "" }, members, "]"]);
             }
             known @ ('A'
             | 'a'
@@ -128,12 +116,8 @@ impl Translator<'_> {
 
     /// After `\0`.
     fn octal(&mut self) {
-        let length = self
-            .rest
-            .bytes()
-            .take(2)
-            .take_while(|digit| matches!(digit, b'0'..=b'7'))
-            .count();
+        let length =
+            self.rest.bytes().take(2).take_while(|digit| matches!(digit, b'0'..=b'7')).count();
         let (digits, rest) = self.rest.split_at(length);
         self.rest = rest;
         self.literal(char::from(u8::from_str_radix(digits, 8).unwrap_or(0)));
@@ -177,24 +161,12 @@ impl Translator<'_> {
         let is_bounds = |text: &str| {
             let (least, most) = text.split_once(',').unwrap_or((text, ""));
             !text.is_empty()
-                && least
-                    .bytes()
-                    .chain(most.bytes())
-                    .all(|digit| digit.is_ascii_digit())
+                && least.bytes().chain(most.bytes()).all(|digit| digit.is_ascii_digit())
         };
-        match self
-            .rest
-            .split_once('}')
-            .filter(|(bounds, _)| is_bounds(bounds))
-        {
+        match self.rest.split_once('}').filter(|(bounds, _)| is_bounds(bounds)) {
             Some((bounds, rest)) => {
                 self.rest = rest;
-                self.out.extend([
-                    "{",
-                    if bounds.starts_with(',') { "0" } else { "" },
-                    bounds,
-                    "}",
-                ]);
+                self.out.extend(["{", if bounds.starts_with(',') { "0" } else { "" }, bounds, "}"]);
             }
             None => self.literal('{'),
         }

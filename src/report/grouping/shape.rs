@@ -20,23 +20,16 @@ enum Expect {
     Operand,
 }
 
-/// Writes the shape as `"a", "b"`. Words come and go in canonical spelling.
+/// Writes the shape as `"a", "b"`. Words come and go in canonical form.
 pub(super) fn write_shape<'a>(words: impl Iterator<Item = &'a [u8]>, out: &mut Vec<u8>) {
-    let mut shape = Shape {
-        out,
-        ends_in_placeholder: false,
-    };
+    let mut shape = Shape { out, ends_in_placeholder: false };
     let mut expect = Expect::Program;
     let mut option_before: Option<&[u8]> = None;
     for word in words {
         let option = option_before.take();
         if word == b"--" {
             shape.keep(word);
-            expect = if expect == Expect::Launched {
-                expect
-            } else {
-                Expect::Operand
-            };
+            expect = if expect == Expect::Launched { expect } else { Expect::Operand };
         } else if let Some(name) = name_before_value(word, expect) {
             shape.keep_with_value(name);
         } else if is_option(word) {
@@ -109,9 +102,7 @@ fn is_name(word: &[u8]) -> bool {
     let is_hash = word.len() >= 7 && word.iter().all(u8::is_ascii_hexdigit);
     let is_numbered = word.len() > 3 && word.last().is_some_and(u8::is_ascii_digit);
     word.first().is_some_and(u8::is_ascii_alphabetic)
-        && word
-            .iter()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"-_:".contains(byte))
+        && word.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_:".contains(byte))
         && !is_hash
         && !is_numbered
 }
@@ -130,9 +121,7 @@ fn name_before_value(word: &[u8], expect: Expect) -> Option<&[u8]> {
             Some(&word[..=name_length])
         }
         [b'-', letter, rest @ ..] if letter.is_ascii_alphabetic() => {
-            let is_value = !rest
-                .iter()
-                .all(|byte| byte.is_ascii_alphabetic() || *byte == b'-');
+            let is_value = !rest.iter().all(|byte| byte.is_ascii_alphabetic() || *byte == b'-');
             is_value.then_some(&word[..2])
         }
         _ => None,
@@ -173,30 +162,18 @@ impl Shape<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::json::Json;
+    use crate::ledger::json::Json;
 
     #[test]
     fn names_stay_and_the_rest_is_replaced() {
         for (command, shape) in [
             ("python3 query.py q/7.sql", "python3 query.py ARG"),
-            (
-                "python3 -u scripts/validate.py acme-corp",
-                "python3 -u scripts/validate.py ARG",
-            ),
+            ("python3 -u scripts/validate.py acme-corp", "python3 -u scripts/validate.py ARG"),
             ("python3 manage.py migrate", "python3 manage.py migrate"),
-            (
-                "python3.11 -m pytest a.py b.py -q -k slow",
-                "python3.11 -m pytest ARG -q -k ARG",
-            ),
+            ("python3.11 -m pytest a.py b.py -q -k slow", "python3.11 -m pytest ARG -q -k ARG"),
             ("python3 -c print(1) x", "python3 -c ARG"),
-            (
-                "uv run python tools/x.py 12",
-                "uv run python tools/x.py ARG",
-            ),
-            (
-                "timeout 30 env A=1 node x.js",
-                "timeout ARG env A=ARG node x.js",
-            ),
+            ("uv run python tools/x.py 12", "uv run python tools/x.py ARG"),
+            ("timeout 30 env A=1 node x.js", "timeout ARG env A=ARG node x.js"),
             ("lake env lean --stdin", "lake env lean --stdin"),
             ("lake env lean Drafts/A1.lean", "lake env lean ARG"),
             ("git show 0f3a9c2d17b0", "git show ARG"),
@@ -210,10 +187,7 @@ mod tests {
             ("npm run build", "npm run build"),
             ("gh pr view 12", "gh pr view ARG"),
             ("make -j8 lint", "make -jARG lint"),
-            (
-                "cargo test -p core -- name --nocapture",
-                "cargo test -p ARG -- ARG --nocapture",
-            ),
+            ("cargo test -p core -- name --nocapture", "cargo test -p ARG -- ARG --nocapture"),
             ("grep needle Makefile", "grep ARG"),
             ("./check.sh alpha", "./check.sh ARG"),
         ] {

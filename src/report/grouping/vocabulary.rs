@@ -4,34 +4,23 @@ const INTERPRETERS: &[&str] = &[
     "Rscript", "bash", "bun", "deno", "java", "julia", "lua", "node", "perl", "php", "pwsh",
     "pypy", "python", "ruby", "sh", "tsx", "zsh",
 ];
-const LAUNCHERS: &[&str] = &[
-    "env", "exe", "exec", "nice", "npx", "run", "sudo", "time", "timeout", "uvx", "xargs",
-];
-const SCRIPT_EXTENSIONS: &[&str] = &[
-    "R", "go", "jl", "js", "lua", "mjs", "php", "pl", "ps1", "py", "rb", "sh", "ts",
-];
+const LAUNCHERS: &[&str] =
+    &["env", "exe", "exec", "nice", "npx", "run", "sudo", "time", "timeout", "uvx", "xargs"];
+const SCRIPT_EXTENSIONS: &[&str] =
+    &["R", "go", "jl", "js", "lua", "mjs", "php", "pl", "ps1", "py", "rb", "sh", "ts"];
 const PLAIN_PROGRAMS: &[&str] = &[
     "cat", "cd", "cp", "diff", "echo", "find", "grep", "head", "jq", "lean", "ls", "mkdir", "mv",
     "mypy", "pytest", "rg", "rm", "sed", "tail", "touch", "wc", "which",
 ];
-const COMMAND_GROUPS: &[&str] = &[
-    "compose", "issue", "mod", "pip", "pr", "remote", "stash", "tool",
-];
+const COMMAND_GROUPS: &[&str] =
+    &["compose", "issue", "mod", "pip", "pr", "remote", "stash", "tool"];
 const COMMON_SUB_COMMANDS: &[&str] = &[
     "add", "apply", "build", "check", "clean", "create", "delete", "deploy", "diff", "down",
     "export", "format", "generate", "get", "import", "init", "install", "lint", "list", "migrate",
     "remove", "report", "run", "serve", "show", "start", "status", "stop", "sync", "test",
     "update", "up", "validate", "verify",
 ];
-const FLAGS: &[&str] = &[
-    "-q",
-    "-v",
-    "--locked",
-    "--offline",
-    "--quiet",
-    "--silent",
-    "--verbose",
-];
+const FLAGS: &[&str] = &["-q", "-v", "--locked", "--offline", "--quiet", "--silent", "--verbose"];
 
 #[inline]
 fn is_one_of(known: &[&str], word: &[u8]) -> bool {
@@ -40,11 +29,7 @@ fn is_one_of(known: &[&str], word: &[u8]) -> bool {
 
 /// With or without a version, as in `python3.11`.
 pub(super) fn is_interpreter(name: &[u8]) -> bool {
-    let version = name
-        .iter()
-        .rev()
-        .take_while(|byte| matches!(byte, b'0'..=b'9' | b'.'))
-        .count();
+    let version = name.iter().rev().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.')).count();
     is_one_of(INTERPRETERS, &name[..name.len() - version])
 }
 

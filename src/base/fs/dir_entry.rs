@@ -1,0 +1,65 @@
+//! A name in an open folder. Links made or changed after the folder was opened cannot redirect it.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{AtFlags, Mode, OFlags};
+use rustix::io::Errno;
+
+use crate::error::{Error, Result};
+
+pub(crate) struct DirEntry {
+    pub(super) folder: File,
+    pub(super) name: OsString,
+    path: PathBuf,
+}
+
+impl DirEntry {
+    pub(crate) fn new(folder: File, folder_path: &Path, name: &OsStr) -> Self {
+        Self { folder, name: name.to_owned(), path: folder_path.join(name) }
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The folder, which can be locked across replacements of the file.
+    pub(crate) fn folder(&self) -> &File {
+        &self.folder
+    }
+
+    /// Whether anything has this name, a dangling link included.
+    pub(crate) fn is_taken(&self) -> bool {
+        rustix::fs::statat(&self.folder, &self.name, AtFlags::SYMLINK_NOFOLLOW).is_ok()
+    }
+
+    /// Opens a regular file for reading, and refuses a link. `None` if there is nothing.
+    pub(crate) fn open(&self) -> Result<Option<File>> {
+        // Without NONBLOCK, opening a FIFO would wait for a writer.
+        let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        match rustix::fs::openat(&self.folder, &self.name, flags, Mode::empty()) {
+            Ok(handle) => require_regular(handle.into(), &self.path).map(Some),
+            Err(Errno::NOENT) => Ok(None),
+            Err(Errno::LOOP | Errno::MLINK) => {
+                Err(Error::refused(&self.path, "it is a symbolic link; put the real file there"))
+            }
+            Err(cause) => Err(Error::io("open", &self.path, cause)),
+        }
+    }
+
+    pub(crate) fn create_folder(&self) -> Result<()> {
+        match rustix::fs::mkdirat(&self.folder, &self.name, Mode::from_raw_mode(0o777)) {
+            Ok(()) | Err(Errno::EXIST) => Ok(()),
+            Err(cause) => Err(Error::io("create", &self.path, cause)),
+        }
+    }
+}
+
+pub(crate) fn require_regular(file: File, path: &Path) -> Result<File> {
+    let metadata = file.metadata().map_err(|cause| Error::io("open", path, cause))?;
+    if !metadata.is_file() {
+        return Err(Error::invalid(path, "not a regular file; put the real file there"));
+    }
+    Ok(file)
+}

@@ -1,0 +1,9 @@
+//! What knows nothing of ledgers.
+
+pub(crate) mod byte_map;
+#[allow(unsafe_code)]
+pub(crate) mod cpu;
+pub(crate) mod fs;
+pub(crate) mod sync;
+pub(crate) mod text;
+pub(crate) mod time;

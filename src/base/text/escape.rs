@@ -1,0 +1,205 @@
+//! Keeps untrusted text inert in each output format. HTML is escaped by its templates.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use unicode_general_category::{GeneralCategory, get_general_category};
+
+/// The most characters of one field that a report for people shows.
+const FIELD_LIMIT: usize = 200;
+const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
+fn is_non_printing(character: char) -> bool {
+    use GeneralCategory::{Control, Format, LineSeparator, ParagraphSeparator};
+    if character.is_ascii() {
+        return character.is_ascii_control();
+    }
+    let category = get_general_category(character);
+    matches!(category, Control | Format | LineSeparator | ParagraphSeparator)
+}
+
+fn escape_where(
+    text: &str,
+    needs_escape: impl Fn(char) -> bool,
+    escape: impl Fn(char, &mut String) -> std::fmt::Result,
+) -> Cow<'_, str> {
+    if !text.contains(&needs_escape) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::with_capacity(text.len() + 8);
+    for character in text.chars() {
+        if needs_escape(character) {
+            escape(character, &mut escaped).expect("a String accepts any text");
+        } else {
+            escaped.push(character);
+        }
+    }
+    Cow::Owned(escaped)
+}
+
+/// The spelling that Python, TOML and YAML share.
+fn backslash_escape(character: char, out: &mut String) -> std::fmt::Result {
+    match character {
+        '\n' => out.write_str("\\n"),
+        '\r' => out.write_str("\\r"),
+        '\t' => out.write_str("\\t"),
+        '"' | '\\' => write!(out, "\\{character}"),
+        ..='\u{ffff}' => write!(out, "\\u{:04x}", u32::from(character)),
+        _ => write!(out, "\\U{:08x}", u32::from(character)),
+    }
+}
+
+/// `text` with its control, format and line-separating characters spelled as escapes.
+///
+/// ```
+/// assert_eq!(ledgerscan::render::printable("a\u{1b}[2J\n"), "a\\u001b[2J\\n");
+/// ```
+pub fn printable(text: &str) -> Cow<'_, str> {
+    escape_where(text, is_non_printing, backslash_escape)
+}
+
+/// Text to store for people: [`printable`], except for the two joiners that emoji and some scripts
+/// need.
+pub(crate) fn storable(text: &str) -> Cow<'_, str> {
+    let needs_escape =
+        |character| is_non_printing(character) && !matches!(character, '\u{200c}' | '\u{200d}');
+    escape_where(text, needs_escape, backslash_escape)
+}
+
+/// [`printable`], and cut at the field limit.
+pub(crate) fn clipped(text: &str) -> String {
+    let mut shown = printable(text).into_owned();
+    if shown.chars().nth(FIELD_LIMIT).is_some() {
+        shown = shown.chars().take(FIELD_LIMIT - 1).chain(['…']).collect();
+    }
+    shown
+}
+
+/// Escapes what a JSON writer leaves as it is. Outside strings JSON has no such character.
+pub(crate) fn escape_json_output(json: String) -> String {
+    if json.is_ascii() && !json.contains('\x7f') {
+        return json;
+    }
+    let needs_escape = |character| character > '~' && is_non_printing(character);
+    let as_utf16 = |character: char, out: &mut String| {
+        let mut units = [0; 2];
+        let units = character.encode_utf16(&mut units);
+        units.iter().try_for_each(|unit| write!(out, "\\u{unit:04x}"))
+    };
+    escape_where(&json, needs_escape, as_utf16).into_owned()
+}
+
+/// A value as indented JSON that is safe to print, with a line end.
+pub(crate) fn pretty_json(value: &impl serde::Serialize) -> String {
+    let json = serde_json::to_string_pretty(value).expect("every key of our types is text");
+    escape_json_output(json) + "\n"
+}
+
+/// YAML also forbids these two non-characters, even in a comment.
+fn is_unfit_for_configuration(character: char) -> bool {
+    is_non_printing(character) || matches!(character, '\u{fffe}' | '\u{ffff}')
+}
+
+/// A double-quoted string that TOML and YAML both read back as `text`.
+pub(crate) fn quoted_scalar(text: &str) -> String {
+    let needs_escape =
+        |character| matches!(character, '"' | '\\') || is_unfit_for_configuration(character);
+    format!("\"{}\"", escape_where(text, needs_escape, backslash_escape))
+}
+
+/// Text that cannot leave a TOML or YAML comment.
+pub(crate) fn comment_text(text: &str) -> Cow<'_, str> {
+    escape_where(text, is_unfit_for_configuration, backslash_escape)
+}
+
+/// Text that Markdown shows as it is, in a table too. It must already be [`printable`].
+pub(crate) fn markdown_text(text: &str) -> String {
+    let escape = |character, out: &mut String| match character {
+        '<' => out.write_str("&lt;"),
+        '>' => out.write_str("&gt;"),
+        '&' => out.write_str("&amp;"),
+        _ => write!(out, "\\{character}"),
+    };
+    let escaped = escape_where(text, |character| "<>&\\`*_[]|~#$@!".contains(character), escape);
+    escaped.replace("://", "\\://").replace("www.", "www\\.")
+}
+
+/// Puts an apostrophe before text that a spreadsheet would run.
+fn guard_formula(text: &str) -> Cow<'_, str> {
+    if text.starts_with(FORMULA_STARTS) {
+        Cow::Owned(format!("'{text}"))
+    } else {
+        Cow::Borrowed(text)
+    }
+}
+
+/// Undoes [`guard_formula`].
+pub(crate) fn unguard_formula(text: &str) -> &str {
+    text.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA_STARTS)).unwrap_or(text)
+}
+
+/// A cell of a comma-separated report: a [`csv_cell`] that holds no terminal escape either.
+pub(crate) fn csv_text(text: &str) -> String {
+    let is_layout = |character| matches!(character, '\t' | '\n' | '\r');
+    let needs_escape = |character| is_non_printing(character) && !is_layout(character);
+    csv_cell(&escape_where(text, needs_escape, backslash_escape), ',')
+}
+
+/// One CSV cell: never a formula, and quoted if it has to be.
+pub(crate) fn csv_cell(text: &str, separator: char) -> String {
+    let cell = guard_formula(text);
+    // Spreadsheets in many countries split at semicolons whatever the file's own separator is.
+    if cell.contains([separator, ';', '"', '\t', '\n', '\r']) {
+        format!("\"{}\"", cell.replace('"', "\"\""))
+    } else {
+        cell.into_owned()
+    }
+}
+
+/// A command line for a POSIX shell, quoted as Python's `shlex.join` does it.
+pub(crate) fn shell_join(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let is_bare = |byte: u8| byte.is_ascii_alphanumeric() || b"_@%+=:,./-".contains(&byte);
+    let mut command = String::new();
+    for word in words {
+        let word = word.as_ref();
+        if !command.is_empty() {
+            command.push(' ');
+        }
+        if !word.is_empty() && word.bytes().all(is_bare) {
+            command.push_str(word);
+        } else {
+            command.extend(["'", &word.replace('\'', r#"'"'"'"#), "'"]);
+        }
+    }
+    command
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_non_printing_category_is_escaped() {
+        let text = "\0\x7f\u{9b}\u{ad}\u{202e}\u{2028}\u{2029}\u{e0041}é🚀";
+        assert_eq!(printable(text), r"\u0000\u007f\u009b\u00ad\u202e\u2028\u2029\U000e0041é🚀");
+    }
+
+    #[test]
+    fn a_field_is_cut_only_past_the_limit() {
+        assert_eq!(clipped(&"é".repeat(200)), "é".repeat(200));
+        assert_eq!(clipped(&"é".repeat(201)), "é".repeat(199) + "…");
+    }
+
+    #[test]
+    fn a_shell_reads_the_words_back() {
+        let words = ["a", "", "it's", "a b", "$(x)", "é", "\n", "#"];
+        assert_eq!(shlex::split(&shell_join(words)).unwrap(), words);
+    }
+
+    #[test]
+    fn csv_cells_are_never_formulas() {
+        assert_eq!(csv_text("=1+1"), "'=1+1");
+        assert_eq!(csv_text("\t=1"), "\"'\t=1\"");
+        assert_eq!(csv_text("a;=1,\"\x1b"), r#""a;=1,""\u001b""#);
+    }
+}

@@ -1,0 +1,85 @@
+//! Checkpoints: a line count and the hash of that line, kept outside the project.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::Head;
+use crate::base::fs::{Origin, read_document};
+use crate::base::text::{UTF8_BOM, utf16_to_utf8};
+use crate::error::{Error, Result};
+use crate::ledger::json::Json;
+use crate::ledger::sha256::Digest;
+
+/// A line whose link to the line before cannot be relied on, so that both hashes are pinned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Cut {
+    pub(crate) line: u64,
+    pub(crate) hash: Digest,
+    /// `None` for line 1.
+    pub(crate) previous_hash: Option<Digest>,
+}
+
+impl Cut {
+    pub(crate) fn lines(&self) -> [u64; 2] {
+        [self.line.saturating_sub(1), self.line]
+    }
+}
+
+/// A ledger's length and last hash at one moment, to be kept where the runner cannot write.
+///
+/// The runner's next append hides a truncation from every other check. Through the chain, a
+/// checkpoint pins all the lines up to its own. It serialises as the stored format.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Checkpoint {
+    /// The number of lines.
+    pub count: u64,
+    /// The SHA-256 of line `count` in hex, or `None` if `count` is 0.
+    pub last: Option<String>,
+    /// Where the chain is cut by an accepted finding, and so would not pin the lines before.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) cuts: Vec<Cut>,
+    /// What findings call it.
+    #[serde(skip)]
+    pub(crate) name: String,
+}
+
+impl Checkpoint {
+    /// Reads a stored checkpoint, or an old head file.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or is neither of the two.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::parse(&utf16_to_utf8(read_document(&Origin::Named.open(path)?, path)?), path)
+    }
+
+    /// Reads a checkpoint from its JSON text. Errors and findings call it `name`.
+    ///
+    /// # Errors
+    ///
+    /// If the text is not a checkpoint or a head.
+    pub fn parse(text: &[u8], name: impl AsRef<Path>) -> Result<Self> {
+        let name = name.as_ref();
+        let invalid = |problem: &str| {
+            let advice = "name the output of `ledgerscan checkpoint`, or an old head file";
+            Error::invalid(name, format!("not a checkpoint: {problem}; {advice}"))
+        };
+        let text = text.strip_prefix(UTF8_BOM).unwrap_or(text);
+        let head = Head::parse(text).ok_or_else(|| invalid("it is not one JSON object"))?;
+        let count = head.count.ok_or_else(|| invalid("\"count\" is not a whole number"))?;
+        let is_hash =
+            |text: &String| text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let last = head.last.filter(|last| count > 0 && is_hash(last));
+        if count > 0 && last.is_none() {
+            return Err(invalid("\"last\" is not 64 hex digits"));
+        }
+        let last = last.map(|last| last.to_ascii_lowercase());
+        let cuts = Json(&head.canonical).get("cuts").map(|cuts| serde_json::from_slice(cuts.0));
+        let cuts =
+            cuts.transpose().map_err(|_| invalid("\"cuts\" is not a list of lines and hashes"))?;
+        Ok(Self { count, last, cuts: cuts.unwrap_or_default(), name: name.display().to_string() })
+    }
+}

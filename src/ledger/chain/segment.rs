@@ -1,0 +1,138 @@
+//! What a stretch of lines hands on to the chain: little, whatever its length.
+
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+
+use super::links::{Claim, SegmentLinks};
+use crate::base::time::Time;
+use crate::ledger::finding::RowDefects;
+use crate::ledger::lines::LineSet;
+use crate::ledger::sha256::Digest;
+
+/// The result of checking one line.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct LineCheck {
+    pub(crate) defects: RowDefects,
+    /// The index of the key that signed it.
+    pub(crate) key: Option<u8>,
+}
+
+/// A line whose hash and time are kept, because the verdict or the job may quote it.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Mark {
+    pub(super) line: u64,
+    pub(super) hash: Digest,
+    pub(super) time: Option<Time>,
+}
+
+/// The lines whose hashes a job needs.
+#[derive(Clone, Default)]
+pub(crate) struct Wanted {
+    /// In ascending order.
+    pub(crate) lines: Vec<u64>,
+    /// The findings on these lines are collected with their hashes, to be accepted.
+    pub(crate) findings_on: LineSet,
+}
+
+/// Values of the wrong type.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Mistyped {
+    pub(crate) count: u64,
+    pub(crate) first_line: Option<u64>,
+}
+
+impl Mistyped {
+    pub(crate) fn add(&mut self, later: Self) {
+        self.count += later.count;
+        self.first_line = self.first_line.or(later.first_line);
+    }
+}
+
+/// How the last line ends.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Ending {
+    #[default]
+    LineEnd,
+    NoLineEnd,
+    /// It was too long even to hash, so its hash means nothing and the scan stops.
+    GivenUp,
+}
+
+/// Consecutive lines, checked except for the link of the first.
+pub(crate) struct Segment {
+    pub(crate) lines: RangeInclusive<u64>,
+    pub(crate) mistyped: Mistyped,
+    pub(super) first_claim: Claim,
+    pub(super) first_check: LineCheck,
+    /// The other lines, in runs that have the same result. A sound segment has one.
+    pub(super) later_checks: Vec<(RangeInclusive<u64>, LineCheck)>,
+    pub(super) last_claim: Claim,
+    pub(super) last_hash: Digest,
+    /// In line order.
+    pub(super) marks: Vec<Mark>,
+}
+
+impl Segment {
+    /// Sums up one line or more.
+    pub(crate) fn summarize(
+        first_line: u64,
+        links: &SegmentLinks,
+        checks: &[LineCheck],
+        times: &[Option<Time>],
+        wanted: &Wanted,
+    ) -> Self {
+        debug_assert!(!checks.is_empty() && checks.len() == links.hashes.len());
+        let last_line = first_line + checks.len() as u64 - 1;
+        let mut later_checks = Vec::new();
+        let mut next_line = first_line + 1;
+        for run in checks[1..].chunk_by(|left, right| left == right) {
+            let end = next_line + run.len() as u64;
+            later_checks.push((next_line..=end - 1, run[0]));
+            next_line = end;
+        }
+
+        let mark = |line: u64| {
+            let index = line.checked_sub(first_line)? as usize;
+            Some(Mark { line, hash: *links.hashes.get(index)?, time: times[index] })
+        };
+        let marked = lines_to_mark(first_line, last_line, &later_checks, wanted);
+        Self {
+            lines: first_line..=last_line,
+            mistyped: Mistyped::default(),
+            first_claim: links.first_claim(),
+            first_check: checks[0],
+            later_checks,
+            last_claim: links.last_claim(),
+            last_hash: links.hashes[checks.len() - 1],
+            marks: marked.into_iter().filter_map(mark).collect(),
+        }
+    }
+}
+
+/// Besides the wanted lines, those at which the lines not in doubt may end or start again: one or
+/// two before a defect, and one after. The defect may be in a neighbouring segment.
+fn lines_to_mark(
+    first_line: u64,
+    last_line: u64,
+    checks: &[(RangeInclusive<u64>, LineCheck)],
+    wanted: &Wanted,
+) -> Vec<u64> {
+    let mut lines = vec![first_line, first_line + 1, last_line - 1, last_line];
+    // A change of key counts too, since the chain may yet find that the new key is an older one.
+    let first_key = checks.first().and_then(|(_, check)| check.key);
+    let has_one_key = checks.iter().all(|(_, check)| check.key == first_key);
+    for (run, check) in checks {
+        if !check.defects.is_empty() || !has_one_key {
+            lines.extend([run.start() - 2, run.start() - 1, run.end() + 1]);
+        }
+    }
+    if wanted.findings_on.overlaps(first_line, last_line) {
+        lines.extend(first_line..=last_line);
+    }
+    let from_here = &wanted.lines[wanted.lines.partition_point(|line| *line < first_line)..];
+    lines.extend(from_here.iter().take_while(|line| **line <= last_line));
+    lines.sort_unstable();
+    lines.dedup();
+    lines
+}

@@ -1,0 +1,240 @@
+//! Joins segments into the whole chain, checking the link and the key at each seam.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::defect_log::DefectLog;
+use super::links::Claim;
+use super::segment::{Ending, LineCheck, Mark, Mistyped, Segment, Wanted};
+use super::{AcceptedFindings, Cut};
+use crate::base::time::Time;
+use crate::ledger::finding::{FindingKind, RowDefect, RowDefects};
+use crate::ledger::lines::LineRange;
+use crate::ledger::sha256::Digest;
+
+/// A place between two lines, with all that a scan needs to start there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Position {
+    /// In the text, which starts after any BOM.
+    pub(crate) offset: u64,
+    pub(crate) rows: u64,
+    pub(crate) last_hash: Option<Digest>,
+    /// The index of the newest key that has signed a row.
+    key: u8,
+    /// A sum over the line and kind of every defect so far. Reading the same lines again must
+    /// arrive at the same sum.
+    defect_sum: u64,
+}
+
+/// How many rows had which result, accepted or not.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct RowCounts {
+    pub(super) unreadable: u64,
+    pub(super) unsigned: u64,
+    pub(super) bad_signatures: u64,
+    /// From the first to the last.
+    pub(super) badly_signed_lines: Option<LineRange>,
+    /// By key, from the first line that it signed to the last.
+    pub(super) signed_lines: BTreeMap<u8, LineRange>,
+}
+
+/// All that is known of the lines so far. A later pass can go on from it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Chain {
+    pub(crate) position: Position,
+    pub(crate) ending: Ending,
+    pub(crate) log: DefectLog,
+    pub(super) counts: RowCounts,
+    pub(super) mistyped: Mistyped,
+    /// From the first to the last line that a finding puts in doubt.
+    pub(super) doubt: Option<LineRange>,
+    /// The defects that an entry matched, each with its line.
+    pub(super) accepted: Vec<(u64, RowDefect)>,
+    /// The findings on [`Wanted::findings_on`].
+    #[serde(skip)]
+    pub(crate) collected: Vec<(Cut, FindingKind)>,
+    last_claim: Claim,
+    /// The wanted lines, and those at the edges of the ledger and of the doubt.
+    marks: BTreeMap<u64, Mark>,
+    /// The marks that are kept only for as long as they are at an edge.
+    edges: Vec<u64>,
+}
+
+/// More findings than this are not collected. Nobody has looked at them all.
+pub(crate) const MAX_COLLECTED: usize = 100_000;
+
+impl Chain {
+    /// A chain that knows nothing of the lines before `position`.
+    pub(crate) fn starting_at(position: Position) -> Self {
+        Self { position, ..Self::default() }
+    }
+
+    pub(crate) fn rows(&self) -> u64 {
+        self.position.rows
+    }
+
+    pub(crate) fn append(
+        &mut self,
+        segment: Segment,
+        accepted: &AcceptedFindings,
+        wanted: &Wanted,
+    ) {
+        let first_line = *segment.lines.start();
+        debug_assert_eq!(first_line, self.rows() + 1);
+        self.edges.extend(segment.marks.iter().map(|mark| mark.line));
+        self.marks.extend(segment.marks.iter().map(|mark| (mark.line, *mark)));
+
+        let mut first_check = segment.first_check;
+        if let Some(defect) =
+            segment.first_claim.check(self.position.last_hash.as_ref(), &self.last_claim)
+        {
+            first_check.defects.insert(defect);
+        }
+        for (lines, check) in
+            [(first_line..=first_line, first_check)].into_iter().chain(segment.later_checks)
+        {
+            let lines = LineRange { first: *lines.start(), last: *lines.end() };
+            let defects = self.check_key_order(lines, check);
+            if !defects.is_empty() {
+                self.count(lines, defects);
+                self.record(lines, defects, accepted, wanted);
+            }
+        }
+        self.position.rows = *segment.lines.end();
+        self.position.last_hash = Some(segment.last_hash);
+        self.last_claim = segment.last_claim;
+        self.mistyped.add(segment.mistyped);
+        self.drop_stale_marks(wanted);
+    }
+
+    /// Keys only move forward, so that a leaked old key is of no use.
+    fn check_key_order(&mut self, lines: LineRange, check: LineCheck) -> RowDefects {
+        let mut defects = check.defects;
+        match check.key {
+            Some(key) if key < self.position.key => defects.insert(RowDefect::BadSignature),
+            Some(key) => {
+                self.position.key = key;
+                self.counts.signed_lines.entry(key).or_insert(lines).last = lines.last;
+            }
+            None => {}
+        }
+        defects
+    }
+
+    fn count(&mut self, lines: LineRange, defects: RowDefects) {
+        let count = lines.count();
+        let sum_of_lines = (u128::from(lines.first + lines.last) * u128::from(count) / 2) as u64;
+        for kind in defects.iter().map(RowDefect::kind) {
+            let weighted = sum_of_lines.wrapping_mul(1 + (1 << (16 * kind as u32)));
+            self.position.defect_sum = self.position.defect_sum.wrapping_add(weighted);
+            match kind {
+                FindingKind::UnreadableRow => self.counts.unreadable += count,
+                FindingKind::UnsignedRow => self.counts.unsigned += count,
+                FindingKind::BadSignature => {
+                    self.counts.bad_signatures += count;
+                    self.counts.badly_signed_lines.get_or_insert(lines).last = lines.last;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Logs the defects of `lines`, apart from those that an intact entry accepts.
+    fn record(
+        &mut self,
+        lines: LineRange,
+        defects: RowDefects,
+        accepted: &AcceptedFindings,
+        wanted: &Wanted,
+    ) {
+        let mut next = lines.first;
+        for entries in accepted.on_lines(lines.first, lines.last).chunk_by(|a, b| a.line == b.line)
+        {
+            let line = entries[0].line;
+            self.log_findings(next, line - 1, defects, wanted);
+            let mut remaining = defects;
+            for defect in defects.iter() {
+                if entries
+                    .iter()
+                    .any(|entry| entry.kind == defect.kind() && self.holds(&entry.cut()))
+                {
+                    remaining.remove(defect);
+                    self.accepted.push((line, defect));
+                }
+            }
+            self.log_findings(line, line, remaining, wanted);
+            next = line + 1;
+        }
+        self.log_findings(next, lines.last, defects, wanted);
+    }
+
+    fn log_findings(&mut self, first: u64, last: u64, defects: RowDefects, wanted: &Wanted) {
+        if first > last || defects.is_empty() {
+            return;
+        }
+        self.log.add(first, last, defects);
+
+        // A broken link cannot tell which of its two ends was changed.
+        let has_broken_link = defects.iter().any(|defect| defect.kind() == FindingKind::BrokenLink);
+        let first_doubted = if has_broken_link { (first - 1).max(1) } else { first };
+        self.doubt.get_or_insert(LineRange { first: first_doubted, last }).last = last;
+
+        if wanted.findings_on.overlaps(first, last) && self.collected.len() <= MAX_COLLECTED {
+            for line in (first..=last).filter(|line| wanted.findings_on.contains(*line)) {
+                if let Some(cut) = self.cut_at(line) {
+                    self.collected.extend(defects.iter().map(|defect| (cut, defect.kind())));
+                }
+            }
+        }
+    }
+
+    fn drop_stale_marks(&mut self, wanted: &Wanted) {
+        let (rows, doubt) = (self.rows(), self.doubt);
+        let borders_doubt = |line: u64| {
+            doubt.is_some_and(|doubt| line + 1 == doubt.first || line == doubt.last + 1)
+        };
+        self.edges.retain(|line| {
+            let is_edge = *line == 1 || line + 1 >= rows || borders_doubt(*line);
+            if !is_edge && wanted.lines.binary_search(line).is_err() {
+                self.marks.remove(line);
+            }
+            is_edge
+        });
+    }
+
+    pub(super) fn time_of(&self, line: u64) -> Option<Time> {
+        self.marks.get(&line)?.time
+    }
+
+    /// The hash of a wanted line or of the last one, if it exists.
+    pub(crate) fn hash_of(&self, line: u64) -> Option<Digest> {
+        let is_hashed = self.ending != Ending::GivenUp || line < self.rows();
+        self.marks.get(&line).filter(|_| is_hashed).map(|mark| mark.hash)
+    }
+
+    pub(super) fn has_hash(&self, line: u64, hex: Option<&str>) -> bool {
+        self.hash_of(line).zip(hex).is_some_and(|(hash, hex)| hash.equals_hex(hex.as_bytes()))
+    }
+
+    fn cut_at(&self, line: u64) -> Option<Cut> {
+        let previous_hash = if line > 1 { Some(self.hash_of(line - 1)?) } else { None };
+        Some(Cut { line, hash: self.hash_of(line)?, previous_hash })
+    }
+
+    /// Whether both lines of a cut are as they were.
+    pub(crate) fn holds(&self, cut: &Cut) -> bool {
+        self.cut_at(cut.line) == Some(*cut)
+    }
+
+    /// Takes the hash of `line` from a second reading of it.
+    pub(crate) fn adopt_mark(&mut self, line: u64, reread: &Self) {
+        self.marks.extend(reread.marks.get(&line).map(|mark| (line, *mark)));
+    }
+
+    /// Forgets the lines that only this scan wanted.
+    pub(crate) fn keep_only_marks_of(&mut self, accepted: &AcceptedFindings) {
+        let is_pinned = |line: u64| !accepted.on_lines(line, line + 1).is_empty();
+        self.marks.retain(|line, _| self.edges.contains(line) || is_pinned(*line));
+    }
+}

@@ -1,0 +1,102 @@
+//! Which rows a job counts. The chain is always checked whole.
+
+use crate::base::time::{Time, TimeRange};
+use crate::error::{Error, Result};
+use crate::ledger::json::string;
+use crate::ledger::lines::LineRange;
+use crate::ledger::pass::Line;
+
+/// Which rows are counted. By default, all. A row without a readable time is outside any time
+/// filter.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Filter {
+    /// Only these agents' rows, if there are any names. `?` stands for rows without an agent.
+    pub agents: Vec<String>,
+    /// Only rows from this time on.
+    pub since: Option<Time>,
+    /// Only rows before this time.
+    pub until: Option<Time>,
+    /// Only these lines.
+    pub lines: Option<LineRange>,
+}
+
+impl Filter {
+    pub(crate) fn compile(&self) -> Result<RowFilter> {
+        if let Some((since, until)) =
+            self.since.zip(self.until).filter(|(since, until)| since > until)
+        {
+            return Err(Error::usage(format!(
+                "--since {since} is after --until {until}; swap them"
+            )));
+        }
+        Ok(RowFilter {
+            agents: self.agents.iter().map(|name| string::encode(name)).collect(),
+            is_active: self.description().is_some(),
+            options: self.clone(),
+        })
+    }
+
+    /// Whether it chooses by time or by line.
+    pub(crate) fn is_window(&self) -> bool {
+        self.since.is_some() || self.until.is_some() || self.lines.is_some()
+    }
+
+    /// Whether the window may hold one of these lines, whose times lie in `times`.
+    pub(crate) fn touches(&self, lines: LineRange, times: TimeRange) -> bool {
+        self.lines.is_none_or(|own| own.first <= lines.last && lines.first <= own.last)
+            && self.since.is_none_or(|since| times.0.is_some_and(|(_, latest)| latest >= since))
+            && self.until.is_none_or(|until| times.0.is_some_and(|(earliest, _)| earliest < until))
+    }
+
+    pub(crate) fn keeps_agent(&self, name: &str) -> bool {
+        self.agents.is_empty() || self.agents.iter().any(|own| own == name)
+    }
+
+    /// What is counted, for people, unless that is everything.
+    pub(crate) fn description(&self) -> Option<String> {
+        let parts = [
+            (!self.agents.is_empty()).then(|| format!("agent {}", self.agents.join(" or "))),
+            self.since.map(|time| format!("since {time}")),
+            self.until.map(|time| format!("before {time}")),
+            self.lines.map(|lines| lines.to_string()),
+        ];
+        let parts: Vec<String> = parts.into_iter().flatten().collect();
+        (!parts.is_empty()).then(|| parts.join(", "))
+    }
+}
+
+/// A [`Filter`] that is ready to be applied to each row.
+pub(crate) struct RowFilter {
+    /// In canonical form.
+    agents: Vec<Vec<u8>>,
+    is_active: bool,
+    options: Filter,
+}
+
+impl RowFilter {
+    #[inline]
+    pub(crate) fn keeps(&self, line: &Line) -> bool {
+        !self.is_active || self.matches(line.number, line.time, line.row.agent())
+    }
+
+    /// Whether a line comes too early, by its number or by its time.
+    pub(crate) fn is_before(&self, line: &Line) -> bool {
+        let Filter { since, lines, .. } = self.options;
+        lines.is_some_and(|lines| line.number < lines.first)
+            || since.zip(line.time).is_some_and(|(since, time)| time < since)
+    }
+
+    pub(crate) fn matches(&self, line: u64, time: Option<Time>, agent: &[u8]) -> bool {
+        let Filter { since, until, lines, .. } = self.options;
+        lines.is_none_or(|lines| lines.contains(line))
+            && since.is_none_or(|since| time.is_some_and(|time| time >= since))
+            && until.is_none_or(|until| time.is_some_and(|time| time < until))
+            && self.keeps_agent(agent)
+    }
+
+    /// `agent` is in canonical form.
+    pub(crate) fn keeps_agent(&self, agent: &[u8]) -> bool {
+        self.agents.is_empty() || self.agents.iter().any(|own| own == agent)
+    }
+}

@@ -1,0 +1,237 @@
+//! The things that can be wrong with a ledger.
+//!
+//! A check yields a [`RowDefect`] or a [`LedgerDefect`], with all the detail that explaining it
+//! needs. A [`Finding`] is the stable, public view of either.
+
+use serde::{Deserialize, Serialize};
+
+/// One thing that is wrong with a ledger.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Which check failed.
+    pub kind: FindingKind,
+    /// The line, from 1, for a finding about a row.
+    pub line: Option<u64>,
+    /// The likely cause, if one can be told.
+    pub cause: Option<Cause>,
+}
+
+/// Which check failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FindingKind {
+    /// The line is not one JSON object in UTF-8.
+    UnreadableRow,
+    /// The row has no `mac`.
+    UnsignedRow,
+    /// The row's `prev` is not the hash of the line before.
+    BrokenLink,
+    /// The row's `mac` is not the key's signature.
+    BadSignature,
+    /// There is a head and no ledger.
+    LedgerMissing,
+    /// There is neither, although the runner has dispatched agents.
+    LedgerRemoved,
+    /// There is a ledger and no head.
+    HeadMissing,
+    /// The head is not a JSON object.
+    HeadUnreadable,
+    /// The head's `count` is not the number of lines.
+    HeadCount,
+    /// The head's `last` is not the last line's hash.
+    HeadLast,
+    /// The head's `mac` is not the key's signature.
+    HeadSignature,
+    /// The line that a checkpoint pins is gone or different.
+    CheckpointMismatch,
+}
+
+/// The likely cause of a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// The line is longer than 64 MiB.
+    TooLong,
+    /// The line is empty or white space.
+    BlankLine,
+    /// The line has NUL bytes, as a crash leaves them.
+    NulBytes,
+    /// The line is not UTF-8.
+    InvalidUtf8,
+    /// The line nests more than 128 deep.
+    TooDeep,
+    /// A whole row follows a whole or partial one on the line.
+    Fused,
+    /// The row stops short.
+    Torn,
+    /// The line is something else.
+    NotJson,
+    /// The row has the same `prev` as the row before it.
+    Fork,
+    /// The head counts more lines than there are.
+    Truncated,
+    /// The head matches an earlier line.
+    HeadBehind,
+}
+
+/// What is wrong with one line. All up to `NotJson` say why it is unreadable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum RowDefect {
+    TooLong,
+    Blank,
+    NulBytes,
+    InvalidUtf8,
+    TooDeep,
+    LoneCarriageReturns,
+    Fused,
+    Torn,
+    ConflictMarker,
+    NotJson,
+    Unsigned,
+    BrokenLink,
+    Fork,
+    BadSignature,
+}
+
+impl RowDefect {
+    /// By discriminant.
+    const ALL: [Self; 14] = [
+        Self::TooLong,
+        Self::Blank,
+        Self::NulBytes,
+        Self::InvalidUtf8,
+        Self::TooDeep,
+        Self::LoneCarriageReturns,
+        Self::Fused,
+        Self::Torn,
+        Self::ConflictMarker,
+        Self::NotJson,
+        Self::Unsigned,
+        Self::BrokenLink,
+        Self::Fork,
+        Self::BadSignature,
+    ];
+
+    pub(crate) fn finding(self, line: u64) -> Finding {
+        let unreadable = |cause| (FindingKind::UnreadableRow, Some(cause));
+        let (kind, cause) = match self {
+            Self::TooLong => unreadable(Cause::TooLong),
+            Self::Blank => unreadable(Cause::BlankLine),
+            Self::NulBytes => unreadable(Cause::NulBytes),
+            Self::InvalidUtf8 => unreadable(Cause::InvalidUtf8),
+            Self::TooDeep => unreadable(Cause::TooDeep),
+            Self::Fused => unreadable(Cause::Fused),
+            Self::Torn => unreadable(Cause::Torn),
+            Self::LoneCarriageReturns | Self::ConflictMarker | Self::NotJson => {
+                unreadable(Cause::NotJson)
+            }
+            Self::Unsigned => (FindingKind::UnsignedRow, None),
+            Self::BrokenLink => (FindingKind::BrokenLink, None),
+            Self::Fork => (FindingKind::BrokenLink, Some(Cause::Fork)),
+            Self::BadSignature => (FindingKind::BadSignature, None),
+        };
+        Finding { kind, line: Some(line), cause }
+    }
+
+    pub(crate) fn kind(self) -> FindingKind {
+        self.finding(0).kind
+    }
+}
+
+/// All that is wrong with one line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct RowDefects(u16);
+
+impl RowDefects {
+    #[inline(always)]
+    pub(crate) fn insert(&mut self, defect: RowDefect) {
+        self.0 |= 1 << defect as u16;
+    }
+
+    pub(crate) fn remove(&mut self, defect: RowDefect) {
+        self.0 &= !(1 << defect as u16);
+    }
+
+    pub(crate) fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// In the order in which findings are listed.
+    pub(crate) fn iter(self) -> impl Iterator<Item = RowDefect> + Clone {
+        RowDefect::ALL.into_iter().filter(move |defect| self.0 & (1 << *defect as u16) != 0)
+    }
+}
+
+/// What is wrong with the ledger as a whole. `counted` is the head's count, and `rows` the true one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum LedgerDefect {
+    LedgerMissing,
+    LedgerRemoved,
+    HeadMissing,
+    HeadUnreadable,
+    HeadTooLarge,
+    Truncated {
+        counted: u64,
+        rows: u64,
+    },
+    /// The head counts more lines, and yet has the last one's hash.
+    LinesLost {
+        counted: u64,
+        rows: u64,
+    },
+    /// The head is behind, and all lines after its own are unreadable.
+    DebrisAfterHead {
+        counted: u64,
+        rows: u64,
+    },
+    HeadBehind {
+        counted: u64,
+        rows: u64,
+    },
+    HeadCount {
+        counted: Option<u64>,
+        rows: u64,
+    },
+    /// `explained` if the head's count already accounts for it.
+    HeadLast {
+        explained: bool,
+    },
+    HeadSignature,
+    /// The file called `name` pins a line that is gone or different.
+    Checkpoint {
+        name: String,
+        line: u64,
+        rows: u64,
+    },
+    /// A line that an accepted finding pins is gone or different.
+    Acceptance {
+        line: u64,
+        rows: u64,
+    },
+}
+
+impl LedgerDefect {
+    pub(crate) fn finding(&self) -> Finding {
+        use FindingKind as Kind;
+        let (kind, cause) = match self {
+            Self::LedgerMissing => (Kind::LedgerMissing, None),
+            Self::LedgerRemoved => (Kind::LedgerRemoved, None),
+            Self::HeadMissing => (Kind::HeadMissing, None),
+            Self::HeadUnreadable | Self::HeadTooLarge => (Kind::HeadUnreadable, None),
+            Self::Truncated { .. } | Self::LinesLost { .. } => {
+                (Kind::HeadCount, Some(Cause::Truncated))
+            }
+            Self::HeadBehind { .. } | Self::DebrisAfterHead { .. } => {
+                (Kind::HeadCount, Some(Cause::HeadBehind))
+            }
+            Self::HeadCount { .. } => (Kind::HeadCount, None),
+            Self::HeadLast { .. } => (Kind::HeadLast, None),
+            Self::HeadSignature => (Kind::HeadSignature, None),
+            Self::Checkpoint { .. } | Self::Acceptance { .. } => (Kind::CheckpointMismatch, None),
+        };
+        Finding { kind, line: None, cause }
+    }
+}

@@ -1,0 +1,209 @@
+//! Which ledger to read, and how.
+
+use std::fmt;
+use std::io::Read;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use super::backend::Backend;
+use super::chain::{AcceptedFindings, Checkpoint, Keys, Trust};
+use super::input::{ChosenHead, Input, Location, head_beside};
+use crate::error::Result;
+use crate::project::{DISPATCHES, HEAD, LEDGER, Project};
+
+/// Large enough that handing it out costs little, small enough to stay in a core's cache.
+const CHUNK_BYTES: usize = 256 << 10;
+const MAX_THREADS: usize = 256;
+
+/// How far a scan has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Bytes of ledger text checked so far.
+    pub bytes: u64,
+    /// The text's length, unless it comes from a pipe or an archive.
+    pub total_bytes: Option<u64>,
+}
+
+/// A ledger to scan. Nothing is opened until a job such as [`crate::verify`] runs on it, and each
+/// job takes a fresh snapshot.
+#[derive(Clone)]
+pub struct Ledger {
+    pub(crate) input: Input,
+    pub(crate) trust: Trust,
+    pub(crate) memory_map: bool,
+    pub(crate) threads: Option<NonZeroUsize>,
+    pub(crate) progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    pub(crate) chunk_bytes: usize,
+    pub(crate) backend: Option<Backend>,
+}
+
+impl Ledger {
+    /// The project's own ledger and head, read with one thread for each core.
+    pub fn of(project: &Project) -> Self {
+        Self {
+            input: Input { project: project.clone(), location: Location::Project, head: None },
+            trust: Trust::default(),
+            memory_map: false,
+            threads: None,
+            progress: None,
+            chunk_bytes: CHUNK_BYTES,
+            backend: None,
+        }
+    }
+
+    /// A ledger that is already in memory, plain or compressed. It has no register and no brief.
+    ///
+    /// ```
+    /// let ledger = ledgerscan::Ledger::from_bytes(b"{\"mac\": \"\", \"prev\": \"\"}\n".to_vec());
+    /// assert_eq!(ledgerscan::verify(&ledger, &Default::default())?.rows, 1);
+    /// # Ok::<(), ledgerscan::Error>(())
+    /// ```
+    pub fn from_bytes(bytes: impl Into<Arc<[u8]>>) -> Self {
+        Self::of(&Project::without_files()).at(Location::Memory(bytes.into()))
+    }
+
+    /// A ledger that `reader` gives, plain or compressed. Only one job can run on it.
+    pub fn from_reader(reader: impl Read + Send + 'static) -> Self {
+        let reader = Arc::new(Mutex::new(Some(Box::new(reader) as _)));
+        Self::of(&Project::without_files()).at(Location::Reader(reader))
+    }
+
+    fn at(mut self, location: Location) -> Self {
+        self.input.location = location;
+        self
+    }
+
+    /// Reads a copy instead: a file or pipe that is plain, gzip, zstd or UTF-16 with a BOM.
+    /// The register and the brief still come from the project.
+    #[must_use]
+    pub fn copy(self, path: impl Into<PathBuf>) -> Self {
+        self.at(Location::Copy(path.into()))
+    }
+
+    /// Reads a copy from standard input instead.
+    #[must_use]
+    pub fn stdin(self) -> Self {
+        self.at(Location::Stdin)
+    }
+
+    /// Checks against this head. A copy's default is `NAME.head` beside `NAME.jsonl`, if it exists.
+    #[must_use]
+    pub fn head(mut self, path: impl Into<PathBuf>) -> Self {
+        self.input.head = Some(ChosenHead::File(path.into()));
+        self
+    }
+
+    /// Checks against a head that is already in memory.
+    #[must_use]
+    pub fn head_bytes(mut self, bytes: impl Into<Arc<[u8]>>) -> Self {
+        self.input.head = Some(ChosenHead::Memory(bytes.into()));
+        self
+    }
+
+    /// Checks the signatures too, in the same pass as any job.
+    #[must_use]
+    pub fn keys(mut self, keys: Keys) -> Self {
+        self.trust.keys = keys;
+        self
+    }
+
+    /// Lets these findings pass, for as long as their lines stay as they are.
+    #[must_use]
+    pub fn accepted(mut self, accepted: AcceptedFindings) -> Self {
+        self.trust.accepted = accepted;
+        self
+    }
+
+    /// Requires the ledger to still match a checkpoint. It may be called for several.
+    #[must_use]
+    pub fn against(mut self, checkpoint: Checkpoint) -> Self {
+        self.trust.checkpoints.push(checkpoint);
+        self
+    }
+
+    /// The files that a job reads for the rows, the head and the keys. They need not exist.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mut files = self.trust.keys.files().to_vec();
+        if let Some(ChosenHead::File(head)) = &self.input.head {
+            files.push(head.clone());
+        }
+        match &self.input.location {
+            Location::Project => {
+                files.extend([LEDGER, HEAD].map(|name| self.project().root().join(name)))
+            }
+            Location::Copy(copy) => {
+                files.extend(head_beside(copy).into_iter().chain([copy.clone()]))
+            }
+            Location::Stdin => files.push("/dev/stdin".into()),
+            Location::Memory(_) | Location::Reader(_) => {}
+        }
+        files
+    }
+
+    /// Uses at most this many threads. No result depends on it.
+    #[must_use]
+    pub fn threads(self, threads: NonZeroUsize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// Maps a plain file into memory instead of reading it, which is faster.
+    ///
+    /// It is off by default because the process gets `SIGBUS` if the file shrinks during the
+    /// scan, and a library must not install a signal handler.
+    #[must_use]
+    pub fn memory_map(self, memory_map: bool) -> Self {
+        Self { memory_map, ..self }
+    }
+
+    /// Calls `observer` from the scanning threads, a few thousand times a second.
+    #[must_use]
+    pub fn on_progress(self, observer: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Arc::new(observer)), ..self }
+    }
+
+    /// The project that the register and the brief come from.
+    pub fn project(&self) -> &Project {
+        &self.input.project
+    }
+
+    /// Whether this is the ledger of a project whose runner has left no ledger, head or dispatch.
+    ///
+    /// # Errors
+    ///
+    /// If the runner's folder cannot be opened, or leads out of the project.
+    pub fn was_never_started(&self) -> Result<bool> {
+        for path in [LEDGER, HEAD, DISPATCHES] {
+            if self.project().confine(path)?.is_some_and(|entry| entry.is_taken()) {
+                return Ok(false);
+            }
+        }
+        Ok(self.is_own() && self.input.head.is_none())
+    }
+
+    /// Whether this is the project's own ledger, and no copy.
+    pub(crate) fn is_own(&self) -> bool {
+        matches!(self.input.location, Location::Project)
+    }
+
+    pub(crate) fn report_progress(&self, bytes: u64, total_bytes: Option<u64>) {
+        if let Some(observer) = &self.progress {
+            observer(Progress { bytes, total_bytes });
+        }
+    }
+
+    /// How many threads a job may use.
+    pub(crate) fn thread_limit(&self) -> usize {
+        let wanted = self.threads.or_else(|| std::thread::available_parallelism().ok());
+        wanted.map_or(1, NonZeroUsize::get).min(MAX_THREADS)
+    }
+}
+
+impl fmt::Debug for Ledger {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Ledger");
+        fields.field("project", self.project()).field("files", &self.files());
+        fields.finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,172 @@
+//! The inside of a canonical JSON string, between its quotes.
+//!
+//! Python's strings may hold lone surrogates, so text passes through here as code points
+//! (`u32`), not as `char`.
+
+use std::cmp::Ordering;
+
+use crate::base::text::owned_text;
+
+/// Whether a canonical string holds this byte as itself.
+#[inline]
+fn is_plain(byte: u8) -> bool {
+    (byte != b'"') & (byte != b'\\') & (0x20..0x7f).contains(&byte)
+}
+
+/// How many bytes at the start of `text` are plain.
+#[inline]
+pub(super) fn plain_length(text: &[u8]) -> usize {
+    // Eight at a time. A borrow or carry can only disturb the bytes after the first that is not
+    // plain.
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    let (words, rest) = text.as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(*word);
+        let equal = |byte| (word ^ each(byte)).wrapping_sub(each(1));
+        let outside_range = word | word.wrapping_sub(each(0x20)) | word.wrapping_add(each(1));
+        let stops = (outside_range | equal(b'"') | equal(b'\\')) & each(0x80);
+        if stops != 0 {
+            return 8 * index + stops.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len() + rest.iter().take_while(|byte| is_plain(**byte)).count()
+}
+
+/// Appends the canonical form of one code point.
+pub(crate) fn push_code_point(out: &mut Vec<u8>, code_point: u32) {
+    let short = match u8::try_from(code_point) {
+        Ok(byte) if is_plain(byte) => return out.push(byte),
+        Ok(byte @ (b'"' | b'\\')) => byte,
+        Ok(b'\n') => b'n',
+        Ok(b'\r') => b'r',
+        Ok(b'\t') => b't',
+        Ok(0x08) => b'b',
+        Ok(0x0c) => b'f',
+        _ if code_point > 0xffff => {
+            push_unit(out, 0xd800 + ((code_point - 0x1_0000) >> 10));
+            return push_unit(out, 0xdc00 + (code_point & 0x3ff));
+        }
+        _ => return push_unit(out, code_point),
+    };
+    out.extend_from_slice(&[b'\\', short]);
+}
+
+fn push_unit(out: &mut Vec<u8>, unit: u32) {
+    out.extend_from_slice(b"\\u");
+    out.extend([12, 8, 4, 0].map(|shift| b"0123456789abcdef"[(unit >> shift) as usize & 15]));
+}
+
+/// Appends the canonical form of `text`, without quotes.
+#[inline]
+pub(crate) fn push_text(out: &mut Vec<u8>, mut text: &str) {
+    loop {
+        let (plain, rest) = text.split_at(plain_length(text.as_bytes()));
+        out.extend_from_slice(plain.as_bytes());
+        let Some(character) = rest.chars().next() else {
+            return;
+        };
+        push_code_point(out, character.into());
+        text = &rest[character.len_utf8()..];
+    }
+}
+
+/// Appends `text` as a canonical string.
+#[inline]
+pub(crate) fn push_quoted(out: &mut Vec<u8>, text: &str) {
+    out.push(b'"');
+    push_text(out, text);
+    out.push(b'"');
+}
+
+/// The canonical form of `text`, without quotes.
+pub(crate) fn encode(text: &str) -> Vec<u8> {
+    let mut encoded = Vec::new();
+    push_text(&mut encoded, text);
+    encoded
+}
+
+/// The canonical form of a list of words, without brackets: `"a", "b"`.
+pub(crate) fn encode_words(words: &[String]) -> Vec<u8> {
+    let quoted: Vec<_> =
+        words.iter().map(|word| [b"\"", &encode(word)[..], b"\""].concat()).collect();
+    quoted.join(&b", "[..])
+}
+
+/// The UTF-16 unit and the length of the escape that starts `text`, in any valid spelling.
+pub(crate) fn read_escape(text: &[u8]) -> Option<(u32, usize)> {
+    let byte = match text.strip_prefix(b"\\")? {
+        [byte @ (b'"' | b'\\' | b'/'), ..] => *byte,
+        [b'n', ..] => b'\n',
+        [b'r', ..] => b'\r',
+        [b't', ..] => b'\t',
+        [b'b', ..] => 0x08,
+        [b'f', ..] => 0x0c,
+        [b'u', digits @ ..] => {
+            let add_digit = |unit, digit: &u8| Some(unit << 4 | char::from(*digit).to_digit(16)?);
+            return Some((digits.get(..4)?.iter().try_fold(0, add_digit)?, 6));
+        }
+        _ => return None,
+    };
+    Some((byte.into(), 2))
+}
+
+/// The length of the escape that starts `text`, if Python would have spelled it so.
+pub(crate) fn canonical_escape_length(text: &[u8]) -> Option<usize> {
+    let (unit, length) = read_escape(text)?;
+    let canonical = if length == 2 {
+        unit != u32::from(b'/')
+    } else {
+        let has_shorter_spelling = matches!(unit, 0x08..=0x0a | 0x0c | 0x0d | 0x20..=0x7e);
+        !has_shorter_spelling && !text[2..length].iter().any(u8::is_ascii_uppercase)
+    };
+    canonical.then_some(length)
+}
+
+/// The code points of canonical text. A pair of surrogates is one code point.
+pub(crate) fn code_points(mut rest: &[u8]) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let (unit, length) = read_escape(rest).unwrap_or(((*rest.first()?).into(), 1));
+        rest = &rest[length..];
+        if (0xd800..0xdc00).contains(&unit)
+            && let Some((low @ 0xdc00..0xe000, length)) = read_escape(rest)
+        {
+            rest = &rest[length..];
+            return Some(0x1_0000 + ((unit - 0xd800) << 10) + (low - 0xdc00));
+        }
+        Some(unit)
+    })
+}
+
+/// The text, with each lone surrogate as six characters such as `\udce9`.
+pub(crate) fn decode(canonical: &[u8]) -> String {
+    let mut text = Vec::with_capacity(canonical.len());
+    push_decoded(&mut text, canonical);
+    owned_text(text)
+}
+
+/// Appends what [`decode`] gives.
+#[inline]
+pub(crate) fn push_decoded(out: &mut Vec<u8>, canonical: &[u8]) {
+    let plain = plain_length(canonical);
+    out.extend_from_slice(&canonical[..plain]);
+    for code_point in code_points(&canonical[plain..]) {
+        match char::from_u32(code_point) {
+            Some(character) => out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
+            None => push_unit(out, code_point),
+        }
+    }
+}
+
+/// Python's order of strings, which is by code point.
+#[inline]
+pub(crate) fn compare(left: &[u8], right: &[u8]) -> Ordering {
+    for (ours, theirs) in left.iter().zip(right) {
+        if *ours == b'\\' || *theirs == b'\\' {
+            return code_points(left).cmp(code_points(right));
+        }
+        if ours != theirs {
+            return ours.cmp(theirs);
+        }
+    }
+    left.len().cmp(&right.len())
+}

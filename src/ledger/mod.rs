@@ -1,0 +1,20 @@
+//! Reading a ledger and proving it.
+//!
+//! [`input`] cuts the text into chunks, [`sha256`] hashes their lines, and [`row`] reads them.
+//! [`chain`] holds every check and gives the verdict, and [`pass`] runs all that on threads.
+
+pub(crate) mod backend;
+pub(crate) mod chain;
+pub(crate) mod filter;
+pub(crate) mod finding;
+mod handle;
+pub(crate) mod input;
+pub(crate) mod json;
+pub(crate) mod lines;
+pub(crate) mod open_starts;
+pub(crate) mod pass;
+pub(crate) mod row;
+pub(crate) mod sha256;
+pub(crate) mod verify;
+
+pub use handle::{Ledger, Progress};

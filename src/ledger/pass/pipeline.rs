@@ -1,0 +1,149 @@
+//! Runs workers over the chunks, and stitches their results together in order.
+//!
+//! Results arrive in any order. Say chunks 0 to 4 are stitched, and 6 is done before 5: its worker
+//! leaves 6 in the queue and takes a new chunk. The worker that finishes 5 then stitches 5 and 6,
+//! and whatever else has become ready meanwhile. It holds no lock that the others need.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use super::sequencer::Sequencer;
+use super::worker::{CheckedChunk, Plan, Worker};
+use super::{Aggregator, Batcher};
+use crate::base::sync::{lock, thread_pool};
+use crate::error::{Error, Result};
+use crate::ledger::chain::{Chain, Position};
+use crate::ledger::input::Chunks;
+
+/// How many chunks each thread may be ahead of the slowest, which bounds what waits in memory.
+const LEAD_PER_THREAD: u64 = 4;
+
+type Sink<'a, T> = &'a mut (dyn FnMut(T, Position) -> Result<()> + Send);
+
+/// `T` is the job's batch.
+pub(super) struct Pipeline<'a, 'text, T> {
+    plan: &'a Plan<'a>,
+    chunks: &'a Chunks<'text>,
+    /// What errors call the text.
+    name: &'a Path,
+    report_progress: &'a (dyn Fn(u64) + Sync),
+    sequencer: Sequencer,
+    queue: Mutex<Queue<'a, T>>,
+}
+
+struct Queue<'a, T> {
+    /// By chunk number.
+    waiting: BTreeMap<u64, (CheckedChunk, T)>,
+    next: u64,
+    /// `None` while a worker has taken it.
+    stitcher: Option<Stitcher<'a, T>>,
+}
+
+struct Stitcher<'a, T> {
+    chain: &'a mut Chain,
+    sink: Sink<'a, T>,
+}
+
+impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
+    pub(super) fn new(
+        plan: &'a Plan<'a>,
+        chunks: &'a Chunks<'text>,
+        name: &'a Path,
+        chain: &'a mut Chain,
+        sink: Sink<'a, T>,
+        report_progress: &'a (dyn Fn(u64) + Sync),
+    ) -> Self {
+        let sequencer = Sequencer::after_line(chain.rows());
+        let queue =
+            Queue { waiting: BTreeMap::new(), next: 0, stitcher: Some(Stitcher { chain, sink }) };
+        Self { plan, chunks, name, report_progress, sequencer, queue: Mutex::new(queue) }
+    }
+
+    /// Runs on this thread and `threads - 1` others, or on this one alone if they cannot be started.
+    pub(super) fn run<A: Aggregator, B: Batcher<Batch = T>>(
+        self,
+        threads: usize,
+        new_job: impl Fn() -> (A, B) + Sync,
+    ) -> Result<A> {
+        let work = || self.work(new_job(), LEAD_PER_THREAD * threads as u64);
+        let Some(pool) = thread_pool(threads - 1) else { return work() };
+        let parts = Mutex::new(Vec::new());
+        let add_part = || {
+            let part = work();
+            lock(&parts).push(part);
+        };
+        pool.in_place_scope(|scope| {
+            scope.spawn_broadcast(|_, _| add_part());
+            add_part();
+        });
+        let parts = lock(&parts).drain(..).collect::<Result<Vec<A>>>()?;
+        let merge = |mut left: A, right| {
+            left.merge(right);
+            left
+        };
+        let total = if parts.len() > 2 {
+            pool.install(|| parts.into_par_iter().reduce_with(merge))
+        } else {
+            parts.into_iter().reduce(merge)
+        };
+        Ok(total.expect("each thread adds a part"))
+    }
+
+    fn work<A: Aggregator, B: Batcher<Batch = T>>(&self, mut job: (A, B), lead: u64) -> Result<A> {
+        let guard = StopOthers(&self.sequencer);
+        let (mut worker, mut buffer) = (Worker::new(self.plan), Vec::new());
+        let cannot_read = |cause| Error::io("read", self.name, cause);
+        while let Some(chunk) = self.chunks.next(&mut buffer).map_err(cannot_read)?
+            && let Some(checked) = worker.check(&chunk, &self.sequencer, &mut job)
+        {
+            self.stitch(chunk.number, checked, job.1.take_batch())?;
+            self.sequencer.wait_until_stitched((chunk.number + 1).saturating_sub(lead));
+        }
+        std::mem::forget(guard);
+        job.0.settle();
+        Ok(job.0)
+    }
+
+    /// Queues a result, and stitches all that are ready unless another worker is doing so.
+    fn stitch(&self, number: u64, checked: CheckedChunk, batch: T) -> Result<()> {
+        let mut queue = lock(&self.queue);
+        queue.waiting.insert(number, (checked, batch));
+        let Some(stitcher) = queue.stitcher.take() else { return Ok(()) };
+        let before = stitcher.chain.position.offset;
+        while let next = queue.next
+            && let Some((checked, batch)) = queue.waiting.remove(&next)
+        {
+            queue.next += 1;
+            drop(queue);
+            for segment in checked.segments {
+                stitcher.chain.append(segment, &self.plan.trust.accepted, self.plan.wanted);
+            }
+            stitcher.chain.ending = checked.ending;
+            stitcher.chain.position.offset = checked.end;
+            (stitcher.sink)(batch, stitcher.chain.position)?;
+            self.sequencer.note_stitched(next + 1);
+            queue = lock(&self.queue);
+        }
+        let reached = stitcher.chain.position.offset;
+        queue.stitcher = Some(stitcher);
+        drop(queue);
+
+        if reached > before {
+            self.chunks.release_before(reached);
+            (self.report_progress)(reached);
+        }
+        Ok(())
+    }
+}
+
+/// Keeps an error or a panic in one worker from leaving the others waiting.
+struct StopOthers<'a>(&'a Sequencer);
+
+impl Drop for StopOthers<'_> {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
+}

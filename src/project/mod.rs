@@ -1,0 +1,11 @@
+//! Where a team keeps things: its root, brief, build logs and register.
+
+mod output;
+pub(crate) mod register;
+mod root;
+pub(crate) mod team;
+
+pub use output::OutputFile;
+pub(crate) use output::refuse_runner_folder;
+pub use root::Project;
+pub(crate) use root::{DISPATCHES, HEAD, LEDGER};

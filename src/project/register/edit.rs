@@ -1,0 +1,168 @@
+//! Changes a register by splicing its text, so that every other byte stays as it was.
+
+use std::ops::Range;
+use std::path::Path;
+
+use super::row::Column;
+use super::sheet::Sheet;
+use crate::base::fs::MAX_DOCUMENT;
+use crate::base::text::{csv_cell, unguard_formula};
+use crate::error::{Error, Result};
+
+/// New values for some cells of a row.
+pub(crate) struct Edit {
+    /// An index into the rows, or `None` to append one.
+    pub(crate) row: Option<usize>,
+    pub(crate) cells: Vec<(Column, String)>,
+}
+
+struct Splice {
+    replaced: Range<usize>,
+    text: String,
+}
+
+impl Sheet {
+    /// The file's bytes after `edit`, and the sheet that they read as.
+    pub(crate) fn edited(&self, edit: &Edit, path: &Path) -> Result<(Vec<u8>, Self)> {
+        self.require_whole(path)?;
+        let text = match &self.header {
+            Some(_) => self.spliced(edit),
+            None => {
+                let header = Column::NAMES.join(",") + self.line_end();
+                return Self::parse(&self.encode(&header, path)?, path)?.edited(edit, path);
+            }
+        };
+        let bytes = self.encode(&text, path)?;
+        let edited = Self::parse(&bytes, path)?;
+        if bytes.len() > MAX_DOCUMENT {
+            return Err(Error::invalid(
+                path,
+                "the change would pass the limit of 64 MiB; archive the closed rows",
+            ));
+        }
+        if !edited.is_result_of(self, edit) {
+            let problem = "the change would not read back as written, so nothing was changed; \
+                save the file as UTF-8 CSV";
+            return Err(Error::invalid(path, problem));
+        }
+        Ok((bytes, edited))
+    }
+
+    pub(crate) fn require_whole(&self, path: &Path) -> Result<()> {
+        match &self.damage {
+            Some(damage) => Err(Error::invalid(path, format!("{damage}. Nothing was changed"))),
+            None => Ok(()),
+        }
+    }
+
+    /// A file that has text and no header is no register at all, as opposed to an empty one.
+    pub(crate) fn require_header(&self, path: &Path) -> Result<()> {
+        if self.header.is_none() { self.require_whole(path) } else { Ok(()) }
+    }
+
+    /// Whether new text may hold any character, or should escape all but ASCII where it can.
+    pub(crate) fn holds_unicode(&self) -> bool {
+        self.encoding.is_unicode()
+    }
+
+    fn encode(&self, text: &str, path: &Path) -> Result<Vec<u8>> {
+        self.encoding.encode(text).map_err(|character| {
+            let encoding = self.encoding.name();
+            let problem = format!(
+                "its encoding, {encoding}, cannot hold {character:?}; save it \
+                as UTF-8 and try again"
+            );
+            Error::invalid(path, problem)
+        })
+    }
+
+    fn line_end(&self) -> &'static str {
+        let after_header = &self.text[self.header.as_ref().map_or(0, |header| header.end())..];
+        ["\r\n", "\r"].into_iter().find(|end| after_header.starts_with(end)).unwrap_or("\n")
+    }
+
+    fn spliced(&self, edit: &Edit) -> String {
+        let separator = char::from(self.separator).to_string();
+        let mut columns: Vec<&str> = self.columns.iter().map(String::as_str).collect();
+        let needed = edit.cells.iter().filter(|(_, value)| !value.is_empty());
+        let added: Vec<_> = needed
+            .map(|(column, _)| column.name())
+            .filter(|name| !columns.contains(name))
+            .collect();
+        columns.extend(&added);
+
+        let mut splices = Vec::new();
+        let mut insert = |at: usize, text: String| splices.push(Splice { replaced: at..at, text });
+        if let Some(header) = self.header.as_ref().filter(|_| !added.is_empty()) {
+            insert(header.end(), separator.clone() + &added.join(&separator));
+            // Stricter readers than this one want rows of one length.
+            for (_, record) in
+                self.records.iter().enumerate().filter(|(index, _)| Some(*index) != edit.row)
+            {
+                insert(
+                    record.end(),
+                    separator.repeat(columns.len().saturating_sub(record.cells.len())),
+                );
+            }
+        }
+        splices.push(self.edited_row(edit, &columns, &separator));
+        splices.sort_by_key(|splice| splice.replaced.start);
+
+        let (mut text, mut copied) = (String::new(), 0);
+        for splice in splices {
+            text.extend([&self.text[copied..splice.replaced.start], &splice.text]);
+            copied = splice.replaced.end;
+        }
+        text + &self.text[copied..]
+    }
+
+    fn edited_row(&self, edit: &Edit, columns: &[&str], separator: &str) -> Splice {
+        let record = edit.row.map(|index| &self.records[index]);
+        let old_cells = record.iter().flat_map(|record| &record.cells);
+        let mut cells: Vec<String> =
+            old_cells.map(|cell| self.text[cell.clone()].to_owned()).collect();
+        cells.resize(cells.len().max(columns.len()), String::new());
+        for (column, value) in &edit.cells {
+            let is_unchanged =
+                edit.row.is_some_and(|index| self.rows[index].cell(*column) == value);
+            if let Some(index) =
+                columns.iter().position(|name| *name == column.name()).filter(|_| !is_unchanged)
+            {
+                cells[index] = csv_cell(value, char::from(self.separator));
+            }
+        }
+        let text = cells.join(separator);
+        match record {
+            Some(record) => Splice { replaced: record.cells[0].start..record.end(), text },
+            None => {
+                let line_end = self.line_end();
+                let before = if self.text.ends_with(['\r', '\n']) { "" } else { line_end };
+                Splice {
+                    replaced: self.text.len()..self.text.len(),
+                    text: [before, &text, line_end].concat(),
+                }
+            }
+        }
+    }
+
+    /// Whether this sheet holds all that `before` held, except for what `edit` changes.
+    fn is_result_of(&self, before: &Self, edit: &Edit) -> bool {
+        let target = edit.row.unwrap_or(before.rows.len());
+        let is_edited = |index: usize, name: &str| {
+            index == target && edit.cells.iter().any(|(column, _)| column.name() == name)
+        };
+        let is_kept = |index: usize| {
+            let cells =
+                before.columns.iter().zip(&before.rows[index].values).zip(&self.rows[index].values);
+            cells.into_iter().all(|((name, old), new)| old == new || is_edited(index, name))
+        };
+        let is_written = |(column, value): &(Column, String)| {
+            self.rows[target].cell(*column) == unguard_formula(value)
+        };
+        self.damage.is_none()
+            && self.columns.starts_with(&before.columns)
+            && self.rows.len() == before.rows.len().max(target + 1)
+            && (0..before.rows.len()).all(is_kept)
+            && edit.cells.iter().all(is_written)
+    }
+}

@@ -1,0 +1,107 @@
+//! The need register, `mcp-needs.csv`: finding it, reading it and rewriting it.
+
+mod edit;
+mod records;
+mod row;
+mod sheet;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use edit::Edit;
+pub(crate) use row::Column;
+pub use row::{RegisterRow, Status};
+pub(crate) use sheet::Sheet;
+
+use crate::base::fs::{DirEntry, Draft, LOCK_TIMEOUT, Lock, read_document};
+use crate::error::{Error, Result};
+use crate::project::{Project, refuse_runner_folder};
+
+pub(crate) const REGISTER_NAME: &str = "mcp-needs.csv";
+
+/// A register that exists, as it was when it was read.
+pub(crate) struct RegisterFile {
+    entry: DirEntry,
+    pub(crate) sheet: Sheet,
+    /// About the choice of file, and about its lines.
+    pub(crate) warnings: Vec<String>,
+    /// Held from before reading until the change is saved.
+    lock: Option<Lock>,
+}
+
+impl RegisterFile {
+    /// The `named` register, which must exist, or else the project's, if it has one.
+    pub(crate) fn read(project: &Project, named: Option<&Path>) -> Result<Option<Self>> {
+        let found = locate(project, named)?;
+        found.map(|(entry, warnings)| Self::open(entry, warnings, None)).transpose()
+    }
+
+    /// [`Self::read`] for a change: other writers wait, and all of the file must be understood.
+    pub(crate) fn read_locked(project: &Project, named: Option<&Path>) -> Result<Option<Self>> {
+        if let Some(path) = named {
+            refuse_runner_folder(Some(project), path)?;
+        }
+        let Some((entry, warnings)) = locate(project, named)? else {
+            return Ok(None);
+        };
+        refuse_runner_folder(Some(project), entry.path())?;
+        let lock = lock_for_writing(&entry)?;
+        let file = Self::open(entry, warnings, Some(lock))?;
+        file.sheet.require_whole(file.path())?;
+        Ok(Some(file))
+    }
+
+    fn open(entry: DirEntry, mut warnings: Vec<String>, lock: Option<Lock>) -> Result<Self> {
+        let file = entry.open()?.ok_or_else(|| no_such_register(entry.path()))?;
+        let mut sheet = Sheet::parse(&read_document(&file, entry.path())?, entry.path())?;
+        warnings.append(&mut sheet.warnings);
+        Ok(Self { entry, sheet, warnings, lock })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.entry.path()
+    }
+
+    /// Replaces the file, and gives the row as it now reads.
+    pub(crate) fn save(self, edit: &Edit) -> Result<RegisterRow> {
+        let (bytes, mut edited) = self.sheet.edited(edit, self.path())?;
+        Draft::holding(self.entry, &bytes)?.replace()?;
+        drop(self.lock);
+        Ok(edited.rows.swap_remove(edit.row.unwrap_or(self.sheet.rows.len())))
+    }
+}
+
+/// The lock is on the folder, because each write puts a new file in the register's place.
+pub(crate) fn lock_for_writing(entry: &DirEntry) -> Result<Lock> {
+    Lock::exclusive(entry.folder(), LOCK_TIMEOUT)
+        .map_err(|cause| Error::io("lock", entry.path(), cause))
+}
+
+fn locate(project: &Project, named: Option<&Path>) -> Result<Option<(DirEntry, Vec<String>)>> {
+    let candidates: Vec<PathBuf> = match named {
+        Some(path) => {
+            path.symlink_metadata().map_err(|_| no_such_register(path))?;
+            vec![std::path::absolute(path).map_err(|cause| Error::io("open", path, cause))?]
+        }
+        None => project.reference_files(REGISTER_NAME),
+    };
+    let Some((first, others)) = candidates.split_first() else {
+        return Ok(None);
+    };
+    let ignored = |other: &PathBuf| {
+        let (used, other) = (first.display(), other.display());
+        format!(
+            "There are several registers: {used} is used and {other} is not. Merge them, \
+             or choose with --register."
+        )
+    };
+    let entry = project.confine(first)?.ok_or_else(|| no_such_register(first))?;
+    Ok(Some((entry, others.iter().map(ignored).collect())))
+}
+
+fn no_such_register(path: &Path) -> Error {
+    let shown = path.display();
+    Error::not_found(format!(
+        "the register {shown} does not exist; check the path, or create it with \
+         `ledgerscan need init`"
+    ))
+}

@@ -1,0 +1,194 @@
+//! Reads a register as spreadsheets and people save it.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::records::{MAX_COLUMNS, Record, Records};
+use super::row::{Column, RegisterRow, Status, UNNAMED};
+use crate::base::text::{Encoding, clipped, unguard_formula};
+use crate::error::{Error, Result};
+
+/// How many records may stand above the header.
+const MAX_TITLE_RECORDS: usize = 1000;
+/// An empty cell costs a byte in the file and tens in memory.
+const MAX_CELLS: usize = 10_000_000;
+const MAX_ROWS: usize = 1_000_000;
+
+/// A register's text, and what was read from it.
+pub(crate) struct Sheet {
+    pub(super) text: String,
+    pub(super) encoding: Encoding,
+    pub(super) separator: u8,
+    pub(super) header: Option<Record>,
+    pub(super) columns: Arc<[String]>,
+    /// Where each of `rows` lies.
+    pub(super) records: Vec<Record>,
+    pub(crate) rows: Vec<RegisterRow>,
+    /// Each names a line.
+    pub(crate) warnings: Vec<String>,
+    /// The first of the warnings that means that some text was not understood.
+    pub(crate) damage: Option<String>,
+}
+
+impl Sheet {
+    /// Fails only past a limit.
+    pub(crate) fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
+        let encoding = Encoding::unicode_or_windows(bytes);
+        let (text, bad_line) = encoding.decode(bytes);
+        let (separator, header) = find_header(&text);
+        let mut sheet = Self {
+            columns: header.as_ref().map(|header| column_keys(header, &text)).unwrap_or_default(),
+            text: String::new(),
+            encoding,
+            separator,
+            header,
+            records: Vec::new(),
+            rows: Vec::new(),
+            warnings: Vec::new(),
+            damage: None,
+        };
+        if let Some(line) = bad_line {
+            sheet.damaged(line as u64, &format!("is not valid {}; retype it", encoding.name()));
+        }
+        sheet.read_records(&text).map_err(|limit| Error::invalid(path, limit))?;
+        sheet.text = text;
+        Ok(sheet)
+    }
+
+    fn warn(&mut self, line: u64, problem: &str) {
+        self.warnings.push(format!("Register line {line} {problem}."));
+    }
+
+    fn damaged(&mut self, line: u64, problem: &str) {
+        self.warn(line, problem);
+        self.damage.get_or_insert_with(|| format!("line {line} {problem}"));
+    }
+
+    fn read_records(&mut self, text: &str) -> Result<(), String> {
+        let mut cells = 0;
+        for record in Records::new(text, self.separator) {
+            let line = record.line;
+            // A short row is printed and padded to the header's width.
+            cells += record.cells.len().max(self.columns.len());
+            if record.cells.len() > MAX_COLUMNS || cells > MAX_CELLS || self.rows.len() == MAX_ROWS
+            {
+                return Err(format!(
+                    "line {line} passes the limit of 16,384 columns, a million rows or ten \
+                     million cells; is it the right file?"
+                ));
+            }
+            let values: Vec<String> = record.values(text).collect();
+            let filled = values.iter().filter(|value| !value.is_empty()).count();
+            match self.header.as_ref().map(|header| header.line) {
+                _ if filled == 0 => {}
+                None => {
+                    let names = Column::NAMES.join(",");
+                    self.damaged(
+                        line,
+                        &format!(
+                            "is no header, nor does one follow, so no row \
+                        was read; put {names} above it"
+                        ),
+                    );
+                    break;
+                }
+                Some(header) if line < header && filled > 2 => {
+                    self.warn(
+                        line,
+                        "is above the header and was taken for a title; move it down \
+                        if it is a row",
+                    );
+                }
+                Some(header) if line < header => {}
+                Some(header) if line == header => self.check_header(&record, &values),
+                Some(_) => self.add_row(record, values),
+            }
+        }
+        Ok(())
+    }
+
+    fn check_header(&mut self, header: &Record, names: &[String]) {
+        self.check_quotes(header);
+        let columns = Arc::clone(&self.columns);
+        for (name, key) in names.iter().zip(columns.iter()) {
+            if !name.is_empty() && name.to_lowercase() != *key {
+                self.warn(
+                    header.line,
+                    &format!("names the column {:?} twice; the first is used", clipped(name)),
+                );
+            }
+        }
+    }
+
+    fn check_quotes(&mut self, record: &Record) {
+        if record.has_unclosed_quote {
+            self.damaged(record.line, "has an unclosed quote; close it");
+        }
+    }
+
+    fn add_row(&mut self, record: Record, mut values: Vec<String>) {
+        let (line, cells, width) = (record.line, values.len(), self.columns.len());
+        let has_surplus_text = values.drain(width.min(cells)..).any(|value| !value.is_empty());
+        for (value, column) in values.iter_mut().zip(self.columns.iter()) {
+            value.drain(..value.len() - unguard_formula(value).len());
+            if column == Column::Status.name() || column == Column::Verified.name() {
+                *value = value.to_lowercase();
+            }
+        }
+        let row = RegisterRow { line, columns: Arc::clone(&self.columns), values };
+        self.check_quotes(&record);
+        if cells > width {
+            let problem = format!(
+                "has {cells} cells and the header {width}; put quotes around a cell that holds the separator"
+            );
+            if has_surplus_text || row.status().is_none() {
+                self.damaged(line, &problem);
+            } else {
+                self.warn(line, &problem);
+            }
+        } else if let Err(unknown) = clipped(row.cell(Column::Status)).parse::<Status>() {
+            self.warn(line, &format!("does not count as open: {unknown}"));
+        }
+        self.rows.push(row);
+        self.records.push(record);
+    }
+}
+
+/// The separator and the record under which the most standard column names appear.
+fn find_header(text: &str) -> (u8, Option<Record>) {
+    let first_line = text.lines().next().unwrap_or_default().trim_start_matches('"');
+    let separators = match first_line.as_bytes() {
+        [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', declared @ (b'\t' | b'#'..=b'~'), ..] => {
+            vec![*declared]
+        }
+        _ => vec![b',', b';', b'\t'],
+    };
+    let mut best = (separators[0], None);
+    let mut best_score = 0;
+    for separator in separators {
+        for (index, record) in Records::new(text, separator).take(MAX_TITLE_RECORDS).enumerate() {
+            let is_standard =
+                |name: &String| Column::NAMES.iter().any(|own| own.eq_ignore_ascii_case(name));
+            let score = record.values(text).filter(is_standard).count();
+            if score > best_score && (score > 1 || index == 0) {
+                (best, best_score) = ((separator, Some(record)), score);
+            }
+        }
+    }
+    best
+}
+
+fn column_keys(header: &Record, text: &str) -> Arc<[String]> {
+    let mut taken = HashSet::new();
+    let key_of = |(index, name): (usize, String)| {
+        let mut key = name.to_lowercase();
+        let mut number = index;
+        while key.is_empty() || !taken.insert(key.clone()) {
+            number += 1;
+            key = format!("{UNNAMED}{number}");
+        }
+        key
+    };
+    header.values(text).enumerate().map(key_of).collect()
+}

@@ -1,0 +1,127 @@
+//! A project's root, and the files that must lie inside it.
+
+use std::fs::File;
+use std::io::ErrorKind::{NotADirectory, NotFound};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{Mode, OFlags};
+
+use crate::base::fs::DirEntry;
+use crate::error::{Error, Remedy, Result};
+
+pub(super) const RUNNER_FOLDER: &str = ".agentteams";
+pub(crate) const LEDGER: &str = ".agentteams/proposal-ledger.jsonl";
+pub(crate) const HEAD: &str = ".agentteams/proposal-ledger.head";
+pub(crate) const DISPATCHES: &str = ".agentteams/dispatches.jsonl";
+
+/// Where the frameworks keep a team's register and build log, in the order of preference.
+const REFERENCE_FOLDERS: [&str; 6] = [
+    "references",
+    ".claude/agents/references",
+    ".github/agents/references",
+    ".goose/references",
+    ".codex/agents/references",
+    ".goose/recipes/references",
+];
+
+/// The folder that holds an agent team's ledger, brief and register.
+#[derive(Clone, Debug)]
+pub struct Project {
+    root: PathBuf,
+}
+
+impl Project {
+    /// The project at `folder`, which must exist and may be reached through a link.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
+        let folder = folder.as_ref();
+        let root =
+            folder.canonicalize().map_err(|cause| Error::io("open the project", folder, cause))?;
+        if !root.is_dir() {
+            let shown = folder.display();
+            return Err(
+                Error::usage(format!("{shown} is not a folder")).with_remedy(Remedy::ChooseLedger)
+            );
+        }
+        Ok(Self { root })
+    }
+
+    /// The project of a ledger that is given as bytes. It has no files.
+    pub(crate) fn without_files() -> Self {
+        Self { root: PathBuf::new() }
+    }
+
+    pub(crate) fn has_files(&self) -> bool {
+        !self.root.as_os_str().is_empty()
+    }
+
+    /// The root, absolute and free of links. It is empty for a ledger that is given as bytes.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub(crate) fn reference_folders(&self) -> impl Iterator<Item = PathBuf> {
+        REFERENCE_FOLDERS.iter().filter(|_| self.has_files()).map(|folder| self.root.join(folder))
+    }
+
+    /// Each file called `name` in the reference folders, best first. A dangling link counts.
+    pub(crate) fn reference_files(&self, name: &str) -> Vec<PathBuf> {
+        let candidates = self.reference_folders().map(|folder| folder.join(name));
+        candidates.filter(|path| path.symlink_metadata().is_ok()).collect()
+    }
+
+    /// The place of `path`, refused unless its folder is inside the project. `None` if that
+    /// folder does not exist. A relative path starts at the root.
+    pub(crate) fn confine(&self, path: impl AsRef<Path>) -> Result<Option<DirEntry>> {
+        if !self.has_files() {
+            return Ok(None);
+        }
+        let path = self.root.join(path);
+        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+            return Err(Error::usage(format!("{} is not a file's name", path.display())));
+        };
+        let folder = match parent.canonicalize() {
+            Ok(folder) => folder,
+            Err(_) if parent.ancestors().any(|folder| folder.is_symlink() && !folder.exists()) => {
+                return Err(Error::refused(
+                    &path,
+                    "it is behind a dangling link; restore the real folder",
+                ));
+            }
+            Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => return Ok(None),
+            Err(cause) => return Err(Error::io("open", parent, cause)),
+        };
+        let Ok(inside) = folder.strip_prefix(&self.root) else {
+            return Err(Error::refused(&path, "it resolves outside the project; move it inside"));
+        };
+
+        // `folder` had no links a moment ago. Walking it without following any means that one
+        // swapped in since then fails, instead of leading out.
+        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let cannot_open = |cause| Error::io("open", &folder, cause);
+        let mut handle = rustix::fs::open(&self.root, flags, Mode::empty()).map_err(cannot_open)?;
+        for step in inside {
+            handle =
+                rustix::fs::openat(&handle, step, flags, Mode::empty()).map_err(cannot_open)?;
+        }
+        Ok(Some(DirEntry::new(handle.into(), &folder, name)))
+    }
+
+    /// The regular file at a confined path, if there is one, and its resolved path.
+    pub(crate) fn open_confined(&self, path: &str) -> Result<Option<(File, PathBuf)>> {
+        let Some(entry) = self.confine(path)? else {
+            return Ok(None);
+        };
+        Ok(entry.open()?.map(|file| (file, entry.path().to_owned())))
+    }
+
+    /// [`Self::confine`], making the folders on the way.
+    pub(crate) fn confine_new(&self, path: impl AsRef<Path>) -> Result<DirEntry> {
+        let path = self.root.join(path);
+        if let Some(entry) = self.confine(&path)? {
+            return Ok(entry);
+        }
+        let folder = path.parent().ok_or_else(|| Error::io("create", &path, NotFound))?;
+        self.confine_new(folder)?.create_folder()?;
+        self.confine(&path)?.ok_or_else(|| Error::io("create", folder, NotADirectory))
+    }
+}

@@ -1,0 +1,120 @@
+//! The report itself.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::figures::{AgentFigures, DayFigures, Incidents, Period};
+use super::measure::Measured;
+use super::options::{ReportOptions, Settings};
+use super::summary;
+use crate::base::byte_map::ByteMap;
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::ledger::chain::Verdict;
+use crate::ledger::filter::Filter;
+use crate::project::register::{RegisterFile, RegisterRow, Status};
+
+/// A ledger's verdict and figures. It serialises as `report --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Readable rows count in the figures whatever this says.
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    /// The register's absolute path, if there is one.
+    #[serde(serialize_with = "crate::base::text::serialize_optional_path")]
+    pub register: Option<PathBuf>,
+    /// The [name](super::Grouping::name) of the grouping.
+    pub group_by: &'static str,
+    /// When the counted rows happened.
+    pub period: Period,
+    /// Each day on which a counted row has a time, in order.
+    pub days: Vec<DayFigures>,
+    /// The agents that did something, or have an open register row.
+    pub agents: BTreeMap<String, AgentFigures>,
+    /// Runs that wrote undeclared files or left processes behind.
+    pub incidents: Incidents,
+    #[serde(skip)]
+    pub(crate) filter: Filter,
+    /// Register rows whose server is built.
+    #[serde(skip)]
+    pub(crate) grants: Vec<RegisterRow>,
+}
+
+/// Checks a ledger, and reports on it. Without any ledger the report is empty.
+///
+/// # Errors
+///
+/// If the options do not fit together, or the ledger, register or brief cannot be read.
+pub fn build(ledger: &Ledger, options: &ReportOptions) -> Result<Report> {
+    let register = RegisterFile::read(ledger.project(), options.register.as_deref())?;
+    let mut report = Report::without_register(ledger, options)?;
+    if let Some(register) = register {
+        report.add_register(register);
+    }
+    Ok(report)
+}
+
+impl Report {
+    pub(super) fn without_register(ledger: &Ledger, options: &ReportOptions) -> Result<Self> {
+        let settings = Settings::new(options)?;
+        Ok(Self::of(Measured::scan(ledger, &settings, settings.rules())?, &settings))
+    }
+
+    pub(crate) fn of(measured: Measured, settings: &Settings) -> Self {
+        let Measured { mut verdict, mut tally, open_starts } = measured;
+        let options = settings.options;
+        verdict.warnings.extend_from_slice(settings.grouping.warnings());
+        verdict.warnings.extend(tally.warnings(&options.filter));
+        let mut open_in_window = ByteMap::<u64>::default();
+        for (agent, start) in open_starts.iter().flat_map(|open| open.iter()) {
+            *open_in_window.entry(agent) +=
+                u64::from(settings.filter.matches(start.line, start.time, agent));
+        }
+
+        let mut agents = BTreeMap::new();
+        for (name, (raw_name, agent)) in summary::named(&mut tally.agents) {
+            if let Some(mut figures) =
+                summary::agent(raw_name, agent, &settings.grouping, options.min_repeats.get())
+            {
+                if open_starts.is_some() {
+                    figures.unfinished = open_in_window.get(raw_name).copied().unwrap_or(0);
+                }
+                agents.insert(name, figures);
+            }
+        }
+        Self {
+            verdict,
+            register: None,
+            group_by: options.grouping.name(),
+            period: summary::period(&tally),
+            days: summary::days(&tally),
+            agents,
+            incidents: tally.take_incidents(),
+            filter: options.filter.clone(),
+            grants: Vec::new(),
+        }
+    }
+
+    fn add_register(&mut self, register: RegisterFile) {
+        self.register = Some(register.path().to_owned());
+        self.verdict.warnings.extend(register.warnings);
+        for row in
+            register.sheet.rows.into_iter().filter(|row| self.filter.keeps_agent(row.agent()))
+        {
+            if row.status() == Some(Status::Built) {
+                self.grants.push(row);
+            } else if row.is_open() {
+                let cases = &mut self.agents.entry(row.agent().to_owned()).or_default().register;
+                let list = if row.is_labelled_verified() {
+                    &mut cases.verified
+                } else {
+                    &mut cases.unverified
+                };
+                list.push(row);
+            }
+        }
+    }
+}

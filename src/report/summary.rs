@@ -1,0 +1,165 @@
+//! Turns tallies into figures.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::figures::{
+    AgentFigures, DayFigures, GateFigures, Period, Refusal, RefusedCommand, WriteFigures,
+};
+use super::grouping::GroupingRules;
+use super::tally::{Activity, AgentTally, ByDay, CommandTally, Merge, Tally, WriteTally};
+use crate::base::byte_map::ByteMap;
+use crate::base::time::TimeRange;
+use crate::ledger::json::{Json, string};
+use crate::ledger::row::WriteAction;
+
+/// How many of an agent's one-off commands are kept for their cost, and as many for a timeout.
+const ONE_OFFS_KEPT: usize = 5;
+
+/// Each agent with its name decoded, in name order.
+pub(super) fn named<T>(agents: &mut ByteMap<T>) -> BTreeMap<String, (&[u8], &mut T)> {
+    let mut agents: Vec<_> = agents.iter_mut().collect();
+    agents.sort_unstable_by_key(|(raw, _)| *raw);
+    let mut named = BTreeMap::new();
+    for (raw, tally) in agents {
+        let mut name = string::decode(raw);
+        // A lone surrogate and the text of its escape look alike, and are two agents.
+        while named.contains_key(&name) {
+            name.push('\'');
+        }
+        named.insert(name, (raw, tally));
+    }
+    named
+}
+
+pub(crate) fn period(tally: &Tally) -> Period {
+    let mut times = TimeRange::default();
+    tally.agents.values().iter().for_each(|agent| times.merge(agent.times));
+    let (first, last) = times.0.unzip();
+    Period { first, last }
+}
+
+/// All agents' activity together.
+pub(super) fn team_days(tally: &Tally) -> ByDay<Activity> {
+    let mut days = ByDay::default();
+    tally.agents.values().iter().for_each(|agent| days.merge(agent.days.clone()));
+    days
+}
+
+pub(super) fn days(tally: &Tally) -> Vec<DayFigures> {
+    let mut figures = Vec::new();
+    for day in team_days(tally).days() {
+        let Activity { runs, total_ms, failed, refused, .. } = day.value;
+        figures.push(DayFigures { day: day.day, runs, total_ms, failed, refused });
+    }
+    figures
+}
+
+/// `None` for an agent that did nothing that a report shows.
+pub(super) fn agent(
+    name: &[u8],
+    tally: &mut AgentTally,
+    grouping: &GroupingRules,
+    min_repeats: u64,
+) -> Option<AgentFigures> {
+    let mut figures = AgentFigures {
+        proposals: writes(&mut tally.proposals),
+        refused: tally.refused(),
+        gates: gates(tally),
+        refused_commands: refused_commands(tally),
+        refusals: refusals(tally),
+        ..AgentFigures::default()
+    };
+    let mut one_offs = Vec::new();
+    for (key, command) in tally.commands.iter_mut() {
+        let totals = command.totals();
+        figures.runs.add(totals);
+        if totals.count >= min_repeats {
+            figures.commands.push(command.figures(grouping.name_of(name, key)));
+        } else {
+            one_offs.push(((Reverse(totals.total_ms), command.first_line), key, command));
+            if one_offs.len() > 64 * ONE_OFFS_KEPT {
+                keep_notable(&mut one_offs);
+            }
+        }
+    }
+    keep_notable(&mut one_offs);
+    figures.one_offs = one_offs
+        .into_iter()
+        .map(|(_, key, command)| command.figures(grouping.name_of(name, key)))
+        .collect();
+    figures.commands.sort_unstable_by_key(|command| {
+        (Reverse((command.total_ms, command.count)), command.first_line)
+    });
+    figures.unfinished = tally.starts.saturating_sub(figures.runs.count);
+    for (action, tally) in
+        WriteAction::NAMES.iter().zip(&mut tally.writes).filter(|(_, tally)| tally.rows > 0)
+    {
+        figures.writes.insert((*action).to_owned(), writes(tally));
+    }
+    let rows = figures.runs.count + tally.starts + tally.proposals.rows + figures.refused;
+    (rows > 0 || !figures.writes.is_empty()).then_some(figures)
+}
+
+/// Sorts one-off commands by their rank, and keeps the first few and the first few that timed out.
+fn keep_notable(one_offs: &mut Vec<(impl Ord + Copy, &[u8], &mut CommandTally)>) {
+    one_offs.sort_unstable_by_key(|(rank, ..)| *rank);
+    let (mut seen, mut timeouts) = (0, 0);
+    one_offs.retain(|(_, _, command)| {
+        seen += 1;
+        timeouts += usize::from(command.has_timeout());
+        seen <= ONE_OFFS_KEPT || (command.has_timeout() && timeouts <= ONE_OFFS_KEPT)
+    });
+}
+
+fn writes(tally: &mut WriteTally) -> WriteFigures {
+    let sizes = tally.sizes.summarize();
+    WriteFigures {
+        count: tally.rows,
+        bytes_total: sizes.total,
+        bytes_median: sizes.spread.map(|spread| spread.median),
+    }
+}
+
+fn gates(tally: &mut AgentTally) -> Vec<GateFigures> {
+    let mut by_name: Vec<_> = tally.gates.iter_mut().collect();
+    by_name.sort_unstable_by(|(left, _), (right, _)| string::compare(left, right));
+    let mut gates = Vec::new();
+    for (name, gate) in by_name {
+        let durations = gate.runs.durations.summarize();
+        gates.push(GateFigures {
+            gate: string::decode(name),
+            count: gate.runs.count,
+            total_ms: durations.total,
+            median_ms: durations.spread.map(|spread| spread.median),
+            failed: gate.runs.failed,
+        });
+    }
+    gates.sort_by_key(|gate| Reverse(gate.total_ms));
+    gates
+}
+
+fn refused_commands(tally: &AgentTally) -> Vec<RefusedCommand> {
+    let mut refused: Vec<_> = tally.refused_commands.iter().collect();
+    refused.sort_unstable_by_key(|(_, tally)| (Reverse(tally.count), tally.first_line));
+    refused
+        .into_iter()
+        .map(|(words, tally)| RefusedCommand { prefix: Json::words(words), count: tally.count })
+        .collect()
+}
+
+fn refusals(tally: &AgentTally) -> Vec<Refusal> {
+    let mut by_name: Vec<_> = tally.refusals.iter().collect();
+    by_name.sort_unstable_by(|(left, _), (right, _)| string::compare(left, right));
+    by_name.sort_by_key(|(_, refusal)| Reverse(refusal.count));
+    let mut refusals = Vec::new();
+    for (action, refusal) in by_name {
+        refusals.push(Refusal {
+            action: string::decode(action),
+            count: refusal.count,
+            reason: Json(&refusal.reason).raw_str().map(string::decode),
+            line: refusal.last_line,
+        });
+    }
+    refusals
+}

@@ -1,0 +1,102 @@
+//! Prints chosen rows whole.
+
+use std::io::Write;
+
+use crate::base::text::{clipped, owned_text, shell_join};
+use crate::error::{Error, Result};
+use crate::ledger::Ledger;
+use crate::ledger::chain::Verdict;
+use crate::ledger::json::{Json, string};
+use crate::ledger::lines::{LineRange, LineSet};
+use crate::ledger::pass::{self, Batcher, Line, Visitor};
+
+/// How [`show`] prints a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ShowFormat {
+    /// A field a line, escaped and cut at 200 characters.
+    Text,
+    /// `{"line", "row"}` on one line. An unreadable line has a null `row`, and its `text`.
+    Jsonl,
+}
+
+struct Printer<'a> {
+    wanted: &'a LineSet,
+    format: ShowFormat,
+    printed: Vec<u8>,
+}
+
+/// Checks a ledger without a key, and writes the chosen lines, in line order and once each.
+///
+/// A line past the end is an error, which is known only after the others were written.
+pub fn show(
+    ledger: &Ledger,
+    lines: &[LineRange],
+    format: ShowFormat,
+    output: &mut (dyn Write + Send),
+) -> Result<Verdict> {
+    let wanted = LineSet::new(lines.iter().copied());
+    let new_printer = || Printer { wanted: &wanted, format, printed: Vec::new() };
+    let verdict =
+        pass::stream(ledger, new_printer, |text| output.write_all(&text).map_err(Error::output))?;
+    match lines.iter().map(|range| if range.is_open() { range.first } else { range.last }).max() {
+        Some(line) if line > verdict.rows && verdict.diagnosis.has_ledger => {
+            Err(Error::not_found(format!(
+                "line {line} is past the end of the ledger; choose lines up to {}",
+                verdict.rows
+            )))
+        }
+        _ => Ok(verdict),
+    }
+}
+
+impl Printer<'_> {
+    fn print(&mut self, text: &str) {
+        self.printed.extend_from_slice(text.as_bytes());
+    }
+}
+
+impl Visitor for Printer<'_> {
+    fn visit(&mut self, line: &Line) {
+        if !self.wanted.contains(line.number) {
+            return;
+        }
+        if self.format == ShowFormat::Jsonl {
+            self.print(&format!("{{\"line\": {}, \"row\": ", line.number));
+            line.row.json().push_strict(&mut self.printed);
+            return self.print("}\n");
+        }
+        self.print(&format!("line {}\n", line.number));
+        for (key, value) in line.row.json().members() {
+            let shown = match line.row.argv() {
+                Some(argv) if key.0 == b"\"argv\"" => shell_join(argv.iter().map(Json::text)),
+                _ => value.text(),
+            };
+            let field = format!("  {:<17}  {}", clipped(&key.text()), clipped(&shown));
+            self.print(field.trim_end());
+            self.print("\n");
+        }
+    }
+
+    fn visit_unreadable(&mut self, number: u64, text: &[u8]) {
+        if !self.wanted.contains(number) {
+            return;
+        }
+        let text = owned_text(text.to_vec());
+        if self.format == ShowFormat::Jsonl {
+            self.print(&format!("{{\"line\": {number}, \"row\": null, \"text\": "));
+            string::push_quoted(&mut self.printed, &text);
+            self.print("}\n");
+        } else {
+            self.print(&format!("line {number} (unreadable)\n  {}\n", clipped(&text)));
+        }
+    }
+}
+
+impl Batcher for Printer<'_> {
+    type Batch = Vec<u8>;
+
+    fn take_batch(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.printed)
+    }
+}
