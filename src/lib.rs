@@ -59,6 +59,7 @@ pub mod internals;
 
 pub use base::time::{Day, Time};
 pub use error::{Error, ErrorKind, Remedy, Result};
+pub use ledger::accept::{Accepting, accept};
 pub use ledger::chain::{
     AcceptedFinding, AcceptedFindings, Checkpoint, KeySource, Keys, Stretch, Verdict,
 };
@@ -69,7 +70,7 @@ pub use ledger::verify::{VerifyOptions, verify};
 pub use ledger::{Ledger, Progress};
 pub use project::team::Team;
 pub use project::{OutputFile, Project};
-pub use rows::{ExportFormat, Fold, Row, ShowFormat, export, fold, show};
+pub use rows::{ExportFormat, Fold, LogOptions, Logged, Row, ShowFormat, export, fold, log, show};
 pub use sample::write_sample;
 
 /// The instructions that scans hash with: `avx512`, `sha-ni`, `avx2`, `sha2` or `portable`.

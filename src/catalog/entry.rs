@@ -1,5 +1,7 @@
 //! A catalogue entry: a server's definition, and to whom it is offered.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
@@ -24,7 +26,6 @@ pub struct Entry {
 
 /// A release of a third party's server.
 #[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Pin {
     /// The package's name.
@@ -37,6 +38,9 @@ pub struct Pin {
     pub digest: Option<String>,
     /// The day on which this was checked.
     pub verified_at: String,
+    /// Any further keys, such as `note`.
+    #[serde(flatten)]
+    pub further: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
@@ -103,6 +107,12 @@ impl Entry {
                 server.has_tool(Effect::Write) || server.has_tool(Effect::Destructive),
                 "It writes without going through the runner. Making it live relaxes one of \
                  the team's constraints.",
+            ),
+            (
+                self.pin.as_ref().is_some_and(|pin| pin.package == "github-mcp-server")
+                    && server.tools.iter().any(|tool| tool.name == "get_repository"),
+                "get_repository is not a tool of github-mcp-server v1.10.1, which does not start when \
+                 --tools names an unknown one. Check the list against the release in use.",
             ),
             (
                 server.server_id == "fetch",

@@ -1,13 +1,17 @@
 //! Binds catalogue servers to a manifest's agents.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::manifest::Keys;
 use super::selection::without_repeats;
 use super::{Catalog, Entry, Manifest};
 use crate::error::Result;
-use crate::project::team::ORCHESTRATOR_ONLY;
+use crate::project::team::{EXPERT_SUFFIX, ORCHESTRATOR_ONLY};
 
+pub(super) const NO_GRANTS: &str =
+    "No row of the need register changes that: agentteams has no per-agent grant yet.";
 const ALL_EXPERTS: &str = "@workstream-experts";
 
 /// The frameworks that differ in how they are configured.
@@ -15,6 +19,7 @@ const ALL_EXPERTS: &str = "@workstream-experts";
 pub(super) enum Host {
     Goose,
     Codex,
+    Grok,
     /// Claude, and every other framework.
     Claude,
 }
@@ -24,8 +29,14 @@ impl Host {
         match framework.to_ascii_lowercase().as_str() {
             "goose" => Self::Goose,
             "codex" => Self::Codex,
+            "grok" => Self::Grok,
             _ => Self::Claude,
         }
+    }
+
+    /// Whether every agent gets every server that is configured.
+    pub(super) fn ignores_scope(self) -> bool {
+        matches!(self, Self::Codex | Self::Grok)
     }
 
     /// The host features of which any turns MCP on.
@@ -33,6 +44,7 @@ impl Host {
         match self {
             Self::Goose => &["goose:mcp"],
             Self::Codex => &["codex:mcp"],
+            Self::Grok => &["grok:mcp"],
             Self::Claude => &["claude:mcp", "bridge:copilot-vscode-to-claude:mcp"],
         }
     }
@@ -56,6 +68,10 @@ impl Expansion {
         features.iter().any(|feature| self.host.mcp_tokens().contains(&feature.as_str()))
     }
 
+    pub(super) fn is_under_write_policy(&self) -> bool {
+        self.manifest.keys.write_policy.as_deref() == Some(ORCHESTRATOR_ONLY)
+    }
+
     fn add(&mut self, entry: &Entry) {
         let (keys, id) = (&self.manifest.keys, &entry.server.server_id);
         let scope = scope_of(entry, keys);
@@ -64,7 +80,7 @@ impl Expansion {
                 "{id}: the manifest declares this server itself, and its \
                 own wins. Remove that to use the catalogue's."
             ));
-        } else if keys.write_policy.as_deref() == Some(ORCHESTRATOR_ONLY) {
+        } else if self.is_under_write_policy() {
             let why = if entry.catalog_default {
                 "the defaults are not needed"
             } else {
@@ -72,7 +88,7 @@ impl Expansion {
             };
             self.notices.push(format!(
                 "{id}: withheld under the write policy {ORCHESTRATOR_ONLY}, where {why}. \
-                 Make an agent's case with `ledgerscan need`."
+                 {NO_GRANTS}"
             ));
         } else if scope.is_empty() {
             let roles = entry.role_scope.join(", ");
@@ -87,11 +103,14 @@ impl Expansion {
 }
 
 fn scope_of(entry: &Entry, keys: &Keys) -> Vec<String> {
+    let mut experts = keys.workstream_expert_slugs.clone();
+    experts.retain(|slug| slug.ends_with(EXPERT_SUFFIX));
+    let roster: HashSet<_> = keys.agent_slug_list.iter().collect();
     let agents = entry.role_scope.iter().flat_map(|role| match role.as_str() {
-        ALL_EXPERTS => keys.workstream_expert_slugs.as_slice(),
+        ALL_EXPERTS => experts.as_slice(),
         _ => std::slice::from_ref(role),
     });
-    without_repeats(agents.filter(|agent| keys.agent_slug_list.contains(agent)).cloned())
+    without_repeats(agents.filter(|agent| roster.contains(agent)).cloned())
 }
 
 impl Catalog {
@@ -110,13 +129,14 @@ impl Catalog {
             .entries()
             .filter(|entry| is_mcp_on && entry.catalog_default)
             .map(|entry| entry.server.server_id.clone());
-        let is_kept = |id: &String| expansion.host != Host::Codex || choices.opt_ins.contains(id);
+        let is_kept = |id: &String| !expansion.host.ignores_scope() || choices.opt_ins.contains(id);
         let (kept, withheld): (Vec<_>, Vec<_>) = defaults.partition(is_kept);
         if !withheld.is_empty() {
             expansion.notices.push(format!(
-                "{}: withheld, because Codex ignores scope and would give a default to every \
+                "{}: withheld, because {:?} ignores scope and would give a default to every \
                  agent. Opt in through mcp_catalog if that is fine.",
-                withheld.join(", ")
+                withheld.join(", "),
+                expansion.host
             ));
         }
         for id in without_repeats(kept.iter().chain(&choices.opt_ins)) {

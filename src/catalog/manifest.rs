@@ -3,14 +3,18 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize, Serializer};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::Catalog;
+use super::exact_json::{ExactJson, Members};
 use super::selection::without_repeats;
 use crate::base::fs::{JsonFile, Origin};
+use crate::base::text::pretty_json;
 use crate::error::{Error, Result};
-use crate::project::team::{Roster, Team, WritePolicy, null_as_default};
+use crate::project::team::{Roster, Team, null_as_default};
 
+const SERVERS: &str = "mcp_servers";
+const SCHEMA_VERSION: &str = "mcp_server_schema_version";
 const PR_AGENTS: [&str; 2] = ["pr-manager", "pr-notifier"];
 
 /// A manifest. It serialises as its JSON, with the keys in their order.
@@ -18,7 +22,7 @@ const PR_AGENTS: [&str; 2] = ["pr-manager", "pr-notifier"];
 pub struct Manifest {
     pub(super) file: JsonFile,
     pub(super) keys: Keys,
-    json: Map<String, Value>,
+    json: Members<ExactJson>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -36,7 +40,7 @@ pub(super) struct Keys {
 
 #[derive(Deserialize)]
 struct DeclaredServers {
-    mcp_servers: Option<Vec<Value>>,
+    mcp_servers: Option<Vec<ExactJson>>,
 }
 
 impl Manifest {
@@ -56,12 +60,40 @@ impl Manifest {
 
     /// Its `framework` key, if it has one.
     pub fn framework(&self) -> Option<&str> {
-        self.json.get("framework")?.as_str()
+        match self.json.get("framework")? {
+            ExactJson::Other(value) => value.as_str(),
+            _ => None,
+        }
     }
 
     pub(super) fn add_server(&mut self, definition: Value) {
+        let mut servers = self.exact_servers().to_vec();
+        servers.push(ExactJson::Other(definition.clone()));
+        self.json.set(SERVERS, ExactJson::List(servers));
         self.keys.mcp_servers.push(definition);
-        self.json.insert("mcp_servers".to_owned(), self.keys.mcp_servers.clone().into());
+    }
+
+    fn exact_servers(&self) -> &[ExactJson] {
+        match self.json.get(SERVERS) {
+            Some(ExactJson::List(servers)) => servers,
+            _ => &[],
+        }
+    }
+
+    /// Each server's definition, to be checked and to be written out. One without a schema version
+    /// gets the only one that there is.
+    pub(super) fn servers(&self) -> Vec<(Value, ExactJson)> {
+        let mut servers: Vec<_> =
+            self.keys.mcp_servers.iter().cloned().zip(self.exact_servers().to_vec()).collect();
+        for server in &mut servers {
+            if let (Value::Object(checked), ExactJson::Object(written)) = server
+                && !checked.contains_key(SCHEMA_VERSION)
+            {
+                checked.insert(SCHEMA_VERSION.to_owned(), "1.0".into());
+                written.set(SCHEMA_VERSION, ExactJson::Other("1.0".into()));
+            }
+        }
+        servers
     }
 }
 
@@ -80,13 +112,16 @@ impl Catalog {
         host_features: &[String],
     ) -> Result<Manifest> {
         let brief = team.read_brief()?;
-        let roster = team.read_roster()?.ok_or_else(|| {
+        let roster = team.clone().for_framework(framework).read_roster()?.ok_or_else(|| {
             let root = team.project().root().display();
             Error::not_found(format!(
                 "{root} has no build-log.json; name it with --build-log, or give a --manifest"
             ))
         })?;
         let selection = self.select_from(&brief)?;
+        let write_policy = roster.write_policy(&brief, Some(framework))?;
+        let tokens = host_features.iter().flat_map(|tokens| tokens.split(',')).map(str::trim);
+        let host_features: Vec<_> = tokens.filter(|token| !token.is_empty()).collect();
         let pr_agents =
             PR_AGENTS.into_iter().filter(|_| selection.wants_pr_agents).map(str::to_owned);
         let experts: Vec<_> =
@@ -99,12 +134,14 @@ impl Catalog {
             "mcp_catalog": selection.opt_ins,
             "mcp_catalog_exclude": selection.excludes,
         });
-        if let Some(policy) = brief.parse::<WritePolicy>()?.for_framework(Some(framework)) {
+        if let Some(policy) = write_policy {
             json["write_policy"] = policy.into();
         }
+        let mut exact: Members<ExactJson> =
+            JsonFile::new(brief.path(), json.to_string()).parse()?;
         if let Some(servers) = brief.parse::<DeclaredServers>()?.mcp_servers {
-            json["mcp_servers"] = servers.into();
+            exact.set(SERVERS, ExactJson::List(servers));
         }
-        Manifest::from_file(JsonFile::new(brief.path(), json.to_string()))
+        Manifest::from_file(JsonFile::new(brief.path(), pretty_json(&exact)))
     }
 }

@@ -14,7 +14,9 @@
 //! ```
 
 mod activation;
+mod configuration;
 mod entry;
+mod exact_json;
 mod expansion;
 mod manifest;
 mod selection;

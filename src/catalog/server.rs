@@ -170,7 +170,7 @@ impl Server {
     pub(super) fn from_json(json: &Value) -> Result<Self, String> {
         check_shapes(json)?;
         let server: Self = typed(json)?;
-        let credential = server.credential();
+        let credential = server.auth.as_ref().and_then(|auth| auth.credential_ref.as_deref());
         let is_risky =
             server.trust_tier != TrustTier::FirstParty || server.has_tool(Effect::Destructive);
         let rules = [
@@ -200,8 +200,13 @@ impl Server {
         }
     }
 
+    /// The environment variable that holds its credential.
     pub(super) fn credential(&self) -> Option<&str> {
-        self.auth.as_ref()?.credential_ref.as_deref()
+        self.auth
+            .as_ref()
+            .filter(|auth| auth.mechanism == Mechanism::Env)?
+            .credential_ref
+            .as_deref()
     }
 
     pub(crate) fn has_tool(&self, effect: Effect) -> bool {

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use ledgerscan::report::{self, ReportOptions};
-use ledgerscan::{KeySource, Ledger, Project, Result, VerifyOptions};
+use ledgerscan::{Error, Project, Result, Verdict};
 
-use super::console::{Console, Outcome};
-use super::options::InputOptions;
+use super::console::{Console, Outcome, with_progress_bar};
+use super::input::InputOptions;
 use super::verify::Verification;
 
 #[derive(Args, Default, PartialEq)]
@@ -26,6 +26,12 @@ pub(super) struct Flags {
     // Its own id keeps it apart from the sub-commands' global option of that name.
     #[arg(id = "root", long = "project", value_name = "DIR")]
     project: Option<PathBuf>,
+    /// Accepted and ignored
+    #[arg(long, value_name = "FILE")]
+    description: Option<PathBuf>,
+    /// Accepted and ignored
+    #[arg(long, value_name = "SECONDS")]
+    wait_timeout: Option<f64>,
     #[command(flatten)]
     input: InputOptions,
 }
@@ -38,33 +44,41 @@ impl Flags {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let project = Project::open(self.project.unwrap_or_else(|| ".".into()))?;
         if self.verify_proposal_ledger {
-            return verify(self.input.ledger(&project), console);
+            return verify(&project, &self.input, console);
         }
         let mut options = ReportOptions::default();
         options.register = self.mcp_need_register;
-        let report = report::build(&self.input.ledger(&project), &options)?;
+        let report = report::build(&self.input.ledger(&project)?, &options)?;
         console.present(&report)?;
         Ok(Outcome::of(&report.verdict))
     }
 }
 
-fn verify(ledger: Ledger, console: &Console) -> Result<Outcome> {
-    let mut options = VerifyOptions::default();
-    options.key = KeySource::Search;
-    options.require_key = true;
-    let verdict = if ledger.was_never_started()? {
+fn keyed_verdict(project: &Project, input: &InputOptions) -> Result<Verdict> {
+    let ledger = input.keyless_ledger(project)?;
+    if ledger.was_never_started()? {
         // A report is the one job for which having no ledger is no error.
-        report::build(&ledger, &ReportOptions::default())?.verdict
-    } else {
-        match ledgerscan::verify(&ledger, &options) {
-            Err(error) if error.is_missing_key() => {
-                console.fail(&error);
-                return Ok(Outcome::Finding);
-            }
-            verdict => verdict?,
+        return Ok(report::build(&ledger, &ReportOptions::default())?.verdict);
+    }
+    let keys = input.keys.find(true)?.required()?;
+    ledgerscan::verify(&with_progress_bar(ledger.keys(keys)), &Default::default())
+}
+
+fn verify(project: &Project, input: &InputOptions, console: &Console) -> Result<Outcome> {
+    let verdict = match keyed_verdict(project, input) {
+        Err(error) if error.is_missing_key() => {
+            let advice = "the runner holds the key. agentteams asks the runner to verify, and \
+                ledgerscan cannot: run `ledgerscan verify --keyless` for all but the signatures, or \
+                run this as the runner's user";
+            let held_by_runner = Error::new(error.kind(), format!("{error}; {advice}"));
+            console.fail(if project.has_runner() { &held_by_runner } else { &error });
+            return Ok(Outcome::Finding);
         }
+        verdict => verdict?,
     };
-    drop(ledger);
+    if !verdict.accepted.is_empty() {
+        console.note(&format!("{} accepted finding(s) not counted\n", verdict.accepted.len()));
+    }
 
     console.note_each("warning: ", &verdict.warnings);
     console.note_each("", &verdict.chain_problems);

@@ -8,9 +8,8 @@ use ledgerscan::render::{self, Style, ToText};
 use ledgerscan::{Project, Result};
 use serde::Serialize;
 
-use super::console::{Console, Outcome};
+use super::console::{Console, Outcome, usage};
 use super::options::{ProjectOption, TeamOptions};
-use super::usage;
 
 /// List the catalogue of MCP servers, and bind them to a team's agents
 #[derive(Args)]
@@ -64,10 +63,7 @@ struct ManifestOptions {
     /// The manifest [default: one made from the team's brief and build log]
     #[arg(long, value_name = "FILE")]
     manifest: Option<PathBuf>,
-    /// goose, codex, claude or another [default: the build log's]
-    #[arg(long, value_name = "ID")]
-    framework: Option<String>,
-    /// A host feature such as claude:mcp, for a manifest made from the team; may be repeated
+    /// A host feature such as claude:mcp, for a manifest made from the team; may be repeated, or joined by commas
     #[arg(long = "host-feature", value_name = "TOKEN", conflicts_with = "manifest")]
     host_features: Vec<String>,
     #[command(flatten)]
@@ -75,16 +71,20 @@ struct ManifestOptions {
 }
 
 impl ManifestOptions {
-    fn expand(self, catalog: &Catalog, project: &Project) -> Result<Expansion> {
+    fn expand(self, catalog: &Catalog, project: &Project, console: &Console) -> Result<Expansion> {
         let team = self.team.team(project);
         let manifest = self.manifest.map(Manifest::read).transpose()?;
-        let framework = match self.framework {
+        let framework = match self.team.framework {
             Some(framework) => Some(framework),
             None => team.framework()?.or_else(|| Some(manifest.as_ref()?.framework()?.to_owned())),
         };
         let framework = framework.ok_or_else(|| {
             usage("no build-log.json names the framework; give --framework ID, or --build-log FILE")
         })?;
+        if manifest.is_none() {
+            let warnings = team.brief_warning().into_iter().chain(team.build_log_warning());
+            console.note_each("warning: ", &warnings.collect::<Vec<_>>());
+        }
         let manifest = manifest
             .map_or_else(|| catalog.manifest_of(&team, &framework, &self.host_features), Ok)?;
         catalog.expand(manifest, &framework)
@@ -115,12 +115,16 @@ impl CatalogCommand {
                 let entry = catalog.entry(&id)?;
                 console.present(&Shown { entry, cautions: entry.cautions() })
             }
-            Command::Select(team) => console.present(&catalog.select(&team.team(&project))?),
+            Command::Select(team) => {
+                let team = team.team(&project);
+                console.note_each("warning: ", team.brief_warning().as_slice());
+                console.present(&catalog.select(&team)?)
+            }
             Command::Expand(manifest) => {
-                console.print(&render::json(&manifest.expand(&catalog, &project)?))
+                console.print(&render::json(&manifest.expand(&catalog, &project, console)?))
             }
             Command::Emit { manifest, agent } => print_activation(
-                &manifest.expand(&catalog, &project)?.emit(agent.as_deref())?,
+                &manifest.expand(&catalog, &project, console)?.emit(agent.as_deref())?,
                 console,
             ),
         }?;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use ledgerscan::render::{self, Style, ToText, printable};
-use ledgerscan::{Error, ErrorKind, Ledger, Progress, Remedy, Result, Verdict};
+use ledgerscan::{Error, ErrorKind, Ledger, OutputFile, Progress, Remedy, Result, Verdict};
 use serde::Serialize;
 
 /// A shorter scan is over before a bar could be read.
@@ -45,25 +45,27 @@ impl From<Outcome> for ExitCode {
     }
 }
 
-/// Standard output that swallows a closed pipe, so that the job still ends with its own exit code.
-pub(super) struct Stdout;
-
-impl Write for Stdout {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut stdout = io::stdout().lock();
-        match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(cause),
-            _ => Ok(bytes.len()),
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+/// A closed pipe is the reader's choice, and the job still ends with its own exit code.
+pub(super) fn write_unless_closed(output: &mut OutputFile, bytes: &[u8]) -> io::Result<()> {
+    match output.write_all(bytes) {
+        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
     }
 }
 
-pub(super) fn write_failure(destination: impl std::fmt::Display, cause: &io::Error) -> Error {
-    Error::new(ErrorKind::Io, format!("cannot write {destination}: {cause}"))
+pub(super) fn stdout() -> Result<OutputFile> {
+    OutputFile::of_stream(io::stdout(), "the output")
+}
+
+/// An [`OutputFile`] has already named itself.
+pub(super) fn write_failure(cause: io::Error) -> Error {
+    cause.downcast().unwrap_or_else(|cause| {
+        Error::new(ErrorKind::Io, format!("cannot write the output: {cause}"))
+    })
+}
+
+pub(super) fn usage(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Usage, message)
 }
 
 /// The error with its remedy worded as options.
@@ -108,7 +110,7 @@ impl Console {
     }
 
     pub(super) fn print(&self, text: &str) -> Result<()> {
-        Stdout.write_all(text.as_bytes()).map_err(|cause| write_failure("the output", &cause))
+        write_unless_closed(&mut stdout()?, text.as_bytes()).map_err(write_failure)
     }
 
     /// Prints a result as JSON or as text.
@@ -118,7 +120,9 @@ impl Console {
 
     /// Writes to standard error, where a failure has nowhere to be reported.
     pub(super) fn note(&self, text: &str) {
-        let _ = io::stderr().write_all(text.as_bytes());
+        if let Ok(mut stderr) = OutputFile::of_stream(io::stderr(), "standard error") {
+            let _ = stderr.write_all(text.as_bytes());
+        }
     }
 
     pub(super) fn note_each(&self, label: &str, lines: &[String]) {
@@ -129,7 +133,8 @@ impl Console {
 
     /// For output that has no room for the verdict: says it on standard error if it has news.
     pub(super) fn note_verdict(&self, verdict: &Verdict) {
-        if !verdict.is_consistent() || !verdict.warnings.is_empty() || !verdict.head_checked {
+        let has_remarks = !verdict.warnings.is_empty() || !verdict.accepted.is_empty();
+        if has_remarks || !verdict.is_consistent() || !verdict.head_checked {
             self.note(&verdict.to_text(&Style::default()));
         }
     }

@@ -1,93 +1,93 @@
 //! Where `--output`, or its absence, sends a command's result.
 
-use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 
-use ledgerscan::{Error, ErrorKind, OutputFile, Project, Result};
+use clap::Args;
+use ledgerscan::render::Style;
+use ledgerscan::{OutputFile, Project, Result, Verdict};
 
-use super::console::{Stdout, write_failure};
+use super::console::{Console, stdout, usage, write_failure, write_unless_closed};
 
 /// Streamed output is held back up to this size, so that a short job that fails prints only its
 /// error.
 const HELD_BYTES: usize = 1 << 20;
 
-pub(super) enum Destination {
-    Stdout { held: Vec<u8> },
-    File { file: OutputFile, path: PathBuf },
+#[derive(Args)]
+pub(super) struct OutputOption {
+    /// Replace this file atomically, instead of printing
+    #[arg(long, short, value_name = "FILE")]
+    pub(super) output: Option<PathBuf>,
+}
+
+impl OutputOption {
+    /// `inputs` are files that the command reads, and so must not replace.
+    pub(super) fn open(&self, project: &Project, inputs: &[PathBuf]) -> Result<Destination> {
+        let Some(path) = self.output.as_ref().filter(|path| path.as_os_str() != "-") else {
+            return Destination::stdout();
+        };
+        project.check_output(path, inputs)?;
+        Ok(Destination {
+            file: OutputFile::create(project, path)?,
+            is_named: true,
+            held: Vec::new(),
+        })
+    }
+}
+
+pub(super) struct Destination {
+    file: OutputFile,
+    is_named: bool,
+    held: Vec<u8>,
 }
 
 impl Destination {
-    /// `inputs` are files that the command reads, and so must not replace.
-    pub(super) fn open<'a>(
-        project: &Project,
-        output: Option<&Path>,
-        inputs: impl IntoIterator<Item = &'a Path>,
-    ) -> Result<Self> {
-        let Some(path) = output.filter(|path| path.as_os_str() != "-") else {
-            return Ok(Self::stdout());
-        };
-        refuse_inputs(path, inputs)?;
-        Ok(Self::File { file: OutputFile::create(project, path)?, path: path.to_owned() })
+    pub(super) fn stdout() -> Result<Self> {
+        Ok(Self { file: stdout()?, is_named: false, held: Vec::new() })
     }
 
-    pub(super) fn stdout() -> Self {
-        Self::Stdout { held: Vec::new() }
+    pub(super) fn is_terminal(&self) -> bool {
+        !self.is_named && io::stdout().is_terminal()
     }
 
-    pub(super) fn is_file(&self) -> bool {
-        matches!(self, Self::File { .. })
+    pub(super) fn style(&self, console: &Console) -> Style {
+        if self.is_named { Style::default() } else { console.style() }
+    }
+
+    /// Says the verdict on standard error, if it goes into a file that nobody may look at.
+    pub(super) fn note_verdict(&self, console: &Console, verdict: &Verdict) {
+        if self.is_named {
+            console.note_verdict(verdict);
+        }
+    }
+
+    /// Starts the output with the mark by which Excel knows UTF-8, if `--bom` was given.
+    pub(super) fn add_bom(&mut self, is_wanted: bool, is_csv: bool) -> Result<()> {
+        match (is_wanted, is_csv) {
+            (true, true) => self.held.extend("\u{feff}".bytes()),
+            (true, false) => return Err(usage("--bom is for --format csv")),
+            (false, _) => {}
+        }
+        Ok(())
     }
 
     /// Writes the last of the output, and puts a file in place.
-    pub(super) fn finish_with(self, text: &str) -> Result<()> {
-        match self {
-            Self::Stdout { held } => {
-                let written =
-                    Stdout.write_all(&held).and_then(|()| Stdout.write_all(text.as_bytes()));
-                written.map_err(|cause| write_failure("the output", &cause))
-            }
-            Self::File { mut file, path } => {
-                file.write_all(text.as_bytes())
-                    .map_err(|cause| write_failure(path.display(), &cause))?;
-                file.finish()
-            }
+    pub(super) fn finish_with(mut self, text: &str) -> Result<()> {
+        for part in [&self.held, text.as_bytes()] {
+            write_unless_closed(&mut self.file, part).map_err(write_failure)?;
         }
+        self.file.finish()
     }
-}
-
-pub(super) fn refuse_inputs<'a>(
-    output: &Path,
-    inputs: impl IntoIterator<Item = &'a Path>,
-) -> Result<()> {
-    let identity = |path: &Path| {
-        path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()))
-    };
-    if identity(output)
-        .is_some_and(|own| inputs.into_iter().any(|input| identity(input) == Some(own)))
-    {
-        let message = format!(
-            "refused {}: this command reads that file; choose another --output",
-            output.display()
-        );
-        return Err(Error::new(ErrorKind::Refused, message));
-    }
-    Ok(())
 }
 
 impl Write for Destination {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match self {
-            Self::File { file, .. } => file.write(bytes),
-            Self::Stdout { held } => {
-                held.extend_from_slice(bytes);
-                if held.len() > HELD_BYTES {
-                    Stdout.write_all(held)?;
-                    held.clear();
-                }
-                Ok(bytes.len())
-            }
+        self.held.extend_from_slice(bytes);
+        if self.held.len() > HELD_BYTES {
+            write_unless_closed(&mut self.file, &self.held)?;
+            self.held.clear();
         }
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

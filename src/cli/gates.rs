@@ -38,7 +38,7 @@ impl Compare {
         split.max_slowdown = self.max_slowdown;
         split.min_runs = self.min_runs.get();
         let options = self.counting.report_options(&project);
-        let comparison = report::compare(&self.counting.input.ledger(&project), &options, &split)?;
+        let comparison = report::compare(&self.counting.input.ledger(&project)?, &options, &split)?;
         console.present(&comparison)?;
         Ok(Outcome::of_gate(&comparison.verdict, comparison.ok))
     }
@@ -67,6 +67,9 @@ pub(super) struct Check {
     /// The limit for all runs with undeclared writes or killed survivors
     #[arg(long, value_name = "N")]
     max_incidents: Option<u64>,
+    /// The limit for all refusals
+    #[arg(long, value_name = "N")]
+    max_refused: Option<u64>,
     #[command(flatten)]
     counting: CountingOptions,
 }
@@ -80,8 +83,9 @@ impl Check {
         budgets.max_failure_rate = self.max_failure_rate;
         budgets.max_unfinished = self.max_unfinished;
         budgets.max_incidents = self.max_incidents;
+        budgets.max_refused = self.max_refused;
         let options = self.counting.report_options(&project);
-        let check = report::check(&self.counting.input.ledger(&project), &options, &budgets)?;
+        let check = report::check(&self.counting.input.ledger(&project)?, &options, &budgets)?;
         console.present(&check)?;
         Ok(Outcome::of_gate(&check.verdict, check.ok))
     }

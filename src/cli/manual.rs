@@ -5,6 +5,7 @@ use std::io;
 use clap::{Args, Command};
 use clap_complete::Shell;
 use ledgerscan::Result;
+use roff::{Roff, roman};
 
 use super::console::{Console, Outcome, write_failure};
 
@@ -34,7 +35,7 @@ pub(super) struct Man {}
 
 impl Man {
     pub(super) fn run(self, console: &Console, root: Command) -> Result<Outcome> {
-        let page = manual_page(root).map_err(|cause| write_failure("the manual page", &cause))?;
+        let page = manual_page(root).map_err(write_failure)?;
         console.print(&String::from_utf8_lossy(&page))?;
         Ok(Outcome::Done)
     }
@@ -58,13 +59,11 @@ fn manual_page(root: Command) -> io::Result<Vec<u8>> {
 fn write_help(command: &Command, page: &mut Vec<u8>) {
     let title = command.get_bin_name().unwrap_or("commands").to_uppercase();
     let help = command.clone().term_width(78).render_long_help().to_string();
-    page.extend(format!(".SH \"{title}\"\n.nf\n").bytes());
+    let mut section = Roff::new();
+    section.control("SH", [title.as_str()]).control("nf", []);
     for line in help.lines() {
-        // `\&` keeps a line that starts with a dot or an apostrophe from being a request.
-        page.extend(
-            format!("\\&{}\n", line.trim_end().replace('\\', "\\e").replace('-', "\\-")).bytes(),
-        );
+        section.text([roman(line.trim_end())]);
     }
-    page.extend(b".fi\n");
+    page.extend(section.control("fi", []).to_roff().bytes());
     command.get_subcommands().for_each(|inner| write_help(inner, page));
 }

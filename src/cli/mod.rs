@@ -6,6 +6,7 @@ mod catalog;
 mod console;
 mod destination;
 mod gates;
+mod input;
 mod manual;
 mod need;
 mod options;
@@ -20,8 +21,8 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind as ParseError;
 use clap::{CommandFactory, Parser, Subcommand};
-use console::{Console, Outcome};
-use ledgerscan::{Error, ErrorKind, Result};
+use console::{Console, Outcome, usage};
+use ledgerscan::Result;
 
 const START_HERE: &str = "\
 Start here:
@@ -53,6 +54,8 @@ enum Command {
     Report(report::Report),
     Verify(verify::Verify),
     Checkpoint(verify::TakeCheckpoint),
+    Accept(verify::Accept),
+    Log(rows::Log),
     Show(rows::Show),
     Compare(gates::Compare),
     Check(gates::Check),
@@ -105,10 +108,6 @@ fn explain_parse_failure(failure: &clap::Error, console: &Console) -> Outcome {
     Outcome::NotDone
 }
 
-fn usage(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Usage, message)
-}
-
 impl Cli {
     fn run(self, console: &Console) -> Result<Outcome> {
         if self.version {
@@ -144,6 +143,8 @@ impl Command {
             Self::Report(command) => command.run(console),
             Self::Verify(command) => command.run(console),
             Self::Checkpoint(command) => command.run(console),
+            Self::Accept(command) => command.run(console),
+            Self::Log(command) => command.run(console),
             Self::Show(command) => command.run(console),
             Self::Compare(command) => command.run(console),
             Self::Check(command) => command.run(console),

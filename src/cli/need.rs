@@ -8,7 +8,8 @@ use ledgerscan::{Day, Project, Result, Time, render};
 
 use super::answers::AnswerOptions;
 use super::console::{Console, Outcome};
-use super::options::{InputOptions, ProjectOption, TeamOptions, WindowOptions};
+use super::input::InputOptions;
+use super::options::{GroupByOptions, ProjectOption, TeamOptions, WindowOptions};
 
 /// Keep the need register, and decide from the ledger whether an agent needs an MCP server
 #[derive(Args)]
@@ -59,6 +60,12 @@ enum Command {
         /// Closed rows too
         #[arg(long)]
         all: bool,
+    },
+    /// Print one row whole, with its notes, its citations and the next step
+    #[command(after_help = "Example:\n  ledgerscan need show N-2")]
+    Show {
+        /// The row's id
+        id: String,
     },
     /// Record an agent's gap note
     #[command(
@@ -143,6 +150,8 @@ Example:
         #[arg(long, value_name = "N")]
         threshold_ms: Option<u64>,
         #[command(flatten)]
+        group_by: GroupByOptions,
+        #[command(flatten)]
         input: InputOptions,
     },
 }
@@ -170,6 +179,7 @@ impl Command {
             }
             Self::Init { team, .. } => done(console.present(&register.init(&team.team(project))?)),
             Self::Reference { role } => done(print_reference(role, console)),
+            Self::Show { id } => done(console.present(&register.show(&id)?)),
             Self::List { all } => {
                 let mut listing = register.list()?;
                 listing.rows.retain(|row| all || row.is_open());
@@ -185,23 +195,28 @@ impl Command {
                 done(console.present(&register.set(&id, &change)?))
             }
             Self::Cite { id, words, window, input } => {
-                let cited = register.cite(&input.ledger(project), &id, &words, &window.filter())?;
+                let cited =
+                    register.cite(&input.ledger(project)?, &id, &words, &window.filter())?;
                 console.present(&cited).map(|()| Outcome::of(&cited.chain))
             }
             Self::Audit { input } => {
-                let audit = register.audit(&input.ledger(project))?;
+                let audit = register.audit(&input.ledger(project)?)?;
                 console.present(&audit).map(|()| Outcome::of_gate(&audit.chain, audit.ok))
             }
             Self::Decide { id, save, answers, input } => {
                 let decide = if save { Register::decide_and_save } else { Register::decide };
-                let decided = decide(register, &input.ledger(project), &id, &answers.into())?;
+                let decided = decide(register, &input.ledger(project)?, &id, &answers.into())?;
                 console.present(&decided).map(|()| Outcome::of(&decided.chain))
             }
-            Self::Review { since, threshold_ms, input } => {
+            Self::Review { since, threshold_ms, group_by, input } => {
                 let mut options = ReviewOptions::default();
                 options.since = since;
                 options.threshold_ms = threshold_ms;
-                let review = register.review(&input.ledger(project), &options)?;
+                let review = register.review_grouped(
+                    &input.ledger(project)?,
+                    &options,
+                    &group_by.grouping(project),
+                )?;
                 console.present(&review).map(|()| Outcome::of(&review.chain))
             }
         }

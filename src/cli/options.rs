@@ -1,14 +1,15 @@
 //! Groups of options that several commands share.
 
 use std::num::{NonZeroU64, NonZeroUsize};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::str::FromStr;
 
+use super::console::{Console, usage};
 use clap::{Args, ValueEnum};
 use ledgerscan::report::{Grouping, ReportOptions};
 use ledgerscan::{Filter, Ledger, LineRange, Project, Result, Team, Time};
 
-use super::console::with_progress_bar;
+use super::input::InputOptions;
 
 pub(super) fn at_least_one<T: FromStr>(text: &str) -> Result<T, &'static str> {
     text.parse().map_err(|_| "give a whole number of at least 1")
@@ -32,50 +33,6 @@ impl ProjectOption {
     }
 }
 
-#[derive(Args, Default, PartialEq)]
-#[command(next_help_heading = "Input")]
-pub(super) struct InputOptions {
-    /// Read this copy of a ledger (plain, gzip, zstd or UTF-16), or - for standard input
-    #[arg(long, value_name = "FILE")]
-    ledger: Option<PathBuf>,
-    /// Check against this head [default for a copy: NAME.head beside NAME.jsonl]
-    #[arg(long, value_name = "FILE")]
-    head: Option<PathBuf>,
-    /// Use at most this many threads [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = at_least_one::<NonZeroUsize>)]
-    threads: Option<NonZeroUsize>,
-    /// Read the ledger instead of mapping it into memory
-    #[arg(long)]
-    no_mmap: bool,
-}
-
-impl InputOptions {
-    /// Drop the ledger before printing, which clears its progress bar.
-    pub(super) fn ledger(&self, project: &Project) -> Ledger {
-        with_progress_bar(self.quiet_ledger(project))
-    }
-
-    pub(super) fn quiet_ledger(&self, project: &Project) -> Ledger {
-        let mut ledger = Ledger::of(project).memory_map(!self.no_mmap);
-        ledger = match &self.ledger {
-            Some(path) if path.as_os_str() == "-" => ledger.stdin(),
-            Some(path) => ledger.copy(path),
-            None => ledger,
-        };
-        if let Some(head) = &self.head {
-            ledger = ledger.head(head);
-        }
-        match self.threads {
-            Some(threads) => ledger.threads(threads),
-            None => ledger,
-        }
-    }
-
-    pub(super) fn named_files(&self) -> impl Iterator<Item = &Path> {
-        self.ledger.iter().chain(&self.head).map(PathBuf::as_path)
-    }
-}
-
 #[derive(Args)]
 #[command(next_help_heading = "Filters (the chain is always checked whole)")]
 pub(super) struct WindowOptions {
@@ -85,7 +42,7 @@ pub(super) struct WindowOptions {
     /// Count rows before this time
     #[arg(long, value_name = "T")]
     until: Option<Time>,
-    /// Count these lines
+    /// Count these lines: 12, 40-44 or 500-
     #[arg(long, value_name = "A-B")]
     lines: Option<LineRange>,
 }
@@ -124,22 +81,42 @@ enum GroupBy {
     Shape,
 }
 
-/// What `report`, `compare` and `check` count, and in which ledger.
 #[derive(Args)]
 #[command(next_help_heading = "Grouping")]
-pub(super) struct CountingOptions {
+pub(super) struct GroupByOptions {
     /// Group runs by their first words, by the brief's entry that let them run, or by their shape
     #[arg(long, value_name = "HOW", default_value = "prefix")]
     group_by: GroupBy,
+    /// The brief that holds the allowlists [default: the project's]
+    #[arg(long, value_name = "FILE")]
+    brief: Option<PathBuf>,
+}
+
+impl GroupByOptions {
+    pub(super) fn grouping(&self, project: &Project) -> Grouping {
+        match self.group_by {
+            GroupBy::Prefix => Grouping::Prefix,
+            GroupBy::Allowlist => {
+                Grouping::Allowlist(self.brief.iter().fold(Team::of(project), Team::brief))
+            }
+            GroupBy::Shape => Grouping::Shape,
+        }
+    }
+}
+
+/// What the commands that give figures count, and in which ledger.
+#[derive(Args)]
+#[command(next_help_heading = "Grouping")]
+pub(super) struct CountingOptions {
+    #[command(flatten)]
+    group_by: GroupByOptions,
     /// How many words make a prefix
     #[arg(long, value_name = "N", default_value = "3", value_parser = at_least_one::<NonZeroUsize>)]
     prefix_words: NonZeroUsize,
     /// How many runs get a command listed
     #[arg(long, value_name = "N", default_value = "2", value_parser = at_least_one::<NonZeroU64>)]
     min_repeats: NonZeroU64,
-    /// The brief that holds the allowlists [default: the project's]
-    #[arg(long, value_name = "FILE")]
-    pub(super) brief: Option<PathBuf>,
+
     #[command(flatten)]
     filter: FilterOptions,
     #[command(flatten)]
@@ -152,38 +129,49 @@ impl CountingOptions {
         options.filter = self.filter.filter();
         options.prefix_words = self.prefix_words;
         options.min_repeats = self.min_repeats;
-        options.grouping = match self.group_by {
-            GroupBy::Prefix => Grouping::Prefix,
-            GroupBy::Allowlist => Grouping::Allowlist(team(project, self.brief.as_deref(), None)),
-            GroupBy::Shape => Grouping::Shape,
-        };
+        options.grouping = self.group_by.grouping(project);
         options
+    }
+
+    /// All that is read for `ledger` and its grouping.
+    pub(super) fn files(&self, ledger: &Ledger) -> Vec<PathBuf> {
+        self.input.files(ledger).into_iter().chain(self.group_by.brief.clone()).collect()
     }
 }
 
 #[derive(Args)]
 pub(super) struct TeamOptions {
-    /// The team's brief [default: brief.json, or .github/agents/_build-description.json]
+    /// The team's brief [default: .agentteams/brief.json, brief.json, or .github/agents/_build-description.json]
     #[arg(long, value_name = "FILE")]
     brief: Option<PathBuf>,
     /// The team's build log [default: build-log.json in a references folder]
     #[arg(long, value_name = "FILE")]
     build_log: Option<PathBuf>,
+    /// goose, codex, grok, claude or another, which also chooses among build logs [default: the build log's]
+    #[arg(long, value_name = "ID")]
+    pub(super) framework: Option<String>,
 }
 
 impl TeamOptions {
     pub(super) fn team(&self, project: &Project) -> Team {
-        team(project, self.brief.as_deref(), self.build_log.as_deref())
+        let team = self.brief.iter().fold(Team::of(project), Team::brief);
+        let team = self.build_log.iter().fold(team, Team::build_log);
+        self.framework.iter().fold(team, Team::for_framework)
     }
 }
 
-fn team(project: &Project, brief: Option<&Path>, build_log: Option<&Path>) -> Team {
-    let mut team = Team::of(project);
-    if let Some(path) = brief {
-        team = team.brief(path);
+/// The format that `--format` and `--json` ask for together. `json` is the one that `--json` means.
+pub(super) fn chosen_format<F: Copy + PartialEq>(
+    format: Option<F>,
+    console: &Console,
+    json: F,
+    default: F,
+) -> Result<F> {
+    match format {
+        Some(format) if console.json && format != json => {
+            Err(usage("--json and --format disagree; give one of them"))
+        }
+        _ if console.json => Ok(json),
+        _ => Ok(format.unwrap_or(default)),
     }
-    if let Some(path) = build_log {
-        team = team.build_log(path);
-    }
-    team
 }

@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use ledgerscan::render::{self, Style, ToText};
+use ledgerscan::render::{self, ToText};
 use ledgerscan::{Result, report};
 
 use super::console::{Console, Outcome};
-use super::destination::{Destination, refuse_inputs};
-use super::options::{CountingOptions, ProjectOption};
-use super::usage;
+use super::destination::OutputOption;
+use super::options::{CountingOptions, ProjectOption, chosen_format};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
@@ -33,9 +32,11 @@ pub(super) struct Report {
     /// The output's format [default: text]
     #[arg(long)]
     format: Option<Format>,
-    /// Replace this file atomically, instead of printing
-    #[arg(long, short, value_name = "FILE")]
-    output: Option<PathBuf>,
+    /// Start CSV with the mark that Excel needs for text that is not ASCII
+    #[arg(long)]
+    bom: bool,
+    #[command(flatten)]
+    output: OutputOption,
     /// The need register, inside the project [default: mcp-needs.csv in a references folder]
     #[arg(long, value_name = "FILE")]
     register: Option<PathBuf>,
@@ -49,25 +50,25 @@ impl Report {
     }
 
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let format = match (self.format, console.json) {
-            (None | Some(Format::Json), true) => Format::Json,
-            (Some(_), true) => return Err(usage("--json and --format disagree; give one of them")),
-            (format, false) => format.unwrap_or(Format::Text),
-        };
+        let format = chosen_format(self.format, console, Format::Json, Format::Text)?;
         let project = self.project.open()?;
-        let inputs = self.counting.input.named_files().chain(self.counting.brief.as_deref());
-        let destination = Destination::open(&project, self.output.as_deref(), inputs)?;
+        let ledger = self.counting.input.ledger(&project)?;
+        let mut inputs = self.counting.files(&ledger);
+        inputs.extend(self.register.clone());
+        let mut destination = self.output.open(&project, &inputs)?;
+        destination.add_bom(self.bom, format == Format::Csv)?;
         let mut options = self.counting.report_options(&project);
         options.register = self.register;
-        let report = report::build(&self.counting.input.ledger(&project), &options)?;
-        if let Some(output) = &self.output {
-            refuse_inputs(output, report.register.as_deref())?;
-        }
+        let report = report::build(&ledger, &options)?;
+        drop(ledger);
 
-        if format == Format::Csv || destination.is_file() {
+        if format == Format::Csv {
             console.note_verdict(&report.verdict);
+            console.note_each("note: ", render::csv_note(&report).as_slice());
+        } else {
+            destination.note_verdict(console, &report.verdict);
         }
-        let style = if destination.is_file() { Style::default() } else { console.style() };
+        let style = destination.style(console);
         destination.finish_with(&match format {
             Format::Text => report.to_text(&style),
             Format::Json => render::json(&report),

@@ -1,21 +1,104 @@
-//! `show` and `export`.
+//! `log`, `show` and `export`.
 
-use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::num::NonZeroU64;
 
 use clap::{Args, ValueEnum};
-use ledgerscan::{ExportFormat, LineRange, Result, ShowFormat};
+use ledgerscan::{ExportFormat, Ledger, LineRange, LogOptions, Result, ShowFormat, Time, Verdict};
 
-use super::console::{Console, Outcome};
-use super::destination::Destination;
-use super::options::{FilterOptions, InputOptions, ProjectOption};
-use super::usage;
+use super::console::{Console, Outcome, usage, with_progress_bar};
+use super::destination::{Destination, OutputOption};
+use super::input::InputOptions;
+use super::options::{FilterOptions, ProjectOption, at_least_one, chosen_format};
 
-/// Print rows of the ledger, readably and escaped
+/// Runs a job that writes rows, and then says the verdict on standard error if it has news.
+fn stream(
+    console: &Console,
+    ledger: Ledger,
+    mut destination: Destination,
+    job: impl FnOnce(&Ledger, &mut Destination) -> Result<Verdict>,
+) -> Result<Outcome> {
+    // On a terminal, a bar would be drawn in among the rows.
+    let ledger = if destination.is_terminal() { ledger } else { with_progress_bar(ledger) };
+    let verdict = job(&ledger, &mut destination)?;
+    drop(ledger);
+    destination.finish_with("")?;
+    console.note_verdict(&verdict);
+    Ok(Outcome::of(&verdict))
+}
+
+fn show_format(console: &Console) -> ShowFormat {
+    if console.json { ShowFormat::Jsonl } else { ShowFormat::Text }
+}
+
+/// Tell what happened, one row a line
+#[derive(Args)]
+#[command(after_help = "\
+Times are in UTC. A row must pass all the filters that are given.
+
+Examples:
+  ledgerscan log --agent devops --around 2026-10-07T14:05
+  ledgerscan log --path 'config/**'
+  ledgerscan log --failed --last 20 -- python3 -m pytest")]
+pub(super) struct Log {
+    /// Only rows whose command starts with these words
+    #[arg(last = true)]
+    words: Vec<String>,
+    #[command(flatten)]
+    project: ProjectOption,
+    #[command(flatten)]
+    filter: FilterOptions,
+    /// Only the five minutes on each side of this time
+    #[arg(long, value_name = "T")]
+    around: Option<Time>,
+    /// Only this action; may be repeated. run-request-start shows closed starts too
+    #[arg(long = "action", value_name = "NAME")]
+    actions: Vec<String>,
+    /// Only rows that wrote a matching file, declared or not. * does not cross /, and ** does
+    #[arg(long, value_name = "GLOB")]
+    path: Option<String>,
+    /// Only failed runs
+    #[arg(long)]
+    failed: bool,
+    /// Only starts that no run closes
+    #[arg(long)]
+    unfinished: bool,
+    /// Only the last N of the rows that match
+    #[arg(long, value_name = "N", value_parser = at_least_one::<NonZeroU64>)]
+    last: Option<NonZeroU64>,
+    #[command(flatten)]
+    input: InputOptions,
+}
+
+impl Log {
+    pub(super) fn run(self, console: &Console) -> Result<Outcome> {
+        let mut options = LogOptions::default();
+        options.filter = self.filter.filter();
+        options.around = self.around;
+        options.actions = self.actions;
+        options.path = self.path;
+        options.failed = self.failed;
+        options.unfinished = self.unfinished;
+        options.words = self.words;
+        options.last = self.last.map(NonZeroU64::get);
+        let ledger = self.input.quiet_ledger(&self.project.open()?)?;
+        let mut shown = 0;
+        let outcome = stream(console, ledger, Destination::stdout()?, |ledger, output| {
+            let logged = ledgerscan::log(ledger, &options, show_format(console), output)?;
+            shown = logged.shown;
+            Ok(logged.verdict)
+        })?;
+        if shown == 0 {
+            console.note("No row matches.\n");
+        }
+        Ok(outcome)
+    }
+}
+
+/// Print rows of the ledger whole, readably and escaped
 #[derive(Args)]
 #[command(after_help = "Examples:\n  ledgerscan show 12,40-44\n  ledgerscan show 12 --json")]
 pub(super) struct Show {
-    /// Lines and ranges of lines, such as 12,40-44
+    /// Lines and ranges of lines, such as 12,40-44 or 500-
     #[arg(required = true, value_delimiter = ',')]
     lines: Vec<LineRange>,
     #[command(flatten)]
@@ -26,31 +109,26 @@ pub(super) struct Show {
 
 impl Show {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let format = if console.json { ShowFormat::Jsonl } else { ShowFormat::Text };
-        let mut destination = Destination::stdout();
-        let verdict = ledgerscan::show(
-            &self.input.ledger(&self.project.open()?),
-            &self.lines,
-            format,
-            &mut destination,
-        )?;
-        destination.finish_with("")?;
-        console.note_verdict(&verdict);
-        Ok(Outcome::of(&verdict))
+        let ledger = self.input.quiet_ledger(&self.project.open()?)?;
+        stream(console, ledger, Destination::stdout()?, |ledger, output| {
+            ledgerscan::show(ledger, &self.lines, show_format(console), output)
+        })
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
     Csv,
     Jsonl,
+    Parquet,
 }
 
 /// Stream a flat record for each readable row, for a database or a spreadsheet
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  ledgerscan export --format csv --output rows.csv
+  ledgerscan export --format csv --bom --output rows.csv
+  ledgerscan export --format parquet --output rows.parquet
   ledgerscan export --format jsonl --agent prover --since 7d")]
 pub(super) struct Export {
     #[command(flatten)]
@@ -58,9 +136,11 @@ pub(super) struct Export {
     /// The records' format [default: csv, or jsonl with --json]
     #[arg(long)]
     format: Option<Format>,
-    /// Replace this file atomically, instead of printing
-    #[arg(long, short, value_name = "FILE")]
-    output: Option<PathBuf>,
+    /// Start CSV with the mark that Excel needs for text that is not ASCII
+    #[arg(long)]
+    bom: bool,
+    #[command(flatten)]
+    output: OutputOption,
     #[command(flatten)]
     filter: FilterOptions,
     #[command(flatten)]
@@ -69,27 +149,25 @@ pub(super) struct Export {
 
 impl Export {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let format = match (self.format, console.json) {
-            (Some(Format::Csv), true) => {
-                return Err(usage("--json and --format csv disagree; give one of them"));
+        let format = match self.format {
+            // Parquet is never printed for reading, so --json can only be about errors.
+            Some(Format::Parquet) => ExportFormat::Parquet,
+            format
+                if chosen_format(format, console, Format::Jsonl, Format::Csv)? == Format::Csv =>
+            {
+                ExportFormat::Csv
             }
-            (Some(Format::Jsonl), _) | (None, true) => ExportFormat::Jsonl,
-            (_, false) => ExportFormat::Csv,
+            _ => ExportFormat::Jsonl,
         };
         let project = self.project.open()?;
-        let mut destination =
-            Destination::open(&project, self.output.as_deref(), self.input.named_files())?;
-        // A bar would be drawn in among the records.
-        let shares_terminal = !destination.is_file() && std::io::stdout().is_terminal();
-        let ledger = if shares_terminal {
-            self.input.quiet_ledger(&project)
-        } else {
-            self.input.ledger(&project)
-        };
-        let verdict = ledgerscan::export(&ledger, &self.filter.filter(), format, &mut destination)?;
-        drop(ledger);
-        destination.finish_with("")?;
-        console.note_verdict(&verdict);
-        Ok(Outcome::of(&verdict))
+        let ledger = self.input.quiet_ledger(&project)?;
+        let mut destination = self.output.open(&project, &self.input.files(&ledger))?;
+        if format == ExportFormat::Parquet && destination.is_terminal() {
+            return Err(usage("Parquet is not text; name a file with --output"));
+        }
+        destination.add_bom(self.bom, format == ExportFormat::Csv)?;
+        stream(console, ledger, destination, |ledger, output| {
+            ledgerscan::export(ledger, &self.filter.filter(), format, output)
+        })
     }
 }

@@ -1,43 +1,16 @@
-//! `verify` and `checkpoint`.
+//! `verify`, `checkpoint` and `accept`.
 
 use std::path::PathBuf;
 
 use clap::Args;
 use ledgerscan::render::{self, Style, ToText};
-use ledgerscan::{Checkpoint, KeySource, Result, Verdict, VerifyOptions};
+use ledgerscan::{Checkpoint, Ledger, LineRange, Project, Result, Verdict};
 use serde::Serialize;
 
-use super::console::{Console, Outcome};
-use super::options::{InputOptions, ProjectOption};
-
-#[derive(Args)]
-#[command(next_help_heading = "Signatures and checkpoints")]
-struct Checks {
-    /// Read the signing key from this file, instead of searching for one
-    #[arg(long, value_name = "FILE")]
-    key_file: Option<PathBuf>,
-    /// Search for no key, and check no signature
-    #[arg(long, conflicts_with_all = ["key_file", "require_key"])]
-    keyless: bool,
-    /// Fail if no key is found
-    #[arg(long)]
-    require_key: bool,
-    /// Require the ledger to still match this checkpoint or old head; may be repeated
-    #[arg(long, value_name = "FILE")]
-    against: Vec<PathBuf>,
-}
-
-impl Checks {
-    fn options(self) -> Result<VerifyOptions> {
-        let mut options = VerifyOptions::default();
-        if !self.keyless {
-            options.key = self.key_file.map_or(KeySource::Search, KeySource::File);
-        }
-        options.require_key = self.require_key;
-        options.against = self.against.iter().map(Checkpoint::read).collect::<Result<_>>()?;
-        Ok(options)
-    }
-}
+use super::console::{Console, Outcome, with_progress_bar};
+use super::destination::OutputOption;
+use super::input::InputOptions;
+use super::options::ProjectOption;
 
 /// A verdict as `verify` prints it.
 #[derive(Serialize)]
@@ -72,18 +45,28 @@ pub(super) struct Verify {
     #[command(flatten)]
     project: ProjectOption,
     #[command(flatten)]
-    checks: Checks,
-    #[command(flatten)]
     input: InputOptions,
+    /// Search for no key, and check no signature
+    #[arg(long, conflicts_with_all = ["key_file", "require_key"], help_heading = "Trust")]
+    keyless: bool,
+    /// Require the ledger to still match this checkpoint or old head; may be repeated
+    #[arg(long, value_name = "FILE", help_heading = "Trust")]
+    against: Vec<PathBuf>,
 }
 
 impl Verify {
-    fn verdict(self) -> Result<Verdict> {
-        ledgerscan::verify(&self.input.ledger(&self.project.open()?), &self.checks.options()?)
+    fn ledger(&self, project: &Project) -> Result<Ledger> {
+        let mut ledger =
+            self.input.keyless_ledger(project)?.keys(self.input.keys.find(!self.keyless)?);
+        for path in &self.against {
+            ledger = ledger.against(Checkpoint::read(path)?);
+        }
+        Ok(with_progress_bar(ledger))
     }
 
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let verdict = self.verdict()?;
+        let verdict =
+            ledgerscan::verify(&self.ledger(&self.project.open()?)?, &Default::default())?;
         console.present(&Verification::of(&verdict))?;
         Ok(Outcome::of(&verdict))
     }
@@ -91,27 +74,82 @@ impl Verify {
 
 #[derive(Args)]
 #[command(
-    about = "Verify, then print the count and last hash to keep for `verify --against`",
+    about = "Verify, then give the count and last hash to keep for `verify --against`",
     after_help = "\
-Keep the checkpoint where the runner cannot write. With a finding, none is printed.
+Keep the checkpoint where the runner cannot write. With a finding, none is given, and --output stays as it is.
 
-Example:
-  ledgerscan checkpoint > ../checkpoints/2026-10-07.json"
+Examples:
+  ledgerscan checkpoint --output ../checkpoint.json
+  ledgerscan checkpoint --against ../checkpoint.json --output ../checkpoint.json"
 )]
 pub(super) struct TakeCheckpoint {
+    #[command(flatten)]
+    output: OutputOption,
     #[command(flatten)]
     verify: Verify,
 }
 
 impl TakeCheckpoint {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let verdict = self.verify.verdict()?;
+        let project = self.verify.project.open()?;
+        let ledger = self.verify.ledger(&project)?;
+        // The files of --against are left out: replacing one is how it is renewed.
+        let destination = self.output.open(&project, &self.verify.input.files(&ledger))?;
+        let verdict = ledgerscan::verify(&ledger, &Default::default())?;
+        drop(ledger);
         console.note_verdict(&verdict);
         match verdict.checkpoint() {
-            Some(checkpoint) => console.print(&render::json(&checkpoint))?,
+            Some(checkpoint) => destination.finish_with(&render::json(&checkpoint))?,
             None if console.json => console.present(&Verification::of(&verdict))?,
             None => {}
         }
         Ok(Outcome::of(&verdict))
+    }
+}
+
+/// Record findings as explained, so that later checks pass for as long as their lines stay the same
+#[derive(Args)]
+#[command(after_help = "\
+Keep the file where the runner cannot write. A bad signature is seen only with a key.
+
+Example:
+  ledgerscan accept 2001 --reason 'power cut on 7 October' --output ../accepted.json
+  ledgerscan verify --accepted ../accepted.json")]
+pub(super) struct Accept {
+    /// The lines whose findings are explained, such as 2001 or 12,40-44
+    #[arg(required = true, value_delimiter = ',')]
+    lines: Vec<LineRange>,
+    /// What explains them
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reason: String,
+    /// The file of accepted findings, which is created or added to
+    #[arg(long, short, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    project: ProjectOption,
+    #[command(flatten)]
+    input: InputOptions,
+}
+
+impl Accept {
+    pub(super) fn run(self, console: &Console) -> Result<Outcome> {
+        let project = self.project.open()?;
+        // The variable may already name the file that this is about to create.
+        let is_output = |path: PathBuf| {
+            std::path::absolute(path).ok() == std::path::absolute(&self.output).ok()
+        };
+        let ledger = if self.input.accepted_file().is_some_and(is_output) {
+            self.input.bare_ledger(&project).keys(self.input.keys.find(false)?)
+        } else {
+            self.input.quiet_ledger(&project)?
+        };
+        let accepting = ledgerscan::accept(
+            &with_progress_bar(ledger),
+            &self.lines,
+            &self.reason,
+            &self.output,
+        )?;
+        console.present(&accepting)?;
+        Ok(if accepting.added > 0 { Outcome::Done } else { Outcome::Finding })
     }
 }

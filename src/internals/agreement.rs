@@ -1,6 +1,7 @@
 //! Holds each fast path equal to its plain twin.
 
 use std::num::{NonZeroU64, NonZeroUsize};
+use std::ops::Range;
 use std::path::Path;
 
 use sha2::{Digest as _, Sha256};
@@ -47,8 +48,13 @@ impl Tuning {
 
     /// The project's ledger with these settings.
     pub fn ledger(self, project: &Project) -> Ledger {
+        self.apply(Ledger::of(project))
+    }
+
+    /// `ledger` with these settings.
+    pub fn apply(self, ledger: Ledger) -> Ledger {
         let threads = NonZeroUsize::new(self.threads).unwrap_or(NonZeroUsize::MIN);
-        let mut ledger = Ledger::of(project).threads(threads).memory_map(self.memory_map);
+        let mut ledger = ledger.threads(threads).memory_map(self.memory_map);
         ledger.chunk_bytes = self.chunk_bytes;
         ledger.backend = Some(self.backend);
         ledger
@@ -246,4 +252,15 @@ fn assert_figures(report: &Report, plain: &PlainVerdict) {
     let days =
         report.days.iter().map(|day| (day.day, day.runs, day.total_ms, day.failed, day.refused));
     assert_eq!(days.collect::<Vec<_>>(), plain_figures::days(&plain.rows));
+}
+
+/// How many lines the scanner does not take as they are, so that they are rewritten first.
+pub fn lines_off_the_tuned_path(text: &[u8]) -> usize {
+    let classifier = Backend::available()[0].classifier;
+    let (mut index, mut reader) = (Index::default(), RowReader::new(classifier));
+    let source = index.build(classifier, text);
+    let mut is_read_in_place = |line: Range<usize>| {
+        reader.read(&source, line.clone()).is_ok_and(|row| std::ptr::eq(row.json().0, &text[line]))
+    };
+    source.lines().filter(|line| !is_read_in_place(line.clone())).count()
 }

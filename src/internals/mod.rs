@@ -4,6 +4,7 @@
 //! bytes. Property tests and fuzz targets call the same functions.
 
 mod agreement;
+mod grouping;
 mod plain_figures;
 mod plain_json;
 mod plain_refusal;
@@ -13,8 +14,10 @@ mod stages;
 
 pub use agreement::{
     Tuning, assert_anchors_agree, assert_hashes_agree, assert_rows_agree, assert_scans_agree,
+    lines_off_the_tuned_path,
 };
-pub use plain_verifier::{KEY, head_for, mend};
+pub use grouping::{assert_patterns_hold, checked_shape, python_full_matches};
+pub use plain_verifier::{KEY, appended, head_for, mend};
 pub use round_trips::{assert_evidence_round_trips, assert_register_round_trips};
 pub use stages::Stages;
 

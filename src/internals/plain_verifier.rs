@@ -113,6 +113,31 @@ pub fn head_for(ledger: &[u8]) -> Vec<u8> {
     )
 }
 
+/// The lines that the runner would append to `ledger` for these JSON objects, and the new head.
+pub fn appended(
+    ledger: &[u8],
+    rows: impl IntoIterator<Item = String>,
+    key: &[u8],
+) -> (Vec<u8>, Vec<u8>) {
+    let signed = |mut object: Object| {
+        let mac = hex(&hmac(key, signed_text(&object).as_bytes()));
+        object.insert(text("mac"), Value::Text(text(&mac)));
+        Value::Object(object).dumps()
+    };
+    let earlier = lines(ledger);
+    let (mut count, mut added) = (earlier.len(), String::new());
+    let mut last = earlier.last().map(|line| hex(&Sha256::digest(line))).unwrap_or_default();
+    for row in rows {
+        let mut row = parse_object(row.as_bytes()).expect("a JSON object");
+        row.insert(text("prev"), Value::Text(text(&last)));
+        let line = signed(row);
+        (count, last) = (count + 1, hex(&Sha256::digest(&line)));
+        added.extend([&line, "\n"]);
+    }
+    let head = parse_object(format!("{{\"count\": {count}, \"last\": \"{last}\"}}").as_bytes());
+    (added.into_bytes(), (signed(head.expect("a JSON object")) + "\n").into_bytes())
+}
+
 /// Gives the chosen lines, counted from 0, the right `prev` and `mac` where they have one, and
 /// keeps their spelling. Random edits would otherwise never reach a ledger that verifies.
 pub fn mend(ledger: &[u8], is_chosen: impl Fn(usize) -> bool) -> Vec<u8> {

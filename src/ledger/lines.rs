@@ -94,6 +94,21 @@ impl LineSet {
         &self.ranges
     }
 
+    /// Its lines that `other` does not have.
+    pub(crate) fn without(&self, other: &Self) -> Self {
+        let mut ranges = Vec::new();
+        for range in &self.ranges {
+            let gaps = &other.ranges[other.ranges.partition_point(|gap| gap.last < range.first)..];
+            let mut next = Some(range.first);
+            for gap in gaps.iter().take_while(|gap| gap.first <= range.last) {
+                ranges.extend(next.and_then(|first| LineRange::new(first, gap.first - 1)));
+                next = gap.last.checked_add(1);
+            }
+            ranges.extend(next.and_then(|first| LineRange::new(first, range.last)));
+        }
+        Self { ranges }
+    }
+
     /// Whether it has any of the lines from `first` to `last`.
     #[inline]
     pub(crate) fn overlaps(&self, first: u64, last: u64) -> bool {

@@ -3,6 +3,7 @@
 //! [`input`] cuts the text into chunks, [`sha256`] hashes their lines, and [`row`] reads them.
 //! [`chain`] holds every check and gives the verdict, and [`pass`] runs all that on threads.
 
+pub(crate) mod accept;
 pub(crate) mod backend;
 pub(crate) mod chain;
 pub(crate) mod filter;

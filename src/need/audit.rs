@@ -4,17 +4,17 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::cases::Register;
+use super::cases::{Register, as_key};
 use super::evidence::{self, Item};
-use super::meter::{Meter, Probe, Probes};
-use super::rule::has_wildcard;
+use super::meter::{Meter, Probe, Probes, Readings};
+use super::rule::{has_wildcard, rules_out_a_server};
 use crate::base::text::{clipped, counted};
 use crate::base::time::Time;
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Verdict};
 use crate::ledger::pass::{Aggregator, Pass};
-use crate::project::register::{Column, RegisterRow};
+use crate::project::register::{Column, RegisterRow, Status};
 
 /// Whether the ledger bears a row out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -23,8 +23,8 @@ use crate::project::register::{Column, RegisterRow};
 pub enum Support {
     /// It is labelled verified, it has a citation, and all its citations hold.
     Supported,
-    /// It is labelled verified and that is not so, or it has a wildcard in `tools` or a repeated
-    /// id.
+    /// It is labelled verified and that is not so, or it has a wildcard in `tools`, a repeated id,
+    /// or a grant that its decision rules out.
     Unsupported,
     /// It is not labelled verified.
     Unclaimed,
@@ -78,18 +78,18 @@ pub(super) struct CaseSet<'a> {
 /// What one scan measured.
 pub(super) struct Measured<'a> {
     pub(super) verdict: Verdict,
-    pub(super) meter: Meter<'a>,
+    pub(super) meter: Readings<'a>,
     chain: Chain,
 }
 
 impl<'a> CaseSet<'a> {
     pub(super) fn new(rows: &'a [RegisterRow], since: Option<Time>) -> Self {
-        let mut uses: HashMap<&str, usize> = HashMap::new();
-        rows.iter().for_each(|row| *uses.entry(row.id()).or_default() += 1);
+        let mut uses: HashMap<String, usize> = HashMap::new();
+        rows.iter().for_each(|row| *uses.entry(as_key(row.id())).or_default() += 1);
         let case = |row: &'a RegisterRow| Case {
             row,
             items: evidence::parse(row.cell(Column::Evidence)),
-            is_id_repeated: !row.id().is_empty() && uses[row.id()] > 1,
+            is_id_repeated: !row.id().is_empty() && uses[&as_key(row.id())] > 1,
         };
         let cases: Vec<_> = rows.iter().map(case).collect();
         let probes =
@@ -107,7 +107,7 @@ impl<'a> CaseSet<'a> {
         pass.want_hashes(self.cases.iter().flat_map(Case::probes).map(|probe| probe.lines.last));
         let (meter, other) =
             pass.fold(&mut chain, || (Meter::new(&self.probes, &ledger.trust.accepted), other()))?;
-        Ok((Measured { verdict: pass.verdict(&chain), meter, chain }, other))
+        Ok((Measured { verdict: pass.verdict(&chain), meter: meter.finish(), chain }, other))
     }
 }
 
@@ -125,6 +125,21 @@ impl Case<'_> {
         if has_wildcard(row.cell(Column::Tools)) {
             reasons.push("tools has a wildcard, and a grant names exact tools".to_owned());
         }
+        if let Some(status @ (Status::Approved | Status::Built)) = row.status()
+            && rules_out_a_server(row.cell(Column::Decision))
+        {
+            reasons.push(format!("it is {status}, and its decision rules out a server"));
+        }
+        self.judge_evidence(measured, reasons)
+    }
+
+    /// `reasons` are what already speaks against the row.
+    pub(super) fn judge_evidence(
+        &self,
+        measured: &Measured,
+        mut reasons: Vec<String>,
+    ) -> AuditedRow {
+        let row = self.row;
         if row.is_labelled_verified() {
             if self.items.iter().all(|item| matches!(item, Item::Note(_))) {
                 reasons.push(

@@ -1,16 +1,20 @@
 //! The register as a whole, and the changes that need no ledger.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::evidence;
-use super::rule::has_wildcard;
-use crate::base::text::{serialize_path, storable, unguard_formula};
+use super::rule::{has_wildcard, rules_out_a_server};
+use crate::base::text::{
+    clipped, likely_meant, serialize_path, single_spaced, storable, unguard_formula,
+};
 use crate::base::time::{Day, Time};
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::project::register::{Column, Edit, RegisterFile, RegisterRow, Status};
+use crate::project::team::Team;
 
 /// A project's need register. Nothing is opened until a method runs.
 ///
@@ -87,7 +91,11 @@ impl Register {
 
     /// All rows, closed ones too.
     pub fn list(&self) -> Result<Listing> {
-        let file = self.read()?;
+        let mut file = self.read()?;
+        let strangers = self.not_on_roster(
+            file.sheet.rows.iter().filter(|row| row.is_open()).map(RegisterRow::agent),
+        );
+        file.warnings.extend(strangers);
         Ok(Listing {
             register: file.path().to_owned(),
             rows: file.sheet.rows,
@@ -97,16 +105,17 @@ impl Register {
 
     /// Records an agent's gap note: in the open row of that agent and capability, or in a new row.
     pub fn note(&self, agent: &str, capability: &str, text: &str) -> Result<Change> {
+        let wanted = as_key(capability);
         let (agent, capability) =
-            (required("--agent", agent)?, required("--capability", capability)?);
+            (required("--agent", &single_spaced(agent))?, required("--capability", capability)?);
         required("--text", text)?;
-        let file = self.read_locked()?;
+        let mut file = self.read_locked()?;
+        let stranger = self.not_on_roster([agent.as_str()]);
+        file.warnings.extend(stranger);
         let rows = &file.sheet.rows;
         let note = evidence::format_note(text, file.sheet.holds_unicode());
         let is_same_case = |row: &RegisterRow| {
-            row.is_open()
-                && row.agent() == agent
-                && as_cell(row.cell(Column::Capability)) == capability
+            row.is_open() && row.agent() == agent && as_key(row.cell(Column::Capability)) == wanted
         };
         let row = rows.iter().position(is_same_case);
         let cells = match row {
@@ -137,6 +146,12 @@ impl Register {
         let security =
             change.security.as_deref().map(|text| required("--security", text)).transpose()?;
         if matches!(status, Status::Approved | Status::Built) {
+            if rules_out_a_server(row.cell(Column::Decision)) {
+                return Err(Error::usage(format!(
+                    "{id} was decided {:?}, so it cannot be {status}; if the facts have changed, run `ledgerscan need decide` again",
+                    clipped(row.cell(Column::Decision))
+                )));
+            }
             if security.is_none() && row.cell(Column::Security).is_empty() {
                 return Err(Error::usage(format!(
                     "{status} needs a security review; record it with --security TEXT"
@@ -144,8 +159,9 @@ impl Register {
             }
             if has_wildcard(row.cell(Column::Tools)) {
                 return Err(Error::usage(format!(
-                    "{id} has a wildcard in tools; name each with `need decide --tools … --save` \
-                     first"
+                    "{id} has a wildcard in tools; edit that cell on line {} of {} to name each tool exactly",
+                    row.line(),
+                    file.path().display()
                 )));
             }
         }
@@ -179,6 +195,49 @@ impl Register {
             .ok_or_else(|| self.missing())
     }
 
+    /// A warning for each of `agents` that no build log knows, if there is a build log.
+    fn not_on_roster<'a>(&self, agents: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+        // The roster is only advice here, so a build log that cannot be read stops nothing.
+        let rosters = Team::of(&self.project).read_rosters().unwrap_or_default();
+        let known: Vec<_> = rosters.into_iter().flat_map(|roster| roster.agents).collect();
+        let mut seen: HashSet<&str> = known.iter().map(String::as_str).chain(["?"]).collect();
+        let warning = |agent: &str| {
+            let advice = likely_meant(agent, &known)
+                .map_or("Check its spelling.".to_owned(), |meant| format!("Is it {meant:?}?"));
+            format!("The agent {:?} is not on the team's roster. {advice}", clipped(agent))
+        };
+        let mut warnings = Vec::new();
+        for agent in agents.into_iter().filter(|_| !known.is_empty()) {
+            warnings.extend(seen.insert(agent).then(|| warning(agent)));
+        }
+        warnings
+    }
+
+    /// The register as it is now, locked, and the index of the row that was measured as `before`.
+    ///
+    /// An editor takes no lock, and may have saved during the scan. That is fine unless it changed
+    /// one of the `inputs` of the measurement.
+    pub(super) fn read_after_scan(
+        &self,
+        before: &RegisterRow,
+        inputs: &[Column],
+    ) -> Result<(RegisterFile, usize)> {
+        let file = self.read_locked()?;
+        let index = find_row(&file, before.id())?;
+        let now = &file.sheet.rows[index];
+        if let Some(column) =
+            inputs.iter().find(|column| now.cell(**column) != before.cell(**column))
+        {
+            let problem = format!(
+                "line {}: its {} changed during the scan, so nothing was saved; run again",
+                now.line(),
+                column.name()
+            );
+            return Err(Error::invalid(file.path(), problem));
+        }
+        Ok((file, index))
+    }
+
     fn missing(&self) -> Error {
         let root = self.project.root().display();
         Error::not_found(format!(
@@ -204,6 +263,11 @@ pub(super) fn as_cell(text: &str) -> String {
     unguard_formula(&storable(text.trim())).to_owned()
 }
 
+/// An id or a capability as it is matched.
+pub(super) fn as_key(text: &str) -> String {
+    as_cell(&single_spaced(text))
+}
+
 fn required(flag: &str, text: &str) -> Result<String> {
     Some(as_cell(text))
         .filter(|cell| !cell.is_empty())
@@ -211,8 +275,8 @@ fn required(flag: &str, text: &str) -> Result<String> {
 }
 
 pub(super) fn find_row(file: &RegisterFile, id: &str) -> Result<usize> {
-    let (rows, wanted) = (&file.sheet.rows, as_cell(id));
-    let mut matches = (0..rows.len()).filter(|index| rows[*index].id() == wanted);
+    let (rows, wanted) = (&file.sheet.rows, as_key(id));
+    let mut matches = (0..rows.len()).filter(|index| as_key(rows[*index].id()) == wanted);
     match (matches.next(), matches.next()) {
         (Some(index), None) => Ok(index),
         (Some(first), Some(second)) => {

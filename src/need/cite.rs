@@ -147,17 +147,18 @@ impl Register {
         if words.is_empty() {
             return Err(Error::usage("no command to cite; put its first words after --"));
         }
-        let file = self.read_locked()?;
-        let index = find_row(&file, id)?;
-        let row = &file.sheet.rows[index];
+        // The lock is dropped at once. Taking it finds a register that cannot be changed early.
+        let (row, register_warnings) = self
+            .read_locked()
+            .and_then(|file| Ok((file.sheet.rows[find_row(&file, id)?].clone(), file.warnings)))?;
         let mut warnings = Vec::new();
         let found = measure(ledger, row.agent(), words, window, &mut warnings)?;
         if !found.verdict.is_consistent() {
             return Ok(Cited {
                 chain: found.verdict,
                 citation: None,
-                row: row.clone(),
-                warnings: file.warnings,
+                row,
+                warnings: register_warnings,
             });
         }
         let runs = found.runs.ok_or_else(|| {
@@ -177,6 +178,8 @@ impl Register {
             count: runs.count,
             total_ms: runs.total_ms,
         };
+        let (file, index) = self.read_after_scan(&row, &[Column::Agent])?;
+        let row = &file.sheet.rows[index];
         let mut cells = vec![(Column::Verified, "yes".to_owned())];
         if !evidence::parse(row.cell(Column::Evidence)).contains(&Item::Pinned(citation.clone())) {
             cells.push((Column::Evidence, with_evidence(row, &citation.to_string(), file.path())?));

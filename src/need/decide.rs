@@ -39,12 +39,15 @@ impl Register {
 
     /// [`Self::decide`], and stores `decision`, `status`, `kind` and `tools`.
     pub fn decide_and_save(&self, ledger: &Ledger, id: &str, answers: &Answers) -> Result<Decided> {
-        let file = self.read_locked()?;
-        let index = find_row(&file, id)?;
-        let mut decided = decide_row(&file, index, ledger, answers)?;
+        let before = self.read()?;
+        before.sheet.require_whole(before.path())?;
+        let index = find_row(&before, id)?;
+        let mut decided = decide_row(&before, index, ledger, answers)?;
         let Some(ruling) = &decided.ruling else {
             return Ok(decided);
         };
+        let inputs = [Column::Agent, Column::Evidence, Column::Verified];
+        let (file, index) = self.read_after_scan(&before.sheet.rows[index], &inputs)?;
         let row = &file.sheet.rows[index];
         if let Some(status @ (Status::Approved | Status::Built | Status::Retired)) = row.status() {
             let [decision, tools] =
@@ -73,7 +76,8 @@ fn decide_row(
 ) -> Result<Decided> {
     let case_set = CaseSet::new(&file.sheet.rows[index..=index], None);
     let (measured, ()) = case_set.measure(ledger, || ())?;
-    let audited = case_set.cases[0].judge(&measured);
+    // Its tools, status and decision are about to be replaced, so only its evidence is judged.
+    let audited = case_set.cases[0].judge_evidence(&measured, Vec::new());
     let is_sound = measured.verdict.is_consistent();
     let objections = audited
         .reasons

@@ -6,14 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::cases::{Register, as_cell};
 use super::reference::{Audience, reference};
-use super::rule::is_orchestrator;
 use super::ruling::Decision;
 use crate::base::fs::{Draft, JsonFile};
 use crate::base::text::{clipped, csv_cell, serialize_path};
 use crate::error::{Error, Result};
-use crate::project::refuse_runner_folder;
-use crate::project::register::{Column, REGISTER_NAME, RegisterRow, Sheet, lock_for_writing};
-use crate::project::team::{ORCHESTRATOR_ONLY, Roster, Team, WritePolicy, null_as_default};
+use crate::project::register::{Column, RegisterRow, Sheet, lock_for_writing};
+use crate::project::team::{ORCHESTRATOR_ONLY, Roster, Team, is_orchestrator, null_as_default};
+use crate::project::{REGISTER_NAME, refuse_runner_folder};
 
 const REFERENCE_NAME: &str = "mcp-need.reference.md";
 
@@ -85,7 +84,8 @@ pub struct Seeding {
 /// write policy `orchestrator-only`.
 pub fn seed_rows(register: &Register, team: &Team) -> Result<Seeding> {
     let brief = team.read_brief()?;
-    let mut warnings = Vec::new();
+    let mut warnings = Vec::from_iter(team.brief_warning());
+    warnings.extend(team.build_log_warning());
     let roster = team.read_roster()?.unwrap_or_else(|| {
         warnings.push(
             "There is no build-log.json, so the roster is unknown: name it with --build-log."
@@ -104,14 +104,13 @@ pub fn seed_rows(register: &Register, team: &Team) -> Result<Seeding> {
             ids.push(id);
         }
     }
-    let path = path_of(register, team)?;
+    let path = path_of(register, &roster)?;
     let rows = Sheet::parse(text.as_bytes(), &path)?.rows;
     Ok(Seeding { register: path, created: false, rows, warnings, text })
 }
 
 fn require_write_policy(brief: &JsonFile, roster: &Roster) -> Result<()> {
-    let framework = roster.framework.as_deref();
-    if brief.parse::<WritePolicy>()?.for_framework(framework) == Some(ORCHESTRATOR_ONLY) {
+    if roster.is_under_write_policy(brief)? {
         return Ok(());
     }
     Err(Error::invalid(
@@ -156,14 +155,13 @@ fn unused_id(wanted: &str, used: &[String]) -> String {
 
 /// The named register, or the one that exists, or beside the build log if a search would find it
 /// there.
-fn path_of(register: &Register, team: &Team) -> Result<PathBuf> {
+fn path_of(register: &Register, roster: &Roster) -> Result<PathBuf> {
     let project = &register.project;
     if let Some(path) = &register.path {
         return std::path::absolute(path).map_err(|cause| Error::io("create", path, cause));
     }
-    let log_folder = team
-        .build_log_path()
-        .and_then(|path| std::path::absolute(path).ok()?.parent()?.canonicalize().ok());
+    let log_folder =
+        std::path::absolute(&roster.path).ok().and_then(|path| path.parent()?.canonicalize().ok());
     let is_log_folder =
         |folder: &PathBuf| log_folder.is_some() && folder.canonicalize().ok() == log_folder;
     let folder = project

@@ -1,8 +1,8 @@
 //! Measures any number of citations in one scan.
 //!
-//! The ends of all cited ranges cut the ledger into zones. A run is counted once, in its zone and
-//! under the longest cited command that it starts with. Any citation, or union of citations, is
-//! then a sum of those cells, so the work for a row does not grow with the number of citations.
+//! The ends of all cited ranges cut the ledger into zones. A run is counted in its zone, under each
+//! cited command that it starts with. With running sums over the zones, a citation is then the
+//! difference of two sums, whatever its length and however many others there are.
 
 use std::collections::BTreeMap;
 
@@ -11,9 +11,9 @@ use crate::base::byte_map::ByteMap;
 use crate::base::time::Time;
 use crate::ledger::chain::AcceptedFindings;
 use crate::ledger::json::string;
-use crate::ledger::lines::LineRange;
+use crate::ledger::lines::{LineRange, LineSet};
 use crate::ledger::pass::{Aggregator, Line, Visitor};
-use crate::ledger::row::{Action, Field, Words};
+use crate::ledger::row::{Action, Field};
 
 /// A citation as the meter sees it. A typed one has no words.
 #[derive(Clone, Copy)]
@@ -40,18 +40,18 @@ pub(super) struct Probes {
     /// The first line of each zone but the first, ascending.
     zone_starts: Vec<u64>,
     agents: ByteMap<AgentProbes>,
-    agent_count: usize,
+    /// How many series of zones there are: one for each agent, and one for each command of an agent.
+    series_count: usize,
     /// Where the window of a review starts.
     since: Option<Time>,
 }
 
 struct AgentProbes {
-    index: usize,
-    /// From spelled words to an index into `commands`.
-    command_indices: ByteMap<usize>,
-    /// The first has no words, and takes what no other does.
-    commands: Vec<Vec<String>>,
-    /// The commands' numbers of words, descending.
+    /// The series of all its runs and writes.
+    whole: usize,
+    /// From a command's words in canonical form to its series.
+    commands: ByteMap<usize>,
+    /// The commands' numbers of words, ascending.
     lengths: Vec<usize>,
 }
 
@@ -60,49 +60,37 @@ impl Probes {
         rows: impl Iterator<Item = (&'a str, &'a [Item])>,
         since: Option<Time>,
     ) -> Self {
-        let mut probes = Self { since, ..Self::default() };
-        for (agent, items) in rows {
+        let (mut zone_starts, mut agents, mut series_count) = (Vec::new(), ByteMap::default(), 0);
+        let mut new_series = || {
+            series_count += 1;
+            series_count - 1
+        };
+        for (name, items) in rows {
             let new_agent = || AgentProbes {
-                index: probes.agent_count,
-                command_indices: ByteMap::default(),
-                commands: vec![Vec::new()],
+                whole: new_series(),
+                commands: ByteMap::default(),
                 lengths: Vec::new(),
             };
-            let index = probes.agents.index_or_add(&string::encode(agent), new_agent);
-            probes.agent_count = probes.agent_count.max(index + 1);
+            let index = agents.index_or_add(&string::encode(name), new_agent);
+            let agent = &mut agents.values_mut()[index];
             for probe in items.iter().filter_map(Probe::of) {
-                probes.agents.values_mut()[index].add_command(probe.words);
-                probes.zone_starts.extend([probe.lines.first, probe.lines.last.saturating_add(1)]);
+                zone_starts.extend([probe.lines.first, probe.lines.last.saturating_add(1)]);
+                if probe.words.is_empty() {
+                    continue;
+                }
+                agent.commands.index_or_add(&string::encode_words(probe.words), &mut new_series);
+                if let Err(position) = agent.lengths.binary_search(&probe.words.len()) {
+                    agent.lengths.insert(position, probe.words.len());
+                }
             }
         }
-        probes.zone_starts.sort_unstable();
-        probes.zone_starts.dedup();
-        probes
+        zone_starts.sort_unstable();
+        zone_starts.dedup();
+        Self { zone_starts, agents, series_count, since }
     }
 
     fn zone_of(&self, line: u64) -> usize {
         self.zone_starts.partition_point(|start| *start <= line)
-    }
-}
-
-impl AgentProbes {
-    fn add_command(&mut self, words: &[String]) {
-        if words.is_empty() {
-            return;
-        }
-        self.command_indices.index_or_add(&string::encode_words(words), || {
-            self.commands.push(words.to_vec());
-            self.commands.len() - 1
-        });
-        if let Err(position) = self.lengths.binary_search_by(|length| words.len().cmp(length)) {
-            self.lengths.insert(position, words.len());
-        }
-    }
-
-    fn command_of(&self, argv: Words) -> usize {
-        let known =
-            self.lengths.iter().find_map(|length| self.command_indices.get(argv.first(*length)));
-        known.copied().unwrap_or(0)
     }
 }
 
@@ -120,138 +108,171 @@ impl Measure {
         self.total_ms += other.total_ms;
         self.writes += other.writes;
     }
+
+    fn minus(self, part: Self) -> Self {
+        Self {
+            runs: self.runs - part.runs,
+            total_ms: self.total_ms - part.total_ms,
+            writes: self.writes - part.writes,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
 struct Cell {
+    zone: usize,
     all: Measure,
     in_window: Measure,
 }
 
-impl Cell {
-    fn add(&mut self, other: Self) {
-        self.all.add(other.all);
-        self.in_window.add(other.in_window);
-    }
-}
-
-#[derive(Default)]
-struct AgentMeter {
-    /// By zone, then by command.
-    cells: BTreeMap<usize, BTreeMap<usize, Cell>>,
+#[derive(Clone, Default)]
+struct Series {
+    /// Only the zones that hold something.
+    cells: Vec<Cell>,
+    /// For an agent's whole series, whether it has any row in the window.
     is_active_in_window: bool,
 }
 
+impl Series {
+    #[inline]
+    fn add(&mut self, cell: Cell) {
+        match self.cells.last_mut() {
+            Some(last) if last.zone == cell.zone => {
+                last.all.add(cell.all);
+                last.in_window.add(cell.in_window);
+            }
+            _ => self.cells.push(cell),
+        }
+    }
+}
+
 pub(super) struct Meter<'a> {
-    accepted: &'a AcceptedFindings,
     probes: &'a Probes,
-    agents: Vec<AgentMeter>,
-    /// The zone that this thread has reached, and its cells so far by agent and command.
+    accepted: &'a AcceptedFindings,
+    series: Vec<Series>,
+    /// The zone that this thread has reached.
     zone: usize,
-    open_cells: ByteMap<Cell>,
 }
 
 impl<'a> Meter<'a> {
     pub(super) fn new(probes: &'a Probes, accepted: &'a AcceptedFindings) -> Self {
-        let agents = (0..probes.agent_count).map(|_| AgentMeter::default()).collect();
-        Self { accepted, probes, agents, zone: 0, open_cells: ByteMap::default() }
+        Self { probes, accepted, series: vec![Series::default(); probes.series_count], zone: 0 }
     }
 
-    fn close_zone(&mut self) {
-        for (key, cell) in std::mem::take(&mut self.open_cells).iter() {
-            let [agent, command] = [0, 1].map(|half| usize::from_ne_bytes(key.as_chunks().0[half]));
-            self.agents[agent].cells.entry(self.zone).or_default().insert(command, *cell);
-        }
-    }
-
-    /// The cells of `agent` that some of `probes` cover, each once.
-    fn covered(&self, agent: &str, probes: &[Probe]) -> impl Iterator<Item = Cell> {
-        let mut covered = BTreeMap::new();
-        if let Some(own) = self.probes.agents.get(&string::encode(agent)) {
-            for probe in probes {
-                let zones =
-                    self.probes.zone_of(probe.lines.first)..=self.probes.zone_of(probe.lines.last);
-                for (zone, cells) in self.agents[own.index].cells.range(zones) {
-                    let matching = cells
-                        .iter()
-                        .filter(|(command, _)| own.commands[**command].starts_with(probe.words));
-                    covered.extend(matching.map(|(command, cell)| ((*zone, *command), *cell)));
-                }
+    pub(super) fn finish(mut self) -> Readings<'a> {
+        for series in &mut self.series {
+            series.cells.sort_by_key(|cell| cell.zone);
+            let mut before = Cell::default();
+            for cell in &mut series.cells {
+                cell.all.add(before.all);
+                cell.in_window.add(before.in_window);
+                before = *cell;
             }
         }
-        covered.into_values()
-    }
-
-    fn sum(&self, agent: &str, probes: &[Probe]) -> Cell {
-        let mut sum = Cell::default();
-        self.covered(agent, probes).for_each(|cell| sum.add(cell));
-        sum
-    }
-
-    /// What `probes` cover together.
-    pub(super) fn measure(&self, agent: &str, probes: &[Probe]) -> Measure {
-        self.sum(agent, probes).all
-    }
-
-    /// The same, in the window only.
-    pub(super) fn measure_window(&self, agent: &str, probes: &[Probe]) -> Measure {
-        self.sum(agent, probes).in_window
-    }
-
-    pub(super) fn is_active_in_window(&self, agent: &str) -> bool {
-        self.probes
-            .agents
-            .get(&string::encode(agent))
-            .is_some_and(|own| self.agents[own.index].is_active_in_window)
+        Readings { probes: self.probes, running_sums: self.series }
     }
 }
 
 impl Visitor for Meter<'_> {
     #[inline]
     fn visit(&mut self, line: &Line) {
-        let Some(agent) = self.probes.agents.get(line.row.agent()) else {
+        let Some(agent) = self
+            .probes
+            .agents
+            .get(line.row.agent())
+            .filter(|_| !self.accepted.disowns(line.number))
+        else {
             return;
         };
-        if self.accepted.disowns(line.number) {
-            return;
-        }
         let is_in_window =
             self.probes.since.is_none_or(|since| line.time.is_some_and(|time| time >= since));
-        self.agents[agent.index].is_active_in_window |= is_in_window;
-        let (command, all) = match (line.row.run(), line.row.action()) {
-            (Some(argv), _) => {
-                let total_ms = line.row.amount(Field::DurationMs).unwrap_or(0).into();
-                (agent.command_of(argv), Measure { runs: 1, total_ms, writes: 0 })
-            }
+        self.series[agent.whole].is_active_in_window |= is_in_window;
+        let all = match (line.row.run(), line.row.action()) {
+            (Some(_), _) => Measure {
+                runs: 1,
+                total_ms: line.row.amount(Field::DurationMs).unwrap_or(0).into(),
+                writes: 0,
+            },
             (None, Action::ApplyProposal | Action::Write(_)) => {
-                (0, Measure { writes: 1, ..Measure::default() })
+                Measure { writes: 1, ..Measure::default() }
             }
             _ => return,
         };
         if self.probes.zone_starts.get(self.zone).is_some_and(|next| *next <= line.number) {
-            self.close_zone();
             self.zone = self.probes.zone_of(line.number);
         }
-        let key = [agent.index, command].map(usize::to_ne_bytes);
-        let in_window = if is_in_window { all } else { Measure::default() };
-        self.open_cells.entry(key.as_flattened()).add(Cell { all, in_window });
+        let cell = Cell {
+            zone: self.zone,
+            all,
+            in_window: if is_in_window { all } else { Measure::default() },
+        };
+        self.series[agent.whole].add(cell);
+        let Some(argv) = line.row.run() else { return };
+        for length in agent.lengths.iter().take_while(|length| **length <= argv.iter().len()) {
+            if let Some(series) = agent.commands.get(argv.first(*length)) {
+                self.series[*series].add(cell);
+            }
+        }
     }
 }
 
 impl Aggregator for Meter<'_> {
-    fn settle(&mut self) {
-        self.close_zone();
+    fn merge(&mut self, other: Self) {
+        for (ours, theirs) in self.series.iter_mut().zip(other.series) {
+            ours.is_active_in_window |= theirs.is_active_in_window;
+            ours.cells.extend(theirs.cells);
+        }
+    }
+}
+
+/// What a finished [`Meter`] can tell.
+pub(super) struct Readings<'a> {
+    probes: &'a Probes,
+    running_sums: Vec<Series>,
+}
+
+impl Readings<'_> {
+    /// What `probes` cover together, with each row counted once.
+    pub(super) fn measure(&self, agent: &str, probes: &[Probe]) -> Measure {
+        self.sum(agent, probes, |cell| cell.all)
     }
 
-    fn merge(&mut self, other: Self) {
-        for (ours, theirs) in self.agents.iter_mut().zip(other.agents) {
-            ours.is_active_in_window |= theirs.is_active_in_window;
-            for (zone, cells) in theirs.cells {
-                let own_cells = ours.cells.entry(zone).or_default();
-                cells
-                    .into_iter()
-                    .for_each(|(command, cell)| own_cells.entry(command).or_default().add(cell));
+    /// The same, in the window only.
+    pub(super) fn measure_window(&self, agent: &str, probes: &[Probe]) -> Measure {
+        self.sum(agent, probes, |cell| cell.in_window)
+    }
+
+    pub(super) fn is_active_in_window(&self, agent: &str) -> bool {
+        let agent = self.probes.agents.get(&string::encode(agent));
+        agent.is_some_and(|agent| self.running_sums[agent.whole].is_active_in_window)
+    }
+
+    fn sum(&self, agent: &str, probes: &[Probe], part: fn(&Cell) -> Measure) -> Measure {
+        let mut total = Measure::default();
+        let Some(agent) = self.probes.agents.get(&string::encode(agent)) else { return total };
+        let mut ranges: BTreeMap<&[String], Vec<LineRange>> = BTreeMap::new();
+        for probe in probes {
+            ranges.entry(probe.words).or_default().push(probe.lines);
+        }
+        let cited: BTreeMap<_, _> =
+            ranges.into_iter().map(|(words, ranges)| (words, LineSet::new(ranges))).collect();
+        for (words, lines) in &cited {
+            // Where `make` is cited too, it has already counted the runs of `make docs`.
+            let shorter = (0..words.len()).filter_map(|length| cited.get(&words[..length]));
+            let own_lines = shorter.fold(lines.clone(), |lines, covered| lines.without(covered));
+            let series = agent.commands.get(&string::encode_words(words)).unwrap_or(&agent.whole);
+            let cells = &self.running_sums[*series].cells;
+            let before_zone = |zone: usize| {
+                cells[..cells.partition_point(|cell| cell.zone < zone)]
+                    .last()
+                    .map_or(Measure::default(), part)
+            };
+            for range in own_lines.ranges() {
+                let (first, last) =
+                    (self.probes.zone_of(range.first), self.probes.zone_of(range.last));
+                total.add(before_zone(last + 1).minus(before_zone(first)));
             }
         }
+        total
     }
 }

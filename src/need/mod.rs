@@ -30,6 +30,7 @@ mod reference;
 mod review;
 mod rule;
 mod ruling;
+mod show;
 
 pub use answers::{Answers, SideEffects, Trust};
 pub use audit::{Audit, AuditedRow, Support};
@@ -42,5 +43,7 @@ pub use reference::{Audience, reference};
 pub use review::{CostlyCommand, Grant, OverThreshold, Review, ReviewOptions};
 pub use rule::rule;
 pub use ruling::{Decision, Question, Ruling};
+pub use show::CaseDetail;
+pub(crate) use show::next_step;
 
 pub use crate::project::register::{RegisterRow, Status};

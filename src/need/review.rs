@@ -1,11 +1,12 @@
 //! The close-out of a pilot phase: what deserves a second look.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
 
 use super::audit::{Case, CaseSet, Measured};
-use super::cases::Register;
+use super::cases::{Register, as_key};
 use super::meter::Probe;
 use crate::base::text::shell_join;
 use crate::base::time::Time;
@@ -13,10 +14,11 @@ use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::filter::Filter;
-use crate::ledger::lines::LineRange;
+use crate::ledger::lines::{LineRange, LineSet};
 use crate::project::register::{Column, RegisterRow, Status};
+use crate::report::grouping::Grouper;
 use crate::report::tally::Counter;
-use crate::report::{self, CommandFigures, Report, ReportOptions, Settings};
+use crate::report::{self, CommandFigures, Grouping, Report, ReportOptions, Settings};
 
 /// How many commands are listed when no threshold says which are costly.
 const COSTLIEST: usize = 10;
@@ -109,10 +111,21 @@ impl Grant {
 impl Register {
     /// Sets the register beside the ledger's recent rows, in one scan. It decides nothing.
     pub fn review(&self, ledger: &Ledger, options: &ReviewOptions) -> Result<Review> {
+        self.review_grouped(ledger, options, &Grouping::Prefix)
+    }
+
+    /// [`Self::review`], with the commands that have no row grouped in another way.
+    pub fn review_grouped(
+        &self,
+        ledger: &Ledger,
+        options: &ReviewOptions,
+        grouping: &Grouping,
+    ) -> Result<Review> {
         let file = self.read()?;
         let case_set = CaseSet::new(&file.sheet.rows, options.since);
         let window = ReportOptions {
             filter: Filter { since: options.since, ..Filter::default() },
+            grouping: grouping.clone(),
             ..ReportOptions::default()
         };
         let settings = Settings::new(&window)?;
@@ -125,7 +138,7 @@ impl Register {
             commands_without_row: Vec::new(),
             idle_grants: Vec::new(),
             call_logs_needed: Vec::new(),
-            warnings: file.warnings.clone(),
+            warnings: [&file.warnings, settings.grouping.warnings()].concat(),
         };
         if review.chain.is_consistent() {
             case_set.cases.iter().for_each(|case| review.consider(case, &measured));
@@ -134,7 +147,10 @@ impl Register {
                 tally: counter.tally,
                 open_starts: None,
             };
-            review.list_commands(Report::of(counted, &settings), &case_set.cases);
+            review.list_commands(
+                Report::of(counted, &settings),
+                &Covered::by_agent(&case_set.cases, &settings),
+            );
         }
         Ok(review)
     }
@@ -175,7 +191,7 @@ impl Review {
         }
     }
 
-    fn list_commands(&mut self, report: Report, cases: &[Case]) {
+    fn list_commands(&mut self, report: Report, covered: &HashMap<&str, Covered>) {
         let threshold = self.threshold_ms.map_or(1, u128::from);
         let commands = report.agents.into_iter().flat_map(|(agent, figures)| {
             let costly =
@@ -184,22 +200,52 @@ impl Review {
         });
         let mut commands: Vec<_> = commands.collect();
         commands.sort_by_key(|costly| Reverse(costly.command.total_ms));
-        let without_row =
-            commands.into_iter().filter(|costly| !cases.iter().any(|case| is_about(case, costly)));
+        let without_row = commands.into_iter().filter(|costly| {
+            !covered.get(costly.agent.as_str()).is_some_and(|own| own.has(&costly.command))
+        });
         let limit = if self.threshold_ms.is_some() { usize::MAX } else { COSTLIEST };
         self.commands_without_row = without_row.take(limit).collect();
     }
 }
 
-/// Whether a row cites the command, types the line of its first or last run, or names it as its
-/// capability.
-fn is_about(case: &Case, costly: &CostlyCommand) -> bool {
-    let CommandFigures { prefix, first_line, last_line, .. } = &costly.command;
-    let cites_it = |probe: &Probe| match probe.words {
-        [] => probe.lines.contains(*first_line) || probe.lines.contains(*last_line),
-        words => words.starts_with(prefix) || prefix.starts_with(words),
-    };
-    case.row.agent() == costly.agent
-        && (case.probes().iter().any(cites_it)
-            || case.row.cell(Column::Capability) == shell_join(prefix))
+/// The commands that one agent's rows are about.
+#[derive(Default)]
+struct Covered {
+    /// As they were cited, and as they are grouped.
+    words: BTreeSet<Vec<String>>,
+    typed_lines: LineSet,
+    capabilities: HashSet<String>,
+}
+
+impl Covered {
+    fn by_agent<'a>(cases: &[Case<'a>], settings: &Settings) -> HashMap<&'a str, Self> {
+        let mut grouper = Grouper::new(&settings.grouping);
+        let mut agents: HashMap<_, (Self, Vec<LineRange>)> = HashMap::new();
+        for case in cases {
+            let (covered, typed) = agents.entry(case.row.agent()).or_default();
+            covered.capabilities.insert(as_key(case.row.cell(Column::Capability)));
+            for probe in case.probes() {
+                if probe.words.is_empty() {
+                    typed.push(probe.lines);
+                } else if covered.words.insert(probe.words.to_vec()) {
+                    covered.words.insert(grouper.group_name(case.row.agent(), probe.words).words);
+                }
+            }
+        }
+        let with_lines = |(agent, (covered, typed))| {
+            (agent, Self { typed_lines: LineSet::new(typed), ..covered })
+        };
+        agents.into_iter().map(with_lines).collect()
+    }
+
+    /// Whether a row cites the command, types the line of its first or last run, or names it as
+    /// its capability.
+    fn has(&self, command: &CommandFigures) -> bool {
+        let prefix = &command.prefix;
+        self.words.range(prefix.clone()..).next().is_some_and(|words| words.starts_with(prefix))
+            || (1..prefix.len()).any(|length| self.words.contains(&prefix[..length]))
+            || self.typed_lines.contains(command.first_line)
+            || self.typed_lines.contains(command.last_line)
+            || self.capabilities.contains(&as_key(&shell_join(prefix)))
+    }
 }

@@ -4,13 +4,16 @@ use super::answers::{Answers, SideEffects, Trust};
 use super::ruling::{Decision, Question, Ruling};
 use crate::base::text::printable;
 use crate::error::{Error, Result};
-
-pub(super) fn is_orchestrator(agent: &str) -> bool {
-    matches!(agent, "orchestrator" | "bridge-orchestrator")
-}
+use crate::project::team::is_orchestrator;
 
 pub(super) fn has_wildcard(tools: &str) -> bool {
     tools.contains(['*', '?', '['])
+}
+
+/// Whether a register's `decision` cell, which may go on in free text, says that there is to be none.
+pub(super) fn rules_out_a_server(decision: &str) -> bool {
+    let decision = decision.to_uppercase();
+    [Decision::Refuse, Decision::UseCli].iter().any(|own| decision.starts_with(&own.to_string()))
 }
 
 /// Decides one case. The first question that settles it decides.
@@ -32,6 +35,34 @@ pub(super) fn has_wildcard(tools: &str) -> bool {
 /// # Ok::<(), ledgerscan::Error>(())
 /// ```
 pub fn rule(agent: &str, cost_ms: Option<u128>, answers: &Answers) -> Result<Ruling> {
+    walk_questions(agent, cost_ms, answers).map_err(|error| {
+        let message = error.to_string();
+        let mut later = unanswered_flags(answers);
+        later.retain(|flag| !message.contains(flag));
+        if later.is_empty() {
+            return error;
+        }
+        Error::usage(format!("{message}. Later questions may need {}", later.join(", ")))
+    })
+}
+
+/// In the order of the questions.
+fn unanswered_flags(answers: &Answers) -> Vec<&'static str> {
+    let flags = [
+        (answers.writes.is_none(), "--writes"),
+        (answers.reaches_network.is_none(), "--reaches-network"),
+        (answers.trust.is_none(), "--trust"),
+        (answers.side_effects.is_none(), "--side-effects"),
+        (answers.threshold_ms.is_none(), "--threshold-ms"),
+        (answers.runner_fix.is_none(), "--runner-fix"),
+        (answers.runs_code.is_none(), "--runs-code"),
+        (answers.passive_read.is_none() && answers.runs_code != Some(true), "--passive-read"),
+        (answers.tools.is_empty(), "--tools"),
+    ];
+    flags.into_iter().filter(|(is_open, _)| *is_open).map(|(_, flag)| flag).collect()
+}
+
+fn walk_questions(agent: &str, cost_ms: Option<u128>, answers: &Answers) -> Result<Ruling> {
     use Question::{Q0, Q1, Q2, Q3, Q4, Q5, Q6};
     let settled = |decision, question, why: &str| Ok(Ruling::new(decision, Some(question), why));
 

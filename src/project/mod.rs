@@ -6,6 +6,6 @@ mod root;
 pub(crate) mod team;
 
 pub use output::OutputFile;
-pub(crate) use output::refuse_runner_folder;
+pub(crate) use output::{refuse_runner_folder, resolve};
 pub use root::Project;
-pub(crate) use root::{DISPATCHES, HEAD, LEDGER};
+pub(crate) use root::{DISPATCHES, HEAD, LEDGER, REGISTER_NAME};

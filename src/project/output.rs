@@ -1,11 +1,13 @@
 //! Files that the user names for output, and where they must not be.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::root::{Project, RUNNER_FOLDER};
-use crate::base::fs::{DirEntry, Draft};
+use crate::base::fs::{Blocking, DirEntry, Draft, stream_named_by};
 use crate::error::{Error, Result};
 
 /// Refuses a path that is under any `.agentteams` folder, or under the folder that `project`'s
@@ -22,7 +24,7 @@ pub(crate) fn refuse_runner_folder(project: Option<&Project>, path: &Path) -> Re
 }
 
 /// `path` with the links resolved in as much of it as exists.
-fn resolve(path: &Path) -> PathBuf {
+pub(crate) fn resolve(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let from_ancestor = |ancestor: &Path| {
         let mut resolved = ancestor.canonicalize().ok()?;
@@ -46,47 +48,121 @@ fn resolve(path: &Path) -> PathBuf {
 /// assert!(path.exists());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub struct OutputFile(Destination);
+pub struct OutputFile {
+    destination: Destination,
+    path: PathBuf,
+}
 
 enum Destination {
     Regular(Draft),
-    /// A pipe or a device, which must not be replaced.
-    Special(File),
+    /// A pipe, a device or one of the process's open streams, which must not be replaced.
+    Stream(Blocking<File>),
+}
+
+/// What tells one regular file from another, however it is named.
+fn identity(metadata: io::Result<Metadata>) -> Option<(u64, u64)> {
+    metadata.ok().filter(Metadata::is_file).map(|file| (file.dev(), file.ino()))
+}
+
+/// On macOS the metadata of `/dev/stdin` are not those of the file behind it.
+fn identity_of(path: &Path) -> Option<(u64, u64)> {
+    identity(stream_named_by(path).map_or_else(|| path.metadata(), |stream| stream.metadata()))
+}
+
+/// Standard output or standard error, if it already goes to the file at `path`.
+fn redirected_to(path: &Path) -> Option<File> {
+    let own = identity(path.metadata())?;
+    let streams =
+        [io::stdout().as_fd().try_clone_to_owned(), io::stderr().as_fd().try_clone_to_owned()];
+    streams
+        .into_iter()
+        .flatten()
+        .map(File::from)
+        .find(|stream| identity(stream.metadata()) == Some(own))
+}
+
+impl Project {
+    /// Checks that writing `output` would harm neither one of `inputs`, nor this project's ledger,
+    /// registers, briefs and build logs. Files are told apart by identity, not by name.
+    ///
+    /// # Errors
+    ///
+    /// With [`crate::ErrorKind::Refused`] if it would.
+    pub fn check_output(&self, output: &Path, inputs: &[PathBuf]) -> Result<()> {
+        refuse_runner_folder(Some(self), output)?;
+        let Some(own) = identity_of(output) else { return Ok(()) };
+        let is_among = |paths: &[PathBuf]| paths.iter().any(|path| identity_of(path) == Some(own));
+        if is_among(inputs) {
+            return Err(Error::refused(output, "this command reads that file; choose another"));
+        }
+        if is_among(&self.own_files()) {
+            let reason =
+                "it is the team's ledger, register, brief or build log; choose another file";
+            return Err(Error::refused(output, reason));
+        }
+        Ok(())
+    }
 }
 
 impl OutputFile {
-    /// Starts the file, following a link to it. A path under `.agentteams` is refused.
+    /// Starts the file, following a link to it. A pipe, a device or one of the process's open
+    /// streams, such as `/dev/stdout`, is written to as it is.
+    ///
+    /// # Errors
+    ///
+    /// If the path is under `.agentteams`, or cannot be written.
     pub fn create(project: &Project, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         refuse_runner_folder(Some(project), path)?;
-        let cannot_write = |cause| Error::io("write", path, cause);
-        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-            let special = File::options().write(true).open(path).map_err(cannot_write)?;
-            return Ok(Self(Destination::Special(special)));
-        }
-        let target = resolve(path);
-        let (Some(folder), Some(name)) = (target.parent(), target.file_name()) else {
-            return Err(cannot_write(io::ErrorKind::IsADirectory.into()));
+        let destination = if let Some(stream) =
+            stream_named_by(path).or_else(|| redirected_to(path))
+        {
+            Destination::Stream(Blocking(stream))
+        } else if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            let special = File::options().write(true).open(path);
+            Destination::Stream(Blocking(special.map_err(|cause| Error::io("write", path, cause))?))
+        } else {
+            Destination::Regular(Draft::new(DirEntry::at(&resolve(path))?)?)
         };
-        let entry = DirEntry::new(File::open(folder).map_err(cannot_write)?, folder, name);
-        Ok(Self(Destination::Regular(Draft::new(entry)?)))
+        Ok(Self { destination, path: path.to_owned() })
+    }
+
+    /// Writes to an open stream, and waits for its reader even if the stream is non-blocking.
+    /// Errors call it `name`.
+    ///
+    /// # Errors
+    ///
+    /// If the process has too many open files.
+    pub fn of_stream(stream: impl AsFd, name: &str) -> Result<Self> {
+        let path = PathBuf::from(name);
+        let handle = stream
+            .as_fd()
+            .try_clone_to_owned()
+            .map_err(|cause| Error::io("write", &path, cause))?;
+        Ok(Self { destination: Destination::Stream(Blocking(handle.into())), path })
     }
 
     /// Puts the file in place. Without this call nothing changes.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be made durable or renamed. The one before it is then left as it was.
     pub fn finish(self) -> Result<()> {
-        match self.0 {
+        match self.destination {
             Destination::Regular(draft) => draft.replace(),
-            Destination::Special(_) => Ok(()),
+            Destination::Stream(_) => Ok(()),
         }
     }
 }
 
+/// A failure keeps its kind, and wraps an [`Error`] that names the file.
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match &mut self.0 {
+        let written = match &mut self.destination {
             Destination::Regular(draft) => draft.file().write(bytes),
-            Destination::Special(file) => file.write(bytes),
-        }
+            Destination::Stream(stream) => stream.write(bytes),
+        };
+        written.map_err(|cause| io::Error::new(cause.kind(), Error::io("write", &self.path, cause)))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -14,14 +14,22 @@ pub(crate) const LEDGER: &str = ".agentteams/proposal-ledger.jsonl";
 pub(crate) const HEAD: &str = ".agentteams/proposal-ledger.head";
 pub(crate) const DISPATCHES: &str = ".agentteams/dispatches.jsonl";
 
+pub(crate) const REGISTER_NAME: &str = "mcp-needs.csv";
+pub(super) const BUILD_LOG_NAME: &str = "build-log.json";
+/// In the order of preference. The last is often a stub.
+pub(super) const BRIEFS: [&str; 3] =
+    [".agentteams/brief.json", "brief.json", ".github/agents/_build-description.json"];
+
 /// Where the frameworks keep a team's register and build log, in the order of preference.
-const REFERENCE_FOLDERS: [&str; 6] = [
+const REFERENCE_FOLDERS: [&str; 8] = [
     "references",
     ".claude/agents/references",
     ".github/agents/references",
     ".goose/references",
     ".codex/agents/references",
     ".goose/recipes/references",
+    ".grok/agents/references",
+    ".agents/references",
 ];
 
 /// The folder that holds an agent team's ledger, brief and register.
@@ -69,7 +77,32 @@ impl Project {
         candidates.filter(|path| path.symlink_metadata().is_ok()).collect()
     }
 
-    /// The place of `path`, refused unless its folder is inside the project. `None` if that
+    /// The files that make up the team and its record, as far as they exist.
+    pub(crate) fn own_files(&self) -> Vec<PathBuf> {
+        let in_root =
+            [LEDGER, HEAD, DISPATCHES].into_iter().chain(BRIEFS).map(|name| self.root.join(name));
+        let in_root = in_root.filter(|path| self.has_files() && path.symlink_metadata().is_ok());
+        in_root
+            .chain(
+                [REGISTER_NAME, BUILD_LOG_NAME]
+                    .into_iter()
+                    .flat_map(|name| self.reference_files(name)),
+            )
+            .collect()
+    }
+
+    /// Whether anything here suggests that a team has been made or has worked.
+    pub(crate) fn has_sign_of_team(&self) -> bool {
+        self.root.join(RUNNER_FOLDER).exists() || !self.own_files().is_empty()
+    }
+
+    /// Whether a runner serves this project, or has done so and left its traces.
+    pub fn has_runner(&self) -> bool {
+        let exists = |name| self.root.join(RUNNER_FOLDER).join(name).symlink_metadata().is_ok();
+        self.has_files() && (exists("runner.lock") || exists("runner.heartbeat"))
+    }
+
+    /// The entry of `path`, refused unless its folder is inside the project. `None` if that
     /// folder does not exist. A relative path starts at the root.
     pub(crate) fn confine(&self, path: impl AsRef<Path>) -> Result<Option<DirEntry>> {
         if !self.has_files() {

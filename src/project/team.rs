@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer};
 
+use super::root::{BRIEFS, BUILD_LOG_NAME, Project};
 use crate::base::fs::{JsonFile, Origin};
 use crate::error::{Error, Remedy, Result};
-use crate::project::Project;
 
-const BRIEFS: [&str; 2] = ["brief.json", ".github/agents/_build-description.json"];
-const BUILD_LOG: &str = "build-log.json";
+pub(crate) const EXPERT_SUFFIX: &str = "-expert";
 pub(crate) const ORCHESTRATOR_ONLY: &str = "orchestrator-only";
 
 /// Where a team's brief and build log are. Each job reads only the keys that it needs.
@@ -18,12 +17,16 @@ pub struct Team {
     project: Project,
     brief: Option<PathBuf>,
     build_log: Option<PathBuf>,
+    framework: Option<String>,
 }
 
 /// The agents that were generated, and for which framework.
 #[derive(Default, Deserialize)]
 pub(crate) struct Roster {
+    #[serde(skip)]
+    pub(crate) path: PathBuf,
     pub(crate) framework: Option<String>,
+    write_policy: Option<String>,
     #[serde(default, rename = "agent_slug_list", deserialize_with = "null_as_default")]
     pub(crate) agents: Vec<String>,
     #[serde(default, deserialize_with = "null_as_default")]
@@ -32,16 +35,16 @@ pub(crate) struct Roster {
 
 /// The brief's say on who may write.
 #[derive(Deserialize)]
-pub(crate) struct WritePolicy {
+struct WritePolicy {
     write_policy: Option<String>,
     write_policy_frameworks: Option<Vec<String>>,
 }
 
 impl Team {
-    /// The project's team. The brief is `brief.json`, or else
-    /// `.github/agents/_build-description.json`; the build log is in a `references` folder.
+    /// The project's team. The brief is the first of `.agentteams/brief.json`, `brief.json` and
+    /// `.github/agents/_build-description.json`. The build logs are in the `references` folders.
     pub fn of(project: &Project) -> Self {
-        Self { project: project.clone(), brief: None, build_log: None }
+        Self { project: project.clone(), brief: None, build_log: None, framework: None }
     }
 
     /// Reads this brief instead.
@@ -56,9 +59,55 @@ impl Team {
         Self { build_log: Some(path.into()), ..self }
     }
 
+    /// Takes this framework's build log, if the project has several. Without it, the one under the
+    /// write policy is taken, or else the first.
+    #[must_use]
+    pub fn for_framework(self, framework: impl Into<String>) -> Self {
+        Self { framework: Some(framework.into()), ..self }
+    }
+
     /// The framework in the build log, if there is a build log and it names one.
+    ///
+    /// # Errors
+    ///
+    /// If a build log cannot be read.
     pub fn framework(&self) -> Result<Option<String>> {
         Ok(self.read_roster()?.and_then(|roster| roster.framework))
+    }
+
+    /// The brief that is used, if there is one.
+    pub fn brief_path(&self) -> Option<PathBuf> {
+        let mut found = BRIEFS
+            .iter()
+            .filter(|_| self.project.has_files())
+            .map(|name| self.project.root().join(name));
+        self.brief.clone().or_else(|| found.find(|path| path.symlink_metadata().is_ok()))
+    }
+
+    /// A warning if the brief that was found is likely to be a stub.
+    pub fn brief_warning(&self) -> Option<String> {
+        let stub =
+            self.brief_path().filter(|path| self.brief.is_none() && path.ends_with(BRIEFS[2]))?;
+        Some(format!(
+            "The brief is {}, which is often a stub without the write policy and the allowlists. \
+             Name the real one with --brief.",
+            stub.display()
+        ))
+    }
+
+    /// A warning if there are several build logs, and no framework says which is meant.
+    pub fn build_log_warning(&self) -> Option<String> {
+        let (rosters, chosen) = (self.read_rosters().ok()?, self.read_roster().ok()??);
+        let is_as_asked = self.framework.is_some() && self.framework == chosen.framework;
+        let frameworks: Vec<_> =
+            rosters.iter().map(|roster| roster.framework.as_deref().unwrap_or("?")).collect();
+        (rosters.len() > 1 && !is_as_asked).then(|| {
+            format!(
+                "There are several build logs ({}), and {} is used. Choose one with --framework.",
+                frameworks.join(", "),
+                chosen.path.display()
+            )
+        })
     }
 
     pub(crate) fn project(&self) -> &Project {
@@ -66,50 +115,74 @@ impl Team {
     }
 
     pub(crate) fn read_brief(&self) -> Result<JsonFile> {
-        if let Some(path) = &self.brief {
-            return JsonFile::read(path, Origin::Named);
-        }
-        let root = self.project.root();
-        match BRIEFS.iter().map(|name| root.join(name)).find(|path| path.symlink_metadata().is_ok())
-        {
-            Some(path) => JsonFile::read(&path, Origin::Found),
-            None => Err(Error::not_found(format!(
-                "{} has no {}",
-                root.display(),
-                BRIEFS.join(" and no ")
-            ))
-            .with_remedy(Remedy::NameBrief)),
-        }
+        let Some(path) = self.brief_path() else {
+            let message =
+                format!("{} has no {}", self.project.root().display(), BRIEFS.join(" and no "));
+            return Err(Error::not_found(message).with_remedy(Remedy::NameBrief));
+        };
+        JsonFile::read(&path, if self.brief.is_some() { Origin::Named } else { Origin::Found })
     }
 
-    pub(crate) fn build_log_path(&self) -> Option<PathBuf> {
-        self.build_log
-            .clone()
-            .or_else(|| self.project.reference_files(BUILD_LOG).into_iter().next())
+    /// Every build log's.
+    pub(crate) fn read_rosters(&self) -> Result<Vec<Roster>> {
+        let (paths, origin) = match &self.build_log {
+            Some(path) => (vec![path.clone()], Origin::Named),
+            None => (self.project.reference_files(BUILD_LOG_NAME), Origin::Found),
+        };
+        let read = |path: PathBuf| {
+            let roster = JsonFile::read(&path, origin)?.parse()?;
+            Ok(Roster { path, ..roster })
+        };
+        paths.into_iter().map(read).collect()
     }
 
     /// `None` if there is no build log.
     pub(crate) fn read_roster(&self) -> Result<Option<Roster>> {
-        let origin = if self.build_log.is_some() { Origin::Named } else { Origin::Found };
-        self.build_log_path().map(|path| JsonFile::read(&path, origin)?.parse()).transpose()
+        let mut rosters = self.read_rosters()?;
+        if rosters.len() < 2 {
+            return Ok(rosters.pop());
+        }
+        let asked_for =
+            |roster: &Roster| self.framework.is_some() && roster.framework == self.framework;
+        let under_policy = || {
+            let brief = self
+                .read_brief()
+                .unwrap_or_else(|_| JsonFile::new(self.project.root(), "{}".to_owned()));
+            rosters.iter().position(|roster| roster.is_under_write_policy(&brief).unwrap_or(false))
+        };
+        let chosen = rosters.iter().position(asked_for).or_else(under_policy);
+        Ok(Some(rosters.swap_remove(chosen.unwrap_or(0))))
     }
 }
 
 impl Roster {
     pub(crate) fn expert_of(component: &str) -> String {
-        format!("{component}-expert")
+        format!("{component}{EXPERT_SUFFIX}")
+    }
+
+    /// The policy that holds for `framework`: the strict one if the brief or this build log has it.
+    pub(crate) fn write_policy(
+        &self,
+        brief: &JsonFile,
+        framework: Option<&str>,
+    ) -> Result<Option<String>> {
+        let WritePolicy { write_policy, write_policy_frameworks } = brief.parse()?;
+        let applies = write_policy_frameworks
+            .is_none_or(|listed| listed.iter().any(|own| Some(own.as_str()) == framework));
+        let is_own = self.framework.is_none() || self.framework.as_deref() == framework;
+        let of_build =
+            self.write_policy.clone().filter(|policy| is_own && policy == ORCHESTRATOR_ONLY);
+        Ok(of_build.or(write_policy.filter(|_| applies)))
+    }
+
+    pub(crate) fn is_under_write_policy(&self, brief: &JsonFile) -> Result<bool> {
+        Ok(self.write_policy(brief, self.framework.as_deref())?.as_deref()
+            == Some(ORCHESTRATOR_ONLY))
     }
 }
 
-impl WritePolicy {
-    /// The policy that holds for `framework`.
-    pub(crate) fn for_framework(&self, framework: Option<&str>) -> Option<&str> {
-        let applies = match &self.write_policy_frameworks {
-            Some(frameworks) => frameworks.iter().any(|own| Some(own.as_str()) == framework),
-            None => true,
-        };
-        self.write_policy.as_deref().filter(|_| applies)
-    }
+pub(crate) fn is_orchestrator(agent: &str) -> bool {
+    matches!(agent, "orchestrator" | "bridge-orchestrator")
 }
 
 /// For keys where null means the same as absent.

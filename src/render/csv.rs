@@ -1,20 +1,20 @@
-//! The report as CSV.
+//! Reports as CSV.
 
-use crate::base::text::{csv_text, shell_join};
+use csv::{QuoteStyle, WriterBuilder};
+
+use crate::base::text::units;
+use crate::base::text::{counted, inert_cell, owned_text, shell_join};
 use crate::report::Report;
 
-const HEADER: &str =
-    "agent,command,count,total_ms,median_ms,p95_ms,max_ms,failed,first_line,last_line\n";
-
-/// A record for each repeated command. It does not hold the verdict, so check that as well.
+/// A record for each repeated command. It holds neither the verdict nor the one-off runs, so see
+/// [`csv_note`] and check the verdict as well.
 pub fn csv(report: &Report) -> String {
-    let optional = |value: Option<u64>| value.map(|value| value.to_string()).unwrap_or_default();
-    let mut csv = HEADER.to_owned();
+    let mut records = Vec::new();
     for (agent, figures) in &report.agents {
         for command in &figures.commands {
-            let cells = [
-                csv_text(agent),
-                csv_text(&shell_join(&command.prefix)),
+            records.push(vec![
+                inert_cell(agent).into_owned(),
+                inert_cell(&shell_join(&command.prefix)).into_owned(),
                 command.count.to_string(),
                 command.total_ms.to_string(),
                 optional(command.median_ms),
@@ -23,10 +23,43 @@ pub fn csv(report: &Report) -> String {
                 command.failed.to_string(),
                 command.first_line.to_string(),
                 command.last_line.to_string(),
-            ];
-            csv += &cells.join(",");
-            csv.push('\n');
+            ]);
         }
     }
-    csv
+    table(
+        "agent,command,count,total_ms,median_ms,p95_ms,max_ms,failed,first_line,last_line",
+        records,
+    )
+}
+
+/// How much time [`csv()`] leaves out, if it leaves out any run.
+pub fn csv_note(report: &Report) -> Option<String> {
+    let (mut runs, mut time, mut all_time) = (0, 0, 0);
+    for agent in report.agents.values() {
+        runs += agent.runs.count - agent.commands.iter().map(|command| command.count).sum::<u64>();
+        time += agent.one_off_ms();
+        all_time += agent.runs.total_ms;
+    }
+    (runs > 0).then(|| {
+        format!(
+            "The CSV leaves out {} that took {} ({} of all run time). --min-repeats 1 lists them.",
+            counted(runs, "one-off run"),
+            units::duration(time),
+            units::share(time, all_time)
+        )
+    })
+}
+
+fn optional(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// All text is quoted, so that a reader that guesses from the first records guesses right.
+fn table(header: &str, records: Vec<Vec<String>>) -> String {
+    let start = format!("{header}\n").into_bytes();
+    let mut writer = WriterBuilder::new().quote_style(QuoteStyle::NonNumeric).from_writer(start);
+    for record in records {
+        writer.write_record(record).expect("a Vec accepts records of one length");
+    }
+    owned_text(writer.into_inner().expect("a Vec accepts any bytes"))
 }

@@ -1,6 +1,6 @@
 //! A table before it has a format. All its text is printable and cut to length.
 
-use super::units;
+use crate::base::text::units;
 use crate::base::text::{clipped, shell_join, thousands};
 
 /// The most rows that one table shows of one agent.

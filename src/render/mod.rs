@@ -18,9 +18,8 @@ mod html;
 mod markdown;
 mod sections;
 mod terminal;
-mod units;
 
-pub use csv::csv;
+pub use self::csv::{csv, csv_note};
 pub use html::html;
 pub use markdown::markdown;
 pub use terminal::{Style, ToText};

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::grid::{Cell, Grid, ROWS_SHOWN};
-use super::units;
+use crate::base::text::units;
 use crate::base::text::{clipped, counted, printable, thousands};
 use crate::base::time::Time;
 use crate::ledger::chain::{Explained, Verdict};

@@ -1,8 +1,11 @@
 //! Holds a ledger's figures to limits, as a gate in CI.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
-use super::{CommandFigures, Report, ReportOptions};
+use super::{AgentFigures, CommandFigures, Report, ReportOptions};
+use crate::base::text::counted;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
@@ -21,6 +24,8 @@ pub struct Budgets {
     pub max_unfinished: Option<u64>,
     /// For the incidents of all agents together.
     pub max_incidents: Option<u64>,
+    /// For the refusals of all agents together.
+    pub max_refused: Option<u64>,
 }
 
 /// A figure that can have a limit.
@@ -41,6 +46,8 @@ pub enum Figure {
     /// The rise of a command's median, in percent. It is infinite, and null in JSON, from a median
     /// of 0.
     Slowdown,
+    /// The number of refusals.
+    Refused,
 }
 
 /// A figure that is over its limit.
@@ -74,7 +81,11 @@ pub struct BudgetCheck {
     pub breaches: Vec<Breach>,
 }
 
-/// Checks a ledger without a key, and holds its figures to `budgets`.
+/// Checks a ledger, and holds its figures to `budgets`.
+///
+/// # Errors
+///
+/// As for [`super::build`], and if there is neither a ledger nor a finding.
 pub fn check(ledger: &Ledger, options: &ReportOptions, budgets: &Budgets) -> Result<BudgetCheck> {
     require_percentage("--max-failure-rate", budgets.max_failure_rate, 100.0)?;
     let Report { mut verdict, agents, incidents, .. } = Report::without_register(ledger, options)?;
@@ -85,6 +96,8 @@ pub fn check(ledger: &Ledger, options: &ReportOptions, budgets: &Budgets) -> Res
                 .to_owned(),
         );
     }
+
+    verdict.warnings.extend(unchecked(&agents, budgets, options.min_repeats.get()));
 
     let mut breaches = Vec::new();
     for (agent, figures) in &agents {
@@ -101,12 +114,50 @@ pub fn check(ledger: &Ledger, options: &ReportOptions, budgets: &Budgets) -> Res
         Some(incidents.count),
         budgets.max_incidents,
     ));
+    let refused = agents.values().map(|agent| agent.refused).sum();
+    breaches.extend(Breach::of_count(Figure::Refused, Some(refused), budgets.max_refused));
     Ok(BudgetCheck {
         ok: verdict.is_consistent() && breaches.is_empty(),
         verdict,
         commands_checked: agents.values().map(|agent| agent.commands.len() as u64).sum(),
         breaches,
     })
+}
+
+/// What the budgets for commands did not reach. Otherwise "all met" would say more than is known.
+fn unchecked(
+    agents: &BTreeMap<String, AgentFigures>,
+    budgets: &Budgets,
+    min_repeats: u64,
+) -> Vec<String> {
+    let limits_time = budgets.max_median_ms.is_some() || budgets.max_p95_ms.is_some();
+    if !limits_time && budgets.max_failure_rate.is_none() {
+        return Vec::new();
+    }
+    let commands = || agents.values().flat_map(|agent| &agent.commands);
+    let mut warnings = Vec::new();
+    if commands().next().is_none() {
+        warnings.push(
+            "No command was repeated, so the budgets for commands checked nothing.".to_owned(),
+        );
+    }
+    let untimed = commands().filter(|command| command.median_ms.is_none()).count() as u64;
+    if limits_time && untimed > 0 {
+        warnings.push(format!(
+            "{} had no timed run, so the budgets for time checked nothing there.",
+            counted(untimed, "repeated command")
+        ));
+    }
+    let all_runs: u64 = agents.values().map(|agent| agent.runs.count).sum();
+    let left_out = all_runs - commands().map(|command| command.count).sum::<u64>();
+    if left_out > 0 {
+        warnings.push(format!(
+            "The budgets for commands left out {} of commands that ran fewer than {min_repeats} \
+             times. Include them with --min-repeats 1, or --group-by shape.",
+            counted(left_out, "run")
+        ));
+    }
+    warnings
 }
 
 fn command_breaches(command: &CommandFigures, budgets: &Budgets) -> impl Iterator<Item = Breach> {

@@ -1,6 +1,6 @@
 //! The report itself.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -10,11 +10,15 @@ use super::measure::Measured;
 use super::options::{ReportOptions, Settings};
 use super::summary;
 use crate::base::byte_map::ByteMap;
+use crate::base::text::{clipped, likely_meant};
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::filter::Filter;
 use crate::project::register::{RegisterFile, RegisterRow, Status};
+
+/// How many of a register's idle agents are compared with the active ones, to find a mistyped name.
+const MAX_NAMES_CHECKED: usize = 200;
 
 /// A ledger's verdict and figures. It serialises as `report --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -51,6 +55,15 @@ pub struct Report {
 pub fn build(ledger: &Ledger, options: &ReportOptions) -> Result<Report> {
     let register = RegisterFile::read(ledger.project(), options.register.as_deref())?;
     let mut report = Report::without_register(ledger, options)?;
+    if ledger.is_own()
+        && !report.verdict.diagnosis.has_ledger
+        && !ledger.project().has_sign_of_team()
+    {
+        let root = ledger.project().root().display();
+        report.verdict.warnings.push(format!(
+            "{root} has no ledger, brief, build log or register. Is it the team's root folder?"
+        ));
+    }
     if let Some(register) = register {
         report.add_register(register);
     }
@@ -101,6 +114,22 @@ impl Report {
     fn add_register(&mut self, register: RegisterFile) {
         self.register = Some(register.path().to_owned());
         self.verdict.warnings.extend(register.warnings);
+        let active: Vec<_> = self.agents.keys().cloned().collect();
+        let mut checked = HashSet::new();
+        for row in register
+            .sheet
+            .rows
+            .iter()
+            .filter(|row| row.is_open() && !self.agents.contains_key(row.agent()))
+        {
+            if checked.len() < MAX_NAMES_CHECKED
+                && checked.insert(row.agent())
+                && let Some(meant) = likely_meant(row.agent(), &active)
+            {
+                let (line, agent, meant) = (row.line(), clipped(row.agent()), clipped(meant));
+                self.verdict.warnings.push(format!("Register line {line} names the agent {agent:?}, which has no row that was counted. Is it {meant:?}?"));
+            }
+        }
         for row in
             register.sheet.rows.into_iter().filter(|row| self.filter.keeps_agent(row.agent()))
         {

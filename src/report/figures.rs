@@ -41,6 +41,17 @@ pub struct AgentFigures {
     pub(crate) one_offs: Vec<CommandFigures>,
 }
 
+impl AgentFigures {
+    /// The time of the runs that no listed command holds.
+    pub(crate) fn one_off_ms(&self) -> u128 {
+        self.runs.total_ms - self.commands.iter().map(|command| command.total_ms).sum::<u128>()
+    }
+
+    pub(crate) fn gate_ms(&self) -> u128 {
+        self.gates.iter().map(|gate| gate.total_ms).sum()
+    }
+}
+
 /// A group of runs.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]

@@ -2,55 +2,37 @@
 
 use std::io::Write;
 
-use crate::base::text::{csv_text, shell_join};
+use super::record::{COLUMNS, Value, command_line, record};
+use crate::base::text::{csv_text, owned_text};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::filter::{Filter, RowFilter};
-use crate::ledger::json::{Json, string};
+use crate::ledger::json::string;
 use crate::ledger::pass::{self, Batcher, Line, Visitor};
-use crate::ledger::row::Field;
-
-const COLUMNS: [&str; 11] = [
-    "line",
-    "time",
-    "agent",
-    "action",
-    "command",
-    "exit",
-    "duration_ms",
-    "failed",
-    "bytes",
-    "path",
-    "reason",
-];
 
 /// The syntax of exported records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ExportFormat {
-    /// With a header. An absent value is an empty cell.
+    /// With a header. An absent value is an empty cell, and a list is JSON text.
     Csv,
     /// An object a line. An absent value is null.
     Jsonl,
+    /// Typed columns in zstd pages: a UTC timestamp, 64-bit integers and real lists.
+    #[cfg(feature = "parquet")]
+    Parquet,
 }
 
-enum Cell<'a> {
-    /// A number or a boolean, which both formats spell alike.
-    Bare(&'a [u8]),
-    Text(String),
-}
-
-struct Exporter<'a> {
-    filter: &'a RowFilter,
-    format: ExportFormat,
-    records: Vec<u8>,
-}
-
-/// Checks a ledger without a key, and writes a record for each readable row that passes `filter`.
+/// Checks a ledger, and writes a record for each readable row that passes `filter`.
 ///
 /// The fields are `line`, `time`, `agent`, `action`, `command`, `exit`, `duration_ms`, `failed`,
-/// `bytes`, `path` and `reason`. Records are written before the verdict is known.
+/// `bytes`, `path`, `reason`, `argv`, `undeclared_writes`, `survivors_killed`, `purpose` and
+/// `gates`. Records are written before the verdict is known.
+///
+/// # Errors
+///
+/// If there is neither a ledger nor a finding, or reading or writing fails.
 pub fn export(
     ledger: &Ledger,
     filter: &Filter,
@@ -58,36 +40,32 @@ pub fn export(
     output: &mut (dyn Write + Send),
 ) -> Result<Verdict> {
     let filter = filter.compile()?;
-    if format == ExportFormat::Csv {
-        writeln!(output, "{}", COLUMNS.join(",")).map_err(Error::output)?;
-    }
-    let new_exporter = || Exporter { filter: &filter, format, records: Vec::new() };
+    let write_record = match format {
+        ExportFormat::Csv => {
+            // DuckDB and others guess the quote character from the first lines, so one shows it.
+            let [names @ .., last] = COLUMNS;
+            writeln!(output, "{},\"{last}\"", names.join(",")).map_err(Error::output)?;
+            write_csv
+        }
+        ExportFormat::Jsonl => write_jsonl,
+        #[cfg(feature = "parquet")]
+        ExportFormat::Parquet => return super::parquet::export(ledger, &filter, output),
+    };
+    let new_exporter = || Exporter { filter: &filter, write_record, records: Vec::new() };
     pass::stream(ledger, new_exporter, |text| output.write_all(&text).map_err(Error::output))
+}
+
+struct Exporter<'a> {
+    filter: &'a RowFilter,
+    write_record: fn(&Line, &mut Vec<u8>),
+    records: Vec<u8>,
 }
 
 impl Visitor for Exporter<'_> {
     fn visit(&mut self, line: &Line) {
-        if !self.filter.keeps(line) {
-            return;
+        if self.filter.keeps(line) {
+            (self.write_record)(line, &mut self.records);
         }
-        let row = &line.row;
-        let text = |field| row.raw_str(field).map(|text| Cell::Text(string::decode(text)));
-        let number = |field| row.get(field).map(|number| Cell::Bare(number.0));
-        let line_number = line.number.to_string();
-        let failed: &[u8] = if row.failures().any() { b"true" } else { b"false" };
-        self.write_record([
-            Some(Cell::Bare(line_number.as_bytes())),
-            text(Field::Time),
-            Some(Cell::Text(string::decode(row.agent()))),
-            text(Field::Action),
-            row.argv().map(|argv| Cell::Text(shell_join(argv.iter().map(Json::text)))),
-            number(Field::Exit),
-            number(Field::DurationMs),
-            row.run().map(|_| Cell::Bare(failed)),
-            number(Field::Bytes),
-            text(Field::Path),
-            text(Field::Reason),
-        ]);
     }
 }
 
@@ -95,32 +73,87 @@ impl Batcher for Exporter<'_> {
     type Batch = Vec<u8>;
 
     fn take_batch(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.records)
+        let next = Vec::with_capacity(self.records.len());
+        std::mem::replace(&mut self.records, next)
     }
 }
 
-impl Exporter<'_> {
-    fn write_record(&mut self, cells: [Option<Cell>; COLUMNS.len()]) {
-        let out = &mut self.records;
-        let is_json = self.format == ExportFormat::Jsonl;
-        for (index, (column, cell)) in COLUMNS.iter().zip(cells).enumerate() {
-            if index > 0 {
-                out.push(b',');
-            } else if is_json {
-                out.push(b'{');
-            }
-            if is_json {
-                string::push_quoted(out, column);
-                out.push(b':');
-            }
-            match cell {
-                Some(Cell::Bare(bytes)) => out.extend_from_slice(bytes),
-                Some(Cell::Text(text)) if is_json => string::push_quoted(out, &text),
-                Some(Cell::Text(text)) => out.extend_from_slice(csv_text(&text).as_bytes()),
-                None if is_json => out.extend_from_slice(b"null"),
-                None => {}
-            }
+fn write_jsonl(line: &Line, out: &mut Vec<u8>) {
+    for (index, (column, value)) in COLUMNS.iter().zip(record(line)).enumerate() {
+        out.extend_from_slice(if index == 0 { b"{\"" } else { b",\"" });
+        out.extend_from_slice(column.as_bytes());
+        out.extend_from_slice(b"\":");
+        match value {
+            Some(value) => write_json(value, out),
+            None => out.extend_from_slice(b"null"),
         }
-        out.extend_from_slice(if is_json { b"}\n" } else { b"\n" });
     }
+    out.extend_from_slice(b"}\n");
+}
+
+fn write_csv(line: &Line, out: &mut Vec<u8>) {
+    for (index, value) in record(line).into_iter().enumerate() {
+        if index > 0 {
+            out.push(b',');
+        }
+        let text = match value {
+            None => continue,
+            Some(Value::Text(text) | Value::Time(text, _)) => string::decode(text),
+            Some(Value::Command(argv)) => command_line(argv),
+            Some(list @ (Value::Texts(_) | Value::Gates(_))) => {
+                let mut json = Vec::new();
+                write_json(list, &mut json);
+                owned_text(json)
+            }
+            Some(bare) => {
+                write_json(bare, out);
+                continue;
+            }
+        };
+        out.extend_from_slice(csv_text(&text).as_bytes());
+    }
+    out.push(b'\n');
+}
+
+fn write_json(value: Value, out: &mut Vec<u8>) {
+    let number =
+        |number: u64, out: &mut Vec<u8>| write!(out, "{number}").expect("a Vec accepts any bytes");
+    match value {
+        Value::Line(line) => number(line, out),
+        Value::Text(text) | Value::Time(text, _) => string::push_strict(out, text),
+        Value::Command(argv) => string::push_quoted(out, &command_line(argv)),
+        Value::Integer(digits) => out.extend_from_slice(digits.0),
+        Value::Bool(truth) => out.extend_from_slice(if truth { b"true" } else { b"false" }),
+        Value::Texts(list) => write_list(list.items(), out, |item, out| match item.raw_str() {
+            Some(text) => string::push_strict(out, text),
+            None => string::push_quoted(out, &item.text()),
+        }),
+        Value::Gates(row) => write_list(row.gates(), out, |gate, out| {
+            out.extend_from_slice(b"{\"gate\":");
+            string::push_strict(out, gate.name);
+            out.extend_from_slice(b",\"exit\":");
+            out.extend_from_slice(gate.exit.map_or(b"null", |exit| exit.0));
+            out.extend_from_slice(b",\"duration_ms\":");
+            match gate.duration_ms {
+                Some(duration_ms) => number(duration_ms, out),
+                None => out.extend_from_slice(b"null"),
+            }
+            out.push(b'}');
+        }),
+    }
+}
+
+fn write_list<T>(
+    items: impl Iterator<Item = T>,
+    out: &mut Vec<u8>,
+    write_item: impl Fn(T, &mut Vec<u8>),
+) {
+    out.push(b'[');
+    for (index, item) in items.enumerate() {
+        if index > 0 {
+            out.push(b',');
+        }
+        write_item(item, out);
+    }
+    out.push(b']');
 }

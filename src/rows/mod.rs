@@ -1,10 +1,15 @@
 //! Jobs that stream rows out in line order, instead of summing them up.
 
 mod export;
+mod log;
+mod narrate;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod record;
 mod show;
 mod visit;
 
 pub use export::{ExportFormat, export};
+pub use log::{LogOptions, Logged, log};
 pub use show::{ShowFormat, show};
-
 pub use visit::{Fold, Row, fold};

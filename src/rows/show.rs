@@ -2,19 +2,20 @@
 
 use std::io::Write;
 
-use crate::base::text::{clipped, owned_text, shell_join};
+use super::record::command_line;
+use crate::base::text::{clipped, owned_text};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
-use crate::ledger::json::{Json, string};
+use crate::ledger::json::string;
 use crate::ledger::lines::{LineRange, LineSet};
 use crate::ledger::pass::{self, Batcher, Line, Visitor};
 
-/// How [`show`] prints a row.
+/// How [`show`] and [`super::log`] print a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ShowFormat {
-    /// A field a line, escaped and cut at 200 characters.
+    /// For people. Each field is escaped, and cut at 200 characters.
     Text,
     /// `{"line", "row"}` on one line. An unreadable line has a null `row`, and its `text`.
     Jsonl,
@@ -26,9 +27,11 @@ struct Printer<'a> {
     printed: Vec<u8>,
 }
 
-/// Checks a ledger without a key, and writes the chosen lines, in line order and once each.
+/// Checks a ledger, and writes the chosen lines, in line order and once each.
 ///
-/// A line past the end is an error, which is known only after the others were written.
+/// # Errors
+///
+/// If reading or writing fails, or a line is past the end. That is known only after the others were written.
 pub fn show(
     ledger: &Ledger,
     lines: &[LineRange],
@@ -50,6 +53,12 @@ pub fn show(
     }
 }
 
+pub(super) fn write_jsonl(line: &Line, out: &mut Vec<u8>) {
+    write!(out, "{{\"line\": {}, \"row\": ", line.number).expect("a Vec accepts any bytes");
+    line.row.json().push_strict(out);
+    out.extend_from_slice(b"}\n");
+}
+
 impl Printer<'_> {
     fn print(&mut self, text: &str) {
         self.printed.extend_from_slice(text.as_bytes());
@@ -62,14 +71,12 @@ impl Visitor for Printer<'_> {
             return;
         }
         if self.format == ShowFormat::Jsonl {
-            self.print(&format!("{{\"line\": {}, \"row\": ", line.number));
-            line.row.json().push_strict(&mut self.printed);
-            return self.print("}\n");
+            return write_jsonl(line, &mut self.printed);
         }
         self.print(&format!("line {}\n", line.number));
         for (key, value) in line.row.json().members() {
             let shown = match line.row.argv() {
-                Some(argv) if key.0 == b"\"argv\"" => shell_join(argv.iter().map(Json::text)),
+                Some(argv) if key.0 == b"\"argv\"" => command_line(argv),
                 _ => value.text(),
             };
             let field = format!("  {:<17}  {}", clipped(&key.text()), clipped(&shown));

@@ -13,8 +13,7 @@ use chain_writer::ChainWriter;
 use crate::base::fs::Draft;
 use crate::error::{Error, Result};
 use crate::ledger::sha256::HmacKey;
-use crate::project::register::REGISTER_NAME;
-use crate::project::{HEAD, LEDGER, Project, refuse_runner_folder};
+use crate::project::{HEAD, LEDGER, Project, REGISTER_NAME, refuse_runner_folder};
 
 /// Public on purpose: it signs nothing but synthetic rows.
 pub(crate) const KEY: &str = "sample-ledger-key-0123456789-abcdefghij";

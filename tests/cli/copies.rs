@@ -147,3 +147,24 @@ fn ten_million_broken_rows_fit_a_small_memory_cap() {
         .json();
     assert_eq!(verdict["findings_total"], 10_000_000);
 }
+
+#[test]
+fn a_sound_file_is_never_called_damaged() {
+    let scratch = Scratch::team();
+    scratch
+        .shell(&format!(
+            "(gzip < {LEDGER}; head -c 512 /dev/zero) > padded.gz; tar czf all.tgz {LEDGER}"
+        ))
+        .exits(0);
+    let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    encoder.window_log(28).unwrap();
+    std::io::Write::write_all(&mut encoder, &scratch.bytes(LEDGER)).unwrap();
+    scratch.put("long.zst", encoder.finish().unwrap());
+    for copy in ["padded.gz", "long.zst"] {
+        assert_eq!(scratch.json(&format!("verify --ledger {copy}"), 0)["rows"], 900);
+    }
+    assert_has(&scratch.run("verify --ledger all.tgz", 2).err, "a tar archive");
+    scratch
+        .put(LEDGER, "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n");
+    assert_has(&scratch.run("verify", 2).err, "Git LFS pointer");
+}

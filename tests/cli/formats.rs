@@ -61,6 +61,8 @@ fn no_output_holds_a_control_character_or_a_forged_verdict() {
     let formats = ["text", "json", "markdown", "csv", "html"]
         .map(|format| format!("report --format {format}"));
     let others = [
+        "log",
+        "log --json",
         "show 1",
         "show 1 --json",
         "export",

@@ -57,3 +57,30 @@ fn each_budget_passes_at_its_limit_and_names_a_breach() {
     scratch.edit_lines(|lines| drop(lines.pop()));
     scratch.run("check --max-incidents 0", 1);
 }
+
+#[test]
+fn a_window_counts_the_starts_that_no_run_anywhere_closes() {
+    let scratch = Scratch::with_rows(&[
+        start("build"),
+        run("build", 5),
+        start("migrate"),
+        start("test"),
+        run("test", 5),
+    ]);
+    scratch.run("check --lines 2-3 --max-unfinished 0", 3);
+    scratch.run("check --since 2026-10-01T01:00 --max-unfinished 0", 3);
+    scratch.run("check --lines 4-4 --max-unfinished 0", 0);
+}
+
+#[test]
+fn a_budget_says_what_it_did_not_reach() {
+    let untimed = with(run("x", 0), json!({"duration_ms": null}));
+    for (rows, warning) in [
+        (vec![run("deploy", 590_000)], "checked nothing"),
+        (vec![untimed; 2], "had no timed run"),
+        (vec![run("x", 1), run("x", 1), run("deploy", 590_000)], "left out 1 run"),
+    ] {
+        assert_has(&Scratch::with_rows(&rows).run("check --max-p95-ms 1000", 0).out, warning);
+    }
+    assert_has(&Scratch::new().run("report", 0).out, "Is it the team's root folder?");
+}

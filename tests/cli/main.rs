@@ -1,5 +1,7 @@
 //! The command, as users run it.
 
+mod accepted;
+mod agentteams;
 mod browser;
 mod catalog;
 mod copies;
@@ -7,8 +9,11 @@ mod docs;
 mod formats;
 mod gates;
 mod grouping;
+mod keys;
 mod live;
+mod log;
 mod need;
+mod output;
 mod paths;
 mod register;
 mod report;

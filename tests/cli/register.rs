@@ -170,3 +170,98 @@ fn the_stored_register_format_opens_whole() {
         ["=goal state", "goal;hover"]
     );
 }
+
+#[test]
+fn doubts_about_a_register_are_named() {
+    let scratch = Scratch::team();
+    let stray_quotes =
+        b"N-1,prover,\"big screen,,no,,,,,,open,\nN-2,prover,disk 3.5\",,no,,,,,,open,\n";
+    for (rows, warning) in [
+        (&stray_quotes[..], "line 2 has a quoted cell that seems to have swallowed"),
+        (b"N-1,prover,\xef\xee\xe8\xf1\xea,,no,,,,,,open,\n", "read as Windows-1252"),
+        (b"N-1,prover,x,,y,,,,,,open,\n", "\"y\" is neither yes nor no"),
+        (b"N-1,porver,x,,no,,,,,,open,\n", "Is it \"prover\"?"),
+    ] {
+        scratch.put(REGISTER, [COLUMNS.as_bytes(), b"\n", rows].concat());
+        for command in ["need list", "report"] {
+            assert_has(&scratch.run(command, 0).out, warning);
+        }
+    }
+    scratch.put(REGISTER, format!("{COLUMNS}\nN-1,prover,\"a, b,\nand c\",,TRUE,,,,,,open,\n"));
+    let listing = scratch.json("need list", 0);
+    assert_eq!(
+        [&listing["warnings"], &listing["rows"][0]["verified"]],
+        [&json!([]), &json!("yes")]
+    );
+}
+
+#[test]
+fn any_white_space_matches_a_space() {
+    let scratch = Scratch::team();
+    scratch.put(REGISTER, format!("{COLUMNS}\nN\u{a0}1,prover,goal\u{a0} state,,no,,,,,,open,\n"));
+    let note = scratch.json("need note --agent prover --capability 'goal state' --text slow", 0);
+    assert_eq!(note["id"], "N\u{a0}1");
+    assert_eq!(scratch.json("need show 'N 1'", 0)["notes"], json!(["slow"]));
+}
+
+#[test]
+fn a_read_only_register_is_left_alone() {
+    let scratch = Scratch::team();
+    scratch.shell(&format!("chmod 444 {REGISTER}")).exits(0);
+    assert_has(
+        &scratch.run("need note --agent prover --capability x --text y", 2).err,
+        "read-only",
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_edit_keeps_the_acl() {
+    const ACL: &str = "system.posix_acl_access";
+    // Tag, permissions and id, for the owner, user 1234, the group, the mask and the others.
+    let entries: [(u16, u16, u32); 5] =
+        [(1, 6, !0), (2, 6, 1234), (4, 4, !0), (16, 6, !0), (32, 4, !0)];
+    let mut acl = 2_u32.to_le_bytes().to_vec();
+    for (tag, permissions, id) in entries {
+        acl.extend(
+            [&tag.to_le_bytes()[..], &permissions.to_le_bytes(), &id.to_le_bytes()].concat(),
+        );
+    }
+    let scratch = Scratch::team();
+    let path = scratch.root.join(REGISTER);
+    if rustix::fs::setxattr(&path, ACL, &acl, rustix::fs::XattrFlags::empty()).is_err() {
+        return eprintln!("skipped: this file system has no ACLs");
+    }
+    scratch.run("need note --agent prover --capability x --text y", 0);
+    let mut kept = vec![0; acl.len()];
+    rustix::fs::getxattr(&path, ACL, &mut kept[..]).unwrap();
+    assert_eq!(kept, acl);
+}
+
+#[test]
+fn a_row_that_is_saved_during_the_scan_survives() {
+    let scratch = Scratch::team();
+    let project = ledgerscan::Project::open(&scratch.root).unwrap();
+    let (path, edited) = (
+        scratch.root.join(REGISTER),
+        scratch.text(REGISTER) + "N-9,analyst,typed,,no,,,,,,open,\n",
+    );
+    let ledger = ledgerscan::Ledger::of(&project)
+        .threads(1.try_into().unwrap())
+        .on_progress(move |_| std::fs::write(&path, &edited).unwrap());
+    ledgerscan::need::Register::of(&project)
+        .cite(&ledger, "N-2", &["lake".to_owned()], &Default::default())
+        .unwrap();
+    let saved = scratch.text(REGISTER);
+    assert!(saved.contains("N-9") && saved.contains("lake"), "{saved}");
+}
+
+#[test]
+fn a_case_that_was_refused_cannot_be_built() {
+    let scratch = Scratch::team();
+    assert_has(&scratch.run("need decide N-2", 2).err, "may need --reaches-network, --trust");
+    scratch.run("need decide N-2 --writes yes --save", 0);
+    scratch.run("need set N-2 --status built --security reviewed", 2);
+    scratch.put(REGISTER, scratch.text(REGISTER).replace(",refused,", ",built,"));
+    assert_has(&scratch.run("need audit", 3).out, "rules out a server");
+}

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use ledgerscan::internals::{head_for, mend};
+use ledgerscan::internals::{KEY, appended, head_for, mend};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -30,6 +30,12 @@ pub fn run(command: &str, duration_ms: u64) -> Value {
         "exit": 0,
         "duration_ms": duration_ms,
     })
+}
+
+/// The start of a run by `prover`.
+pub fn start(command: &str) -> Value {
+    let argv: Vec<_> = command.split(' ').collect();
+    json!({"action": "run-request-start", "agent": "prover", "argv": argv})
 }
 
 /// `object` with more members.
@@ -122,6 +128,31 @@ impl Scratch {
             mend(rows.iter().enumerate().map(line).collect::<String>().as_bytes(), |_| true);
         self.put(HEAD, head_for(&ledger));
         self.put(LEDGER, ledger);
+    }
+
+    /// Appends rows as the runner does: under its lock, and with a new head. They have the present
+    /// time unless they bring their own.
+    pub fn append(&self, rows: &[Value]) {
+        self.append_signed(rows, KEY);
+    }
+
+    pub fn append_signed(&self, rows: &[Value], key: &[u8]) {
+        let mut file = fs::File::options().append(true).open(self.root.join(LEDGER)).unwrap();
+        file.lock().unwrap();
+        let timed =
+            |row: &Value| with(json!({"time": ledgerscan::Time::now()}), row.clone()).to_string();
+        let (lines, head) = appended(&self.bytes(LEDGER), rows.iter().map(timed), key);
+        file.write_all(&lines).unwrap();
+        self.put("head.new", head);
+        fs::rename(self.root.join("head.new"), self.root.join(HEAD)).unwrap();
+    }
+
+    /// Leaves half a row, as a crash does, and goes on with `rows`. Gives the torn line's number.
+    pub fn tear(&self, rows: &[Value]) -> usize {
+        self.edit_lines(|lines| lines.push("{\"action\": \"run-req\n".to_owned()));
+        let torn = self.text(LEDGER).lines().count();
+        self.append(rows);
+        torn
     }
 
     pub fn edit_lines(&self, edit: impl FnOnce(&mut Vec<String>)) {

@@ -1,7 +1,11 @@
 //! Seeded property tests that hold each fast path equal to its plain twin.
 
+mod accepted;
+mod citations;
 mod hashing;
+mod patterns;
 mod register;
 mod rows;
 mod scan;
+mod starts;
 mod strategies;

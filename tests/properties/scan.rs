@@ -1,4 +1,5 @@
 use std::fs;
+use std::os::unix::fs::FileExt;
 
 use ledgerscan::internals::{Tuning, assert_scans_agree, head_for, mend};
 use ledgerscan::need::Register;
@@ -30,7 +31,8 @@ fn faults_at_the_seams_of_segments_within_a_chunk() {
     let rows = "{\"mac\": \"\", \"prev\": \"\", \"time\": \"2026-10-01\"}\n".repeat(2100);
     for broken in [0, 1, 2, 1022, 1023, 1024, 1025, 1026, 2048, 2099] {
         let text = mend(rows.as_bytes(), |line| line != broken);
-        let tuning = Tuning { chunk_bytes: 5000, ..Tuning::from_seed(broken as u64) };
+        // One chunk must hold all lines, or no segment would fill up.
+        let tuning = Tuning { chunk_bytes: text.len(), ..Tuning::from_seed(broken as u64) };
         assert_scans_agree(TempDir::new().unwrap().path(), &text, &head_for(&text), tuning);
     }
 }
@@ -118,4 +120,34 @@ fn any_deleted_inserted_or_swapped_line_is_caught_without_a_key() {
             );
         }
     }
+}
+
+#[test]
+fn bytes_that_are_rewritten_in_place_during_the_scan_cause_no_panic() {
+    let (_folder, project) = sample(10);
+    let row = "{\"action\":\"run-request\",\"agent\":\"é\\n\",\"argv\":[\"🚀é\"],\"x\":1.50,\"time\":\"2026-10-01T00:00Z\"}\n";
+    let canonical = fs::read_to_string(project.root().join(LEDGER)).unwrap();
+    let text = [row.repeat(20), canonical, "{\"torn\": \"éééé\n".repeat(5)].concat().repeat(4);
+    fs::write(project.root().join(LEDGER), &text).unwrap();
+    let file = fs::File::options().write(true).open(project.root().join(LEDGER)).unwrap();
+    let ledger = Tuning { chunk_bytes: 4000, memory_map: true, threads: 1, ..Tuning::from_seed(0) }
+        .ledger(&project);
+    std::thread::scope(|scope| {
+        let scans = scope.spawn(|| {
+            for _ in 0..300 {
+                let report = report::build(&ledger, &Default::default()).unwrap();
+                assert!(!report.verdict.is_consistent() && render::json(&report).starts_with('{'));
+                ledgerscan::export(&ledger, &Filter::default(), ExportFormat::Csv, &mut Vec::new())
+                    .unwrap();
+            }
+        });
+        let mut random = fastrand::Rng::with_seed(1);
+        while !scans.is_finished() {
+            let at = random.usize(8..text.len() - 40);
+            let junk = [random.choice(*b"\xf0\x80\"\\\n{9").unwrap(); 40];
+            for bytes in [&junk[..random.usize(1..40)], &text.as_bytes()[at..at + 40]] {
+                file.write_all_at(bytes, at as u64).unwrap();
+            }
+        }
+    });
 }

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, Mode, OFlags};
+use rustix::fs::{Access, AtFlags, Mode, OFlags};
 use rustix::io::Errno;
 
 use crate::error::{Error, Result};
@@ -20,6 +20,15 @@ impl DirEntry {
         Self { folder, name: name.to_owned(), path: folder_path.join(name) }
     }
 
+    /// The entry that `path` names, in a folder that exists.
+    pub(crate) fn at(path: &Path) -> Result<Self> {
+        let cannot_write = |cause| Error::io("write", path, cause);
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+            return Err(cannot_write(std::io::ErrorKind::IsADirectory.into()));
+        };
+        Ok(Self::new(File::open(folder).map_err(cannot_write)?, folder, name))
+    }
+
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }
@@ -32,6 +41,15 @@ impl DirEntry {
     /// Whether anything has this name, a dangling link included.
     pub(crate) fn is_taken(&self) -> bool {
         rustix::fs::statat(&self.folder, &self.name, AtFlags::SYMLINK_NOFOLLOW).is_ok()
+    }
+
+    /// Whether the file is marked read-only, or this user may not write it. Replacing it would
+    /// get around both.
+    pub(crate) fn is_read_only(&self) -> bool {
+        let status = rustix::fs::statat(&self.folder, &self.name, AtFlags::SYMLINK_NOFOLLOW);
+        status.is_ok_and(|status| status.st_mode & 0o222 == 0)
+            || rustix::fs::accessat(&self.folder, &self.name, Access::WRITE_OK, AtFlags::empty())
+                == Err(Errno::ACCESS)
     }
 
     /// Opens a regular file for reading, and refuses a link. `None` if there is nothing.

@@ -3,13 +3,12 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, fchown};
-use std::path::PathBuf;
 
-use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+use rustix::fs::{AtFlags, Mode, OFlags, RenameFlags};
+use rustix::io::Errno;
 
-use super::DirEntry;
+use super::{DirEntry, platform};
 use crate::error::{Error, Result};
 
 /// A temporary file beside its destination. Dropping it unpublished removes it.
@@ -22,12 +21,12 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
-    /// Starts the next version of the file at `place`, with the mode and owner that it has now.
+    /// Starts the next version of the file at `entry`, with the mode, owner and ACL that it has now.
     pub(crate) fn new(entry: DirEntry) -> Result<Self> {
         let current = entry.open()?;
         let temporary_name = OsString::from(format!(".ledgerscan-{:016x}.tmp", fastrand::u64(..)));
         let mode = Mode::from_raw_mode(if current.is_some() { 0o600 } else { 0o666 });
-        let unnamed = open_unnamed(&entry.folder, mode);
+        let unnamed = platform::open_unnamed(&entry.folder, mode);
         let is_unnamed = unnamed.is_some();
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
         let named =
@@ -54,6 +53,7 @@ impl Draft {
         // Only root may give a file away, and only a member may give it to a group.
         let _ = fchown(&self.file, None, Some(metadata.gid()));
         let _ = fchown(&self.file, Some(metadata.uid()), None);
+        platform::copy_acl(current, &self.file)?;
         self.file.set_permissions(metadata.permissions())
     }
 
@@ -67,57 +67,52 @@ impl Draft {
 
     /// Puts the draft in place of whatever is there.
     pub(crate) fn replace(self) -> Result<()> {
+        self.publish_durably(|| self.rename())
+    }
+
+    /// [`Self::replace`] without waiting for the disk, for a file that may be lost in a crash.
+    pub(crate) fn replace_cache(self) -> Result<()> {
+        self.publish(|| self.rename()).map_err(|cause| self.failure(cause))
+    }
+
+    fn rename(&self) -> rustix::io::Result<()> {
         let DirEntry { folder, name, .. } = &self.entry;
-        self.publish(|| rustix::fs::renameat(folder, &self.temporary_name, folder, name))
+        rustix::fs::renameat(folder, &self.temporary_name, folder, name)
     }
 
     /// Puts the draft in place, and fails if something is there.
     pub(crate) fn create(self) -> Result<()> {
-        let DirEntry { folder, name, .. } = &self.entry;
-        let link =
-            || rustix::fs::linkat(folder, &self.temporary_name, folder, name, AtFlags::empty());
-        // Some file systems have no hard links.
-        let rename = || rustix::fs::renameat(folder, &self.temporary_name, folder, name);
-        self.publish(|| {
-            link().or_else(|cause| if self.entry.is_taken() { Err(cause) } else { rename() })
+        let (DirEntry { folder, name, .. }, temporary) = (&self.entry, &self.temporary_name);
+        // Each way fails if the name is taken, and file systems differ in which they offer.
+        let link = || rustix::fs::linkat(folder, temporary, folder, name, AtFlags::empty());
+        let rename =
+            || rustix::fs::renameat_with(folder, temporary, folder, name, RenameFlags::NOREPLACE);
+        let reserve_and_rename = || {
+            let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+            rustix::fs::openat(folder, name, flags, Mode::from_raw_mode(0o600))?;
+            self.rename()
+        };
+        let unless_taken = |cause| if cause == Errno::EXIST { Err(cause) } else { Ok(()) };
+        self.publish_durably(|| {
+            link()
+                .or_else(|cause| unless_taken(cause).and_then(|()| rename()))
+                .or_else(|cause| unless_taken(cause).and_then(|()| reserve_and_rename()))
         })
     }
 
-    fn publish(&self, give_name: impl Fn() -> rustix::io::Result<()>) -> Result<()> {
-        let steps = || {
-            self.file.sync_all()?;
-            if self.is_unnamed {
-                let (source, folder) = (path_of_handle(&self.file), &self.entry.folder);
-                rustix::fs::linkat(
-                    CWD,
-                    source,
-                    folder,
-                    &self.temporary_name,
-                    AtFlags::SYMLINK_FOLLOW,
-                )?;
-            }
-            give_name()?;
-            self.entry.folder.sync_all()
-        };
-        steps().map_err(|cause| self.failure(cause))
+    fn publish_durably(&self, give_name: impl Fn() -> rustix::io::Result<()>) -> Result<()> {
+        platform::sync(&self.file)
+            .and_then(|()| self.publish(give_name))
+            .and_then(|()| platform::sync(&self.entry.folder))
+            .map_err(|cause| self.failure(cause))
     }
-}
 
-/// A file in `folder` that has no name yet, where the system and the file system allow that.
-#[cfg(target_os = "linux")]
-fn open_unnamed(folder: &File, mode: Mode) -> Option<File> {
-    let flags = OFlags::WRONLY | OFlags::TMPFILE | OFlags::CLOEXEC;
-    let file = File::from(rustix::fs::openat(folder, ".", flags, mode).ok()?);
-    path_of_handle(&file).exists().then_some(file)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn open_unnamed(_: &File, _: Mode) -> Option<File> {
-    None
-}
-
-fn path_of_handle(file: &File) -> PathBuf {
-    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+    fn publish(&self, give_name: impl Fn() -> rustix::io::Result<()>) -> io::Result<()> {
+        if self.is_unnamed {
+            platform::link_unnamed(&self.file, &self.entry.folder, &self.temporary_name)?;
+        }
+        Ok(give_name()?)
+    }
 }
 
 impl Drop for Draft {

@@ -5,10 +5,15 @@ mod draft;
 mod lock;
 #[allow(unsafe_code)]
 mod mapping;
+#[allow(unsafe_code)]
+mod platform;
 mod small;
+mod stream;
 
 pub(crate) use dir_entry::DirEntry;
 pub(crate) use draft::Draft;
 pub(crate) use lock::{LOCK_TIMEOUT, Lock};
 pub(crate) use mapping::Mapping;
+pub(crate) use platform::stream_named_by;
 pub(crate) use small::{JsonFile, MAX_DOCUMENT, Origin, read_at_most, read_document};
+pub(crate) use stream::Blocking;

@@ -75,6 +75,16 @@ pub(crate) fn clipped(text: &str) -> String {
     shown
 }
 
+/// Up to twenty names, each [`clipped`], and how many more there are.
+pub(crate) fn first_few(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut names = names.into_iter();
+    let shown: Vec<_> = names.by_ref().take(20).map(|name| clipped(name.as_ref())).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
 /// Escapes what a JSON writer leaves as it is. Outside strings JSON has no such character.
 pub(crate) fn escape_json_output(json: String) -> String {
     if json.is_ascii() && !json.contains('\x7f') {
@@ -138,11 +148,19 @@ pub(crate) fn unguard_formula(text: &str) -> &str {
     text.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA_STARTS)).unwrap_or(text)
 }
 
-/// A cell of a comma-separated report: a [`csv_cell`] that holds no terminal escape either.
-pub(crate) fn csv_text(text: &str) -> String {
+/// Text for a cell of a report: no formula, and no terminal escape.
+pub(crate) fn inert_cell(text: &str) -> Cow<'_, str> {
     let is_layout = |character| matches!(character, '\t' | '\n' | '\r');
     let needs_escape = |character| is_non_printing(character) && !is_layout(character);
-    csv_cell(&escape_where(text, needs_escape, backslash_escape), ',')
+    match escape_where(text, needs_escape, backslash_escape) {
+        Cow::Borrowed(text) => guard_formula(text),
+        Cow::Owned(text) => Cow::Owned(guard_formula(&text).into_owned()),
+    }
+}
+
+/// An [`inert_cell`] of a comma-separated file, quoted if it has to be.
+pub(crate) fn csv_text(text: &str) -> String {
+    csv_cell(&inert_cell(text), ',')
 }
 
 /// One CSV cell: never a formula, and quoted if it has to be.

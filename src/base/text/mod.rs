@@ -2,6 +2,7 @@
 
 mod encoding;
 mod escape;
+pub(crate) mod units;
 
 use std::path::{Path, PathBuf};
 
@@ -10,28 +11,10 @@ use serde::Serializer;
 pub(crate) use encoding::{Encoding, UTF8_BOM, owned_text, utf16_to_utf8};
 pub use escape::printable;
 pub(crate) use escape::{
-    clipped, comment_text, csv_cell, csv_text, escape_json_output, markdown_text, pretty_json,
-    quoted_scalar, shell_join, storable, unguard_formula,
+    clipped, comment_text, csv_cell, csv_text, escape_json_output, first_few, inert_cell,
+    markdown_text, pretty_json, quoted_scalar, shell_join, storable, unguard_formula,
 };
-
-/// `1234567` as `1,234,567`.
-pub(crate) fn thousands(number: impl Into<u128>) -> String {
-    let digits = number.into().to_string();
-    let mut grouped = String::new();
-    for (index, digit) in digits.chars().enumerate() {
-        if index > 0 && (digits.len() - index) % 3 == 0 {
-            grouped.push(',');
-        }
-        grouped.push(digit);
-    }
-    grouped
-}
-
-/// `1 row`, `1,200 rows`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    let plural = if count == 1 { "" } else { "s" };
-    format!("{} {noun}{plural}", thousands(count))
-}
+pub(crate) use units::{counted, thousands};
 
 /// A path as JSON text, even if it is not Unicode.
 pub(crate) fn serialize_path<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
@@ -51,4 +34,23 @@ pub(crate) fn serialize_optional_path<S: Serializer>(
 /// `line 7`, `lines 7-12`.
 pub(crate) fn line_range(first: u64, last: u64) -> String {
     if first == last { format!("line {first}") } else { format!("lines {first}-{last}") }
+}
+
+/// `text` with each run of white space as one space, as names are matched.
+pub(crate) fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The one of `known` that `name` is probably a mistyping of.
+pub(crate) fn likely_meant<'a>(
+    name: &str,
+    known: impl IntoIterator<Item = &'a String>,
+) -> Option<&'a String> {
+    let is_comparable = |own: &&String| own.len().abs_diff(name.len()) <= 2 && own.len() <= 100;
+    let distance = |own: &String| strsim::osa_distance(&own.to_lowercase(), &name.to_lowercase());
+    let near = known
+        .into_iter()
+        .filter(is_comparable)
+        .filter(|own| distance(own) <= (name.len() / 4).min(2));
+    near.min_by_key(|own| distance(own))
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Cut;
-use crate::base::fs::{JsonFile, Origin};
+use crate::base::fs::{JsonFile, MAX_DOCUMENT, Origin};
+use crate::base::text::pretty_json;
 use crate::base::time::Day;
 use crate::error::{Error, Result};
 use crate::ledger::finding::{Finding, FindingKind};
@@ -115,6 +116,13 @@ impl AcceptedFindings {
         }
         accepted.entries.sort_by_key(|entry| entry.line);
         Ok(accepted)
+    }
+
+    /// What the file at `path` is to hold. It must not grow past what can be read again.
+    pub(crate) fn to_text(&self, path: &Path) -> Result<String> {
+        let too_large =
+            || Error::invalid(path, "it would pass the limit of 64 MiB; accept fewer findings");
+        Some(pretty_json(self)).filter(|text| text.len() <= MAX_DOCUMENT).ok_or_else(too_large)
     }
 
     pub(crate) fn entries(&self) -> &[Acceptance] {

@@ -68,6 +68,11 @@ impl Checkpoint {
             Error::invalid(name, format!("not a checkpoint: {problem}; {advice}"))
         };
         let text = text.strip_prefix(UTF8_BOM).unwrap_or(text);
+        if text.trim_ascii().is_empty() {
+            return Err(invalid(
+                "it is empty, as `> FILE` leaves it when the same command reads FILE",
+            ));
+        }
         let head = Head::parse(text).ok_or_else(|| invalid("it is not one JSON object"))?;
         let count = head.count.ok_or_else(|| invalid("\"count\" is not a whole number"))?;
         let is_hash =

@@ -78,7 +78,7 @@ impl<'a> Chunks<'a> {
         may_map: bool,
     ) -> Self {
         let end = text.length().map_or(u64::MAX, |length| length.min(range.end));
-        debug_assert!(range.start <= end);
+        let range = range.start.min(end)..end;
         let (source, stream) = match text {
             Text::Memory { bytes, start } => {
                 (Source::Memory(&bytes[*start..][..end as usize]), None)

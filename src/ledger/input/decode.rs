@@ -2,13 +2,31 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use encoding_rs::{Decoder, DecoderResult};
-use flate2::bufread::MultiGzDecoder;
+use encoding_rs_io::DecodeReaderBytes;
+use flate2::bufread::GzDecoder;
 
 pub(crate) type Reader = Box<dyn Read + Send>;
 
-/// Enough for the longest magic number.
-pub(super) const SNIFF_BYTES: usize = 6;
+/// Where a tar header has its magic number, which is the furthest of any.
+const TAR_MAGIC_AT: usize = 257;
+pub(super) const SNIFF_BYTES: usize = TAR_MAGIC_AT + 8;
+/// The largest window that `zstd --long` writes is 2 to this power.
+const MAX_WINDOW_LOG: u32 = 31;
+/// Files that are plainly no ledger, by their first bytes.
+const OTHER_FORMATS: [(&[u8], &str); 12] = [
+    (b"\xfd7zXZ\0", "an xz archive"),
+    (b"BZh", "a bzip2 archive"),
+    (b"PK\x03\x04", "a zip archive"),
+    (b"PK\x05\x06", "a zip archive"),
+    (b"7z\xbc\xaf\x27\x1c", "a 7z archive"),
+    (b"Rar!\x1a\x07", "a rar archive"),
+    (b"\x04\x22\x4d\x18", "an lz4 archive"),
+    (b"LZIP", "an lzip archive"),
+    (b"\x5d\0\0", "an lzma archive"),
+    (b"\x1f\x9d", "a compress (.Z) archive"),
+    (b"\xff\x06\0\0sNaPpY", "a snappy archive"),
+    (b"PAR1", "a Parquet file"),
+];
 const BUFFER_BYTES: usize = 128 << 10;
 
 /// How a copy is stored, told by its first bytes.
@@ -17,7 +35,8 @@ pub(super) enum Packing {
     Plain,
     Gzip,
     Zstd,
-    Utf16(&'static encoding_rs::Encoding),
+    Utf16,
+    LfsPointer,
     Utf32,
     Unsupported(&'static str),
 }
@@ -29,14 +48,20 @@ impl Packing {
             // A frame, or the skippable frame that parallel compressors start with.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Zstd,
             [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => Self::Utf32,
-            [0xff, 0xfe, ..] => Self::Utf16(encoding_rs::UTF_16LE),
-            [0xfe, 0xff, ..] => Self::Utf16(encoding_rs::UTF_16BE),
-            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Self::Unsupported("xz"),
-            [b'B', b'Z', b'h', b'1'..=b'9', ..] => Self::Unsupported("bzip2"),
-            [b'P', b'K', 3, 4, ..] => Self::Unsupported("zip"),
-            _ => Self::Plain,
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Self::Utf16,
+            _ if start.starts_with(b"version https://git-lfs.") => Self::LfsPointer,
+            _ if is_tar(start) => Self::Unsupported("a tar archive"),
+            _ => match OTHER_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
+                Some((_, name)) => Self::Unsupported(name),
+                None => Self::Plain,
+            },
         }
     }
+}
+
+fn is_tar(start: &[u8]) -> bool {
+    let magic = start.get(TAR_MAGIC_AT..).unwrap_or_default();
+    !start.starts_with(b"{") && (magic.starts_with(b"ustar\0") || magic.starts_with(b"ustar  \0"))
 }
 
 /// The first bytes of `reader`, and a reader that still starts with them.
@@ -51,23 +76,28 @@ pub(super) fn unpack(reader: Reader) -> io::Result<Reader> {
     let buffered = |reader| BufReader::with_capacity(BUFFER_BYTES, reader);
     let (start, reader) = peek(reader)?;
     let (start, reader) = match Packing::of(&start) {
-        Packing::Gzip => peek(Box::new(Archive(MultiGzDecoder::new(buffered(reader)))))?,
-        Packing::Zstd => peek(Box::new(Archive(zstd::Decoder::with_buffer(buffered(reader))?)))?,
+        Packing::Gzip => {
+            peek(Box::new(Archive(GzipMembers(Some(GzDecoder::new(buffered(reader)))))))?
+        }
+        Packing::Zstd => {
+            let mut decoder = zstd::Decoder::with_buffer(buffered(reader))?;
+            decoder.window_log_max(MAX_WINDOW_LOG)?;
+            peek(Box::new(Archive(decoder)))?
+        }
         _ => (start, reader),
     };
     match Packing::of(&start) {
         Packing::Plain => Ok(reader),
-        Packing::Utf16(encoding) => Ok(Box::new(Utf16 {
-            source: buffered(reader),
-            decoder: Some(encoding.new_decoder_with_bom_removal()),
-            decoded: Cursor::default(),
-        })),
+        Packing::Utf16 => Ok(Box::new(DecodeReaderBytes::new(reader))),
+        Packing::LfsPointer => {
+            Err(io::Error::other("it is a Git LFS pointer; fetch the ledger with `git lfs pull`"))
+        }
         Packing::Gzip | Packing::Zstd => {
             Err(io::Error::other("it is compressed twice; unpack it once first"))
         }
         Packing::Utf32 => Err(io::Error::other("it is UTF-32; convert it to UTF-8")),
         Packing::Unsupported(format) => Err(io::Error::other(format!(
-            "it is {format}; convert it to plain UTF-8 text and pipe that to --ledger -"
+            "it is {format}, not a ledger; take the ledger out of it, as plain text, gzip or zstd"
         ))),
     }
 }
@@ -84,35 +114,24 @@ impl<R: Read> Read for Archive<R> {
     }
 }
 
-struct Utf16 {
-    source: BufReader<Reader>,
-    /// `None` after the end.
-    decoder: Option<Decoder>,
-    decoded: Cursor<Vec<u8>>,
-}
+/// Every member of a gzip file. Unlike `MultiGzDecoder` it allows the zeros that tapes and block
+/// devices pad the last with, as `gzip` does.
+struct GzipMembers(Option<GzDecoder<BufReader<Reader>>>);
 
-impl Read for Utf16 {
+impl Read for GzipMembers {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.decoded.fill_buf()?.is_empty()
-            && let Some(decoder) = &mut self.decoder
-        {
-            let units = self.source.fill_buf()?;
-            let at_end = units.is_empty();
-            let text = self.decoded.get_mut();
-            // Small steps: the buffer is cleared again after each malformed unit.
-            text.resize(4096, 0);
-            let (result, read, written) =
-                decoder.decode_to_utf8_without_replacement(units, text, at_end);
-            text.truncate(written);
-            match result {
-                // Never valid in UTF-8, so the line is reported instead of repaired.
-                DecoderResult::Malformed(..) => text.push(0xff),
-                DecoderResult::InputEmpty if at_end => self.decoder = None,
-                _ => {}
+        while let Some(mut member) = self.0.take() {
+            let read = member.read(buffer);
+            if !matches!(read, Ok(0)) || buffer.is_empty() {
+                self.0 = Some(member);
+                return read;
             }
-            self.source.consume(read);
-            self.decoded.set_position(0);
+            let mut rest = member.into_inner();
+            while let zeros @ 1.. = rest.fill_buf()?.iter().take_while(|byte| **byte == 0).count() {
+                rest.consume(zeros);
+            }
+            self.0 = (!rest.fill_buf()?.is_empty()).then(|| GzDecoder::new(rest));
         }
-        self.decoded.read(buffer)
+        Ok(0)
     }
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::decode::{self, Packing, Reader};
 use super::text::{FileText, Text};
 use super::{ChosenHead, Input, Location};
-use crate::base::fs::{LOCK_TIMEOUT, Lock, Origin, read_at_most};
+use crate::base::fs::{Blocking, LOCK_TIMEOUT, Lock, Origin, read_at_most};
 use crate::base::sync::lock;
 use crate::base::text::{UTF8_BOM, utf16_to_utf8};
 use crate::error::{Error, Result};
@@ -52,7 +52,7 @@ impl Snapshot {
                     std::path::absolute(path).map_err(|cause| Error::io("open", path, cause))?;
                 snapshot.open_file(input, Origin::Named.open(path)?, absolute)?;
             }
-            Location::Stdin => snapshot.open_pipe(input, Box::new(io::stdin()))?,
+            Location::Stdin => snapshot.open_pipe(input, Box::new(Blocking(io::stdin())))?,
             Location::Memory(bytes) => snapshot.open_memory(input, bytes)?,
             Location::Reader(reader) => {
                 let used_up = || Error::usage("this ledger's reader was used up by an earlier job");
@@ -107,7 +107,7 @@ impl Snapshot {
         file.read_exact_at(&mut first_bytes, 0).map_err(cannot_read)?;
         match (Packing::of(&first_bytes), &input.location) {
             // The runner's own file is never transcoded: what it appends there is UTF-8.
-            (Packing::Plain, _) | (Packing::Utf16(_) | Packing::Utf32, Location::Project) => {
+            (Packing::Plain, _) | (Packing::Utf16 | Packing::Utf32, Location::Project) => {
                 let start = self.bom_length(&first_bytes, "ledger") as u64;
                 self.text = Some(Text::File(FileText { file, start, length: length - start }));
                 Ok(())

@@ -70,7 +70,7 @@ impl<'a> Json<'a> {
             let length = if is_punctuation { 1 } else { value_length(rest) };
             let (token, after) = rest.split_at(length);
             match token {
-                [b'"', ..] => string::push_quoted(out, &Json(token).text()),
+                [b'"', text @ .., b'"'] => string::push_strict(out, text),
                 b"NaN" | b"Infinity" | b"-Infinity" => out.extend_from_slice(b"null"),
                 _ => out.extend_from_slice(token),
             }

@@ -78,6 +78,17 @@ pub(crate) fn push_quoted(out: &mut Vec<u8>, text: &str) {
     out.push(b'"');
 }
 
+/// Appends canonical text as a string that any parser accepts: a lone surrogate becomes text.
+#[inline]
+pub(crate) fn push_strict(out: &mut Vec<u8>, canonical: &[u8]) {
+    if plain_length(canonical) < canonical.len() {
+        return push_quoted(out, &decode(canonical));
+    }
+    out.push(b'"');
+    out.extend_from_slice(canonical);
+    out.push(b'"');
+}
+
 /// The canonical form of `text`, without quotes.
 pub(crate) fn encode(text: &str) -> Vec<u8> {
     let mut encoded = Vec::new();

@@ -7,6 +7,8 @@ mod signatures;
 mod worker;
 
 pub(crate) use job::{Aggregator, Batcher, Line, Visitor};
+use std::ops::Range;
+
 use pipeline::Pipeline;
 use sha2::{Digest as _, Sha256};
 
@@ -59,10 +61,16 @@ impl<'a> Pass<'a> {
             HeadFile::Text(text) => Head::parse(text),
             _ => None,
         };
-        let mut pass = Self { ledger, backend, snapshot, head, wanted: Wanted::default() };
+        Ok(Self { ledger, backend, snapshot, head, wanted: Wanted::default() }.under(ledger))
+    }
+
+    /// The same snapshot, held to the keys, checkpoints and accepted findings of `ledger`.
+    pub(crate) fn under(self, ledger: &Ledger) -> Pass<'_> {
+        let Self { backend, snapshot, head, .. } = self;
+        let mut pass = Pass { ledger, backend, snapshot, head, wanted: Wanted::default() };
         let accepted = ledger.trust.accepted.entries().iter().flat_map(|entry| entry.cut().lines());
         pass.want_hashes(pass.anchor_lines().into_iter().chain(accepted));
-        Ok(pass)
+        pass
     }
 
     /// The lines that the head and the checkpoints pin.
@@ -138,7 +146,7 @@ impl<'a> Pass<'a> {
         let name = self.snapshot.name().to_owned();
         let Some(text) = &mut self.snapshot.text else { return Ok(new_job().0) };
         let (start, total_bytes) = (chain.position.offset, text.length());
-        let bytes = total_bytes.map_or(u64::MAX, |length| length.min(end) - start);
+        let bytes = total_bytes.map_or(u64::MAX, |length| length.min(end).saturating_sub(start));
         let threads = match bytes.div_ceil(ledger.chunk_bytes as u64) {
             0 | 1 => 1,
             chunks => chunks.min(ledger.thread_limit() as u64) as usize,
@@ -155,10 +163,42 @@ impl<'a> Pass<'a> {
         Ok(aggregate)
     }
 
+    /// Reads the lines between two positions of an earlier pass again, and gives their chain and
+    /// the job's result. `None` if they are no longer as they were.
+    pub(crate) fn reread<A: Aggregator, B: Batcher>(
+        &mut self,
+        span: &Range<Position>,
+        new_job: impl Fn() -> (A, B) + Sync,
+        sink: impl FnMut(B::Batch, Position) -> Result<()> + Send,
+    ) -> Result<Option<(Chain, A)>> {
+        let mut chain = Chain::starting_at(span.start);
+        let aggregate = self.read(&mut chain, span.end.offset, new_job, sink)?;
+        Ok((chain.position == span.end).then_some((chain, aggregate)))
+    }
+
+    /// The error for lines that were not the same when they were read again.
+    pub(crate) fn changed_meanwhile(&self) -> Error {
+        let cause =
+            "it was changed in place during the scan; find out what wrote to it, then run again";
+        self.snapshot.failure(std::io::Error::other(cause))
+    }
+
     /// What `chain`, which has reached the end of the text, amounts to.
     pub(crate) fn verdict(&self, chain: &Chain) -> Verdict {
         conclude::verdict(chain, &self.snapshot, self.head.as_ref(), &self.ledger.trust)
     }
+}
+
+/// Joins the spans that follow each other, so that each can be read on all threads.
+pub(crate) fn joined(spans: impl IntoIterator<Item = Range<Position>>) -> Vec<Range<Position>> {
+    let mut joined: Vec<Range<Position>> = Vec::new();
+    for span in spans {
+        match joined.last_mut() {
+            Some(last) if last.end == span.start => last.end = span.end,
+            _ => joined.push(span),
+        }
+    }
+    joined
 }
 
 /// The hash of the line whose LF is the last byte before `end`. `None` if that byte is no LF.

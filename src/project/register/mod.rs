@@ -14,9 +14,7 @@ pub(crate) use sheet::Sheet;
 
 use crate::base::fs::{DirEntry, Draft, LOCK_TIMEOUT, Lock, read_document};
 use crate::error::{Error, Result};
-use crate::project::{Project, refuse_runner_folder};
-
-pub(crate) const REGISTER_NAME: &str = "mcp-needs.csv";
+use crate::project::{Project, REGISTER_NAME, refuse_runner_folder};
 
 /// A register that exists, as it was when it was read.
 pub(crate) struct RegisterFile {
@@ -44,6 +42,12 @@ impl RegisterFile {
             return Ok(None);
         };
         refuse_runner_folder(Some(project), entry.path())?;
+        if entry.is_read_only() {
+            return Err(Error::invalid(
+                entry.path(),
+                "it is read-only, so nothing was changed; make it writable first",
+            ));
+        }
         let lock = lock_for_writing(&entry)?;
         let file = Self::open(entry, warnings, Some(lock))?;
         file.sheet.require_whole(file.path())?;

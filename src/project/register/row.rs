@@ -129,6 +129,8 @@ pub struct RegisterRow {
     /// The file's columns, in lower case and each different.
     pub(super) columns: Arc<[String]>,
     pub(super) values: Vec<String>,
+    /// The `agent` cell, single-spaced.
+    pub(super) agent: String,
 }
 
 impl RegisterRow {
@@ -152,9 +154,9 @@ impl RegisterRow {
         self.cell(Column::Id)
     }
 
-    /// The agent, or `?` if the row names none.
+    /// The agent, with any run of white space as one space, or `?` if the row names none.
     pub fn agent(&self) -> &str {
-        Some(self.cell(Column::Agent)).filter(|agent| !agent.is_empty()).unwrap_or("?")
+        Some(self.agent.as_str()).filter(|agent| !agent.is_empty()).unwrap_or("?")
     }
 
     /// The status, if it is a known one.
@@ -171,16 +173,21 @@ impl RegisterRow {
     pub fn is_labelled_verified(&self) -> bool {
         self.cell(Column::Verified) == "yes"
     }
-}
 
-impl Serialize for RegisterRow {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+    /// Each column with its cell, standard ones first.
+    pub(crate) fn cells(&self) -> impl Iterator<Item = (&str, &str)> {
         let standard = Column::NAMES.iter().map(|name| (*name, self.get(name)));
         let values = self.values.iter().map(String::as_str).chain(std::iter::repeat(""));
         let added = self.columns.iter().map(String::as_str).zip(values).filter(|(name, value)| {
             let is_padding = name.starts_with(UNNAMED) && value.is_empty();
             !Column::NAMES.contains(name) && !is_padding
         });
-        serializer.collect_map(standard.chain(added))
+        standard.chain(added)
+    }
+}
+
+impl Serialize for RegisterRow {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.cells())
     }
 }

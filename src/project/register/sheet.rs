@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::records::{MAX_COLUMNS, Record, Records};
 use super::row::{Column, RegisterRow, Status, UNNAMED};
-use crate::base::text::{Encoding, clipped, unguard_formula};
+use crate::base::text::{Encoding, clipped, single_spaced, unguard_formula};
 use crate::error::{Error, Result};
 
 /// How many records may stand above the header.
@@ -50,6 +50,11 @@ impl Sheet {
         };
         if let Some(line) = bad_line {
             sheet.damaged(line as u64, &format!("is not valid {}; retype it", encoding.name()));
+        }
+        if !encoding.is_unicode() {
+            let line = text.lines().take_while(|line| line.is_ascii()).count() as u64 + 1;
+            let problem = "is not UTF-8, so the file was read as Windows-1252; if its text looks wrong, save it as UTF-8";
+            sheet.warn(line, problem);
         }
         sheet.read_records(&text).map_err(|limit| Error::invalid(path, limit))?;
         sheet.text = text;
@@ -102,7 +107,10 @@ impl Sheet {
                 }
                 Some(header) if line < header => {}
                 Some(header) if line == header => self.check_header(&record, &values),
-                Some(_) => self.add_row(record, values),
+                Some(_) => {
+                    self.check_for_swallowed_rows(&record, text);
+                    self.add_row(record, values);
+                }
             }
         }
         Ok(())
@@ -127,6 +135,26 @@ impl Sheet {
         }
     }
 
+    /// Two stray quotes make one cell of all between them. Without the quotes, the record's first
+    /// line and a later one would each be a row.
+    fn check_for_swallowed_rows(&mut self, record: &Record, text: &str) {
+        let status = self.columns.iter().position(|name| name == Column::Status.name());
+        let is_row = |line: &str| {
+            let cells: Vec<_> = line.split(char::from(self.separator)).collect();
+            let has_status = |index: usize| {
+                cells
+                    .iter()
+                    .skip(index)
+                    .any(|cell| cell.trim_matches([' ', '"']).parse::<Status>().is_ok())
+            };
+            cells.len() >= self.columns.len() || status.is_some_and(has_status)
+        };
+        let mut lines = text[record.cells[0].start..record.end()].split(['\r', '\n']);
+        if self.columns.len() > 2 && lines.next().is_some_and(is_row) && lines.any(is_row) {
+            self.damaged(record.line, "has a quoted cell that seems to have swallowed the rows after it; remove or double the stray quotes");
+        }
+    }
+
     fn add_row(&mut self, record: Record, mut values: Vec<String>) {
         let (line, cells, width) = (record.line, values.len(), self.columns.len());
         let has_surplus_text = values.drain(width.min(cells)..).any(|value| !value.is_empty());
@@ -135,8 +163,16 @@ impl Sheet {
             if column == Column::Status.name() || column == Column::Verified.name() {
                 *value = value.to_lowercase();
             }
+            // Spreadsheets write these for a ticked box and an empty one.
+            match value.as_str() {
+                "true" if column == Column::Verified.name() => *value = "yes".to_owned(),
+                "false" if column == Column::Verified.name() => *value = "no".to_owned(),
+                _ => {}
+            }
         }
-        let row = RegisterRow { line, columns: Arc::clone(&self.columns), values };
+        let mut row =
+            RegisterRow { line, columns: Arc::clone(&self.columns), values, agent: String::new() };
+        row.agent = single_spaced(row.cell(Column::Agent));
         self.check_quotes(&record);
         if cells > width {
             let problem = format!(
@@ -149,6 +185,16 @@ impl Sheet {
             }
         } else if let Err(unknown) = clipped(row.cell(Column::Status)).parse::<Status>() {
             self.warn(line, &format!("does not count as open: {unknown}"));
+        }
+        let verified = row.cell(Column::Verified);
+        if cells <= width && !matches!(verified, "yes" | "no" | "") {
+            self.warn(
+                line,
+                &format!(
+                    "does not count as verified: {:?} is neither yes nor no",
+                    clipped(verified)
+                ),
+            );
         }
         self.rows.push(row);
         self.records.push(record);

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::text::units;
 use crate::base::time::Day;
-use crate::render::units;
 use crate::report::Spread;
 
 /// Beyond this a bar stands for several days.

@@ -9,7 +9,7 @@ use askama::Template;
 use self::charts::{BoxPlot, CostChart, TimeAxis, percent_of};
 use super::grid::{Cell, Grid};
 use super::sections;
-use super::units;
+use crate::base::text::units;
 use crate::base::text::{clipped, thousands};
 use crate::ledger::chain::Explained;
 use crate::project::register::Column;

@@ -75,7 +75,11 @@ impl ToText for Entry {
                     format!(
                         "{} {}, from {}, checked {}",
                         pin.package, pin.version, pin.source, pin.verified_at
-                    )
+                    ) + &pin
+                        .further
+                        .iter()
+                        .map(|(key, text)| format!("; {key}: {text}"))
+                        .collect::<String>()
                 }),
             ),
         ];

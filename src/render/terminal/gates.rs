@@ -35,6 +35,9 @@ fn describe(breach: &Breach) -> String {
         Figure::Incidents => {
             (format!("incidents, {value}, are over the limit of {limit}"), "--max-incidents")
         }
+        Figure::Refused => {
+            (format!("refusals, {value}, are over the limit of {limit}"), "--max-refused")
+        }
         Figure::Slowdown if value.is_infinite() => {
             (format!("median rose from 0 ms, over the limit of {limit}%"), "--max-slowdown")
         }

@@ -2,7 +2,8 @@
 
 use super::page::{Page, Tone};
 use super::{Style, ToText};
-use crate::base::text::clipped;
+use crate::base::text::{clipped, counted};
+use crate::ledger::accept::Accepting;
 use crate::ledger::chain::Verdict;
 use crate::render::grid::ROWS_SHOWN;
 use crate::render::sections;
@@ -75,6 +76,23 @@ impl ToText for Report {
             page.blank_line();
             page.line(0, Tone::Plain, sections::RUNNER_PATH_ADVICE);
         }
+        page.finish()
+    }
+}
+
+impl ToText for Accepting {
+    fn to_text(&self, style: &Style) -> String {
+        let mut page = Page::new(style);
+        page.verdict(&self.verdict, &[]);
+        page.heading(&match self.added {
+            0 => "Nothing was accepted, because an earlier entry of the file no longer holds."
+                .to_owned(),
+            added => format!(
+                "Accepted {}. Keep the file where the runner cannot write, and name it with \
+                 --accepted or in LEDGERSCAN_ACCEPTED.",
+                counted(added, "finding")
+            ),
+        });
         page.finish()
     }
 }

@@ -2,12 +2,15 @@
 
 use super::page::{Page, Tone};
 use super::{Style, ToText};
+use crate::base::text::units;
 use crate::base::text::{clipped, counted};
 use crate::ledger::chain::Verdict;
-use crate::need::{Audit, Change, Cited, Decided, Grant, Listing, Review, Seeding, Support};
+use crate::need::{
+    Audit, CaseDetail, Change, Cited, Decided, Grant, Listing, Review, Seeding, Support,
+};
 use crate::project::register::{Column, RegisterRow};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
-use crate::render::{sections, units};
+use crate::render::sections;
 
 const LISTED_COLUMNS: [Column; 6] = [
     Column::Id,
@@ -53,6 +56,31 @@ impl ToText for Listing {
         let mut page = Page::new(style);
         page.warnings(&self.warnings);
         page.register_rows(&self.rows);
+        page.finish()
+    }
+}
+
+impl ToText for CaseDetail {
+    fn to_text(&self, style: &Style) -> String {
+        let mut page = Page::new(style);
+        page.warnings(&self.warnings);
+        page.line(
+            0,
+            Tone::Strong,
+            &format!("{} (register line {})", self.row.id(), self.row.line()),
+        );
+        for (column, value) in
+            self.row.cells().filter(|(column, value)| *column != "id" && !value.is_empty())
+        {
+            page.line(2, Tone::Plain, &format!("{column}: {value}"));
+        }
+        let citations =
+            self.citations.iter().map(ToString::to_string).chain(self.typed_citations.clone());
+        for (title, items) in [("notes", self.notes.clone()), ("citations", citations.collect())] {
+            page.heading(&format!("{title}: {}", items.len()));
+            items.iter().for_each(|item| page.line(2, Tone::Plain, item));
+        }
+        page.heading(&format!("Next: {}", self.next_step));
         page.finish()
     }
 }

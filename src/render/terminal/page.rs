@@ -1,6 +1,7 @@
 //! Lays out lines and tables within a width.
 
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use anstyle::AnsiColor;
+use unicode_width::UnicodeWidthStr;
 
 use super::Style;
 use crate::base::text::printable;
@@ -47,19 +48,17 @@ impl Page {
     }
 
     fn paint(&mut self, tone: Tone, text: &str) {
-        let code = match tone {
-            Tone::Plain => "",
-            Tone::Strong => "1",
-            Tone::Quiet => "2",
-            Tone::Good => "32",
-            Tone::Bad => "1;31",
-            Tone::Caution => "33",
+        let plain = anstyle::Style::new();
+        let style = match tone {
+            _ if !self.color => plain,
+            Tone::Plain => plain,
+            Tone::Strong => plain.bold(),
+            Tone::Quiet => plain.dimmed(),
+            Tone::Good => AnsiColor::Green.on_default(),
+            Tone::Bad => AnsiColor::Red.on_default().bold(),
+            Tone::Caution => AnsiColor::Yellow.on_default(),
         };
-        if self.color && !code.is_empty() {
-            self.text.extend(["\x1b[", code, "m", text, "\x1b[0m"]);
-        } else {
-            self.text.push_str(text);
-        }
+        self.text += &format!("{style}{text}{style:#}");
     }
 
     /// A line that is never wrapped, because scripts match it.
@@ -70,14 +69,13 @@ impl Page {
 
     /// Wrapped text. Later lines are indented further, so that no input can pose as a line of ours.
     pub(super) fn line(&mut self, indent: usize, tone: Tone, text: &str) {
-        let text = printable(text);
-        let (mut rest, mut margin) = (text.as_ref(), indent);
-        while !rest.is_empty() {
-            let (line, more) = split_to_fit(rest, self.width - margin);
-            self.text += &" ".repeat(margin);
-            self.paint(tone, line);
-            self.text.push('\n');
-            (rest, margin) = (more, indent + INDENT);
+        let margins = [indent, indent + INDENT].map(|width| " ".repeat(width));
+        let options = textwrap::Options::new(self.width)
+            .initial_indent(&margins[0])
+            .subsequent_indent(&margins[1])
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        for line in textwrap::wrap(&printable(text), options).iter().filter(|_| !text.is_empty()) {
+            self.headline(tone, line);
         }
     }
 
@@ -161,21 +159,5 @@ impl Page {
             self.paint(tone, line.trim_end());
             self.text.push('\n');
         }
-    }
-}
-
-/// Splits at the last space that fits, or else inside the word.
-fn split_to_fit(text: &str, width: usize) -> (&str, &str) {
-    let mut used = 0;
-    let overflow = text.char_indices().find(|(_, character)| {
-        used += character.width().unwrap_or(0);
-        used > width
-    });
-    match overflow {
-        None => (text, ""),
-        Some((at, ' ')) => (&text[..at], &text[at + 1..]),
-        Some((at, _)) => text[..at]
-            .rsplit_once(' ')
-            .map_or(text.split_at(at), |(line, _)| (line, &text[line.len() + 1..])),
     }
 }

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use fancy_regex::Regex;
 use serde::Deserialize;
 
-use super::python_regex;
+use super::python_regex::PythonRegex;
 use crate::base::byte_map::ByteMap;
 use crate::base::text::clipped;
 use crate::error::{Error, Result};
@@ -46,7 +45,7 @@ struct Entry {
 
 struct Pattern {
     source: String,
-    regex: Regex,
+    regex: PythonRegex,
 }
 
 #[derive(Default)]
@@ -64,6 +63,7 @@ impl Allowlists {
     pub(super) fn read(team: &Team) -> Result<Self> {
         let file = team.read_brief()?;
         let mut allowlists = Self::default();
+        allowlists.warnings.extend(team.brief_warning());
         let mut known = HashMap::new();
         let policies = file.parse::<Brief>()?.agent_policies;
         allowlists.fingerprint = format!("{policies:?}");
@@ -99,7 +99,7 @@ impl Allowlists {
         let mut indices = Vec::new();
         for source in sources {
             if !known.contains_key(source) {
-                let regex = python_regex::compile_full_match(source).map_err(|cause| {
+                let regex = PythonRegex::new(source).map_err(|cause| {
                     format!(
                         "the pattern `{}` cannot be compiled ({cause}); correct it",
                         clipped(source)
@@ -129,7 +129,8 @@ impl Allowlists {
 pub(super) struct Matcher {
     /// Patterns that ran out of backtracking steps on some word.
     exhausted: BTreeSet<usize>,
-    word: String,
+    /// This thread's clones of the patterns.
+    regexes: Vec<PythonRegex>,
 }
 
 impl Matcher {
@@ -158,15 +159,14 @@ impl Matcher {
     }
 
     fn word_matches(&mut self, word: Json, pattern: usize, allowlists: &Allowlists) -> bool {
-        // To Python a lone surrogate is one character.
-        let character =
-            |code_point| char::from_u32(code_point).unwrap_or(char::REPLACEMENT_CHARACTER);
-        self.word.clear();
-        self.word.extend(string::code_points(word.raw_str().unwrap_or_default()).map(character));
-        if self.word.split(['/', '\\']).any(|segment| segment == "..") {
+        let word = word.raw_str().unwrap_or_default();
+        if has_parent_segment(word) {
             return false;
         }
-        allowlists.patterns[pattern].regex.is_match(self.word.as_str()).unwrap_or_else(|_| {
+        if self.regexes.is_empty() {
+            self.regexes.extend(allowlists.patterns.iter().map(|own| own.regex.clone()));
+        }
+        self.regexes[pattern].is_full_match(string::code_points(word)).unwrap_or_else(|_| {
             self.exhausted.insert(pattern);
             false
         })
@@ -178,4 +178,10 @@ impl Matcher {
             .map(|pattern| clipped(&allowlists.patterns[*pattern].source))
             .collect()
     }
+}
+
+/// `word` is in canonical form.
+fn has_parent_segment(word: &[u8]) -> bool {
+    word.windows(2).any(|pair| pair == b"..")
+        && string::decode(word).split(['/', '\\']).any(|segment| segment == "..")
 }

@@ -4,9 +4,10 @@
 //! index in digits.
 
 mod allowlist;
-mod python_regex;
+pub(crate) mod python_regex;
 mod refusal;
-mod shape;
+pub(crate) mod shape;
+mod shell;
 mod vocabulary;
 
 use std::io::Write;
@@ -16,7 +17,7 @@ use refusal::refused_words;
 
 use crate::base::byte_map::ByteMap;
 use crate::error::Result;
-use crate::ledger::json::Json;
+use crate::ledger::json::{Json, string};
 use crate::ledger::row::{Field, Row, Words};
 use crate::project::team::Team;
 
@@ -158,18 +159,21 @@ impl<'a> Grouper<'a> {
         let cache = &mut self.caches[agent_index];
         let cached = cache.index_or_add(argv.all(), || {
             self.cached_bytes += argv.all().len() + CACHE_ENTRY_BYTES;
-            self.key.clear();
-            if let Method::Allowlist(allowlists) = &self.rules.method {
-                match self.matcher.first_entry(allowlists, agent, argv) {
-                    Some(entry) => write!(self.key, "{entry}").expect("a Vec accepts any bytes"),
-                    None => self.key.extend_from_slice(argv.first(self.rules.prefix_words)),
-                }
-            } else {
-                shape::write_shape(argv.iter().filter_map(Json::raw_str), &mut self.key);
-            }
+            write_key(self.rules, &mut self.matcher, agent, argv, &mut self.key);
             groups.index_or_add(&self.key, V::default)
         });
         cache.values_mut()[cached]
+    }
+
+    /// The group that a run of `words` would belong to.
+    pub(crate) fn group_name(&mut self, agent: &str, words: &[String]) -> GroupName {
+        let (agent, text) = (string::encode(agent), string::encode_words(words));
+        let mut ends: Vec<u32> = Vec::new();
+        for word in Json::sequence(&text) {
+            ends.push(ends.last().map_or(0, |end| end + ", ".len() as u32) + word.0.len() as u32);
+        }
+        write_key(self.rules, &mut self.matcher, &agent, Words::new(&text, &ends), &mut self.key);
+        self.rules.name_of(&agent, &self.key)
     }
 
     /// The key of the command that this row refuses, if it refuses one.
@@ -184,5 +188,24 @@ impl<'a> Grouper<'a> {
             Method::Allowlist(allowlists) => self.matcher.exhausted_patterns(allowlists),
             _ => Vec::new(),
         }
+    }
+}
+
+fn write_key(
+    rules: &GroupingRules,
+    matcher: &mut Matcher,
+    agent: &[u8],
+    argv: Words,
+    key: &mut Vec<u8>,
+) {
+    key.clear();
+    let entry = match &rules.method {
+        Method::Shape => return shape::write_shape(argv.iter().filter_map(Json::raw_str), key),
+        Method::Allowlist(allowlists) => matcher.first_entry(allowlists, agent, argv),
+        Method::Prefix => None,
+    };
+    match entry {
+        Some(entry) => write!(key, "{entry}").expect("a Vec accepts any bytes"),
+        None => key.extend_from_slice(argv.first(rules.prefix_words)),
     }
 }

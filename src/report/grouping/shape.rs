@@ -1,19 +1,25 @@
 //! Reduces a command to what names it. `docs/commands.md` states the rules.
 
-use super::vocabulary::{
-    has_no_sub_commands, is_common_sub_command, is_group_of_commands, is_interpreter, is_launcher,
-    is_script, takes_no_value,
-};
+use smallvec::SmallVec;
+
+use super::shell::{Token, tokens};
+use super::vocabulary::{self as known, Wrapper};
 
 const PLACEHOLDER: &[u8] = b"ARG";
+/// How deep a shell's command may hold another shell's.
+const MAX_SHELLS: usize = 3;
 
 /// What the next word that is no option would be.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Expect {
     Program,
-    /// A program again, after a word such as `env`, or else a script.
-    Launched,
+    /// A program again, after this many other words.
+    Wrapped(&'static Wrapper, usize),
     Script,
+    /// A script, or after `-c` a command line.
+    ShellScript {
+        is_inline: bool,
+    },
     SubCommand,
     /// A sub-command only if it is a common one. Any other word is more likely a name that varies.
     CommonSubCommand,
@@ -21,80 +27,157 @@ enum Expect {
 }
 
 /// Writes the shape as `"a", "b"`. Words come and go in canonical form.
-pub(super) fn write_shape<'a>(words: impl Iterator<Item = &'a [u8]>, out: &mut Vec<u8>) {
+pub(crate) fn write_shape<'a>(words: impl Iterator<Item = &'a [u8]>, out: &mut Vec<u8>) {
     let mut shape = Shape { out, ends_in_placeholder: false };
-    let mut expect = Expect::Program;
-    let mut option_before: Option<&[u8]> = None;
-    for word in words {
-        let option = option_before.take();
+    let mut command = Command::new(0);
+    words.for_each(|word| command.read(word, &mut shape));
+}
+
+/// One command, while its words are read.
+struct Command<'a> {
+    expect: Expect,
+    /// The word before, if it is an option.
+    option: Option<&'a [u8]>,
+    /// The program that is being named, and its sub-commands so far.
+    name: SmallVec<[&'a [u8]; 3]>,
+    /// How many shells it is inside of.
+    shells: usize,
+}
+
+impl<'a> Command<'a> {
+    fn new(shells: usize) -> Self {
+        Self { expect: Expect::Program, option: None, name: SmallVec::new(), shells }
+    }
+
+    fn read(&mut self, word: &'a [u8], shape: &mut Shape) {
+        let option = self.option.take();
         if word == b"--" {
             shape.keep(word);
-            expect = if expect == Expect::Launched { expect } else { Expect::Operand };
-        } else if let Some(name) = name_before_value(word, expect) {
+            if !matches!(self.expect, Expect::Wrapped(..) | Expect::ShellScript { .. }) {
+                self.expect = Expect::Operand;
+            }
+        } else if let Some(name) = name_before_value(word, self.expect) {
             shape.keep_with_value(name);
         } else if is_option(word) {
             shape.keep(word);
-            option_before = Some(word).filter(|option| !takes_no_value(option));
+            self.option = Some(word);
+            if let Expect::ShellScript { is_inline } = &mut self.expect {
+                *is_inline |= !word.starts_with(b"--") && word.contains(&b'c');
+            }
+        } else if self.is_value(word, option) {
+            shape.placeholder();
+        } else if matches!(self.expect, Expect::ShellScript { is_inline: true })
+            && self.shells < MAX_SHELLS
+        {
+            self.read_command_line(word, shape);
+            self.expect = Expect::Operand;
+        } else if self.read_name(word, option) {
+            shape.keep(word);
         } else {
-            match next_after_name(word, expect, option) {
-                Some(next) => {
-                    shape.keep(word);
-                    expect = next;
+            shape.placeholder();
+        }
+    }
+
+    /// Whether `word` belongs to the option before it.
+    fn is_value(&self, word: &[u8], option: Option<&[u8]>) -> bool {
+        let Some(option) = option else { return false };
+        match self.expect {
+            Expect::Wrapped(wrapper, _) => wrapper.takes_value(option),
+            Expect::Script => known::is_interpreter_option_with_value(option),
+            // As in `-euo pipefail`.
+            Expect::ShellScript { .. } => !option.starts_with(b"--") && option.ends_with(b"o"),
+            _ if known::names_a_program(option) => false,
+            // An unknown option may take a value or not, and a common sub-command is rarely one.
+            Expect::SubCommand => {
+                !known::takes_no_value(option) && !known::is_common_sub_command(word)
+            }
+            _ => !known::takes_no_value(option),
+        }
+    }
+
+    /// Moves on past a word that is neither an option nor its value. Says whether it is part of
+    /// the command's name.
+    fn read_name(&mut self, word: &'a [u8], option: Option<&[u8]>) -> bool {
+        let is_number = word.first().is_some_and(u8::is_ascii_digit) && !known::is_script(word);
+        self.expect = match (self.expect, option) {
+            (Expect::Wrapped(..), _) if is_number => return false,
+            (Expect::Wrapped(wrapper, operands @ 1..), _) => {
+                self.expect = Expect::Wrapped(wrapper, operands - 1);
+                return false;
+            }
+            (Expect::Program | Expect::Wrapped(..), _) => self.after_program(word),
+            (Expect::Script, Some(b"-m")) => match self.after_program(word) {
+                // Unlike a program, most modules have no sub-commands.
+                Expect::SubCommand if !known::is_group_of_commands(word) => {
+                    Expect::CommonSubCommand
                 }
-                None => {
-                    shape.placeholder();
-                    let is_inline_code =
-                        expect == Expect::Script && matches!(option, Some(b"-c" | b"-e"));
-                    let ends_names =
-                        (option.is_none() && expect != Expect::Launched) || is_inline_code;
-                    expect = if ends_names { Expect::Operand } else { expect };
+                next => next,
+            },
+            (Expect::Script, Some(b"-c" | b"-e" | b"-p" | b"--eval"))
+            | (Expect::ShellScript { is_inline: true }, _) => {
+                self.expect = Expect::Operand;
+                return false;
+            }
+            (Expect::Script | Expect::ShellScript { .. }, _) => Expect::CommonSubCommand,
+            (expect, Some(option)) if known::names_a_program(option) => expect,
+            // A toolchain, as in `cargo +nightly`.
+            (Expect::SubCommand, _) if word.starts_with(b"+") && self.name.len() == 1 => {
+                Expect::SubCommand
+            }
+            (Expect::SubCommand, _) if is_name(word) => self.after_sub_command(word),
+            (Expect::SubCommand, _)
+                if known::is_script(word) && known::runs_scripts(&self.name) =>
+            {
+                Expect::CommonSubCommand
+            }
+            (Expect::CommonSubCommand, _) if known::is_common_sub_command(word) => {
+                self.after_sub_command(word)
+            }
+            _ => {
+                self.expect = Expect::Operand;
+                return false;
+            }
+        };
+        true
+    }
+
+    fn after_program(&mut self, word: &'a [u8]) -> Expect {
+        let name = word.rsplit(|byte| *byte == b'/').next().unwrap_or(word);
+        self.name.clear();
+        self.name.push(name);
+        match Wrapper::named(&self.name) {
+            Some(wrapper) => Expect::Wrapped(wrapper, wrapper.operands),
+            None if known::is_shell(name) => Expect::ShellScript { is_inline: false },
+            None if known::is_interpreter(name) => Expect::Script,
+            None if known::is_script(name) => Expect::CommonSubCommand,
+            None if known::has_no_sub_commands(name) => Expect::Operand,
+            None => Expect::SubCommand,
+        }
+    }
+
+    fn after_sub_command(&mut self, word: &'a [u8]) -> Expect {
+        self.name.push(word);
+        match Wrapper::named(&self.name) {
+            Some(wrapper) => Expect::Wrapped(wrapper, wrapper.operands),
+            None if known::is_group_of_commands(word) => Expect::SubCommand,
+            None => Expect::CommonSubCommand,
+        }
+    }
+
+    /// Gives each command of a shell's command line its shape, and keeps the operators between them.
+    fn read_command_line(&self, line: &[u8], shape: &mut Shape) {
+        let tokens = tokens(line);
+        let mut command = Command::new(self.shells + 1);
+        for token in &tokens {
+            match token {
+                Token::Word(word) => command.read(word, shape),
+                Token::Operator(operator) => {
+                    shape.keep(operator);
+                    command = Command::new(self.shells + 1);
                 }
             }
         }
     }
-}
-
-/// What to expect after `word`, if it is part of the command's name. `option` stands before it.
-fn next_after_name(word: &[u8], expect: Expect, option: Option<&[u8]>) -> Option<Expect> {
-    match (expect, option) {
-        (Expect::Program, _) => Some(after_program(word)),
-        (Expect::Script, Some(b"-c" | b"-e")) => None,
-        (Expect::Script, None) if is_launcher(word) => Some(Expect::Launched),
-        (Expect::Script, None | Some(b"-m" | b"-jar")) => Some(Expect::CommonSubCommand),
-        (Expect::Script | Expect::Launched, _) if is_script(word) => Some(Expect::CommonSubCommand),
-        (Expect::Launched, _) if is_interpreter(program_name(word)) => Some(Expect::Script),
-        (_, Some(_)) => None,
-        (Expect::Launched, _) if is_name(word) || word.starts_with(b"./") => {
-            Some(after_program(word))
-        }
-        (Expect::SubCommand, _) if is_name(word) => Some(after_sub_command(word)),
-        (Expect::CommonSubCommand, _) if is_common_sub_command(word) => {
-            Some(after_sub_command(word))
-        }
-        _ => None,
-    }
-}
-
-fn after_program(word: &[u8]) -> Expect {
-    match program_name(word) {
-        name if is_interpreter(name) => Expect::Script,
-        name if is_launcher(name) => Expect::Launched,
-        name if is_script(name) => Expect::CommonSubCommand,
-        name if has_no_sub_commands(name) => Expect::Operand,
-        _ => Expect::SubCommand,
-    }
-}
-
-fn after_sub_command(word: &[u8]) -> Expect {
-    match word {
-        _ if is_launcher(word) => Expect::Launched,
-        _ if is_group_of_commands(word) => Expect::SubCommand,
-        _ => Expect::CommonSubCommand,
-    }
-}
-
-fn program_name(word: &[u8]) -> &[u8] {
-    word.rsplit(|byte| *byte == b'/').next().unwrap_or(word)
 }
 
 /// A word that could name a sub-command: no path, file name, number or hash.
@@ -115,7 +198,7 @@ fn is_option(word: &[u8]) -> bool {
 fn name_before_value(word: &[u8], expect: Expect) -> Option<&[u8]> {
     let in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_');
     let name_length = word.iter().take_while(in_name).count();
-    let may_assign = is_option(word) || expect != Expect::Operand;
+    let may_assign = is_option(word) || !matches!(expect, Expect::Operand);
     match word {
         _ if may_assign && name_length > 0 && word.get(name_length) == Some(&b'=') => {
             Some(&word[..=name_length])
@@ -190,10 +273,51 @@ mod tests {
             ("cargo test -p core -- name --nocapture", "cargo test -p ARG -- ARG --nocapture"),
             ("grep needle Makefile", "grep ARG"),
             ("./check.sh alpha", "./check.sh ARG"),
+            ("uv run --frozen --with rich mypy src", "uv run --frozen --with ARG mypy ARG"),
+            ("uv --directory app run -m pytest a.py", "uv --directory ARG run -m pytest ARG"),
+            ("poetry run ruff check .", "poetry run ruff check ARG"),
+            ("conda run -n py311 python -I x.py 3", "conda run -n ARG python -I x.py ARG"),
+            ("python -m coverage run -m pytest t", "python -m coverage run -m pytest ARG"),
+            ("python -X dev -m pip install httpx", "python -X ARG -m pip install ARG"),
+            ("npx -y eslint@9 src/a.js", "npx -y eslint@9 ARG"),
+            ("npm run -w web test:e2e", "npm run -w ARG test:e2e"),
+            ("pnpm -r --filter web exec tsc", "pnpm -r --filter ARG exec tsc"),
+            ("node --import tsx bin/x 4", "node --import ARG bin/x ARG"),
+            ("bun build.ts a", "bun build.ts ARG"),
+            ("nohup timeout -s KILL 5m make lint", "nohup timeout -s ARG make lint"),
+            ("sudo -E -u ci /opt/bin/scan a.txt", "sudo -E -u ARG /opt/bin/scan ARG"),
+            ("flock /tmp/lock make docs", "flock ARG make docs"),
+            ("cargo +nightly --frozen fmt", "cargo +nightly --frozen fmt"),
+            ("cargo run --bin load -- a", "cargo run --bin load -- ARG"),
+            ("rustup run stable cargo clippy", "rustup run ARG cargo clippy"),
+            ("docker run --rm -v a:/a img:1 make test", "docker run --rm -v ARG make test"),
+            ("bash -e ci.sh 7", "bash -e ci.sh ARG"),
         ] {
             let mut key = Vec::new();
             write_shape(command.split(' ').map(str::as_bytes), &mut key);
             assert_eq!(Json::words(&key).join(" "), shape);
+        }
+    }
+
+    #[test]
+    fn a_shell_hides_none_of_its_commands() {
+        for (line, shape) in [
+            ("make docs", "make docs"),
+            (
+                "cd /tmp/a7 && A=1 npm test 2>&1 | tail -5",
+                "cd ARG && A=ARG npm test ARG | tail ARG",
+            ),
+            (
+                r#"git commit -m \"a; b\"\nsh -c 'make \"lint\"'"#,
+                r"git commit -m ARG ; sh -c make lint",
+            ),
+        ] {
+            let mut key = Vec::new();
+            write_shape(
+                ["bash", "-euo", "pipefail", "-c", line].map(str::as_bytes).into_iter(),
+                &mut key,
+            );
+            assert_eq!(Json::words(&key).join(" "), format!("bash -euo ARG -c {shape}"));
         }
     }
 }

@@ -1,13 +1,99 @@
 //! The words that shapes know. Any other program is taken to have one level of sub-commands.
 
-const INTERPRETERS: &[&str] = &[
-    "Rscript", "bash", "bun", "deno", "java", "julia", "lua", "node", "perl", "php", "pwsh",
-    "pypy", "python", "ruby", "sh", "tsx", "zsh",
+/// A program, or a program and its sub-command, that starts another command.
+pub(super) struct Wrapper {
+    /// Each way to call it.
+    names: &'static [&'static str],
+    /// Its options that take the next word as their value. Any other is taken to be a flag.
+    options_with_value: &'static str,
+    /// How many words that are no option come before the command. Numbers never count.
+    pub(super) operands: usize,
+}
+
+const fn wrapper(
+    names: &'static [&'static str],
+    options_with_value: &'static str,
+    operands: usize,
+) -> Wrapper {
+    Wrapper { names, options_with_value, operands }
+}
+
+const WRAPPERS: &[Wrapper] = &[
+    wrapper(
+        &["nohup", "setsid", "command", "builtin", "unbuffer", "chronic", "corepack", "taskset"],
+        "",
+        0,
+    ),
+    wrapper(&["env"], "-u --unset -C --chdir", 0),
+    wrapper(&["exec"], "-a", 0),
+    wrapper(&["time"], "-f --format -o --output", 0),
+    wrapper(&["timeout", "gtimeout"], "-s --signal -k --kill-after", 0),
+    wrapper(&["nice", "ionice", "watch"], "-n -c --adjustment --class --interval", 0),
+    wrapper(&["sudo", "doas"], "-u --user -g --group -D --chdir -p --prompt", 0),
+    wrapper(&["stdbuf"], "-i -o -e", 0),
+    wrapper(&["caffeinate"], "-t -w", 0),
+    wrapper(&["xargs"], "-I -a -d -E -L -n -P -s --arg-file --delimiter", 0),
+    wrapper(&["xvfb-run"], "-s --server-args -e -f -n", 0),
+    wrapper(&["cross-env", "dotenv", "nyc", "c8"], "-e -r --reporter", 0),
+    wrapper(&["flock", "chroot", "direnv exec"], "-w --timeout -E", 1),
+    wrapper(&["rustup run"], "", 1),
+    wrapper(
+        &["uv run", "uv tool run", "uvx"],
+        "--with -w --with-editable --with-requirements --from --python -p --package --project \
+         --directory --extra --no-extra --group --no-group --only-group --env-file --index \
+         --index-url --default-index --extra-index-url --config-file --cache-dir --color",
+        0,
+    ),
+    wrapper(&["pipx run"], "--spec --python --pip-args --index-url", 0),
+    wrapper(&["conda run", "mamba run", "micromamba run"], "-n --name -p --prefix --cwd", 0),
+    wrapper(&["coverage run"], "--source --rcfile --data-file --include --omit --context", 0),
+    wrapper(&["cProfile", "pdb"], "-o -s -c", 0),
+    wrapper(
+        &["npx", "pnpx", "bunx", "pnpm dlx", "yarn dlx", "bun x"],
+        "-p --package -w --workspace --registry",
+        0,
+    ),
+    wrapper(
+        &["npm run", "npm run-script", "npm exec", "npm x"],
+        "-w --workspace --prefix --package",
+        0,
+    ),
+    wrapper(&["pnpm run", "pnpm exec", "yarn run", "bun run"], "-F --filter -C --dir --cwd", 0),
+    wrapper(&["yarn workspace"], "", 1),
+    wrapper(
+        &[
+            "docker run",
+            "docker exec",
+            "podman run",
+            "podman exec",
+            "docker compose run",
+            "docker compose exec",
+        ],
+        "-v --volume -e --env --env-file -w --workdir -u --user -p --publish --name --network \
+         --mount --platform --entrypoint",
+        1,
+    ),
+    // Poetry, PDM, Pipenv, Hatch, Pixi, Bundler, Lake and their like.
+    wrapper(
+        &["* run", "* exec", "* exe", "* env"],
+        "-e --environment -C --directory -P --project",
+        0,
+    ),
 ];
-const LAUNCHERS: &[&str] =
-    &["env", "exe", "exec", "nice", "npx", "run", "sudo", "time", "timeout", "uvx", "xargs"];
-const SCRIPT_EXTENSIONS: &[&str] =
-    &["R", "go", "jl", "js", "lua", "mjs", "php", "pl", "ps1", "py", "rb", "sh", "ts"];
+
+const SHELLS: &[&str] = &["ash", "bash", "dash", "fish", "ksh", "sh", "zsh"];
+const INTERPRETERS: &[&str] = &[
+    "Rscript", "java", "julia", "lua", "node", "perl", "php", "pwsh", "py", "pypy", "python",
+    "ruby", "ts-node", "tsx",
+];
+/// An interpreter's options that take the next word as their value. Any other is a flag.
+const INTERPRETER_OPTIONS: &str =
+    "-W -X -o +o -r -cp -classpath --require --import --loader --env-file --rcfile";
+/// Options whose value says which program runs.
+const NAMING_OPTIONS: &str = "--bin --example";
+const SCRIPT_EXTENSIONS: &[&str] = &[
+    "R", "bash", "cjs", "go", "jl", "js", "lua", "mjs", "php", "pl", "ps1", "py", "rb", "sh", "ts",
+];
 const PLAIN_PROGRAMS: &[&str] = &[
     "cat", "cd", "cp", "diff", "echo", "find", "grep", "head", "jq", "lean", "ls", "mkdir", "mv",
     "mypy", "pytest", "rg", "rm", "sed", "tail", "touch", "wc", "which",
@@ -15,12 +101,62 @@ const PLAIN_PROGRAMS: &[&str] = &[
 const COMMAND_GROUPS: &[&str] =
     &["compose", "issue", "mod", "pip", "pr", "remote", "stash", "tool"];
 const COMMON_SUB_COMMANDS: &[&str] = &[
-    "add", "apply", "build", "check", "clean", "create", "delete", "deploy", "diff", "down",
-    "export", "format", "generate", "get", "import", "init", "install", "lint", "list", "migrate",
-    "remove", "report", "run", "serve", "show", "start", "status", "stop", "sync", "test",
-    "update", "up", "validate", "verify",
+    "add",
+    "apply",
+    "audit",
+    "bench",
+    "build",
+    "check",
+    "ci",
+    "clean",
+    "clippy",
+    "commit",
+    "create",
+    "delete",
+    "deploy",
+    "dev",
+    "diff",
+    "doc",
+    "docs",
+    "down",
+    "exec",
+    "export",
+    "fetch",
+    "fix",
+    "fmt",
+    "format",
+    "generate",
+    "get",
+    "import",
+    "init",
+    "install",
+    "lint",
+    "list",
+    "lock",
+    "log",
+    "migrate",
+    "miri",
+    "nextest",
+    "publish",
+    "pull",
+    "push",
+    "remove",
+    "report",
+    "run",
+    "serve",
+    "show",
+    "start",
+    "status",
+    "stop",
+    "sync",
+    "test",
+    "typecheck",
+    "update",
+    "up",
+    "validate",
+    "verify",
 ];
-const FLAGS: &[&str] = &["-q", "-v", "--locked", "--offline", "--quiet", "--silent", "--verbose"];
+const FLAGS: &str = "-q -s -v -y --frozen --locked --offline --quiet --recursive --release --silent --verbose --yes";
 
 #[inline]
 fn is_one_of(known: &[&str], word: &[u8]) -> bool {
@@ -33,8 +169,40 @@ pub(super) fn is_interpreter(name: &[u8]) -> bool {
     is_one_of(INTERPRETERS, &name[..name.len() - version])
 }
 
-pub(super) fn is_launcher(word: &[u8]) -> bool {
-    is_one_of(LAUNCHERS, word)
+fn is_listed(list: &str, word: &[u8]) -> bool {
+    list.split(' ').any(|own| own.as_bytes() == word)
+}
+
+pub(super) fn is_shell(name: &[u8]) -> bool {
+    is_one_of(SHELLS, name)
+}
+
+impl Wrapper {
+    /// The wrapper that a program and its sub-commands so far name.
+    pub(super) fn named(words: &[&[u8]]) -> Option<&'static Self> {
+        // `cargo run` passes its words to a program that it builds, and so hides nothing.
+        let fits = |pattern: &str, word: &[u8]| {
+            pattern.as_bytes() == word || (pattern == "*" && word != b"cargo")
+        };
+        let is_name = |name: &&str| {
+            let mut patterns = name.split(' ');
+            words.iter().all(|word| patterns.next().is_some_and(|pattern| fits(pattern, word)))
+                && patterns.next().is_none()
+        };
+        WRAPPERS.iter().find(|wrapper| wrapper.names.iter().any(is_name))
+    }
+
+    pub(super) fn takes_value(&self, option: &[u8]) -> bool {
+        is_listed(self.options_with_value, option)
+    }
+}
+
+pub(super) fn is_interpreter_option_with_value(option: &[u8]) -> bool {
+    is_listed(INTERPRETER_OPTIONS, option)
+}
+
+pub(super) fn names_a_program(option: &[u8]) -> bool {
+    is_listed(NAMING_OPTIONS, option)
 }
 
 pub(super) fn is_script(word: &[u8]) -> bool {
@@ -55,5 +223,10 @@ pub(super) fn is_common_sub_command(word: &[u8]) -> bool {
 }
 
 pub(super) fn takes_no_value(option: &[u8]) -> bool {
-    option.starts_with(b"--no-") || is_one_of(FLAGS, option)
+    option.starts_with(b"--no-") || is_listed(FLAGS, option)
+}
+
+/// Whether a program takes a script where it would take a sub-command.
+pub(super) fn runs_scripts(name: &[&[u8]]) -> bool {
+    matches!(name, [b"bun" | b"deno"])
 }

@@ -1,8 +1,25 @@
 //! Times, sizes and shares as people read them.
 
-use crate::base::text::thousands;
+/// `1234567` as `1,234,567`.
+pub(crate) fn thousands(number: impl Into<u128>) -> String {
+    let digits = number.into().to_string();
+    let mut grouped = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index) % 3 == 0 {
+            grouped.push(',');
+        }
+        grouped.push(digit);
+    }
+    grouped
+}
 
-pub(super) fn duration(milliseconds: impl Into<u128>) -> String {
+/// `1 row`, `1,200 rows`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", thousands(count))
+}
+
+pub(crate) fn duration(milliseconds: impl Into<u128>) -> String {
     let milliseconds = milliseconds.into();
     let seconds = milliseconds / 1000;
     let (minutes, hours) = (seconds / 60, seconds / 3600);
@@ -15,7 +32,7 @@ pub(super) fn duration(milliseconds: impl Into<u128>) -> String {
     }
 }
 
-pub(super) fn size(bytes: impl Into<u128>) -> String {
+pub(crate) fn size(bytes: impl Into<u128>) -> String {
     let bytes = bytes.into();
     let units = [("TB", 1_000_000_000_000), ("GB", 1_000_000_000), ("MB", 1_000_000), ("kB", 1000)];
     match units.into_iter().find(|(_, scale)| bytes >= *scale) {
@@ -26,7 +43,7 @@ pub(super) fn size(bytes: impl Into<u128>) -> String {
     }
 }
 
-pub(super) fn share(part: u128, whole: u128) -> String {
+pub(crate) fn share(part: u128, whole: u128) -> String {
     match (part * 200).checked_div(whole) {
         None => "-".to_owned(),
         Some(0) if part > 0 => "<1%".to_owned(),

@@ -1,0 +1,108 @@
+//! The options that say which ledger to read, and what it is held to.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::Args;
+use ledgerscan::{AcceptedFindings, KeySource, Keys, Ledger, Project, Result};
+
+use super::console::with_progress_bar;
+use super::options::at_least_one;
+
+const ACCEPTED_VARIABLE: &str = "LEDGERSCAN_ACCEPTED";
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Input")]
+pub(super) struct ReadingOptions {
+    /// Use at most this many threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = at_least_one::<NonZeroUsize>)]
+    pub(super) threads: Option<NonZeroUsize>,
+    /// Read the ledger instead of mapping it into memory
+    #[arg(long)]
+    pub(super) no_mmap: bool,
+}
+
+impl ReadingOptions {
+    pub(super) fn ledger(&self, project: &Project) -> Ledger {
+        let ledger = Ledger::of(project).memory_map(!self.no_mmap);
+        self.threads.into_iter().fold(ledger, Ledger::threads)
+    }
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Trust")]
+pub(super) struct KeyOptions {
+    /// Check the signatures with the key in this file; repeat it, oldest first, if the key was changed
+    #[arg(long, value_name = "FILE")]
+    key_file: Vec<PathBuf>,
+    /// Search for a key as `verify` does, and fail if there is none
+    #[arg(long)]
+    pub(super) require_key: bool,
+}
+
+impl KeyOptions {
+    /// The named keys. Without any, there is a search if `searches` or if a key is required.
+    pub(super) fn find(&self, searches: bool) -> Result<Keys> {
+        let search = (self.key_file.is_empty() && (searches || self.require_key))
+            .then_some(KeySource::Search);
+        let keys = Keys::find(self.key_file.iter().cloned().map(KeySource::File).chain(search))?;
+        if self.require_key { keys.required() } else { Ok(keys) }
+    }
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Input")]
+pub(super) struct InputOptions {
+    /// Read this copy of a ledger (plain, gzip, zstd or UTF-16), or - for standard input
+    #[arg(long, value_name = "FILE")]
+    ledger: Option<PathBuf>,
+    /// Check against this head [default for a copy: NAME.head beside NAME.jsonl]
+    #[arg(long, value_name = "FILE")]
+    head: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) reading: ReadingOptions,
+    #[command(flatten)]
+    pub(super) keys: KeyOptions,
+    /// Let the findings pass that `accept` recorded in this file [default: $LEDGERSCAN_ACCEPTED]
+    #[arg(long, value_name = "FILE", help_heading = "Trust")]
+    accepted: Option<PathBuf>,
+}
+
+impl InputOptions {
+    /// The ledger, with the keys only if they were asked for. Drop it before printing, which clears
+    /// its progress bar.
+    pub(super) fn ledger(&self, project: &Project) -> Result<Ledger> {
+        self.quiet_ledger(project).map(with_progress_bar)
+    }
+
+    /// For output that a bar would be drawn in among.
+    pub(super) fn quiet_ledger(&self, project: &Project) -> Result<Ledger> {
+        Ok(self.keyless_ledger(project)?.keys(self.keys.find(false)?))
+    }
+
+    pub(super) fn keyless_ledger(&self, project: &Project) -> Result<Ledger> {
+        let accepted = self.accepted_file().map(AcceptedFindings::read).transpose()?;
+        Ok(self.bare_ledger(project).accepted(accepted.unwrap_or_default()))
+    }
+
+    /// Without keys and accepted findings.
+    pub(super) fn bare_ledger(&self, project: &Project) -> Ledger {
+        let ledger = self.head.iter().fold(self.reading.ledger(project), Ledger::head);
+        match &self.ledger {
+            Some(path) if path.as_os_str() == "-" => ledger.stdin(),
+            Some(path) => ledger.copy(path),
+            None => ledger,
+        }
+    }
+
+    pub(super) fn accepted_file(&self) -> Option<PathBuf> {
+        let from_environment =
+            || std::env::var_os(ACCEPTED_VARIABLE).filter(|path| !path.is_empty());
+        self.accepted.clone().or_else(|| from_environment().map(PathBuf::from))
+    }
+
+    /// All that is read for `ledger`.
+    pub(super) fn files(&self, ledger: &Ledger) -> Vec<PathBuf> {
+        ledger.files().into_iter().chain(self.accepted_file()).collect()
+    }
+}

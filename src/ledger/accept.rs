@@ -1,0 +1,127 @@
+//! Records that findings have been explained.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::Ledger;
+use super::chain::{Acceptance, AcceptedFindings, Chain, Ending, MAX_COLLECTED, Verdict};
+use super::lines::{LineRange, LineSet};
+use super::pass::Pass;
+use crate::base::fs::{DirEntry, Draft, JsonFile, LOCK_TIMEOUT, Lock, Origin};
+use crate::base::text::thousands;
+use crate::base::time::Time;
+use crate::error::{Error, Result};
+use crate::project::resolve;
+
+/// The outcome of [`accept`]. It serialises as `accept --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Accepting {
+    /// Whether no finding remains.
+    pub ok: bool,
+    /// How many findings were added. It is 0, and the file is left as it was, if one of its
+    /// entries no longer holds.
+    pub added: u64,
+    /// The ledger's verdict with the file as it now is.
+    #[serde(flatten)]
+    pub verdict: Verdict,
+}
+
+/// Adds the findings on `lines` to the [`AcceptedFindings`] in `file`, which is created if need be.
+///
+/// A bad signature is seen only if `ledger` has [keys](Ledger::keys).
+///
+/// # Errors
+///
+/// If `reason` is empty, `lines` have no finding, or `file` is something else or cannot be written.
+pub fn accept(
+    ledger: &Ledger,
+    lines: &[LineRange],
+    reason: &str,
+    file: impl AsRef<Path>,
+) -> Result<Accepting> {
+    let (file, reason) = (file.as_ref(), reason.trim());
+    if reason.is_empty() {
+        return Err(Error::usage("the reason is empty; say what explains the damage"));
+    }
+    ledger.project().check_output(file, &ledger.files())?;
+    let entry = DirEntry::at(&resolve(file))?;
+    let _lock = Lock::exclusive(entry.folder(), LOCK_TIMEOUT)
+        .map_err(|cause| Error::io("lock", file, cause))?;
+    let mut accepted = AcceptedFindings::default();
+    // `mktemp` leaves an empty file, which holds nothing that could be lost.
+    if file.metadata().is_ok_and(|metadata| metadata.len() > 0) {
+        accepted = AcceptedFindings::of_file(&JsonFile::read(file, Origin::Found)?)?;
+    }
+
+    let before = ledger.clone().accepted(accepted.clone());
+    let (mut pass, mut chain) = (Pass::open(&before)?, Chain::default());
+    pass.spool()?;
+    pass.want_findings(LineSet::new(lines.iter().copied()));
+    pass.fold(&mut chain, || ())?;
+    let verdict = pass.verdict(&chain);
+    verdict.require_ledger(ledger.project().root())?;
+    if !accepted.entries().iter().all(|entry| chain.holds(&entry.cut())) {
+        return Ok(Accepting { ok: false, added: 0, verdict });
+    }
+    check_count(&chain, lines, verdict.key_source.is_some())?;
+
+    let date = Time::now().day();
+    accepted.add(chain.collected.iter().map(|(cut, kind)| Acceptance {
+        line: cut.line,
+        kind: *kind,
+        reason: reason.to_owned(),
+        date,
+        hash: cut.hash,
+        previous_hash: cut.previous_hash,
+    }));
+    let draft = Draft::holding(entry, accepted.to_text(file)?.as_bytes())?;
+
+    // The findings that remain are those that the next check will show.
+    let elsewhere = ledger.trust.accepted.entries().iter().cloned();
+    accepted.add(elsewhere);
+    let after = ledger.clone().accepted(accepted);
+    let (mut pass, mut checked) = (pass.under(&after), Chain::default());
+    pass.fold(&mut checked, || ())?;
+    let mut verdict = pass.verdict(&checked);
+    verdict.warnings.extend(warnings(&chain, lines));
+    draft.replace()?;
+    Ok(Accepting { ok: verdict.is_consistent(), added: chain.collected.len() as u64, verdict })
+}
+
+fn check_count(chain: &Chain, lines: &[LineRange], has_key: bool) -> Result<()> {
+    if chain.collected.len() > MAX_COLLECTED {
+        let limit = thousands(MAX_COLLECTED as u64);
+        return Err(Error::usage(format!(
+            "more than {limit} findings cannot be accepted at once; is this the right key, and the right ledger?"
+        )));
+    }
+    if chain.collected.is_empty() {
+        let lines: Vec<_> = lines.iter().map(ToString::to_string).collect();
+        let key = if has_key { "" } else { " A bad signature is seen only with a key." };
+        return Err(Error::not_found(format!(
+            "there is no finding to accept on {}. Those of the head or a checkpoint have no \
+             line, and cannot be accepted.{key}",
+            lines.join(", ")
+        )));
+    }
+    Ok(())
+}
+
+fn warnings(chain: &Chain, asked_for: &[LineRange]) -> Vec<String> {
+    let found = LineSet::new(
+        chain.collected.iter().filter_map(|(cut, _)| LineRange::new(cut.line, cut.line)),
+    );
+    let idle = asked_for.iter().filter(|lines| !found.overlaps(lines.first, lines.last));
+    let mut warnings: Vec<_> =
+        idle.map(|lines| format!("There was no finding to accept on {lines}.")).collect();
+    if chain.ending == Ending::NoLineEnd && found.contains(chain.rows()) {
+        warnings.push(
+            "Add that newline before the runner appends. Otherwise the accepted line changes, and \
+             its entry no longer holds."
+                .to_owned(),
+        );
+    }
+    warnings
+}

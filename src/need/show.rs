@@ -1,0 +1,82 @@
+//! One row of the register, whole.
+
+use serde::Serialize;
+
+use super::cases::{Register, find_row};
+use super::evidence::{self, Citation, Item};
+use crate::error::Result;
+use crate::project::register::{Column, RegisterRow, Status};
+
+/// The outcome of [`Register::show`]. It serialises as `need show --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CaseDetail {
+    /// The row.
+    pub row: RegisterRow,
+    /// Its gap notes, in order.
+    pub notes: Vec<String>,
+    /// The citations that `cite` wrote. Only an audit shows whether they hold.
+    pub citations: Vec<Citation>,
+    /// The lines that were cited by hand, such as `lines 12-15`.
+    pub typed_citations: Vec<String>,
+    /// What to do next, in words.
+    pub next_step: String,
+    /// About the register and the row.
+    pub warnings: Vec<String>,
+}
+
+impl Register {
+    /// One row with its evidence taken apart. The ledger is not read.
+    ///
+    /// # Errors
+    ///
+    /// If there is no register, or not exactly one row with this id.
+    pub fn show(&self, id: &str) -> Result<CaseDetail> {
+        let file = self.read()?;
+        let row = file.sheet.rows[find_row(&file, id)?].clone();
+        let (mut notes, mut citations, mut typed_citations) = (Vec::new(), Vec::new(), Vec::new());
+        let mut warnings = file.warnings;
+        for item in evidence::parse(row.cell(Column::Evidence)) {
+            match item {
+                Item::Note(note) => notes.push(note),
+                Item::Pinned(citation) => citations.push(citation),
+                Item::Typed(lines) => typed_citations.push(lines.to_string()),
+                Item::Malformed(text) => {
+                    warnings.push(format!("The citation `{text}` cannot be read."))
+                }
+            }
+        }
+        Ok(CaseDetail {
+            next_step: next_step(&row),
+            row,
+            notes,
+            citations,
+            typed_citations,
+            warnings,
+        })
+    }
+}
+
+/// What a row waits for.
+pub(crate) fn next_step(row: &RegisterRow) -> String {
+    let id = crate::base::text::shell_join([row.id()]);
+    match row.status() {
+        Some(Status::Open) if row.cell(Column::Decision).starts_with("DEFER") => {
+            format!("Have security review the server, then run `ledgerscan need decide {id}` again.")
+        }
+        Some(Status::Open | Status::Waiting) if !row.is_labelled_verified() => {
+            format!("Measure what it costs, with `ledgerscan need cite {id} -- COMMAND`.")
+        }
+        Some(Status::Open) => format!("Decide it, with `ledgerscan need decide {id}`."),
+        Some(Status::Waiting) => "Try a broader allowlist entry, a gate or something pre-built, and see with `ledgerscan need review` whether the cost grows.".to_owned(),
+        Some(Status::Proposed) => {
+            format!("Get the security review and the operator's sign-off, then run `ledgerscan need set {id} --status approved --security TEXT`.")
+        }
+        Some(Status::Approved) => {
+            format!("Build the server and grant its exact tools, then run `ledgerscan need set {id} --status built`.")
+        }
+        Some(Status::Built) => "Review the grant at each close-out, and retire it if it is unused.".to_owned(),
+        Some(Status::Retired | Status::Refused) => "Nothing: the case is closed.".to_owned(),
+        None => format!("Give it a known status, with `ledgerscan need set {id} --status open`."),
+    }
+}

@@ -1,0 +1,138 @@
+//! Matches Python's regular expressions as `re.fullmatch` does, on top of `fancy-regex`.
+//!
+//! The two differ in syntax, which [`translate`] bridges, and in what `\w` or ignoring case means.
+//! Written out in full, such a set has hundreds of ranges, and `\w{1,255}` takes megabytes. So a
+//! pattern is compiled for ASCII and a few stand-ins only. To `[\w.]+`, `é` and `ß` are alike:
+//! both become the first stand-in, which is added to the set. `€` becomes the second, which is not.
+
+mod char_set;
+mod translate;
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use char_set::{CharSet, fold_case};
+use fancy_regex::{Regex, RegexBuilder};
+use translate::{Piece, Translation, translate};
+
+/// Ample for a pattern that is linear in a command's word, and a fraction of a millisecond.
+const BACKTRACK_LIMIT: usize = 100_000;
+/// The stand-ins are ideographs from here on, which have no other case.
+const FIRST_STAND_IN: u32 = 0x2_0000;
+/// Beyond this many, the stand-ins of earlier words are forgotten.
+const MAX_STAND_INS: usize = 64;
+
+/// The pattern ran out of steps.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Exhausted;
+
+/// All that a pattern can tell about a character that is not ASCII.
+#[derive(Clone, PartialEq, Eq)]
+struct Likeness {
+    /// For each of the pattern's sets.
+    is_member: Vec<bool>,
+    /// The character itself, if the pattern compares parts of a word with each other.
+    identity: Option<u32>,
+}
+
+/// A compiled pattern. Each thread matches with a clone of its own.
+#[derive(Clone)]
+pub(crate) struct PythonRegex {
+    translation: Arc<Translation>,
+    stand_ins: Vec<Likeness>,
+    regex: Arc<Regex>,
+    word: String,
+}
+
+impl PythonRegex {
+    /// The error says what is wrong with the pattern.
+    pub(crate) fn new(pattern: &str) -> Result<Self, String> {
+        let translation = translate(pattern)?;
+        let regex = Arc::new(compile(&translation, &[])?);
+        Ok(Self {
+            translation: Arc::new(translation),
+            stand_ins: Vec::new(),
+            regex,
+            word: String::new(),
+        })
+    }
+
+    pub(crate) fn is_full_match(
+        &mut self,
+        code_points: impl Iterator<Item = u32>,
+    ) -> Result<bool, Exhausted> {
+        let mut is_stale = self.stand_ins.len() > MAX_STAND_INS;
+        if is_stale {
+            self.stand_ins.clear();
+        }
+        self.word.clear();
+        for mut code_point in code_points {
+            if code_point >= 0x80 {
+                let likeness = self.likeness(code_point);
+                let index =
+                    self.stand_ins.iter().position(|own| *own == likeness).unwrap_or_else(|| {
+                        is_stale = true;
+                        self.stand_ins.push(likeness);
+                        self.stand_ins.len() - 1
+                    });
+                code_point = FIRST_STAND_IN + index as u32;
+            }
+            self.word.extend(char::from_u32(code_point));
+        }
+        if is_stale {
+            let compiled =
+                compile(&self.translation, &self.stand_ins).inspect_err(|_| self.stand_ins.clear());
+            self.regex = Arc::new(compiled.or(Err(Exhausted))?);
+        }
+        self.regex.is_match(self.word.as_str()).or(Err(Exhausted))
+    }
+
+    fn likeness(&self, code_point: u32) -> Likeness {
+        let identity = |ignores_case: bool| {
+            char::from_u32(code_point)
+                .filter(|_| ignores_case)
+                .map_or(code_point, |own| fold_case(own).into())
+        };
+        Likeness {
+            is_member: self.translation.sets.iter().map(|set| set.contains(code_point)).collect(),
+            identity: self.translation.back_references_ignore_case.map(identity),
+        }
+    }
+}
+
+fn compile(translation: &Translation, stand_ins: &[Likeness]) -> Result<Regex, String> {
+    let classes: Vec<_> = translation
+        .sets
+        .iter()
+        .enumerate()
+        .map(|(index, set)| class(set, index, stand_ins))
+        .collect();
+    let pieces = translation.pieces.iter().map(|piece| match piece {
+        Piece::Syntax(syntax) => syntax.as_str(),
+        Piece::Set(index) => &classes[*index],
+    });
+    let anchored = format!(r"\A(?:{})\z", pieces.collect::<String>());
+    RegexBuilder::new(&anchored).backtrack_limit(BACKTRACK_LIMIT).build().map_err(|cause| {
+        match cause {
+            // Its position is in the translation, which the user never wrote.
+            fancy_regex::Error::ParseError(_, problem) => problem.to_string(),
+            other => other.to_string(),
+        }
+    })
+}
+
+/// The pattern's set number `index`, over ASCII and the stand-ins.
+fn class(set: &CharSet, index: usize, stand_ins: &[Likeness]) -> String {
+    let stand_ins =
+        (FIRST_STAND_IN..).zip(stand_ins).filter(|(_, likeness)| likeness.is_member[index]);
+    let ascii = (0..0x80).filter(|code_point| set.contains(*code_point));
+    let mut members: Vec<u32> = ascii.chain(stand_ins.map(|(code_point, _)| code_point)).collect();
+    // A class cannot be empty, and no word has this character any more.
+    members.extend(members.is_empty().then_some(0x80));
+    let mut class = String::from("[");
+    for run in members.chunk_by(|left, right| left + 1 == *right) {
+        write!(class, r"\x{{{:x}}}-\x{{{:x}}}", run[0], run[run.len() - 1])
+            .expect("a String accepts any text");
+    }
+    class + "]"
+}

@@ -1,0 +1,297 @@
+//! The rows that match some filters, as a timeline.
+//!
+//! Whether a start is shown depends on later rows. So a first pass checks the chain, pairs the
+//! starts and notes which chunks have a match, and a second reads only those chunks again.
+
+use std::collections::VecDeque;
+use std::io::Write;
+use std::ops::Range;
+
+use globset::{GlobBuilder, GlobMatcher};
+
+use super::narrate::{Fate, narrate};
+use super::show::{ShowFormat, write_jsonl};
+use crate::base::byte_map::ByteMap;
+use crate::base::time::Time;
+use crate::error::{Error, Result};
+use crate::ledger::Ledger;
+use crate::ledger::chain::{Chain, Position, Verdict};
+use crate::ledger::filter::{Filter, RowFilter};
+use crate::ledger::json::string;
+use crate::ledger::open_starts::{OpenStarts, StartPairer};
+use crate::ledger::pass::{self, Aggregator, Batcher, Line, Pass, Visitor};
+use crate::ledger::row::{Action, Field};
+
+const AROUND_SECONDS: i64 = 5 * 60;
+
+/// Which rows [`log`] shows. A row must pass all that is set.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LogOptions {
+    /// By agent, time and line.
+    pub filter: Filter,
+    /// Only the five minutes on each side of this time.
+    pub around: Option<Time>,
+    /// Only these actions, if there are any. Naming `run-request-start` shows closed starts too.
+    pub actions: Vec<String>,
+    /// Only rows whose `path`, or one of whose `undeclared_writes`, matches this glob. `*` does not
+    /// cross `/`, and `**` does.
+    pub path: Option<String>,
+    /// Only failed runs.
+    pub failed: bool,
+    /// Only starts that no run closes.
+    pub unfinished: bool,
+    /// Only rows whose `argv` starts with these words, if there are any.
+    pub words: Vec<String>,
+    /// Only the last so many of the rows that match.
+    pub last: Option<u64>,
+}
+
+/// The outcome of [`log`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Logged {
+    /// The whole chain's.
+    pub verdict: Verdict,
+    /// How many rows were written.
+    pub shown: u64,
+}
+
+/// Checks a ledger, and writes the readable rows that match, one line each and in order.
+///
+/// A start is shown only if no run closes it. A pipe or an archive is first copied to a temporary
+/// file, since it is read twice.
+///
+/// # Errors
+///
+/// If the glob is wrong, there is neither a ledger nor a finding, or reading or writing fails.
+pub fn log(
+    ledger: &Ledger,
+    options: &LogOptions,
+    format: ShowFormat,
+    output: &mut (dyn Write + Send),
+) -> Result<Logged> {
+    let selector = Selector::new(options)?;
+    let mut pass = Pass::open(ledger)?;
+    pass.spool()?;
+    let survey = Survey::take(&mut pass, &selector)?;
+    survey.verdict.require_ledger(ledger.project().root())?;
+
+    let (mut latest, mut shown) = (VecDeque::new(), 0);
+    let mut sink = |entries: Vec<Vec<u8>>, _| {
+        let Some(last) = options.last else {
+            shown += entries.len() as u64;
+            return output.write_all(&entries.concat()).map_err(Error::output);
+        };
+        latest.extend(entries);
+        latest.drain(..latest.len().saturating_sub(last as usize));
+        Ok(())
+    };
+    for span in survey.spans_to_read(options.last) {
+        let new_job =
+            || ((), Printer { selector: &selector, survey: &survey, format, entries: Vec::new() });
+        pass.reread(&span, new_job, &mut sink)?.ok_or_else(|| pass.changed_meanwhile())?;
+    }
+    latest.iter().try_for_each(|entry| output.write_all(entry)).map_err(Error::output)?;
+    Ok(Logged { verdict: survey.verdict, shown: shown + latest.len() as u64 })
+}
+
+/// [`LogOptions`] that are ready to be applied to each row.
+struct Selector<'a> {
+    options: &'a LogOptions,
+    filter: RowFilter,
+    /// In canonical form, as are the words.
+    actions: Vec<Vec<u8>>,
+    words: Vec<u8>,
+    path: Option<GlobMatcher>,
+    shows_closed_starts: bool,
+}
+
+impl<'a> Selector<'a> {
+    fn new(options: &'a LogOptions) -> Result<Self> {
+        let compile = |glob: &str| {
+            let built = GlobBuilder::new(glob).literal_separator(true).build();
+            built
+                .map(|glob| glob.compile_matcher())
+                .map_err(|cause| Error::usage(cause.to_string()))
+        };
+        Ok(Self {
+            options,
+            filter: options.filter.compile()?,
+            actions: options.actions.iter().map(|action| string::encode(action)).collect(),
+            words: string::encode_words(&options.words),
+            path: options.path.as_deref().map(compile).transpose()?,
+            shows_closed_starts: !options.unfinished
+                && options.actions.iter().any(|action| action == "run-request-start"),
+        })
+    }
+
+    /// A start that matches may still be left out for being closed.
+    #[inline]
+    fn matches(&self, line: &Line) -> bool {
+        let (row, options) = (&line.row, self.options);
+        let is_near = |around: Time| {
+            line.time.is_some_and(|time| time.seconds_since(around).abs() <= AROUND_SECONDS)
+        };
+        let has_action = |action: &Vec<u8>| row.raw_str(Field::Action) == Some(action);
+        self.filter.keeps(line)
+            && options.around.is_none_or(is_near)
+            && (!options.failed || (row.run().is_some() && row.failures().any()))
+            && (!options.unfinished || row.action() == Action::RunStart)
+            && (self.actions.is_empty() || self.actions.iter().any(has_action))
+            && (self.words.is_empty()
+                || row.argv().is_some_and(|argv| argv.first(options.words.len()) == self.words))
+            && self.path.as_ref().is_none_or(|glob| touches(line, glob))
+    }
+}
+
+fn touches(line: &Line, glob: &GlobMatcher) -> bool {
+    let undeclared =
+        line.row.get(Field::UndeclaredWrites).into_iter().flat_map(|list| list.items());
+    let mut paths = line.row.get(Field::Path).into_iter().chain(undeclared);
+    paths.any(|path| glob.is_match(path.text().trim_start_matches("./")))
+}
+
+/// One chunk's rows that match.
+#[derive(Clone, Copy, Default)]
+struct Matches {
+    certain: u64,
+    /// Whether it has a start that is shown if it is open.
+    has_start: bool,
+}
+
+struct MatchCounter<'a> {
+    selector: &'a Selector<'a>,
+    matches: Matches,
+}
+
+impl Visitor for MatchCounter<'_> {
+    fn visit(&mut self, line: &Line) {
+        if self.selector.matches(line) {
+            let depends =
+                line.row.action() == Action::RunStart && !self.selector.shows_closed_starts;
+            self.matches.has_start |= depends;
+            self.matches.certain += u64::from(!depends);
+        }
+    }
+}
+
+impl Batcher for MatchCounter<'_> {
+    type Batch = Matches;
+
+    fn take_batch(&mut self) -> Matches {
+        std::mem::take(&mut self.matches)
+    }
+}
+
+/// The line of each agent's last row.
+#[derive(Default)]
+struct LastLines(ByteMap<u64>);
+
+impl Visitor for LastLines {
+    fn visit(&mut self, line: &Line) {
+        *self.0.entry(line.row.agent()) = line.number;
+    }
+}
+
+impl Aggregator for LastLines {
+    fn merge(&mut self, other: Self) {
+        self.0.merge(other.0, |ours, theirs| *ours = theirs.max(*ours));
+    }
+}
+
+/// What the first pass learns.
+struct Survey {
+    verdict: Verdict,
+    /// The open starts, in line order.
+    fates: Vec<(u64, Fate)>,
+    /// Those that may have a row to show.
+    chunks: Vec<(Range<Position>, Matches)>,
+}
+
+impl Survey {
+    fn take(pass: &mut Pass, selector: &Selector) -> Result<Self> {
+        let (mut chain, mut open, mut chunks) =
+            (Chain::default(), OpenStarts::default(), Vec::new());
+        let mut start = Position::default();
+        let new_job = || {
+            let counter = MatchCounter { selector, matches: Matches::default() };
+            (LastLines::default(), (StartPairer::default(), counter))
+        };
+        let last_lines = pass.read(&mut chain, u64::MAX, new_job, |(unpaired, matches), end| {
+            open.extend(unpaired);
+            let span = std::mem::replace(&mut start, end)..end;
+            chunks.extend((matches.certain > 0 || matches.has_start).then_some((span, matches)));
+            Ok(())
+        })?;
+        let mut fates = Vec::new();
+        for (agent, start) in open.iter() {
+            let has_gone_on = last_lines.0.get(agent).is_some_and(|last| *last > start.line);
+            fates.push((
+                start.line,
+                if has_gone_on { Fate::NeverFinished } else { Fate::PerhapsRunning },
+            ));
+        }
+        fates.sort_unstable_by_key(|(line, _)| *line);
+        Ok(Self { verdict: pass.verdict(&chain), fates, chunks })
+    }
+
+    /// The open starts from `line` on.
+    fn fates_from(&self, line: u64) -> &[(u64, Fate)] {
+        &self.fates[self.fates.partition_point(|(own, _)| *own < line)..]
+    }
+
+    /// With `last`, only as many from the end as are certain to hold that many rows.
+    fn spans_to_read(&self, last: Option<u64>) -> Vec<Range<Position>> {
+        let (mut spans, mut certain) = (Vec::new(), 0);
+        for (span, matches) in self.chunks.iter().rev() {
+            if last.is_some_and(|last| certain >= last) {
+                break;
+            }
+            certain += matches.certain;
+            let has_open_start = self
+                .fates_from(span.start.rows + 1)
+                .first()
+                .is_some_and(|(line, _)| *line <= span.end.rows);
+            spans.extend((matches.certain > 0 || has_open_start).then(|| span.clone()));
+        }
+        pass::joined(spans.into_iter().rev())
+    }
+}
+
+struct Printer<'a> {
+    selector: &'a Selector<'a>,
+    survey: &'a Survey,
+    format: ShowFormat,
+    entries: Vec<Vec<u8>>,
+}
+
+impl Visitor for Printer<'_> {
+    fn visit(&mut self, line: &Line) {
+        if !self.selector.matches(line) {
+            return;
+        }
+        let mut fate = Fate::Closed;
+        if line.row.action() == Action::RunStart {
+            match self.survey.fates_from(line.number) {
+                [(next, open), ..] if *next == line.number => fate = *open,
+                _ if self.selector.shows_closed_starts => {}
+                _ => return,
+            }
+        }
+        let mut entry = Vec::new();
+        match self.format {
+            ShowFormat::Text => entry = narrate(line, fate).into_bytes(),
+            ShowFormat::Jsonl => write_jsonl(line, &mut entry),
+        }
+        self.entries.push(entry);
+    }
+}
+
+impl Batcher for Printer<'_> {
+    type Batch = Vec<Vec<u8>>;
+
+    fn take_batch(&mut self) -> Self::Batch {
+        std::mem::take(&mut self.entries)
+    }
+}

@@ -1,0 +1,95 @@
+//! One row in one line, as a person would tell it.
+
+use super::record::command_line;
+use crate::base::text::{clipped, first_few, units};
+use crate::ledger::json::{Json, string};
+use crate::ledger::pass::Line;
+use crate::ledger::row::{Action, Field, Row, WriteAction};
+
+/// What became of a start.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fate {
+    Closed,
+    /// No run closes it, and its agent has gone on.
+    NeverFinished,
+    PerhapsRunning,
+}
+
+/// `fate` matters only for a start.
+pub(super) fn narrate(line: &Line, fate: Fate) -> String {
+    let row = &line.row;
+    let time = line.time.map_or("-".to_owned(), |time| time.for_people());
+    let mut text = format!(
+        "{:>7}  {time:<19}  {}  {}",
+        line.number,
+        clipped(&string::decode(row.agent())),
+        what_happened(row, fate)
+    );
+    for detail in details(row) {
+        text.extend(["; ", &detail]);
+    }
+    if let Some(why) = [Field::Reason, Field::Purpose, Field::Rationale]
+        .into_iter()
+        .find_map(|field| text_of(row, field))
+    {
+        text.extend([" — ", &why]);
+    }
+    text + "\n"
+}
+
+fn text_of(row: &Row, field: Field) -> Option<String> {
+    row.raw_str(field).filter(|text| !text.is_empty()).map(|text| clipped(&string::decode(text)))
+}
+
+fn what_happened(row: &Row, fate: Fate) -> String {
+    let command = row.argv().map(|argv| format!("`{}`", clipped(&command_line(argv))));
+    let subject = command.or_else(|| text_of(row, Field::Path));
+    let action = text_of(row, Field::Action).unwrap_or_else(|| "(no action)".to_owned());
+    let verb = match row.action() {
+        Action::RunStart => "started",
+        Action::Run | Action::RunTimeout => "ran",
+        Action::ApplyProposal => "wrote",
+        Action::Write(WriteAction::StageProposal) => "staged a change to",
+        Action::Write(WriteAction::ApplyStaged) => "applied a staged change to",
+        Action::Write(WriteAction::ApplyDirect) => "wrote directly to",
+        Action::Write(WriteAction::DeleteProposal) => "deleted",
+        Action::Write(WriteAction::RejectStaged) => "had a staged change rejected:",
+        Action::Write(WriteAction::ExpireStaged) => "let a staged change expire:",
+        Action::Refused => &format!("was refused ({})", action.trim_end_matches("-refused")),
+        Action::Dispatch => "was dispatched",
+        Action::Other => &action,
+    };
+    let mut text = subject.map_or(verb.to_owned(), |subject| format!("{verb} {subject}"));
+    text.extend(row.amount(Field::Bytes).map(|bytes| format!(" ({})", units::size(bytes))));
+    let duration = row.amount(Field::DurationMs).map(units::duration);
+    text += &match (row.action(), fate, duration) {
+        (Action::RunStart, Fate::NeverFinished, _) => ", which never finished".to_owned(),
+        (Action::RunStart, Fate::PerhapsRunning, _) => {
+            ", which is perhaps still running".to_owned()
+        }
+        (Action::RunTimeout, _, Some(duration)) => format!(", which timed out after {duration}"),
+        (Action::RunTimeout, _, None) => ", which timed out".to_owned(),
+        (_, _, Some(duration)) => format!(" in {duration}"),
+        (_, _, None) => String::new(),
+    };
+    text
+}
+
+fn details(row: &Row) -> Vec<String> {
+    let failures = row.failures();
+    let mut details = Vec::new();
+    if let Some(exit) = row.get(Field::Exit).filter(|_| failures.exit) {
+        details.push(format!("failed with exit {}", clipped(&exit.text())));
+    }
+    if let Some(paths) = row.get(Field::UndeclaredWrites).filter(|_| failures.undeclared_writes) {
+        details.push(format!("undeclared writes: {}", first_few(paths.items().map(Json::text))));
+    }
+    if failures.survivors {
+        details.push("left processes behind, which were killed".to_owned());
+    }
+    if row.gates().any(|gate| gate.failed()) {
+        let failed = row.gates().filter(|gate| gate.failed()).map(|gate| string::decode(gate.name));
+        details.push(format!("failed gates: {}", first_few(failed)));
+    }
+    details
+}

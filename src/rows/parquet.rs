@@ -1,0 +1,294 @@
+//! The export as Parquet.
+//!
+//! The scan's threads turn rows into columns. Once those fill a row group, its columns are encoded
+//! side by side, so memory does not grow with the ledger.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parquet::basic::{Compression, ZstdLevel};
+use parquet::column::writer::{ColumnCloseResult, ColumnWriter, get_column_writer};
+use parquet::data_type::ByteArray;
+use parquet::errors::{ParquetError, Result as ParquetResult};
+use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesPtr};
+use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedWrite};
+use parquet::schema::parser::parse_message_type;
+use parquet::schema::types::ColumnDescPtr;
+use rayon::prelude::*;
+
+use super::record::{COLUMNS, Value, command_line, record};
+use crate::base::sync::thread_pool;
+use crate::error::{Error, Result};
+use crate::ledger::Ledger;
+use crate::ledger::chain::Verdict;
+use crate::ledger::filter::RowFilter;
+use crate::ledger::json::{Json, string};
+use crate::ledger::pass::{self, Batcher, Line, Visitor};
+
+const SCHEMA: &str = "message row {
+    required int64 line;
+    optional int64 time (TIMESTAMP(MICROS,true));
+    optional binary agent (STRING);
+    optional binary action (STRING);
+    optional binary command (STRING);
+    optional int64 exit;
+    optional int64 duration_ms;
+    optional boolean failed;
+    optional int64 bytes;
+    optional binary path (STRING);
+    optional binary reason (STRING);
+    optional group argv (LIST) { repeated group list { required binary element (STRING); } }
+    optional group undeclared_writes (LIST) { repeated group list { required binary element (STRING); } }
+    optional boolean survivors_killed;
+    optional binary purpose (STRING);
+    optional group gates (LIST) { repeated group list { required group element {
+        required binary gate (STRING);
+        optional int64 exit;
+        optional int64 duration_ms;
+    } } }
+}";
+/// `gates` comes last, and has three.
+const LEAVES: usize = COLUMNS.len() + 2;
+const ROW_GROUP_BYTES: usize = 24 << 20;
+
+// A value's definition level counts the optional and repeated steps to it that are present.
+const ABSENT: i16 = 0;
+/// A plain value, or an empty list.
+const PRESENT: i16 = 1;
+const ITEM: i16 = 2;
+const ITEM_MEMBER: i16 = 3;
+
+/// One chunk's values of one leaf of the schema.
+#[derive(Default)]
+struct Column {
+    definitions: Vec<i16>,
+    /// In a list, 0 for a record's first item and 1 for the others.
+    repetitions: Vec<i16>,
+    /// The integers or booleans, or else where each text ends.
+    numbers: Vec<i64>,
+    text: Vec<u8>,
+}
+
+impl Column {
+    fn push_levels(&mut self, definition: i16, item: usize) {
+        self.definitions.push(definition);
+        self.repetitions.push(i16::from(item > 0));
+    }
+
+    /// `definition` is the level of a number that is there.
+    fn push_number(&mut self, number: Option<i64>, definition: i16, item: usize) {
+        self.push_levels(definition - i16::from(number.is_none()), item);
+        self.numbers.extend(number);
+    }
+
+    fn push_text(&mut self, definition: i16, item: usize, write: impl FnOnce(&mut Vec<u8>)) {
+        self.push_levels(definition, item);
+        write(&mut self.text);
+        self.numbers.push(self.text.len() as i64);
+    }
+
+    fn bytes(&self) -> usize {
+        4 * self.definitions.len() + 8 * self.numbers.len() + self.text.len()
+    }
+
+    /// An empty column with room for as much as this one has.
+    fn successor(&self) -> Self {
+        Self {
+            definitions: Vec::with_capacity(self.definitions.len() * 9 / 8),
+            repetitions: Vec::with_capacity(self.repetitions.len() * 9 / 8),
+            numbers: Vec::with_capacity(self.numbers.len() * 9 / 8),
+            text: Vec::with_capacity(self.text.len() * 9 / 8),
+        }
+    }
+}
+
+/// Adds a value to the first of `leaves`, or to the first three for the gates.
+fn push_value(leaves: &mut [Column], value: Value) {
+    let integer = |digits: Json| digits.text().parse().ok();
+    let own = &mut leaves[0];
+    match value {
+        Value::Line(line) => own.push_number(Some(line as i64), PRESENT, 0),
+        Value::Time(_, time) => {
+            own.push_number(time.map(|time| time.unix_microseconds()), PRESENT, 0)
+        }
+        Value::Integer(digits) => own.push_number(integer(digits), PRESENT, 0),
+        Value::Bool(truth) => own.push_number(Some(truth.into()), PRESENT, 0),
+        Value::Text(text) => own.push_text(PRESENT, 0, |out| string::push_decoded(out, text)),
+        Value::Command(argv) => {
+            own.push_text(PRESENT, 0, |out| out.extend_from_slice(command_line(argv).as_bytes()))
+        }
+        Value::Texts(Json(b"[]")) => own.push_levels(PRESENT, 0),
+        Value::Texts(list) => {
+            for (index, item) in list.items().enumerate() {
+                own.push_text(ITEM, index, |out| match item.raw_str() {
+                    Some(text) => string::push_decoded(out, text),
+                    None => out.extend_from_slice(item.0),
+                });
+            }
+        }
+        Value::Gates(row) if row.gates().next().is_none() => {
+            leaves.iter_mut().for_each(|leaf| leaf.push_levels(PRESENT, 0))
+        }
+        Value::Gates(row) => {
+            for (index, gate) in row.gates().enumerate() {
+                leaves[0].push_text(ITEM, index, |out| string::push_decoded(out, gate.name));
+                leaves[1].push_number(gate.exit.and_then(integer), ITEM_MEMBER, index);
+                leaves[2].push_number(gate.duration_ms.map(|ms| ms as i64), ITEM_MEMBER, index);
+            }
+        }
+    }
+}
+
+struct Shredder<'a> {
+    filter: &'a RowFilter,
+    leaves: [Column; LEAVES],
+}
+
+impl Visitor for Shredder<'_> {
+    fn visit(&mut self, line: &Line) {
+        if !self.filter.keeps(line) {
+            return;
+        }
+        for (index, value) in record(line).into_iter().enumerate() {
+            let end = if index + 1 == COLUMNS.len() { LEAVES } else { index + 1 };
+            let leaves = &mut self.leaves[index..end];
+            match value {
+                Some(value) => push_value(leaves, value),
+                None => leaves.iter_mut().for_each(|leaf| leaf.push_levels(ABSENT, 0)),
+            }
+        }
+    }
+}
+
+impl Batcher for Shredder<'_> {
+    type Batch = [Column; LEAVES];
+
+    fn take_batch(&mut self) -> Self::Batch {
+        let next = self.leaves.each_ref().map(Column::successor);
+        std::mem::replace(&mut self.leaves, next)
+    }
+}
+
+struct RowGroupWriter<W: Write + Send> {
+    file: SerializedFileWriter<W>,
+    /// By leaf, the chunks that are not yet written.
+    waiting: [Vec<Column>; LEAVES],
+    waiting_bytes: usize,
+    pool: Option<rayon::ThreadPool>,
+}
+
+impl<W: Write + Send> RowGroupWriter<W> {
+    fn new(output: W, threads: usize) -> ParquetResult<Self> {
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::ZSTD(ZstdLevel::default()))
+            .set_statistics_enabled(EnabledStatistics::Chunk)
+            .set_column_dictionary_enabled("line".into(), false)
+            .set_column_dictionary_enabled("time".into(), false);
+        let file = SerializedFileWriter::new(
+            output,
+            Arc::new(parse_message_type(SCHEMA)?),
+            Arc::new(properties.build()),
+        )?;
+        let pool = if threads > 1 { thread_pool(threads.min(LEAVES)) } else { None };
+        Ok(Self { file, waiting: Default::default(), waiting_bytes: 0, pool })
+    }
+
+    fn add(&mut self, batch: [Column; LEAVES]) -> ParquetResult<()> {
+        if batch[0].definitions.is_empty() {
+            return Ok(());
+        }
+        for (waiting, column) in self.waiting.iter_mut().zip(batch) {
+            self.waiting_bytes += column.bytes();
+            waiting.push(column);
+        }
+        if self.waiting_bytes < ROW_GROUP_BYTES { Ok(()) } else { self.flush() }
+    }
+
+    fn flush(&mut self) -> ParquetResult<()> {
+        if std::mem::take(&mut self.waiting_bytes) == 0 {
+            return Ok(());
+        }
+        let leaves: Vec<_> = self
+            .file
+            .schema_descr()
+            .columns()
+            .iter()
+            .cloned()
+            .zip(std::mem::take(&mut self.waiting))
+            .collect();
+        let properties = self.file.properties().clone();
+        let encode_leaf = |(leaf, chunks)| encode(leaf, chunks, properties.clone());
+        let encoded: ParquetResult<Vec<_>> = match &self.pool {
+            Some(pool) => {
+                pool.install(|| leaves.into_par_iter().with_max_len(1).map(encode_leaf).collect())
+            }
+            None => leaves.into_iter().map(encode_leaf).collect(),
+        };
+        let mut row_group = self.file.next_row_group()?;
+        for (pages, summary) in encoded? {
+            row_group.append_column(&pages, summary)?;
+        }
+        row_group.close().map(drop)
+    }
+}
+
+fn encode(
+    leaf: ColumnDescPtr,
+    chunks: Vec<Column>,
+    properties: WriterPropertiesPtr,
+) -> ParquetResult<(Bytes, ColumnCloseResult)> {
+    let mut pages = TrackedWrite::new(Vec::new());
+    let mut writer =
+        get_column_writer(leaf, properties, Box::new(SerializedPageWriter::new(&mut pages)));
+    for Column { definitions, repetitions, numbers, text } in chunks {
+        let (definitions, repetitions) = (Some(&definitions[..]), Some(&repetitions[..]));
+        match &mut writer {
+            ColumnWriter::Int64ColumnWriter(writer) => {
+                writer.write_batch(&numbers, definitions, repetitions)
+            }
+            ColumnWriter::BoolColumnWriter(writer) => {
+                let truths: Vec<_> = numbers.iter().map(|number| *number != 0).collect();
+                writer.write_batch(&truths, definitions, repetitions)
+            }
+            ColumnWriter::ByteArrayColumnWriter(writer) => {
+                let (text, mut start) = (Bytes::from(text), 0);
+                let slice = |end: &i64| {
+                    ByteArray::from(
+                        text.slice(std::mem::replace(&mut start, *end as usize)..*end as usize),
+                    )
+                };
+                writer.write_batch(
+                    &numbers.iter().map(slice).collect::<Vec<_>>(),
+                    definitions,
+                    repetitions,
+                )
+            }
+            _ => unreachable!("the schema has no other type"),
+        }?;
+    }
+    let summary = writer.close()?;
+    Ok((pages.into_inner()?.into(), summary))
+}
+
+fn write_failure(cause: ParquetError) -> Error {
+    Error::output(match cause {
+        ParquetError::External(cause) => {
+            cause.downcast().map_or_else(io::Error::other, |cause| *cause)
+        }
+        other => io::Error::other(other),
+    })
+}
+
+pub(super) fn export(
+    ledger: &Ledger,
+    filter: &RowFilter,
+    output: &mut (dyn Write + Send),
+) -> Result<Verdict> {
+    let mut writer = RowGroupWriter::new(output, ledger.thread_limit()).map_err(write_failure)?;
+    let new_shredder = || Shredder { filter, leaves: Default::default() };
+    let verdict =
+        pass::stream(ledger, new_shredder, |batch| writer.add(batch).map_err(write_failure))?;
+    writer.flush().and_then(|()| writer.file.close()).map_err(write_failure)?;
+    Ok(verdict)
+}

@@ -1,0 +1,72 @@
+//! The flat record that every export has for a row.
+
+use crate::base::time::Time;
+use crate::ledger::json::Json;
+use crate::ledger::pass::Line;
+use crate::ledger::row::{Field, Row, Words};
+
+pub(super) const COLUMNS: [&str; 16] = [
+    "line",
+    "time",
+    "agent",
+    "action",
+    "command",
+    "exit",
+    "duration_ms",
+    "failed",
+    "bytes",
+    "path",
+    "reason",
+    "argv",
+    "undeclared_writes",
+    "survivors_killed",
+    "purpose",
+    "gates",
+];
+
+/// One column's value, borrowed from the row. Text is still in canonical form.
+#[derive(Clone, Copy)]
+pub(super) enum Value<'a> {
+    Line(u64),
+    /// As the row has it, and as it is understood.
+    Time(&'a [u8], Option<Time>),
+    Text(&'a [u8]),
+    /// The words as a shell would take them.
+    Command(Words<'a>),
+    /// Of any size.
+    Integer(Json<'a>),
+    Bool(bool),
+    /// A list, whose items are given as text whatever they are.
+    Texts(Json<'a>),
+    Gates(&'a Row<'a>),
+}
+
+/// The values of [`COLUMNS`], `None` where they are absent.
+#[inline]
+pub(super) fn record<'a>(line: &'a Line<'a>) -> [Option<Value<'a>>; COLUMNS.len()] {
+    let row = &line.row;
+    let text = |field| row.raw_str(field).map(Value::Text);
+    let integer = |field| row.get(field).map(Value::Integer);
+    [
+        Some(Value::Line(line.number)),
+        row.raw_str(Field::Time).map(|text| Value::Time(text, line.time)),
+        Some(Value::Text(row.agent())),
+        text(Field::Action),
+        row.argv().map(Value::Command),
+        integer(Field::Exit),
+        integer(Field::DurationMs),
+        row.run().map(|_| Value::Bool(row.failures().any())),
+        integer(Field::Bytes),
+        text(Field::Path),
+        text(Field::Reason),
+        row.get(Field::Argv).map(Value::Texts),
+        row.get(Field::UndeclaredWrites).map(Value::Texts),
+        row.get(Field::SurvivorsKilled).map(|_| Value::Bool(row.failures().survivors)),
+        text(Field::Purpose).or_else(|| text(Field::Rationale)),
+        row.get(Field::Gates).map(|_| Value::Gates(row)),
+    ]
+}
+
+pub(super) fn command_line(argv: Words) -> String {
+    crate::base::text::shell_join(argv.iter().map(Json::text))
+}

@@ -1,0 +1,136 @@
+//! Accepted findings turn red into green, for exactly the damage that was looked at.
+
+use serde_json::json;
+
+use crate::support::*;
+
+/// A team whose line 901 is torn and accepted.
+fn team_with_a_tear() -> Scratch {
+    let scratch = Scratch::team();
+    scratch.tear(&[run("lake env lean", 5), run("lake env lean", 5)]);
+    scratch.run("accept 901 --reason 'power cut' --output ../a.json", 0);
+    scratch
+}
+
+#[test]
+fn every_command_works_again_and_none_hides_the_acceptance() {
+    let scratch = team_with_a_tear();
+    for command in [
+        "verify",
+        "checkpoint",
+        "check",
+        "log --last 1",
+        "show 1",
+        "export",
+        "export --format parquet -o p",
+        "compare --at line:9",
+        "report",
+        "report -o r",
+        "report --format markdown",
+        "report --format csv",
+        "report --format html",
+        "need cite N-2 -- lake",
+        "need audit",
+        "need review",
+        "need decide N-2 --writes yes",
+        "--mcp-need-report",
+        "--verify-proposal-ledger --key-file sample.key",
+    ] {
+        scratch.run(command, 1);
+        let output =
+            scratch.shell(&format!("LEDGERSCAN_ACCEPTED=../a.json ledgerscan {command}")).exits(0);
+        assert_has(&(output.out + &output.err), "1 accepted finding");
+    }
+    let verdict = scratch.json("verify --accepted ../a.json --key-file sample.key", 0);
+    assert_eq!(
+        [&verdict["signatures_verified"], &verdict["findings_total"]],
+        [&json!(true), &json!(0)]
+    );
+    let accepted =
+        ["kind", "line", "cause", "reason"].map(|key| verdict["accepted"][0][key].clone());
+    assert_eq!(json!(accepted), json!(["unreadable_row", 901, "torn", "power cut"]));
+}
+
+#[test]
+fn new_damage_is_a_finding_until_it_is_added() {
+    let scratch = team_with_a_tear();
+    let torn = scratch.tear(&[run("x", 1)]);
+    assert_has(
+        &scratch.run("verify --accepted ../a.json", 1).out,
+        &format!("ledgerscan accept {torn} "),
+    );
+    let before = scratch.bytes("../a.json");
+    scratch.run("accept 5,901 --reason none -o ../a.json", 2);
+    scratch.run(&format!("accept {torn} --reason ' ' -o ../a.json"), 2);
+    scratch.run(&format!("accept {torn} --reason x -o brief.json"), 1);
+    assert_eq!(scratch.bytes("../a.json"), before);
+    assert_eq!(scratch.json("accept 1- --reason again -o ../a.json", 0)["added"], 1);
+    assert_eq!(
+        each(&scratch.json("verify --accepted ../a.json", 0)["accepted"], "line"),
+        json!([901, torn])
+    );
+    scratch.run("verify --accepted missing.json", 2);
+}
+
+#[test]
+fn an_entry_and_a_checkpoint_pin_the_history_before_the_cut() {
+    let scratch = team_with_a_tear();
+    scratch.run("checkpoint --accepted ../a.json -o ../kept.json", 0);
+    let other = Scratch::with_rows(&vec![run("forged", 1); 900]).text(LEDGER);
+    scratch.edit_lines(|lines| drop(lines.splice(..900, [other])));
+    let verdict = scratch.json("verify --accepted ../a.json", 1);
+    assert_eq!(
+        each(&verdict["findings"], "kind"),
+        json!(["unreadable_row", "checkpoint_mismatch"])
+    );
+    assert_has(&scratch.run("accept 901 --reason x -o ../a.json", 1).out, "Nothing was accepted");
+    scratch.run("accept 901 --reason x -o ../again.json", 0);
+    scratch.run("verify --accepted ../again.json", 0);
+    assert_has(
+        &scratch.run("verify --accepted ../again.json --against ../kept.json", 1).out,
+        "line 900 is not",
+    );
+}
+
+#[test]
+fn a_row_with_an_accepted_bad_signature_supports_no_citation() {
+    let scratch = Scratch::team();
+    scratch.append_signed(&[run("forged", 9)], b"another key");
+    scratch.append(&[run("x", 1)]);
+    scratch.run("need cite N-2 -- forged", 0);
+    scratch.run("accept 901 --reason x -o ../a.json", 2);
+    scratch.run("accept 901 --reason x -o ../a.json --key-file sample.key", 0);
+    assert_eq!(
+        scratch.json("verify --accepted ../a.json --key-file sample.key", 0)["signatures_verified"],
+        false
+    );
+    scratch.run("need audit --accepted ../a.json", 3);
+    scratch.run("need cite N-2 --accepted ../a.json -- forged", 2);
+}
+
+#[test]
+fn stored_accepted_findings_and_cuts_still_hold() {
+    let scratch = Scratch::new();
+    copy_folder(&repository("corpora/stored"), &scratch.root);
+    let options = "verify --ledger torn-and-continued.jsonl --against checkpoint-1-with-cuts.json";
+    assert_has(
+        &scratch.run(&format!("{options} --accepted accepted-1.json"), 0).out,
+        "checkpoints: 1 matched",
+    );
+    scratch.put(
+        "later.json",
+        scratch.text("accepted-1.json").replace("\"version\": 1", "\"version\": 2"),
+    );
+    assert_has(&scratch.run(&format!("{options} --accepted later.json"), 2).err, "upgrade");
+}
+
+#[test]
+fn a_checkpoint_is_renewed_only_while_all_is_well() {
+    let scratch = Scratch::with_rows(&[run("x", 1)]);
+    scratch.run("checkpoint -o ../c.json", 0);
+    scratch.append(&[run("x", 1)]);
+    scratch.run("checkpoint --against ../c.json -o ../c.json", 0);
+    scratch.fill(&vec![run("y", 1); 3]);
+    scratch.run("checkpoint --against ../c.json -o ../c.json", 1);
+    assert_has(&scratch.text("../c.json"), "\"count\": 2");
+}

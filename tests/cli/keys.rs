@@ -1,0 +1,67 @@
+//! Keys on every scan, and keys that were changed.
+
+use serde_json::json;
+
+use crate::support::*;
+
+const NEW_KEY: &str = "the-second-key-0123456789-abcdefghijklm";
+const BOTH: &str = "verify --key-file sample.key --key-file new.key";
+
+fn team_with_two_keys() -> Scratch {
+    let scratch = Scratch::team();
+    scratch.put("new.key", NEW_KEY);
+    scratch
+}
+
+#[test]
+fn every_scan_checks_signatures_when_asked_and_only_then() {
+    let scratch = team_with_two_keys();
+    for command in [
+        "report",
+        "check",
+        "compare --at line:9",
+        "log",
+        "show 1",
+        "export",
+        "need audit",
+        "need review",
+    ] {
+        scratch
+            .shell(&format!("AGENTTEAMS_PROPOSAL_LEDGER_KEY=wrong ledgerscan {command}"))
+            .exits(0);
+        scratch.run(&format!("{command} --key-file sample.key"), 0);
+        scratch.run(&format!("{command} --key-file new.key"), 1);
+        scratch.run(&format!("{command} --require-key"), 2);
+    }
+}
+
+#[test]
+fn keys_only_move_forward() {
+    let scratch = team_with_two_keys();
+    assert_eq!(each(&scratch.json(BOTH, 1)["findings"], "kind"), json!(["head_signature"]));
+    scratch.append_signed(&vec![run("x", 1); 5], NEW_KEY.as_bytes());
+    let text = scratch.run(BOTH, 0).out;
+    assert_has(&text, "sample.key signed lines 1-900");
+    assert_has(&text, "new.key signed lines 901-905");
+    for key in ["sample.key", "new.key"] {
+        assert_has(&scratch.run(&format!("verify --key-file {key}"), 1).out, "changed key");
+    }
+    scratch.run(&format!("{BOTH} --key-file sample.key"), 2);
+
+    scratch.append(&[run("x", 1)]);
+    scratch.append_signed(&[run("x", 1)], NEW_KEY.as_bytes());
+    assert_eq!(
+        scratch.json(BOTH, 1)["findings"],
+        json!([{"kind": "bad_signature", "line": 906, "cause": null}])
+    );
+    assert!(!scratch.run(BOTH, 1).out.contains("changed key"));
+}
+
+#[test]
+fn a_later_source_that_signed_the_head_is_named_and_not_used() {
+    let script = "AGENTTEAMS_PROPOSAL_LEDGER_KEY=wrong AGENTTEAMS_DECISION_SIGNING_KEY=$(cat sample.key) ledgerscan verify";
+    assert_has(
+        &Scratch::team().shell(script).exits(1).out,
+        "signed with the key from AGENTTEAMS_DECISION_SIGNING_KEY",
+    );
+}

@@ -1,0 +1,46 @@
+//! Open starts, paired chunk by chunk, against one list that is searched from its end.
+
+use ledgerscan::internals::{KEY, Tuning, appended};
+use ledgerscan::report::{self, ReportOptions};
+use ledgerscan::{Ledger, LineRange, LogOptions, ShowFormat};
+use serde_json::{Value, json};
+
+#[test]
+fn a_run_closes_the_latest_open_start_of_its_agent_and_command() {
+    for seed in 0..200 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (mut rows, mut open) = (Vec::new(), Vec::new());
+        for line in 1..=60_u64 {
+            let (agent, word, is_start) =
+                (random.char('a'..='b'), random.char('x'..='y'), random.bool());
+            let action = if is_start { "run-request-start" } else { "run-request" };
+            rows.push(json!({"action": action, "agent": agent, "argv": [word]}).to_string());
+            if is_start {
+                open.push((agent, word, line));
+            } else if let Some(index) = open.iter().rposition(|own| (own.0, own.1) == (agent, word))
+            {
+                open.remove(index);
+            }
+        }
+        let ledger = Tuning::from_seed(seed).apply(Ledger::from_bytes(appended(b"", rows, KEY).0));
+        let window = random.u64(1..30)..=random.u64(30..=60);
+        let expected: Vec<_> =
+            open.iter().map(|own| own.2).filter(|line| window.contains(line)).collect();
+
+        let mut options = ReportOptions::default();
+        options.filter.lines = LineRange::new(*window.start(), *window.end());
+        let agents = report::build(&ledger, &options).unwrap().agents;
+        assert_eq!(
+            agents.values().map(|agent| agent.unfinished).sum::<u64>(),
+            expected.len() as u64
+        );
+
+        let (mut log, mut text) = (LogOptions::default(), Vec::new());
+        (log.filter, log.unfinished, log.last) = (options.filter, true, Some(5));
+        ledgerscan::log(&ledger, &log, ShowFormat::Jsonl, &mut text).unwrap();
+        let shown = serde_json::Deserializer::from_slice(&text)
+            .into_iter::<Value>()
+            .map(|row| row.unwrap()["line"].as_u64().unwrap());
+        assert_eq!(shown.collect::<Vec<_>>(), expected[expected.len().saturating_sub(5)..]);
+    }
+}
