@@ -49,7 +49,9 @@ pub mod report;
 mod rows;
 mod sample;
 
+pub mod fleet;
 pub mod need;
+pub mod watch;
 
 pub mod render;
 
@@ -57,7 +59,7 @@ pub mod render;
 #[doc(hidden)]
 pub mod internals;
 
-pub use base::time::{Day, Time};
+pub use base::time::{Age, Day, Time};
 pub use error::{Error, ErrorKind, Remedy, Result};
 pub use ledger::accept::{Accepting, accept};
 pub use ledger::chain::{
@@ -71,7 +73,7 @@ pub use ledger::{Ledger, Progress};
 pub use project::team::Team;
 pub use project::{OutputFile, Project};
 pub use rows::{ExportFormat, Fold, LogOptions, Logged, Row, ShowFormat, export, fold, log, show};
-pub use sample::write_sample;
+pub use sample::{Trouble, write_sample, write_sample_fleet, write_troubled_sample};
 
 /// The instructions that scans hash with: `avx512`, `sha-ni`, `avx2`, `sha2` or `portable`.
 ///

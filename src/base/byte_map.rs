@@ -70,6 +70,10 @@ impl<V> ByteMap<V> {
         self.find(key, hash_of(key)).map(|index| &self.values[index])
     }
 
+    pub(crate) fn get_mut(&mut self, key: &[u8]) -> Option<&mut V> {
+        self.find(key, hash_of(key)).map(|index| &mut self.values[index])
+    }
+
     /// The index of `key`, which is added with the value from `new` if it is not there.
     #[inline(always)]
     pub(crate) fn index_or_add(&mut self, key: &[u8], new: impl FnOnce() -> V) -> usize {

@@ -46,6 +46,10 @@ impl Destination {
         Ok(Self { file: stdout()?, is_named: false, held: Vec::new() })
     }
 
+    pub(super) fn is_named(&self) -> bool {
+        self.is_named
+    }
+
     pub(super) fn is_terminal(&self) -> bool {
         !self.is_named && io::stdout().is_terminal()
     }

@@ -3,24 +3,27 @@
 mod agentteams;
 mod answers;
 mod catalog;
+mod check;
 mod console;
 mod destination;
-mod gates;
+mod fleet;
 mod input;
 mod manual;
 mod need;
 mod options;
+mod regressions;
 mod report;
 mod rows;
 mod sample;
 #[allow(unsafe_code)]
 mod signals;
 mod verify;
+mod watch;
 
 use std::process::ExitCode;
 
 use clap::error::ErrorKind as ParseError;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use console::{Console, Outcome, usage};
 use ledgerscan::Result;
 
@@ -31,6 +34,16 @@ Start here:
 
 Exit codes: 0 done, 1 a finding or a refused path, 2 the job could not be done,
 3 a budget, comparison or audit failed.";
+
+/// The commands by what they are for, as `--help` lists them.
+const GROUPS: [(&str, &[&str]); 6] = [
+    ("See what agents did and what it cost", &["report", "log", "show", "export"]),
+    ("Prove that the ledger is intact", &["verify", "checkpoint", "accept"]),
+    ("Catch what got worse", &["changes", "compare", "check"]),
+    ("Look after running teams", &["watch", "fleet"]),
+    ("Decide on MCP servers", &["need", "catalog"]),
+    ("Get started", &["sample", "completions", "man"]),
+];
 
 /// Verify an agentteams ledger, and report what each agent repeated, what it cost and what failed
 #[derive(Parser)]
@@ -57,8 +70,11 @@ enum Command {
     Accept(verify::Accept),
     Log(rows::Log),
     Show(rows::Show),
-    Compare(gates::Compare),
-    Check(gates::Check),
+    Compare(regressions::Compare),
+    Changes(regressions::Changes),
+    Check(check::Check),
+    Watch(watch::Watch),
+    Fleet(fleet::Fleet),
     Export(rows::Export),
     Need(need::Need),
     Catalog(catalog::CatalogCommand),
@@ -67,8 +83,28 @@ enum Command {
     Man(manual::Man),
 }
 
+/// The parser, with a help page that lists the commands in their groups.
+fn parser() -> clap::Command {
+    let root = Cli::command();
+    let heading = root.get_styles().get_header();
+    let mut template = "{about}\n\n{usage-heading} {usage}\n".to_owned();
+    for (title, names) in GROUPS {
+        template += &format!("\n{heading}{title}:{heading:#}\n");
+        for command in names.iter().filter_map(|name| root.find_subcommand(name)) {
+            template += &format!(
+                "  {:<13}{}\n",
+                command.get_name(),
+                command.get_about().cloned().unwrap_or_default()
+            );
+        }
+    }
+    template += &format!("\n{heading}Options:{heading:#}\n{{options}}{{after-help}}");
+    root.help_template(template)
+}
+
 pub(crate) fn run() -> ExitCode {
-    let (console, outcome) = match Cli::try_parse() {
+    let parsed = parser().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
+    let (console, outcome) = match parsed {
         Ok(cli) => {
             let console = Console::new(
                 cli.json || cli.command.as_ref().is_some_and(Command::has_json_format),
@@ -126,7 +162,7 @@ impl Cli {
             None if self.agentteams.names_a_job() => self.agentteams.run(console),
             None if self.json => Err(usage("no command was given; start with `ledgerscan report`")),
             None => {
-                console.note(&Self::command().render_help().to_string());
+                console.note(&parser().render_help().to_string());
                 Ok(Outcome::NotDone)
             }
         }
@@ -135,7 +171,13 @@ impl Cli {
 
 impl Command {
     fn has_json_format(&self) -> bool {
-        matches!(self, Self::Report(report) if report.has_json_format())
+        match self {
+            Self::Report(command) => command.has_json_format(),
+            Self::Fleet(command) => command.has_json_format(),
+            Self::Compare(command) => command.shared.has_json_format(),
+            Self::Changes(command) => command.shared.has_json_format(),
+            _ => false,
+        }
     }
 
     fn run(self, console: &Console) -> Result<Outcome> {
@@ -147,13 +189,32 @@ impl Command {
             Self::Log(command) => command.run(console),
             Self::Show(command) => command.run(console),
             Self::Compare(command) => command.run(console),
+            Self::Changes(command) => command.run(console),
+            Self::Watch(command) => command.run(console),
+            Self::Fleet(command) => command.run(console),
             Self::Check(command) => command.run(console),
             Self::Export(command) => command.run(console),
             Self::Need(command) => command.run(console),
             Self::Catalog(command) => command.run(console),
             Self::Sample(command) => command.run(console),
-            Self::Completions(command) => command.run(console, Cli::command()),
-            Self::Man(command) => command.run(console, Cli::command()),
+            Self::Completions(command) => command.run(console, parser()),
+            Self::Man(command) => command.run(console, parser()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_is_in_one_group_of_the_help() {
+        let mut grouped: Vec<_> =
+            GROUPS.iter().flat_map(|(_, names)| names.iter().copied()).collect();
+        let root = Cli::command();
+        let mut all: Vec<_> = root.get_subcommands().map(clap::Command::get_name).collect();
+        grouped.sort_unstable();
+        all.sort_unstable();
+        assert_eq!(grouped, all);
     }
 }

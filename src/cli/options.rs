@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use super::console::{Console, usage};
 use clap::{Args, ValueEnum};
-use ledgerscan::report::{Grouping, ReportOptions};
+use ledgerscan::report::{Grouping, ReportOptions, Sensitivity};
 use ledgerscan::{Filter, Ledger, LineRange, Project, Result, Team, Time};
 
 use super::input::InputOptions;
@@ -104,19 +104,34 @@ impl GroupByOptions {
     }
 }
 
-/// What the commands that give figures count, and in which ledger.
 #[derive(Args)]
 #[command(next_help_heading = "Grouping")]
-pub(super) struct CountingOptions {
-    #[command(flatten)]
-    group_by: GroupByOptions,
+pub(super) struct SizeOptions {
     /// How many words make a prefix
     #[arg(long, value_name = "N", default_value = "3", value_parser = at_least_one::<NonZeroUsize>)]
     prefix_words: NonZeroUsize,
     /// How many runs get a command listed
     #[arg(long, value_name = "N", default_value = "2", value_parser = at_least_one::<NonZeroU64>)]
     min_repeats: NonZeroU64,
+}
 
+impl SizeOptions {
+    pub(super) fn report_options(&self) -> ReportOptions {
+        let mut options = ReportOptions::default();
+        options.prefix_words = self.prefix_words;
+        options.min_repeats = self.min_repeats;
+        options
+    }
+}
+
+/// What the commands that give figures count, and in which ledger.
+#[derive(Args)]
+#[command(next_help_heading = "Grouping")]
+pub(super) struct CountingOptions {
+    #[command(flatten)]
+    group_by: GroupByOptions,
+    #[command(flatten)]
+    sizes: SizeOptions,
     #[command(flatten)]
     filter: FilterOptions,
     #[command(flatten)]
@@ -125,10 +140,8 @@ pub(super) struct CountingOptions {
 
 impl CountingOptions {
     pub(super) fn report_options(&self, project: &Project) -> ReportOptions {
-        let mut options = ReportOptions::default();
+        let mut options = self.sizes.report_options();
         options.filter = self.filter.filter();
-        options.prefix_words = self.prefix_words;
-        options.min_repeats = self.min_repeats;
         options.grouping = self.group_by.grouping(project);
         options
     }
@@ -174,4 +187,31 @@ pub(super) fn chosen_format<F: Copy + PartialEq>(
         _ if console.json => Ok(json),
         _ => Ok(format.unwrap_or(default)),
     }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Changes")]
+pub(super) struct SensitivityOptions {
+    /// The least change of a duration that counts, in percent [default: 40]
+    #[arg(long, value_name = "PCT", value_parser = percentage)]
+    min_change: Option<f64>,
+    /// The chance of any false alarm [default: 0.01]
+    #[arg(long, value_name = "P")]
+    alpha: Option<f64>,
+}
+
+impl SensitivityOptions {
+    pub(super) fn sensitivity(&self) -> Sensitivity {
+        let mut sensitivity = Sensitivity::default();
+        sensitivity.min_change = self.min_change.unwrap_or(sensitivity.min_change);
+        sensitivity.alpha = self.alpha.unwrap_or(sensitivity.alpha);
+        sensitivity
+    }
+}
+
+#[derive(Args)]
+pub(super) struct StateOption {
+    /// Save where the scan ended in this file, and next time read only what is new
+    #[arg(long, value_name = "FILE")]
+    pub(super) state: Option<PathBuf>,
 }

@@ -8,15 +8,18 @@ use ledgerscan::{Result, report};
 
 use super::console::{Console, Outcome};
 use super::destination::OutputOption;
-use super::options::{CountingOptions, ProjectOption, chosen_format};
+use super::options::{
+    CountingOptions, ProjectOption, SensitivityOptions, StateOption, chosen_format,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
+pub(super) enum Format {
     Text,
     Json,
     Markdown,
     Csv,
     Html,
+    Prometheus,
 }
 
 /// Check the ledger, and show per agent what was repeated, what it cost and what failed
@@ -24,7 +27,7 @@ enum Format {
 #[command(after_help = "\
 Examples:
   ledgerscan report --project my-team
-  ledgerscan report --since 7d --group-by shape
+  ledgerscan report --since 7d --group-by shape --changes
   ledgerscan report --format html --output report.html")]
 pub(super) struct Report {
     #[command(flatten)]
@@ -40,8 +43,15 @@ pub(super) struct Report {
     /// The need register, inside the project [default: mcp-needs.csv in a references folder]
     #[arg(long, value_name = "FILE")]
     register: Option<PathBuf>,
+    /// Also say what got worse or better, and since when. The HTML page always does
+    #[arg(long)]
+    changes: bool,
+    #[command(flatten)]
+    state: StateOption,
     #[command(flatten)]
     counting: CountingOptions,
+    #[command(flatten)]
+    sensitivity: SensitivityOptions,
 }
 
 impl Report {
@@ -54,11 +64,14 @@ impl Report {
         let project = self.project.open()?;
         let ledger = self.counting.input.ledger(&project)?;
         let mut inputs = self.counting.files(&ledger);
-        inputs.extend(self.register.clone());
+        inputs.extend(self.register.iter().chain(&self.state.state).cloned());
         let mut destination = self.output.open(&project, &inputs)?;
         destination.add_bom(self.bom, format == Format::Csv)?;
         let mut options = self.counting.report_options(&project);
         options.register = self.register;
+        options.state = self.state.state;
+        options.changes =
+            (self.changes || format == Format::Html).then(|| self.sensitivity.sensitivity());
         let report = report::build(&ledger, &options)?;
         drop(ledger);
 
@@ -75,6 +88,7 @@ impl Report {
             Format::Markdown => render::markdown(&report),
             Format::Csv => render::csv(&report),
             Format::Html => render::html(&report),
+            Format::Prometheus => render::prometheus(&report),
         })?;
         Ok(Outcome::of(&report.verdict))
     }

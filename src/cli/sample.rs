@@ -4,8 +4,8 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use clap::Args;
-use ledgerscan::Result;
 use ledgerscan::render::{self, printable};
+use ledgerscan::{Project, Result, Trouble};
 
 use super::console::{Console, Outcome};
 use super::options::at_least_one;
@@ -24,12 +24,28 @@ pub(super) struct Sample {
     /// The same seed gives the same ledger
     #[arg(long, value_name = "S", default_value_t = 1)]
     seed: u64,
+    /// Make one command slower, three fifths of the way through
+    #[arg(long)]
+    regression: bool,
+    /// Write five projects instead: two sound, one slower, one torn and one wiped
+    #[arg(long, conflicts_with = "regression")]
+    fleet: bool,
 }
 
 impl Sample {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let Self { folder, rows, seed } = self;
-        let project = ledgerscan::write_sample(&folder, rows.get(), seed)?;
+        let Self { folder, rows, seed, regression, fleet } = self;
+        match (fleet, regression) {
+            (true, _) => ledgerscan::write_sample_fleet(&folder, rows.get(), seed)?,
+            (_, true) => drop(ledgerscan::write_troubled_sample(
+                &folder,
+                rows.get(),
+                seed,
+                Trouble::Regression,
+            )?),
+            _ => drop(ledgerscan::write_sample(&folder, rows.get(), seed)?),
+        }
+        let project = Project::open(&folder)?;
         console.print(&if console.json {
             render::json(&serde_json::json!({
                 "project": project.root().to_string_lossy(),
@@ -39,11 +55,15 @@ impl Sample {
         } else {
             let folder = folder.to_string_lossy();
             let folder = printable(&folder);
-            format!(
-                "Wrote {rows} synthetic rows to {folder}. Try:\n  ledgerscan report \
-                 --project {folder}\n  ledgerscan verify --project {folder} --key-file \
-                 {folder}/sample.key\n"
-            )
+            if fleet {
+    format!("Wrote five synthetic projects to {folder}. Try:\n  ledgerscan fleet {folder} --changes\n")
+} else {
+    let job = if regression { "changes" } else { "report" };
+    format!(
+        "Wrote {rows} synthetic rows to {folder}. Try:\n  ledgerscan {job} --project {folder}\n  \
+         ledgerscan verify --project {folder} --key-file {folder}/sample.key\n"
+    )
+}
         })?;
         Ok(Outcome::Done)
     }

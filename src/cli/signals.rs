@@ -1,4 +1,4 @@
-//! Turns two signals that would kill the process into errors.
+//! Turns signals that would kill the process into errors and exit codes.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -40,4 +40,18 @@ extern "C" fn on_lost_page(_: libc::c_int) {
     }
     // SAFETY: `_exit` is async-signal-safe.
     unsafe { libc::_exit(Outcome::NotDone as libc::c_int) }
+}
+
+/// Makes SIGINT and SIGTERM end the process with exit 0, even while it waits for a lock.
+pub(super) fn exit_quietly_when_asked() {
+    extern "C" fn exit(_: libc::c_int) {
+        // SAFETY: `_exit` is async-signal-safe.
+        unsafe { libc::_exit(Outcome::Done as libc::c_int) }
+    }
+
+    let handler: extern "C" fn(libc::c_int) = exit;
+    for signal in [libc::SIGINT, libc::SIGTERM] {
+        // SAFETY: the handler has the signature that `signal` expects.
+        unsafe { libc::signal(signal, handler as libc::sighandler_t) };
+    }
 }

@@ -18,7 +18,7 @@ pub struct Finding {
 }
 
 /// Which check failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum FindingKind {
@@ -170,6 +170,8 @@ impl RowDefects {
 pub(crate) enum LedgerDefect {
     LedgerMissing,
     LedgerRemoved,
+    /// A fleet has a checkpoint of the project, and no longer finds it.
+    ProjectGone,
     HeadMissing,
     HeadUnreadable,
     HeadTooLarge,
@@ -218,7 +220,7 @@ impl LedgerDefect {
         use FindingKind as Kind;
         let (kind, cause) = match self {
             Self::LedgerMissing => (Kind::LedgerMissing, None),
-            Self::LedgerRemoved => (Kind::LedgerRemoved, None),
+            Self::LedgerRemoved | Self::ProjectGone => (Kind::LedgerRemoved, None),
             Self::HeadMissing => (Kind::HeadMissing, None),
             Self::HeadUnreadable | Self::HeadTooLarge => (Kind::HeadUnreadable, None),
             Self::Truncated { .. } | Self::LinesLost { .. } => {

@@ -14,7 +14,6 @@ use crate::project::{DISPATCHES, HEAD, LEDGER, Project};
 
 /// Large enough that handing it out costs little, small enough to stay in a core's cache.
 const CHUNK_BYTES: usize = 256 << 10;
-const MAX_THREADS: usize = 256;
 
 /// How far a scan has come.
 #[derive(Clone, Copy, Debug)]
@@ -195,8 +194,7 @@ impl Ledger {
 
     /// How many threads a job may use.
     pub(crate) fn thread_limit(&self) -> usize {
-        let wanted = self.threads.or_else(|| std::thread::available_parallelism().ok());
-        wanted.map_or(1, NonZeroUsize::get).min(MAX_THREADS)
+        crate::base::sync::thread_limit(self.threads).get()
     }
 }
 

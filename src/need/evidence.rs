@@ -34,7 +34,7 @@ pub struct Citation {
 }
 
 impl Citation {
-    pub(super) fn lines(&self) -> LineRange {
+    pub(crate) fn lines(&self) -> LineRange {
         LineRange { first: self.first_line, last: self.last_line }
     }
 }

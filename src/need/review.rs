@@ -148,7 +148,7 @@ impl Register {
                 open_starts: None,
             };
             review.list_commands(
-                Report::of(counted, &settings),
+                Report::of(ledger, counted, &settings),
                 &Covered::by_agent(&case_set.cases, &settings),
             );
         }

@@ -8,4 +8,4 @@ pub(crate) mod team;
 pub use output::OutputFile;
 pub(crate) use output::{refuse_runner_folder, resolve};
 pub use root::Project;
-pub(crate) use root::{DISPATCHES, HEAD, LEDGER, REGISTER_NAME};
+pub(crate) use root::{DISPATCHES, HEAD, LEDGER, REGISTER_NAME, RUNNER_FOLDER};

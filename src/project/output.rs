@@ -14,7 +14,9 @@ use crate::error::{Error, Result};
 /// links to.
 pub(crate) fn refuse_runner_folder(project: Option<&Project>, path: &Path) -> Result<()> {
     let resolved = resolve(path);
-    let own = project.and_then(|project| project.root().join(RUNNER_FOLDER).canonicalize().ok());
+    let own = project
+        .filter(|project| project.has_files())
+        .and_then(|project| project.root().join(RUNNER_FOLDER).canonicalize().ok());
     let is_named_so = resolved.iter().any(|step| step.eq_ignore_ascii_case(RUNNER_FOLDER));
     if is_named_so || own.is_some_and(|own| resolved.starts_with(own)) {
         let reason = "only the runner writes under .agentteams; choose another place";

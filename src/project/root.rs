@@ -9,7 +9,7 @@ use rustix::fs::{Mode, OFlags};
 use crate::base::fs::DirEntry;
 use crate::error::{Error, Remedy, Result};
 
-pub(super) const RUNNER_FOLDER: &str = ".agentteams";
+pub(crate) const RUNNER_FOLDER: &str = ".agentteams";
 pub(crate) const LEDGER: &str = ".agentteams/proposal-ledger.jsonl";
 pub(crate) const HEAD: &str = ".agentteams/proposal-ledger.head";
 pub(crate) const DISPATCHES: &str = ".agentteams/dispatches.jsonl";

@@ -2,8 +2,10 @@
 
 use csv::{QuoteStyle, WriterBuilder};
 
+use super::content::fleet::status_name;
 use crate::base::text::units;
 use crate::base::text::{counted, inert_cell, owned_text, shell_join};
+use crate::fleet::{Fleet, FleetProject};
 use crate::report::Report;
 
 /// A record for each repeated command. It holds neither the verdict nor the one-off runs, so see
@@ -48,6 +50,31 @@ pub fn csv_note(report: &Report) -> Option<String> {
             units::share(time, all_time)
         )
     })
+}
+
+/// A record for each project of a fleet.
+pub fn fleet_csv(fleet: &Fleet) -> String {
+    let record = |project: &FleetProject| {
+        let (verdict, activity) = (project.verdict.as_ref(), project.activity);
+        vec![
+            inert_cell(&project.name).into_owned(),
+            status_name(project.status).to_owned(),
+            optional(verdict.map(|verdict| verdict.rows)),
+            optional(verdict.map(|verdict| verdict.findings_total)),
+            optional(verdict.map(|verdict| verdict.accepted.len())),
+            optional(verdict.map(|verdict| verdict.rows_not_reread)),
+            optional(project.last_time),
+            activity.runs.to_string(),
+            activity.total_ms.to_string(),
+            activity.failed.to_string(),
+            activity.refused.to_string(),
+            activity.incidents.to_string(),
+            project.open_needs.to_string(),
+            inert_cell(&optional(project.error.as_ref())).into_owned(),
+        ]
+    };
+    let header = "name,status,rows,findings,accepted,rows_not_reread,last_time,runs,total_ms,failed,refused,incidents,open_needs,error";
+    table(header, fleet.projects.iter().map(record).collect())
 }
 
 fn optional(value: Option<impl ToString>) -> String {

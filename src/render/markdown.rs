@@ -1,71 +1,101 @@
-//! The report as Markdown, for a pull request or a CI summary.
+//! Results as Markdown, for a pull request or a CI summary.
 
-use super::grid::{Cell, Grid, ROWS_SHOWN};
-use super::sections;
-use crate::base::text::{clipped, counted, markdown_text};
-use crate::ledger::chain::Verdict;
-use crate::report::Report;
+use super::content;
+use super::document::{Block, Document, Item, Tone};
+use super::grid::{Cell, Grid, Look};
+use crate::base::text::{markdown_text, printable};
+use crate::fleet::Fleet;
+use crate::report::{ChangeHistory, Comparison, Report};
 
-/// Hosts limit the size of a comment or a summary.
-const AGENTS_SHOWN: usize = 50;
+/// GitHub refuses a comment of more than 65,536 characters. The rest is left for the last words.
+const MAX_BYTES: usize = 65_000;
 
-/// The verdict, the costliest agents' tables, and the latest incidents.
+/// A result that has a form for a pull request's comment. It stays under 65,536 characters.
+pub trait ToMarkdown {
+    /// The text, with a final line end.
+    fn to_markdown(&self) -> String;
+}
+
+/// The verdict, the overview, the latest incidents and the costliest agents' tables.
 pub fn markdown(report: &Report) -> String {
-    let verdict = &report.verdict;
-    let mut blocks = vec!["# Ledger report".to_owned(), format!("**{}**", verdict.headline())];
-    blocks.push(bullets(verdict.coverage().into_iter().chain(sections::scope(report))));
-    blocks.extend(findings(verdict));
-
-    let agents = sections::costliest_agents(report);
-    for (name, agent) in agents.iter().take(AGENTS_SHOWN) {
-        blocks.push(format!("## {}", markdown_text(&clipped(name))));
-        blocks.push(sections::agent_summary(agent) + ".");
-        blocks.extend(sections::one_off_hint(agent, report));
-        blocks.extend(sections::agent_grids(agent).iter().map(table));
-    }
-    if let Some(left_out @ 1..) = agents.len().checked_sub(AGENTS_SHOWN) {
-        blocks.push(format!(
-            "{} left out; --json has them.",
-            counted(left_out as u64, "cheaper agent")
-        ));
-    }
-    if report.incidents.count > 0 {
-        let grid = sections::incident_grid(report, ROWS_SHOWN);
-        blocks.extend([
-            "## Incidents".to_owned(),
-            sections::incident_summary(report, &grid) + ".",
-            table(&grid),
-        ]);
-    }
-    blocks.push(sections::RUNNER_PATH_ADVICE.to_owned());
-    blocks.join("\n\n") + "\n"
+    report.to_markdown()
 }
 
-fn findings(verdict: &Verdict) -> Vec<String> {
-    let mut blocks = Vec::new();
-    if !verdict.is_consistent() {
-        let explained = sections::explained_findings(verdict).into_iter();
-        let items = explained
-            .map(|finding| format!("{}. {}", finding.sentence, finding.advice.unwrap_or_default()));
-        blocks
-            .extend(["## Findings".to_owned(), bullets(items.chain(verdict.findings_left_out()))]);
-        blocks.extend(verdict.doubt_notes());
+impl ToMarkdown for Report {
+    fn to_markdown(&self) -> String {
+        write("Ledger report", &content::report(self, content::AgentOrder::CostliestFirst))
     }
-    if !verdict.warnings.is_empty() {
-        blocks.extend(["## Warnings".to_owned(), bullets(sections::warnings(&verdict.warnings))]);
-    }
-    blocks
 }
 
-fn bullets(items: impl IntoIterator<Item = String>) -> String {
-    let lines: Vec<_> =
-        items.into_iter().map(|item| format!("- {}", markdown_text(item.trim_end()))).collect();
-    lines.join("\n")
+impl ToMarkdown for Comparison {
+    fn to_markdown(&self) -> String {
+        write("Ledger comparison", &content::comparison(self))
+    }
+}
+
+impl ToMarkdown for ChangeHistory {
+    fn to_markdown(&self) -> String {
+        write("Ledger changes", &content::history(self))
+    }
+}
+
+impl ToMarkdown for Fleet {
+    fn to_markdown(&self) -> String {
+        write("Fleet report", &content::fleet(self))
+    }
+}
+
+fn write(title: &str, document: &Document) -> String {
+    let mut out = format!("# {title}\n");
+    for block in &document.blocks {
+        let text = match block {
+            Block::Headline(_, text) | Block::Paragraph(Tone::Strong | Tone::Bad, text) => {
+                format!("**{}**", inert(text))
+            }
+            Block::Heading(text) => format!("## {}", inert(text)),
+            Block::Paragraph(_, text) => inert(text),
+            Block::Facts(facts) => {
+                facts.iter().map(|fact| format!("- {}", inert(fact))).collect::<Vec<_>>().join("\n")
+            }
+            Block::Item(own) => item(own),
+            Block::Table(grid) => table(grid),
+        };
+        if out.len() + text.len() > MAX_BYTES {
+            return out + "\nThe rest is left out, to fit into a comment; --json has it.\n";
+        }
+        out.extend(["\n", &text, "\n"]);
+    }
+    out
+}
+
+fn inert(text: &str) -> String {
+    markdown_text(printable(text).trim_end())
+}
+
+/// `<code>` rather than backticks, inside which a renderer's table and code rules disagree about
+/// escapes.
+fn code(text: &str) -> String {
+    format!("<code>{}</code>", inert(text))
+}
+
+fn item(item: &Item) -> String {
+    let title = if item.tone == Tone::Quiet {
+        inert(&item.title)
+    } else {
+        format!("**{}**", inert(&item.title))
+    };
+    let lines = [title]
+        .into_iter()
+        .chain(item.details.iter().map(|detail| inert(detail)))
+        .chain(item.command.as_deref().map(code));
+    format!("- {}", lines.collect::<Vec<_>>().join("\\\n  "))
 }
 
 fn table(grid: &Grid) -> String {
     let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
     let alignment = |column| if grid.is_numeric(column) { "--:" } else { "---" }.to_owned();
+    let cell =
+        |cell: &Cell| if cell.look == Look::Code { code(&cell.text) } else { inert(&cell.text) };
     let mut lines = vec![
         line(grid.headers.iter().map(ToString::to_string).collect()),
         line((0..grid.headers.len()).map(alignment).collect()),
@@ -73,11 +103,4 @@ fn table(grid: &Grid) -> String {
     lines.extend(grid.rows.iter().map(|row| line(row.iter().map(cell).collect())));
     lines.extend(grid.left_out_note().map(|note| format!("\n{note}.")));
     lines.join("\n")
-}
-
-/// `<code>` rather than backticks, inside which a renderer's table and code rules disagree about
-/// escapes.
-fn cell(cell: &Cell) -> String {
-    let text = markdown_text(&cell.text);
-    if cell.is_code() { format!("<code>{text}</code>") } else { text }
 }

@@ -1,4 +1,4 @@
-//! Results as text, JSON, Markdown, CSV and HTML. Untrusted text stays text in each.
+//! Results as text, JSON, Markdown, CSV, HTML and metrics. Untrusted text stays text in each.
 //!
 //! ```
 //! use ledgerscan::render::{self, Style, ToText};
@@ -12,16 +12,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod content;
 mod csv;
+mod document;
 mod grid;
 mod html;
 mod markdown;
-mod sections;
+mod prometheus;
 mod terminal;
 
-pub use self::csv::{csv, csv_note};
-pub use html::html;
-pub use markdown::markdown;
+pub use self::csv::{csv, csv_note, fleet_csv};
+pub use content::fleet::fleet_notes;
+pub use html::{fleet_html, html};
+pub use markdown::{ToMarkdown, markdown};
+pub use prometheus::{fleet_prometheus, prometheus};
 pub use terminal::{Style, ToText};
 
 pub use crate::base::text::printable;
@@ -33,4 +37,14 @@ pub use crate::base::text::printable;
 /// If `value` cannot be JSON. Every type of this crate can.
 pub fn json(value: &impl serde::Serialize) -> String {
     crate::base::text::pretty_json(value)
+}
+
+/// [`json`] on one line, for a stream of results.
+///
+/// # Panics
+///
+/// As [`json`] does.
+pub fn json_line(value: &impl serde::Serialize) -> String {
+    let json = serde_json::to_string(value).expect("every key of our types is text");
+    crate::base::text::escape_json_output(json) + "\n"
 }

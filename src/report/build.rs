@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::changes::{self, ChangeList};
 use super::figures::{AgentFigures, DayFigures, Incidents, Period};
-use super::measure::Measured;
+use super::measured::Measured;
 use super::options::{ReportOptions, Settings};
+use super::state;
 use super::summary;
 use crate::base::byte_map::ByteMap;
 use crate::base::text::{clipped, likely_meant};
@@ -15,6 +17,7 @@ use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::filter::Filter;
+use crate::project::Project;
 use crate::project::register::{RegisterFile, RegisterRow, Status};
 
 /// How many of a register's idle agents are compared with the active ones, to find a mistyped name.
@@ -40,6 +43,16 @@ pub struct Report {
     pub agents: BTreeMap<String, AgentFigures>,
     /// Runs that wrote undeclared files or left processes behind.
     pub incidents: Incidents,
+    /// What changed and on which day, if the options asked for that.
+    #[serde(flatten)]
+    pub changes: Option<ChangeList>,
+    #[serde(skip)]
+    pub(crate) project: Project,
+    /// Whether the ledger is a copy, which may have nothing to do with the project.
+    #[serde(skip)]
+    pub(crate) is_copy: bool,
+    #[serde(skip)]
+    pub(crate) is_register_named: bool,
     #[serde(skip)]
     pub(crate) filter: Filter,
     /// Register rows whose server is built.
@@ -70,13 +83,21 @@ pub fn build(ledger: &Ledger, options: &ReportOptions) -> Result<Report> {
     Ok(report)
 }
 
+/// Scans the ledger, or only what is new in it if there is a state.
+pub(crate) fn measure(ledger: &Ledger, settings: &Settings) -> Result<Measured> {
+    match &settings.options.state {
+        Some(path) => state::resume(ledger, settings, path),
+        None => Measured::scan(ledger, settings),
+    }
+}
+
 impl Report {
     pub(super) fn without_register(ledger: &Ledger, options: &ReportOptions) -> Result<Self> {
         let settings = Settings::new(options)?;
-        Ok(Self::of(Measured::scan(ledger, &settings, settings.rules())?, &settings))
+        Ok(Self::of(ledger, measure(ledger, &settings)?, &settings))
     }
 
-    pub(crate) fn of(measured: Measured, settings: &Settings) -> Self {
+    pub(crate) fn of(ledger: &Ledger, measured: Measured, settings: &Settings) -> Self {
         let Measured { mut verdict, mut tally, open_starts } = measured;
         let options = settings.options;
         verdict.warnings.extend_from_slice(settings.grouping.warnings());
@@ -98,7 +119,14 @@ impl Report {
                 agents.insert(name, figures);
             }
         }
+        let dated = |sensitivity| {
+            changes::dated(&mut tally, &settings.grouping, &sensitivity, ledger.thread_limit())
+        };
         Self {
+            changes: options.changes.map(dated),
+            project: ledger.project().clone(),
+            is_copy: !ledger.is_own(),
+            is_register_named: options.register.is_some(),
             verdict,
             register: None,
             group_by: options.grouping.name(),
@@ -111,7 +139,7 @@ impl Report {
         }
     }
 
-    fn add_register(&mut self, register: RegisterFile) {
+    pub(crate) fn add_register(&mut self, register: RegisterFile) {
         self.register = Some(register.path().to_owned());
         self.verdict.warnings.extend(register.warnings);
         let active: Vec<_> = self.agents.keys().cloned().collect();

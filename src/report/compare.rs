@@ -8,15 +8,17 @@ use std::str::FromStr;
 use serde::{Serialize, Serializer};
 
 use super::budget::{Breach, Figure, percent, require_percentage};
+use super::changes::{self, ChangeList, Sensitivity};
 use super::options::Settings;
 use super::summary::named;
-use super::tally::{CommandTally, Counter, Merge};
-use super::{CommandFigures, ReportOptions};
+use super::tally::{CommandTally, Counter, Merge, Rules, Tally};
+use super::{CommandFigures, ReportOptions, RunTotals};
 use crate::base::byte_map::ByteMap;
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
+use crate::ledger::filter::Filter;
 use crate::ledger::pass::{self, Aggregator, Line, Visitor};
 
 /// Where "after" begins. It parses from `line:N`, or as a [`Time`].
@@ -27,6 +29,8 @@ pub enum SplitPoint {
     Line(u64),
     /// The first time that is after. Rows without a readable time are on neither side.
     Time(Time),
+    /// "Before" is another ledger, for [`compare_with_baseline`].
+    Baseline,
 }
 
 impl FromStr for SplitPoint {
@@ -51,6 +55,7 @@ impl fmt::Display for SplitPoint {
         match self {
             Self::Line(line) => write!(formatter, "line:{line}"),
             Self::Time(time) => time.fmt(formatter),
+            Self::Baseline => formatter.write_str("baseline"),
         }
     }
 }
@@ -71,12 +76,27 @@ pub struct CompareOptions {
     pub max_slowdown: Option<f64>,
     /// How many timed runs a command needs on each side for that limit to apply. The default is 5.
     pub min_runs: u64,
+    /// How sure and how large a change must be.
+    pub sensitivity: Sensitivity,
+    /// Whether a worse change makes the comparison not `ok`.
+    pub fail_on_regression: bool,
 }
 
 impl CompareOptions {
     /// A comparison at this point, without a limit.
     pub fn at(at: SplitPoint) -> Self {
-        Self { at, max_slowdown: None, min_runs: 5 }
+        Self {
+            at,
+            max_slowdown: None,
+            min_runs: 5,
+            sensitivity: Sensitivity::default(),
+            fail_on_regression: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        require_percentage("--max-slowdown", self.max_slowdown, f64::MAX)?;
+        self.sensitivity.check()
     }
 }
 
@@ -84,11 +104,19 @@ impl CompareOptions {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// Whether there is neither a finding nor a breach.
+    /// Whether there is no finding in either ledger, no breach, and no regression if that was to fail.
     pub ok: bool,
     /// The chain's verdict, which comes before any breach.
     #[serde(flatten)]
     pub verdict: Verdict,
+    /// The baseline's verdict, if "before" is another ledger.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Verdict>,
+    /// What got worse or better.
+    #[serde(flatten)]
+    pub found: ChangeList,
+    /// All runs before and after, one-offs included.
+    pub totals: [RunTotals; 2],
     /// Where "after" begins.
     pub at: SplitPoint,
     /// The name of the grouping.
@@ -143,6 +171,7 @@ impl Visitor for BothSides<'_> {
     fn visit(&mut self, line: &Line) {
         let is_before = match self.at {
             SplitPoint::Line(first_after) => Some(line.number < first_after),
+            SplitPoint::Baseline => None,
             SplitPoint::Time(first_after) => line.time.map(|time| time < first_after),
         };
         match is_before {
@@ -165,44 +194,111 @@ impl Aggregator for BothSides<'_> {
     }
 }
 
-/// Checks a ledger without a key, and compares its commands before and after a point, in one pass.
+/// Checks a ledger, and compares its commands before and after a point, in one pass.
+///
+/// # Errors
+///
+/// If an option is out of range, there is neither a ledger nor a finding, or a file cannot be read.
 pub fn compare(
     ledger: &Ledger,
     options: &ReportOptions,
     split: &CompareOptions,
 ) -> Result<Comparison> {
-    require_percentage("--max-slowdown", split.max_slowdown, f64::MAX)?;
+    if split.at == SplitPoint::Baseline {
+        return Err(Error::usage("a baseline is compared by `compare_with_baseline`"));
+    }
+    split.check()?;
     let settings = Settings::new(options)?;
     let new_sides = || BothSides {
         at: split.at,
         before: Counter::new(settings.rules()),
         after: Counter::new(settings.rules()),
     };
-    let (mut verdict, mut sides) = pass::fold(ledger, new_sides)?;
+    let (verdict, sides) = pass::fold(ledger, new_sides)?;
     verdict.require_ledger(ledger.project().root())?;
-
-    let agents = pair_up(&mut sides, &settings);
-    sides.before.tally.merge(sides.after.tally);
-    verdict.warnings.extend_from_slice(settings.grouping.warnings());
-    verdict.warnings.extend(sides.before.tally.warnings(&options.filter));
-    let breaches =
-        split.max_slowdown.map(|limit| slowdowns(&agents, limit, split.min_runs, &mut verdict));
-    let breaches = breaches.unwrap_or_default();
-    Ok(Comparison {
-        ok: verdict.is_consistent() && breaches.is_empty(),
-        verdict,
-        at: split.at,
-        group_by: options.grouping.name(),
-        agents,
-        breaches,
-    })
+    Ok(Comparison::of(verdict, None, [sides.before.tally, sides.after.tally], &settings, split))
 }
 
-fn pair_up(sides: &mut BothSides, settings: &Settings) -> BTreeMap<String, AgentComparison> {
+/// Checks two ledgers, and compares the commands of `ledger` with those of `baseline`.
+///
+/// The filter's agents apply to both, and its window only to `ledger`. The point of `limits` is not
+/// used.
+///
+/// # Errors
+///
+/// As for [`compare`], for either ledger.
+pub fn compare_with_baseline(
+    ledger: &Ledger,
+    baseline: &Ledger,
+    options: &ReportOptions,
+    limits: &CompareOptions,
+) -> Result<Comparison> {
+    limits.check()?;
+    let settings = Settings::new(options)?;
+    let agents_only =
+        Filter { agents: options.filter.agents.clone(), ..Filter::default() }.compile()?;
+    let (earlier, before) =
+        pass::fold(baseline, || Counter::new(Rules { filter: &agents_only, ..settings.rules() }))?;
+    earlier.require_ledger(baseline.project().root())?;
+    let (mut verdict, after) = pass::fold(ledger, || Counter::new(settings.rules()))?;
+    verdict.require_ledger(ledger.project().root())?;
+    if after.tally.runs() == 0 {
+        verdict
+            .warnings
+            .push("No run was counted in this ledger, so nothing was compared.".to_owned());
+    }
+    let limits = CompareOptions { at: SplitPoint::Baseline, ..limits.clone() };
+    Ok(Comparison::of(verdict, Some(earlier), [before.tally, after.tally], &settings, &limits))
+}
+
+impl Comparison {
+    /// Whether neither ledger has a finding.
+    pub fn is_consistent(&self) -> bool {
+        self.verdict.is_consistent() && self.baseline.as_ref().is_none_or(Verdict::is_consistent)
+    }
+
+    fn of(
+        mut verdict: Verdict,
+        baseline: Option<Verdict>,
+        mut sides: [Tally; 2],
+        settings: &Settings,
+        limits: &CompareOptions,
+    ) -> Self {
+        let agents = pair_up(&mut sides, settings);
+        let totals = sides.each_ref().map(Tally::totals);
+        let [mut before, mut after] = sides;
+        let found =
+            changes::between(&mut before, &mut after, &settings.grouping, &limits.sensitivity);
+        before.merge(after);
+        verdict.warnings.extend_from_slice(settings.grouping.warnings());
+        verdict.warnings.extend(before.warnings(&settings.options.filter));
+        verdict.warnings.extend(found.warning().filter(|_| limits.fail_on_regression));
+        let breaches = limits
+            .max_slowdown
+            .map(|limit| slowdowns(&agents, limit, limits.min_runs, &mut verdict));
+        let breaches = breaches.unwrap_or_default();
+        let passed = breaches.is_empty() && !(limits.fail_on_regression && found.has_regression());
+        let group_by = settings.options.grouping.name();
+        let comparison = Self {
+            ok: passed,
+            verdict,
+            baseline,
+            found,
+            totals,
+            at: limits.at,
+            group_by,
+            agents,
+            breaches,
+        };
+        Self { ok: passed && comparison.is_consistent(), ..comparison }
+    }
+}
+
+fn pair_up(sides: &mut [Tally; 2], settings: &Settings) -> BTreeMap<String, AgentComparison> {
     // Agent, then group, then side.
     let mut paired: ByteMap<ByteMap<[Option<&mut CommandTally>; 2]>> = ByteMap::default();
-    for (side, tally) in [&mut sides.before, &mut sides.after].into_iter().enumerate() {
-        for (agent, agent_tally) in tally.tally.agents.iter_mut() {
+    for (side, tally) in sides.iter_mut().enumerate() {
+        for (agent, agent_tally) in tally.agents.iter_mut() {
             let groups = paired.entry(agent);
             for (key, command) in agent_tally.commands.iter_mut() {
                 groups.entry(key)[side] = Some(command);

@@ -19,25 +19,32 @@
 
 mod budget;
 mod build;
+mod changes;
 mod compare;
 mod figures;
 pub(crate) mod grouping;
-mod measure;
+mod history;
+mod measured;
 mod options;
+pub(crate) mod state;
 pub(crate) mod summary;
 pub(crate) mod tally;
 
 pub use budget::{Breach, BudgetCheck, Budgets, Figure, check};
+pub(crate) use build::measure;
 pub use build::{Report, build};
+pub use changes::{Change, ChangeList, ChangedFigure, Onset, Sensitivity, Subject};
 pub use compare::{
     AgentComparison, CommandComparison, CompareOptions, Comparison, SplitPoint, compare,
+    compare_with_baseline,
 };
 pub use figures::{
     AgentFigures, CommandFigures, DayFigures, FailureCounts, GateFigures, Incident, Incidents,
     OpenCases, Period, Refusal, RefusedCommand, RunTotals, WriteFigures,
 };
 pub use grouping::Grouping;
-pub(crate) use measure::Measured;
+pub use history::{ChangeHistory, ChangeOptions, changes};
+pub(crate) use measured::Measured;
 pub use options::ReportOptions;
 pub(crate) use options::Settings;
 pub(crate) use tally::distribution::Spread;

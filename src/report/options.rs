@@ -3,6 +3,7 @@
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
+use super::changes::Sensitivity;
 use super::grouping::{Grouping, GroupingRules};
 use super::tally::Rules;
 use crate::error::Result;
@@ -23,6 +24,11 @@ pub struct ReportOptions {
     /// A register to read instead of the project's. It must lie inside the project. Only [`super::build`]
     /// reads one.
     pub register: Option<PathBuf>,
+    /// Also finds what changed, and on which day.
+    pub changes: Option<Sensitivity>,
+    /// A file that saves where the scan ended, so that the next reads only what is new. It is a
+    /// cache, and one that does not fit leads to a full scan. A comparison uses none.
+    pub state: Option<PathBuf>,
 }
 
 impl Default for ReportOptions {
@@ -33,6 +39,8 @@ impl Default for ReportOptions {
             prefix_words: const { NonZeroUsize::new(3).unwrap() },
             min_repeats: const { NonZeroU64::new(2).unwrap() },
             register: None,
+            changes: None,
+            state: None,
         }
     }
 }
@@ -46,12 +54,17 @@ pub(crate) struct Settings<'a> {
 
 impl<'a> Settings<'a> {
     pub(crate) fn new(options: &'a ReportOptions) -> Result<Self> {
+        options.changes.iter().try_for_each(Sensitivity::check)?;
         let filter = options.filter.compile()?;
         let grouping = GroupingRules::new(&options.grouping, options.prefix_words.get())?;
         Ok(Self { options, filter, grouping })
     }
 
     pub(crate) fn rules(&self) -> Rules<'_> {
-        Rules { filter: &self.filter, grouping: &self.grouping, keeps_history: false }
+        Rules {
+            filter: &self.filter,
+            grouping: &self.grouping,
+            keeps_history: self.options.changes.is_some(),
+        }
     }
 }

@@ -17,7 +17,7 @@ use crate::ledger::row::WriteAction;
 const ONE_OFFS_KEPT: usize = 5;
 
 /// Each agent with its name decoded, in name order.
-pub(super) fn named<T>(agents: &mut ByteMap<T>) -> BTreeMap<String, (&[u8], &mut T)> {
+pub(crate) fn named<T>(agents: &mut ByteMap<T>) -> BTreeMap<String, (&[u8], &mut T)> {
     let mut agents: Vec<_> = agents.iter_mut().collect();
     agents.sort_unstable_by_key(|(raw, _)| *raw);
     let mut named = BTreeMap::new();

@@ -4,7 +4,7 @@ use super::record::command_line;
 use crate::base::text::{clipped, first_few, units};
 use crate::ledger::json::{Json, string};
 use crate::ledger::pass::Line;
-use crate::ledger::row::{Action, Field, Row, WriteAction};
+use crate::ledger::row::{Action, Field, Gate, Row, WriteAction};
 
 /// What became of a start.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,9 +87,17 @@ fn details(row: &Row) -> Vec<String> {
     if failures.survivors {
         details.push("left processes behind, which were killed".to_owned());
     }
-    if row.gates().any(|gate| gate.failed()) {
-        let failed = row.gates().filter(|gate| gate.failed()).map(|gate| string::decode(gate.name));
-        details.push(format!("failed gates: {}", first_few(failed)));
+    let gate = |gate: Gate| {
+        let time =
+            gate.duration_ms.map(|ms| format!(" {}", units::duration(ms))).unwrap_or_default();
+        format!(
+            "{}{time}{}",
+            string::decode(gate.name),
+            if gate.failed() { " (failed)" } else { "" }
+        )
+    };
+    if row.gates().next().is_some() {
+        details.push(format!("gates: {}", first_few(row.gates().map(gate))));
     }
     details
 }

@@ -18,7 +18,7 @@ use parquet::schema::types::ColumnDescPtr;
 use rayon::prelude::*;
 
 use super::record::{COLUMNS, Value, command_line, record};
-use crate::base::sync::thread_pool;
+use crate::base::sync::pool_for;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
@@ -190,7 +190,7 @@ impl<W: Write + Send> RowGroupWriter<W> {
             Arc::new(parse_message_type(SCHEMA)?),
             Arc::new(properties.build()),
         )?;
-        let pool = if threads > 1 { thread_pool(threads.min(LEAVES)) } else { None };
+        let pool = pool_for(threads.min(LEAVES));
         Ok(Self { file, waiting: Default::default(), waiting_bytes: 0, pool })
     }
 

@@ -13,6 +13,18 @@ const START: &str = "2026-10-01T08:00:00Z";
 const TYPICAL_SECONDS: u64 = 21 * 86_400;
 const TIMEOUT_MS: u64 = 600_000;
 
+const SLOWED_COMMAND: &str = "lake build Proofs";
+
+/// What goes wrong three fifths of the way through a synthetic ledger.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Trouble {
+    /// One command takes two and a half times as long from then on.
+    Regression,
+    /// A crash leaves half a row, and the runner goes on.
+    TornLine,
+}
+
 /// A command, with `#` for a number, and its usual time in milliseconds.
 type Habit = (&'static str, u64);
 
@@ -93,17 +105,26 @@ struct Simulation {
     random: Rng,
     /// The rows of the current piece of work.
     rows: Vec<Body>,
+    has_regressed: bool,
 }
 
 pub(super) fn simulate(
     rows: u64,
     seed: u64,
+    trouble: Option<Trouble>,
     writer: &mut ChainWriter<impl Write>,
 ) -> io::Result<()> {
-    let mut simulation = Simulation { random: Rng::with_seed(seed), rows: Vec::new() };
+    let mut simulation =
+        Simulation { random: Rng::with_seed(seed), rows: Vec::new(), has_regressed: false };
     let mut now = Time::absolute(START).expect("a valid time");
     let longest_pause = (2 * TYPICAL_SECONDS / rows.max(1)).clamp(4, 3600) as i64;
+    let mut is_to_crash = trouble == Some(Trouble::TornLine);
     while writer.rows < rows {
+        let is_late = writer.rows >= rows / 5 * 3;
+        simulation.has_regressed = is_late && trouble == Some(Trouble::Regression);
+        if is_late && std::mem::take(&mut is_to_crash) {
+            writer.append_torn()?;
+        }
         simulation.work();
         for body in simulation.rows.drain(..).take((rows - writer.rows) as usize) {
             now = now.plus_seconds(simulation.random.i64(1..=longest_pause)).unwrap_or(now);
@@ -167,6 +188,11 @@ impl Simulation {
 
     fn run(&mut self, agent: &Agent, body: Body) {
         let (command, usual_ms) = *self.pick(agent.habits);
+        let usual_ms = if self.has_regressed && command == SLOWED_COMMAND {
+            usual_ms * 5 / 2
+        } else {
+            usual_ms
+        };
         let command = command.replace('#', &self.random.u32(1..400).to_string());
         let body = body.json("argv", format_args!("[\"{}\"]", command.replace(' ', "\", \"")));
         let body = body.text("purpose", &self.sentence());

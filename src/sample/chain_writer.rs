@@ -74,6 +74,14 @@ impl<W: Write> ChainWriter<W> {
         self.out.write_all(&self.line)
     }
 
+    /// Half a row, which the next one links to.
+    pub(super) fn append_torn(&mut self) -> io::Result<()> {
+        let torn = "{\"action\": \"run-request\", \"agent\": \"pro";
+        self.last_hash = Some(Digest::of(torn.as_bytes()));
+        self.rows += 1;
+        writeln!(self.out, "{torn}")
+    }
+
     /// Flushes the ledger, and gives the text of its head.
     pub(super) fn finish(mut self) -> io::Result<Vec<u8>> {
         self.out.flush()?;

@@ -8,12 +8,13 @@ use std::io::BufWriter;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+pub use activity::Trouble;
 use chain_writer::ChainWriter;
 
 use crate::base::fs::Draft;
 use crate::error::{Error, Result};
 use crate::ledger::sha256::HmacKey;
-use crate::project::{HEAD, LEDGER, Project, REGISTER_NAME, refuse_runner_folder};
+use crate::project::{DISPATCHES, HEAD, LEDGER, Project, REGISTER_NAME, refuse_runner_folder};
 
 /// Public on purpose: it signs nothing but synthetic rows.
 pub(crate) const KEY: &str = "sample-ledger-key-0123456789-abcdefghij";
@@ -27,13 +28,57 @@ const TEAM_FILES: [(&str, &str); 3] = [
 /// Writes a synthetic project into `folder`: a signed ledger of `rows` rows with its head, the key
 /// as `sample.key`, a brief, a build log and a register.
 ///
-/// The same seed gives the same bytes in one version. It is an error if there is a ledger or a
-/// head, and any other file that exists is left as it is.
+/// The same seed gives the same bytes in one version. A file that exists is left as it is.
+///
+/// # Errors
+///
+/// If there is a ledger or a head already, or writing fails.
 pub fn write_sample(folder: impl AsRef<Path>, rows: u64, seed: u64) -> Result<Project> {
-    let folder = folder.as_ref();
+    write_project(folder.as_ref(), rows, seed, None)
+}
+
+/// [`write_sample`], with trouble in it.
+///
+/// # Errors
+///
+/// As for [`write_sample`].
+pub fn write_troubled_sample(
+    folder: impl AsRef<Path>,
+    rows: u64,
+    seed: u64,
+    trouble: Trouble,
+) -> Result<Project> {
+    write_project(folder.as_ref(), rows, seed, Some(trouble))
+}
+
+/// Writes five synthetic projects under `folder`: two sound ones, one with a regression, one with a
+/// torn line, and one whose ledger was wiped.
+///
+/// # Errors
+///
+/// As for [`write_sample`].
+pub fn write_sample_fleet(folder: impl AsRef<Path>, rows: u64, seed: u64) -> Result<()> {
+    let teams = [
+        ("shop", None),
+        ("research/notes", None),
+        ("research/proofs", Some(Trouble::Regression)),
+        ("billing", Some(Trouble::TornLine)),
+    ];
+    for (index, (name, trouble)) in (0..).zip(teams) {
+        write_project(&folder.as_ref().join(name), rows, seed.wrapping_add(index), trouble)?;
+    }
+    let wiped = create_project(&folder.as_ref().join("wiki"))?;
+    Draft::holding(wiped.confine_new(DISPATCHES)?, b"")?.create()
+}
+
+fn create_project(folder: &Path) -> Result<Project> {
     refuse_runner_folder(None, folder)?;
     std::fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, cause))?;
-    let project = Project::open(folder)?;
+    Project::open(folder)
+}
+
+fn write_project(folder: &Path, rows: u64, seed: u64, trouble: Option<Trouble>) -> Result<Project> {
+    let project = create_project(folder)?;
     let (ledger, head) = (project.confine_new(LEDGER)?, project.confine_new(HEAD)?);
     if let Some(taken) = [&ledger, &head].into_iter().find(|entry| entry.is_taken()) {
         let shown = taken.path().display();
@@ -47,7 +92,8 @@ pub fn write_sample(folder: impl AsRef<Path>, rows: u64, seed: u64) -> Result<Pr
         BufWriter::with_capacity(1 << 20, ledger.file()),
         HmacKey::new(KEY.as_bytes()),
     );
-    let written = activity::simulate(rows, seed, &mut writer).and_then(|()| writer.finish());
+    let written =
+        activity::simulate(rows, seed, trouble, &mut writer).and_then(|()| writer.finish());
     let head = Draft::holding(head, &written.map_err(|cause| ledger.failure(cause))?)?;
     ledger.create()?;
     head.create()?;

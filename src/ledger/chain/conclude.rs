@@ -110,6 +110,9 @@ pub(crate) fn verdict(
             key_may_have_changed: key_may_have_changed(chain),
             checkpoints_held: held.len(),
             cuts,
+            last_time: chain
+                .time_of(chain.rows())
+                .or_else(|| chain.time_of(chain.rows().saturating_sub(1))),
             last_full_scan: None,
         },
     }

@@ -136,6 +136,9 @@ impl LedgerDefect {
                 "ledger removed: dispatches.jsonl shows that the runner has worked, but the ledger \
                  and its head are gone"
             }
+            Self::ProjectGone => {
+                "ledger removed: the project has a checkpoint, but it is gone, or its .agentteams is"
+            }
             Self::HeadMissing => "head missing: without it, rows lost from the end cannot be seen",
             Self::HeadUnreadable => "head unreadable: it is not a JSON object",
             Self::HeadTooLarge => "head unreadable: it is larger than the limit of 64 KiB",
@@ -193,6 +196,7 @@ impl LedgerDefect {
             Self::HeadCount { .. } | Self::HeadLast { .. } => COMPARE_WITH_BACKUP,
             Self::HeadSignature if key_may_have_changed => CHANGED_KEY,
             Self::HeadSignature => CHECK_THE_KEY,
+            Self::ProjectGone => "Restore the project. If it was retired, delete its checkpoint.",
             Self::LedgerMissing | Self::LedgerRemoved => {
                 "Restore the ledger and its head from a backup before the runner appends again."
             }
@@ -260,10 +264,16 @@ impl Verdict {
     pub(crate) fn not_reread_note(&self) -> Option<String> {
         let checked = self.diagnosis.last_full_scan.filter(|_| self.rows_not_reread > 0)?;
         Some(format!(
-            "saved state: {} not read again; the last full check was at {} UTC",
+            "Saved state: {} not read again. All were last checked at {} UTC.",
             counted(self.rows_not_reread, "row"),
             checked.for_people()
         ))
+    }
+
+    /// The warnings that [`Self::coverage`] does not already give.
+    pub(crate) fn other_warnings(&self) -> Vec<String> {
+        let note = self.not_reread_note();
+        self.warnings.iter().filter(|warning| Some(*warning) != note.as_ref()).cloned().collect()
     }
 
     /// What was checked besides the chain, what was not, and what was accepted.
@@ -301,7 +311,7 @@ impl Verdict {
         notes
     }
 
-    fn accepted_notes(&self) -> Vec<String> {
+    pub(crate) fn accepted_notes(&self) -> Vec<String> {
         const SHOWN: usize = 20;
         let line_of = |accepted: &AcceptedFinding| accepted.finding.line.unwrap_or(0);
         let is_alike = |earlier: &AcceptedFinding, later: &AcceptedFinding| {

@@ -232,9 +232,11 @@ impl Chain {
         self.marks.extend(reread.marks.get(&line).map(|mark| (line, *mark)));
     }
 
-    /// Forgets the lines that only this scan wanted.
-    pub(crate) fn keep_only_marks_of(&mut self, accepted: &AcceptedFindings) {
+    /// Forgets the lines that only the scans so far wanted, apart from `still_wanted`.
+    pub(crate) fn forget_marks(&mut self, accepted: &AcceptedFindings, still_wanted: &[u64]) {
         let is_pinned = |line: u64| !accepted.on_lines(line, line + 1).is_empty();
-        self.marks.retain(|line, _| self.edges.contains(line) || is_pinned(*line));
+        self.marks.retain(|line, _| {
+            self.edges.contains(line) || is_pinned(*line) || still_wanted.contains(line)
+        });
     }
 }

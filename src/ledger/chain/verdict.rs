@@ -71,6 +71,8 @@ pub(crate) struct Diagnosis {
     pub(crate) checkpoints_held: usize,
     /// The cuts of the accepted findings that still hold.
     pub(crate) cuts: Vec<Cut>,
+    /// The time of the last row, or of the one before it, whatever the filter.
+    pub(crate) last_time: Option<Time>,
     /// When the rows that were not read again were last all checked.
     pub(crate) last_full_scan: Option<Time>,
 }
@@ -104,6 +106,15 @@ impl Verdict {
             cuts: self.diagnosis.cuts.clone(),
             name: "the checkpoint".to_owned(),
         })
+    }
+
+    /// Adds that a fleet no longer finds the project.
+    pub(crate) fn note_project_gone(&mut self) {
+        let defect = LedgerDefect::ProjectGone;
+        self.findings.insert(0, defect.finding());
+        self.chain_problems.insert(0, defect.sentence());
+        self.diagnosis.ledger_defects.insert(0, defect);
+        self.findings_total += 1;
     }
 
     /// For jobs that make no sense without a ledger. A ledger that went missing is a finding

@@ -148,7 +148,8 @@ impl<'a> Pass<'a> {
         let (start, total_bytes) = (chain.position.offset, text.length());
         let bytes = total_bytes.map_or(u64::MAX, |length| length.min(end).saturating_sub(start));
         let threads = match bytes.div_ceil(ledger.chunk_bytes as u64) {
-            0 | 1 => 1,
+            0 => return Ok(new_job().0),
+            1 => 1,
             chunks => chunks.min(ledger.thread_limit() as u64) as usize,
         };
         let plan =

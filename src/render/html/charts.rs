@@ -1,56 +1,85 @@
-//! The geometry of the HTML report's charts. Positions are percentages.
-
-use std::collections::BTreeMap;
+//! The geometry of the charts. Positions and heights are percentages.
 
 use crate::base::text::units;
-use crate::base::time::Day;
-use crate::report::Spread;
+use crate::render::content::overview::time_in_runs;
+use crate::report::{DayFigures, Spread};
 
-/// Beyond this a bar stands for several days.
-const MAX_BARS: i64 = 120;
-/// A single day would be one bar as wide as the page.
-const MIN_BARS: i64 = 7;
-/// The part of its slot that a bar fills.
-const BAR_FILL: f64 = 0.8;
+/// Beyond this a bar shows the costliest of several days.
+const MAX_BARS: usize = 370;
+/// A longer time without rows is drawn as one mark, so that a stray date cannot squeeze the rest.
+const MAX_GAP_DAYS: i64 = 14;
 
 pub(super) struct Bar {
-    pub(super) left: f64,
-    pub(super) width: f64,
     pub(super) height: f64,
     pub(super) label: String,
+    /// `peak`, `gap` or nothing.
+    pub(super) class: &'static str,
 }
 
 pub(super) struct CostChart {
     pub(super) bars: Vec<Bar>,
-    pub(super) first_day: Day,
-    pub(super) last_day: Day,
-    pub(super) days_per_bar: i64,
+    /// Of the first day and, unless that is the only one, the last.
+    pub(super) ends: Vec<String>,
     pub(super) highest: String,
+    /// The costliest day in words, and how the days were fitted in.
+    pub(super) caption: String,
+}
+
+#[derive(Clone, Copy)]
+enum Slot<'a> {
+    Day(&'a DayFigures),
+    Idle,
+    Gap,
 }
 
 impl CostChart {
-    pub(super) fn new(cost_by_day: &BTreeMap<Day, u128>) -> Option<Self> {
-        let (first_day, last_day) = (*cost_by_day.keys().next()?, *cost_by_day.keys().next_back()?);
-        let span = (last_day.since_1970 - first_day.since_1970).max(MIN_BARS - 1);
-        let last_day = Day { since_1970: first_day.since_1970 + span };
-        let days_per_bar = span / MAX_BARS + 1;
-        let mut costs = vec![0; (span / days_per_bar + 1) as usize];
-        for (day, cost) in cost_by_day {
-            costs[((day.since_1970 - first_day.since_1970) / days_per_bar) as usize] += cost;
-        }
-        let highest = costs.iter().copied().max()?;
-        let slot = 100.0 / costs.len() as f64;
-        let bar = |(index, cost): (usize, &u128)| {
-            let day = Day { since_1970: first_day.since_1970 + index as i64 * days_per_bar };
-            Bar {
-                left: (index as f64 + (1.0 - BAR_FILL) / 2.0) * slot,
-                width: slot * BAR_FILL,
-                height: percent_of(*cost, highest),
-                label: format!("{day}: {}", units::duration(*cost)),
+    pub(super) fn new(days: &[DayFigures], peak: &DayFigures) -> Self {
+        let days: Vec<_> = days.iter().filter(|day| day.runs > 0).collect();
+        let mut slots = vec![Slot::Day(days[0])];
+        for pair in days.windows(2) {
+            match pair[1].day.since_1970 - pair[0].day.since_1970 - 1 {
+                idle @ ..=MAX_GAP_DAYS => slots.extend(vec![Slot::Idle; idle as usize]),
+                _ => slots.push(Slot::Gap),
             }
-        };
-        let bars = costs.iter().enumerate().map(bar).collect();
-        Some(Self { bars, first_day, last_day, days_per_bar, highest: units::duration(highest) })
+            slots.push(Slot::Day(pair[1]));
+        }
+        let per_bar = slots.len().div_ceil(MAX_BARS);
+        let mut caption = format!(
+            "The costliest day was {}, with {}.",
+            peak.day,
+            time_in_runs(peak.total_ms, peak.runs)
+        );
+        if per_bar > 1 {
+            caption += &format!(" Each bar is the costliest of {per_bar} days.");
+        }
+        if slots.iter().any(|slot| matches!(slot, Slot::Gap)) {
+            caption +=
+                &format!(" A dashed line stands for more than {MAX_GAP_DAYS} days without a run.");
+        }
+        let mut ends = vec![days[0].day.to_string(), days[days.len() - 1].day.to_string()];
+        ends.dedup();
+        Self {
+            bars: slots.chunks(per_bar).map(|slots| bar(slots, peak)).collect(),
+            ends,
+            highest: units::duration(peak.total_ms),
+            caption,
+        }
+    }
+}
+
+fn bar(slots: &[Slot], peak: &DayFigures) -> Bar {
+    let days =
+        slots.iter().filter_map(|slot| if let Slot::Day(day) = slot { Some(*day) } else { None });
+    match days.min_by_key(|day| std::cmp::Reverse(day.total_ms)) {
+        Some(day) => Bar {
+            height: percent_of(day.total_ms, peak.total_ms),
+            label: format!("{}: {}", day.day, time_in_runs(day.total_ms, day.runs)),
+            class: if day.day == peak.day { "peak" } else { "" },
+        },
+        None if matches!(slots, [Slot::Gap]) => {
+            Bar { height: 100.0, label: String::new(), class: "gap" }
+        }
+        None => Bar { height: 0.0, label: String::new(), class: "" },
     }
 }
 

@@ -1,9 +1,10 @@
 //! The catalogue, its entries, and a team's selection.
 
-use super::page::{Page, Tone};
+use super::page::Page;
 use super::{Style, ToText};
 use crate::base::text::shell_join;
 use crate::catalog::{Catalog, Effect, Entry, Selection};
+use crate::render::document::Tone;
 use crate::render::grid::{Cell, Grid};
 
 fn offer(entry: &Entry) -> &'static str {

@@ -1,90 +1,62 @@
-//! The verdict and the report.
+//! The results of the jobs that scan ledgers.
 
-use super::page::{Page, Tone};
+use super::page::Page;
 use super::{Style, ToText};
-use crate::base::text::{clipped, counted};
+use crate::base::text::counted;
+use crate::fleet::Fleet;
 use crate::ledger::accept::Accepting;
 use crate::ledger::chain::Verdict;
-use crate::render::grid::ROWS_SHOWN;
-use crate::render::sections;
-use crate::report::Report;
+use crate::render::content::{self, AgentOrder};
+use crate::render::document::{Document, Tone};
+use crate::report::{BudgetCheck, ChangeHistory, Comparison, Report};
+use crate::watch::{Alert, AlertKind};
 
-impl Page {
-    /// `scope` says what else the page covers.
-    pub(super) fn verdict(&mut self, verdict: &Verdict, scope: &[String]) {
-        self.headline(
-            if verdict.is_consistent() { Tone::Good } else { Tone::Bad },
-            &verdict.headline(),
-        );
-        for note in verdict.coverage().iter().chain(scope) {
-            self.line(2, Tone::Plain, note);
-        }
-        if !verdict.is_consistent() || !verdict.warnings.is_empty() {
-            self.blank_line();
-        }
-        self.warnings(&verdict.warnings);
-        for finding in sections::explained_findings(verdict) {
-            self.line(0, Tone::Strong, &format!("- {}.", finding.sentence));
-            self.line(
-                2,
-                Tone::Plain,
-                &finding.advice.map(|advice| format!("Next: {advice}")).unwrap_or_default(),
-            );
-        }
-        if let Some(left_out) = verdict.findings_left_out() {
-            self.line(0, Tone::Quiet, &format!("- ({left_out})"));
-        }
-        for (index, note) in verdict.doubt_notes().iter().enumerate() {
-            if index == 0 {
-                self.blank_line();
-            }
-            self.line(0, Tone::Plain, note);
-        }
-    }
+fn text(document: &Document, style: &Style) -> String {
+    let mut page = Page::new(style);
+    page.document(document);
+    page.finish()
 }
 
 impl ToText for Verdict {
     fn to_text(&self, style: &Style) -> String {
-        let mut page = Page::new(style);
-        page.verdict(self, &[]);
-        page.finish()
+        text(&Document::of_verdict(self, Vec::new()), style)
     }
 }
 
 impl ToText for Report {
     fn to_text(&self, style: &Style) -> String {
-        let mut page = Page::new(style);
-        page.verdict(&self.verdict, &sections::scope(self));
-        for (name, agent) in &self.agents {
-            page.heading(&format!("agent {}: {}", clipped(name), sections::agent_summary(agent)));
-            if let Some(hint) = sections::one_off_hint(agent, self) {
-                page.line(2, Tone::Caution, &hint);
-            }
-            for (index, grid) in sections::agent_grids(agent).iter().enumerate() {
-                if index > 0 {
-                    page.blank_line();
-                }
-                page.table(grid);
-            }
-        }
-        if self.incidents.count > 0 {
-            let grid = sections::incident_grid(self, ROWS_SHOWN);
-            page.heading(&format!("incidents: {}", sections::incident_summary(self, &grid)));
-            page.table(&grid);
-        }
-        if self.agents.values().any(|agent| !agent.commands.is_empty()) {
-            page.blank_line();
-            page.line(0, Tone::Plain, sections::RUNNER_PATH_ADVICE);
-        }
-        page.finish()
+        text(&content::report(self, AgentOrder::ByName), style)
+    }
+}
+
+impl ToText for BudgetCheck {
+    fn to_text(&self, style: &Style) -> String {
+        text(&content::budget_check(self), style)
+    }
+}
+
+impl ToText for Comparison {
+    fn to_text(&self, style: &Style) -> String {
+        text(&content::comparison(self), style)
+    }
+}
+
+impl ToText for ChangeHistory {
+    fn to_text(&self, style: &Style) -> String {
+        text(&content::history(self), style)
+    }
+}
+
+impl ToText for Fleet {
+    fn to_text(&self, style: &Style) -> String {
+        text(&content::fleet(self), style)
     }
 }
 
 impl ToText for Accepting {
     fn to_text(&self, style: &Style) -> String {
-        let mut page = Page::new(style);
-        page.verdict(&self.verdict, &[]);
-        page.heading(&match self.added {
+        let mut document = Document::of_verdict(&self.verdict, Vec::new());
+        document.heading(match self.added {
             0 => "Nothing was accepted, because an earlier entry of the file no longer holds."
                 .to_owned(),
             added => format!(
@@ -93,6 +65,17 @@ impl ToText for Accepting {
                 counted(added, "finding")
             ),
         });
+        text(&document, style)
+    }
+}
+
+/// Always one line, whatever the width.
+impl ToText for Alert {
+    fn to_text(&self, style: &Style) -> String {
+        let mut page = Page::new(&Style { width: None, ..*style });
+        let tone = if self.alert == AlertKind::Started { Tone::Plain } else { Tone::Bad };
+        let kind = format!("{:?}", self.alert).to_lowercase();
+        page.line(0, tone, &format!("{}  {kind}: {}", self.time.for_people(), self.message));
         page.finish()
     }
 }

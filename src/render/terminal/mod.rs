@@ -1,7 +1,6 @@
 //! Results as text for a terminal or a log.
 
 mod catalog;
-mod gates;
 mod ledger;
 mod need;
 mod page;

@@ -1,6 +1,6 @@
 //! The results of the need protocol's commands.
 
-use super::page::{Page, Tone};
+use super::page::Page;
 use super::{Style, ToText};
 use crate::base::text::units;
 use crate::base::text::{clipped, counted};
@@ -9,8 +9,9 @@ use crate::need::{
     Audit, CaseDetail, Change, Cited, Decided, Grant, Listing, Review, Seeding, Support,
 };
 use crate::project::register::{Column, RegisterRow};
+use crate::render::content::tables;
+use crate::render::document::{Document, Tone};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
-use crate::render::sections;
 
 const LISTED_COLUMNS: [Column; 6] = [
     Column::Id,
@@ -26,13 +27,13 @@ impl Page {
         if rows.is_empty() {
             self.line(2, Tone::Plain, "no rows");
         }
-        self.table(&sections::register_grid(rows, &LISTED_COLUMNS, usize::MAX));
+        self.table(&tables::register_grid(rows, &LISTED_COLUMNS, usize::MAX));
     }
 
     /// A page that starts with the ledger's verdict, and says so if that ends the job.
     fn after_scan(style: &Style, chain: &Verdict, warnings: &[String]) -> Self {
         let mut page = Self::new(style);
-        page.verdict(chain, &[]);
+        page.document(&Document::of_verdict(chain, Vec::new()));
         page.warnings(warnings);
         page.blank_line();
         if !chain.is_consistent() {

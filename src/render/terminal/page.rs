@@ -5,8 +5,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::Style;
 use crate::base::text::printable;
+use crate::render::document::{Block, Document, Tone, shown_warnings};
 use crate::render::grid::{Cell, Grid, Look};
-use crate::render::sections;
 
 const GAP: &str = "  ";
 const INDENT: usize = 2;
@@ -14,16 +14,6 @@ const INDENT: usize = 2;
 const MIN_WIDTH: usize = 40;
 /// A longer first cell gets a line of its own, instead of pushing every row's figures away.
 const MAX_FIRST_COLUMN: usize = 60;
-
-#[derive(Clone, Copy)]
-pub(super) enum Tone {
-    Plain,
-    Strong,
-    Quiet,
-    Good,
-    Bad,
-    Caution,
-}
 
 pub(super) struct Page {
     width: usize,
@@ -85,8 +75,42 @@ impl Page {
     }
 
     pub(super) fn warnings(&mut self, warnings: &[String]) {
-        for warning in sections::warnings(warnings) {
+        for warning in shown_warnings(warnings) {
             self.line(0, Tone::Caution, &format!("warning: {warning}"));
+        }
+    }
+
+    pub(super) fn document(&mut self, document: &Document) {
+        let mut previous = None;
+        for block in &document.blocks {
+            let follows_directly = matches!(
+                (previous, block),
+                (_, Block::Facts(_))
+                    | (Some(&Block::Heading(_)), Block::Table(_) | Block::Item(_))
+                    | (Some(&Block::Item(_)), Block::Item(_))
+                    | (Some(&Block::Paragraph(..)), Block::Paragraph(..))
+            );
+            if !follows_directly {
+                self.blank_line();
+            }
+            match block {
+                Block::Headline(tone, text) => self.headline(*tone, text),
+                Block::Heading(text) => self.line(0, Tone::Strong, text),
+                Block::Paragraph(tone, text) => self.line(0, *tone, text),
+                Block::Facts(facts) => {
+                    facts.iter().for_each(|fact| self.line(INDENT, Tone::Plain, fact))
+                }
+                Block::Item(item) => {
+                    self.line(0, item.tone, &format!("- {}", item.title));
+                    item.details.iter().for_each(|detail| self.line(INDENT, Tone::Plain, detail));
+                    // A command is not wrapped, so that it can be copied.
+                    item.command
+                        .iter()
+                        .for_each(|command| self.headline(Tone::Quiet, &format!("{GAP}{command}")));
+                }
+                Block::Table(grid) => self.table(grid),
+            }
+            previous = Some(block);
         }
     }
 

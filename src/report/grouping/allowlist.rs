@@ -118,9 +118,9 @@ impl Allowlists {
     }
 
     /// An entry's words, then its patterns.
-    pub(super) fn words_of(&self, agent: &[u8], entry: usize) -> Option<Vec<String>> {
+    pub(super) fn words_of(&self, agent: &[u8], entry: usize) -> Option<[&[String]; 2]> {
         let declared = &self.entries_of(agent).get(entry)?.declared;
-        Some([&declared.prefix[..], &declared.args[..]].concat())
+        Some([&declared.prefix, &declared.args])
     }
 }
 

@@ -65,6 +65,8 @@ pub(crate) struct GroupingRules {
 pub(crate) struct GroupName {
     pub(crate) words: Vec<String>,
     pub(crate) entry: Option<usize>,
+    /// How many of the words every run of the group starts with.
+    pub(crate) literal_words: usize,
 }
 
 impl GroupingRules {
@@ -97,11 +99,21 @@ impl GroupingRules {
     pub(crate) fn name_of(&self, agent: &[u8], key: &[u8]) -> GroupName {
         if let Method::Allowlist(allowlists) = &self.method
             && let Some(entry) = Json(key).whole_number().map(|entry| entry as usize)
-            && let Some(words) = allowlists.words_of(agent, entry)
+            && let Some([prefix, patterns]) = allowlists.words_of(agent, entry)
         {
-            return GroupName { words, entry: Some(entry) };
+            return GroupName {
+                words: [prefix, patterns].concat(),
+                entry: Some(entry),
+                literal_words: prefix.len(),
+            };
         }
-        GroupName { words: Json::words(key), entry: None }
+        let words = Json::words(key);
+        let literal_words = if matches!(self.method, Method::Shape) {
+            shape::literal_words(&words)
+        } else {
+            words.len()
+        };
+        GroupName { words, entry: None, literal_words }
     }
 }
 

@@ -33,6 +33,16 @@ pub(crate) fn write_shape<'a>(words: impl Iterator<Item = &'a [u8]>, out: &mut V
     words.for_each(|word| command.read(word, &mut shape));
 }
 
+/// How many words at the start of a shape stand in each of its commands as they are.
+pub(super) fn literal_words(shape: &[String]) -> usize {
+    let is_shell =
+        |word: &String| known::is_shell(word.rsplit('/').next().unwrap_or(word).as_bytes());
+    let before_placeholder =
+        shape.iter().take_while(|word| !word.as_bytes().ends_with(PLACEHOLDER)).count();
+    // A shell's command line is one word, and its shape is several.
+    before_placeholder.min(shape.iter().position(is_shell).map_or(usize::MAX, |shell| shell + 2))
+}
+
 /// One command, while its words are read.
 struct Command<'a> {
     expect: Expect,

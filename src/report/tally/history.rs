@@ -15,15 +15,32 @@ const SIGNIFICANT_BITS: u32 = 6;
 pub(crate) struct Runs {
     pub(crate) count: u64,
     pub(crate) failed: u64,
+    /// The time of the failed ones.
+    pub(crate) failed_ms: u128,
     pub(crate) durations: Distribution,
 }
 
 pub(crate) type History = ByDay<Runs>;
 
+impl Runs {
+    #[inline]
+    pub(super) fn add(&mut self, duration_ms: Option<u64>, failed: bool) {
+        self.count += 1;
+        if failed {
+            self.failed += 1;
+            self.failed_ms += u128::from(duration_ms.unwrap_or(0));
+        }
+        if let Some(duration_ms) = duration_ms {
+            self.durations.add(duration_ms);
+        }
+    }
+}
+
 impl Merge for Runs {
     fn merge(&mut self, other: Self) {
         self.count += other.count;
         self.failed += other.failed;
+        self.failed_ms += other.failed_ms;
         self.durations.merge(other.durations);
     }
 }
@@ -33,14 +50,9 @@ impl History {
     pub(super) fn add(&mut self, line: &Line, duration_ms: Option<u64>, failed: bool) {
         let Some(time) = line.time else { return };
         if let Some(last) = self.days_mut().last_mut().filter(|last| last.day < time.day()) {
-            last.value.durations.settle();
+            last.value.durations.compact();
         }
-        let runs = self.at(line.number, time);
-        runs.count += 1;
-        runs.failed += u64::from(failed);
-        if let Some(duration_ms) = duration_ms {
-            runs.durations.add(rounded(duration_ms));
-        }
+        self.at(line.number, time).add(duration_ms.map(rounded), failed);
     }
 
     /// Packs each day's durations into as little as they can take.

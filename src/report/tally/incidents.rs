@@ -25,7 +25,7 @@ struct Kept {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct IncidentLog {
-    count: u64,
+    pub(super) count: u64,
     latest: VecDeque<Kept>,
 }
 

@@ -1,7 +1,7 @@
 //! The scan behind a report.
 
 use super::options::Settings;
-use super::tally::{Counter, Rules, Tally};
+use super::tally::{Counter, Tally};
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Verdict};
@@ -17,8 +17,8 @@ pub(crate) struct Measured {
 }
 
 impl Measured {
-    /// `rules` are those of `settings`, with or without the history.
-    pub(crate) fn scan(ledger: &Ledger, settings: &Settings, rules: Rules) -> Result<Self> {
+    pub(super) fn scan(ledger: &Ledger, settings: &Settings) -> Result<Self> {
+        let rules = settings.rules();
         let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
         let mut open_starts = settings.options.filter.is_window().then(OpenStarts::default);
         let counter = match &mut open_starts {

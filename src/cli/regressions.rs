@@ -1,0 +1,169 @@
+//! `compare` and `changes`.
+
+use std::num::NonZeroU64;
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use ledgerscan::render::{self, ToMarkdown, ToText};
+use ledgerscan::report::{self, ChangeOptions, CompareOptions, SplitPoint};
+use ledgerscan::{AcceptedFindings, Ledger, Project, Result};
+use serde::Serialize;
+
+use super::console::{Console, Outcome, with_progress_bar};
+use super::destination::{Destination, OutputOption};
+use super::options::{
+    CountingOptions, ProjectOption, SensitivityOptions, at_least_one, chosen_format, percentage,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+/// What the two commands share.
+#[derive(Args)]
+pub(super) struct Shared {
+    #[command(flatten)]
+    project: ProjectOption,
+    /// Exit 3 if anything got worse, and has not got better again
+    #[arg(long)]
+    fail_on_regression: bool,
+    /// The output's format [default: text]
+    #[arg(long)]
+    format: Option<Format>,
+    #[command(flatten)]
+    output: OutputOption,
+    #[command(flatten)]
+    sensitivity: SensitivityOptions,
+    #[command(flatten)]
+    counting: CountingOptions,
+}
+
+impl Shared {
+    pub(super) fn has_json_format(&self) -> bool {
+        self.format == Some(Format::Json)
+    }
+
+    fn write(
+        &self,
+        result: &(impl Serialize + ToText + ToMarkdown),
+        destination: Destination,
+        console: &Console,
+    ) -> Result<()> {
+        let text = match chosen_format(self.format, console, Format::Json, Format::Text)? {
+            Format::Text => result.to_text(&destination.style(console)),
+            Format::Json => render::json(result),
+            Format::Markdown => result.to_markdown(),
+        };
+        destination.finish_with(&text)
+    }
+}
+
+/// Find what got worse or better since a point, or beside another ledger
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  ledgerscan compare --baseline ../main --fail-on-regression --format markdown
+  ledgerscan compare --at 2026-10-12")]
+pub(super) struct Compare {
+    /// Where "after" begins: a time, as for --since, or line:N
+    #[arg(
+        long,
+        value_name = "POINT",
+        required_unless_present = "baseline",
+        conflicts_with = "baseline"
+    )]
+    at: Option<SplitPoint>,
+    /// Take "before" from this project folder, or this copy of a ledger
+    #[arg(long, value_name = "PATH")]
+    baseline: Option<PathBuf>,
+    /// The baseline's accepted findings
+    #[arg(long, value_name = "FILE", requires = "baseline", conflicts_with = "at")]
+    baseline_accepted: Option<PathBuf>,
+    /// Exit 3 if a median rose by more than this many percent, even by chance
+    #[arg(long, value_name = "PCT", value_parser = percentage)]
+    max_slowdown: Option<f64>,
+    /// How many timed runs a command needs on each side for --max-slowdown
+    #[arg(long, value_name = "N", default_value = "5", value_parser = at_least_one::<NonZeroU64>)]
+    min_runs: NonZeroU64,
+    #[command(flatten)]
+    pub(super) shared: Shared,
+}
+
+impl Compare {
+    fn baseline(&self, project: &Project) -> Result<Option<Ledger>> {
+        let (Some(path), reading) = (&self.baseline, &self.shared.counting.input.reading) else {
+            return Ok(None);
+        };
+        let ledger = match path {
+            _ if path.as_os_str() == "-" => reading.ledger(project).stdin(),
+            _ if path.is_dir() => reading.ledger(&Project::open(path)?),
+            _ => reading.ledger(project).copy(path),
+        };
+        let accepted = self.baseline_accepted.as_ref().map(AcceptedFindings::read).transpose()?;
+        Ok(Some(ledger.accepted(accepted.unwrap_or_default())))
+    }
+
+    pub(super) fn run(self, console: &Console) -> Result<Outcome> {
+        let (shared, counting) = (&self.shared, &self.shared.counting);
+        let project = shared.project.open()?;
+        let keys = counting.input.keys.find(false)?;
+        let ledger = with_progress_bar(counting.input.keyless_ledger(&project)?.keys(keys.clone()));
+        let baseline = self.baseline(&project)?.map(|baseline| baseline.keys(keys));
+        let mut inputs = counting.files(&ledger);
+        inputs
+            .extend(baseline.iter().flat_map(Ledger::files).chain(self.baseline_accepted.clone()));
+        let destination = shared.output.open(&project, &inputs)?;
+
+        let mut limits = CompareOptions::at(self.at.unwrap_or(SplitPoint::Baseline));
+        limits.max_slowdown = self.max_slowdown;
+        limits.min_runs = self.min_runs.get();
+        limits.sensitivity = shared.sensitivity.sensitivity();
+        limits.fail_on_regression = shared.fail_on_regression;
+        let options = counting.report_options(&project);
+        let comparison = match &baseline {
+            Some(baseline) => report::compare_with_baseline(&ledger, baseline, &options, &limits)?,
+            None => report::compare(&ledger, &options, &limits)?,
+        };
+        drop(ledger);
+        for verdict in comparison.baseline.iter().chain([&comparison.verdict]) {
+            destination.note_verdict(console, verdict);
+        }
+        shared.write(&comparison, destination, console)?;
+        Ok(if comparison.is_consistent() {
+            Outcome::of_gate(&comparison.verdict, comparison.ok)
+        } else {
+            Outcome::Finding
+        })
+    }
+}
+
+/// Find what got worse or better, and on which day, without being told where to look
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  ledgerscan changes
+  ledgerscan changes --since 4w --group-by shape --fail-on-regression")]
+pub(super) struct Changes {
+    #[command(flatten)]
+    pub(super) shared: Shared,
+}
+
+impl Changes {
+    pub(super) fn run(self, console: &Console) -> Result<Outcome> {
+        let (shared, counting) = (&self.shared, &self.shared.counting);
+        let project = shared.project.open()?;
+        let ledger = counting.input.ledger(&project)?;
+        let destination = shared.output.open(&project, &counting.files(&ledger))?;
+        let mut options = ChangeOptions::default();
+        options.sensitivity = shared.sensitivity.sensitivity();
+        options.fail_on_regression = shared.fail_on_regression;
+        let history = report::changes(&ledger, &counting.report_options(&project), &options)?;
+        drop(ledger);
+        destination.note_verdict(console, &history.verdict);
+        shared.write(&history, destination, console)?;
+        Ok(Outcome::of_gate(&history.verdict, history.ok))
+    }
+}

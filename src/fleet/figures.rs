@@ -1,0 +1,181 @@
+//! What a fleet's report holds. The field names are the JSON keys.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::base::time::Time;
+use crate::error::{Error, Result};
+use crate::ledger::chain::Verdict;
+use crate::project::Project;
+use crate::report::{ChangeList, FailureCounts, Report};
+
+/// The outcome of [`super::scan`]. It serialises as `fleet --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Fleet {
+    pub(super) schema_version: u32,
+    /// Whether every project's status is `ok`.
+    pub ok: bool,
+    /// The name of the grouping.
+    pub group_by: &'static str,
+    /// In name order.
+    pub projects: Vec<FleetProject>,
+    /// The sums over all projects.
+    pub totals: Totals,
+    /// The repeated commands of all agents and projects together, costliest first.
+    pub commands: Vec<FleetCommand>,
+    /// About the fleet as a whole. Each project has its own.
+    pub warnings: Vec<String>,
+    /// What is counted, for people, unless that is everything.
+    #[serde(skip)]
+    pub(crate) counted: Option<String>,
+    #[serde(skip)]
+    pub(super) roots: Vec<PathBuf>,
+    /// The projects' checkpoints, states and accepted findings.
+    #[serde(skip)]
+    pub(super) kept_files: Vec<PathBuf>,
+}
+
+impl Fleet {
+    /// [`Project::check_output`] for every project, and for the files that are kept for them.
+    ///
+    /// # Errors
+    ///
+    /// If writing `output` would harm one of those.
+    pub fn check_output(&self, output: &Path) -> Result<()> {
+        if !output.exists() {
+            return Ok(());
+        }
+        Project::without_files().check_output(output, &self.kept_files)?;
+        let mut projects = self.roots.iter().filter_map(|root| Project::open(root).ok());
+        projects.try_for_each(|project| project.check_output(output, &[]))
+    }
+}
+
+/// How a project stands. It is the first of these that fits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ProjectStatus {
+    /// It could not be scanned.
+    Error,
+    /// Its ledger has a finding, or one of its paths was refused.
+    Finding,
+    /// It has had no row for too long.
+    Silent,
+    /// None of those.
+    Ok,
+}
+
+/// What became of a project's checkpoint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CheckpointStatus {
+    /// The ledger still matches it.
+    Matched,
+    /// There was none, and now there is.
+    New,
+    /// The ledger does not match it, or none could be checked or taken.
+    Failed,
+}
+
+/// One project of a fleet.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FleetProject {
+    /// Its path from the folder that was searched, or as it was reached if there were several.
+    pub name: String,
+    /// How it stands.
+    pub status: ProjectStatus,
+    /// Why it could not be scanned, or which path was refused.
+    pub error: Option<Error>,
+    /// `None` if it could not be scanned.
+    #[serde(flatten)]
+    pub verdict: Option<Verdict>,
+    /// The time of its last row, whatever the filter.
+    pub last_time: Option<Time>,
+    /// What its counted rows add up to.
+    #[serde(flatten)]
+    pub activity: Activity,
+    /// The open rows of its register.
+    pub open_needs: u64,
+    /// `None` unless checkpoints are kept.
+    pub checkpoint: Option<CheckpointStatus>,
+    /// What changed and on which day, if the options asked for that.
+    #[serde(flatten)]
+    pub changes: Option<ChangeList>,
+    /// Its own report with each agent's costliest commands, if the options asked for details.
+    #[serde(skip)]
+    pub details: Option<Box<Report>>,
+}
+
+/// What some rows add up to.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Activity {
+    /// The number of runs.
+    pub runs: u64,
+    /// The sum of their durations.
+    pub total_ms: u128,
+    /// Runs that failed in any way.
+    pub failed: u64,
+    /// Rows whose action ends in `-refused`.
+    pub refused: u64,
+    /// Runs that wrote undeclared files or left processes behind.
+    pub incidents: u64,
+}
+
+/// The sums over a fleet.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Totals {
+    /// The number of projects.
+    pub projects: u64,
+    /// The lines of their ledgers.
+    pub rows: u64,
+    /// What their counted rows add up to.
+    #[serde(flatten)]
+    pub activity: Activity,
+}
+
+impl Totals {
+    pub(super) fn add(&mut self, project: &FleetProject) {
+        self.projects += 1;
+        self.rows += project.verdict.as_ref().map_or(0, |verdict| verdict.rows);
+        self.activity.runs += project.activity.runs;
+        self.activity.total_ms += project.activity.total_ms;
+        self.activity.failed += project.activity.failed;
+        self.activity.refused += project.activity.refused;
+        self.activity.incidents += project.activity.incidents;
+    }
+}
+
+/// A group of runs across projects. Its figures are those of [`crate::report::CommandFigures`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FleetCommand {
+    /// The words that the group shares.
+    pub prefix: Vec<String>,
+    /// Always `None`, since projects do not share an allowlist.
+    pub entry: Option<usize>,
+    /// In how many projects it ran.
+    pub projects: u64,
+    /// The number of runs.
+    pub count: u64,
+    /// The sum of their durations.
+    pub total_ms: u128,
+    /// Exact, over all projects.
+    pub median_ms: Option<u64>,
+    /// Exact, over all projects.
+    pub p95_ms: Option<u64>,
+    /// The longest duration.
+    pub max_ms: Option<u64>,
+    /// Runs that failed in any way.
+    pub failed: u64,
+    /// Runs by kind of failure.
+    pub failures: FailureCounts,
+    /// Runs without a duration.
+    pub untimed: u64,
+}

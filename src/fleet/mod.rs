@@ -1,0 +1,25 @@
+//! Many projects at once: which need attention, and what their commands cost together.
+//!
+//! ```
+//! use ledgerscan::fleet::{self, FleetOptions};
+//! # let folder = tempfile::tempdir()?;
+//! # ledgerscan::write_sample(folder.path().join("shop"), 100, 1)?;
+//!
+//! let fleet = fleet::scan(&[folder.path().to_owned()], &FleetOptions::default())?;
+//! assert!(fleet.ok && fleet.projects[0].name == "shop");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod commands;
+mod discovery;
+mod figures;
+mod options;
+mod project;
+mod scan;
+mod store;
+
+pub use figures::{
+    Activity, CheckpointStatus, Fleet, FleetCommand, FleetProject, ProjectStatus, Totals,
+};
+pub use options::FleetOptions;
+pub use scan::scan;

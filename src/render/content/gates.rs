@@ -1,0 +1,168 @@
+//! Comparisons and budget checks.
+
+use super::changes;
+use super::overview::nonzero_time;
+use crate::base::text::{clipped, counted};
+use crate::render::document::{Document, Tone};
+use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
+use crate::report::{
+    Breach, BudgetCheck, CommandComparison, CommandFigures, Comparison, Figure, RunTotals,
+};
+
+const AGENTS_SHOWN: usize = 50;
+
+pub(crate) fn budget_check(check: &BudgetCheck) -> Document {
+    let mut document = Document::of_verdict(&check.verdict, Vec::new());
+    add_breaches(&mut document, &check.breaches);
+    if check.ok {
+        document.paragraph(
+            Tone::Good,
+            format!("budgets: all met ({})", counted(check.commands_checked, "repeated command")),
+        );
+    }
+    document
+}
+
+pub(crate) fn comparison(comparison: &Comparison) -> Document {
+    let mut document = match &comparison.baseline {
+        None => Document::of_verdict(
+            &comparison.verdict,
+            vec![format!("compared: before → after {}", comparison.at)],
+        ),
+        Some(baseline) => {
+            // The first line speaks for both ledgers, so a finding in either leads.
+            let is_baseline_first = comparison.verdict.is_consistent() && !baseline.is_consistent();
+            let mut sides = [("this ledger", &comparison.verdict), ("the baseline", baseline)];
+            sides.rotate_left(usize::from(is_baseline_first));
+            let [(first_name, first), (second_name, second)] = sides;
+            let mut document = Document::of_verdict(
+                first,
+                vec![format!("that is {first_name}; compared: the baseline → this ledger")],
+            );
+            document.heading(format!("{second_name}: {}", second.headline()));
+            document.facts(second.coverage());
+            document.findings(second);
+            document
+        }
+    };
+    changes::add(&mut document, &comparison.found, Some(comparison.at));
+    add_breaches(&mut document, &comparison.breaches);
+    add_one_sided(&mut document, comparison, "new", |command| {
+        command.after.as_ref().filter(|_| command.before.is_none())
+    });
+    add_one_sided(&mut document, comparison, "vanished", |command| {
+        command.before.as_ref().filter(|_| command.after.is_none())
+    });
+
+    let totals = |cell_of: fn(RunTotals) -> Cell| {
+        comparison.totals.map(|side| cell_of(side).text).join(" → ")
+    };
+    document.heading("totals");
+    document.facts(vec![format!(
+        "runs {}, time {}, failed {}",
+        totals(|side| Cell::count(side.count)),
+        totals(|side| nonzero_time(side.total_ms)),
+        totals(|side| Cell::count(side.failed))
+    )]);
+    for (name, agent) in comparison.agents.iter().take(AGENTS_SHOWN) {
+        document.heading(format!("agent {}", clipped(name)));
+        let headers = ["command", "runs", "total", "median", "change", "p95", "failed"];
+        document.table(Grid::new(&headers, &agent.commands, ROWS_SHOWN, comparison_cells));
+    }
+    document.note_left_out(comparison.agents.len(), AGENTS_SHOWN, "more agent");
+    document
+}
+
+/// The commands that ran on one side only, which `side` gives.
+fn add_one_sided(
+    document: &mut Document,
+    comparison: &Comparison,
+    what: &str,
+    side: fn(&CommandComparison) -> Option<&CommandFigures>,
+) {
+    let mut commands = Vec::new();
+    for (name, agent) in &comparison.agents {
+        commands.extend(agent.commands.iter().filter_map(side).map(|command| (name, command)));
+    }
+    if commands.is_empty() {
+        return;
+    }
+    commands.sort_by_key(|(_, command)| std::cmp::Reverse(command.total_ms));
+    document.heading(format!("{what}: {}", counted(commands.len() as u64, "command")));
+    document.table(Grid::new(
+        &["command", "runs", "total", "agent"],
+        commands,
+        ROWS_SHOWN / 2,
+        |(name, command)| {
+            vec![
+                Cell::command(&command.prefix),
+                Cell::count(command.count),
+                Cell::total_if_timed(command.total_ms, command.median_ms),
+                Cell::text(name),
+            ]
+        },
+    ));
+}
+
+/// Every breach, since each is a reason why CI is red.
+fn add_breaches(document: &mut Document, breaches: &[Breach]) {
+    for breach in breaches {
+        document.paragraph(Tone::Bad, format!("breach: {}", describe(breach)));
+    }
+}
+
+fn describe(breach: &Breach) -> String {
+    let Breach { value, limit, .. } = *breach;
+    let (what, flag) = match breach.figure {
+        Figure::MedianMs => {
+            (format!("median {value} ms is over the limit of {limit} ms"), "--max-median-ms")
+        }
+        Figure::P95Ms => {
+            (format!("p95 {value} ms is over the limit of {limit} ms"), "--max-p95-ms")
+        }
+        Figure::FailureRate => (
+            format!("failure rate {value:.1}% is over the limit of {limit}%"),
+            "--max-failure-rate",
+        ),
+        Figure::Unfinished => {
+            (format!("unfinished runs, {value}, are over the limit of {limit}"), "--max-unfinished")
+        }
+        Figure::Incidents => {
+            (format!("incidents, {value}, are over the limit of {limit}"), "--max-incidents")
+        }
+        Figure::Refused => {
+            (format!("refusals, {value}, are over the limit of {limit}"), "--max-refused")
+        }
+        Figure::Slowdown if value.is_infinite() => {
+            (format!("median rose from 0 ms, over the limit of {limit}%"), "--max-slowdown")
+        }
+        Figure::Slowdown => {
+            (format!("median rose by {value:.1}%, over the limit of {limit}%"), "--max-slowdown")
+        }
+    };
+    match breach.agent.as_ref().zip(breach.prefix.as_ref()) {
+        Some((agent, prefix)) => {
+            format!("{}: {}: {what} ({flag})", clipped(agent), Cell::command(prefix).text)
+        }
+        None => format!("all agents: {what} ({flag})"),
+    }
+}
+
+fn comparison_cells(command: &CommandComparison) -> Vec<Cell> {
+    let number = |text: String| Cell { text, ..Cell::count(0) };
+    let both = |cell_of: fn(&CommandFigures) -> Cell| {
+        let [before, after] = [&command.before, &command.after]
+            .map(|side| side.as_ref().map_or("-".to_owned(), |side| cell_of(side).text));
+        number(format!("{before} → {after}"))
+    };
+    let change = command.slowdown().filter(|percent| percent.is_finite());
+    vec![
+        Cell::command(&command.prefix),
+        both(|side| Cell::count(side.count)),
+        both(|side| Cell::total_if_timed(side.total_ms, side.median_ms)),
+        both(|side| Cell::time(side.median_ms)),
+        number(change.map_or("-".to_owned(), |percent| format!("{percent:+.0}%"))),
+        both(|side| Cell::time(side.p95_ms)),
+        both(|side| Cell::count(side.failed)),
+    ]
+}

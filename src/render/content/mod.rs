@@ -1,0 +1,13 @@
+//! What each result says to people, in any format.
+
+pub(super) mod changes;
+pub(super) mod fleet;
+mod gates;
+pub(super) mod overview;
+pub(super) mod report;
+pub(super) mod tables;
+
+pub(super) use changes::history;
+pub(super) use fleet::fleet;
+pub(super) use gates::{budget_check, comparison};
+pub(super) use report::{AgentOrder, report};

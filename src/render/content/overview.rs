@@ -1,0 +1,178 @@
+//! The answer that a report leads with.
+
+use std::cmp::Reverse;
+
+use super::tables::open_cases;
+use crate::base::text::{clipped, counted, thousands, units};
+use crate::render::grid::{Cell, Grid};
+use crate::report::{AgentFigures, CommandFigures, DayFigures, Period, Report, RunTotals};
+
+/// How many agents, and how many commands, the overview names.
+const TOP: usize = 5;
+
+/// A command with its agent.
+pub(crate) type AgentCommand<'a> = (&'a str, &'a AgentFigures, &'a CommandFigures);
+
+/// A report's figures, summed and ranked over all agents.
+pub(crate) struct Overview<'a> {
+    pub(crate) runs: RunTotals,
+    pub(crate) gate_ms: u128,
+    pub(crate) unfinished: u64,
+    pub(crate) refused: u64,
+    pub(crate) open_needs: u64,
+    /// Costliest first, as are the commands.
+    pub(crate) agents: Vec<(&'a str, &'a AgentFigures)>,
+    /// The notable one-offs too.
+    pub(crate) commands: Vec<AgentCommand<'a>>,
+    pub(crate) costliest_day: Option<&'a DayFigures>,
+}
+
+impl<'a> Overview<'a> {
+    pub(crate) fn of(report: &'a Report) -> Self {
+        let mut agents: Vec<_> =
+            report.agents.iter().map(|(name, agent)| (name.as_str(), agent)).collect();
+        agents.sort_by_key(|(_, agent)| Reverse(agent.runs.total_ms + agent.gate_ms()));
+        let (mut runs, mut commands) = (RunTotals::default(), Vec::new());
+        for (name, agent) in &agents {
+            runs.add(agent.runs);
+            commands.extend(
+                agent
+                    .commands
+                    .iter()
+                    .chain(&agent.one_offs)
+                    .map(|command| (*name, *agent, command)),
+            );
+        }
+        commands.sort_by_key(|(.., command)| Reverse((command.total_ms, command.count)));
+        let sum = |figure: fn(&AgentFigures) -> u64| report.agents.values().map(figure).sum();
+        Self {
+            runs,
+            gate_ms: report.agents.values().map(AgentFigures::gate_ms).sum(),
+            unfinished: sum(|agent| agent.unfinished),
+            refused: sum(|agent| agent.refused),
+            open_needs: sum(|agent| open_cases(agent).count() as u64),
+            agents,
+            commands,
+            costliest_day: report
+                .days
+                .iter()
+                .filter(|day| day.total_ms > 0)
+                .min_by_key(|day| Reverse(day.total_ms)),
+        }
+    }
+
+    pub(crate) fn facts(&self, report: &Report) -> Vec<String> {
+        let counts = [
+            format!("{} failed", thousands(self.runs.failed)),
+            format!("{} unfinished", thousands(self.unfinished)),
+            counted(report.incidents.count, "incident"),
+            counted(self.refused, "refusal"),
+            counted(self.open_needs, "open need"),
+        ];
+        let one_offs = self
+            .agents
+            .iter()
+            .flat_map(|(name, agent)| agent.one_offs.iter().map(move |command| (name, command)));
+        let timeouts = one_offs.filter(|(_, command)| command.failures.timeout > 0).take(3);
+        let name_timeout = |(agent, command): (&&str, &CommandFigures)| {
+            format!(
+                "one-off timeout: {} ({}, line {})",
+                Cell::command(&command.prefix).text,
+                clipped(agent),
+                command.last_line
+            )
+        };
+        let mut facts = vec![format!("cost: {}", cost(self.runs, self.gate_ms))];
+        facts.extend(self.costliest_day.map(|day| {
+            format!("costliest day: {}, with {}", day.day, time_in_runs(day.total_ms, day.runs))
+        }));
+        facts.push(format!("trouble: {}", counts.join(", ")));
+        facts.extend(timeouts.map(name_timeout));
+        facts
+    }
+
+    pub(crate) fn top_agents(&self) -> Grid {
+        let headers =
+            ["costliest agents", "runs", "total", "share", "in gates", "failed", "refused"];
+        let cells = |(name, agent): &(&str, &AgentFigures)| {
+            vec![
+                Cell::text(name),
+                Cell::count(agent.runs.count),
+                nonzero_time(agent.runs.total_ms),
+                Cell::share(agent.runs.total_ms, self.runs.total_ms),
+                nonzero_time(agent.gate_ms()),
+                Cell::count(agent.runs.failed),
+                Cell::count(agent.refused),
+            ]
+        };
+        Grid::new(&headers, &self.agents, TOP, cells).without_note()
+    }
+
+    pub(crate) fn top_commands(&self) -> Grid {
+        let cells = |(name, _, command): &AgentCommand| {
+            vec![
+                Cell::command(&command.prefix),
+                Cell::count(command.count),
+                Cell::total_if_timed(command.total_ms, command.median_ms),
+                Cell::share(command.total_ms, self.runs.total_ms),
+                Cell::count(command.failed),
+                Cell::text(name),
+            ]
+        };
+        Grid::new(
+            &["costliest commands", "runs", "total", "share", "failed", "agent"],
+            &self.commands,
+            TOP,
+            cells,
+        )
+        .without_note()
+    }
+}
+
+/// A sum that is 0 only if nothing was timed.
+pub(crate) fn nonzero_time(milliseconds: u128) -> Cell {
+    Cell::number((milliseconds > 0).then_some(milliseconds), units::duration)
+}
+
+pub(crate) fn time_in_runs(milliseconds: u128, runs: u64) -> String {
+    match milliseconds {
+        0 => counted(runs, "run"),
+        _ => format!("{} in {}", counted(runs, "run"), units::duration(milliseconds)),
+    }
+}
+
+pub(crate) fn cost(runs: RunTotals, gate_ms: u128) -> String {
+    let in_gates = if gate_ms > 0 {
+        format!(", and {} in gates", units::duration(gate_ms))
+    } else {
+        String::new()
+    };
+    time_in_runs(runs.total_ms, runs.count) + &in_gates
+}
+
+pub(crate) fn period(period: Period) -> Option<String> {
+    let (first, last) = period.first.zip(period.last)?;
+    Some(format!("{} to {} UTC", first.for_people(), last.for_people()))
+}
+
+/// The name of the project's folder, or of the copy that was read.
+pub(crate) fn subject(report: &Report) -> String {
+    let path =
+        if report.is_copy { report.verdict.ledger.as_deref() } else { Some(report.project.root()) };
+    path.map_or("the input".to_owned(), |path| {
+        clipped(&path.file_name().unwrap_or(path.as_os_str()).to_string_lossy())
+    })
+}
+
+/// What the figures cover.
+pub(crate) fn scope(report: &Report) -> Vec<String> {
+    let of_copy = report.register.as_ref().filter(|_| report.is_copy);
+    let lines = [
+        Some(format!("{}: {}", if report.is_copy { "copy" } else { "project" }, subject(report))),
+        of_copy.map(|register| format!("register: {}", register.display())),
+        period(report.period).map(|period| format!("period: {period}")),
+        report.filter.description().map(|filter| format!("counted: {}", clipped(&filter))),
+        (report.group_by != "prefix").then(|| format!("grouped by: {}", report.group_by)),
+    ];
+    lines.into_iter().flatten().collect()
+}

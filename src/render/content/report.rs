@@ -1,0 +1,123 @@
+//! The report: the overview, and then each agent.
+
+use super::changes;
+use super::overview::{self, Overview};
+use super::tables::{self, COMMAND_HEADERS, GATE_HEADERS, REFUSAL_HEADERS, WRITE_HEADERS};
+use crate::base::text::{clipped, counted, thousands, units};
+use crate::project::register::{Column, RegisterRow};
+use crate::render::document::{Document, Tone};
+use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
+use crate::report::{AgentFigures, Report};
+
+const AGENTS_SHOWN: usize = 50;
+pub(crate) const RUNNER_PATH_ADVICE: &str = "Before any server, try a runner-path fix for a \
+    repeated command: a broader allowlist entry, a gate, or something pre-built. This report \
+    decides nothing.";
+
+#[derive(PartialEq, Eq)]
+pub(crate) enum AgentOrder {
+    ByName,
+    /// For a format that may be cut off at the end.
+    CostliestFirst,
+}
+
+pub(crate) fn report(report: &Report, order: AgentOrder) -> Document {
+    let mut document = Document::of_verdict(&report.verdict, Vec::new());
+    let summed = Overview::of(report);
+    document.heading("Overview");
+    let mut facts = [overview::scope(report), summed.facts(report)].concat();
+    facts.extend(
+        (report.changes.is_none() && report.days.len() > 1)
+            .then(|| "what got worse: add --changes".to_owned()),
+    );
+    document.facts(facts);
+    document.table(summed.top_agents());
+    document.table(summed.top_commands());
+    if let Some(found) = &report.changes {
+        changes::add(&mut document, found, None);
+    }
+    if report.incidents.count > 0 {
+        let grid = tables::incident_grid(report, ROWS_SHOWN);
+        let left_out = report.incidents.count - grid.rows.len() as u64;
+        let earlier = if left_out > 0 {
+            format!("; {} earlier left out", thousands(left_out))
+        } else {
+            String::new()
+        };
+        let runs = counted(report.incidents.count, "run");
+        document.heading(format!(
+            "incidents: {runs} with undeclared writes or killed survivors{earlier}"
+        ));
+        document.table(grid);
+    }
+
+    let mut agents = summed.agents;
+    agents.truncate(AGENTS_SHOWN);
+    if order == AgentOrder::ByName {
+        agents.sort_by_key(|(name, _)| *name);
+    }
+    for (name, agent) in &agents {
+        document.heading(format!("agent {}: {}", clipped(name), agent_summary(agent)));
+        if let Some(hint) = one_off_hint(agent, report) {
+            document.facts(vec![hint]);
+        }
+        agent_grids(agent).into_iter().for_each(|grid| document.table(grid));
+    }
+    document.note_left_out(report.agents.len(), agents.len(), "cheaper agent");
+    if report.agents.values().any(|agent| !agent.commands.is_empty()) {
+        document.paragraph(Tone::Plain, RUNNER_PATH_ADVICE);
+    }
+    document
+}
+
+fn agent_summary(agent: &AgentFigures) -> String {
+    let mut parts = vec![overview::time_in_runs(agent.runs.total_ms, agent.runs.count)];
+    parts.extend(
+        (agent.gate_ms() > 0).then(|| format!("{} in gates", units::duration(agent.gate_ms()))),
+    );
+    for (count, what) in [
+        (agent.runs.failed, "failed"),
+        (agent.unfinished, "unfinished"),
+        (agent.refused, "refused"),
+    ] {
+        parts.extend((count > 0).then(|| format!("{} {what}", thousands(count))));
+    }
+    parts.join(", ")
+}
+
+/// A hint, if most of an agent's time is in runs that no listed command holds.
+pub(crate) fn one_off_hint(agent: &AgentFigures, report: &Report) -> Option<String> {
+    (agent.one_off_ms() * 2 > agent.runs.total_ms && report.group_by != "shape").then(|| {
+        let share = units::share(agent.one_off_ms(), agent.runs.total_ms);
+        format!("{share} of the time is in one-off runs: try --group-by shape.")
+    })
+}
+
+fn agent_grids(agent: &AgentFigures) -> [Grid; 6] {
+    let case_cells = |row: &RegisterRow| {
+        let verified = if row.is_labelled_verified() { "yes" } else { "no" };
+        [row.id(), row.cell(Column::Status), verified, row.cell(Column::Capability)]
+            .map(Cell::text)
+            .to_vec()
+    };
+    [
+        Grid::new(&COMMAND_HEADERS, &agent.commands, ROWS_SHOWN, |command| {
+            tables::command_cells(command, agent)
+        }),
+        Grid::new(&WRITE_HEADERS, tables::writes(agent), ROWS_SHOWN, tables::write_cells),
+        Grid::new(&GATE_HEADERS, &agent.gates, ROWS_SHOWN, tables::gate_cells),
+        Grid::new(&REFUSAL_HEADERS, &agent.refusals, ROWS_SHOWN, tables::refusal_cells),
+        Grid::new(
+            &["not on the allowlist", "refused"],
+            &agent.refused_commands,
+            ROWS_SHOWN,
+            |refused| vec![Cell::command(&refused.prefix), Cell::count(refused.count)],
+        ),
+        Grid::new(
+            &["open need", "status", "verified", "capability"],
+            tables::open_cases(agent),
+            ROWS_SHOWN,
+            case_cells,
+        ),
+    ]
+}

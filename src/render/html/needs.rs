@@ -1,0 +1,98 @@
+//! The section of a project's page that comes from its register.
+
+use std::path::Path;
+
+use super::parts::{Card, Level, ROWS_SHOWN, Section, Table};
+use crate::base::text::{clipped, units};
+use crate::need::evidence::{self, Item};
+use crate::need::next_step;
+use crate::project::register::{Column, RegisterRow};
+use crate::render::content::tables;
+use crate::report::Report;
+
+/// What each decision means.
+const DECISIONS: [(&str, &str); 6] = [
+    ("USE_RUNNER_PATH", "No server for now: the agent keeps asking the runner."),
+    ("DEFER_TO_SECURITY_REVIEW", "Security must review the server first."),
+    ("PROPOSE_KIND_1", "A server is proposed that only reads, beside the agent."),
+    ("PROPOSE_KIND_3", "A server is proposed that the runner would host."),
+    ("USE_CLI", "No server: an orchestrator runs commands itself."),
+    ("REFUSE", "No server: it would get around the runner."),
+];
+
+/// The register that belongs to the ledger. The folder in which a copy happens to be read says
+/// nothing about the copy, so its register counts only if it was named.
+pub(super) fn register(report: &Report) -> Option<&Path> {
+    report.register.as_deref().filter(|_| !report.is_copy || report.is_register_named)
+}
+
+pub(super) fn section(report: &Report) -> Section {
+    if register(report).is_none() {
+        return Section::new(
+            "needs",
+            "Open needs",
+            "No register was read, so this page knows of no need and no grant.",
+        );
+    }
+    let open: Vec<_> = report.agents.values().flat_map(tables::open_cases).collect();
+    let intro = match open.len() {
+        0 => "The register has no open need.",
+        _ => {
+            "Cases in which an agent may need an MCP server. They are decided from what the ledger measures, and never from what the agent says."
+        }
+    };
+    let mut section = Section::new("needs", "Open needs", intro);
+    section.cards = open.iter().take(ROWS_SHOWN).map(|row| card(row)).collect();
+    section.notes.extend((open.len() > ROWS_SHOWN).then(|| {
+        format!("These are the first {ROWS_SHOWN} of {}. The register has the others.", open.len())
+    }));
+    section.notes.extend(
+        report.grants.is_empty().then(|| "No server has been built and granted.".to_owned()),
+    );
+    let columns = [
+        Column::Id,
+        Column::Agent,
+        Column::Capability,
+        Column::Kind,
+        Column::Tools,
+        Column::Security,
+        Column::Updated,
+    ];
+    section.with(Table::unranked(
+        "Live grants",
+        tables::register_grid(&report.grants, &columns, ROWS_SHOWN),
+    ))
+}
+
+fn card(row: &RegisterRow) -> Card {
+    let mut lines = Vec::new();
+    for item in evidence::parse(row.cell(Column::Evidence)).iter().take(5) {
+        lines.push(match item {
+            Item::Note(note) => format!("The agent's note: “{}”", clipped(note)),
+            Item::Pinned(citation) => format!(
+                "Measured: {} runs in {}, on {}.",
+                citation.count,
+                units::duration(citation.total_ms),
+                citation.lines()
+            ),
+            Item::Typed(lines) => format!("Cited by hand: {lines}."),
+            Item::Malformed(text) => format!("A citation that cannot be read: {}", clipped(text)),
+        });
+    }
+    let decision = row.cell(Column::Decision);
+    let meaning =
+        DECISIONS.iter().find(|(name, _)| decision.starts_with(name)).map(|(_, meaning)| meaning);
+    lines.extend(match meaning {
+        Some(meaning) => Some(format!("{meaning} ({})", clipped(decision))),
+        None => (!decision.is_empty()).then(|| format!("Decision: {}", clipped(decision))),
+    });
+    lines.push(format!("Next: {}", next_step(row).replace('`', "")));
+    let [id, agent, capability] =
+        [row.id(), row.agent(), row.cell(Column::Capability)].map(clipped);
+    Card::new(
+        Level::Plain,
+        row.cell(Column::Status),
+        &format!("{id}: {capability}, for {agent}"),
+        lines,
+    )
+}

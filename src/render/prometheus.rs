@@ -1,0 +1,173 @@
+//! Metrics in Prometheus's text format, for node_exporter's textfile collector.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+
+use super::content::overview::subject;
+use crate::base::text::{clipped, shell_join};
+use crate::base::time::Time;
+use crate::fleet::{Fleet, ProjectStatus};
+use crate::report::{CommandFigures, Report};
+
+/// Each command is a few series, so only an agent's costliest get them.
+const COMMANDS_SHOWN: usize = 20;
+
+#[derive(Clone, Copy)]
+enum Metric {
+    ScanError,
+    Findings,
+    AcceptedFindings,
+    RowsNotReread,
+    LastFullScan,
+    Rows,
+    LastRow,
+    Incidents,
+    Runs,
+    RunsFailed,
+    RunSeconds,
+    Refusals,
+    CommandDuration,
+}
+
+/// The name, type and help of each [`Metric`], by discriminant.
+const FAMILIES: [[&str; 3]; 13] = [
+    ["scan_error", "gauge", "1 if the ledger could not be scanned."],
+    ["findings", "gauge", "Findings that are not accepted."],
+    ["accepted_findings", "gauge", "Findings that an operator has accepted."],
+    ["rows_not_reread", "gauge", "Rows that a saved state stood in for."],
+    ["last_full_scan_timestamp_seconds", "gauge", "When those rows were last checked."],
+    ["rows_total", "counter", "Lines in the ledger."],
+    ["last_row_timestamp_seconds", "gauge", "The time of the last row."],
+    ["incidents_total", "counter", "Runs with undeclared writes or killed survivors."],
+    ["runs_total", "counter", "Runs."],
+    ["runs_failed_total", "counter", "Runs that failed in any way."],
+    ["run_seconds_total", "counter", "Time spent in runs."],
+    ["refusals_total", "counter", "Requests that the runner refused."],
+    ["command_duration_seconds", "summary", "Durations of an agent's costliest commands."],
+];
+
+/// One project's metrics, labelled with the name of its folder.
+pub fn prometheus(report: &Report) -> String {
+    let mut metrics = Metrics::default();
+    let project = Labels::default().next("project", &subject(report));
+    metrics.add(Metric::ScanError, &project, 0);
+    metrics.add_report(&project, report);
+    metrics.finish()
+}
+
+/// Every project's metrics. The fleet must have been scanned with its details.
+pub fn fleet_prometheus(fleet: &Fleet) -> String {
+    let (mut metrics, mut names) = (Metrics::default(), Labels::default());
+    for project in &fleet.projects {
+        let labels = names.next("project", &project.name);
+        metrics.add(Metric::ScanError, &labels, u8::from(project.status == ProjectStatus::Error));
+        match (&project.details, &project.verdict) {
+            (Some(report), _) => metrics.add_report(&labels, report),
+            // A path was refused.
+            _ if project.status == ProjectStatus::Finding && project.error.is_some() => {
+                metrics.add(Metric::Findings, &labels, 1)
+            }
+            (None, Some(verdict)) => metrics.add(Metric::Findings, &labels, verdict.findings_total),
+            (None, None) => {}
+        }
+    }
+    metrics.finish()
+}
+
+/// The values that one label has had so far.
+#[derive(Default)]
+struct Labels(HashSet<String>);
+
+impl Labels {
+    /// `name="value"`. Two values that are the same once they are cut and escaped are numbered.
+    fn next(&mut self, name: &str, value: &str) -> String {
+        let (cut, mut number) = (clipped(value), 1);
+        let mut unique = cut.clone();
+        while !self.0.insert(unique.clone()) {
+            number += 1;
+            unique = format!("{cut} #{number}");
+        }
+        format!("{name}=\"{}\"", unique.replace('\\', r"\\").replace('"', "\\\""))
+    }
+}
+
+/// The samples of each family, which the format wants together.
+#[derive(Default)]
+struct Metrics([String; FAMILIES.len()]);
+
+fn seconds(milliseconds: impl Into<u128>) -> f64 {
+    milliseconds.into() as f64 / 1000.0
+}
+
+impl Metrics {
+    fn add(&mut self, metric: Metric, labels: &str, value: impl Display) {
+        self.add_part(metric, "", labels, value);
+    }
+
+    fn add_part(&mut self, metric: Metric, suffix: &str, labels: &str, value: impl Display) {
+        let [name, ..] = FAMILIES[metric as usize];
+        self.0[metric as usize] += &format!("ledgerscan_{name}{suffix}{{{labels}}} {value}\n");
+    }
+
+    fn add_time(&mut self, metric: Metric, labels: &str, time: Option<Time>) {
+        if let Some(time) = time {
+            self.add(metric, labels, time.unix_microseconds() / 1_000_000);
+        }
+    }
+
+    fn add_report(&mut self, project: &str, report: &Report) {
+        let verdict = &report.verdict;
+        self.add(Metric::Findings, project, verdict.findings_total);
+        self.add(Metric::AcceptedFindings, project, verdict.accepted.len());
+        self.add(Metric::RowsNotReread, project, verdict.rows_not_reread);
+        self.add_time(Metric::LastFullScan, project, verdict.diagnosis.last_full_scan);
+        self.add(Metric::Rows, project, verdict.rows);
+        self.add_time(Metric::LastRow, project, verdict.diagnosis.last_time.or(report.period.last));
+        self.add(Metric::Incidents, project, report.incidents.count);
+
+        let mut agents = Labels::default();
+        for (name, agent) in &report.agents {
+            let labels = format!("{project},{}", agents.next("agent", name));
+            self.add(Metric::Runs, &labels, agent.runs.count);
+            self.add(Metric::RunsFailed, &labels, agent.runs.failed);
+            self.add(Metric::RunSeconds, &labels, seconds(agent.runs.total_ms));
+            self.add(Metric::Refusals, &labels, agent.refused);
+            // In the order in which they first ran, a numbered label stays with its command.
+            let mut costliest: Vec<_> = agent.commands.iter().take(COMMANDS_SHOWN).collect();
+            costliest.sort_by_key(|command| command.first_line);
+            let mut commands = Labels::default();
+            for command in costliest {
+                self.add_command(
+                    &format!("{labels},{}", commands.next("command", &shell_join(&command.prefix))),
+                    command,
+                );
+            }
+        }
+    }
+
+    fn add_command(&mut self, labels: &str, command: &CommandFigures) {
+        for (quantile, milliseconds) in [(0.5, command.median_ms), (0.95, command.p95_ms)] {
+            if let Some(milliseconds) = milliseconds {
+                self.add(
+                    Metric::CommandDuration,
+                    &format!("{labels},quantile=\"{quantile}\""),
+                    seconds(milliseconds),
+                );
+            }
+        }
+        self.add_part(Metric::CommandDuration, "_sum", labels, seconds(command.total_ms));
+        self.add_part(Metric::CommandDuration, "_count", labels, command.count - command.untimed);
+    }
+
+    fn finish(self) -> String {
+        let mut text = String::new();
+        for ([name, kind, help], samples) in
+            FAMILIES.iter().zip(self.0).filter(|(_, samples)| !samples.is_empty())
+        {
+            text += &format!(
+                "# HELP ledgerscan_{name} {help}\n# TYPE ledgerscan_{name} {kind}\n{samples}"
+            );
+        }
+        text
+    }
+}

@@ -1,0 +1,102 @@
+//! A state on disk: a mark, a seal, the state in postcard's format, and the mark again.
+//!
+//! The seal is a hash of the state and of all that it depends on, signed if there are keys. So
+//! damage, another version and other options all look the same: the seal does not fit.
+
+use std::io::Read;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest as _, Sha256};
+use subtle::ConstantTimeEq;
+
+use super::saved::State;
+use crate::base::fs::{DirEntry, Draft, Origin};
+use crate::base::text::pretty_json;
+use crate::error::{Error, Result};
+use crate::ledger::Ledger;
+use crate::ledger::sha256::Digest;
+use crate::project::resolve;
+use crate::report::options::Settings;
+
+/// It stands at both ends, so that a state with one end damaged is still known for one.
+const MARK: &[u8; 17] = b"ledgerscan state\n";
+/// Raise it when what is stored, or how rows are counted, changes within a version.
+const LAYOUT: u32 = 1;
+
+pub(super) struct StateFile<'a> {
+    path: PathBuf,
+    ledger: &'a Ledger,
+    /// All that a state depends on, besides the ledger and the keys.
+    context: String,
+}
+
+impl<'a> StateFile<'a> {
+    pub(super) fn new(ledger: &'a Ledger, settings: &Settings, path: &Path) -> Result<Self> {
+        crate::project::refuse_runner_folder(Some(ledger.project()), path)?;
+        let (grouping, accepted) =
+            (settings.grouping.fingerprint(), pretty_json(&ledger.trust.accepted));
+        let context = format!("{} {LAYOUT} {grouping}\n{accepted}", env!("CARGO_PKG_VERSION"));
+        Ok(Self { path: resolve(path), ledger, context })
+    }
+
+    fn seal(&self, payload: &[u8]) -> Digest {
+        let hash = Sha256::new().chain_update(&self.context).chain_update(payload).finalize();
+        self.ledger.trust.keys.seal(Digest(hash.into()))
+    }
+
+    /// `None` unless there is a state that is whole, and was made as this one would be.
+    pub(super) fn load(&self) -> Result<Option<State>> {
+        if self.path.symlink_metadata().is_err() {
+            return Ok(None);
+        }
+        let cannot_read = |cause| Error::io("read", &self.path, cause);
+        let mut file = Origin::Found.open(&self.path)?;
+        let length = file.metadata().map_err(cannot_read)?.len();
+        let [mut start, mut end] = [(); 2].map(|()| vec![0; MARK.len().min(length as usize)]);
+        let end_offset = length - end.len() as u64;
+        file.read_exact_at(&mut start, 0)
+            .and_then(|()| file.read_exact_at(&mut end, end_offset))
+            .map_err(cannot_read)?;
+        let has_mark = MARK.starts_with(&start) || end == MARK;
+        let not_a_state = || {
+            Error::invalid(
+                &self.path,
+                "refused: it is not a saved state, and was left as it is; name another file",
+            )
+        };
+        // A crash can leave a file of zeros.
+        if !has_mark && start.iter().chain(&end).any(|byte| *byte != 0) {
+            return Err(not_a_state());
+        }
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).map_err(cannot_read)?;
+        if !has_mark && bytes.iter().any(|byte| *byte != 0) {
+            return Err(not_a_state());
+        }
+        let sealed =
+            unsealed(&bytes).filter(|(seal, payload)| self.seal(payload).0.ct_eq(*seal).into());
+        Ok(sealed.and_then(|(_, payload)| decode(payload)))
+    }
+
+    /// Two scans may save at once. Each state is whole and right, so either may win.
+    pub(super) fn save(&self, state: &mut State) -> Result<()> {
+        state.tally.compact();
+        let mut stored_chain = state.chain.clone();
+        stored_chain.forget_marks(&self.ledger.trust.accepted, &[]);
+        let chain = std::mem::replace(&mut state.chain, stored_chain);
+        let payload = postcard::to_stdvec(state).expect("every sequence of a state has a length");
+        state.chain = chain;
+        let bytes = [&MARK[..], &self.seal(&payload).0, &payload, MARK].concat();
+        Draft::holding(DirEntry::at(&self.path)?, &bytes)?.replace_cache()
+    }
+}
+
+/// A file's seal and its payload.
+pub(crate) fn unsealed(bytes: &[u8]) -> Option<(&[u8; 32], &[u8])> {
+    bytes.strip_prefix(MARK)?.strip_suffix(MARK)?.split_first_chunk()
+}
+
+pub(crate) fn decode(payload: &[u8]) -> Option<State> {
+    postcard::from_bytes(payload).ok().filter(State::is_coherent)
+}

@@ -1,0 +1,103 @@
+//! What a state holds, and how it takes in new lines.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::time::{Time, TimeRange};
+use crate::error::Result;
+use crate::ledger::chain::{Chain, Position};
+use crate::ledger::filter::Filter;
+use crate::ledger::open_starts::{OpenStarts, StartPairer};
+use crate::ledger::pass::{Batcher, Line, Pass, Visitor};
+use crate::report::grouping::GroupingRules;
+use crate::report::tally::{Counter, Merge, Rules, Tally};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct State {
+    pub(super) last_full_scan: Time,
+    pub(super) has_history: bool,
+    pub(super) chain: Chain,
+    pub(super) tally: Tally,
+    pub(super) open_starts: OpenStarts,
+    /// Where each stretch ends, and when its rows happened. Together they are the whole chain.
+    stretches: Vec<(Position, TimeRange)>,
+}
+
+impl State {
+    pub(super) fn new(now: Time, has_history: bool) -> Self {
+        Self {
+            last_full_scan: now,
+            has_history,
+            chain: Chain::default(),
+            tally: Tally::default(),
+            open_starts: OpenStarts::default(),
+            stretches: Vec::new(),
+        }
+    }
+
+    /// Takes in the lines up to the offset `end`.
+    pub(super) fn advance(
+        &mut self,
+        pass: &mut Pass,
+        end: u64,
+        grouping: &GroupingRules,
+    ) -> Result<()> {
+        let rules = Rules {
+            filter: &Filter::default().compile()?,
+            grouping,
+            keeps_history: self.has_history,
+        };
+        // A stretch grows until it is as long as a chunk, so small appends do not each add one.
+        let stretch_bytes = pass.ledger.chunk_bytes as u64;
+        let new_job = || (Counter::new(rules), (StartPairer::default(), TimeRange::default()));
+        let counter =
+            pass.read(&mut self.chain, end, new_job, |(unpaired, mut times), position| {
+                self.open_starts.extend(unpaired);
+                let start_of_last =
+                    self.stretches.iter().nth_back(1).map_or(0, |(end, _)| end.offset);
+                if let Some((_, earlier)) =
+                    self.stretches.pop_if(|(end, _)| end.offset - start_of_last < stretch_bytes)
+                {
+                    times.merge(earlier);
+                }
+                self.stretches.push((position, times));
+                Ok(())
+            })?;
+        self.tally.merge(counter.tally);
+        Ok(())
+    }
+
+    pub(super) fn stretches(&self) -> impl Iterator<Item = (Range<Position>, TimeRange)> {
+        let mut start = Position::default();
+        self.stretches
+            .iter()
+            .map(move |(end, times)| (std::mem::replace(&mut start, *end)..*end, *times))
+    }
+
+    /// Whether the stretches lead, one after another, to where the chain stands.
+    pub(super) fn is_coherent(&self) -> bool {
+        let is_forward = |span: Range<Position>| {
+            span.start.offset < span.end.offset && span.start.rows < span.end.rows
+        };
+        self.stretches().all(|(span, _)| is_forward(span))
+            && self.stretches.last().map_or(Position::default(), |(end, _)| *end)
+                == self.chain.position
+    }
+}
+
+impl Visitor for TimeRange {
+    fn visit(&mut self, line: &Line) {
+        if let Some(time) = line.time {
+            self.add(time);
+        }
+    }
+}
+
+impl Batcher for TimeRange {
+    type Batch = Self;
+
+    fn take_batch(&mut self) -> Self {
+        std::mem::take(self)
+    }
+}

@@ -1,0 +1,74 @@
+//! Alerts, and the options that turn them on.
+
+use serde::Serialize;
+
+use crate::base::time::{Age, Time};
+
+/// Which alerts are raised besides findings, rewrites and incidents. By default, none.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct WatchOptions {
+    /// A start has been open this long, and its agent has done nothing since.
+    pub stuck: Option<Age>,
+    /// There has been no row for this long.
+    pub silent: Option<Age>,
+    /// One agent has more refusals than this within a minute of row time.
+    pub max_refusals: Option<u64>,
+    /// One agent runs the same `argv` more often than this within a minute of row time.
+    pub max_repeats: Option<u64>,
+    /// Keeps the figures too, for [`super::Watcher::report`].
+    pub keeps_figures: bool,
+}
+
+/// What an alert is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum AlertKind {
+    /// The watch has begun. It is the first, and no trouble.
+    Started,
+    /// The ledger has a finding that is not accepted.
+    Finding,
+    /// The ledger shrank, vanished or was replaced.
+    Rewritten,
+    /// A run wrote undeclared files or left processes behind.
+    Incident,
+    /// A start has been open for too long.
+    Stuck,
+    /// There has been no row for too long.
+    Silent,
+    /// An agent was refused too often.
+    Refusals,
+    /// An agent ran one command too often.
+    Loop,
+}
+
+/// Something that an operator should know now. It serialises as a line of `watch --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Alert {
+    /// What it is about.
+    pub alert: AlertKind,
+    /// In words. It may quote untrusted text.
+    pub message: String,
+    /// When it was raised.
+    pub time: Time,
+    /// The row's line, if it is about one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u64>,
+    /// The agent, if it is about one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// The command, if it is about one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub argv: Option<Vec<String>>,
+    /// For `started`, the rows so far.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rows: Option<u64>,
+}
+
+impl Alert {
+    pub(super) fn new(alert: AlertKind, message: String, time: Time) -> Self {
+        Self { alert, message, time, line: None, agent: None, argv: None, rows: None }
+    }
+}
