@@ -75,7 +75,7 @@ pub use project::{OutputFile, Project};
 pub use rows::{ExportFormat, Fold, LogOptions, Logged, Row, ShowFormat, export, fold, log, show};
 pub use sample::{Trouble, write_sample, write_sample_fleet, write_troubled_sample};
 
-/// The instructions that scans hash with: `avx512`, `sha-ni`, `avx2`, `sha2` or `portable`.
+/// The instructions that scans hash with: `avx512`, `sha-ni`, `avx2`, `neon`, `sha2` or `portable`.
 ///
 /// It is the fastest that the CPU has, unless the environment variable `LEDGERSCAN_BACKEND` names
 /// another. Naming one that the CPU lacks is an error, here and in every scan.

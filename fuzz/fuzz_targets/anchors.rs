@@ -1,4 +1,3 @@
-//! Head and checkpoint parsing against the plain parser.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &[u8]| ledgerscan::internals::assert_anchors_agree(text));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| ledgerscan::internals::fuzzing::anchors(input));

@@ -1,4 +1,3 @@
-//! The scanner and the general path against the plain parser.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &[u8]| ledgerscan::internals::assert_rows_agree(text));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| ledgerscan::internals::fuzzing::rows(input));

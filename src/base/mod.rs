@@ -4,6 +4,7 @@ pub(crate) mod byte_map;
 #[allow(unsafe_code)]
 pub(crate) mod cpu;
 pub(crate) mod fs;
+pub(crate) mod short_key;
 pub(crate) mod sync;
 pub(crate) mod text;
 pub(crate) mod time;

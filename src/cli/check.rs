@@ -1,11 +1,12 @@
 //! `check`.
 
+use super::values::percentage;
 use clap::Args;
 use ledgerscan::Result;
 use ledgerscan::report::{self, Budgets};
 
 use super::console::{Console, Outcome};
-use super::options::{CountingOptions, ProjectOption, StateOption, percentage};
+use super::options::{CountingOptions, ProjectOption, StateOption};
 
 /// Hold the figures to budgets, and exit 3 with a line for each breach
 #[derive(Args)]

@@ -3,11 +3,11 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use super::values::at_least_one;
 use clap::Args;
 use ledgerscan::{AcceptedFindings, KeySource, Keys, Ledger, Project, Result};
 
 use super::console::with_progress_bar;
-use super::options::at_least_one;
 
 const ACCEPTED_VARIABLE: &str = "LEDGERSCAN_ACCEPTED";
 

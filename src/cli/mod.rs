@@ -17,6 +17,7 @@ mod rows;
 mod sample;
 #[allow(unsafe_code)]
 mod signals;
+mod values;
 mod verify;
 mod watch;
 

@@ -2,23 +2,14 @@
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use super::console::{Console, usage};
+use super::values::{at_least_one, percentage};
 use clap::{Args, ValueEnum};
 use ledgerscan::report::{Grouping, ReportOptions, Sensitivity};
 use ledgerscan::{Filter, Ledger, LineRange, Project, Result, Team, Time};
 
 use super::input::InputOptions;
-
-pub(super) fn at_least_one<T: FromStr>(text: &str) -> Result<T, &'static str> {
-    text.parse().map_err(|_| "give a whole number of at least 1")
-}
-
-/// `20` or `20%`.
-pub(super) fn percentage(text: &str) -> Result<f64, &'static str> {
-    text.trim_end_matches('%').parse().map_err(|_| "give a percentage such as 20")
-}
 
 #[derive(Args)]
 pub(super) struct ProjectOption {

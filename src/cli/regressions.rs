@@ -3,6 +3,8 @@
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
+use super::values::at_least_one;
+use super::values::percentage;
 use clap::{Args, ValueEnum};
 use ledgerscan::render::{self, ToMarkdown, ToText};
 use ledgerscan::report::{self, ChangeOptions, CompareOptions, SplitPoint};
@@ -11,9 +13,7 @@ use serde::Serialize;
 
 use super::console::{Console, Outcome, with_progress_bar};
 use super::destination::{Destination, OutputOption};
-use super::options::{
-    CountingOptions, ProjectOption, SensitivityOptions, at_least_one, chosen_format, percentage,
-};
+use super::options::{CountingOptions, ProjectOption, SensitivityOptions, chosen_format};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {

@@ -2,13 +2,14 @@
 
 use std::num::NonZeroU64;
 
+use super::values::at_least_one;
 use clap::{Args, ValueEnum};
 use ledgerscan::{ExportFormat, Ledger, LineRange, LogOptions, Result, ShowFormat, Time, Verdict};
 
 use super::console::{Console, Outcome, usage, with_progress_bar};
 use super::destination::{Destination, OutputOption};
 use super::input::InputOptions;
-use super::options::{FilterOptions, ProjectOption, at_least_one, chosen_format};
+use super::options::{FilterOptions, ProjectOption, chosen_format};
 
 /// Runs a job that writes rows, and then says the verdict on standard error if it has news.
 fn stream(

@@ -3,12 +3,12 @@
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
+use super::values::at_least_one;
 use clap::Args;
 use ledgerscan::render::{self, printable};
 use ledgerscan::{Project, Result, Trouble};
 
 use super::console::{Console, Outcome};
-use super::options::at_least_one;
 
 /// Write a synthetic, signed project, for demos and benchmarks
 #[derive(Args)]

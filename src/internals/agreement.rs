@@ -2,7 +2,6 @@
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::ops::Range;
-use std::path::Path;
 
 use sha2::{Digest as _, Sha256};
 
@@ -15,7 +14,6 @@ use crate::ledger::chain::Head;
 use crate::ledger::json::Canonicalizer;
 use crate::ledger::row::{Field, Index, RowReader};
 use crate::ledger::sha256::{BatchHasher, HmacKey};
-use crate::project::{HEAD, LEDGER};
 use crate::render::{self, Style, ToText};
 use crate::report::{self, Grouping, Report, ReportOptions};
 use crate::{Cause, Checkpoint, KeySource, Ledger, Project, Verdict, VerifyOptions};
@@ -61,83 +59,73 @@ impl Tuning {
     }
 }
 
-/// Every back end hashes and signs `messages`, as one batch, as `sha2` and `hmac` do.
-pub fn assert_hashes_agree(key: &[u8], messages: &[&[u8]]) {
+/// The back end hashes and signs `messages`, as one batch, as `sha2` and `hmac` do.
+pub fn assert_hashes_agree(backend: Backend, key: &[u8], messages: &[&[u8]]) {
     let (mut text, mut ranges) = (Vec::new(), Vec::new());
     for message in messages {
         ranges.push(text.len()..text.len() + message.len());
         text.extend_from_slice(message);
     }
     let (mut hashes, mut signatures) = (Vec::new(), Vec::new());
-    for backend in Backend::available() {
-        let mut hasher = BatchHasher::new(backend.kernel);
-        hasher.sha256(&text, &ranges, &mut hashes);
-        hasher.hmac(&HmacKey::new(key), &text, &ranges, &mut signatures);
-        for (index, message) in messages.iter().enumerate() {
-            let case = format!("{} on {} bytes", backend.name(), message.len());
-            assert_eq!(hashes[index].0[..], Sha256::digest(message)[..], "{case}");
-            assert_eq!(signatures[index].0[..], plain_verifier::hmac(key, message), "{case}");
-        }
+    let mut hasher = BatchHasher::new(backend.kernel);
+    hasher.sha256(&text, &ranges, &mut hashes);
+    hasher.hmac(&HmacKey::new(key), &text, &ranges, &mut signatures);
+    for (index, message) in messages.iter().enumerate() {
+        let case = (backend.name(), message.len());
+        assert_eq!(hashes[index].0[..], Sha256::digest(message)[..], "{case:?}");
+        assert_eq!(signatures[index].0[..], plain_verifier::hmac(key, message), "{case:?}");
+    }
+}
+
+fn canonical(row: &Object) -> Vec<u8> {
+    Value::Object(row.clone()).dumps().into_bytes()
+}
+
+/// Both general parsers rewrite each line of `text` as the plain parser does.
+pub fn assert_parsers_agree(text: &[u8]) {
+    let mut parser = Canonicalizer::default();
+    for line in plain_verifier::lines(text) {
+        let (expected, shown) = (parse_object(line).as_ref().map(canonical), line.escape_ascii());
+        let is_whole = parser.leading_object(line) == Ok(line.len());
+        assert_eq!(
+            is_whole.then(|| parser.canonical()),
+            expected.as_deref(),
+            "the fallback on {shown}"
+        );
+        assert_eq!(parser.object(line).ok(), expected.as_deref(), "simd-json on {shown}");
     }
 }
 
 /// The index, the scanner, the rewriters and the clock read each line of `text` as the plain parser
 /// does.
 ///
-/// One reader sees all lines twice, so that its guesses meet lines that they do and do not fit.
-pub fn assert_rows_agree(text: &[u8]) {
+/// One reader sees all lines twice, so that what it has learned meets lines that it does and does not fit.
+pub fn assert_rows_agree(backend: Backend, text: &[u8]) {
     let lines = plain_verifier::lines(text);
-    let rows: Vec<_> = lines.iter().map(|line| parse_object(line)).collect();
-    let canonical: Vec<_> = rows
+    let (mut index, mut reader, mut clock) =
+        (Index::default(), RowReader::new(backend.classifier), RowClock::default());
+    let source = index.build(backend.classifier, text);
+    assert_eq!(source.lines().map(|line| &text[line]).collect::<Vec<_>>(), lines);
+    let rows: Vec<_> = lines
         .iter()
-        .map(|row| row.clone().map(|row| Value::Object(row).dumps().into_bytes()))
+        .map(|line| parse_object(line).map(|row| (canonical(&row), signed_text(&row), row)))
         .collect();
-    for (line, canonical) in lines.iter().zip(&canonical) {
-        let mut parser = Canonicalizer::default();
-        let is_whole = parser.leading_object(line) == Ok(line.len());
-        assert_eq!(
-            is_whole.then(|| parser.canonical()),
-            canonical.as_deref(),
-            "the fallback parser on {}",
-            line.escape_ascii()
-        );
-        assert_eq!(
-            parser.object(line).ok(),
-            canonical.as_deref(),
-            "simd-json on {}",
-            line.escape_ascii()
-        );
-    }
-
-    for backend in Backend::available() {
-        let (mut index, mut reader, mut clock) =
-            (Index::default(), RowReader::new(backend.classifier), RowClock::default());
-        let source = index.build(backend.classifier, text);
-        assert_eq!(source.lines().map(|line| &text[line]).collect::<Vec<_>>(), lines);
-        for (number, line) in source.lines().enumerate().chain(source.lines().enumerate()) {
-            let shown = lines[number].escape_ascii();
-            let row = reader.read(&source, line).ok();
-            assert_eq!(
-                row.as_ref().map(|row| row.json().0),
-                canonical[number].as_deref(),
-                "{shown}"
-            );
-            let Some((row, plain)) = row.zip(rows[number].as_ref()) else {
-                continue;
-            };
-            assert_eq!(row.signed_parts().concat(), signed_text(plain).as_bytes(), "{shown}");
-            assert_eq!(row.mistyped() as usize, plain_figures::mistyped_values(plain), "{shown}");
-            if let Some(time) = row.raw_str(Field::Time) {
-                assert_eq!(
-                    clock.read(time),
-                    Time::absolute(&String::from_utf8_lossy(time)),
-                    "{shown}"
-                );
-            }
-            let mut strict = Vec::new();
-            row.json().push_strict(&mut strict);
-            assert!(serde_json::from_slice::<serde::de::IgnoredAny>(&strict).is_ok(), "{shown}");
+    for (number, line) in source.lines().enumerate().chain(source.lines().enumerate()) {
+        let shown = lines[number].escape_ascii();
+        let row = reader.read(&source, line).ok();
+        assert_eq!(row.is_some(), rows[number].is_some(), "{shown}");
+        let Some((row, (canonical, signed, plain))) = row.zip(rows[number].as_ref()) else {
+            continue;
+        };
+        assert_eq!(row.json().0, canonical, "{shown}");
+        assert_eq!(row.signed_parts().concat(), signed.as_bytes(), "{shown}");
+        assert_eq!(row.mistyped() as usize, plain_figures::mistyped_values(plain), "{shown}");
+        if let Some(time) = row.raw_str(Field::Time) {
+            assert_eq!(clock.read(time), Time::absolute(&String::from_utf8_lossy(time)), "{shown}");
         }
+        let mut strict = Vec::new();
+        row.json().push_strict(&mut strict);
+        assert!(serde_json::from_slice::<serde::de::IgnoredAny>(&strict).is_ok(), "{shown}");
     }
 }
 
@@ -175,41 +163,36 @@ pub fn assert_anchors_agree(text: &[u8]) {
     }
 }
 
-/// The whole scan, tuned in any way, finds and counts what the plain verifier does, and renders
-/// to the same bytes as the default scan. The files are written into `folder`.
-pub fn assert_scans_agree(folder: &Path, ledger: &[u8], head: &[u8], tuning: Tuning) {
-    std::fs::create_dir_all(folder.join(".agentteams")).expect("a scratch folder");
-    for (name, content) in [(LEDGER, ledger), (HEAD, head)] {
-        std::fs::write(folder.join(name), content).expect("a scratch file");
-    }
-    let project = Project::open(folder).expect("a scratch project");
-    let tuned = tuning.ledger(&project);
-
+/// A keyed `verify` of `ledger`, which holds `text` and `head`, finds what the plain verifier does.
+pub fn assert_verdicts_agree(ledger: &Ledger, text: &[u8], head: &[u8]) {
     let keyed = VerifyOptions { key: KeySource::Bytes(KEY.to_vec()), ..VerifyOptions::default() };
-    let verdict = crate::verify(&tuned, &keyed).expect("a verdict");
-    assert_verdict(&verdict, &plain_verifier::verify(ledger, head, true));
+    let verdict = crate::verify(ledger, &keyed).expect("a verdict");
+    assert_verdict(&verdict, &plain_verifier::verify(text, head, true));
+}
 
-    let build = |ledger: &Ledger, grouping: Grouping| {
-        let options =
-            ReportOptions { grouping, min_repeats: NonZeroU64::MIN, ..ReportOptions::default() };
-        report::build(ledger, &options).expect("a report")
-    };
-    let plain = plain_verifier::verify(ledger, head, false);
-    let report = build(&tuned, Grouping::Prefix);
+/// A report on `ledger`, which holds `text` and `head`, finds and counts what the plain twins do.
+pub fn assert_reports_agree(ledger: &Ledger, text: &[u8], head: &[u8]) -> Report {
+    let options = ReportOptions { min_repeats: NonZeroU64::MIN, ..ReportOptions::default() };
+    let report = report::build(ledger, &options).expect("a report");
+    let plain = plain_verifier::verify(text, head, false);
     assert_verdict(&report.verdict, &plain);
     assert_figures(&report, &plain);
+    report
+}
 
-    let rendered = |report: &Report| {
-        render::json(report) + &report.to_text(&Style { width: Some(60), color: false })
+/// A report by shape renders to the same printable text however the scan is tuned.
+pub fn assert_tuning_changes_nothing(ledger: &Ledger, tuning: Tuning) {
+    let options = ReportOptions {
+        grouping: Grouping::Shape,
+        min_repeats: NonZeroU64::MIN,
+        ..ReportOptions::default()
     };
-    assert_eq!(
-        rendered(&report),
-        rendered(&build(&Ledger::of(&project), Grouping::Prefix)),
-        "{tuning:?}"
-    );
-    let by_shape = rendered(&build(&tuned, Grouping::Shape));
-    assert_eq!(by_shape, rendered(&build(&Ledger::of(&project), Grouping::Shape)), "{tuning:?}");
-    assert!(by_shape.split('\n').all(|line| render::printable(line) == line));
+    let [plain, tuned] = [ledger, &tuning.apply(ledger.clone())].map(|ledger| {
+        let report = report::build(ledger, &options).expect("a report");
+        render::json(&report) + &report.to_text(&Style { width: Some(60), color: false })
+    });
+    assert_eq!(plain, tuned, "{tuning:?}");
+    assert!(plain.split('\n').all(|line| render::printable(line) == line));
 }
 
 fn assert_verdict(verdict: &Verdict, plain: &PlainVerdict) {

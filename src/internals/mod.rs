@@ -4,6 +4,7 @@
 //! bytes. Property tests and fuzz targets call the same functions.
 
 mod agreement;
+pub mod fuzzing;
 mod grouping;
 mod plain_figures;
 mod plain_json;
@@ -13,7 +14,8 @@ mod round_trips;
 mod stages;
 
 pub use agreement::{
-    Tuning, assert_anchors_agree, assert_hashes_agree, assert_rows_agree, assert_scans_agree,
+    Tuning, assert_anchors_agree, assert_hashes_agree, assert_parsers_agree, assert_reports_agree,
+    assert_rows_agree, assert_tuning_changes_nothing, assert_verdicts_agree,
     lines_off_the_tuned_path,
 };
 pub use grouping::{assert_patterns_hold, checked_shape, python_full_matches};
@@ -22,3 +24,8 @@ pub use round_trips::{assert_evidence_round_trips, assert_register_round_trips};
 pub use stages::Stages;
 
 pub use crate::ledger::backend::Backend;
+
+/// Polls as if it were `now`.
+pub fn poll_at(watcher: &mut crate::watch::Watcher, now: crate::Time) -> Vec<crate::watch::Alert> {
+    watcher.poll_at(now).expect("a readable ledger")
+}

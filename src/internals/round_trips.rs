@@ -2,9 +2,12 @@
 
 use std::path::Path;
 
+use crate::base::fs::JsonFile;
 use crate::base::text::{Encoding, printable, unguard_formula};
 use crate::need::evidence::{self, Item};
 use crate::project::register::{Column, Edit, Sheet};
+use crate::report::state;
+use crate::{AcceptedFindings, render};
 
 /// Any bytes either read as a register that `text` can be written into, or are refused with a line
 /// number.
@@ -83,4 +86,27 @@ pub fn assert_evidence_round_trips(text: &str) {
             );
         }
     }
+}
+
+/// Any bytes are refused as accepted findings, or read as a list that survives being stored.
+pub fn assert_accepted_round_trips(bytes: &[u8]) {
+    let read = |bytes: &[u8]| {
+        AcceptedFindings::of_file(&JsonFile::decode(Path::new("accepted.json"), bytes)?)
+    };
+    if let Ok(accepted) = read(bytes) {
+        assert!(accepted.entries().is_sorted_by_key(|entry| entry.line));
+        assert_eq!(read(render::json(&accepted).as_bytes()).ok(), Some(accepted));
+    }
+}
+
+/// Any bytes are refused as a state, or read as one that loses nothing when it is stored again.
+pub fn assert_state_round_trips(payload: &[u8]) {
+    let Some(state) = state::decode(payload) else { return };
+    let stored = state::encode(&state);
+    // Maps are stored in any order, so only the sorted bytes are the same.
+    let [mut stored, mut again] =
+        [state::encode(&state::decode(&stored).expect("a stored state")), stored];
+    stored.sort_unstable();
+    again.sort_unstable();
+    assert_eq!(stored, again);
 }

@@ -1,5 +1,7 @@
 //! Which instructions a scan uses. Hashing and classifying each have their own.
 
+#[cfg(target_arch = "aarch64")]
+use crate::base::cpu::ArmSha2;
 #[cfg(target_arch = "x86_64")]
 use crate::base::cpu::{Avx2, Avx512, ShaNi};
 use crate::error::{Error, Result};
@@ -31,11 +33,17 @@ impl Backend {
             }
             let classifier = Classifier::Avx2(avx2);
             if let Some(cpu) = ShaNi::detect() {
-                backends.push(Self::new("sha-ni", Kernel::ShaNi(cpu, avx2), classifier));
+                backends.push(Self::new("sha-ni", Kernel::ShaNi(cpu), classifier));
             }
             backends.push(Self::new("avx2", Kernel::Avx2(avx2), classifier));
             backends.push(Self::new("sha2", Kernel::Sha2, classifier));
         }
+        #[cfg(target_arch = "aarch64")]
+        if let Some(cpu) = ArmSha2::detect() {
+            backends.push(Self::new("neon", Kernel::ArmSha2(cpu), Classifier::Neon));
+        }
+        #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+        backends.push(Self::new("sha2", Kernel::Sha2, Classifier::Neon));
         backends.push(Self::new("portable", Kernel::Sha2, Classifier::Portable));
         backends
     }

@@ -29,6 +29,7 @@ pub struct Watcher {
     failures: u32,
     findings: FindingAlerts,
     silence: Episodes<()>,
+    is_silent: bool,
 }
 
 /// What is known of the whole lines so far.
@@ -72,6 +73,7 @@ impl Watcher {
             failures: 0,
             findings: FindingAlerts::default(),
             silence: Episodes::default(),
+            is_silent: false,
         }
     }
 
@@ -167,9 +169,11 @@ impl Watcher {
                 verdict.diagnosis.last_time.filter(|_| is_catching_up).unwrap_or(now);
         }
         alerts.extend(seen.conduct.stuck(&self.options, now));
-        if self.options.silent.is_some_and(|age| age.has_passed(seen.last_activity, now))
-            && self.silence.begins((), now, 0)
-        {
+        let is_silent =
+            self.options.silent.is_some_and(|age| age.has_passed(seen.last_activity, now));
+        // A long pause between two polls, as when a laptop sleeps, does not end a silence.
+        let was_silent = std::mem::replace(&mut self.is_silent, is_silent);
+        if is_silent && self.silence.begins((), now, 0) && !was_silent {
             let silence =
                 units::duration(now.seconds_since(seen.last_activity).unsigned_abs() * 1000);
             alerts.push(Alert::new(

@@ -6,7 +6,7 @@ use crate::support::*;
 
 /// A team whose line 901 is torn and accepted.
 fn team_with_a_tear() -> Scratch {
-    let scratch = Scratch::team();
+    let scratch = Scratch::team_with_a_case();
     scratch.tear(&[run("lake env lean", 5), run("lake env lean", 5)]);
     scratch.run("accept 901 --reason 'power cut' --output ../a.json", 0);
     scratch
@@ -24,6 +24,9 @@ fn every_command_works_again_and_none_hides_the_acceptance() {
         "export",
         "export --format parquet -o p",
         "compare --at line:9",
+        "changes",
+        "report --state ../s",
+        "report --format prometheus -o m",
         "report",
         "report -o r",
         "report --format markdown",
@@ -94,7 +97,7 @@ fn an_entry_and_a_checkpoint_pin_the_history_before_the_cut() {
 
 #[test]
 fn a_row_with_an_accepted_bad_signature_supports_no_citation() {
-    let scratch = Scratch::team();
+    let scratch = Scratch::team_with_a_case();
     scratch.append_signed(&[run("forged", 9)], b"another key");
     scratch.append(&[run("x", 1)]);
     scratch.run("need cite N-2 -- forged", 0);

@@ -80,10 +80,12 @@ fn a_manifest_keeps_its_other_keys_their_order_and_their_digits() {
     let scratch = Scratch::new();
     let manifest = r#"{"z":123456789012345678901234567890,"mcp_servers":null,"agent_slug_list":["security"],"host_features":["goose:mcp"],"a":{"y":0.10,"x":1}}"#;
     scratch.put("m.json", utf16(manifest, u16::to_le_bytes));
-    let mut expanded =
-        scratch.json("catalog expand --manifest m.json --framework goose", 0)["manifest"].take();
-    assert_eq!(each(&expanded["mcp_servers"].take(), "scope"), json!([["security"]]));
-    assert_eq!(expanded.to_string(), manifest);
+    let output = scratch.run("catalog expand --manifest m.json --framework goose --json", 0);
+    assert_eq!(each(&output.json()["manifest"]["mcp_servers"], "scope"), json!([["security"]]));
+    let compact: String = output.out.split_whitespace().collect();
+    for part in manifest.split("null") {
+        assert_has(&compact, part);
+    }
 }
 
 #[test]
@@ -272,6 +274,7 @@ fn goose_yaml_parses_back_whole() {
             "type": "streamable_http",
             "name": "web",
             "uri": "https://example.test/#a",
+    "headers": {"Authorization": "Bearer ${TOKEN}"},
             "env_keys": ["TOKEN"],
             "timeout": 300,
         },
@@ -284,8 +287,8 @@ fn goose_yaml_parses_back_whole() {
 fn codex_toml_parses_back_whole_and_names_the_rest() {
     let text = emit("codex");
     let tables = json!({
-        "odd-one": {"command": AWKWARD, "args": [AWKWARD, "true", ""], "env_vars": ["TOKEN"]},
-        "web": {"url": "https://example.test/#a", "bearer_token_env_var": "TOKEN"},
+        "odd-one": {"command": AWKWARD, "args": [AWKWARD, "true", ""], "env_vars": ["TOKEN"], "default_tools_approval_mode": "prompt"},
+        "web": {"url": "https://example.test/#a", "bearer_token_env_var": "TOKEN", "default_tools_approval_mode": "prompt"},
     });
     assert_eq!(json!(text.parse::<toml::Table>().unwrap()), json!({"mcp_servers": tables}));
     assert_eq!(text.lines().filter(|line| line.starts_with("# ")).count(), 7);

@@ -87,14 +87,14 @@ fn an_archive_cut_inside_a_member_never_passes() {
 fn other_packings_and_broken_utf16_are_named() {
     let scratch = Scratch::new();
     scratch.put("copy", b"\xfd7zXZ\0rest");
-    assert_has(&scratch.run("verify --ledger copy", 2).err, "it is xz");
+    assert_has(&scratch.run("verify --ledger copy", 2).err, "it is an xz archive");
     scratch.put(
         "copy",
         [utf16("{\"a\": \"", u16::to_le_bytes), b"\x00\xd8\"\0}\0\n\0{".to_vec()].concat(),
     );
     assert_eq!(
-        each(&scratch.json("verify --ledger copy", 1)["findings"], "cause"),
-        json!(["invalid_utf8", "invalid_utf8"])
+        each(&scratch.json("verify --ledger copy", 1)["findings"], "line"),
+        json!([1, 1, 2])
     );
 }
 

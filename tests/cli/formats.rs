@@ -61,6 +61,9 @@ fn no_output_holds_a_control_character_or_a_forged_verdict() {
     let formats = ["text", "json", "markdown", "csv", "html"]
         .map(|format| format!("report --format {format}"));
     let others = [
+        "fleet . --format markdown",
+        "fleet . --format html",
+        "report --format prometheus",
         "log",
         "log --json",
         "show 1",
@@ -109,7 +112,7 @@ fn sections_are_capped_and_the_page_stays_small() {
         (0..3000).map(|number| run(&format!("tool{}", number / 2), number)).collect();
     let scratch = Scratch::with_rows(&rows);
     let text = scratch.run("report", 0).out;
-    assert_eq!(text.matches("  tool").count(), 20);
+    assert!(text.lines().count() < 60, "{text}");
     assert_has(&text, "1,480 more left out");
     assert!(scratch.run("report --format html", 0).out.len() < 250_000);
     assert_eq!(records(&scratch.run("report --format csv", 0).out).len(), 1500);

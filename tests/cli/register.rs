@@ -44,7 +44,9 @@ fn every_dialect_reads_alike_and_keeps_its_bytes_when_written() {
     ] {
         let scratch = with_register(&saved);
         assert_eq!(rows(&scratch), expected, "{}", saved.escape_ascii());
-        assert_eq!(scratch.json(NOTE, 0)["warnings"], json!([]));
+        let is_unicode = str::from_utf8(&saved).is_ok() || saved.contains(&0);
+        let warnings = scratch.json(NOTE, 0)["warnings"].take();
+        assert_eq!(warnings == json!([]), is_unicode, "{warnings}");
         assert!(scratch.bytes(REGISTER).starts_with(&saved));
         assert_eq!(each(&rows(&scratch), "id"), json!(["N-7", "N-8"]));
     }
@@ -240,7 +242,7 @@ fn an_edit_keeps_the_acl() {
 
 #[test]
 fn a_row_that_is_saved_during_the_scan_survives() {
-    let scratch = Scratch::team();
+    let scratch = Scratch::team_with_a_case();
     let project = ledgerscan::Project::open(&scratch.root).unwrap();
     let (path, edited) = (
         scratch.root.join(REGISTER),
@@ -258,7 +260,7 @@ fn a_row_that_is_saved_during_the_scan_survives() {
 
 #[test]
 fn a_case_that_was_refused_cannot_be_built() {
-    let scratch = Scratch::team();
+    let scratch = Scratch::team_with_a_case();
     assert_has(&scratch.run("need decide N-2", 2).err, "may need --reaches-network, --trust");
     scratch.run("need decide N-2 --writes yes --save", 0);
     scratch.run("need set N-2 --status built --security reviewed", 2);

@@ -110,6 +110,14 @@ impl Scratch {
         scratch
     }
 
+    /// The same, with the case `N-2` open for `prover`.
+    pub fn team_with_a_case() -> Self {
+        let scratch = Self::team();
+        scratch
+            .put(REGISTER, scratch.text(REGISTER) + "N-2,prover,lean,runtime-gap,no,,,,,,open,\n");
+        scratch
+    }
+
     pub fn with_rows(rows: &[Value]) -> Self {
         let scratch = Self::new();
         scratch.fill(rows);

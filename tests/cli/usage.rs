@@ -42,9 +42,8 @@ fn help_shows_where_to_start_and_every_command_has_an_example() {
         with_examples += 1;
         let listed = help
             .lines()
-            .skip_while(|line| *line != "Commands:")
-            .skip(1)
-            .take_while(|line| !line.is_empty());
+            .skip_while(|line| !line.starts_with("Usage:"))
+            .take_while(|line| !["Options:", "Arguments:"].contains(line));
         let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
         commands.extend(
             names
@@ -52,7 +51,7 @@ fn help_shows_where_to_start_and_every_command_has_an_example() {
                 .map(|name| format!("{command} {name}")),
         );
     }
-    assert_eq!(with_examples, 27);
+    assert_eq!(with_examples, 33);
 }
 
 #[test]

@@ -1,8 +1,14 @@
-use ledgerscan::internals::assert_hashes_agree;
+use ledgerscan::internals::{self, Backend};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 use crate::strategies::seeded;
+
+fn assert_hashes_agree(key: &[u8], messages: &[&[u8]]) {
+    for backend in Backend::available() {
+        internals::assert_hashes_agree(backend, key, messages);
+    }
+}
 
 fn noise(length: usize) -> Vec<u8> {
     let mut bytes = vec![0; length];

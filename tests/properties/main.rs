@@ -2,10 +2,12 @@
 
 mod accepted;
 mod citations;
+mod corpus;
 mod hashing;
 mod patterns;
 mod register;
 mod rows;
 mod scan;
 mod starts;
+mod state;
 mod strategies;

@@ -1,7 +1,14 @@
-use ledgerscan::internals::{assert_anchors_agree, assert_rows_agree, head_for};
+use ledgerscan::internals::{self, Backend, assert_anchors_agree, head_for};
 use proptest::prelude::*;
 
 use crate::strategies::{ledger, mutated, respelled_row, seeded, value};
+
+fn assert_rows_agree(text: &[u8]) {
+    internals::assert_parsers_agree(text);
+    for backend in Backend::available() {
+        internals::assert_rows_agree(backend, text);
+    }
+}
 
 proptest! {
     #![proptest_config(seeded(1500))]

@@ -1,7 +1,10 @@
 use std::fs;
 use std::os::unix::fs::FileExt;
 
-use ledgerscan::internals::{Tuning, assert_scans_agree, head_for, mend};
+use ledgerscan::internals::{
+    Tuning, assert_reports_agree, assert_tuning_changes_nothing, assert_verdicts_agree, head_for,
+    mend,
+};
 use ledgerscan::need::Register;
 use ledgerscan::report::{self, CompareOptions, Grouping, ReportOptions, SplitPoint};
 use ledgerscan::{ExportFormat, Filter, Ledger, Project, Team, render};
@@ -11,6 +14,17 @@ use tempfile::TempDir;
 use crate::strategies::{ledger, mutated, seeded};
 
 const LEDGER: &str = ".agentteams/proposal-ledger.jsonl";
+
+fn assert_scans_agree(text: &[u8], head: &[u8], tuning: Tuning) {
+    let folder = TempDir::new().unwrap();
+    fs::create_dir(folder.path().join(".agentteams")).unwrap();
+    fs::write(folder.path().join(LEDGER), text).unwrap();
+    fs::write(folder.path().join(LEDGER).with_extension("head"), head).unwrap();
+    let project = Project::open(&folder).unwrap();
+    assert_verdicts_agree(&tuning.ledger(&project), text, head);
+    assert_reports_agree(&tuning.ledger(&project), text, head);
+    assert_tuning_changes_nothing(&Ledger::of(&project), tuning);
+}
 
 proptest! {
     #![proptest_config(seeded(300))]
@@ -22,7 +36,7 @@ proptest! {
         seed in any::<u64>(),
     ) {
         let head = head_for(&text[..text.len().saturating_sub(unanchored_bytes)]);
-        assert_scans_agree(TempDir::new().unwrap().path(), &text, &head, Tuning::from_seed(seed));
+        assert_scans_agree(&text, &head, Tuning::from_seed(seed));
     }
 }
 
@@ -33,7 +47,7 @@ fn faults_at_the_seams_of_segments_within_a_chunk() {
         let text = mend(rows.as_bytes(), |line| line != broken);
         // One chunk must hold all lines, or no segment would fill up.
         let tuning = Tuning { chunk_bytes: text.len(), ..Tuning::from_seed(broken as u64) };
-        assert_scans_agree(TempDir::new().unwrap().path(), &text, &head_for(&text), tuning);
+        assert_scans_agree(&text, &head_for(&text), tuning);
     }
 }
 
@@ -51,6 +65,7 @@ fn every_job_gives_the_same_bytes_for_any_tuning() {
     register.cite(&Ledger::of(&project), "N-1", &words, &Filter::default()).unwrap();
     let mut options = ReportOptions::default();
     options.grouping = Grouping::Allowlist(Team::of(&project));
+    options.changes = Some(Default::default());
     options.filter.lines = "100-1400".parse().ok();
 
     let all_jobs = |ledger: &Ledger| {
@@ -59,7 +74,7 @@ fn every_job_gives_the_same_bytes_for_any_tuning() {
         let split = CompareOptions::at(SplitPoint::Line(700));
         [
             String::from_utf8(exported).unwrap(),
-            render::html(&report::build(ledger, &options).unwrap()),
+            render::json(&report::build(ledger, &options).unwrap()),
             render::json(&report::compare(ledger, &options, &split).unwrap()),
             render::json(
                 &register.cite(ledger, "N-1", &words, &Filter::default()).unwrap().citation,

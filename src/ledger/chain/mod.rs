@@ -21,7 +21,7 @@ pub use checkpoint::Checkpoint;
 pub(crate) use checkpoint::Cut;
 pub(crate) use conclude::Trust;
 pub(crate) use defect_log::DefectRange;
-pub(crate) use explain::Explained;
+
 pub(crate) use head::Head;
 pub use keys::{KeySource, Keys};
 pub(crate) use links::SegmentLinks;

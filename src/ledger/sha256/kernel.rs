@@ -1,5 +1,7 @@
 //! The choice of a SHA-256 kernel, and what all of them share.
 
+#[cfg(target_arch = "aarch64")]
+use crate::base::cpu::ArmSha2;
 #[cfg(target_arch = "x86_64")]
 use crate::base::cpu::{Avx2, Avx512, ShaNi};
 
@@ -12,23 +14,21 @@ pub(crate) enum Kernel {
     /// Sixteen lanes.
     #[cfg(target_arch = "x86_64")]
     Avx512(Avx512),
-    /// Four lanes of SHA instructions. AVX2 speeds up the padding.
+    /// Two lanes of SHA instructions.
     #[cfg(target_arch = "x86_64")]
-    ShaNi(ShaNi, Avx2),
+    ShaNi(ShaNi),
     /// Eight lanes.
     #[cfg(target_arch = "x86_64")]
     Avx2(Avx2),
+    /// Two lanes of SHA instructions.
+    #[cfg(target_arch = "aarch64")]
+    ArmSha2(ArmSha2),
     /// The `sha2` crate, which uses SHA instructions if there are any.
     Sha2,
 }
 
-/// A SHA-256 kernel that advances `N` messages at once. Holding one proves that the CPU runs it.
-pub(super) trait Lanes<const N: usize>: Copy {
-    /// `state[word][lane]` absorbs the first `steps` blocks of `messages[lane]`.
-    fn compress(self, state: &mut [[u32; N]; 8], messages: &[&[Block]; N], steps: usize);
-}
-
 /// The round constants, sixteen rounds to a row.
+#[cfg(any(target_arch = "aarch64", target_arch = "x86_64"))]
 pub(super) static ROUND_CONSTANTS: [[u32; 16]; 4] = [
     [
         0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4,

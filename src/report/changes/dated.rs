@@ -18,7 +18,7 @@ use crate::report::summary::{named, team_days};
 use crate::report::tally::{Activity, ByDay, History, OnDay, Tally};
 
 /// Where the classes of a subject's durations end, as quantiles of all of them.
-const CLASS_ENDS: [f64; CLASSES - 1] = [0.15, 0.3, 0.45, 0.6, 0.75, 0.86, 0.94];
+const CLASS_ENDS: [f64; CLASSES - 1] = [0.2, 0.4, 0.6, 0.76, 0.85, 0.91, 0.95];
 /// How many of the commonest commands a loop is measured against.
 const REFERENCE_COMMANDS: usize = 50;
 
@@ -221,15 +221,18 @@ impl Search<'_> {
         on_day: fn(&Sample, &Change) -> Option<f64>,
     ) -> Vec<Change> {
         let level = self.sensitivity.alpha / self.tests;
-        let proposed = series.propose();
-        if proposed.is_empty() {
-            return Vec::new();
-        }
-        let (segments, _) = prune(cut(days, &proposed), judge, level);
-        // A false neighbour may have kept a split from its best day.
-        let mut splits: Vec<usize> = Vec::new();
-        for later in &segments[1..] {
-            splits.push(series.locate(splits.last().copied().unwrap_or(0)..later.days.end));
+        let mut splits = series.propose();
+        // A false neighbour can keep a split from its best day, and so from passing. So the bar is
+        // raised in steps, and the remaining splits move to their best days after each.
+        for lenience in [1000.0, 30.0] {
+            if splits.is_empty() {
+                return Vec::new();
+            }
+            let (segments, _) = prune(cut(days, &splits), judge, level * lenience);
+            splits.clear();
+            for later in &segments[1..] {
+                splits.push(series.locate(splits.last().copied().unwrap_or(0)..later.days.end));
+            }
         }
         let (segments, differences) = prune(cut(days, &splits), judge, level);
 

@@ -19,7 +19,9 @@ const MIN_ODDS_RATIO: f64 = 2.0;
 /// By how much a command must outgrow the usual command to count as a loop.
 const MIN_LOOP_GROWTH: f64 = 3.0;
 /// Where the slow tail is taken to start.
-const TAILS: [f64; 2] = [0.8, 0.92];
+const TAILS: [f64; 4] = [0.76, 0.85, 0.91, 0.95];
+/// How clear it must be that a tail has grown by more than the least change.
+const TAIL_LEVEL: f64 = 0.002;
 /// The first of these that moved enough is reported.
 const QUANTILES: [f64; 5] = [0.5, 0.75, 0.9, 0.95, 0.25];
 
@@ -300,21 +302,30 @@ fn slowdown(
     // This says that the Hodges-Lehmann estimate of the change reaches the margin. Unlike a median,
     // it does not leap when a few runs move from one mode to the other.
     let whole = (RankTest::new(&tolerated, slow).superiority() >= 0.5).then_some(rank_p);
-    let both = merge_all(vec![tolerated.clone(), slow.to_vec()]);
-    let in_tail = |fraction: f64| {
-        let start = quantile(&both, fraction);
-        let above = |bins: &[Bin]| Rate {
-            hits: count(&bins[bins.partition_point(|bin| bin.value <= start)..]),
-            of: count(bins),
-        };
-        let (few, many) = (above(&tolerated), above(slow));
-        (moved.is_some() && many.fraction() - few.fraction() >= MIN_FRACTION_CHANGE)
-            .then(|| fisher_exact(few, many))
-    };
-    let p_value = TAILS.into_iter().filter_map(in_tail).chain(whole).min_by(f64::total_cmp)?;
+    let has_tail_grown = moved.is_some()
+        && tails(&tolerated, slow).any(|(few, many)| {
+            many.fraction() - few.fraction() >= MIN_FRACTION_CHANGE
+                && fisher_exact(few, many) <= TAIL_LEVEL
+        });
+    let of_tails = has_tail_grown.then(|| tails(fast, slow)).into_iter().flatten();
+    let of_tails = of_tails
+        .filter(|(few, many)| many.fraction() > few.fraction())
+        .map(|(few, many)| fisher_exact(few, many));
+    let p_value = of_tails.chain(whole).min_by(f64::total_cmp)?;
     let nearest =
         || QUANTILES.into_iter().max_by(|left, right| excess(left).total_cmp(&excess(right)));
     Some((p_value, moved.or_else(nearest)?))
+}
+
+/// For each place at which the tail of both may start, how many of either's runs lie in it.
+fn tails(left: &[Bin], right: &[Bin]) -> impl Iterator<Item = (Rate, Rate)> + use<> {
+    let both = merge_all(vec![left.to_vec(), right.to_vec()]);
+    let above = |bins: &[Bin], start: u64| Rate {
+        hits: count(&bins[bins.partition_point(|bin| bin.value <= start)..]),
+        of: count(bins),
+    };
+    let starts = TAILS.map(|fraction| quantile(&both, fraction));
+    starts.map(|start| (above(left, start), above(right, start))).into_iter()
 }
 
 /// Leaves out one subject's changes in duration that a change in failures explains. A command that now fails

@@ -78,22 +78,32 @@ impl Series {
         splits.into_iter().collect()
     }
 
-    /// The likeliest day for the one change in `range`, which has two days or more.
+    /// The day for the one change in `range`, which has two days or more.
+    ///
+    /// Each day is weighed by how likely it is, for the classes below any cut against those above.
+    /// The median of those weights is off by less than the likeliest day is.
     pub(super) fn locate(&self, range: Range<usize>) -> usize {
-        let log_likelihood = |days| {
+        let log_likelihood = |days, cut| {
             let counts = self.counts(days);
-            let all: f64 = counts.iter().sum();
-            counts
-                .iter()
-                .filter(|count| **count > 0.0)
-                .map(|count| count * libm::log(count / all))
-                .sum::<f64>()
+            let (lower, upper) = counts.split_at(cut);
+            let sides: [f64; 2] = [lower.iter().sum(), upper.iter().sum()];
+            let filled = sides.into_iter().filter(|count| *count > 0.0);
+            filled.map(|count| count * libm::log(count / (sides[0] + sides[1]))).sum::<f64>()
         };
-        let fit =
-            |split| (log_likelihood(range.start..split) + log_likelihood(split..range.end), split);
-        let best =
-            (range.start + 1..range.end).map(fit).max_by(|left, right| left.0.total_cmp(&right.0));
-        best.map_or(range.start, |(_, split)| split)
+        let gain = |split, cut| {
+            log_likelihood(range.start..split, cut) + log_likelihood(split..range.end, cut)
+                - log_likelihood(range.clone(), cut)
+        };
+        let best_gain = |split| (1..CLASSES).map(|cut| gain(split, cut)).fold(0.0, f64::max);
+        let gains: Vec<_> = (range.start + 1..range.end).map(best_gain).collect();
+        let highest = gains.iter().copied().fold(0.0, f64::max);
+        let weights = gains.iter().map(|gain| libm::exp(gain - highest));
+        let mut to_median = weights.clone().sum::<f64>() / 2.0;
+        let before_median = weights.take_while(|weight| {
+            to_median -= weight;
+            to_median > 0.0
+        });
+        range.start + 1 + before_median.count()
     }
 
     /// For two classes: how many times larger than chance the variance from day to day is, at least

@@ -16,6 +16,7 @@ use allowlist::{Allowlists, Matcher};
 use refusal::refused_words;
 
 use crate::base::byte_map::ByteMap;
+use crate::base::short_key::IndexCache;
 use crate::error::Result;
 use crate::ledger::json::{Json, string};
 use crate::ledger::row::{Field, Row, Words};
@@ -123,6 +124,7 @@ pub(crate) struct Grouper<'a> {
     /// For each agent of the thread's tally: from a whole command to the index of its group.
     caches: Vec<ByteMap<usize>>,
     cached_bytes: usize,
+    prefix_indices: IndexCache<8>,
     matcher: Matcher,
     key: Vec<u8>,
 }
@@ -133,6 +135,7 @@ impl<'a> Grouper<'a> {
             rules,
             caches: Vec::new(),
             cached_bytes: 0,
+            prefix_indices: IndexCache::default(),
             matcher: Matcher::default(),
             key: Vec::new(),
         }
@@ -148,7 +151,12 @@ impl<'a> Grouper<'a> {
         groups: &mut ByteMap<V>,
     ) -> usize {
         match self.rules.method {
-            Method::Prefix => groups.index_or_add(argv.first(self.rules.prefix_words), V::default),
+            Method::Prefix => {
+                let words = self.rules.prefix_words;
+                self.prefix_indices.index_of(agent_index, argv.first_as_key(words), || {
+                    groups.index_or_add(argv.first(words), V::default)
+                })
+            }
             _ => self.cached_group_of(agent, agent_index, argv, groups),
         }
     }

@@ -85,7 +85,7 @@ impl<'a> StateFile<'a> {
         let mut stored_chain = state.chain.clone();
         stored_chain.forget_marks(&self.ledger.trust.accepted, &[]);
         let chain = std::mem::replace(&mut state.chain, stored_chain);
-        let payload = postcard::to_stdvec(state).expect("every sequence of a state has a length");
+        let payload = encode(state);
         state.chain = chain;
         let bytes = [&MARK[..], &self.seal(&payload).0, &payload, MARK].concat();
         Draft::holding(DirEntry::at(&self.path)?, &bytes)?.replace_cache()
@@ -93,10 +93,14 @@ impl<'a> StateFile<'a> {
 }
 
 /// A file's seal and its payload.
-pub(crate) fn unsealed(bytes: &[u8]) -> Option<(&[u8; 32], &[u8])> {
+fn unsealed(bytes: &[u8]) -> Option<(&[u8; 32], &[u8])> {
     bytes.strip_prefix(MARK)?.strip_suffix(MARK)?.split_first_chunk()
 }
 
 pub(crate) fn decode(payload: &[u8]) -> Option<State> {
     postcard::from_bytes(payload).ok().filter(State::is_coherent)
+}
+
+pub(crate) fn encode(state: &State) -> Vec<u8> {
+    postcard::to_stdvec(state).expect("every sequence of a state has a length")
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use file::StateFile;
 #[cfg(feature = "internals")]
-pub(crate) use file::{decode, unsealed};
+pub(crate) use file::{decode, encode};
 use saved::State;
 
 use super::measured::Measured;

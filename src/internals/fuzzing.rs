@@ -1,0 +1,109 @@
+//! The fuzz targets. They live here so that `cargo test` can replay their corpus.
+//!
+//! Each does one thing with an input, in memory. Where there is a choice, the first bytes make it.
+
+use super::agreement::{
+    Tuning, assert_anchors_agree, assert_hashes_agree, assert_parsers_agree, assert_reports_agree,
+    assert_rows_agree, assert_tuning_changes_nothing, assert_verdicts_agree,
+};
+use super::grouping::{assert_patterns_hold, checked_shape};
+use super::plain_verifier::{head_for, mend};
+use super::round_trips::{
+    assert_accepted_round_trips, assert_evidence_round_trips, assert_register_round_trips,
+    assert_state_round_trips,
+};
+use crate::Ledger;
+use crate::ledger::backend::Backend;
+
+fn backend(choice: u8) -> Backend {
+    let available = Backend::available();
+    available[usize::from(choice) % available.len()]
+}
+
+/// One back end's row reader, or the general parsers, against the plain parser.
+pub fn rows(input: &[u8]) {
+    match input {
+        [choice @ ..192, text @ ..] => assert_rows_agree(backend(*choice), text),
+        [_, text @ ..] => assert_parsers_agree(text),
+        [] => {}
+    }
+}
+
+/// One back end's hashes and signatures against `sha2` and `hmac`.
+pub fn hashes(input: &[u8]) {
+    let [choice, count, key_length, rest @ ..] = input else { return };
+    // Each of the next bytes is a message's length. The messages overlap, so that a short input
+    // fills all lanes.
+    let cut =
+        |(start, length): (usize, &u8)| &rest[start..rest.len().min(start + usize::from(*length))];
+    let mut messages: Vec<_> =
+        rest.iter().take(usize::from(count % 36)).enumerate().map(cut).collect();
+    messages.push(rest);
+    assert_hashes_agree(
+        backend(*choice),
+        &rest[..rest.len().min(usize::from(*key_length))],
+        &messages,
+    );
+}
+
+/// One job on a whole ledger against the plain twins.
+pub fn scan(input: &[u8]) {
+    let [job, choice, chunk, left_broken, unanchored, text @ ..] = input else { return };
+    // A fuzzer cannot guess a hash, so the lines get their links and signatures here.
+    let text = mend(text, |line| line >= 8 || left_broken >> line & 1 == 0);
+    let head = head_for(&text[..text.len().saturating_sub(4 * usize::from(*unanchored))]);
+    let tuning = Tuning {
+        chunk_bytes: 1 + 8 * usize::from(*chunk),
+        threads: 1,
+        memory_map: false,
+        backend: backend(*choice),
+    };
+    let ledger = Ledger::from_bytes(&text[..]).head_bytes(&head[..]);
+    match job % 8 {
+        0 => assert_tuning_changes_nothing(&ledger, tuning),
+        1..=3 => assert_verdicts_agree(&tuning.apply(ledger), &text, &head),
+        _ => drop(assert_reports_agree(&tuning.apply(ledger), &text, &head)),
+    }
+}
+
+/// Heads and checkpoints against the plain parser.
+pub fn anchors(input: &[u8]) {
+    assert_anchors_agree(input);
+}
+
+/// The register's reader, and an edit's round trip.
+pub fn register(input: &[u8]) {
+    // The file's own end serves as awkward text to write into it.
+    assert_register_round_trips(
+        input,
+        &String::from_utf8_lossy(&input[input.len().saturating_sub(12)..]),
+    );
+}
+
+/// Citations and notes through printing and parsing.
+pub fn evidence(input: &[u8]) {
+    assert_evidence_round_trips(&String::from_utf8_lossy(input));
+}
+
+/// The translation of a Python pattern. The lines are the pattern and two words.
+pub fn patterns(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    let mut lines = text.splitn(3, '\n');
+    let [pattern, earlier, word] = [(); 3].map(|()| lines.next().unwrap_or_default());
+    assert_patterns_hold(pattern, [earlier, word]);
+}
+
+/// The shape of a command with one word a line.
+pub fn shapes(input: &[u8]) {
+    checked_shape(&String::from_utf8_lossy(input).split('\n').collect::<Vec<_>>());
+}
+
+/// The reader of accepted findings.
+pub fn accepted(input: &[u8]) {
+    assert_accepted_round_trips(input);
+}
+
+/// The reader of a saved state, behind its seal.
+pub fn state(input: &[u8]) {
+    assert_state_round_trips(input);
+}

@@ -1,0 +1,111 @@
+//! `fleet`.
+
+use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+
+use serde_json::json;
+
+use crate::support::*;
+
+/// Projects with runs of `make` that took these times.
+fn fleet(projects: &[(&str, &[u64])]) -> Scratch {
+    let scratch = Scratch::new();
+    for (name, durations) in projects {
+        let runs: Vec<_> = durations.iter().map(|ms| run("make", *ms)).collect();
+        copy_folder(&Scratch::with_rows(&runs).root, &scratch.root.join(name));
+    }
+    scratch
+}
+
+#[test]
+fn each_project_counts_once_and_medians_are_over_all_runs() {
+    let names = ["a/app", "a/app/.worktrees/fix", "b/app", "it's \"odd\""];
+    let scratch = fleet(&[
+        (names[0], &[1, 2, 3]),
+        (names[1], &[4]),
+        (names[2], &[100, 200]),
+        (names[3], &[300]),
+    ]);
+    symlink(scratch.root.join("a"), scratch.root.join("link")).unwrap();
+    symlink(&scratch.root, scratch.root.join("b/circle")).unwrap();
+    let fleet = scratch.json("fleet .", 0);
+    assert_eq!(each(&fleet["projects"], "name"), json!(names));
+    let make = &fleet["commands"][0];
+    assert_eq!([&make["count"], &make["median_ms"], &make["total_ms"]], [7, 4, 610]);
+    assert_eq!(scratch.json("fleet . a b", 0)["commands"][0]["count"], 7);
+    assert_eq!(scratch.json("fleet . --exclude a", 0)["commands"][0]["count"], 3);
+    assert_has(&scratch.run("fleet . --format prometheus", 0).out, r#"project="it's \"odd\"""#);
+}
+
+#[test]
+fn checkpoints_catch_a_wiped_a_rewritten_and_a_vanished_project_until_it_is_mended() {
+    let scratch =
+        fleet(&[("gone", &[1]), ("rewritten", &[1, 2]), ("sound", &[1]), ("wiped", &[1])]);
+    let command = "fleet . --checkpoints ../kept --state ../states";
+    scratch.run(command, 0);
+    fs::remove_dir_all(scratch.root.join("gone")).unwrap();
+    copy_folder(
+        &Scratch::with_rows(&vec![run("other", 1); 3]).root,
+        &scratch.root.join("rewritten"),
+    );
+    for file in [LEDGER, HEAD] {
+        fs::remove_file(scratch.root.join("wiped").join(file)).unwrap();
+    }
+    for _ in 0..2 {
+        assert_eq!(
+            each(&scratch.json(command, 1)["projects"], "status"),
+            json!(["finding", "finding", "ok", "finding"])
+        );
+    }
+}
+
+#[test]
+fn trouble_comes_first_and_stops_no_other_project() {
+    let scratch = fleet(&[("a", &[1]), ("z", &[1])]);
+    scratch.run("fleet . --silent 1d", 3);
+    fs::remove_file(scratch.root.join("z").join(LEDGER)).unwrap();
+    fs::create_dir(scratch.root.join("z").join(LEDGER)).unwrap();
+    assert_eq!(each(&scratch.json("fleet .", 2)["projects"], "status"), json!(["ok", "error"]));
+    let page = scratch.run("fleet . --format html", 2).out;
+    assert!(page.find("</span> z</h3>").unwrap() < page.find("</span> a</h3>").unwrap());
+}
+
+#[test]
+fn a_folder_that_cannot_be_read_is_named() {
+    let scratch = fleet(&[("a", &[1]), ("locked/b", &[1])]);
+    let set_mode = |mode| {
+        fs::set_permissions(scratch.root.join("locked"), fs::Permissions::from_mode(mode)).unwrap()
+    };
+    set_mode(0);
+    // Root reads any folder, unless it gives that right up.
+    let as_user = match scratch.root.metadata().unwrap().uid() {
+        0 => "setpriv --bounding-set=-dac_override,-dac_read_search",
+        _ => "",
+    };
+    let output = scratch.shell(&format!("{as_user} ledgerscan fleet ."));
+    set_mode(0o755);
+    assert_has(&(output.out + &output.err), "locked");
+}
+
+#[test]
+fn the_output_replaces_no_file_of_any_project() {
+    let scratch = fleet(&[("a", &[1])]);
+    scratch.put("a/references/mcp-needs.csv", COLUMNS);
+    for file in ["a/references/mcp-needs.csv", "a/.agentteams/proposal-ledger.head", "kept/a.json"]
+    {
+        scratch.run(&format!("fleet . --checkpoints kept -o {file}"), 1);
+    }
+    scratch.run("fleet . --checkpoints kept", 0);
+}
+
+#[test]
+fn many_projects_fit_the_low_limit_of_open_files_on_a_mac() {
+    let scratch = fleet(&[("0", &[1])]);
+    (1..300).for_each(|name| {
+        copy_folder(&scratch.root.join("0"), &scratch.root.join(name.to_string()))
+    });
+    let output = scratch
+        .shell("ulimit -n 256; ledgerscan fleet . --threads 128 --state ../s --json")
+        .exits(0);
+    assert_eq!(output.json()["commands"][0]["count"], 300);
+}

@@ -1,0 +1,100 @@
+//! `--state`, and the ways in which resuming is known to go wrong.
+
+use std::fs;
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const RESUME: &str = "report --state ../state";
+
+/// Resumes, holds the figures to a full scan's, and gives the resumed report.
+#[track_caller]
+fn resumed(scratch: &Scratch, options: &str, code: i32) -> Value {
+    let report = scratch.json(&format!("{RESUME} {options}"), code);
+    let full = scratch.json(&format!("report {options}"), code);
+    for key in ["rows", "agents", "days", "findings", "incidents"] {
+        assert_eq!(report[key], full[key], "{key}");
+    }
+    report
+}
+
+#[test]
+fn only_new_rows_are_read_and_a_half_written_one_counts_once() {
+    let scratch = Scratch::team();
+    assert_eq!(resumed(&scratch, "", 0)["rows_not_reread"], 0);
+    scratch.append(&[run("x", 1), run("x", 2)]);
+    let whole = scratch.bytes(LEDGER);
+    scratch.put(LEDGER, &whole[..whole.len() - 30]);
+    resumed(&scratch, "", 1);
+    scratch.put(LEDGER, whole);
+    assert_eq!(resumed(&scratch, "", 0)["rows_not_reread"], 901);
+    assert_has(&scratch.run(RESUME, 0).out, "not read again");
+}
+
+#[test]
+fn a_replaced_ledger_that_outgrew_the_offset_is_scanned_in_full() {
+    let scratch = Scratch::with_rows(&vec![run("old", 1); 5]);
+    resumed(&scratch, "", 0);
+    scratch.fill(&vec![run("new", 1); 50]);
+    let report = resumed(&scratch, "", 0);
+    assert_eq!(report["rows_not_reread"], 0);
+    assert_has(&report["warnings"].to_string(), "replaced or rewritten");
+}
+
+#[test]
+fn a_state_that_is_damaged_or_made_otherwise_is_dropped() {
+    let scratch = Scratch::team();
+    resumed(&scratch, "", 0);
+    let state = scratch.bytes("../state");
+    let mut flipped = state.clone();
+    flipped[state.len() / 2] ^= 1;
+    for damaged in [&flipped, &state[..state.len() / 2], &state[..3], &[], &[0; 99]] {
+        scratch.put("../state", damaged);
+        assert_eq!(resumed(&scratch, "", 0)["rows_not_reread"], 0);
+    }
+    for options in ["--group-by shape", "--prefix-words 1", "--key-file sample.key"] {
+        scratch.put("../state", &state);
+        assert_eq!(resumed(&scratch, options, 0)["rows_not_reread"], 0, "{options}");
+    }
+}
+
+#[test]
+fn a_state_that_was_moved_serves_the_same_rows_and_no_others() {
+    let (scratch, copy, other) =
+        (Scratch::team(), Scratch::team(), Scratch::with_rows(&[run("x", 1)]));
+    resumed(&scratch, "", 0);
+    for (project, spared) in [(copy, 900), (other, 0)] {
+        project.put("../state", scratch.bytes("../state"));
+        assert_eq!(resumed(&project, "", 0)["rows_not_reread"], spared);
+    }
+}
+
+#[test]
+fn a_file_that_is_no_state_is_left_alone() {
+    let scratch = Scratch::team();
+    for name in [LEDGER, REGISTER, "brief.json"] {
+        let before = scratch.bytes(name);
+        assert_has(&scratch.shell(&format!("ledgerscan report --state {name}")).err, "refused");
+        assert_eq!(scratch.bytes(name), before);
+    }
+    scratch.run("report --state s --output s", 1);
+}
+
+#[test]
+fn scans_at_once_and_kills_leave_a_state_that_is_right() {
+    let scratch = Scratch::team();
+    for round in 0..12 {
+        scratch.append(&[run("x", round)]);
+        let spawn = |()| scratch.command(RESUME).stdout(Stdio::null()).spawn().unwrap();
+        let [mut killed, mut first, mut second] = [(); 3].map(spawn);
+        std::thread::sleep(std::time::Duration::from_millis(2 * round));
+        killed.kill().unwrap();
+        killed.wait().unwrap();
+        assert!(first.wait().unwrap().success() && second.wait().unwrap().success());
+        assert_eq!(resumed(&scratch, "", 0)["rows_not_reread"], json!(901 + round));
+    }
+    fs::remove_file(scratch.root.join(LEDGER)).unwrap();
+    resumed(&scratch, "", 1);
+}
