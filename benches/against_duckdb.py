@@ -16,10 +16,11 @@ import time
 import venv
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness import LEDGER, SCRATCH, TARGET, Sample, build, interleave, run, sample_project
+from harness import LEDGER, SCRATCH, TARGET, Command, Sample, build, interleave, run, sample_project
 from reshape import SHAPES, reshape
 
 THREADS = 2
@@ -31,7 +32,8 @@ LINKS = """
     from read_csv($path, columns = {line: 'text'}, delim = '\x02', quote = '', escape = '', auto_detect = false)
 """
 BROKEN_LINKS = """
-    select count(*) from (select prev, coalesce(lag(own) over (), '') as expected from link) where prev <> expected
+    select line from (select rowid + 1 as line, prev, coalesce(lag(own) over (), '') as expected from link)
+    where prev <> expected order by line
 """
 REPEATED_COMMANDS = """
     select agent, argv[1:3], count(*), coalesce(sum(duration_ms), 0), floor(median(duration_ms))::bigint,
@@ -41,6 +43,7 @@ REPEATED_COMMANDS = """
     where action in ('run-request', 'run-request-timeout') and argv is not null
     group by all having count(*) >= 2
 """
+TO_PARQUET = "copy (from read_ndjson($path)) to '{}' (compression zstd)"
 EXPORTED_TOTALS = """
     select agent, count(*), coalesce(sum(duration_ms), 0), count(*) filter (failed)
     from read_csv($path) where failed is not null group by agent
@@ -82,12 +85,22 @@ def require_equal(what: str, ours: object, theirs: object) -> None:
         sys.exit(f"{what} differ:\n  ledgerscan {ours!s:.400}\n  DuckDB     {theirs!s:.400}")
 
 
+def check_broken_links(binary: Path, ledger: Path) -> None:
+    """Both must find the same lines in a copy from which some were dropped."""
+    with ledger.open("rb") as lines, tempfile.NamedTemporaryFile() as copy:
+        copy.writelines(line for number, line in enumerate(islice(lines, 50_000)) if number % 997 != 5)
+        copy.flush()
+        printed = subprocess.run([binary, "verify", "--json", "--keyless", "--ledger", copy.name], stdout=subprocess.PIPE)
+        ours = [(finding["line"],) for finding in json.loads(printed.stdout)["findings"]]
+        require_equal("broken links", ours or "none", query([LINKS, BROKEN_LINKS], Path(copy.name)))
+
+
 def check_answers(binary: Path, project: Path) -> None:
     printed = subprocess.run([binary, "report", "--json", "--project", project], stdout=subprocess.PIPE, check=True)
     report = json.loads(printed.stdout)
     groups = [Group(name, command["prefix"], command["count"], command["total_ms"], command["median_ms"], command["failed"])
               for name, agent in report["agents"].items() for command in agent["commands"]]
-    require_equal("broken links", [(report["findings_total"],)], query([LINKS, BROKEN_LINKS], project / LEDGER))
+    check_broken_links(binary, project / LEDGER)
     require_equal("repeated commands", sorted(groups), sorted(map(Group._make, query([REPEATED_COMMANDS], project / LEDGER))))
 
     totals = [(name, agent["runs"]["count"], agent["runs"]["total_ms"], agent["runs"]["failed"])
@@ -96,7 +109,7 @@ def check_answers(binary: Path, project: Path) -> None:
         exported = Path(scratch, "rows.csv")
         run([binary, "export", "--project", project, "--output", exported])
         require_equal("the export's totals", sorted(totals), sorted(query([EXPORTED_TOTALS], exported)))
-    print(f"The answers agree: {report['rows']} rows, {len(groups)} repeated commands, and the CSV export's totals.")
+    print(f"The answers agree: {report['rows']} rows, {len(groups)} repeated commands, broken links, and the CSV export's totals.")
 
 
 def timed_queries(queries: list[str], ledger: Path) -> Sample:
@@ -128,8 +141,16 @@ def main() -> None:
         "DuckDB, chain and figures": partial(timed_queries, [LINKS, BROKEN_LINKS, REPEATED_COMMANDS], project / LEDGER),
         "DuckDB, figures only": partial(timed_queries, [REPEATED_COMMANDS], project / LEDGER),
     }
-    for name, timing in interleave(contestants, options.rounds).items():
-        print(f"{name:28}{timing.seconds:7.2f} s{timing.ratio:7.1f} times")
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    parquet = SCRATCH / "rows.parquet"
+    export: Command = [binary, "export", "--format", "parquet", "--threads", str(THREADS), "--project", project, "-o", parquet]
+    exporters: dict[str, Callable[[], Sample]] = {
+        "ledgerscan, to Parquet": partial(run, export),
+        "DuckDB, to Parquet": partial(timed_queries, [TO_PARQUET.format(parquet)], project / LEDGER),
+    }
+    for race in (contestants, exporters):
+        for name, timing in interleave(race, options.rounds).items():
+            print(f"{name:28}{timing.seconds:7.2f} s{timing.ratio:7.1f} times")
 
 
 if __name__ == "__main__":

@@ -2,15 +2,41 @@
 """Time `report` on awkward ledgers, inputs and options, beside the plain case. Needs gzip and zstd."""
 
 import argparse
+import os
+import platform
+import shutil
 import subprocess
+import sys
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from harness import LEDGER, SCRATCH, Command, Sample, build, interleave, print_table, run, sample_project
+from harness import HEAD, LEDGER, SCRATCH, Command, Sample, build, interleave, print_table, run, sample_project
 from reshape import SHAPES, reshape
 
 Contestants = dict[str, Callable[[], Sample]]
+
+BACKENDS = ("sha-ni", "avx2", "sha2", "portable") if platform.machine() == "x86_64" else ("sha2", "portable")
+
+
+def appended_row_by_row(source: Path, copy: Path) -> Path:
+    """As the runner writes it. The system then caches the file in small pages, which are slower to map."""
+    if not (copy / HEAD).exists():
+        (copy / LEDGER).parent.mkdir(parents=True)
+        with (source / LEDGER).open("rb") as lines, (copy / LEDGER).open("ab", buffering=0) as out:
+            for line in lines:
+                out.write(line)
+        shutil.copy(source / HEAD, copy / HEAD)
+    return copy
+
+
+def from_disk(job: Callable[[], Sample], ledger: Path) -> Sample:
+    """Only Linux can be told to forget a file."""
+    if sys.platform == "linux":
+        with ledger.open("rb") as file:
+            os.fsync(file.fileno())
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return job()
 
 
 def packed(project: Path, program: str) -> Path:
@@ -45,15 +71,21 @@ def contestants(release: Path, rows: int) -> Contestants:
         command: Command = [binary, *arguments, "--json", "--project", project, "--threads", str(threads)]
         return partial(run, command, exit_code, env)
 
+    cold = sample_project(binary, SCRATCH / f"cold-{rows}", rows)
     shaped = {name: reshape(plain, SCRATCH / f"{name}-{rows}", shape) for name, shape in SHAPES.items()}
     return {
         "report": job("report"),
         "one thread": job("report", threads=1),
+        "16 threads": job("report", threads=16),
+        "written row by row": job("report", project=appended_row_by_row(plain, SCRATCH / f"appended-{rows}")),
+        "cold cache": partial(from_disk, job("report", project=cold), cold / LEDGER),
+        "changes": job("changes"),
+        "log --failed": job("log", "--failed", "--agent", "prover"),
         "one thread, only hashing": partial(run, [release / "examples/stage", "hash", plain]),
         "keyed verify": job("verify", "--key-file", plain / "sample.key"),
         "audit of 200 citations": job("need", "audit", "--register", register_of_citations(binary, plain, rows)),
         **{f"by {how}": job("report", "--group-by", how) for how in ("allowlist", "shape")},
-        **{f"{name} forced": job("report", env={"LEDGERSCAN_BACKEND": name}) for name in ("avx2", "sha2", "portable")},
+        **{f"{name} forced": job("report", env={"LEDGERSCAN_BACKEND": name}) for name in BACKENDS},
         "--no-mmap": job("report", "--no-mmap"),
         **{program: job("report", "--ledger", packed(plain, program)) for program in ("gzip", "zstd")},
         **{f"{program} -t alone": partial(run, [program, "-tq", packed(plain, program)]) for program in ("gzip", "zstd")},
@@ -69,8 +101,10 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=7)
     options = parser.parse_args()
-    build("--example", "stage")
-    print_table(interleave(contestants(build(), options.rows), options.rounds))
+    release = build("--bin", "ledgerscan", "--example", "stage")
+    print_table(interleave(contestants(release, options.rows), options.rounds))
+    print("\nWork that is not shared among threads, and the speed-up that it allows on 16 cores at most:", flush=True)
+    subprocess.run([release / "examples/stage", "serial", SCRATCH / f"sample-{options.rows}"], check=True)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,6 +48,19 @@ def sample_project(binary: Path, folder: Path, rows: int) -> Path:
     return folder
 
 
+@contextmanager
+def withheld_rows(ledger: Path, count: int) -> Iterator[list[bytes]]:
+    """Take the last rows off a ledger, and then append them again."""
+    with ledger.open("r+b") as file:
+        file.seek(max(0, ledger.stat().st_size - 4096 * count))
+        rows = file.readlines()[-count:]
+        file.truncate(file.seek(-sum(map(len, rows)), os.SEEK_END))
+        try:
+            yield rows
+        finally:
+            file.writelines(rows)
+
+
 def run(command: Command, exit_code: int = 0, env: Mapping[str, str] | None = None) -> Sample:
     started = time.perf_counter()
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env={**os.environ, **(env or {})})
@@ -70,7 +84,7 @@ def interleave(contestants: Mapping[str, Callable[[], Sample]], rounds: int) -> 
 
 
 def summarize(own: list[Sample], baseline: list[Sample]) -> Timing:
-    ratios = [ours.seconds / theirs.seconds for ours, theirs in zip(own, baseline)]
+    ratios = [ours.seconds / theirs.seconds for ours, theirs in zip(own, baseline, strict=True)]
     seconds = statistics.median(sample.seconds for sample in own)
     return Timing(seconds, statistics.median(ratios), ratios, max(sample.peak_mib for sample in own))
 

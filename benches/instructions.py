@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 
 from against_revision import checkout
-from harness import ROOT, TARGET, Command, build, sample_project
+from harness import LEDGER, ROOT, TARGET, Command, build, sample_project, withheld_rows
 
 BASELINE = ROOT / "benches/instructions.json"
 ROWS = 40_000
@@ -44,7 +44,13 @@ def count_stages(source: Path, target: Path) -> dict[str, int]:
     with tempfile.TemporaryDirectory() as scratch:
         project = sample_project(binary, Path(scratch), ROWS)
         one_thread: Command = ["--project", project, "--threads", "1", "--json"]
+        state = project / "state"
+        with withheld_rows(project / LEDGER, 1000):
+            subprocess.run([binary, "report", "--state", state, *one_thread], stdout=subprocess.DEVNULL)
         return {
+            "resumed-report": count([binary, "report", "--state", state, *one_thread]),
+            "log": count([binary, "log", "--failed", *one_thread]),
+            "changes": count([binary, "changes", *one_thread]),
             "hashing": count([stage, "hash", project]),
             "scanning": count([stage, "scan", project]),
             "report": count([binary, "report", *one_thread]),
@@ -68,6 +74,7 @@ def main() -> int:
     parser.add_argument("--renew", action="store_true", help="write the counts as the new baseline")
     renew = parser.parse_args().renew
     if platform.machine() != "x86_64":
+        build()
         print("Skipped: the baseline counts x86-64 instructions.")
         return 0
     counts = count_stages(ROOT, TARGET)

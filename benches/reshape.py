@@ -85,7 +85,8 @@ def reshape(source: Path, destination: Path, shape: Shape) -> Path:
     (destination / "brief.json").write_bytes((source / "brief.json").read_bytes())
     count, last = 0, ""
     with (source / LEDGER).open("rb") as lines, (destination / LEDGER).open("wb") as out:
-        for count, line in enumerate(lines, 1):
+        for line in lines:
+            count += 1
             row = {**json.loads(line), "prev": last}
             del row["mac"]
             shape.change(row, rng)

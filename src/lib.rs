@@ -7,11 +7,13 @@
 //! | Job | Start at |
 //! |---|---|
 //! | Check the chain, signatures and checkpoints | [`verify`] |
-//! | Figures, comparisons and budgets | [`report`] |
-//! | Rows, one by one | [`export`], [`show`] |
+//! | Figures, regressions and budgets | [`report`] |
+//! | Rows, one by one | [`log`], [`export`], [`show`], or your own [`Fold`] |
+//! | Go on after damage | [`accept`] |
+//! | Many projects; one project as it grows | [`fleet`], [`watch`] |
 //! | Decide whether an agent needs an MCP server | [`need`] |
 //! | Bind MCP servers to a team | [`catalog`] |
-//! | Text, JSON, Markdown, CSV and HTML | [`render`] |
+//! | Text, JSON, Markdown, CSV, HTML and metrics | [`render`] |
 //!
 //! ```
 //! use ledgerscan::{Ledger, Project};
@@ -78,7 +80,11 @@ pub use sample::{Trouble, write_sample, write_sample_fleet, write_troubled_sampl
 /// The instructions that scans hash with: `avx512`, `sha-ni`, `avx2`, `neon`, `sha2` or `portable`.
 ///
 /// It is the fastest that the CPU has, unless the environment variable `LEDGERSCAN_BACKEND` names
-/// another. Naming one that the CPU lacks is an error, here and in every scan.
+/// another.
+///
+/// # Errors
+///
+/// If the variable names one that this CPU lacks. Every scan then fails too. `sha2` runs anywhere.
 pub fn hash_backend() -> Result<&'static str> {
     ledger::backend::Backend::chosen().map(|backend| backend.name())
 }

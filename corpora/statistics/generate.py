@@ -12,7 +12,10 @@ from scipy import stats
 def rank_case(rng: random.Random, m: int, n: int, shift: int) -> list[object]:
     """Small samples have no ties and are tested exactly. Large ones have many."""
     is_small = m * n <= 2500
-    draw = (lambda k: rng.sample(range(0, 2000, 2), k)) if is_small else (lambda k: rng.choices(range(0, 2000, 50), k=k))
+
+    def draw(count: int) -> list[int]:
+        return rng.sample(range(0, 2000, 2), count) if is_small else rng.choices(range(0, 2000, 50), k=count)
+
     first, second = sorted(draw(m)), sorted(value + shift + is_small for value in draw(n))
     result = stats.mannwhitneyu(second, first, method="exact" if is_small else "asymptotic")
     return [first, second, float(result.statistic), float(result.pvalue)]

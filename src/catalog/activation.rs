@@ -40,6 +40,10 @@ impl Expansion {
     ///
     /// Only a first-party server that needs no review and only reads is wired. Claude's file
     /// describes all valid servers, and wires none.
+    ///
+    /// # Errors
+    ///
+    /// If the framework is Goose and no agent is named.
     pub fn emit(&self, agent: Option<&str>) -> Result<Activation> {
         let format = match self.host {
             Host::Claude => "json",

@@ -116,6 +116,10 @@ fn scope_of(entry: &Entry, keys: &Keys) -> Vec<String> {
 impl Catalog {
     /// Adds the default servers, if MCP is on for `framework`, and those that the manifest opts in
     /// to.
+    ///
+    /// # Errors
+    ///
+    /// If the manifest names a server that the catalogue lacks.
     pub fn expand(&self, manifest: Manifest, framework: &str) -> Result<Expansion> {
         let choices = self.read_choices(&manifest.file)?;
         let mut expansion = Expansion { manifest, notices: Vec::new(), host: Host::of(framework) };

@@ -45,11 +45,19 @@ struct DeclaredServers {
 
 impl Manifest {
     /// Reads a manifest in UTF-8 or UTF-16, with or without a BOM.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or is no manifest.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         Self::from_file(JsonFile::read(path.as_ref(), Origin::Named)?)
     }
 
     /// Reads a manifest from its JSON text.
+    ///
+    /// # Errors
+    ///
+    /// If the text is no manifest.
     pub fn parse(json: &str) -> Result<Self> {
         Self::from_file(JsonFile::new(Path::new("the manifest"), json.to_owned()))
     }
@@ -105,6 +113,10 @@ impl Serialize for Manifest {
 
 impl Catalog {
     /// Builds the manifest of a team on disk for `framework`, with the PR agents if it wants them.
+    ///
+    /// # Errors
+    ///
+    /// If the team's brief or build log cannot be read, or is invalid.
     pub fn manifest_of(
         &self,
         team: &Team,

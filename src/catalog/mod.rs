@@ -62,6 +62,10 @@ impl Catalog {
 
     /// The entries in `folder`, each in a file named `SERVER_ID.json`. Hidden files are passed
     /// over.
+    ///
+    /// # Errors
+    ///
+    /// If the folder or an entry cannot be read, or an entry is invalid.
     pub fn load(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
         let listing = std::fs::read_dir(folder)
@@ -92,7 +96,11 @@ impl Catalog {
         self.servers.values()
     }
 
-    /// One entry. The error for an unknown id lists the known ones.
+    /// One entry.
+    ///
+    /// # Errors
+    ///
+    /// If the id is unknown. The message lists the known ones.
     pub fn entry(&self, id: &str) -> Result<&Entry> {
         self.servers.get(id).ok_or_else(|| {
             Error::not_found(format!("unknown server id {id:?}; {}", self.known_ids()))

@@ -46,7 +46,11 @@ pub(super) fn without_repeats<T: Clone + Eq + Hash>(items: impl IntoIterator<Ite
 }
 
 impl Catalog {
-    /// Reads the choices in a team's brief. Anything but lists of known ids is an error.
+    /// Reads the choices in a team's brief.
+    ///
+    /// # Errors
+    ///
+    /// If the brief cannot be read, or a choice is anything but a list of known ids.
     pub fn select(&self, team: &Team) -> Result<Selection> {
         self.select_from(&team.read_brief()?)
     }

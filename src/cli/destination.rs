@@ -50,6 +50,10 @@ impl Destination {
         self.is_named
     }
 
+    pub(super) fn is_stream(&self) -> bool {
+        self.file.is_stream()
+    }
+
     pub(super) fn is_terminal(&self) -> bool {
         !self.is_named && io::stdout().is_terminal()
     }

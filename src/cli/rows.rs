@@ -17,14 +17,14 @@ fn stream(
     ledger: Ledger,
     mut destination: Destination,
     job: impl FnOnce(&Ledger, &mut Destination) -> Result<Verdict>,
-) -> Result<Outcome> {
+) -> Result<Verdict> {
     // On a terminal, a bar would be drawn in among the rows.
     let ledger = if destination.is_terminal() { ledger } else { with_progress_bar(ledger) };
     let verdict = job(&ledger, &mut destination)?;
     drop(ledger);
     destination.finish_with("")?;
     console.note_verdict(&verdict);
-    Ok(Outcome::of(&verdict))
+    Ok(verdict)
 }
 
 fn show_format(console: &Console) -> ShowFormat {
@@ -83,7 +83,7 @@ impl Log {
         options.last = self.last.map(NonZeroU64::get);
         let ledger = self.input.quiet_ledger(&self.project.open()?)?;
         let mut shown = 0;
-        let outcome = stream(console, ledger, Destination::stdout()?, |ledger, output| {
+        let verdict = stream(console, ledger, Destination::stdout()?, |ledger, output| {
             let logged = ledgerscan::log(ledger, &options, show_format(console), output)?;
             shown = logged.shown;
             Ok(logged.verdict)
@@ -91,7 +91,7 @@ impl Log {
         if shown == 0 {
             console.note("No row matches.\n");
         }
-        Ok(outcome)
+        Ok(Outcome::of(&verdict))
     }
 }
 
@@ -114,6 +114,7 @@ impl Show {
         stream(console, ledger, Destination::stdout()?, |ledger, output| {
             ledgerscan::show(ledger, &self.lines, show_format(console), output)
         })
+        .map(|verdict| Outcome::of(&verdict))
     }
 }
 
@@ -151,7 +152,7 @@ pub(super) struct Export {
 impl Export {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let format = match self.format {
-            // Parquet is never printed for reading, so --json can only be about errors.
+            // Parquet is never printed for reading, so --json is about the verdict and errors.
             Some(Format::Parquet) => ExportFormat::Parquet,
             format
                 if chosen_format(format, console, Format::Jsonl, Format::Csv)? == Format::Csv =>
@@ -167,8 +168,14 @@ impl Export {
             return Err(usage("Parquet is not text; name a file with --output"));
         }
         destination.add_bom(self.bom, format == ExportFormat::Csv)?;
-        stream(console, ledger, destination, |ledger, output| {
+        let prints_verdict =
+            console.json && format == ExportFormat::Parquet && !destination.is_stream();
+        let verdict = stream(console, ledger, destination, |ledger, output| {
             ledgerscan::export(ledger, &self.filter.filter(), format, output)
-        })
+        })?;
+        if prints_verdict {
+            console.print(&ledgerscan::render::json(&verdict))?;
+        }
+        Ok(Outcome::of(&verdict))
     }
 }

@@ -49,6 +49,12 @@ pub fn hashes(input: &[u8]) {
 /// One job on a whole ledger against the plain twins.
 pub fn scan(input: &[u8]) {
     let [job, choice, chunk, left_broken, unanchored, text @ ..] = input else { return };
+    // The plain twins read neither archives nor a byte order mark, and no such file starts like this.
+    if !text.first().is_none_or(|first| b"{\n ".contains(first))
+        || text.windows(5).any(|bytes| bytes == b"ustar")
+    {
+        return;
+    }
     // A fuzzer cannot guess a hash, so the lines get their links and signatures here.
     let text = mend(text, |line| line >= 8 || left_broken >> line & 1 == 0);
     let head = head_for(&text[..text.len().saturating_sub(4 * usize::from(*unanchored))]);

@@ -49,6 +49,10 @@ impl Backend {
     }
 
     /// The back end that the environment forces, or else the fastest.
+    ///
+    /// # Errors
+    ///
+    /// If the forced one is unknown, or this CPU lacks it.
     pub fn chosen() -> Result<Self> {
         let available = Self::available();
         let Some(wanted) = std::env::var_os(BACKEND_VARIABLE).filter(|name| !name.is_empty())

@@ -62,7 +62,7 @@ impl FromStr for LineRange {
 
 impl fmt::Display for LineRange {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_open() {
+        if self.is_open() && self.first < self.last {
             return write!(formatter, "lines from {}", self.first);
         }
         formatter.write_str(&crate::base::text::line_range(self.first, self.last))

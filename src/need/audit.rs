@@ -209,6 +209,10 @@ impl Measured<'_> {
 
 impl Register {
     /// Recomputes every row's citations, in one scan. With no ledger at all, no citation holds.
+    ///
+    /// # Errors
+    ///
+    /// If the register is missing, or it or the ledger cannot be read.
     pub fn audit(&self, ledger: &Ledger) -> Result<Audit> {
         let file = self.read()?;
         let case_set = CaseSet::new(&file.sheet.rows, None);

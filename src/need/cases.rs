@@ -90,6 +90,10 @@ impl Register {
     }
 
     /// All rows, closed ones too.
+    ///
+    /// # Errors
+    ///
+    /// If the register is missing or cannot be read.
     pub fn list(&self) -> Result<Listing> {
         let mut file = self.read()?;
         let strangers = self.not_on_roster(
@@ -104,6 +108,10 @@ impl Register {
     }
 
     /// Records an agent's gap note: in the open row of that agent and capability, or in a new row.
+    ///
+    /// # Errors
+    ///
+    /// If an argument is empty, or the register cannot be read whole or saved.
     pub fn note(&self, agent: &str, capability: &str, text: &str) -> Result<Change> {
         let wanted = as_key(capability);
         let (agent, capability) =
@@ -136,6 +144,10 @@ impl Register {
     }
 
     /// Moves a row along. The row always stays in the register.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such row, the protocol forbids the change, or the register cannot be saved.
     pub fn set(&self, id: &str, change: &StatusChange) -> Result<Change> {
         let file = self.read_locked()?;
         let index = find_row(&file, id)?;

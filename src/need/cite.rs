@@ -136,7 +136,11 @@ fn find_runs(pass: &mut Pass, agent: &str, words: &[String], window: &Filter) ->
 
 impl Register {
     /// Measures the runs of the row's agent whose command starts with `words`, adds the citation
-    /// to the row, and labels it verified. It is an error if no run passes `window`.
+    /// to the row, and labels it verified.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such row, no run passes `window`, or a file cannot be read or saved.
     pub fn cite(
         &self,
         ledger: &Ledger,

@@ -32,12 +32,20 @@ pub struct Decided {
 
 impl Register {
     /// Measures a row's citations again and applies the [`rule`]. Nothing is written.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such row, the rule lacks an answer, or a file cannot be read.
     pub fn decide(&self, ledger: &Ledger, id: &str, answers: &Answers) -> Result<Decided> {
         let file = self.read()?;
         decide_row(&file, find_row(&file, id)?, ledger, answers)
     }
 
     /// [`Self::decide`], and stores `decision`, `status`, `kind` and `tools`.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::decide`], and if the register cannot be saved.
     pub fn decide_and_save(&self, ledger: &Ledger, id: &str, answers: &Answers) -> Result<Decided> {
         let before = self.read()?;
         before.sheet.require_whole(before.path())?;

@@ -80,8 +80,11 @@ pub struct Seeding {
     text: String,
 }
 
-/// The rows that [`Register::init`] would write. It is an error unless the team is under the
-/// write policy `orchestrator-only`.
+/// The rows that [`Register::init`] would write.
+///
+/// # Errors
+///
+/// If the team's files cannot be read, or its write policy is not `orchestrator-only`.
 pub fn seed_rows(register: &Register, team: &Team) -> Result<Seeding> {
     let brief = team.read_brief()?;
     let mut warnings = Vec::from_iter(team.brief_warning());
@@ -178,6 +181,10 @@ fn path_of(register: &Register, roster: &Roster) -> Result<PathBuf> {
 impl Register {
     /// Creates the register with its [`seed_rows`], and the procedure beside it as
     /// `mcp-need.reference.md`. A file that exists is left as it is.
+    ///
+    /// # Errors
+    ///
+    /// As [`seed_rows`], and if a file cannot be written.
     pub fn init(&self, team: &Team) -> Result<Seeding> {
         let mut seeding = seed_rows(self, team)?;
         refuse_runner_folder(Some(&self.project), &seeding.register)?;

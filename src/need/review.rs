@@ -110,11 +110,19 @@ impl Grant {
 
 impl Register {
     /// Sets the register beside the ledger's recent rows, in one scan. It decides nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the register is missing, or it or the ledger cannot be read.
     pub fn review(&self, ledger: &Ledger, options: &ReviewOptions) -> Result<Review> {
         self.review_grouped(ledger, options, &Grouping::Prefix)
     }
 
     /// [`Self::review`], with the commands that have no row grouped in another way.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::review`], and if an allowlist cannot be read.
     pub fn review_grouped(
         &self,
         ledger: &Ledger,

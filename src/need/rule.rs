@@ -34,6 +34,10 @@ pub(super) fn rules_out_a_server(decision: &str) -> bool {
 /// assert_eq!((ruling.decision, ruling.question), (Decision::UseRunnerPath, Some(Question::Q3)));
 /// # Ok::<(), ledgerscan::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// If the rule reaches a question that `answers` leaves open, or an answer is invalid.
 pub fn rule(agent: &str, cost_ms: Option<u128>, answers: &Answers) -> Result<Ruling> {
     walk_questions(agent, cost_ms, answers).map_err(|error| {
         let message = error.to_string();

@@ -144,6 +144,11 @@ impl OutputFile {
         Ok(Self { destination: Destination::Stream(Blocking(handle.into())), path })
     }
 
+    /// Whether this is a pipe, a device or an open stream, and no file of its own.
+    pub fn is_stream(&self) -> bool {
+        matches!(self.destination, Destination::Stream(_))
+    }
+
     /// Puts the file in place. Without this call nothing changes.
     ///
     /// # Errors

@@ -40,6 +40,10 @@ pub struct Project {
 
 impl Project {
     /// The project at `folder`, which must exist and may be reached through a link.
+    ///
+    /// # Errors
+    ///
+    /// If it does not exist, or is no folder.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
         let root =

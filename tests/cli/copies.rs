@@ -124,6 +124,10 @@ fn the_line_limit_is_exact_and_the_scan_goes_on() {
 }
 
 #[test]
+#[cfg_attr(
+    not(all(target_os = "linux", target_arch = "x86_64")),
+    ignore = "the cap is not enforced on macOS, and an emulator breaks it"
+)]
 fn a_small_archive_of_one_endless_line_ends_under_a_memory_cap() {
     let scratch = Scratch::new();
     let terabyte = zstd(&vec![b'x'; 64 << 20]).repeat(16 << 10);
@@ -138,6 +142,10 @@ fn a_small_archive_of_one_endless_line_ends_under_a_memory_cap() {
 }
 
 #[test]
+#[cfg_attr(
+    not(all(target_os = "linux", target_arch = "x86_64")),
+    ignore = "the cap is not enforced on macOS, and an emulator breaks it"
+)]
 fn ten_million_broken_rows_fit_a_small_memory_cap() {
     let scratch = Scratch::new();
     scratch.put("copy", "\nx\n".repeat(5_000_000));

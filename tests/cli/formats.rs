@@ -157,3 +157,11 @@ fn show_prints_strict_json_for_any_line() {
     assert_eq!(scratch.run("show 1-2 --json --ledger copy", 1).out, expected);
     assert_eq!(scratch.json("show 1,3 --ledger copy", 2)["error"]["kind"], "not_found");
 }
+
+#[test]
+fn parquet_in_a_file_leaves_room_for_the_verdict_as_json() {
+    let scratch = Scratch::team();
+    assert_eq!(scratch.json("export --format parquet -o rows", 0)["rows"], 900);
+    scratch.shell("ledgerscan export --format parquet --json -o /dev/stdout > piped").exits(0);
+    assert_eq!(scratch.bytes("piped"), scratch.bytes("rows"));
+}

@@ -9,7 +9,11 @@ use ledgerscan::internals::{KEY, appended, head_for, mend};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_ledgerscan");
+/// Under emulation, a script stands in for the binary.
+pub const BINARY: &str = match option_env!("LEDGERSCAN_UNDER_TEST") {
+    Some(script) => script,
+    None => env!("CARGO_BIN_EXE_ledgerscan"),
+};
 pub const LEDGER: &str = ".agentteams/proposal-ledger.jsonl";
 pub const HEAD: &str = ".agentteams/proposal-ledger.head";
 pub const REGISTER: &str = "references/mcp-needs.csv";

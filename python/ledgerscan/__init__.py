@@ -1,0 +1,80 @@
+"""Verify an agentteams ledger, and report what each agent repeated, what it cost and what failed.
+
+Each function runs the `ledgerscan` command, and gives its JSON as a dictionary. Keywords are its flags:
+`group_by="shape"` is `--group-by shape`, `True` gives a flag alone, and a list repeats it. A `datetime`
+without a zone is UTC, and a `timedelta` is an age.
+
+A finding or a breach is a result, so look at `ok` or `findings`. `Error` means that the job could not be done.
+"""
+
+import os
+import tempfile
+import warnings
+from typing import TYPE_CHECKING, cast
+
+from . import results
+from ._command import Error, Option, StrPath, find_binary, run
+
+if TYPE_CHECKING:
+    import pyarrow
+
+__all__ = ["Error", "LedgerWarning", "changes", "check", "compare", "find_binary", "fleet", "report", "results", "rows", "verify"]
+
+
+class LedgerWarning(UserWarning):
+    """What a table of rows has no room for: findings, accepted findings and warnings."""
+
+
+def report(project: StrPath = ".", **options: Option) -> results.Report:
+    """Check the chain, and give each agent's figures. Readable rows count even if there are `findings`."""
+    return cast(results.Report, run("report", {"project": project, **options}))
+
+
+def verify(project: StrPath = ".", **options: Option) -> results.Verification:
+    """Check the chain and the head, the signatures if a key is found, and the checkpoints in `against`."""
+    return cast(results.Verification, run("verify", {"project": project, **options}))
+
+
+def compare(project: StrPath = ".", **options: Option) -> results.Comparison:
+    """Find what changed since the point `at`, or beside the project or ledger `baseline`."""
+    return cast(results.Comparison, run("compare", {"project": project, **options}))
+
+
+def changes(project: StrPath = ".", **options: Option) -> results.ChangeHistory:
+    """Find what got worse or better, and on which day."""
+    return cast(results.ChangeHistory, run("changes", {"project": project, **options}))
+
+
+def check(project: StrPath = ".", **options: Option) -> results.BudgetCheck:
+    """Hold the figures to budgets such as `max_p95_ms`. `ok` is false if there are `breaches` or `findings`."""
+    return cast(results.BudgetCheck, run("check", {"project": project, **options}))
+
+
+def fleet(*folders: StrPath | list[StrPath], **options: Option) -> results.Fleet:
+    """Check every project under these folders, or under the current one."""
+    paths = [os.fspath(path) for given in folders or ["."] for path in (given if isinstance(given, list) else [given])]
+    return cast(results.Fleet, run("fleet", options, "--", *paths))
+
+
+def rows(project: StrPath = ".", **filters: Option) -> "pyarrow.Table":
+    """Give a record for each readable row, as `export` does. Findings come as a `LedgerWarning`.
+
+    It needs the extra `ledgerscan[pyarrow]`.
+    """
+    try:
+        import pyarrow.parquet
+    except ImportError as missing:
+        raise ImportError("ledgerscan.rows needs pyarrow: pip install 'ledgerscan[pyarrow]'") from missing
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "rows.parquet")
+        verdict: results.Verdict = run("export", {"project": project, **filters}, "--format=parquet", f"--output={path}")
+        table = pyarrow.parquet.read_table(path)
+    notes = []
+    if verdict["findings_total"]:
+        notes.append(f"The ledger is not consistent. Findings: {verdict['findings_total']}. {verdict['chain_problems'][0]}")
+    if verdict["accepted"]:
+        notes.append(f"Accepted findings: {len(verdict['accepted'])}.")
+    for note in notes + verdict["warnings"]:
+        warnings.warn(note, LedgerWarning, stacklevel=2)
+    return table

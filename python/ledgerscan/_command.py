@@ -1,0 +1,82 @@
+"""Finds the `ledgerscan` command that came with this package, and runs it."""
+
+import json
+import os
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, timedelta
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+StrPath = str | os.PathLike[str]
+Value = StrPath | int | float | date | timedelta
+Option = Value | bool | Sequence[Value] | None
+
+# These would take the JSON away from standard output.
+RESERVED = {"format", "help", "json", "output"}
+NOT_DONE = 2
+
+
+class Error(Exception):
+    """The job could not be done.
+
+    `kind` is `usage`, `io`, `not_found`, `refused` or `invalid`. When only some projects of a fleet
+    could not be read, `result` has the whole fleet.
+    """
+
+    def __init__(self, message: str, kind: str = "io", result: Any = None) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.result = result
+
+
+@cache
+def find_binary() -> Path:
+    """The path of the command. Another `ledgerscan` on the PATH may be another version, and is never used."""
+    site = Path(__file__).parent.parent
+    recorded = [Path(str(file.locate())) for package in metadata.distributions(name="ledgerscan", path=[str(site)])
+                for file in package.files or [] if file.name == "ledgerscan"]
+    # `pip install --target` puts it in bin/, and records another place.
+    for path in [site / "bin/ledgerscan", *recorded]:
+        if path.is_file():
+            return path.resolve()
+    raise Error(f"the ledgerscan command was not installed with {site / 'ledgerscan'}; install the package again", "not_found")
+
+
+def spell(value: Value) -> str:
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds():.0f}s"
+    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def flags(options: Mapping[str, Option]) -> Iterator[str]:
+    for name, option in options.items():
+        flag = "--" + name.replace("_", "-")
+        if name in RESERVED:
+            raise Error(f"{name}= is not available from Python; run the command for that", "usage")
+        if option is True:
+            yield flag
+        elif isinstance(option, Value) and option is not False:
+            # Joined by `=`, a value may start with a dash.
+            yield f"{flag}={spell(option)}"
+        elif option is not None and option is not False:
+            yield from (f"{flag}={spell(value)}" for value in option)
+
+
+def run(command: str, options: Mapping[str, Option], *arguments: str) -> Any:
+    """Give the command's JSON. If this call is interrupted, `subprocess.run` kills the scan."""
+    done = subprocess.run([find_binary(), command, "--json", *flags(options), *arguments], capture_output=True)
+    try:
+        result = json.loads(done.stdout)
+    except ValueError:
+        raise Error(f"ledgerscan ended with status {done.returncode}: {done.stderr.decode(errors='replace')}") from None
+    if "error" in result:
+        raise Error(result["error"]["message"], result["error"]["kind"])
+    if done.returncode == NOT_DONE:
+        failed = next(project for project in result["projects"] if project["error"])
+        raise Error(f"{failed['name']}: {failed['error']['message']}", failed["error"]["kind"], result)
+    return result

@@ -1,0 +1,254 @@
+"""The types of the command's JSON. The manual's page on formats says what each key means."""
+
+from typing import Any, Literal, TypedDict
+
+
+class Finding(TypedDict):
+    kind: str
+    line: int | None
+    cause: str | None
+
+
+class AcceptedFinding(Finding):
+    reason: str
+    date: str
+
+
+class Verdict(TypedDict):
+    schema_version: int
+    ledger: str | None
+    rows: int
+    unreadable_rows: int
+    last_hash: str | None
+    head_checked: bool
+    signatures_verified: bool
+    key_source: str | None
+    findings: list[Finding]
+    findings_total: int
+    accepted: list[AcceptedFinding]
+    in_doubt: list[dict[str, Any]]
+    not_in_doubt: list[dict[str, Any]]
+    rows_not_reread: int
+    chain_problems: list[str]
+    warnings: list[str]
+
+
+class Verification(Verdict):
+    ok: bool
+
+
+class Period(TypedDict):
+    first: str | None
+    last: str | None
+
+
+class Day(TypedDict):
+    day: str
+    runs: int
+    total_ms: int
+    failed: int
+    refused: int
+
+
+class Failures(TypedDict):
+    exit: int
+    timeout: int
+    undeclared_writes: int
+    survivors: int
+
+
+class RunTotals(TypedDict):
+    count: int
+    total_ms: int
+    failed: int
+
+
+class Group(RunTotals):
+    prefix: list[str]
+    entry: int | None
+    median_ms: int | None
+    p95_ms: int | None
+    max_ms: int | None
+    failures: Failures
+    untimed: int
+
+
+class Command(Group):
+    first_line: int
+    last_line: int
+
+
+class Writes(TypedDict):
+    count: int
+    bytes_total: int
+    bytes_median: int | None
+
+
+class Gate(RunTotals):
+    gate: str
+    median_ms: int | None
+
+
+class RefusedCommand(TypedDict):
+    prefix: list[str]
+    count: int
+
+
+class Refusal(TypedDict):
+    action: str
+    count: int
+    reason: str | None
+    line: int
+
+
+class OpenCases(TypedDict):
+    verified: list[dict[str, str]]
+    unverified: list[dict[str, str]]
+
+
+class Agent(TypedDict):
+    commands: list[Command]
+    runs: RunTotals
+    unfinished: int
+    refused: int
+    proposals: Writes
+    writes: dict[str, Writes]
+    gates: list[Gate]
+    refused_commands: list[RefusedCommand]
+    refusals: list[Refusal]
+    register: OpenCases
+
+
+class Incident(TypedDict):
+    line: int
+    time: str | None
+    agent: str
+    argv: list[str]
+    undeclared_writes: list[Any]
+    survivors_killed: bool
+
+
+class Incidents(TypedDict):
+    count: int
+    latest: list[Incident]
+
+
+class Change(TypedDict):
+    subject: Literal["command", "gate", "refusals"]
+    agent: str | None
+    name: list[str]
+    figure: Literal["duration_ms", "failure_rate", "share"]
+    quantile: float | None
+    before: float
+    after: float
+    worse: bool
+    p_value: float
+    cost_ms: int
+
+
+class DatedChange(Change):
+    time: str
+    line: int
+    undone: bool
+
+
+class _WithChanges(TypedDict, total=False):
+    """Present with `changes=True`."""
+
+    changes: list[DatedChange]
+    commands_tested: int
+    commands_with_too_few_runs: int
+
+
+class Report(Verdict, _WithChanges):
+    register: str | None
+    group_by: str
+    period: Period
+    days: list[Day]
+    agents: dict[str, Agent]
+    incidents: Incidents
+
+
+class ChangeHistory(Verification):
+    group_by: str
+    period: Period
+    changes: list[DatedChange]
+    commands_tested: int
+    commands_with_too_few_runs: int
+
+
+class Breach(TypedDict):
+    agent: str | None
+    prefix: list[str] | None
+    figure: str
+    value: float
+    limit: float
+
+
+class BudgetCheck(Verification):
+    commands_checked: int
+    breaches: list[Breach]
+
+
+class CommandComparison(TypedDict):
+    prefix: list[str]
+    entry: int | None
+    before: Command | None
+    after: Command | None
+
+
+class AgentComparison(TypedDict):
+    commands: list[CommandComparison]
+
+
+class Comparison(Verification):
+    at: str | None
+    baseline: Verdict | None
+    group_by: str
+    changes: list[Change]
+    commands_tested: int
+    commands_with_too_few_runs: int
+    totals: dict[Literal["before", "after"], RunTotals]
+    agents: dict[str, AgentComparison]
+    breaches: list[Breach]
+
+
+class Activity(TypedDict):
+    runs: int
+    total_ms: int
+    failed: int
+    refused: int
+    incidents: int
+
+
+class FleetTotals(Activity):
+    projects: int
+    rows: int
+
+
+class ProjectError(TypedDict):
+    kind: str
+    message: str
+
+
+class FleetProject(Verdict, Activity, _WithChanges):
+    name: str
+    status: Literal["error", "finding", "silent", "ok"]
+    error: ProjectError | None
+    last_time: str | None
+    open_needs: int
+    checkpoint: Literal["matched", "new", "failed"] | None
+
+
+class FleetCommand(Group):
+    projects: int
+
+
+class Fleet(TypedDict):
+    schema_version: int
+    ok: bool
+    group_by: str
+    projects: list[FleetProject]
+    totals: FleetTotals
+    commands: list[FleetCommand]
+    warnings: list[str]

@@ -1,0 +1,125 @@
+import os
+import re
+import signal
+import subprocess
+import sys
+import types
+import typing
+from datetime import date, datetime, timedelta, timezone
+from pathlib import Path
+
+import pytest
+
+import ledgerscan
+
+ROOT = Path(__file__).resolve().parents[2]
+TEAM = ROOT / "corpora/team"
+TORN = ROOT / "corpora/damaged/torn.jsonl"
+
+
+def command(*arguments):
+    return subprocess.run([sys.executable, "-m", "ledgerscan", *arguments], capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def teams(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("teams")
+    assert command("sample", folder, "--fleet").returncode == 0
+    return folder
+
+
+def fits(value, hint):
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if typing.is_typeddict(hint):
+        hints = typing.get_type_hints(hint)
+        assert hint.__required_keys__ <= value.keys() <= hints.keys(), hint
+        for key in value:
+            assert fits(value[key], hints[key]), (hint, key, value[key])
+        return True
+    if origin in (typing.Union, types.UnionType):
+        return type(None) in arguments if value is None else fits(value, arguments[0])
+    if origin is typing.Literal:
+        return value in arguments
+    if origin is list:
+        return type(value) is list and all(fits(item, arguments[0]) for item in value)
+    if origin is dict:
+        return all(fits(key, arguments[0]) and fits(item, arguments[1]) for key, item in value.items())
+    return hint is typing.Any or type(value) is hint or (hint, type(value)) == (float, int)
+
+
+@pytest.mark.parametrize(("function", "folder", "options"), [
+    (ledgerscan.report, "billing", {}),
+    (ledgerscan.report, "research/proofs", {"changes": True}),
+    (ledgerscan.verify, "wiki", {}),
+    (ledgerscan.changes, "research/proofs", {}),
+    (ledgerscan.compare, "research/proofs", {"at": "line:3000", "max_slowdown": 1}),
+    (ledgerscan.compare, "research/proofs", {"baseline": TEAM}),
+    (ledgerscan.check, "shop", {"max_p95_ms": 1, "max_incidents": 0, "max_failure_rate": 0.5}),
+    (ledgerscan.fleet, ".", {"changes": True}),
+])
+def test_results_have_their_declared_types(teams, function, folder, options):
+    assert fits(function(teams / folder, **options), typing.get_type_hints(function)["return"])
+
+
+def test_keywords_become_flags():
+    report = ledgerscan.report(TEAM, agent=["prover", "analyst"], since=date(2026, 10, 10), no_mmap=True, lines=None,
+                               until=datetime(2026, 10, 12, 2, tzinfo=timezone(timedelta(hours=2))), require_key=False)
+    assert list(report["agents"]) == ["analyst", "prover"]
+    assert [day["day"] for day in report["days"]] == ["2026-10-10", "2026-10-11"]
+    assert ledgerscan.report(TEAM, until=timedelta(weeks=2000), agent="--odd")["days"] == []
+    assert ledgerscan.check(TEAM, max_incidents=0)["ok"] is False
+
+
+def test_a_finding_is_a_result():
+    assert ledgerscan.verify(TEAM, key_file=TEAM / "sample.key")["signatures_verified"]
+    assert ledgerscan.verify(ledger=TORN, keyless=True)["findings"][0]["cause"] == "torn"
+    assert command("verify", "--ledger", TORN).returncode == 1
+
+
+@pytest.mark.parametrize("function", [ledgerscan.report, ledgerscan.rows])
+@pytest.mark.parametrize(("options", "kind"), [({"project": "nowhere"}, "not_found"), ({"colour": 1}, "usage"), ({"output": "x"}, "usage")])
+def test_a_job_that_cannot_be_done_raises(function, options, kind):
+    with pytest.raises(ledgerscan.Error) as raised:
+        function(**options)
+    assert raised.value.kind == kind
+
+
+def test_a_fleet_with_an_unreadable_project_raises_and_keeps_the_others(tmp_path):
+    command("sample", tmp_path / "sound", "--rows", "10")
+    (tmp_path / "odd/.agentteams/proposal-ledger.jsonl").mkdir(parents=True)
+    with pytest.raises(ledgerscan.Error, match="^odd: ") as raised:
+        ledgerscan.fleet(tmp_path)
+    assert [project["status"] for project in raised.value.result["projects"]] == ["error", "ok"]
+
+
+def test_rows_add_up_to_the_report_and_warn_of_findings():
+    runs = ledgerscan.rows(TEAM, agent="prover").to_pandas().dropna(subset="failed")
+    totals = {"count": len(runs), "total_ms": runs.duration_ms.sum(), "failed": runs.failed.sum()}
+    assert totals == ledgerscan.report(TEAM)["agents"]["prover"]["runs"]
+    with pytest.warns(ledgerscan.LedgerWarning) as caught:
+        assert ledgerscan.rows(ledger=TORN).num_rows > 0
+    assert "not consistent" in str(caught[0].message)
+
+
+def test_an_interrupt_stops_the_scan(tmp_path):
+    os.mkfifo(tmp_path / "endless")
+    script = "import ledgerscan, signal; signal.signal(2, signal.default_int_handler); ledgerscan.report(ledger='endless')"
+    python = subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, stderr=subprocess.PIPE)
+    with open(tmp_path / "endless", "wb", buffering=0) as pipe:
+        pipe.write(b"{}\n" * 100_000)
+        python.send_signal(signal.SIGINT)
+        assert b"KeyboardInterrupt" in python.communicate(timeout=60)[1]
+        with pytest.raises(BrokenPipeError):
+            pipe.writelines(b"{}\n" * 100_000 for _ in range(1000))
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_documented_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    command("sample", "demo", "--rows", "5000", "--regression")
+    cells = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    names = {}
+    exec("\n".join(cells), names)
+    assert names["report"]["rows"] == 5000
+    assert page == "README.md" or (tmp_path / "cost.png").stat().st_size > 1000
