@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, timedelta
 from functools import cache
 from importlib import metadata
@@ -12,7 +12,7 @@ from typing import Any
 
 StrPath = str | os.PathLike[str]
 Value = StrPath | int | float | date | timedelta
-Option = Value | bool | Sequence[Value] | None
+Option = Value | bool | Iterable[Value] | None
 
 # These would take the JSON away from standard output.
 RESERVED = {"format", "help", "json", "output"}
@@ -60,11 +60,10 @@ def flags(options: Mapping[str, Option]) -> Iterator[str]:
             raise Error(f"{name}= is not available from Python; run the command for that", "usage")
         if option is True:
             yield flag
-        elif isinstance(option, Value) and option is not False:
-            # Joined by `=`, a value may start with a dash.
-            yield f"{flag}={spell(option)}"
         elif option is not None and option is not False:
-            yield from (f"{flag}={spell(value)}" for value in option)
+            values = option if isinstance(option, Iterable) and not isinstance(option, str) else [option]
+            # Joined by `=`, a value may start with a dash.
+            yield from (f"{flag}={spell(value)}" for value in values)
 
 
 def run(command: str, options: Mapping[str, Option], *arguments: str) -> Any:

@@ -14,6 +14,13 @@ class AcceptedFinding(Finding):
     date: str
 
 
+class Stretch(TypedDict):
+    first_line: int
+    last_line: int
+    first_time: str | None
+    last_time: str | None
+
+
 class Verdict(TypedDict):
     schema_version: int
     ledger: str | None
@@ -26,8 +33,8 @@ class Verdict(TypedDict):
     findings: list[Finding]
     findings_total: int
     accepted: list[AcceptedFinding]
-    in_doubt: list[dict[str, Any]]
-    not_in_doubt: list[dict[str, Any]]
+    in_doubt: Stretch | None
+    not_in_doubt: list[Stretch]
     rows_not_reread: int
     chain_problems: list[str]
     warnings: list[str]
@@ -201,9 +208,12 @@ class AgentComparison(TypedDict):
     commands: list[CommandComparison]
 
 
-class Comparison(Verification):
+class _WithBaseline(TypedDict, total=False):
+    baseline: Verdict
+
+
+class Comparison(Verification, _WithBaseline):
     at: str | None
-    baseline: Verdict | None
     group_by: str
     changes: list[Change]
     commands_tested: int

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use super::figures::FleetCommand;
 use crate::base::byte_map::ByteMap;
+use crate::report::Settings;
 use crate::report::tally::{CommandTally, Merge, Tally};
-use crate::report::{CommandFigures, Settings};
 
 struct Shared {
     runs: CommandTally,
@@ -49,36 +49,21 @@ impl SharedCommands {
             .iter_mut()
             .filter(|(_, shared)| shared.runs.count >= settings.options.min_repeats.get())
         {
-            let CommandFigures {
-                prefix,
-                entry,
-                count,
-                total_ms,
-                median_ms,
-                p95_ms,
-                max_ms,
-                failed,
-                failures,
-                untimed,
-                ..
-            } = shared.runs.figures(settings.grouping.name_of(b"", key));
-            let projects = shared.projects;
-            commands.push((
-                key,
-                FleetCommand {
-                    prefix,
-                    entry,
-                    projects,
-                    count,
-                    total_ms,
-                    median_ms,
-                    p95_ms,
-                    max_ms,
-                    failed,
-                    failures,
-                    untimed,
-                },
-            ));
+            let figures = shared.runs.figures(settings.grouping.name_of(b"", key));
+            let command = FleetCommand {
+                prefix: figures.prefix,
+                entry: figures.entry,
+                projects: shared.projects,
+                count: figures.count,
+                total_ms: figures.total_ms,
+                median_ms: figures.median_ms,
+                p95_ms: figures.p95_ms,
+                max_ms: figures.max_ms,
+                failed: figures.failed,
+                failures: figures.failures,
+                untimed: figures.untimed,
+            };
+            commands.push((key, command));
         }
         commands.sort_unstable_by_key(|(key, command)| {
             (Reverse((command.total_ms, command.count)), *key)

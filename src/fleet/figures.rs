@@ -44,10 +44,10 @@ impl Fleet {
     ///
     /// If writing `output` would harm one of those.
     pub fn check_output(&self, output: &Path) -> Result<()> {
+        Project::without_files().check_output(output, &self.kept_files)?;
         if !output.exists() {
             return Ok(());
         }
-        Project::without_files().check_output(output, &self.kept_files)?;
         let mut projects = self.roots.iter().filter_map(|root| Project::open(root).ok());
         projects.try_for_each(|project| project.check_output(output, &[]))
     }

@@ -106,6 +106,13 @@ pub fn assert_rows_agree(backend: Backend, text: &[u8]) {
         (Index::default(), RowReader::new(backend.classifier), RowClock::default());
     let source = index.build(backend.classifier, text);
     assert_eq!(source.lines().map(|line| &text[line]).collect::<Vec<_>>(), lines);
+    let mut next_stop = text.len();
+    for (at, byte) in text.iter().enumerate().rev() {
+        if matches!(byte, b'"' | b'\\' | ..b' ' | 0x7f..) {
+            next_stop = at;
+        }
+        assert_eq!(source.next_stop(at), next_stop, "from {at} in {}", text.escape_ascii());
+    }
     let rows: Vec<_> = lines
         .iter()
         .map(|line| parse_object(line).map(|row| (canonical(&row), signed_text(&row), row)))

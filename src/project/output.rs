@@ -92,9 +92,13 @@ impl Project {
     /// With [`crate::ErrorKind::Refused`] if it would.
     pub fn check_output(&self, output: &Path, inputs: &[PathBuf]) -> Result<()> {
         refuse_runner_folder(Some(self), output)?;
-        let Some(own) = identity_of(output) else { return Ok(()) };
-        let is_among = |paths: &[PathBuf]| paths.iter().any(|path| identity_of(path) == Some(own));
-        if is_among(inputs) {
+        let own = identity_of(output);
+        let is_among =
+            |paths: &[PathBuf]| own.is_some() && paths.iter().any(|path| identity_of(path) == own);
+        // A state that is yet to be made has only its name.
+        let is_future_input =
+            !output.exists() && inputs.iter().any(|input| resolve(input) == resolve(output));
+        if is_among(inputs) || is_future_input {
             return Err(Error::refused(output, "this command reads that file; choose another"));
         }
         if is_among(&self.own_files()) {

@@ -116,6 +116,7 @@ pub struct Comparison {
     #[serde(flatten)]
     pub found: ChangeList,
     /// All runs before and after, one-offs included.
+    #[serde(serialize_with = "serialize_sides")]
     pub totals: [RunTotals; 2],
     /// Where "after" begins.
     pub at: SplitPoint,
@@ -125,6 +126,13 @@ pub struct Comparison {
     pub agents: BTreeMap<String, AgentComparison>,
     /// The commands that slowed down by more than the limit.
     pub breaches: Vec<Breach>,
+}
+
+fn serialize_sides<S: serde::Serializer>(
+    sides: &[RunTotals; 2],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(["before", "after"].into_iter().zip(sides))
 }
 
 /// One agent's commands, with the larger total time of both sides first.

@@ -36,7 +36,7 @@ fn the_commands_in_the_docs_run_and_print_what_is_shown() {
     let pages = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
     let mut ran = 0;
     let pages = pages.filter(|path| path.is_file());
-for page in pages.chain(["README.md", "corpora/README.md"].map(repository)) {
+    for page in pages.chain(["README.md", "corpora/README.md"].map(repository)) {
         let scratch = Scratch::new();
         copy_folder(&repository("corpora"), &scratch.root.join("corpora"));
         for Example { command, shown } in examples(&fs::read_to_string(&page).unwrap()) {
