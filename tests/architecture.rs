@@ -215,7 +215,7 @@ fn unsafe_code_is_only_next_to_the_system_or_the_cpu() {
         let is_for_one_architecture = name.contains("x86_64") || name.contains("aarch64");
         assert!(
             is_for_one_architecture
-                || ["base::fs::mapping", "base::fs::platform", "cli::signals"]
+                || ["base::cpu", "base::fs::mapping", "base::fs::platform", "cli::signals"]
                     .contains(&name.as_str()),
             "{name}"
         );

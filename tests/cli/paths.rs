@@ -82,7 +82,7 @@ fn output_is_replaced_whole_or_not_at_all() {
     let path = scratch.root.join("out/report");
     fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
     scratch.run("report --output out/report --ledger nowhere", 2);
-    scratch.shell("ulimit -f 1; ledgerscan report --format html --output out/report").exits(2);
+    scratch.shell("ulimit -f 6; ledgerscan report --format html --output out/report").exits(2);
     assert_eq!(
         (scratch.text("out/report").as_str(), scratch.files_in("out")),
         ("old", vec!["report".to_owned()])
