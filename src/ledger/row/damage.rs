@@ -3,8 +3,9 @@
 use crate::ledger::finding::RowDefect;
 use crate::ledger::json::{Canonicalizer, Json};
 
-/// Looks closer at a line that is not one JSON object. When several causes fit, it is the first.
-pub(super) fn diagnose(line: &[u8], parser: &mut Canonicalizer) -> RowDefect {
+/// Looks closer at a line that is not one JSON object. `found` is what the parser said of it.
+/// When several causes fit, it is the first.
+pub(super) fn diagnose(line: &[u8], found: RowDefect, parser: &mut Canonicalizer) -> RowDefect {
     const CONFLICT_MARKERS: [&[u8]; 4] = [b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||"];
     let content = line.trim_ascii();
     if content.is_empty() {
@@ -14,7 +15,10 @@ pub(super) fn diagnose(line: &[u8], parser: &mut Canonicalizer) -> RowDefect {
         return RowDefect::NulBytes;
     }
     let is_conflict_marker = CONFLICT_MARKERS.iter().any(|marker| line.starts_with(marker));
-    match parser.leading_object(line) {
+    // Only this verdict can mean that a whole object comes first.
+    let leading =
+        if found == RowDefect::NotJson { parser.leading_object(line) } else { Err(found) };
+    match leading {
         Err(defect @ (RowDefect::InvalidUtf8 | RowDefect::TooDeep)) => defect,
         Ok(next) if line[..next].ends_with(b"\r") => RowDefect::LoneCarriageReturns,
         Ok(next) => match parser.leading_object(&line[next..]) {

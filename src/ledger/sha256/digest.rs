@@ -17,17 +17,13 @@ impl Digest {
 
     /// Reads exactly 64 lower-case hex digits.
     pub(crate) fn from_hex(text: &[u8]) -> Option<Self> {
-        let nibble = |digit: u8| match digit {
-            b'0'..=b'9' => Some(digit - b'0'),
-            b'a'..=b'f' => Some(digit - b'a' + 10),
-            _ => None,
-        };
-        let text: &[u8; 64] = text.try_into().ok()?;
-        let mut bytes = [0; 32];
-        for (byte, [high, low]) in bytes.iter_mut().zip(text.as_chunks().0) {
-            *byte = nibble(*high)? * 16 + nibble(*low)?;
-        }
-        Some(Self(bytes))
+        // A branch on digit or letter would be mispredicted. So any bytes are read, and then checked.
+        let nibble = |digit: u8| ((digit & 15) + 9 * (digit >> 6)) & 15;
+        let pairs = <&[u8; 64]>::try_from(text).ok()?.as_chunks::<2>().0;
+        let digest = Self(std::array::from_fn(|index| {
+            nibble(pairs[index][0]) << 4 | nibble(pairs[index][1])
+        }));
+        digest.equals_hex(text).then_some(digest)
     }
 
     #[inline(always)]

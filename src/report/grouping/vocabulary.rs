@@ -189,7 +189,10 @@ impl Wrapper {
             words.iter().all(|word| patterns.next().is_some_and(|pattern| fits(pattern, word)))
                 && patterns.next().is_none()
         };
-        WRAPPERS.iter().find(|wrapper| wrapper.names.iter().any(is_name))
+        // The initial rules out nearly all names, without splitting them.
+        let initial = *words.first()?.first()?;
+        let may_fit = |name: &&&str| [b'*', initial].contains(&name.as_bytes()[0]);
+        WRAPPERS.iter().find(|wrapper| wrapper.names.iter().filter(may_fit).any(is_name))
     }
 
     pub(super) fn takes_value(&self, option: &[u8]) -> bool {
