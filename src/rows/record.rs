@@ -29,6 +29,7 @@ pub(super) const COLUMNS: [&str; 16] = [
 pub(super) enum Value<'a> {
     Line(u64),
     /// As the row has it, and as it is understood.
+    #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
     Time(&'a [u8], Option<Time>),
     Text(&'a [u8]),
     /// The words as a shell would take them.

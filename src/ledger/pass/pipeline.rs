@@ -21,6 +21,10 @@ use crate::ledger::input::Chunks;
 /// How many chunks each thread may be ahead of the slowest, which bounds what waits in memory.
 const LEAD_PER_THREAD: u64 = 4;
 
+/// A chunk of tiny broken lines has a result of many times its own size. The worker that made one
+/// waits until it is stitched, so that they do not pile up.
+const MAX_WAITING_SEGMENTS: usize = 8;
+
 type Sink<'a, T> = &'a mut (dyn FnMut(T, Position) -> Result<()> + Send);
 
 /// `T` is the job's batch.
@@ -99,6 +103,7 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
         while let Some(chunk) = self.chunks.next(&mut buffer).map_err(cannot_read)?
             && let Some(checked) = worker.check(&chunk, &self.sequencer, &mut job)
         {
+            let lead = if checked.segments.len() > MAX_WAITING_SEGMENTS { 0 } else { lead };
             self.stitch(chunk.number, checked, job.1.take_batch())?;
             self.sequencer.wait_until_stitched((chunk.number + 1).saturating_sub(lead));
         }
