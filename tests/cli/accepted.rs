@@ -137,3 +137,10 @@ fn a_checkpoint_is_renewed_only_while_all_is_well() {
     scratch.run("checkpoint --against ../c.json -o ../c.json", 1);
     assert_has(&scratch.text("../c.json"), "\"count\": 2");
 }
+
+#[test]
+fn a_baseline_has_its_own_accepted_findings() {
+    let scratch = team_with_a_tear();
+    scratch.run("compare --baseline . --accepted ../a.json", 1);
+    scratch.run("compare --baseline . --accepted ../a.json --baseline-accepted ../a.json", 0);
+}

@@ -84,3 +84,10 @@ fn a_budget_says_what_it_did_not_reach() {
     }
     assert_has(&Scratch::new().run("report", 0).out, "Is it the team's root folder?");
 }
+
+#[test]
+fn refusals_have_a_budget() {
+    let scratch = Scratch::team();
+    scratch.run("check --max-refused 26", 0);
+    assert_has(&scratch.run("check --max-refused 25", 3).out, "--max-refused");
+}

@@ -102,3 +102,11 @@ fn the_command_prints_alerts_and_ends_well_on_a_signal() {
     assert_eq!(child.wait().unwrap().code(), Some(0));
     assert_has(&scratch.text("../m.prom"), "ledgerscan_rows");
 }
+
+#[test]
+fn exit_on_alert_tells_a_finding_from_other_trouble() {
+    let scratch = Scratch::team();
+    scratch.run("watch --silent 1s --exit-on-alert", 3);
+    scratch.tear(&[run("x", 1)]);
+    scratch.run("watch --exit-on-alert", 1);
+}
