@@ -1,5 +1,7 @@
 //! The words that shapes know. Any other program is taken to have one level of sub-commands.
 
+use std::sync::LazyLock;
+
 /// A program, or a program and its sub-command, that starts another command.
 pub(super) struct Wrapper {
     /// Each way to call it.
@@ -80,6 +82,14 @@ const WRAPPERS: &[Wrapper] = &[
         0,
     ),
 ];
+
+/// Each name of each wrapper, split into its words.
+static WRAPPER_NAMES: LazyLock<Vec<(Vec<&str>, &Wrapper)>> = LazyLock::new(|| {
+    let names_of = |wrapper: &'static Wrapper| {
+        wrapper.names.iter().map(move |name| (name.split(' ').collect(), wrapper))
+    };
+    WRAPPERS.iter().flat_map(names_of).collect()
+});
 
 const SHELLS: &[&str] = &["ash", "bash", "dash", "fish", "ksh", "sh", "zsh"];
 const INTERPRETERS: &[&str] = &[
@@ -184,15 +194,10 @@ impl Wrapper {
         let fits = |pattern: &str, word: &[u8]| {
             pattern.as_bytes() == word || (pattern == "*" && word != b"cargo")
         };
-        let is_name = |name: &&str| {
-            let mut patterns = name.split(' ');
-            words.iter().all(|word| patterns.next().is_some_and(|pattern| fits(pattern, word)))
-                && patterns.next().is_none()
+        let is_name = |name: &[&str]| {
+            name.len() == words.len() && name.iter().zip(words).all(|(own, word)| fits(own, word))
         };
-        // The initial rules out nearly all names, without splitting them.
-        let initial = *words.first()?.first()?;
-        let may_fit = |name: &&&str| [b'*', initial].contains(&name.as_bytes()[0]);
-        WRAPPERS.iter().find(|wrapper| wrapper.names.iter().filter(may_fit).any(is_name))
+        WRAPPER_NAMES.iter().find(|(name, _)| is_name(name)).map(|(_, wrapper)| *wrapper)
     }
 
     pub(super) fn takes_value(&self, option: &[u8]) -> bool {
