@@ -35,6 +35,24 @@ impl OutputOption {
     }
 }
 
+#[derive(Args)]
+pub(super) struct BomOption {
+    /// Start CSV with the mark that Excel needs for text that is not ASCII
+    #[arg(long)]
+    bom: bool,
+}
+
+impl BomOption {
+    pub(super) fn add_to(&self, destination: &mut Destination, is_csv: bool) -> Result<()> {
+        match (self.bom, is_csv) {
+            (true, true) => destination.held.extend("\u{feff}".bytes()),
+            (true, false) => return Err(usage("--bom is for --format csv")),
+            (false, _) => {}
+        }
+        Ok(())
+    }
+}
+
 pub(super) struct Destination {
     file: OutputFile,
     is_named: bool,
@@ -67,16 +85,6 @@ impl Destination {
         if self.is_named {
             console.note_verdict(verdict);
         }
-    }
-
-    /// Starts the output with the mark by which Excel knows UTF-8, if `--bom` was given.
-    pub(super) fn add_bom(&mut self, is_wanted: bool, is_csv: bool) -> Result<()> {
-        match (is_wanted, is_csv) {
-            (true, true) => self.held.extend("\u{feff}".bytes()),
-            (true, false) => return Err(usage("--bom is for --format csv")),
-            (false, _) => {}
-        }
-        Ok(())
     }
 
     /// Writes the last of the output, and puts a file in place.

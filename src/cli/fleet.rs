@@ -9,7 +9,7 @@ use ledgerscan::report::Grouping;
 use ledgerscan::{Age, Project, Result, Time};
 
 use super::console::{Console, Outcome};
-use super::destination::OutputOption;
+use super::destination::{BomOption, OutputOption};
 use super::input::{KeyOptions, ReadingOptions};
 use super::options::{SensitivityOptions, SizeOptions, chosen_format};
 use super::report::Format;
@@ -50,9 +50,8 @@ pub(super) struct Fleet {
     /// The output's format [default: text]
     #[arg(long)]
     format: Option<Format>,
-    /// Start CSV with the mark that Excel needs for text that is not ASCII
-    #[arg(long)]
-    bom: bool,
+    #[command(flatten)]
+    bom: BomOption,
     #[command(flatten)]
     output: OutputOption,
     /// Count rows from this time on: RFC 3339, a date, a UTC date and time, or an age such as 7d
@@ -114,7 +113,7 @@ impl Fleet {
         let options = self.options(format)?;
         let mut destination =
             self.output.open(&Project::open(&self.folders[0])?, options.keys.files())?;
-        destination.add_bom(self.bom, format == Format::Csv)?;
+        self.bom.add_to(&mut destination, format == Format::Csv)?;
         let fleet = fleet::scan(&self.folders, &options)?;
         // Only now are the projects known whose files must be spared.
         self.output.output.iter().try_for_each(|output| fleet.check_output(output))?;

@@ -7,7 +7,7 @@ use ledgerscan::render::{self, ToText};
 use ledgerscan::{Result, report};
 
 use super::console::{Console, Outcome};
-use super::destination::OutputOption;
+use super::destination::{BomOption, OutputOption};
 use super::options::{
     CountingOptions, ProjectOption, SensitivityOptions, StateOption, chosen_format,
 };
@@ -35,9 +35,8 @@ pub(super) struct Report {
     /// The output's format [default: text]
     #[arg(long)]
     format: Option<Format>,
-    /// Start CSV with the mark that Excel needs for text that is not ASCII
-    #[arg(long)]
-    bom: bool,
+    #[command(flatten)]
+    bom: BomOption,
     #[command(flatten)]
     output: OutputOption,
     /// The need register, inside the project [default: mcp-needs.csv in a references folder]
@@ -66,7 +65,7 @@ impl Report {
         let mut inputs = self.counting.files(&ledger);
         inputs.extend(self.register.iter().chain(&self.state.state).cloned());
         let mut destination = self.output.open(&project, &inputs)?;
-        destination.add_bom(self.bom, format == Format::Csv)?;
+        self.bom.add_to(&mut destination, format == Format::Csv)?;
         let mut options = self.counting.report_options(&project);
         options.register = self.register;
         options.state = self.state.state;

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use ledgerscan::{ExportFormat, Ledger, LineRange, LogOptions, Result, ShowFormat, Time, Verdict};
 
 use super::console::{Console, Outcome, usage, with_progress_bar};
-use super::destination::{Destination, OutputOption};
+use super::destination::{BomOption, Destination, OutputOption};
 use super::input::InputOptions;
 use super::options::{FilterOptions, ProjectOption, chosen_format};
 
@@ -138,9 +138,8 @@ pub(super) struct Export {
     /// The records' format [default: csv, or jsonl with --json]
     #[arg(long)]
     format: Option<Format>,
-    /// Start CSV with the mark that Excel needs for text that is not ASCII
-    #[arg(long)]
-    bom: bool,
+    #[command(flatten)]
+    bom: BomOption,
     #[command(flatten)]
     output: OutputOption,
     #[command(flatten)]
@@ -167,7 +166,7 @@ impl Export {
         if format == ExportFormat::Parquet && destination.is_terminal() {
             return Err(usage("Parquet is not text; name a file with --output"));
         }
-        destination.add_bom(self.bom, format == ExportFormat::Csv)?;
+        self.bom.add_to(&mut destination, format == ExportFormat::Csv)?;
         let prints_verdict =
             console.json && format == ExportFormat::Parquet && !destination.is_stream();
         let verdict = stream(console, ledger, destination, |ledger, output| {
