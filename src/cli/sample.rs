@@ -60,7 +60,7 @@ impl Sample {
 } else {
     let job = if regression { "changes" } else { "report" };
     format!(
-        "Wrote {rows} synthetic rows to {folder}. Try:\n  ledgerscan {job} --project {folder}\n  \
+        "Wrote {rows} synthetic rows to {folder}\nTry:\n  ledgerscan {job} --project {folder}\n  \
          ledgerscan verify --project {folder} --key-file {folder}/sample.key\n"
     )
 }
