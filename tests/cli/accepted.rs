@@ -112,6 +112,20 @@ fn a_row_with_an_accepted_bad_signature_supports_no_citation() {
 }
 
 #[test]
+fn two_findings_on_one_line_each_keep_their_reason() {
+    let scratch = Scratch::team();
+    let stray = json!({"action": "run-request", "mac": "0".repeat(64), "prev": "0".repeat(64)});
+    scratch.edit_lines(|lines| lines.push(format!("{stray}\n")));
+    scratch.append(&[run("x", 1)]);
+    scratch.run("accept 901 --reason link -o ../a.json", 0);
+    scratch.run("accept 901 --reason signature -o ../a.json --key-file sample.key", 0);
+    let accepted =
+        &scratch.json("verify --accepted ../a.json --key-file sample.key", 0)["accepted"];
+    assert_eq!(each(accepted, "kind"), json!(["broken_link", "bad_signature"]));
+    assert_eq!(each(accepted, "reason"), json!(["link", "signature"]));
+}
+
+#[test]
 fn stored_accepted_findings_and_cuts_still_hold() {
     let scratch = Scratch::new();
     copy_folder(&repository("corpora/stored"), &scratch.root);

@@ -11,6 +11,7 @@ mod fleet;
 mod formats;
 mod gates;
 mod grouping;
+mod head;
 mod keys;
 mod live;
 mod log;
