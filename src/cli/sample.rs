@@ -56,14 +56,18 @@ impl Sample {
             let folder = folder.to_string_lossy();
             let folder = printable(&folder);
             if fleet {
-    format!("Wrote five synthetic projects to {folder}. Try:\n  ledgerscan fleet {folder} --changes\n")
-} else {
-    let job = if regression { "changes" } else { "report" };
-    format!(
-        "Wrote {rows} synthetic rows to {folder}\nTry:\n  ledgerscan {job} --project {folder}\n  \
-         ledgerscan verify --project {folder} --key-file {folder}/sample.key\n"
-    )
-}
+                format!(
+                    "Wrote five synthetic projects to {folder}\nTry:\n  \
+                     ledgerscan fleet {folder} --changes\n"
+                )
+            } else {
+                let job = if regression { "changes" } else { "report" };
+                format!(
+                    "Wrote {rows} synthetic rows to {folder}\nTry:\n  \
+                     ledgerscan {job} --project {folder}\n  \
+                     ledgerscan verify --project {folder} --key-file {folder}/sample.key\n"
+                )
+            }
         })?;
         Ok(Outcome::Done)
     }

@@ -76,3 +76,11 @@ fn a_closed_pipe_is_quiet_and_keeps_the_exit_code() {
         assert!(!String::from_utf8_lossy(&done.stderr).contains("pipe"));
     }
 }
+
+#[test]
+fn sample_ends_its_first_line_with_the_folder_as_it_can_be_copied() {
+    for options in ["", "--fleet"] {
+        let text = Scratch::new().run(&format!("sample demo {options}"), 0).out;
+        assert_has(&text, " to demo\nTry:\n");
+    }
+}
