@@ -1,18 +1,11 @@
-//! How a head that disagrees with its ledger is diagnosed, and when signatures count as verified.
+//! How a head that disagrees with its ledger is diagnosed.
 
-use ledgerscan::internals::{KEY, head_for};
 use serde_json::{Value, json};
 
 use crate::support::*;
 
 fn three_runs() -> Scratch {
-    let scratch = Scratch::with_rows(&vec![run("x", 1); 3]);
-    scratch.put("key", KEY);
-    scratch
-}
-
-fn head_of(scratch: &Scratch) -> Value {
-    serde_json::from_slice(&scratch.bytes(HEAD)).unwrap()
+    Scratch::with_rows(&vec![run("x", 1); 3])
 }
 
 #[test]
@@ -62,30 +55,4 @@ fn a_head_past_the_size_limit_is_called_so() {
 fn a_sound_ledger_is_not_split_by_doubt() {
     let verdict = three_runs().json("verify", 0);
     assert_eq!((&verdict["in_doubt"], &verdict["not_in_doubt"]), (&Value::Null, &json!([])));
-}
-
-#[test]
-fn any_one_flaw_leaves_the_signatures_unverified() {
-    let forged_head = |scratch: &Scratch| {
-        scratch.put(HEAD, with(head_of(scratch), json!({"mac": "0".repeat(64)})).to_string());
-    };
-    let unsigned_row = |scratch: &Scratch| {
-        let row = json!({"action": "run-request", "prev": head_of(scratch)["last"]});
-        scratch.edit_lines(|lines| lines.push(format!("{row}\n")));
-        scratch.put(HEAD, head_for(&scratch.bytes(LEDGER)));
-    };
-    let torn_row = |scratch: &Scratch| {
-        scratch.tear(&[run("x", 1)]);
-    };
-    for (flaw, kind) in [
-        (forged_head as fn(&Scratch), "head_signature"),
-        (unsigned_row, "unsigned_row"),
-        (torn_row, "unreadable_row"),
-    ] {
-        let scratch = three_runs();
-        flaw(&scratch);
-        let verdict = scratch.json("verify --key-file key", 1);
-        assert_eq!(each(&verdict["findings"], "kind"), json!([kind]));
-        assert_eq!(verdict["signatures_verified"], false, "{kind}");
-    }
 }

@@ -1,6 +1,7 @@
 //! Keys on every scan, and keys that were changed.
 
-use serde_json::json;
+use ledgerscan::internals::head_for;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -11,6 +12,10 @@ fn team_with_two_keys() -> Scratch {
     let scratch = Scratch::team();
     scratch.put("new.key", NEW_KEY);
     scratch
+}
+
+fn head_of(scratch: &Scratch) -> Value {
+    serde_json::from_slice(&scratch.bytes(HEAD)).unwrap()
 }
 
 #[test]
@@ -64,4 +69,30 @@ fn a_later_source_that_signed_the_head_is_named_and_not_used() {
         &Scratch::team().shell(script).exits(1).out,
         "signed with the key from AGENTTEAMS_DECISION_SIGNING_KEY",
     );
+}
+
+#[test]
+fn any_one_flaw_leaves_the_signatures_unverified() {
+    let forged_head = |scratch: &Scratch| {
+        scratch.put(HEAD, with(head_of(scratch), json!({"mac": "0".repeat(64)})).to_string());
+    };
+    let unsigned_row = |scratch: &Scratch| {
+        let row = json!({"action": "run-request", "prev": head_of(scratch)["last"]});
+        scratch.edit_lines(|lines| lines.push(format!("{row}\n")));
+        scratch.put(HEAD, head_for(&scratch.bytes(LEDGER)));
+    };
+    let torn_row = |scratch: &Scratch| {
+        scratch.tear(&[run("x", 1)]);
+    };
+    for (flaw, kind) in [
+        (forged_head as fn(&Scratch), "head_signature"),
+        (unsigned_row, "unsigned_row"),
+        (torn_row, "unreadable_row"),
+    ] {
+        let scratch = Scratch::team();
+        flaw(&scratch);
+        let verdict = scratch.json("verify --key-file sample.key", 1);
+        assert_eq!(each(&verdict["findings"], "kind"), json!([kind]));
+        assert_eq!(verdict["signatures_verified"], false, "{kind}");
+    }
 }
