@@ -51,6 +51,19 @@ fn faults_at_the_seams_of_segments_within_a_chunk() {
     }
 }
 
+#[test]
+fn a_fork_is_told_from_a_broken_link_at_the_seams() {
+    let rows = "{\"mac\": \"\", \"prev\": \"\", \"time\": \"2026-10-01\"}\n".repeat(1030);
+    let sound = mend(rows.as_bytes(), |_| true);
+    for repeated in 1022..=1024 {
+        let mut lines: Vec<_> = sound.split_inclusive(|byte| *byte == b'\n').collect();
+        lines.insert(repeated, lines[repeated]);
+        let text = lines.concat();
+        let tuning = Tuning { chunk_bytes: text.len(), ..Tuning::from_seed(repeated as u64) };
+        assert_scans_agree(&text, &head_for(&text), tuning);
+    }
+}
+
 fn sample(rows: u64) -> (TempDir, Project) {
     let folder = TempDir::new().unwrap();
     let project = ledgerscan::write_sample(&folder, rows, 3).unwrap();
