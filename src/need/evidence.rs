@@ -181,7 +181,9 @@ impl<'a> Cursor<'a> {
             }
         }
         let numbers = first.parse().ok().zip(last.parse().ok());
-        Some(numbers.and_then(|(first, last)| LineRange::new(first, last)))
+        let range = numbers.and_then(|(first, last)| LineRange::new(first, last));
+        // The largest number stands for "to the end", and a citation names fixed lines.
+        Some(range.filter(|lines| !lines.is_open()))
     }
 
     /// Whether the number just read counts something, as in `lines 3-9, 40 runs`.
@@ -276,6 +278,16 @@ mod tests {
         let cuts = (PINNED.find('@').unwrap() + 1..PINNED.len()).map(|length| &PINNED[..length]);
         for evidence in cuts.chain(["lines 9-3", "line 0", "line 99999999999999999999"]) {
             assert!(matches!(parse(evidence)[0], Item::Malformed(_)), "{evidence}");
+        }
+    }
+
+    #[test]
+    fn no_citation_is_an_open_range() {
+        let last = u64::MAX - 1;
+        assert_eq!(typed(&format!("lines 9-{last}")), [(9, last)]);
+        let open = format!("9-{}", u64::MAX);
+        for evidence in [format!("lines {open}"), PINNED.replace("3-9", &open)] {
+            assert!(matches!(parse(&evidence)[0], Item::Malformed(_)), "{evidence}");
         }
     }
 
