@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 
+use ledgerscan::internals::KEY;
 use serde_json::json;
 
 use crate::support::*;
@@ -68,6 +69,18 @@ fn trouble_comes_first_and_stops_no_other_project() {
     assert_eq!(each(&scratch.json("fleet .", 2)["projects"], "status"), json!(["ok", "error"]));
     let page = scratch.run("fleet . --format html", 2).out;
     assert!(page.find("</span> z</h3>").unwrap() < page.find("</span> a</h3>").unwrap());
+}
+
+#[test]
+fn a_warning_about_the_key_is_given_once_in_every_format() {
+    let scratch = fleet(&[("a", &[1]), ("b", &[1])]);
+    scratch.put("open.key", KEY);
+    scratch.shell("chmod 644 open.key").exits(0);
+    for format in ["text", "markdown", "html", "csv", "prometheus"] {
+        let output = scratch.run(&format!("fleet . --key-file open.key --format {format}"), 0);
+        let all = output.out + &output.err;
+        assert_eq!(all.matches("Others can read").count(), 1, "{all}");
+    }
 }
 
 #[test]

@@ -63,7 +63,7 @@ pub struct Keys {
     pub(crate) in_order: Vec<SigningKey>,
     /// The keys that a search passed over. They are never used, only named if one signed the head.
     pub(super) passed_over: Vec<SigningKey>,
-    pub(super) warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
     files: Vec<PathBuf>,
 }
 

@@ -24,7 +24,7 @@ pub(crate) fn fleet(fleet: &Fleet) -> Document {
     let projects = by_urgency(fleet);
     let noted: Vec<_> = projects
         .iter()
-        .map(|project| (project, remarks(project)))
+        .map(|project| (project, remarks(project, fleet)))
         .filter(|(_, remarks)| !remarks.is_empty())
         .collect();
     let noted_count = noted.len();
@@ -163,7 +163,8 @@ pub(crate) fn by_urgency(fleet: &Fleet) -> Vec<&FleetProject> {
 }
 
 /// What someone should know about a project. Nothing for one that is sound and unchanged.
-pub(crate) fn remarks(project: &FleetProject) -> Vec<String> {
+/// A warning that the whole fleet has, as about its key, is not repeated.
+pub(crate) fn remarks(project: &FleetProject, fleet: &Fleet) -> Vec<String> {
     let mut remarks = Vec::from_iter(project.error.as_ref().map(|error| format!("{error}.")));
     if let Some(verdict) = &project.verdict {
         for finding in verdict.explained_findings().into_iter().take(REMARKS_SHOWN) {
@@ -180,6 +181,7 @@ pub(crate) fn remarks(project: &FleetProject) -> Vec<String> {
             verdict
                 .other_warnings()
                 .iter()
+                .filter(|warning| !fleet.warnings.contains(warning))
                 .take(REMARKS_SHOWN)
                 .map(|warning| format!("warning: {warning}")),
         );
