@@ -6,6 +6,7 @@
 //! both become the first stand-in, which is added to the set. `€` becomes the second, which is not.
 
 mod char_set;
+mod size;
 mod translate;
 
 use std::fmt::Write;
@@ -17,6 +18,8 @@ use translate::{Piece, Translation, translate};
 
 /// Ample for a pattern that is linear in a command's word, and a fraction of a millisecond.
 const BACKTRACK_LIMIT: usize = 100_000;
+/// The limit of `fancy-regex`'s other automata. Unless it is set, those of look-behinds have none.
+const MAX_AUTOMATON_BYTES: usize = 10 << 20;
 /// The stand-ins are ideographs from here on, which have no other case.
 const FIRST_STAND_IN: u32 = 0x2_0000;
 /// Beyond this many, the stand-ins of earlier words are forgotten.
@@ -112,12 +115,12 @@ fn compile(translation: &Translation, stand_ins: &[Likeness]) -> Result<Regex, S
         Piece::Set(index) => &classes[*index],
     });
     let anchored = format!(r"\A(?:{})\z", pieces.collect::<String>());
-    RegexBuilder::new(&anchored).backtrack_limit(BACKTRACK_LIMIT).build().map_err(|cause| {
-        match cause {
-            // Its position is in the translation, which the user never wrote.
-            fancy_regex::Error::ParseError(_, problem) => problem.to_string(),
-            other => other.to_string(),
-        }
+    let mut builder = RegexBuilder::new(&anchored);
+    builder.backtrack_limit(BACKTRACK_LIMIT).delegate_size_limit(MAX_AUTOMATON_BYTES);
+    builder.build().map_err(|cause| match cause {
+        // Its position is in the translation, which the user never wrote.
+        fancy_regex::Error::ParseError(_, problem) => problem.to_string(),
+        other => other.to_string(),
     })
 }
 

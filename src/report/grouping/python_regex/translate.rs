@@ -1,10 +1,8 @@
 //! Reads Python's syntax, and writes `fancy-regex`'s with a gap for each set of characters.
 
 use super::char_set::{CharSet, Member};
+use super::size::Size;
 
-/// A repetition that would unroll to more sets than this is left to the backtracking matcher,
-/// which counts instead.
-const MAX_UNROLLED: u64 = 1000;
 /// Always true, and beyond an automaton, so that it selects the backtracking matcher.
 const FORCE_BACKTRACKING: &str = r"(?!\x{10ffff})";
 /// `fancy-regex` allows 64, and some of our groups become two.
@@ -40,16 +38,22 @@ struct Flags {
 #[derive(Clone, Copy)]
 struct Atom {
     first_piece: usize,
-    /// How many sets it unrolls to. It is 0 if it cannot consume a character.
-    size: u64,
+    size: Size,
     may_repeat: bool,
+}
+
+struct Group<'a> {
+    /// Empty if it has none.
+    name: &'a str,
+    /// Known once it is closed.
+    size: Size,
 }
 
 struct Translator<'a> {
     rest: &'a str,
     flags: Flags,
-    /// The name, or else the empty string, of each group so far.
-    groups: Vec<&'a str>,
+    /// The capturing groups so far.
+    groups: Vec<Group<'a>>,
     depth: usize,
     out: Translation,
 }
@@ -106,25 +110,25 @@ impl<'a> Translator<'a> {
     }
 
     /// Reads up to a closing parenthesis or the end, and gives the size of what it read.
-    fn alternatives(&mut self) -> Parsed<u64> {
-        let (mut size, mut last) = (0, None::<Atom>);
+    fn alternatives(&mut self) -> Parsed<Size> {
+        let (mut size, mut last) = (Size::default(), None::<Atom>);
         while !self.rest.is_empty() && !self.rest.starts_with(')') {
             if self.skip_comment()? {
                 continue;
             }
             if let Some(bounds) = self.bounds()? {
                 let atom = last.filter(|atom| atom.may_repeat).ok_or("nothing to repeat")?;
-                last = Some(self.repeat(atom, bounds));
+                last = Some(self.repeat(atom, bounds)?);
                 continue;
             }
-            size += last.take().map_or(0, |atom| atom.size);
+            size = size.plus(last.take().map(|atom| atom.size).unwrap_or_default())?;
             if self.eat("|") {
                 self.write("|");
             } else {
                 last = Some(self.atom()?);
             }
         }
-        Ok(size + last.map_or(0, |atom| atom.size))
+        size.plus(last.map(|atom| atom.size).unwrap_or_default())
     }
 
     fn skip_comment(&mut self) -> Parsed<bool> {
@@ -172,32 +176,35 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn repeat(&mut self, atom: Atom, (least, most): (u32, Option<u32>)) -> Atom {
+    fn repeat(&mut self, atom: Atom, (least, most): (u32, Option<u32>)) -> Parsed<Atom> {
         let is_lazy = self.eat("?");
         let is_possessive = !is_lazy && self.eat("+");
-        let unrolled = atom.size * u64::from(most.unwrap_or(least).max(1));
-        let (size, force) =
-            if unrolled > MAX_UNROLLED { (atom.size, FORCE_BACKTRACKING) } else { (unrolled, "") };
-        let quantifier = match (atom.size, most) {
+        let (size, must_backtrack) = atom.size.repeated(least, most)?;
+        let quantifier = match (atom.size.can_consume(), most) {
             // What consumes nothing holds any number of times if it holds once.
-            (0, _) if least > 0 => String::new(),
-            (0, Some(0)) => "{0}".to_owned(),
-            (0, _) => "{0,1}".to_owned(),
+            (false, _) if least > 0 => String::new(),
+            (false, Some(0)) => "{0}".to_owned(),
+            (false, _) => "{0,1}".to_owned(),
             (_, Some(most)) => format!("{{{least},{most}}}"),
             (_, None) => format!("{{{least},}}"),
         };
         let lazy = if is_lazy && !quantifier.is_empty() { "?" } else { "" };
-        let force =
-            if atom.size == 0 { [FORCE_BACKTRACKING; 2].concat() } else { force.to_owned() };
+        let force = match (atom.size.can_consume(), must_backtrack) {
+            (false, _) => FORCE_BACKTRACKING.repeat(2),
+            (true, true) => FORCE_BACKTRACKING.to_owned(),
+            (true, false) => String::new(),
+        };
         let opener = if is_possessive { "(?>(?:" } else { "(?:" };
         self.out.pieces.insert(atom.first_piece, Piece::Syntax(opener.to_owned()));
         self.write(&format!("{force}){quantifier}{lazy}{}", if is_possessive { ")" } else { "" }));
-        Atom { size, may_repeat: false, ..atom }
+        let size = if is_possessive { size.never_unrolled() } else { size };
+        Ok(Atom { size, may_repeat: false, ..atom })
     }
 
     fn atom(&mut self) -> Parsed<Atom> {
-        let consuming = Atom { first_piece: self.out.pieces.len(), size: 1, may_repeat: true };
-        let anchor = Atom { size: 0, may_repeat: false, ..consuming };
+        let consuming =
+            Atom { first_piece: self.out.pieces.len(), size: Size::CHARACTER, may_repeat: true };
+        let anchor = Atom { size: Size::default(), may_repeat: false, ..consuming };
         if self.anchor() {
             return Ok(anchor);
         }
@@ -209,7 +216,9 @@ impl<'a> Translator<'a> {
                 true,
             ),
             '\\' => match self.group_number() {
-                Some(number) => self.back_reference(number)?,
+                Some(number) => {
+                    return Ok(Atom { size: self.back_reference(number)?, ..consuming });
+                }
                 None => self.escape().map(|member| self.write_set(vec![member], false))?,
             },
             literal => self.write_set(vec![Member::Range(literal.into(), literal.into())], false),
@@ -241,20 +250,23 @@ impl<'a> Translator<'a> {
     }
 
     /// After `(`. Gives the group's size, or `None` if it only set flags.
-    fn group(&mut self) -> Parsed<Option<u64>> {
+    fn group(&mut self) -> Parsed<Option<Size>> {
         let outer_flags = self.flags;
+        let is_atomic_or_conditional = self.rest.starts_with("?>") || self.rest.starts_with("?(");
+        let mut captured = None;
         let look_around = ["?=", "?!", "?<=", "?<!"].into_iter().find(|kind| self.eat(kind));
         if let Some(kind) = look_around.or_else(|| self.eat("?>").then_some("?>")) {
             self.write(&format!("({kind}"));
         } else if self.eat("?P=") {
             let name = self.until(')')?;
-            return self.back_reference(self.number_of(name)?).map(|()| Some(1));
+            return self.back_reference(self.number_of(name)?).map(Some);
         } else if self.eat("?(") {
             let name = self.until(')')?;
             self.write(&format!("(?({})", name.parse().or_else(|_| self.number_of(name))?));
         } else if self.rest.starts_with("?P<") || !self.rest.starts_with('?') {
             let name = if self.eat("?P<") { self.until('>')? } else { "" };
-            self.groups.push(name);
+            captured = Some(self.groups.len());
+            self.groups.push(Group { name, size: Size::default() });
             self.write("(");
         } else if self.read_flags()? == ')' {
             let is_at_start = self.out.pieces.is_empty();
@@ -277,7 +289,14 @@ impl<'a> Translator<'a> {
         }
         self.write(")");
         (self.flags, self.depth) = (outer_flags, self.depth - 1);
-        Ok(Some(if look_around.is_some() { 0 } else { size }))
+        if let Some(index) = captured {
+            self.groups[index].size = size;
+        }
+        Ok(Some(match look_around {
+            Some(_) => Size::default(),
+            None if is_atomic_or_conditional => size.never_unrolled(),
+            None => size,
+        }))
     }
 
     /// Reads `?i-s`, and gives the `:` or `)` that ends it.
@@ -300,7 +319,7 @@ impl<'a> Translator<'a> {
     }
 
     fn number_of(&self, name: &str) -> Parsed<usize> {
-        let index = self.groups.iter().position(|own| *own == name && !name.is_empty());
+        let index = self.groups.iter().position(|own| own.name == name && !name.is_empty());
         index.map(|index| index + 1).ok_or(format!("unknown group name {name:?}"))
     }
 
@@ -317,13 +336,13 @@ impl<'a> Translator<'a> {
         digits.parse().ok()
     }
 
-    fn back_reference(&mut self, number: usize) -> Parsed<()> {
+    fn back_reference(&mut self, number: usize) -> Parsed<Size> {
         if number > self.groups.len() {
             return Err(format!("invalid group reference {number}"));
         }
         *self.out.back_references_ignore_case.get_or_insert(false) |= self.flags.ignore_case;
         self.write(&format!("(?{}:\\{number})", if self.flags.ignore_case { "i" } else { "" }));
-        Ok(())
+        Ok(self.groups[number - 1].size.referred_to())
     }
 
     /// After a backslash.
