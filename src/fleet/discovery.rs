@@ -81,9 +81,9 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// A folder that cannot be listed adds a warning.
-    pub(super) fn run(&self, warnings: &mut Vec<String>) -> Result<Vec<Found>> {
-        let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    /// The projects, and a warning for each folder that cannot be listed.
+    pub(super) fn run(&self) -> Result<(Vec<Found>, Vec<String>)> {
+        let (mut found, mut warnings, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         for folder in self.folders {
             folder.read_dir().map_err(|cause| Error::io("search", folder, cause))?;
             let is_entered = |entry: &DirEntry| {
@@ -122,7 +122,7 @@ impl<'a> Search<'a> {
             }
         }
         warnings.sort_unstable();
-        Ok(found)
+        Ok((found, warnings))
     }
 }
 

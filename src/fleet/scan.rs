@@ -41,10 +41,9 @@ pub fn scan(folders: &[PathBuf], options: &FleetOptions) -> Result<Fleet> {
         ));
     }
     let (settings, search) = (Settings::new(counting)?, Search::new(folders, &options.exclude)?);
-    let mut about_folders = Vec::new();
-    let mut found = search.run(&mut about_folders)?;
-    // The key's come first, since people see only the first few.
-    let mut warnings = [options.keys.warnings.clone(), about_folders].concat();
+    let (mut found, search_warnings) = search.run()?;
+    // Warnings about the key come first, because the text shows only the first few.
+    let mut warnings = [options.keys.warnings.clone(), search_warnings].concat();
     let scanner = Scanner::new(options)?;
     if let Some(store) = &scanner.checkpoints {
         found.extend(missing(store.projects()?, &found, &search));
