@@ -101,7 +101,9 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=7)
     options = parser.parse_args()
-    release = build("--bin", "ledgerscan", "--example", "stage")
+    # Built together with the example, the command would get its features and not be the one that we ship.
+    build("--example", "stage")
+    release = build()
     print_table(interleave(contestants(release, options.rows), options.rounds))
     print("\nWork that is not shared among threads, and the speed-up that it allows on 16 cores at most:", flush=True)
     subprocess.run([release / "examples/stage", "serial", SCRATCH / f"sample-{options.rows}"], check=True)

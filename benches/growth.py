@@ -98,7 +98,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_000_000, help="`fleet` and `watch` are timed only at a million")
     parser.add_argument("--rounds", type=int, default=7)
     options = parser.parse_args()
-    binary = build("--bin", "ledgerscan", "--example", "stage") / "ledgerscan"
+    binary = build() / "ledgerscan"
     project = sample_project(binary, SCRATCH / f"sample-{options.rows}", options.rows)
     with tempfile.TemporaryDirectory() as scratch:
         time_one_ledger(binary, project, Path(scratch), options.rounds)

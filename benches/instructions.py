@@ -9,10 +9,10 @@ import argparse
 import json
 import os
 import platform
-import re
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from against_revision import checkout
@@ -27,32 +27,48 @@ def compiler() -> str:
     return subprocess.run(["rustc", "--version"], capture_output=True, text=True, check=True).stdout.strip()
 
 
-def count(command: Command) -> int:
-    valgrind = ["valgrind", "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={os.devnull}"]
-    done = subprocess.run([*valgrind, *command], env={**os.environ, "LEDGERSCAN_BACKEND": "avx2"},
-                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-    found = re.search(r"I\s+refs:\s+([\d,]+)", done.stderr)
-    if done.returncode or not found:
+def count_by_function(command: Command) -> Counter[str]:
+    with tempfile.NamedTemporaryFile("r") as profile:
+        valgrind = ["valgrind", "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={profile.name}"]
+        done = subprocess.run([*valgrind, *command], env={**os.environ, "LEDGERSCAN_BACKEND": "avx2"},
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        # A line `fn=NAME` is followed by that function's lines, each a line number and a count.
+        counts: Counter[str] = Counter()
+        function = ""
+        for line in profile:
+            if line.startswith("fn="):
+                function = line.removeprefix("fn=").strip()
+            elif line[0].isdigit():
+                counts[function] += int(line.split()[1])
+    if done.returncode or not counts:
         sys.exit(f"valgrind failed on {command}:\n{done.stderr}")
-    return int(found[1].replace(",", ""))
+    return counts
+
+
+def count(command: Command) -> int:
+    return count_by_function(command).total()
 
 
 def count_stages(source: Path, target: Path) -> dict[str, int]:
-    # Built together, the two share one build of the library, which `cargo bench` also uses.
-    release = build("--bin", "ledgerscan", "--example", "stage", source=source, target=target)
-    binary, stage = release / "ledgerscan", release / "examples/stage"
+    binary = build(source=source, target=target) / "ledgerscan"
     with tempfile.TemporaryDirectory() as scratch:
         project = sample_project(binary, Path(scratch), ROWS)
         one_thread: Command = ["--project", project, "--threads", "1", "--json"]
         state = project / "state"
         with withheld_rows(project / LEDGER, 1000):
             subprocess.run([binary, "report", "--state", state, *one_thread], stdout=subprocess.DEVNULL)
+
+        # A keyless `verify` only hashes and scans, so the names of its functions tell the two apart.
+        keyless = count_by_function([binary, "verify", "--keyless", *one_thread])
+        hashing = sum(instructions for function, instructions in keyless.items() if "sha256" in function)
+        if hashing == 0:
+            sys.exit("No function has sha256 in its name, so hashing was not counted. Was the binary stripped?")
         return {
             "resumed-report": count([binary, "report", "--state", state, *one_thread]),
             "log": count([binary, "log", "--failed", *one_thread]),
             "changes": count([binary, "changes", *one_thread]),
-            "hashing": count([stage, "hash", project]),
-            "scanning": count([stage, "scan", project]),
+            "hashing": hashing,
+            "scanning": keyless.total() - hashing,
             "report": count([binary, "report", *one_thread]),
             "keyed-verify": count([binary, "verify", "--key-file", project / "sample.key", *one_thread]),
         }

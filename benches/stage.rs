@@ -1,5 +1,5 @@
-//! Runs one stage of the scan over a project's ledger, for the scripts that count instructions and
-//! that measure the limits of the design.
+//! Runs one stage of the scan over a project's ledger, for `cliffs.py`, which measures the limits
+//! of the design.
 
 use std::hint::black_box;
 use std::num::NonZeroUsize;
@@ -17,7 +17,6 @@ fn main() -> Result<ExitCode> {
     let mut stages = Stages::new(Backend::chosen()?);
     match stage.as_str() {
         "hash" => println!("{}", stages.over_chunks(&ledger, Stages::hash_lines)),
-        "scan" => println!("{}", stages.over_chunks(&ledger, Stages::scan_rows)),
         "serial" => print_serial_shares(&ledger, &mut stages)?,
         _ => return Ok(usage()),
     }
@@ -25,7 +24,7 @@ fn main() -> Result<ExitCode> {
 }
 
 fn usage() -> ExitCode {
-    eprintln!("usage: stage hash|scan|serial PROJECT");
+    eprintln!("usage: stage hash|serial PROJECT");
     ExitCode::from(2)
 }
 
