@@ -15,13 +15,30 @@ use super::round_trips::{
 use crate::Ledger;
 use crate::ledger::backend::Backend;
 
+/// A fuzz target. It panics if the input shows a fault.
+pub type Target = fn(&[u8]);
+
+/// Every target, under the name of its folder in `fuzz/corpus`.
+pub const TARGETS: [(&str, Target); 10] = [
+    ("accepted", accepted),
+    ("anchors", anchors),
+    ("evidence", evidence),
+    ("hashes", hashes),
+    ("patterns", patterns),
+    ("register", register),
+    ("rows", rows),
+    ("scan", scan),
+    ("shapes", shapes),
+    ("state", state),
+];
+
 fn backend(choice: u8) -> Backend {
     let available = Backend::available();
     available[usize::from(choice) % available.len()]
 }
 
 /// One back end's row reader, or the general parsers, against the plain parser.
-pub fn rows(input: &[u8]) {
+fn rows(input: &[u8]) {
     match input {
         [choice @ ..192, text @ ..] => assert_rows_agree(backend(*choice), text),
         [_, text @ ..] => assert_parsers_agree(text),
@@ -30,7 +47,7 @@ pub fn rows(input: &[u8]) {
 }
 
 /// One back end's hashes and signatures against `sha2` and `hmac`.
-pub fn hashes(input: &[u8]) {
+fn hashes(input: &[u8]) {
     let [choice, count, key_length, rest @ ..] = input else { return };
     // Each of the next bytes is a message's length. The messages overlap, so that a short input
     // fills all lanes.
@@ -47,7 +64,7 @@ pub fn hashes(input: &[u8]) {
 }
 
 /// One job on a whole ledger against the plain twins.
-pub fn scan(input: &[u8]) {
+fn scan(input: &[u8]) {
     let [job, choice, chunk, left_broken, unanchored, text @ ..] = input else { return };
     // The plain twins read neither archives nor a byte order mark, and no such file starts like this.
     if !text.first().is_none_or(|first| b"{\n ".contains(first))
@@ -73,12 +90,12 @@ pub fn scan(input: &[u8]) {
 }
 
 /// Heads and checkpoints against the plain parser.
-pub fn anchors(input: &[u8]) {
+fn anchors(input: &[u8]) {
     assert_anchors_agree(input);
 }
 
 /// The register's reader, and an edit's round trip.
-pub fn register(input: &[u8]) {
+fn register(input: &[u8]) {
     // The file's own end serves as awkward text to write into it.
     assert_register_round_trips(
         input,
@@ -87,12 +104,12 @@ pub fn register(input: &[u8]) {
 }
 
 /// Citations and notes through printing and parsing.
-pub fn evidence(input: &[u8]) {
+fn evidence(input: &[u8]) {
     assert_evidence_round_trips(&String::from_utf8_lossy(input));
 }
 
 /// The translation of a Python pattern. The lines are the pattern and two words.
-pub fn patterns(input: &[u8]) {
+fn patterns(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let mut lines = text.splitn(3, '\n');
     let [pattern, earlier, word] = [(); 3].map(|()| lines.next().unwrap_or_default());
@@ -100,16 +117,16 @@ pub fn patterns(input: &[u8]) {
 }
 
 /// The shape of a command with one word a line.
-pub fn shapes(input: &[u8]) {
+fn shapes(input: &[u8]) {
     checked_shape(&String::from_utf8_lossy(input).split('\n').collect::<Vec<_>>());
 }
 
 /// The reader of accepted findings.
-pub fn accepted(input: &[u8]) {
+fn accepted(input: &[u8]) {
     assert_accepted_round_trips(input);
 }
 
 /// The reader of a saved state, behind its seal.
-pub fn state(input: &[u8]) {
+fn state(input: &[u8]) {
     assert_state_round_trips(input);
 }

@@ -1,26 +1,21 @@
-//! Replays the fuzzers' corpus.
+//! Replays the fuzzer's corpus.
 
 use std::path::Path;
 
-use ledgerscan::internals::fuzzing;
+use ledgerscan::internals::fuzzing::TARGETS;
 
-fn replay(name: &str, target: fn(&[u8])) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/corpus").join(name);
-    let inputs: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(inputs.len() >= 10, "{name} has only {} inputs", inputs.len());
-    for input in inputs {
-        println!("{}", input.display());
-        target(&std::fs::read(input).unwrap());
+#[test]
+fn every_target_passes_on_its_corpus() {
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/corpus");
+    // `fuzz/run` takes the targets' names from these folders.
+    assert_eq!(corpus.read_dir().unwrap().count(), TARGETS.len());
+    for (name, target) in TARGETS {
+        let entries = corpus.join(name).read_dir().unwrap();
+        let inputs: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+        assert!(inputs.len() >= 10, "{name} has only {} inputs", inputs.len());
+        for input in inputs {
+            println!("{}", input.display());
+            target(&std::fs::read(input).unwrap());
+        }
     }
 }
-
-macro_rules! replays {
-    ($($target:ident),*) => {$(
-        #[test]
-        fn $target() {
-            replay(stringify!($target), fuzzing::$target);
-        }
-    )*};
-}
-
-replays!(rows, hashes, scan, anchors, register, evidence, patterns, shapes, accepted, state);
