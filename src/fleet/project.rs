@@ -22,7 +22,7 @@ use crate::report::{self, Measured, Report, ReportOptions, Settings, summary};
 const COMMANDS_KEPT: usize = 20;
 
 /// What all projects' scans share.
-pub(super) struct Scanner<'a> {
+pub(super) struct SharedSetup<'a> {
     pub(super) options: &'a FleetOptions,
     pub(super) checkpoints: Option<Store<'a>>,
     states: Option<Store<'a>>,
@@ -30,7 +30,7 @@ pub(super) struct Scanner<'a> {
     now: Time,
 }
 
-impl<'a> Scanner<'a> {
+impl<'a> SharedSetup<'a> {
     pub(super) fn new(options: &'a FleetOptions) -> Result<Self> {
         Ok(Self {
             options,
@@ -143,7 +143,7 @@ impl<'a> Scanner<'a> {
         if let Some(store) = &self.checkpoints {
             project.checkpoint = Some(renew(
                 &store.path_of(&found.name),
-                ledger.trust.checkpoints.first(),
+                ledger.expected.checkpoints.first(),
                 &verdict,
             )?);
         }

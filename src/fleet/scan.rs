@@ -10,7 +10,7 @@ use super::commands::SharedCommands;
 use super::discovery::{Found, Search};
 use super::figures::{CheckpointStatus, Fleet, FleetProject, ProjectStatus, Totals};
 use super::options::FleetOptions;
-use super::project::Scanner;
+use super::project::SharedSetup;
 use crate::base::sync::{pool_for, thread_limit};
 use crate::base::text::counted;
 use crate::error::{Error, Result};
@@ -44,8 +44,8 @@ pub fn scan(folders: &[PathBuf], options: &FleetOptions) -> Result<Fleet> {
     let (mut found, search_warnings) = search.run()?;
     // Warnings about the key come first, because the text shows only the first few.
     let mut warnings = [options.keys.warnings.clone(), search_warnings].concat();
-    let scanner = Scanner::new(options)?;
-    if let Some(store) = &scanner.checkpoints {
+    let setup = SharedSetup::new(options)?;
+    if let Some(store) = &setup.checkpoints {
         found.extend(missing(store.projects()?, &found, &search));
     }
     if found.is_empty() {
@@ -57,8 +57,8 @@ pub fn scan(folders: &[PathBuf], options: &FleetOptions) -> Result<Fleet> {
     }
 
     let roots = found.iter().filter_map(|project| project.root.clone()).collect();
-    let kept_files = found.iter().flat_map(|project| scanner.kept_files(&project.name)).collect();
-    let (mut projects, commands) = scan_all(&scanner, found);
+    let kept_files = found.iter().flat_map(|project| setup.kept_files(&project.name)).collect();
+    let (mut projects, commands) = scan_all(&setup, found);
     projects.sort_by(|left, right| left.name.cmp(&right.name));
     let mut totals = Totals::default();
     projects.iter().for_each(|project| totals.add(project));
@@ -107,8 +107,8 @@ fn missing(with_checkpoint: Vec<PathBuf>, found: &[Found], search: &Search) -> V
 
 /// Large projects come one after another, each on all threads. The others go side by side, largest
 /// first, each on one.
-fn scan_all(scanner: &Scanner, mut found: Vec<Found>) -> (Vec<FleetProject>, SharedCommands) {
-    let threads = thread_limit(scanner.options.threads);
+fn scan_all(setup: &SharedSetup, mut found: Vec<Found>) -> (Vec<FleetProject>, SharedCommands) {
+    let threads = thread_limit(setup.options.threads);
     found.sort_by_key(|project| std::cmp::Reverse(project.ledger_bytes));
     let large = found
         .partition_point(|project| project.ledger_bytes >= BYTES_PER_THREAD * threads.get() as u64);
@@ -117,7 +117,7 @@ fn scan_all(scanner: &Scanner, mut found: Vec<Found>) -> (Vec<FleetProject>, Sha
         while let index = next.fetch_add(1, Ordering::Relaxed)
             && index < end
         {
-            let (project, mut tally) = scanner.scan(&found[index], threads);
+            let (project, mut tally) = setup.scan(&found[index], threads);
             commands.add(index, &mut tally);
             projects.push(project);
         }

@@ -62,27 +62,27 @@ pub fn accept(
     pass.fold(&mut chain, || ())?;
     let verdict = pass.verdict(&chain);
     verdict.require_ledger(ledger.project().root())?;
-    if !accepted.entries().iter().all(|entry| chain.holds(&entry.cut())) {
+    if !accepted.entries().iter().all(|entry| chain.holds(&entry.pin())) {
         return Ok(Accepting { ok: false, added: 0, verdict });
     }
     check_count(&chain, lines, verdict.key_source.is_some())?;
 
     let date = Time::now().day();
-    accepted.add(chain.collected.iter().map(|(cut, kind)| Acceptance {
-        line: cut.line,
+    accepted.add(chain.collected.iter().map(|(pin, kind)| Acceptance {
+        line: pin.line,
         kind: *kind,
         reason: reason.to_owned(),
         date,
-        hash: cut.hash,
-        previous_hash: cut.previous_hash,
+        hash: pin.hash,
+        previous_hash: pin.previous_hash,
     }));
     let draft = Draft::holding(entry, accepted.to_text(file)?.as_bytes())?;
 
     // The findings that remain are those that the next check will show.
-    let elsewhere = ledger.trust.accepted.entries().iter().cloned();
+    let elsewhere = ledger.expected.accepted.entries().iter().cloned();
     accepted.add(elsewhere);
     let after = ledger.clone().accepted(accepted);
-    let (mut pass, mut checked) = (pass.under(&after), Chain::default());
+    let (mut pass, mut checked) = (pass.held_to(&after), Chain::default());
     pass.fold(&mut checked, || ())?;
     let mut verdict = pass.verdict(&checked);
     verdict.warnings.extend(warnings(&chain, lines));
@@ -111,7 +111,7 @@ fn check_count(chain: &Chain, lines: &[LineRange], has_key: bool) -> Result<()> 
 
 fn warnings(chain: &Chain, asked_for: &[LineRange]) -> Vec<String> {
     let found = LineSet::new(
-        chain.collected.iter().filter_map(|(cut, _)| LineRange::new(cut.line, cut.line)),
+        chain.collected.iter().filter_map(|(pin, _)| LineRange::new(pin.line, pin.line)),
     );
     let idle = asked_for.iter().filter(|lines| !found.overlaps(lines.first, lines.last));
     let mut warnings: Vec<_> =

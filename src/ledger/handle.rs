@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use super::backend::Backend;
-use super::chain::{AcceptedFindings, Checkpoint, Keys, Trust};
+use super::chain::{AcceptedFindings, Checkpoint, Expectations, Keys};
 use super::input::{ChosenHead, Input, Location, head_beside};
 use crate::error::Result;
 use crate::project::{DISPATCHES, HEAD, LEDGER, Project};
@@ -30,7 +30,7 @@ pub struct Progress {
 #[derive(Clone)]
 pub struct Ledger {
     pub(crate) input: Input,
-    pub(crate) trust: Trust,
+    pub(crate) expected: Expectations,
     pub(crate) memory_map: bool,
     pub(crate) threads: Option<NonZeroUsize>,
     pub(crate) progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
@@ -43,7 +43,7 @@ impl Ledger {
     pub fn of(project: &Project) -> Self {
         Self {
             input: Input { project: project.clone(), location: Location::Project, head: None },
-            trust: Trust::default(),
+            expected: Expectations::default(),
             memory_map: false,
             threads: None,
             progress: None,
@@ -104,27 +104,27 @@ impl Ledger {
     /// Checks the signatures too, in the same pass as any job.
     #[must_use]
     pub fn keys(mut self, keys: Keys) -> Self {
-        self.trust.keys = keys;
+        self.expected.keys = keys;
         self
     }
 
     /// Lets these findings pass, for as long as their lines stay as they are.
     #[must_use]
     pub fn accepted(mut self, accepted: AcceptedFindings) -> Self {
-        self.trust.accepted = accepted;
+        self.expected.accepted = accepted;
         self
     }
 
     /// Requires the ledger to still match a checkpoint. It may be called for several.
     #[must_use]
     pub fn against(mut self, checkpoint: Checkpoint) -> Self {
-        self.trust.checkpoints.push(checkpoint);
+        self.expected.checkpoints.push(checkpoint);
         self
     }
 
     /// The files that a job reads for the rows, the head and the keys. They need not exist.
     pub fn files(&self) -> Vec<PathBuf> {
-        let mut files = self.trust.keys.files().to_vec();
+        let mut files = self.expected.keys.files().to_vec();
         if let Some(ChosenHead::File(head)) = &self.input.head {
             files.push(head.clone());
         }

@@ -39,12 +39,12 @@ pub struct VerifyOptions {
 pub fn verify(ledger: &Ledger, options: &VerifyOptions) -> Result<Verdict> {
     let mut ledger = ledger.clone();
     if !matches!(options.key, KeySource::Keyless) {
-        ledger.trust.keys = Keys::find([options.key.clone()])?;
+        ledger.expected.keys = Keys::find([options.key.clone()])?;
     }
     if options.require_key {
-        ledger.trust.keys = ledger.trust.keys.required()?;
+        ledger.expected.keys = ledger.expected.keys.required()?;
     }
-    ledger.trust.checkpoints.extend_from_slice(&options.against);
+    ledger.expected.checkpoints.extend_from_slice(&options.against);
     let (verdict, ()) = pass::fold(&ledger, || ())?;
     verdict.require_ledger(ledger.project().root())?;
     Ok(verdict)

@@ -76,7 +76,7 @@ pub(super) struct CaseSet<'a> {
 }
 
 /// What one scan measured.
-pub(super) struct Measured<'a> {
+pub(super) struct Measurements<'a> {
     pub(super) verdict: Verdict,
     pub(super) meter: Readings<'a>,
     chain: Chain,
@@ -102,12 +102,12 @@ impl<'a> CaseSet<'a> {
         &'s self,
         ledger: &'s Ledger,
         other: impl Fn() -> A + Sync,
-    ) -> Result<(Measured<'s>, A)> {
+    ) -> Result<(Measurements<'s>, A)> {
         let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
         pass.want_hashes(self.cases.iter().flat_map(Case::probes).map(|probe| probe.lines.last));
-        let (meter, other) =
-            pass.fold(&mut chain, || (Meter::new(&self.probes, &ledger.trust.accepted), other()))?;
-        Ok((Measured { verdict: pass.verdict(&chain), meter: meter.finish(), chain }, other))
+        let (meter, other) = pass
+            .fold(&mut chain, || (Meter::new(&self.probes, &ledger.expected.accepted), other()))?;
+        Ok((Measurements { verdict: pass.verdict(&chain), meter: meter.finish(), chain }, other))
     }
 }
 
@@ -116,7 +116,7 @@ impl Case<'_> {
         self.items.iter().filter_map(Probe::of).collect()
     }
 
-    pub(super) fn judge(&self, measured: &Measured) -> AuditedRow {
+    pub(super) fn judge(&self, measured: &Measurements) -> AuditedRow {
         let row = self.row;
         let mut reasons = Vec::new();
         if self.is_id_repeated {
@@ -136,7 +136,7 @@ impl Case<'_> {
     /// `reasons` are what already speaks against the row.
     pub(super) fn judge_evidence(
         &self,
-        measured: &Measured,
+        measured: &Measurements,
         mut reasons: Vec<String>,
     ) -> AuditedRow {
         let row = self.row;
@@ -167,7 +167,7 @@ impl Case<'_> {
     }
 }
 
-impl Measured<'_> {
+impl Measurements<'_> {
     /// Why a citation does not hold, if it does not.
     fn objection_to(&self, item: &Item, agent: &str) -> Option<String> {
         if let Item::Malformed(text) = item {

@@ -30,7 +30,7 @@ pub struct Cited {
     pub warnings: Vec<String>,
 }
 
-struct Wanted<'a> {
+struct Sought<'a> {
     accepted: &'a AcceptedFindings,
     agent: Vec<u8>,
     raw_words: Vec<u8>,
@@ -40,7 +40,7 @@ struct Wanted<'a> {
 
 /// Finds one agent's runs of one command in a window.
 struct RunFinder<'a> {
-    wanted: &'a Wanted<'a>,
+    sought: &'a Sought<'a>,
     inside: Option<Runs>,
     /// The lines of such runs outside the window that are nearest to it, if its times are in order.
     last_before: Option<u64>,
@@ -73,14 +73,14 @@ impl Runs {
 
 impl Visitor for RunFinder<'_> {
     fn visit(&mut self, line: &Line) {
-        let wanted = self.wanted;
+        let sought = self.sought;
         let is_command =
-            line.row.run().is_some_and(|argv| argv.first(wanted.word_count) == wanted.raw_words);
-        if !is_command || line.row.agent() != wanted.agent || wanted.accepted.disowns(line.number) {
+            line.row.run().is_some_and(|argv| argv.first(sought.word_count) == sought.raw_words);
+        if !is_command || line.row.agent() != sought.agent || sought.accepted.disowns(line.number) {
             return;
         }
         let number = line.number;
-        if wanted.window.keeps(line) {
+        if sought.window.keeps(line) {
             let total_ms = line.row.amount(Field::DurationMs).unwrap_or(0).into();
             let run = Runs {
                 lines: LineRange { first: number, last: number },
@@ -89,7 +89,7 @@ impl Visitor for RunFinder<'_> {
                 total_ms,
             };
             self.inside = Some(run.and(self.inside));
-        } else if wanted.window.is_before(line) {
+        } else if sought.window.is_before(line) {
             self.last_before = Some(number);
         } else {
             self.first_after.get_or_insert(number);
@@ -114,15 +114,15 @@ struct Found {
 
 fn find_runs(pass: &mut Pass, agent: &str, words: &[String], window: &Filter) -> Result<Found> {
     let ledger = pass.ledger;
-    let wanted = Wanted {
-        accepted: &ledger.trust.accepted,
+    let sought = Sought {
+        accepted: &ledger.expected.accepted,
         agent: string::encode(agent),
         raw_words: string::encode_words(words),
         word_count: words.len(),
         window: window.compile()?,
     };
     let new_finder =
-        || RunFinder { wanted: &wanted, inside: None, last_before: None, first_after: None };
+        || RunFinder { sought: &sought, inside: None, last_before: None, first_after: None };
     let mut chain = Chain::default();
     let RunFinder { inside, last_before, first_after, .. } = pass.fold(&mut chain, new_finder)?;
     let verdict = pass.verdict(&chain);

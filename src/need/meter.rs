@@ -119,7 +119,7 @@ impl Measure {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Cell {
+struct ZoneSums {
     zone: usize,
     all: Measure,
     in_window: Measure,
@@ -128,20 +128,20 @@ struct Cell {
 #[derive(Clone, Default)]
 struct Series {
     /// Only the zones that hold something.
-    cells: Vec<Cell>,
+    zones: Vec<ZoneSums>,
     /// For an agent's whole series, whether it has any row in the window.
     is_active_in_window: bool,
 }
 
 impl Series {
     #[inline]
-    fn add(&mut self, cell: Cell) {
-        match self.cells.last_mut() {
-            Some(last) if last.zone == cell.zone => {
-                last.all.add(cell.all);
-                last.in_window.add(cell.in_window);
+    fn add(&mut self, sums: ZoneSums) {
+        match self.zones.last_mut() {
+            Some(last) if last.zone == sums.zone => {
+                last.all.add(sums.all);
+                last.in_window.add(sums.in_window);
             }
-            _ => self.cells.push(cell),
+            _ => self.zones.push(sums),
         }
     }
 }
@@ -161,12 +161,12 @@ impl<'a> Meter<'a> {
 
     pub(super) fn finish(mut self) -> Readings<'a> {
         for series in &mut self.series {
-            series.cells.sort_by_key(|cell| cell.zone);
-            let mut before = Cell::default();
-            for cell in &mut series.cells {
-                cell.all.add(before.all);
-                cell.in_window.add(before.in_window);
-                before = *cell;
+            series.zones.sort_by_key(|sums| sums.zone);
+            let mut before = ZoneSums::default();
+            for sums in &mut series.zones {
+                sums.all.add(before.all);
+                sums.in_window.add(before.in_window);
+                before = *sums;
             }
         }
         Readings { probes: self.probes, running_sums: self.series }
@@ -201,16 +201,16 @@ impl Visitor for Meter<'_> {
         if self.probes.zone_starts.get(self.zone).is_some_and(|next| *next <= line.number) {
             self.zone = self.probes.zone_of(line.number);
         }
-        let cell = Cell {
+        let sums = ZoneSums {
             zone: self.zone,
             all,
             in_window: if is_in_window { all } else { Measure::default() },
         };
-        self.series[agent.whole].add(cell);
+        self.series[agent.whole].add(sums);
         let Some(argv) = line.row.run() else { return };
         for length in agent.lengths.iter().take_while(|length| **length <= argv.iter().len()) {
             if let Some(series) = agent.commands.get(argv.first(*length)) {
-                self.series[*series].add(cell);
+                self.series[*series].add(sums);
             }
         }
     }
@@ -220,7 +220,7 @@ impl Aggregator for Meter<'_> {
     fn merge(&mut self, other: Self) {
         for (ours, theirs) in self.series.iter_mut().zip(other.series) {
             ours.is_active_in_window |= theirs.is_active_in_window;
-            ours.cells.extend(theirs.cells);
+            ours.zones.extend(theirs.zones);
         }
     }
 }
@@ -234,12 +234,12 @@ pub(super) struct Readings<'a> {
 impl Readings<'_> {
     /// What `probes` cover together, with each row counted once.
     pub(super) fn measure(&self, agent: &str, probes: &[Probe]) -> Measure {
-        self.sum(agent, probes, |cell| cell.all)
+        self.sum(agent, probes, |sums| sums.all)
     }
 
     /// The same, in the window only.
     pub(super) fn measure_window(&self, agent: &str, probes: &[Probe]) -> Measure {
-        self.sum(agent, probes, |cell| cell.in_window)
+        self.sum(agent, probes, |sums| sums.in_window)
     }
 
     pub(super) fn is_active_in_window(&self, agent: &str) -> bool {
@@ -247,7 +247,7 @@ impl Readings<'_> {
         agent.is_some_and(|agent| self.running_sums[agent.whole].is_active_in_window)
     }
 
-    fn sum(&self, agent: &str, probes: &[Probe], part: fn(&Cell) -> Measure) -> Measure {
+    fn sum(&self, agent: &str, probes: &[Probe], part: fn(&ZoneSums) -> Measure) -> Measure {
         let mut total = Measure::default();
         let Some(agent) = self.probes.agents.get(&string::encode(agent)) else { return total };
         let mut ranges: BTreeMap<&[String], Vec<LineRange>> = BTreeMap::new();
@@ -261,9 +261,9 @@ impl Readings<'_> {
             let shorter = (0..words.len()).filter_map(|length| cited.get(&words[..length]));
             let own_lines = shorter.fold(lines.clone(), |lines, covered| lines.without(covered));
             let series = agent.commands.get(&string::encode_words(words)).unwrap_or(&agent.whole);
-            let cells = &self.running_sums[*series].cells;
+            let zones = &self.running_sums[*series].zones;
             let before_zone = |zone: usize| {
-                cells[..cells.partition_point(|cell| cell.zone < zone)]
+                zones[..zones.partition_point(|sums| sums.zone < zone)]
                     .last()
                     .map_or(Measure::default(), part)
             };

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::audit::{Case, CaseSet, Measured};
+use super::audit::{Case, CaseSet, Measurements};
 use super::cases::{Register, as_key};
 use super::meter::Probe;
 use crate::base::text::shell_join;
@@ -165,7 +165,7 @@ impl Register {
 }
 
 impl Review {
-    fn consider(&mut self, case: &Case, measured: &Measured) {
+    fn consider(&mut self, case: &Case, measured: &Measurements) {
         let row = case.row;
         match row.status() {
             Some(Status::Waiting) => {

@@ -7,7 +7,7 @@ use super::figures::{
     AgentFigures, DayFigures, GateFigures, Period, Refusal, RefusedCommand, WriteFigures,
 };
 use super::grouping::GroupingRules;
-use super::tally::{Activity, AgentTally, ByDay, CommandTally, Merge, Tally, WriteTally};
+use super::tally::{AgentTally, ByDay, CommandTally, DayTally, Merge, Tally, WriteTally};
 use crate::base::byte_map::ByteMap;
 use crate::base::time::TimeRange;
 use crate::ledger::json::{Json, string};
@@ -40,7 +40,7 @@ pub(crate) fn period(tally: &Tally) -> Period {
 }
 
 /// All agents' activity together.
-pub(super) fn team_days(tally: &Tally) -> ByDay<Activity> {
+pub(super) fn team_days(tally: &Tally) -> ByDay<DayTally> {
     let mut days = ByDay::default();
     tally.agents.values().iter().for_each(|agent| days.merge(agent.days.clone()));
     days
@@ -49,7 +49,7 @@ pub(super) fn team_days(tally: &Tally) -> ByDay<Activity> {
 pub(super) fn days(tally: &Tally) -> Vec<DayFigures> {
     let mut figures = Vec::new();
     for day in team_days(tally).days() {
-        let Activity { runs, total_ms, failed, refused, .. } = day.value;
+        let DayTally { runs, total_ms, failed, refused, .. } = day.value;
         figures.push(DayFigures { day: day.day, runs, total_ms, failed, refused });
     }
     figures

@@ -162,7 +162,7 @@ impl Watcher {
         pass.fold(&mut ahead, || ())?;
         let mut verdict = pass.verdict(&ahead);
         alerts.extend(self.findings.of_the_end(&verdict, ahead.rows() > seen.chain.rows(), now));
-        seen.chain.forget_marks(&self.ledger.trust.accepted, &pass.anchor_lines());
+        seen.chain.forget_marks(&self.ledger.expected.accepted, &pass.anchor_lines());
 
         if seen.chain.rows() > rows_before {
             seen.last_activity =

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Cut;
+use super::Pin;
 use crate::base::fs::{JsonFile, MAX_DOCUMENT, Origin};
 use crate::base::text::pretty_json;
 use crate::base::time::Day;
@@ -56,8 +56,8 @@ impl Default for AcceptedFindings {
 }
 
 impl Acceptance {
-    pub(crate) fn cut(&self) -> Cut {
-        Cut { line: self.line, hash: self.hash, previous_hash: self.previous_hash }
+    pub(crate) fn pin(&self) -> Pin {
+        Pin { line: self.line, hash: self.hash, previous_hash: self.previous_hash }
     }
 
     /// Whether the runner may not have written the row.

@@ -11,16 +11,19 @@ use crate::error::{Error, Result};
 use crate::ledger::json::Json;
 use crate::ledger::sha256::Digest;
 
-/// A line whose link to the line before cannot be relied on, so that both hashes are pinned.
+/// The hashes of a damaged line and of the line before it.
+///
+/// The chain is cut at such a line, so no later hash says anything about the lines before it. The
+/// second hash holds those instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Cut {
+pub(crate) struct Pin {
     pub(crate) line: u64,
     pub(crate) hash: Digest,
     /// `None` for line 1.
     pub(crate) previous_hash: Option<Digest>,
 }
 
-impl Cut {
+impl Pin {
     pub(crate) fn lines(&self) -> [u64; 2] {
         [self.line.saturating_sub(1), self.line]
     }
@@ -37,9 +40,9 @@ pub struct Checkpoint {
     pub count: u64,
     /// The SHA-256 of line `count` in hex, or `None` if `count` is 0.
     pub last: Option<String>,
-    /// Where the chain is cut by an accepted finding, and so would not pin the lines before.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) cuts: Vec<Cut>,
+    /// One for each line on which an accepted finding cuts the chain.
+    #[serde(rename = "cuts", skip_serializing_if = "Vec::is_empty")]
+    pub(crate) pins: Vec<Pin>,
     /// What findings call it.
     #[serde(skip)]
     pub(crate) name: String,
@@ -82,9 +85,9 @@ impl Checkpoint {
             return Err(invalid("\"last\" is not 64 hex digits"));
         }
         let last = last.map(|last| last.to_ascii_lowercase());
-        let cuts = Json(&head.canonical).get("cuts").map(|cuts| serde_json::from_slice(cuts.0));
-        let cuts =
-            cuts.transpose().map_err(|_| invalid("\"cuts\" is not a list of lines and hashes"))?;
-        Ok(Self { count, last, cuts: cuts.unwrap_or_default(), name: name.display().to_string() })
+        let pins = Json(&head.canonical).get("cuts").map(|pins| serde_json::from_slice(pins.0));
+        let pins =
+            pins.transpose().map_err(|_| invalid("\"cuts\" is not a list of lines and hashes"))?;
+        Ok(Self { count, last, pins: pins.unwrap_or_default(), name: name.display().to_string() })
     }
 }

@@ -3,7 +3,7 @@
 use super::defect_log::{DefectRange, SHOWN_RANGES};
 use super::verdict::{Diagnosis, SCHEMA_VERSION};
 use super::{
-    AcceptedFinding, AcceptedFindings, Chain, Checkpoint, Cut, Ending, Head, Keys, Stretch, Verdict,
+    AcceptedFinding, AcceptedFindings, Chain, Checkpoint, Ending, Head, Keys, Pin, Stretch, Verdict,
 };
 use crate::base::text::counted;
 use crate::ledger::finding::{FindingKind, LedgerDefect};
@@ -11,17 +11,17 @@ use crate::ledger::input::{GIVE_UP_LENGTH, HeadFile, Snapshot};
 
 /// What a ledger is held to, besides its own links and head.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Trust {
+pub(crate) struct Expectations {
     pub(crate) keys: Keys,
     pub(crate) checkpoints: Vec<Checkpoint>,
     pub(crate) accepted: AcceptedFindings,
 }
 
-impl Trust {
+impl Expectations {
     /// The lines whose hashes the checkpoints pin.
     pub(crate) fn checkpoint_lines(&self) -> impl Iterator<Item = u64> {
-        let cuts = self.checkpoints.iter().flat_map(|checkpoint| &checkpoint.cuts);
-        self.checkpoints.iter().map(|checkpoint| checkpoint.count).chain(cuts.flat_map(Cut::lines))
+        let pins = self.checkpoints.iter().flat_map(|checkpoint| &checkpoint.pins);
+        self.checkpoints.iter().map(|checkpoint| checkpoint.count).chain(pins.flat_map(Pin::lines))
     }
 }
 
@@ -30,13 +30,13 @@ pub(crate) fn verdict(
     chain: &Chain,
     snapshot: &Snapshot,
     head: Option<&Head>,
-    trust: &Trust,
+    expected: &Expectations,
 ) -> Verdict {
     let has_ledger = snapshot.text.is_some();
     let read_to_the_end = chain.ending != Ending::GivenUp;
     let head_checked =
         has_ledger && read_to_the_end && !matches!(snapshot.head, HeadFile::NotGiven);
-    let last_key = trust.keys.in_order.last();
+    let last_key = expected.keys.in_order.last();
     let head_is_signed =
         last_key.map(|key| head.is_some_and(|head| head.is_signed_with(&key.hmac)));
     let mut defects = match (&snapshot.head, head) {
@@ -50,14 +50,14 @@ pub(crate) fn verdict(
         (_, None) => vec![LedgerDefect::HeadUnreadable],
         (_, Some(head)) => head_defects(head, chain, head_is_signed),
     };
-    let held = check_checkpoints(chain, &trust.checkpoints, &mut defects);
-    let cuts = check_acceptances(chain, &trust.accepted, &mut defects);
+    let held = check_checkpoints(chain, &expected.checkpoints, &mut defects);
+    let pins = check_acceptances(chain, &expected.accepted, &mut defects);
     let pinned_lines = held.iter().map(|checkpoint| checkpoint.count).max().unwrap_or(0);
     let findings_total = chain.log.total + defects.len() as u64;
     let (in_doubt, mut not_in_doubt) = split_by_doubt(chain, &defects, pinned_lines);
     not_in_doubt.retain(|_| findings_total > 0);
 
-    let accepted = accepted_findings(chain, &trust.accepted);
+    let accepted = accepted_findings(chain, &expected.accepted);
     let accepted_unreadable =
         accepted.iter().filter(|own| own.finding.kind == FindingKind::UnreadableRow).count();
     let counts = &chain.counts;
@@ -84,7 +84,7 @@ pub(crate) fn verdict(
         last_hash: chain.hash_of(chain.rows()).map(|hash| hash.to_string()),
         head_checked,
         signatures_verified: last_key.is_some() && head_checked && signature_failures == 0,
-        key_source: trust.keys.source(),
+        key_source: expected.keys.source(),
         findings: row_findings.chain(defects.iter().map(LedgerDefect::finding)).collect(),
         findings_total,
         accepted,
@@ -95,7 +95,7 @@ pub(crate) fn verdict(
         warnings: [
             snapshot.warnings.clone(),
             chain_warnings(chain, head, has_ledger),
-            key_warnings(chain, head, &trust.keys),
+            key_warnings(chain, head, &expected.keys),
         ]
         .concat(),
         diagnosis: Diagnosis {
@@ -104,12 +104,12 @@ pub(crate) fn verdict(
             ledger_defects: defects.into_iter().take(SHOWN_RANGES).collect(),
             signature_failures,
             signed_lines: (0..=u8::MAX)
-                .zip(&trust.keys.in_order)
+                .zip(&expected.keys.in_order)
                 .map(|(index, key)| (key.source.clone(), counts.signed_lines.get(&index).copied()))
                 .collect(),
             key_may_have_changed: key_may_have_changed(chain),
             checkpoints_held: held.len(),
-            cuts,
+            pins,
             last_time: chain
                 .time_of(chain.rows())
                 .or_else(|| chain.time_of(chain.rows().saturating_sub(1))),
@@ -163,8 +163,8 @@ fn check_checkpoints<'a>(
         let count = checkpoint.count;
         let failed_end =
             (count > 0 && !chain.has_hash(count, checkpoint.last.as_deref())).then_some(count);
-        let failed_cut = checkpoint.cuts.iter().find(|cut| !chain.holds(cut));
-        match failed_end.or(failed_cut.map(|cut| changed_line(chain, cut))) {
+        let failed_pin = checkpoint.pins.iter().find(|pin| !chain.holds(pin));
+        match failed_end.or(failed_pin.map(|pin| changed_line(chain, pin))) {
             Some(line) => defects.push(LedgerDefect::Checkpoint {
                 name: checkpoint.name.clone(),
                 line,
@@ -177,8 +177,8 @@ fn check_checkpoints<'a>(
 }
 
 /// Which of the two lines of a cut that does not hold is to blame.
-fn changed_line(chain: &Chain, cut: &Cut) -> u64 {
-    cut.line - u64::from(chain.hash_of(cut.line) == Some(cut.hash))
+fn changed_line(chain: &Chain, pin: &Pin) -> u64 {
+    pin.line - u64::from(chain.hash_of(pin.line) == Some(pin.hash))
 }
 
 /// Gives the cuts of the entries that hold, and adds a defect for each of the others.
@@ -186,12 +186,12 @@ fn check_acceptances(
     chain: &Chain,
     accepted: &AcceptedFindings,
     defects: &mut Vec<LedgerDefect>,
-) -> Vec<Cut> {
-    let mut cuts: Vec<_> = accepted.entries().iter().map(|entry| entry.cut()).collect();
-    cuts.dedup();
-    let (held, failed): (Vec<_>, Vec<_>) = cuts.into_iter().partition(|cut| chain.holds(cut));
+) -> Vec<Pin> {
+    let mut pins: Vec<_> = accepted.entries().iter().map(|entry| entry.pin()).collect();
+    pins.dedup();
+    let (held, failed): (Vec<_>, Vec<_>) = pins.into_iter().partition(|pin| chain.holds(pin));
     defects.extend(
-        failed.iter().map(|cut| LedgerDefect::Acceptance { line: cut.line, rows: chain.rows() }),
+        failed.iter().map(|pin| LedgerDefect::Acceptance { line: pin.line, rows: chain.rows() }),
     );
     held
 }
@@ -201,7 +201,7 @@ fn accepted_findings(chain: &Chain, accepted: &AcceptedFindings) -> Vec<Accepted
     for &(line, defect) in &chain.accepted {
         let mut entries = accepted.on_lines(line, line).iter();
         if let Some(entry) =
-            entries.find(|entry| entry.kind == defect.kind() && chain.holds(&entry.cut()))
+            entries.find(|entry| entry.kind == defect.kind() && chain.holds(&entry.pin()))
         {
             findings.push(AcceptedFinding {
                 finding: defect.finding(line),

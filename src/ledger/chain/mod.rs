@@ -9,23 +9,23 @@ pub(crate) mod conclude;
 mod defect_log;
 mod explain;
 mod head;
+mod joining;
 mod keys;
 mod links;
 mod segment;
-mod state;
 mod verdict;
 
 pub(crate) use accepted::Acceptance;
 pub use accepted::{AcceptedFinding, AcceptedFindings};
 pub use checkpoint::Checkpoint;
-pub(crate) use checkpoint::Cut;
-pub(crate) use conclude::Trust;
+pub(crate) use checkpoint::Pin;
+pub(crate) use conclude::Expectations;
 pub(crate) use defect_log::DefectRange;
 
 pub(crate) use head::Head;
+pub(crate) use joining::{Chain, MAX_COLLECTED, Position};
 pub use keys::{KeySource, Keys};
 pub(crate) use links::SegmentLinks;
 pub(crate) use segment::{Ending, LineCheck, Mistyped, Segment, Wanted};
-pub(crate) use state::{Chain, MAX_COLLECTED, Position};
 pub(crate) use verdict::SCHEMA_VERSION;
 pub use verdict::{Stretch, Verdict};

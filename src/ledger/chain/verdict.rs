@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::defect_log::DefectRange;
-use super::{AcceptedFinding, Checkpoint, Cut};
+use super::{AcceptedFinding, Checkpoint, Pin};
 use crate::base::time::Time;
 use crate::error::{Error, Remedy, Result};
 use crate::ledger::finding::{Finding, LedgerDefect};
@@ -70,7 +70,7 @@ pub(crate) struct Diagnosis {
     pub(crate) key_may_have_changed: bool,
     pub(crate) checkpoints_held: usize,
     /// The cuts of the accepted findings that still hold.
-    pub(crate) cuts: Vec<Cut>,
+    pub(crate) pins: Vec<Pin>,
     /// The time of the last row, or of the one before it, whatever the filter.
     pub(crate) last_time: Option<Time>,
     /// When the rows that were not read again were last all checked.
@@ -103,7 +103,7 @@ impl Verdict {
         (self.is_consistent() && self.diagnosis.has_ledger).then(|| Checkpoint {
             count: self.rows,
             last: self.last_hash.clone(),
-            cuts: self.diagnosis.cuts.clone(),
+            pins: self.diagnosis.pins.clone(),
             name: "the checkpoint".to_owned(),
         })
     }

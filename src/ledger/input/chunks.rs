@@ -66,8 +66,8 @@ struct Cursor<'a> {
     carried: Vec<u8>,
 }
 
-/// A chunk, and the bytes that it takes up.
-type Cut<'a> = (Content<'a>, u64);
+/// What was taken from the text for one chunk, and its length in bytes.
+type Taken<'a> = (Content<'a>, u64);
 
 impl<'a> Chunks<'a> {
     /// `range` starts at a line, and ends after one or past the text. A stream is read whole.
@@ -163,7 +163,7 @@ impl<'a> Chunks<'a> {
         Ok(memrchr(b'\n', window).map(|found| start + found as u64 + 1))
     }
 
-    fn cut_slice<'t>(&self, text: &'t [u8], at: u64) -> Cut<'t> {
+    fn cut_slice<'t>(&self, text: &'t [u8], at: u64) -> Taken<'t> {
         let rest = &text[at as usize..];
         let lines = |length: usize| (Content::Lines(&rest[..length]), length as u64);
         if rest.len() <= self.chunk_bytes {
@@ -208,7 +208,7 @@ fn cut_stream<'b>(
     carried: &mut Vec<u8>,
     buffer: &'b mut Vec<u8>,
     chunk_bytes: usize,
-) -> io::Result<Cut<'b>> {
+) -> io::Result<Taken<'b>> {
     // `buffer` keeps its length between chunks, so that it is not zeroed again for each.
     if buffer.len() > 2 * (chunk_bytes + STEP) {
         *buffer = Vec::new();
@@ -295,7 +295,7 @@ impl OverlongLine {
         }
     }
 
-    fn finish(mut self) -> Cut<'static> {
+    fn finish(mut self) -> Taken<'static> {
         if self.length > GIVE_UP_LENGTH {
             return (Content::Endless, self.length);
         }

@@ -61,14 +61,15 @@ impl<'a> Pass<'a> {
             HeadFile::Text(text) => Head::parse(text),
             _ => None,
         };
-        Ok(Self { ledger, backend, snapshot, head, wanted: Wanted::default() }.under(ledger))
+        Ok(Self { ledger, backend, snapshot, head, wanted: Wanted::default() }.held_to(ledger))
     }
 
     /// The same snapshot, held to the keys, checkpoints and accepted findings of `ledger`.
-    pub(crate) fn under(self, ledger: &Ledger) -> Pass<'_> {
+    pub(crate) fn held_to(self, ledger: &Ledger) -> Pass<'_> {
         let Self { backend, snapshot, head, .. } = self;
         let mut pass = Pass { ledger, backend, snapshot, head, wanted: Wanted::default() };
-        let accepted = ledger.trust.accepted.entries().iter().flat_map(|entry| entry.cut().lines());
+        let accepted =
+            ledger.expected.accepted.entries().iter().flat_map(|entry| entry.pin().lines());
         pass.want_hashes(pass.anchor_lines().into_iter().chain(accepted));
         pass
     }
@@ -76,7 +77,7 @@ impl<'a> Pass<'a> {
     /// The lines that the head and the checkpoints pin.
     pub(crate) fn anchor_lines(&self) -> Vec<u64> {
         let of_head = self.head.as_ref().and_then(|head| head.count);
-        self.ledger.trust.checkpoint_lines().chain(of_head).collect()
+        self.ledger.expected.checkpoint_lines().chain(of_head).collect()
     }
 
     /// Makes the chain keep these lines' hashes.
@@ -152,8 +153,11 @@ impl<'a> Pass<'a> {
             1 => 1,
             chunks => chunks.min(ledger.thread_limit() as u64) as usize,
         };
-        let plan =
-            worker::Plan { backend: self.backend, trust: &ledger.trust, wanted: &self.wanted };
+        let plan = worker::Plan {
+            backend: self.backend,
+            expected: &ledger.expected,
+            wanted: &self.wanted,
+        };
         let report_progress = |bytes| ledger.report_progress(bytes, total_bytes);
         let aggregate = {
             let chunks = Chunks::new(text, start..end, ledger.chunk_bytes, ledger.memory_map);
@@ -186,7 +190,7 @@ impl<'a> Pass<'a> {
 
     /// What `chain`, which has reached the end of the text, amounts to.
     pub(crate) fn verdict(&self, chain: &Chain) -> Verdict {
-        conclude::verdict(chain, &self.snapshot, self.head.as_ref(), &self.ledger.trust)
+        conclude::verdict(chain, &self.snapshot, self.head.as_ref(), &self.ledger.expected)
     }
 }
 

@@ -124,7 +124,7 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
             queue.next += 1;
             drop(queue);
             for segment in checked.segments {
-                stitcher.chain.append(segment, &self.plan.trust.accepted, self.plan.wanted);
+                stitcher.chain.append(segment, &self.plan.expected.accepted, self.plan.wanted);
             }
             stitcher.chain.ending = checked.ending;
             stitcher.chain.position.offset = checked.end;

@@ -15,7 +15,7 @@ use crate::base::sync::pool_for;
 use crate::base::time::Day;
 use crate::report::grouping::GroupingRules;
 use crate::report::summary::{named, team_days};
-use crate::report::tally::{Activity, ByDay, History, OnDay, Tally};
+use crate::report::tally::{ByDay, DayTally, History, OnDay, Tally};
 
 /// Where the classes of a subject's durations end, as quantiles of all of them.
 const CLASS_ENDS: [f64; CLASSES - 1] = [0.2, 0.4, 0.6, 0.76, 0.85, 0.91, 0.95];
@@ -26,7 +26,7 @@ type Days = [OnDay<Sample>];
 
 enum Source<'a> {
     Runs(&'a History),
-    Refusals(&'a ByDay<Activity>),
+    Refusals(&'a ByDay<DayTally>),
 }
 
 /// What every subject's search shares.
@@ -34,7 +34,7 @@ struct Search<'a> {
     sensitivity: &'a Sensitivity,
     /// How many splits of how many figures could be tested.
     tests: f64,
-    team: &'a ByDay<Activity>,
+    team: &'a ByDay<DayTally>,
     commonest: Vec<&'a History>,
 }
 
@@ -112,7 +112,7 @@ fn figures_of(subject: Subject) -> &'static [ChangedFigure] {
 }
 
 /// Consecutive days that are taken to be alike.
-struct Segment {
+struct Phase {
     days: Range<usize>,
     sample: Sample,
 }
@@ -138,7 +138,7 @@ impl Search<'_> {
         for &figure in figures_of(label.subject) {
             match (figure, source) {
                 (ChangedFigure::DurationMs, _) => {
-                    let judge = |before: &Segment, after: &Segment| {
+                    let judge = |before: &Phase, after: &Phase| {
                         judge::durations(&before.sample, &after.sample, self.sensitivity)
                     };
                     let on_day = |day: &Sample, change: &Change| {
@@ -161,7 +161,7 @@ impl Search<'_> {
                 _ => {
                     let series =
                         Series::new(days.iter().map(|day| two_classes(day.value.failures)));
-                    let judge = |before: &Segment, after: &Segment| {
+                    let judge = |before: &Phase, after: &Phase| {
                         judge::failures(&before.sample, &after.sample)
                     };
                     changes.extend(self.find(label, figure, &days, &series, &judge, |day, _| {
@@ -194,12 +194,11 @@ impl Search<'_> {
         }
         let series = Series::new(days.iter().map(|day| two_classes(day.value.share())));
         let spread = series.overdispersion();
-        let runs_in = |other: &History, segment: &Segment| {
-            let within =
-                other.between(days[segment.days.start].day, days[segment.days.end - 1].day);
+        let runs_in = |other: &History, phase: &Phase| {
+            let within = other.between(days[phase.days.start].day, days[phase.days.end - 1].day);
             within.iter().map(|day| day.value.count).sum()
         };
-        let judge = |before: &Segment, after: &Segment| {
+        let judge = |before: &Phase, after: &Phase| {
             let others = self.commonest.iter().filter(|other| !std::ptr::eq(**other, history));
             let counts =
                 || others.map(|other| [runs_in(other, before), runs_in(other, after)]).collect();
@@ -217,7 +216,7 @@ impl Search<'_> {
         figure: ChangedFigure,
         days: &Days,
         series: &Series,
-        judge: &dyn Fn(&Segment, &Segment) -> Difference,
+        judge: &dyn Fn(&Phase, &Phase) -> Difference,
         on_day: fn(&Sample, &Change) -> Option<f64>,
     ) -> Vec<Change> {
         let level = self.sensitivity.alpha / self.tests;
@@ -228,28 +227,28 @@ impl Search<'_> {
             if splits.is_empty() {
                 return Vec::new();
             }
-            let (segments, _) = prune(cut(days, &splits), judge, level * lenience);
+            let (phases, _) = prune(cut(days, &splits), judge, level * lenience);
             splits.clear();
-            for later in &segments[1..] {
+            for later in &phases[1..] {
                 splits.push(series.locate(splits.last().copied().unwrap_or(0)..later.days.end));
             }
         }
-        let (segments, differences) = prune(cut(days, &splits), judge, level);
+        let (phases, differences) = prune(cut(days, &splits), judge, level);
 
         let mut changes = Vec::new();
         for (index, difference) in differences.iter().enumerate() {
             let mut change = label.change(figure, difference, self.tests);
-            let is_back_to_normal = |later: &Segment| {
-                let remaining = judge(&segments[index], later);
+            let is_back_to_normal = |later: &Phase| {
+                let remaining = judge(&phases[index], later);
                 !(remaining.is_worse && remaining.passes(self.sensitivity.alpha))
             };
-            let first_day = &days[segments[index + 1].days.start];
+            let first_day = &days[phases[index + 1].days.start];
             change.onset = Some(Onset {
                 time: first_day.first_time,
                 line: first_day.first_line,
                 undone: change.worse
-                    && (index + 2..segments.len()).any(|later| {
-                        !differences[later - 1].is_worse && is_back_to_normal(&segments[later])
+                    && (index + 2..phases.len()).any(|later| {
+                        !differences[later - 1].is_worse && is_back_to_normal(&phases[later])
                     }),
                 by_day: days
                     .iter()
@@ -280,41 +279,40 @@ fn duration_series(days: &Days) -> Series {
     }))
 }
 
-fn cut(days: &Days, splits: &[usize]) -> Vec<Segment> {
+fn cut(days: &Days, splits: &[usize]) -> Vec<Phase> {
     let edges = [&[0], splits, &[days.len()]].concat();
-    let segment = |range: Range<usize>| Segment {
+    let phase = |range: Range<usize>| Phase {
         sample: Sample::joined(days[range.clone()].iter().map(|day| &day.value)),
         days: range,
     };
-    edges.windows(2).map(|pair| segment(pair[0]..pair[1])).collect()
+    edges.windows(2).map(|pair| phase(pair[0]..pair[1])).collect()
 }
 
-/// Joins neighbours until each pair differs at `level`, and gives the segments with those
+/// Joins neighbours until each pair differs at `level`, and gives the phases with those
 /// differences.
 fn prune(
-    mut segments: Vec<Segment>,
-    judge: &dyn Fn(&Segment, &Segment) -> Difference,
+    mut phases: Vec<Phase>,
+    judge: &dyn Fn(&Phase, &Phase) -> Difference,
     level: f64,
-) -> (Vec<Segment>, Vec<Difference>) {
-    let mut differences: Vec<_> =
-        segments.windows(2).map(|pair| judge(&pair[0], &pair[1])).collect();
+) -> (Vec<Phase>, Vec<Difference>) {
+    let mut differences: Vec<_> = phases.windows(2).map(|pair| judge(&pair[0], &pair[1])).collect();
     loop {
         let failing =
             differences.iter().enumerate().filter(|(_, difference)| !difference.passes(level));
         let Some((weakest, _)) =
             failing.max_by(|left, right| left.1.p_value.total_cmp(&right.1.p_value))
         else {
-            return (segments, differences);
+            return (phases, differences);
         };
-        let later = segments.remove(weakest + 1);
-        let earlier = &mut segments[weakest];
-        *earlier = Segment {
+        let later = phases.remove(weakest + 1);
+        let earlier = &mut phases[weakest];
+        *earlier = Phase {
             days: earlier.days.start..later.days.end,
             sample: Sample::joined([&earlier.sample, &later.sample]),
         };
         differences.remove(weakest);
         for index in weakest.saturating_sub(1)..(weakest + 1).min(differences.len()) {
-            differences[index] = judge(&segments[index], &segments[index + 1]);
+            differences[index] = judge(&phases[index], &phases[index + 1]);
         }
     }
 }

@@ -35,14 +35,14 @@ impl<'a> StateFile<'a> {
     pub(super) fn new(ledger: &'a Ledger, settings: &Settings, path: &Path) -> Result<Self> {
         crate::project::refuse_runner_folder(Some(ledger.project()), path)?;
         let (grouping, accepted) =
-            (settings.grouping.fingerprint(), pretty_json(&ledger.trust.accepted));
+            (settings.grouping.fingerprint(), pretty_json(&ledger.expected.accepted));
         let context = format!("{} {LAYOUT} {grouping}\n{accepted}", env!("CARGO_PKG_VERSION"));
         Ok(Self { path: resolve(path), ledger, context })
     }
 
     fn seal(&self, payload: &[u8]) -> Digest {
         let hash = Sha256::new().chain_update(&self.context).chain_update(payload).finalize();
-        self.ledger.trust.keys.seal(Digest(hash.into()))
+        self.ledger.expected.keys.seal(Digest(hash.into()))
     }
 
     /// `None` unless there is a state that is whole, and was made as this one would be.
@@ -83,7 +83,7 @@ impl<'a> StateFile<'a> {
     pub(super) fn save(&self, state: &mut State) -> Result<()> {
         state.tally.compact();
         let mut stored_chain = state.chain.clone();
-        stored_chain.forget_marks(&self.ledger.trust.accepted, &[]);
+        stored_chain.forget_marks(&self.ledger.expected.accepted, &[]);
         let chain = std::mem::replace(&mut state.chain, stored_chain);
         let payload = encode(state);
         state.chain = chain;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::defect_log::DefectLog;
 use super::links::Claim;
 use super::segment::{Ending, LineCheck, Mark, Mistyped, Segment, Wanted};
-use super::{AcceptedFindings, Cut};
+use super::{AcceptedFindings, Pin};
 use crate::base::time::Time;
 use crate::ledger::finding::{FindingKind, RowDefect, RowDefects};
 use crate::ledger::lines::LineRange;
@@ -53,7 +53,7 @@ pub(crate) struct Chain {
     pub(super) accepted: Vec<(u64, RowDefect)>,
     /// The findings on [`Wanted::findings_on`].
     #[serde(skip)]
-    pub(crate) collected: Vec<(Cut, FindingKind)>,
+    pub(crate) collected: Vec<(Pin, FindingKind)>,
     last_claim: Claim,
     /// The wanted lines, and those at the edges of the ledger and of the doubt.
     marks: BTreeMap<u64, Mark>,
@@ -157,7 +157,7 @@ impl Chain {
             for defect in defects.iter() {
                 if entries
                     .iter()
-                    .any(|entry| entry.kind == defect.kind() && self.holds(&entry.cut()))
+                    .any(|entry| entry.kind == defect.kind() && self.holds(&entry.pin()))
                 {
                     remaining.remove(defect);
                     self.accepted.push((line, defect));
@@ -182,8 +182,8 @@ impl Chain {
 
         if wanted.findings_on.overlaps(first, last) && self.collected.len() <= MAX_COLLECTED {
             for line in (first..=last).filter(|line| wanted.findings_on.contains(*line)) {
-                if let Some(cut) = self.cut_at(line) {
-                    self.collected.extend(defects.iter().map(|defect| (cut, defect.kind())));
+                if let Some(pin) = self.pin_at(line) {
+                    self.collected.extend(defects.iter().map(|defect| (pin, defect.kind())));
                 }
             }
         }
@@ -217,14 +217,14 @@ impl Chain {
         self.hash_of(line).zip(hex).is_some_and(|(hash, hex)| hash.equals_hex(hex.as_bytes()))
     }
 
-    fn cut_at(&self, line: u64) -> Option<Cut> {
+    fn pin_at(&self, line: u64) -> Option<Pin> {
         let previous_hash = if line > 1 { Some(self.hash_of(line - 1)?) } else { None };
-        Some(Cut { line, hash: self.hash_of(line)?, previous_hash })
+        Some(Pin { line, hash: self.hash_of(line)?, previous_hash })
     }
 
     /// Whether both lines of a cut are as they were.
-    pub(crate) fn holds(&self, cut: &Cut) -> bool {
-        self.cut_at(cut.line) == Some(*cut)
+    pub(crate) fn holds(&self, pin: &Pin) -> bool {
+        self.pin_at(pin.line) == Some(*pin)
     }
 
     /// Takes the hash of `line` from a second reading of it.
