@@ -42,6 +42,8 @@ mod error;
 
 mod base;
 
+mod next_step;
+
 mod project;
 
 pub mod catalog;

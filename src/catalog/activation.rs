@@ -11,6 +11,7 @@ use super::expansion::{Expansion, Host, NO_GRANTS};
 use super::server::Server;
 use crate::base::text::{clipped, comment_text, pretty_json};
 use crate::error::{Error, Result};
+use crate::next_step::flag::AGENT;
 use crate::project::team::{ORCHESTRATOR_ONLY, is_orchestrator};
 
 const INERT_NOTICE: &str = "This file describes servers and activates nothing. It belongs in \
@@ -76,11 +77,13 @@ impl Expansion {
             }
             Host::Goose => {
                 let agent = agent.ok_or_else(|| {
-                    Error::usage("a Goose recipe is for one agent; name it with --agent SLUG")
+                    Error::usage(format!(
+                        "a Goose recipe is for one agent; name it with {AGENT} SLUG"
+                    ))
                 })?;
                 if !self.manifest.keys.agent_slug_list.iter().any(|own| own == agent) {
                     notices.push(format!(
-                        "{agent:?} is not on the roster. Check the spelling of --agent."
+                        "{agent:?} is not on the roster. Check the spelling of {AGENT}."
                     ));
                 }
                 servers.valid.retain(|(server, _)| server.scope.iter().any(|own| own == agent));

@@ -11,6 +11,7 @@ use super::selection::without_repeats;
 use crate::base::fs::{JsonFile, Origin};
 use crate::base::text::pretty_json;
 use crate::error::{Error, Result};
+use crate::next_step::flag::{BUILD_LOG, MANIFEST};
 use crate::project::team::{Roster, Team, null_as_default};
 
 const SERVERS: &str = "mcp_servers";
@@ -127,7 +128,7 @@ impl Catalog {
         let roster = team.clone().for_framework(framework).read_roster()?.ok_or_else(|| {
             let root = team.project().root().display();
             Error::not_found(format!(
-                "{root} has no build-log.json; name it with --build-log, or give a --manifest"
+                "{root} has no build-log.json; name it with {BUILD_LOG}, or give a {MANIFEST}"
             ))
         })?;
         let selection = self.select_from(&brief)?;

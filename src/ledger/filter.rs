@@ -5,6 +5,7 @@ use crate::error::{Error, Result};
 use crate::ledger::json::string;
 use crate::ledger::lines::LineRange;
 use crate::ledger::pass::Line;
+use crate::next_step::flag::{SINCE, UNTIL};
 
 /// Which rows are counted. By default, all. A row without a readable time is outside any time
 /// filter.
@@ -27,7 +28,7 @@ impl Filter {
             self.since.zip(self.until).filter(|(since, until)| since > until)
         {
             return Err(Error::usage(format!(
-                "--since {since} is after --until {until}; swap them"
+                "{SINCE} {since} is after {UNTIL} {until}; swap them"
             )));
         }
         Ok(RowFilter {

@@ -12,6 +12,8 @@ use crate::base::text::{
 };
 use crate::base::time::{Day, Time};
 use crate::error::{Error, Result};
+use crate::next_step::NextStep;
+use crate::next_step::flag::{AGENT, CAPABILITY, Flag, REASON, REGISTER, SECURITY, TEXT};
 use crate::project::Project;
 use crate::project::register::{Column, Edit, RegisterFile, RegisterRow, Status};
 use crate::project::team::Team;
@@ -115,8 +117,8 @@ impl Register {
     pub fn note(&self, agent: &str, capability: &str, text: &str) -> Result<Change> {
         let wanted = as_key(capability);
         let (agent, capability) =
-            (required("--agent", &single_spaced(agent))?, required("--capability", capability)?);
-        required("--text", text)?;
+            (required(AGENT, &single_spaced(agent))?, required(CAPABILITY, capability)?);
+        required(TEXT, text)?;
         let mut file = self.read_locked()?;
         let stranger = self.not_on_roster([agent.as_str()]);
         file.warnings.extend(stranger);
@@ -156,17 +158,19 @@ impl Register {
         let mut cells = vec![(Column::Status, status.to_string())];
 
         let security =
-            change.security.as_deref().map(|text| required("--security", text)).transpose()?;
+            change.security.as_deref().map(|text| required(SECURITY, text)).transpose()?;
         if matches!(status, Status::Approved | Status::Built) {
             if rules_out_a_server(row.cell(Column::Decision)) {
                 return Err(Error::usage(format!(
-                    "{id} was decided {:?}, so it cannot be {status}; if the facts have changed, run `ledgerscan need decide` again",
-                    clipped(row.cell(Column::Decision))
+                    "{id} was decided {:?}, so it cannot be {status}; if the facts have changed, \
+                     run `{}` again",
+                    clipped(row.cell(Column::Decision)),
+                    NextStep::DecideNeed { id: None }
                 )));
             }
             if security.is_none() && row.cell(Column::Security).is_empty() {
                 return Err(Error::usage(format!(
-                    "{status} needs a security review; record it with --security TEXT"
+                    "{status} needs a security review; record it with {SECURITY} TEXT"
                 )));
             }
             if has_wildcard(row.cell(Column::Tools)) {
@@ -181,14 +185,16 @@ impl Register {
 
         match (change.reason.as_deref(), status) {
             (Some(reason), _) => {
-                let reason = format!("{status}: {}", required("--reason", reason)?);
+                let reason = format!("{status}: {}", required(REASON, reason)?);
                 let parts = [row.cell(Column::Decision), &reason]
                     .into_iter()
                     .filter(|part| !part.is_empty());
                 cells.push((Column::Decision, parts.collect::<Vec<_>>().join("; ")));
             }
             (None, Status::Retired) => {
-                return Err(Error::usage("retired needs a reason; give it with --reason TEXT"));
+                return Err(Error::usage(format!(
+                    "retired needs a reason; give it with {REASON} TEXT"
+                )));
             }
             (None, _) => {}
         }
@@ -253,7 +259,8 @@ impl Register {
     fn missing(&self) -> Error {
         let root = self.project.root().display();
         Error::not_found(format!(
-            "{root} has no register; create one with `ledgerscan need init`, or name it with --register"
+            "{root} has no register; create one with `{}`, or name it with {REGISTER}",
+            NextStep::StartRegister
         ))
     }
 
@@ -280,10 +287,13 @@ pub(super) fn as_key(text: &str) -> String {
     as_cell(&single_spaced(text))
 }
 
-fn required(flag: &str, text: &str) -> Result<String> {
-    Some(as_cell(text))
-        .filter(|cell| !cell.is_empty())
-        .ok_or_else(|| Error::usage(format!("{flag} is empty; give some text")))
+/// The cell for `text`, which the user gave with `flag` and which must not be empty.
+fn required(flag: Flag, text: &str) -> Result<String> {
+    let cell = as_cell(text);
+    if cell.is_empty() {
+        return Err(Error::usage(format!("{flag} is empty; give some text")));
+    }
+    Ok(cell)
 }
 
 pub(super) fn find_row(file: &RegisterFile, id: &str) -> Result<usize> {
@@ -299,8 +309,9 @@ pub(super) fn find_row(file: &RegisterFile, id: &str) -> Result<usize> {
             ))
         }
         _ => Err(Error::not_found(format!(
-            "{} has no row with the id {id:?}; see `ledgerscan need list --all`",
-            file.path().display()
+            "{} has no row with the id {id:?}; see `{}`",
+            file.path().display(),
+            NextStep::ListAllNeeds
         ))),
     }
 }

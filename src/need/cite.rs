@@ -14,6 +14,7 @@ use crate::ledger::lines::LineRange;
 use crate::ledger::pass::{Aggregator, Line, Pass, Visitor};
 use crate::ledger::row::Field;
 use crate::ledger::sha256::Digest;
+use crate::next_step::NextStep;
 use crate::project::register::{Column, Edit, RegisterRow};
 
 /// The outcome of [`Register::cite`]. It serialises as `need cite --json`.
@@ -170,8 +171,7 @@ impl Register {
             let within =
                 window.description().map(|window| format!(" ({window})")).unwrap_or_default();
             Error::not_found(format!(
-                "{agent} has no run that starts with `{command}`{within}; \
-                see `ledgerscan report` for its commands"
+                "{agent} has no run that starts with `{command}`{within}; see `{}` for its commands", NextStep::Report
             ))
         })?;
         let citation = Citation {

@@ -10,6 +10,7 @@ use super::ruling::Decision;
 use crate::base::fs::{Draft, JsonFile};
 use crate::base::text::{clipped, csv_cell, serialize_path};
 use crate::error::{Error, Result};
+use crate::next_step::flag::BUILD_LOG;
 use crate::project::register::{Column, RegisterRow, Sheet, lock_for_writing};
 use crate::project::team::{ORCHESTRATOR_ONLY, Roster, Team, is_orchestrator, null_as_default};
 use crate::project::{REGISTER_NAME, refuse_runner_folder};
@@ -90,10 +91,9 @@ pub fn seed_rows(register: &Register, team: &Team) -> Result<Seeding> {
     let mut warnings = Vec::from_iter(team.brief_warning());
     warnings.extend(team.build_log_warning());
     let roster = team.read_roster()?.unwrap_or_else(|| {
-        warnings.push(
-            "There is no build-log.json, so the roster is unknown: name it with --build-log."
-                .to_owned(),
-        );
+        warnings.push(format!(
+            "There is no build-log.json, so the roster is unknown: name it with {BUILD_LOG}."
+        ));
         Roster::default()
     });
     require_write_policy(&brief, &roster)?;

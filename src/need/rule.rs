@@ -1,19 +1,26 @@
 //! The decision rule: a pure function of the agent, the measured cost and the operator's answers.
 
 use super::answers::{Answers, SideEffects, Trust};
+use super::ruling::Question::{Q0, Q1, Q2, Q3, Q4, Q5, Q6};
 use super::ruling::{Decision, Question, Ruling};
 use crate::base::text::printable;
 use crate::error::{Error, Result};
+use crate::next_step::NextStep;
+use crate::next_step::flag::{
+    Flag, PASSIVE_READ, REACHES_NETWORK, RUNNER_FIX, RUNS_CODE, SIDE_EFFECTS, THRESHOLD_MS, TOOLS,
+    TRUST, WRITES,
+};
 use crate::project::team::is_orchestrator;
 
 pub(super) fn has_wildcard(tools: &str) -> bool {
     tools.contains(['*', '?', '['])
 }
 
-/// Whether a register's `decision` cell, which may go on in free text, says that there is to be none.
+/// Whether a register's `decision` cell says that no server is to be built. Free text may follow
+/// the decision itself.
 pub(super) fn rules_out_a_server(decision: &str) -> bool {
     let decision = decision.to_uppercase();
-    [Decision::Refuse, Decision::UseCli].iter().any(|own| decision.starts_with(&own.to_string()))
+    [Decision::Refuse, Decision::UseCli].iter().any(|no| decision.starts_with(&no.to_string()))
 }
 
 /// Decides one case. The first question that settles it decides.
@@ -39,50 +46,76 @@ pub(super) fn rules_out_a_server(decision: &str) -> bool {
 ///
 /// If the rule reaches a question that `answers` leaves open, or an answer is invalid.
 pub fn rule(agent: &str, cost_ms: Option<u128>, answers: &Answers) -> Result<Ruling> {
-    walk_questions(agent, cost_ms, answers).map_err(|error| {
-        let message = error.to_string();
-        let mut later = unanswered_flags(answers);
-        later.retain(|flag| !message.contains(flag));
-        if later.is_empty() {
-            return error;
+    walk_questions(agent, cost_ms, answers).map_err(|objection| {
+        // Naming the other open answers too spares the operator a run for each.
+        let open = open_answers(answers).into_iter().filter(|flag| *flag != objection.flag);
+        let later: Vec<_> = open.map(|flag| flag.to_string()).collect();
+        let mut message = objection.message;
+        if !later.is_empty() {
+            message += &format!(". Later questions may need {}", later.join(", "));
         }
-        Error::usage(format!("{message}. Later questions may need {}", later.join(", ")))
+        Error::usage(message)
     })
 }
 
-/// In the order of the questions.
-fn unanswered_flags(answers: &Answers) -> Vec<&'static str> {
+/// An answer that the rule needs, and that is missing or wrong.
+struct Objection {
+    flag: Flag,
+    message: String,
+}
+
+/// How the operator is asked for one answer.
+struct Prompt {
+    text: &'static str,
+    flag: Flag,
+    values: &'static str,
+}
+
+impl Prompt {
+    fn yes_or_no(flag: Flag, text: &'static str) -> Self {
+        Self { text, flag, values: "yes|no" }
+    }
+
+    /// The answer, or an objection that asks for it as part of `question`.
+    fn require<T>(self, question: Question, answer: Option<T>) -> Result<T, Objection> {
+        let Self { text, flag, values } = self;
+        answer.ok_or_else(|| Objection {
+            flag,
+            message: format!("{question:?}: {text} Answer with {flag} {values}"),
+        })
+    }
+}
+
+/// The answers that are not given yet, in the order of the questions.
+fn open_answers(answers: &Answers) -> Vec<Flag> {
     let flags = [
-        (answers.writes.is_none(), "--writes"),
-        (answers.reaches_network.is_none(), "--reaches-network"),
-        (answers.trust.is_none(), "--trust"),
-        (answers.side_effects.is_none(), "--side-effects"),
-        (answers.threshold_ms.is_none(), "--threshold-ms"),
-        (answers.runner_fix.is_none(), "--runner-fix"),
-        (answers.runs_code.is_none(), "--runs-code"),
-        (answers.passive_read.is_none() && answers.runs_code != Some(true), "--passive-read"),
-        (answers.tools.is_empty(), "--tools"),
+        (answers.writes.is_none(), WRITES),
+        (answers.reaches_network.is_none(), REACHES_NETWORK),
+        (answers.trust.is_none(), TRUST),
+        (answers.side_effects.is_none(), SIDE_EFFECTS),
+        (answers.threshold_ms.is_none(), THRESHOLD_MS),
+        (answers.runner_fix.is_none(), RUNNER_FIX),
+        (answers.runs_code.is_none(), RUNS_CODE),
+        (answers.passive_read.is_none() && answers.runs_code != Some(true), PASSIVE_READ),
+        (answers.tools.is_empty(), TOOLS),
     ];
     flags.into_iter().filter(|(is_open, _)| *is_open).map(|(_, flag)| flag).collect()
 }
 
-fn walk_questions(agent: &str, cost_ms: Option<u128>, answers: &Answers) -> Result<Ruling> {
-    use Question::{Q0, Q1, Q2, Q3, Q4, Q5, Q6};
+fn walk_questions(
+    agent: &str,
+    cost_ms: Option<u128>,
+    answers: &Answers,
+) -> Result<Ruling, Objection> {
     let settled = |decision, question, why: &str| Ok(Ruling::new(decision, Some(question), why));
 
     if is_orchestrator(agent) {
-        return settled(
-            Decision::UseCli,
-            Q0,
-            "An orchestrator runs commands itself, and needs no server.",
-        );
+        let why = "An orchestrator runs commands itself, and needs no server.";
+        return settled(Decision::UseCli, Q0, why);
     }
     if writes_or_reaches_out(answers)? {
-        return settled(
-            Decision::Refuse,
-            Q1,
-            "The server would write or reach a third party, and so bypass the runner.",
-        );
+        let why = "The server would write or reach a third party, and so bypass the runner.";
+        return settled(Decision::Refuse, Q1, why);
     }
     if needs_review(answers)? {
         let why = "The server is not known to be both first-party and read-only, so security \
@@ -92,109 +125,89 @@ fn walk_questions(agent: &str, cost_ms: Option<u128>, answers: &Answers) -> Resu
     if let Some(why) = why_not_costly(cost_ms, answers.threshold_ms) {
         return settled(Decision::UseRunnerPath, Q3, &why);
     }
-    let question = "Would a broader allowlist entry, a gate or something pre-built bring the \
-        cost below the threshold?";
-    if needed(answers.runner_fix, Q4, question, "--runner-fix yes|no")? {
+    let text = "Would a broader allowlist entry, a gate or something pre-built bring the cost \
+        below the threshold?";
+    if Prompt::yes_or_no(RUNNER_FIX, text).require(Q4, answers.runner_fix)? {
+        let compare = NextStep::Compare;
         let why =
-            "A runner-path fix would do. Make it, then measure again with `ledgerscan compare`.";
-        return settled(Decision::UseRunnerPath, Q4, why);
+            format!("A runner-path fix would do. Make it, then measure again with `{compare}`.");
+        return settled(Decision::UseRunnerPath, Q4, &why);
     }
-    if needed(answers.runs_code, Q5, "Does the server run code?", "--runs-code yes|no")? {
-        return propose(
-            Decision::ProposeKind3,
-            Q5,
-            "The cost stands and the server runs code, so the runner would host it.",
-            answers,
-        );
+    if Prompt::yes_or_no(RUNS_CODE, "Does the server run code?").require(Q5, answers.runs_code)? {
+        let why = "The cost stands and the server runs code, so the runner would host it.";
+        return propose(Decision::ProposeKind3, Q5, why, answers);
     }
-    if needed(
-        answers.passive_read,
-        Q6,
-        "Does the server only read what is on disk?",
-        "--passive-read yes|no",
-    )? {
-        return propose(
-            Decision::ProposeKind1,
-            Q6,
-            "The cost stands and the server only reads, so it may run beside the agent.",
-            answers,
-        );
+    let text = "Does the server only read what is on disk?";
+    if Prompt::yes_or_no(PASSIVE_READ, text).require(Q6, answers.passive_read)? {
+        let why = "The cost stands and the server only reads, so it may run beside the agent.";
+        return propose(Decision::ProposeKind1, Q6, why, answers);
     }
-    Ok(Ruling::new(
-        Decision::Refuse,
-        None,
-        "The server neither runs code nor only reads, and no other kind is allowed.",
-    ))
+    let why = "The server neither runs code nor only reads, and no other kind is allowed.";
+    Ok(Ruling::new(Decision::Refuse, None, why))
 }
 
-fn needed<T>(answer: Option<T>, question: Question, text: &str, flag: &str) -> Result<T> {
-    answer.ok_or_else(|| Error::usage(format!("{question:?}: {text} Answer with {flag}")))
-}
-
-fn writes_or_reaches_out(answers: &Answers) -> Result<bool> {
+fn writes_or_reaches_out(answers: &Answers) -> Result<bool, Objection> {
     let has_effects =
         matches!(answers.side_effects, Some(SideEffects::Write | SideEffects::Destructive));
     if has_effects || answers.reaches_network == Some(true) {
         return Ok(true);
     }
-    let reaching = "Would the server reach a third party from the agent's side?";
-    Ok(needed(answers.writes, Question::Q1, "Would the server write?", "--writes yes|no")?
-        || needed(answers.reaches_network, Question::Q1, reaching, "--reaches-network yes|no")?)
+    if Prompt::yes_or_no(WRITES, "Would the server write?").require(Q1, answers.writes)? {
+        return Ok(true);
+    }
+    let text = "Would the server reach a third party from the agent's side?";
+    Prompt::yes_or_no(REACHES_NETWORK, text).require(Q1, answers.reaches_network)
 }
 
-fn needs_review(answers: &Answers) -> Result<bool> {
+fn needs_review(answers: &Answers) -> Result<bool, Objection> {
     if answers.side_effects == Some(SideEffects::Unknown) {
         return Ok(true);
     }
-    let (trust_flag, effects_flag) = (
-        "--trust first-party|third-party|unknown",
-        "--side-effects read|write|destructive|unknown",
-    );
-    Ok(needed(answers.trust, Question::Q2, "Is the server first-party?", trust_flag)?
-        != Trust::FirstParty
-        || needed(
-            answers.side_effects,
-            Question::Q2,
-            "Are its effects known to be reads?",
-            effects_flag,
-        )? != SideEffects::Read)
+    let values = "first-party|third-party|unknown";
+    let trust = Prompt { text: "Is the server first-party?", flag: TRUST, values };
+    if trust.require(Q2, answers.trust)? != Trust::FirstParty {
+        return Ok(true);
+    }
+    let values = "read|write|destructive|unknown";
+    let effects = Prompt { text: "Are its effects known to be reads?", flag: SIDE_EFFECTS, values };
+    Ok(effects.require(Q2, answers.side_effects)? != SideEffects::Read)
 }
 
 fn why_not_costly(cost_ms: Option<u128>, threshold_ms: Option<u64>) -> Option<String> {
+    let cite = NextStep::CiteNeed { id: None };
     match (cost_ms, threshold_ms) {
-        (None, _) => Some(
-            "The row has no supported citation. Measure it with `ledgerscan need cite`.".to_owned(),
-        ),
+        (None, _) => Some(format!("The row has no supported citation. Measure it with `{cite}`.")),
         (Some(cost), None) => Some(format!(
-            "The cost is {cost} ms, and there is no threshold. Give one with --threshold-ms."
+            "The cost is {cost} ms, and there is no threshold. Give one with {THRESHOLD_MS}."
         )),
-        (Some(cost), Some(threshold)) => (cost < threshold.into())
-            .then(|| format!("The cost, {cost} ms, is below the threshold of {threshold} ms.")),
+        (Some(cost), Some(threshold)) if cost < threshold.into() => {
+            Some(format!("The cost, {cost} ms, is below the threshold of {threshold} ms."))
+        }
+        (Some(_), Some(_)) => None,
     }
 }
 
-fn propose(decision: Decision, question: Question, why: &str, answers: &Answers) -> Result<Ruling> {
+fn propose(
+    decision: Decision,
+    question: Question,
+    why: &str,
+    answers: &Answers,
+) -> Result<Ruling, Objection> {
     let names = answers.tools.iter().flat_map(|tools| tools.split([';', ','])).map(str::trim);
     let tools: Vec<String> =
         names.filter(|name| !name.is_empty()).map(|name| printable(name).into_owned()).collect();
     if let Some(wildcard) = tools.iter().find(|tool| has_wildcard(tool)) {
-        return Err(Error::usage(format!(
-            "--tools {wildcard:?} is a wildcard; name each tool exactly"
-        )));
+        let message = format!("{TOOLS} {wildcard:?} is a wildcard; name each tool exactly");
+        return Err(Objection { flag: TOOLS, message });
     }
-    let tools = needed(
-        Some(tools).filter(|tools| !tools.is_empty()),
-        question,
-        "Which tools, exactly?",
-        "--tools 'NAME;NAME'",
-    )?;
+    let prompt = Prompt { text: "Which tools, exactly?", flag: TOOLS, values: "'NAME;NAME'" };
+    prompt.require(question, tools.first())?;
     Ok(Ruling { tools, ..Ruling::new(decision, Some(question), why) })
 }
 
 #[cfg(test)]
 mod tests {
     use super::Decision::*;
-    use super::Question::*;
     use super::SideEffects::*;
     use super::*;
 

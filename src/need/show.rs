@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::cases::{Register, find_row};
 use super::evidence::{self, Citation, Item};
 use crate::error::Result;
+use crate::next_step::NextStep;
 use crate::project::register::{Column, RegisterRow, Status};
 
 /// The outcome of [`Register::show`]. It serialises as `need show --json`.
@@ -57,26 +58,36 @@ impl Register {
     }
 }
 
-/// What a row waits for.
+/// What a row waits for, as a sentence.
 pub(crate) fn next_step(row: &RegisterRow) -> String {
-    let id = crate::base::text::shell_join([row.id()]);
+    let id = row.id();
+    let decide = NextStep::DecideNeed { id: Some(id) };
+    let move_to = |status: Status| NextStep::SetNeedStatus { id, status: status.name() };
     match row.status() {
         Some(Status::Open) if row.cell(Column::Decision).starts_with("DEFER") => {
-            format!("Have security review the server, then run `ledgerscan need decide {id}` again.")
+            format!("Have security review the server, then run `{decide}` again.")
         }
         Some(Status::Open | Status::Waiting) if !row.is_labelled_verified() => {
-            format!("Measure what it costs, with `ledgerscan need cite {id} -- COMMAND`.")
+            format!("Measure what it costs, with `{}`.", NextStep::CiteNeed { id: Some(id) })
         }
-        Some(Status::Open) => format!("Decide it, with `ledgerscan need decide {id}`."),
-        Some(Status::Waiting) => "Try a broader allowlist entry, a gate or something pre-built, and see with `ledgerscan need review` whether the cost grows.".to_owned(),
-        Some(Status::Proposed) => {
-            format!("Get the security review and the operator's sign-off, then run `ledgerscan need set {id} --status approved --security TEXT`.")
+        Some(Status::Open) => format!("Decide it, with `{decide}`."),
+        Some(Status::Waiting) => format!(
+            "Try a broader allowlist entry, a gate or something pre-built, and see with `{}` \
+             whether the cost grows.",
+            NextStep::ReviewNeeds
+        ),
+        Some(Status::Proposed) => format!(
+            "Get the security review and the operator's sign-off, then run `{}`.",
+            NextStep::ApproveNeed { id }
+        ),
+        Some(Status::Approved) => format!(
+            "Build the server and grant its exact tools, then run `{}`.",
+            move_to(Status::Built)
+        ),
+        Some(Status::Built) => {
+            "Review the grant at each close-out, and retire it if it is unused.".to_owned()
         }
-        Some(Status::Approved) => {
-            format!("Build the server and grant its exact tools, then run `ledgerscan need set {id} --status built`.")
-        }
-        Some(Status::Built) => "Review the grant at each close-out, and retire it if it is unused.".to_owned(),
         Some(Status::Retired | Status::Refused) => "Nothing: the case is closed.".to_owned(),
-        None => format!("Give it a known status, with `ledgerscan need set {id} --status open`."),
+        None => format!("Give it a known status, with `{}`.", move_to(Status::Open)),
     }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer};
 use super::root::{BRIEFS, BUILD_LOG_NAME, Project};
 use crate::base::fs::{JsonFile, Origin};
 use crate::error::{Error, Remedy, Result};
+use crate::next_step::flag::{BRIEF, FRAMEWORK};
 
 pub(crate) const EXPERT_SUFFIX: &str = "-expert";
 pub(crate) const ORCHESTRATOR_ONLY: &str = "orchestrator-only";
@@ -90,7 +91,7 @@ impl Team {
             self.brief_path().filter(|path| self.brief.is_none() && path.ends_with(BRIEFS[2]))?;
         Some(format!(
             "The brief is {}, which is often a stub without the write policy and the allowlists. \
-             Name the real one with --brief.",
+             Name the real one with {BRIEF}.",
             stub.display()
         ))
     }
@@ -103,7 +104,7 @@ impl Team {
             rosters.iter().map(|roster| roster.framework.as_deref().unwrap_or("?")).collect();
         (rosters.len() > 1 && !is_as_asked).then(|| {
             format!(
-                "There are several build logs ({}), and {} is used. Choose one with --framework.",
+                "There are several build logs ({}), and {} is used. Choose one with {FRAMEWORK}.",
                 frameworks.join(", "),
                 chosen.path.display()
             )

@@ -9,6 +9,8 @@ use crate::base::text::counted;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
+use crate::next_step::NextStep;
+use crate::next_step::flag::{Flag, GROUP_BY, MAX_FAILURE_RATE, MIN_REPEATS};
 
 /// Limits on a ledger's figures. A figure that equals its limit passes.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -87,14 +89,14 @@ pub struct BudgetCheck {
 ///
 /// As for [`super::build`], and if there is neither a ledger nor a finding.
 pub fn check(ledger: &Ledger, options: &ReportOptions, budgets: &Budgets) -> Result<BudgetCheck> {
-    require_percentage("--max-failure-rate", budgets.max_failure_rate, 100.0)?;
+    require_percentage(MAX_FAILURE_RATE, budgets.max_failure_rate, 100.0)?;
     let Report { mut verdict, agents, incidents, .. } = Report::without_register(ledger, options)?;
     verdict.require_ledger(ledger.project().root())?;
     if *budgets == Budgets::default() {
-        verdict.warnings.push(
-            "No budget was given, so only the chain was checked: see `ledgerscan check --help`."
-                .to_owned(),
-        );
+        verdict.warnings.push(format!(
+            "No budget was given, so only the chain was checked: see `{}`.",
+            NextStep::ListBudgets
+        ));
     }
 
     verdict.warnings.extend(unchecked(&agents, budgets, options.min_repeats.get()));
@@ -153,7 +155,7 @@ fn unchecked(
     if left_out > 0 {
         warnings.push(format!(
             "The budgets for commands left out {} of commands that ran fewer than {min_repeats} \
-             times. Include them with --min-repeats 1, or --group-by shape.",
+             times. Include them with {MIN_REPEATS} 1, or {GROUP_BY} shape.",
             counted(left_out, "run")
         ));
     }
@@ -177,7 +179,7 @@ pub(super) fn percent(part: i128, whole: u64) -> f64 {
     if part == 0 { 0.0 } else { (part * 100) as f64 / whole as f64 }
 }
 
-pub(super) fn require_percentage(flag: &str, limit: Option<f64>, most: f64) -> Result<()> {
+pub(super) fn require_percentage(flag: Flag, limit: Option<f64>, most: f64) -> Result<()> {
     match limit.filter(|limit| !(0.0..=most).contains(limit)) {
         Some(limit) => Err(Error::usage(format!(
             "{flag} {limit} is out of range; give a percentage such as 20"

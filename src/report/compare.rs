@@ -20,6 +20,7 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::filter::Filter;
 use crate::ledger::pass::{self, Aggregator, Line, Visitor};
+use crate::next_step::flag::{AT, MAX_SLOWDOWN, MIN_RUNS};
 
 /// Where "after" begins. It parses from `line:N`, or as a [`Time`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,7 +96,7 @@ impl CompareOptions {
     }
 
     fn check(&self) -> Result<()> {
-        require_percentage("--max-slowdown", self.max_slowdown, f64::MAX)?;
+        require_percentage(MAX_SLOWDOWN, self.max_slowdown, f64::MAX)?;
         self.sensitivity.check()
     }
 }
@@ -365,8 +366,8 @@ fn slowdowns(
     }
     if !compared_any {
         verdict.warnings.push(format!(
-            "No command has {min_runs} timed runs on each side, so --max-slowdown \
-             checked nothing: move --at, or lower --min-runs."
+            "No command has {min_runs} timed runs on each side, so {MAX_SLOWDOWN} \
+             checked nothing: move {AT}, or lower {MIN_RUNS}."
         ));
     }
     breaches

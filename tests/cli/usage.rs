@@ -84,3 +84,20 @@ fn sample_ends_its_first_line_with_the_folder_as_it_can_be_copied() {
         assert_has(&text, " to demo\nTry:\n");
     }
 }
+
+#[test]
+fn every_flag_that_the_library_suggests_exists() {
+    let manual = Scratch::new().run("man", 0).out.replace("\\-", "-");
+    let words_of = |text: &str| -> Vec<String> {
+        let words = text.split(|letter: char| !letter.is_ascii_lowercase() && letter != '-');
+        words.filter(|word| word.len() > 2 && word.starts_with("--")).map(String::from).collect()
+    };
+    let known = words_of(&manual);
+    for file in ["src/next_step/flag.rs", "src/next_step/mod.rs"] {
+        let suggested = words_of(&std::fs::read_to_string(repository(file)).unwrap());
+        assert!(!suggested.is_empty());
+        for flag in suggested {
+            assert!(known.contains(&flag), "{file} has {flag}");
+        }
+    }
+}

@@ -10,6 +10,7 @@ use crate::base::text::{UTF8_BOM, utf16_to_utf8};
 use crate::error::{Error, Result};
 use crate::ledger::json::Json;
 use crate::ledger::sha256::Digest;
+use crate::next_step::NextStep;
 
 /// The hashes of a damaged line and of the line before it.
 ///
@@ -67,7 +68,8 @@ impl Checkpoint {
     pub fn parse(text: &[u8], name: impl AsRef<Path>) -> Result<Self> {
         let name = name.as_ref();
         let invalid = |problem: &str| {
-            let advice = "name the output of `ledgerscan checkpoint`, or an old head file";
+            let advice =
+                format!("name the output of `{}`, or an old head file", NextStep::Checkpoint);
             Error::invalid(name, format!("not a checkpoint: {problem}; {advice}"))
         };
         let text = text.strip_prefix(UTF8_BOM).unwrap_or(text);

@@ -8,6 +8,7 @@ use super::{
 use crate::base::text::counted;
 use crate::ledger::finding::{FindingKind, LedgerDefect};
 use crate::ledger::input::{GIVE_UP_LENGTH, HeadFile, Snapshot};
+use crate::next_step::flag::KEY_FILE;
 
 /// What a ledger is held to, besides its own links and head.
 #[derive(Clone, Debug, Default)]
@@ -306,7 +307,7 @@ fn key_warnings(chain: &Chain, head: Option<&Head>, keys: &Keys) -> Vec<String> 
     {
         warnings.push(format!(
             "No row verifies, so this is probably the wrong key. It came from {source}; name \
-             the runner's with --key-file."
+             the runner's with {KEY_FILE}."
         ));
     }
     if let Some(head) = head

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use crate::base::fs::{Origin, read_at_most};
 use crate::error::{Error, Remedy, Result};
 use crate::ledger::sha256::{Digest, HmacKey};
+use crate::next_step::flag::KEY_FILE;
 
 const FILE_VARIABLE: &str = "AGENTTEAMS_PROPOSAL_LEDGER_KEY_FILE";
 const KEY_VARIABLE: &str = "AGENTTEAMS_PROPOSAL_LEDGER_KEY";
@@ -89,7 +90,7 @@ impl Keys {
                 KeySource::File(path) => Some(keys.read(
                     &path,
                     Origin::Named,
-                    format!("--key-file {}", path.display()),
+                    format!("{KEY_FILE} {}", path.display()),
                 )?),
                 KeySource::Bytes(bytes) => Some(keys.prepare(&bytes, "the caller".to_owned())),
             };

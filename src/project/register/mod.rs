@@ -14,6 +14,8 @@ pub(crate) use sheet::Sheet;
 
 use crate::base::fs::{DirEntry, Draft, LOCK_TIMEOUT, Lock, read_document};
 use crate::error::{Error, Result};
+use crate::next_step::NextStep;
+use crate::next_step::flag::REGISTER;
 use crate::project::{Project, REGISTER_NAME, refuse_runner_folder};
 
 /// A register that exists, as it was when it was read.
@@ -95,7 +97,7 @@ fn locate(project: &Project, named: Option<&Path>) -> Result<Option<(DirEntry, V
         let (used, other) = (first.display(), other.display());
         format!(
             "There are several registers: {used} is used and {other} is not. Merge them, \
-             or choose with --register."
+             or choose with {REGISTER}."
         )
     };
     let entry = project.confine(first)?.ok_or_else(|| no_such_register(first))?;
@@ -103,9 +105,9 @@ fn locate(project: &Project, named: Option<&Path>) -> Result<Option<(DirEntry, V
 }
 
 fn no_such_register(path: &Path) -> Error {
-    let shown = path.display();
     Error::not_found(format!(
-        "the register {shown} does not exist; check the path, or create it with \
-         `ledgerscan need init`"
+        "the register {} does not exist; check the path, or create it with `{}`",
+        path.display(),
+        NextStep::StartRegister
     ))
 }

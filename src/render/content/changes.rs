@@ -1,8 +1,9 @@
 //! Changes in words: what changed, by how much, since when, what it costs, and where to look.
 
 use super::overview;
-use crate::base::text::{clipped, counted, printable, shell_join, units};
+use crate::base::text::{clipped, counted, units};
 use crate::base::time::Day;
+use crate::next_step::{LogStart, NextStep};
 use crate::render::document::{Document, Item, Tone};
 use crate::render::grid::{Cell, ROWS_SHOWN};
 use crate::report::{Change, ChangeHistory, ChangeList, ChangedFigure, SplitPoint, Subject};
@@ -125,21 +126,13 @@ pub(crate) fn figures(change: &Change) -> String {
 }
 
 pub(crate) fn log_command(change: &Change, at: Option<SplitPoint>) -> String {
-    let (options, words) = &change.log_filter;
-    let start = match change.onset.as_ref().map(|onset| SplitPoint::Line(onset.line)).or(at) {
-        Some(SplitPoint::Line(line)) => Some(format!("--lines={line}-")),
-        Some(SplitPoint::Time(time)) => Some(format!("--since={time}")),
-        _ => None,
+    let from = match (&change.onset, at) {
+        (Some(onset), _) => Some(LogStart::Line(onset.line)),
+        (None, Some(SplitPoint::Line(line))) => Some(LogStart::Line(line)),
+        (None, Some(SplitPoint::Time(time))) => Some(LogStart::Time(time)),
+        (None, Some(SplitPoint::Baseline) | None) => None,
     };
-    // A word that would be cut or escaped would match nothing, and fewer words only match more.
-    let is_faithful = |word: &&String| clipped(word) == **word && !word.contains("\\ud");
-    let words: Vec<_> = words.iter().take(10).take_while(is_faithful).collect();
-    let mut command =
-        format!("ledgerscan log {}", shell_join(options.iter().filter(is_faithful).chain(&start)));
-    if !words.is_empty() {
-        command += &format!(" -- {}", shell_join(words));
-    }
-    printable(command.trim_end()).into_owned()
+    NextStep::Log { rows: &change.rows, from }.to_string()
 }
 
 /// The figure by day, from 0 to 1 of its highest, in no more than [`MAX_DRAWN`] steps.

@@ -4,6 +4,8 @@ use serde::Serialize;
 
 use crate::base::time::{Day, Time};
 use crate::error::{Error, Result};
+use crate::next_step::RowChoice;
+use crate::next_step::flag::{ALPHA, MIN_CHANGE};
 
 /// How sure and how large a change must be to be listed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,13 +27,13 @@ impl Sensitivity {
     pub(crate) fn check(&self) -> Result<()> {
         if !(0.0..=1e6).contains(&self.min_change) {
             return Err(Error::usage(format!(
-                "--min-change {} is out of range; give a percentage such as 40",
+                "{MIN_CHANGE} {} is out of range; give a percentage such as 40",
                 self.min_change
             )));
         }
         if !(self.alpha > 0.0 && self.alpha < 1.0) {
             return Err(Error::usage(format!(
-                "--alpha {} is out of range; give a chance such as 0.01",
+                "{ALPHA} {} is out of range; give a chance such as 0.01",
                 self.alpha
             )));
         }
@@ -92,9 +94,9 @@ pub struct Change {
     /// When it began, unless the point was given.
     #[serde(flatten)]
     pub onset: Option<Onset>,
-    /// The options of `log` that choose the subject's rows, and the words that go after `--`.
+    /// The rows in which a reader can see it.
     #[serde(skip)]
-    pub(crate) log_filter: (Vec<String>, Vec<String>),
+    pub(crate) rows: RowChoice,
 }
 
 /// Where a new behaviour starts.

@@ -4,6 +4,7 @@ use super::change::{Change, ChangedFigure, Sensitivity, Subject};
 use super::statistics::{RankTest, Rate, count, fisher_exact, quantile};
 use crate::base::byte_map::ByteMap;
 use crate::ledger::json::string;
+use crate::next_step::RowChoice;
 use crate::report::grouping::GroupName;
 use crate::report::tally::distribution::{Bin, merge_all};
 use crate::report::tally::{CommandTally, Runs};
@@ -25,69 +26,50 @@ const TAIL_LEVEL: f64 = 0.002;
 /// The first of these that moved enough is reported.
 const QUANTILES: [f64; 5] = [0.5, 0.75, 0.9, 0.95, 0.25];
 
-/// Who a change is about.
+/// Names the subject of a change, and says which rows are its own.
 #[derive(Clone)]
 pub(super) struct Label {
     pub(super) subject: Subject,
-    agent: Option<String>,
     name: Vec<String>,
-    log_filter: (Vec<String>, Vec<String>),
+    rows: RowChoice,
 }
 
 impl Label {
     pub(super) fn command(agent: &str, name: GroupName) -> Self {
-        let log_filter =
-            (vec![format!("--agent={agent}")], name.words[..name.literal_words].to_vec());
-        Self {
-            subject: Subject::Command,
-            agent: Some(agent.to_owned()),
-            name: name.words,
-            log_filter,
-        }
+        let words = name.words[..name.literal_words].to_vec();
+        let rows = RowChoice { agent: Some(agent.to_owned()), words, ..RowChoice::default() };
+        Self { subject: Subject::Command, name: name.words, rows }
     }
 
     pub(super) fn gate(name: &[u8]) -> Self {
-        let actions = ["apply-proposal", "stage-proposal", "apply-direct"]
-            .map(|action| format!("--action={action}"));
-        Self {
-            subject: Subject::Gate,
-            agent: None,
-            name: vec![string::decode(name)],
-            log_filter: (actions.to_vec(), Vec::new()),
-        }
+        let actions = ["apply-proposal", "stage-proposal", "apply-direct"].map(String::from);
+        let rows = RowChoice { actions: actions.into(), ..RowChoice::default() };
+        Self { subject: Subject::Gate, name: vec![string::decode(name)], rows }
     }
 
-    /// The keys of `actions` are the ways in which the agent was refused.
-    pub(super) fn refusals<T>(agent: &str, actions: &ByteMap<T>) -> Self {
-        let mut options: Vec<_> = actions
-            .iter()
-            .map(|(action, _)| format!("--action={}", string::decode(action)))
-            .collect();
-        options.sort_unstable();
-        options.truncate(5);
-        options.insert(0, format!("--agent={agent}"));
-        Self {
-            subject: Subject::Refusals,
-            agent: Some(agent.to_owned()),
-            name: Vec::new(),
-            log_filter: (options, Vec::new()),
-        }
+    /// The keys of `refusals` are the actions with which the agent was refused.
+    pub(super) fn refusals<T>(agent: &str, refusals: &ByteMap<T>) -> Self {
+        let mut actions: Vec<_> =
+            refusals.iter().map(|(action, _)| string::decode(action)).collect();
+        actions.sort_unstable();
+        actions.truncate(5);
+        let rows = RowChoice { agent: Some(agent.to_owned()), actions, ..RowChoice::default() };
+        Self { subject: Subject::Refusals, name: Vec::new(), rows }
     }
 
-    /// `tests` is how many tests there were in all.
+    /// Turns a difference into a change. Its p-value is multiplied by the number of `tests` that
+    /// were made in all (Bonferroni's correction).
     pub(super) fn change(
         &self,
         figure: ChangedFigure,
         difference: &Difference,
         tests: f64,
     ) -> Change {
-        let Self { subject, agent, name, mut log_filter } = self.clone();
-        if (subject, figure) == (Subject::Command, ChangedFigure::FailureRate) {
-            log_filter.0.push("--failed".to_owned());
-        }
+        let Self { subject, name, mut rows } = self.clone();
+        rows.only_failed = subject == Subject::Command && figure == ChangedFigure::FailureRate;
         Change {
             subject,
-            agent,
+            agent: rows.agent.clone(),
             name,
             figure,
             quantile: difference.quantile,
@@ -97,7 +79,7 @@ impl Label {
             p_value: (difference.p_value * tests).min(1.0),
             cost_ms: difference.cost_ms.abs() as u64,
             onset: None,
-            log_filter,
+            rows,
         }
     }
 }

@@ -1,0 +1,44 @@
+//! The command's options, for the messages that have to name one.
+
+use std::fmt;
+
+/// An option of the `ledgerscan` command. It prints as it is typed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Flag(&'static str);
+
+impl fmt::Display for Flag {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.0)
+    }
+}
+
+pub(crate) const AGENT: Flag = Flag("--agent");
+pub(crate) const ALPHA: Flag = Flag("--alpha");
+pub(crate) const AT: Flag = Flag("--at");
+pub(crate) const BRIEF: Flag = Flag("--brief");
+pub(crate) const BUILD_LOG: Flag = Flag("--build-log");
+pub(crate) const CAPABILITY: Flag = Flag("--capability");
+pub(crate) const FRAMEWORK: Flag = Flag("--framework");
+pub(crate) const GROUP_BY: Flag = Flag("--group-by");
+pub(crate) const KEY_FILE: Flag = Flag("--key-file");
+pub(crate) const MANIFEST: Flag = Flag("--manifest");
+pub(crate) const MAX_FAILURE_RATE: Flag = Flag("--max-failure-rate");
+pub(crate) const MAX_SLOWDOWN: Flag = Flag("--max-slowdown");
+pub(crate) const MIN_CHANGE: Flag = Flag("--min-change");
+pub(crate) const MIN_REPEATS: Flag = Flag("--min-repeats");
+pub(crate) const MIN_RUNS: Flag = Flag("--min-runs");
+pub(crate) const PASSIVE_READ: Flag = Flag("--passive-read");
+pub(crate) const REACHES_NETWORK: Flag = Flag("--reaches-network");
+pub(crate) const REASON: Flag = Flag("--reason");
+pub(crate) const REGISTER: Flag = Flag("--register");
+pub(crate) const RUNNER_FIX: Flag = Flag("--runner-fix");
+pub(crate) const RUNS_CODE: Flag = Flag("--runs-code");
+pub(crate) const SECURITY: Flag = Flag("--security");
+pub(crate) const SIDE_EFFECTS: Flag = Flag("--side-effects");
+pub(crate) const SINCE: Flag = Flag("--since");
+pub(crate) const TEXT: Flag = Flag("--text");
+pub(crate) const THRESHOLD_MS: Flag = Flag("--threshold-ms");
+pub(crate) const TOOLS: Flag = Flag("--tools");
+pub(crate) const TRUST: Flag = Flag("--trust");
+pub(crate) const UNTIL: Flag = Flag("--until");
+pub(crate) const WRITES: Flag = Flag("--writes");
