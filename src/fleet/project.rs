@@ -98,6 +98,7 @@ impl<'a> SharedSetup<'a> {
             .threads(threads)
             .memory_map(self.options.memory_map)
             .keys(self.options.keys.clone());
+        ledger.expected.project_was_known = found.root.is_none();
         if let Some(path) = self.accepted.as_ref().and_then(|store| store.find(&found.name)) {
             ledger =
                 ledger.accepted(AcceptedFindings::of_file(&JsonFile::read(&path, Origin::Found)?)?);
@@ -124,12 +125,9 @@ impl<'a> SharedSetup<'a> {
             .map(|store| store.path_of(&found.name));
         let counting = ReportOptions { state, ..self.options.counting.clone() };
         let settings = Settings::new(&counting)?;
-        let Measured { mut verdict, tally: counted, open_starts } =
+        let Measured { verdict, tally: counted, open_starts } =
             report::measure(&ledger, &settings)?;
         *tally = counted;
-        if found.root.is_none() {
-            verdict.note_project_gone();
-        }
         let runs = tally.totals();
         project.activity = Activity {
             runs: runs.count,
@@ -138,7 +136,7 @@ impl<'a> SharedSetup<'a> {
             refused: tally.agents.values().iter().map(|agent| agent.refused()).sum(),
             incidents: tally.incident_count(),
         };
-        project.last_time = verdict.diagnosis.last_time.or(summary::period(tally).last);
+        project.last_time = verdict.last_time.or(summary::period(tally).last);
         project.verdict = Some(verdict.clone());
         if let Some(store) = &self.checkpoints {
             project.checkpoint = Some(renew(
@@ -179,7 +177,7 @@ fn renew(path: &Path, old: Option<&Checkpoint>, verdict: &Verdict) -> Result<Che
         Draft::holding(DirEntry::at(&resolve(path))?, text.as_bytes())?.replace()?;
     }
     Ok(match (old, new) {
-        (Some(_), _) if verdict.diagnosis.checkpoints_held > 0 && verdict.diagnosis.has_ledger => {
+        (Some(_), _) if verdict.checked.checkpoints_held > 0 && verdict.has_ledger() => {
             CheckpointStatus::Matched
         }
         (None, Some(_)) => CheckpointStatus::New,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::base::fs::JsonFile;
 use crate::base::text::{Encoding, printable, unguard_formula};
-use crate::need::evidence::{self, Item};
+use crate::need::evidence::{self, Evidence};
 use crate::project::register::{Column, Edit, Sheet};
 use crate::report::state;
 use crate::{AcceptedFindings, render};
@@ -65,9 +65,9 @@ pub fn assert_evidence_round_trips(text: &str) {
     let items = evidence::parse(text);
     for item in &items {
         let raw = match item {
-            Item::Pinned(citation) => citation.to_string(),
-            Item::Typed(lines) => lines.to_string(),
-            Item::Note(_) | Item::Malformed(_) => continue,
+            Evidence::Pinned(citation) => citation.to_string(),
+            Evidence::Typed(lines) => lines.to_string(),
+            Evidence::Note(_) | Evidence::Malformed(_) => continue,
         };
         assert_eq!(evidence::parse(&raw), std::slice::from_ref(item));
     }
@@ -77,12 +77,12 @@ pub fn assert_evidence_round_trips(text: &str) {
         let twice = evidence::appended(&note, &note).expect("a note can follow a note");
         assert_eq!(
             evidence::parse(&twice),
-            [Item::Note(text.to_owned()), Item::Note(text.to_owned())]
+            [Evidence::Note(text.to_owned()), Evidence::Note(text.to_owned())]
         );
         if let Some(joined) = evidence::appended(text, &note) {
             assert_eq!(
                 evidence::parse(&joined).split_last(),
-                Some((&Item::Note(text.to_owned()), &items[..]))
+                Some((&Evidence::Note(text.to_owned()), &items[..]))
             );
         }
     }
@@ -101,11 +101,11 @@ pub fn assert_accepted_round_trips(bytes: &[u8]) {
 
 /// Any bytes are refused as a state, or read as one that loses nothing when it is stored again.
 pub fn assert_state_round_trips(payload: &[u8]) {
-    let Some(state) = state::decode(payload) else { return };
-    let stored = state::encode(&state);
+    let Some(mut state) = state::decode(payload) else { return };
+    let accepted = AcceptedFindings::default();
+    let mut stored = state::encode(&mut state, &accepted);
+    let mut again = state::encode(&mut state::decode(&stored).expect("a stored state"), &accepted);
     // Maps are stored in any order, so only the sorted bytes are the same.
-    let [mut stored, mut again] =
-        [state::encode(&state::decode(&stored).expect("a stored state")), stored];
     stored.sort_unstable();
     again.sort_unstable();
     assert_eq!(stored, again);

@@ -77,7 +77,7 @@ pub enum Cause {
     HeadBehind,
 }
 
-/// What is wrong with one line. All up to `NotJson` say why it is unreadable.
+/// What is wrong with one line. The variants up to `NotJson` are reasons why it is unreadable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum RowDefect {
     TooLong,
@@ -97,8 +97,8 @@ pub(crate) enum RowDefect {
 }
 
 impl RowDefect {
-    /// By discriminant.
-    const ALL: [Self; 14] = [
+    /// In the order of their discriminants.
+    pub(crate) const ALL: [Self; 14] = [
         Self::TooLong,
         Self::Blank,
         Self::NulBytes,
@@ -141,7 +141,7 @@ impl RowDefect {
     }
 }
 
-/// All that is wrong with one line.
+/// The set of one line's defects, with a bit for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct RowDefects(u16);
 
@@ -165,7 +165,8 @@ impl RowDefects {
     }
 }
 
-/// What is wrong with the ledger as a whole. `counted` is the head's count, and `rows` the true one.
+/// What is wrong with the ledger as a whole. In each variant, `counted` is the number of lines that
+/// the head claims, and `rows` the number that the ledger has.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum LedgerDefect {
     LedgerMissing,
@@ -197,7 +198,7 @@ pub(crate) enum LedgerDefect {
         counted: Option<u64>,
         rows: u64,
     },
-    /// `explained` if the head's count already accounts for it.
+    /// The head's hash is not the last line's. It is `explained` if a wrong count already shows why.
     HeadLast {
         explained: bool,
     },

@@ -8,6 +8,7 @@ pub(crate) mod backend;
 pub(crate) mod chain;
 pub(crate) mod filter;
 pub(crate) mod finding;
+pub(crate) mod follower;
 mod handle;
 pub(crate) mod input;
 pub(crate) mod json;

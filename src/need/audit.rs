@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::cases::{Register, as_key};
-use super::evidence::{self, Item};
+use super::evidence::{self, Evidence};
 use super::meter::{Meter, Probe, Probes, Readings};
 use super::rule::{has_wildcard, rules_out_a_server};
 use crate::base::text::{clipped, counted};
@@ -65,7 +65,7 @@ pub struct Audit {
 /// A register row with its evidence read.
 pub(super) struct Case<'a> {
     pub(super) row: &'a RegisterRow,
-    pub(super) items: Vec<Item>,
+    pub(super) items: Vec<Evidence>,
     is_id_repeated: bool,
 }
 
@@ -141,7 +141,7 @@ impl Case<'_> {
     ) -> AuditedRow {
         let row = self.row;
         if row.is_labelled_verified() {
-            if self.items.iter().all(|item| matches!(item, Item::Note(_))) {
+            if self.items.iter().all(|item| matches!(item, Evidence::Note(_))) {
                 reasons.push(
                     "it is labelled verified, and its evidence cites no ledger line".to_owned(),
                 );
@@ -169,23 +169,21 @@ impl Case<'_> {
 
 impl Measurements<'_> {
     /// Why a citation does not hold, if it does not.
-    fn objection_to(&self, item: &Item, agent: &str) -> Option<String> {
-        if let Item::Malformed(text) = item {
+    fn objection_to(&self, item: &Evidence, agent: &str) -> Option<String> {
+        if let Evidence::Malformed(text) = item {
             return Some(format!("the citation `{}` cannot be read", clipped(text)));
         }
         let probe = Probe::of(item)?;
         let lines = probe.lines;
         let Some(hash) = self.chain.hash_of(lines.last) else {
-            return Some(match self.verdict.diagnosis.has_ledger {
-                true => format!(
-                    "{lines}: past the end of the ledger, which has {}",
-                    counted(self.verdict.rows, "row")
-                ),
-                false => format!("{lines}: there is no ledger"),
-            });
+            if !self.verdict.has_ledger() {
+                return Some(format!("{lines}: there is no ledger"));
+            }
+            let rows = counted(self.verdict.rows, "row");
+            return Some(format!("{lines}: past the end of the ledger, which has {rows}"));
         };
         let measure = self.meter.measure(agent, &[probe]);
-        let Item::Pinned(citation) = item else {
+        let Evidence::Pinned(citation) = item else {
             return (measure.runs + measure.writes == 0)
                 .then(|| format!("{lines}: no run or write of {} is there", clipped(agent)));
         };

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::cases::{Register, find_row, with_evidence};
-use super::evidence::{self, Citation, HASH_DIGITS, Item};
+use super::evidence::{self, Citation, Evidence, HASH_DIGITS};
 use crate::base::text::{clipped, shell_join};
 use crate::error::{Error, Remedy, Result};
 use crate::ledger::Ledger;
@@ -77,7 +77,10 @@ impl Visitor for RunFinder<'_> {
         let sought = self.sought;
         let is_command =
             line.row.run().is_some_and(|argv| argv.first(sought.word_count) == sought.raw_words);
-        if !is_command || line.row.agent() != sought.agent || sought.accepted.disowns(line.number) {
+        if !is_command
+            || line.row.agent() != sought.agent
+            || sought.accepted.is_unauthenticated(line.number)
+        {
             return;
         }
         let number = line.number;
@@ -185,7 +188,9 @@ impl Register {
         let (file, index) = self.read_after_scan(&row, &[Column::Agent])?;
         let row = &file.sheet.rows[index];
         let mut cells = vec![(Column::Verified, "yes".to_owned())];
-        if !evidence::parse(row.cell(Column::Evidence)).contains(&Item::Pinned(citation.clone())) {
+        if !evidence::parse(row.cell(Column::Evidence))
+            .contains(&Evidence::Pinned(citation.clone()))
+        {
             cells.push((Column::Evidence, with_evidence(row, &citation.to_string(), file.path())?));
         }
         let change = self.save(file, Edit { row: Some(index), cells })?;

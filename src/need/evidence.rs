@@ -50,7 +50,7 @@ impl fmt::Display for Citation {
 
 /// Something in `evidence` that is more than prose.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Item {
+pub(crate) enum Evidence {
     /// Nothing inside one counts as a citation.
     Note(String),
     Pinned(Citation),
@@ -74,7 +74,7 @@ pub(crate) fn appended(evidence: &str, item: &str) -> Option<String> {
     (parse(&joined) == [parse(evidence), parse(item)].concat()).then_some(joined)
 }
 
-pub(crate) fn parse(evidence: &str) -> Vec<Item> {
+pub(crate) fn parse(evidence: &str) -> Vec<Evidence> {
     let mut items = Vec::new();
     let mut cursor = Cursor(evidence);
     while !cursor.0.is_empty() {
@@ -82,7 +82,7 @@ pub(crate) fn parse(evidence: &str) -> Vec<Item> {
         let word = cursor.take_while(char::is_alphabetic);
         let is_one_of = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(word));
         if is_one_of(&["note"]) && cursor.eat(":") {
-            items.push(Item::Note(cursor.note()));
+            items.push(Evidence::Note(cursor.note()));
         } else if is_one_of(&["line", "lines", "row", "rows"]) {
             cursor.take_while(|gap| gap.is_whitespace() || matches!(gap, ':' | '#'));
             cursor.citations(start, &mut items);
@@ -146,18 +146,18 @@ impl<'a> Cursor<'a> {
     }
 
     /// After a word such as `lines`, which is at `start`.
-    fn citations(&mut self, start: Self, items: &mut Vec<Item>) {
+    fn citations(&mut self, start: Self, items: &mut Vec<Evidence>) {
         let malformed =
-            |end: &Self| Item::Malformed(start.0[..start.0.len() - end.0.len()].to_owned());
+            |end: &Self| Evidence::Malformed(start.0[..start.0.len() - end.0.len()].to_owned());
         let Some(mut range) = self.range() else {
             return;
         };
         if self.is_at_pin() {
             let pinned = range.and_then(|lines| self.pinned(lines));
-            return items.push(pinned.map_or_else(|| malformed(self), Item::Pinned));
+            return items.push(pinned.map_or_else(|| malformed(self), Evidence::Pinned));
         }
         loop {
-            items.push(range.map_or_else(|| malformed(self), Item::Typed));
+            items.push(range.map_or_else(|| malformed(self), Evidence::Typed));
             let mut next = *self;
             let has_comma = next.eat(",");
             let continues = next.eat("and") || next.eat("&") || has_comma;
@@ -241,7 +241,7 @@ mod tests {
 
     fn typed(evidence: &str) -> Vec<(u64, u64)> {
         let range = |item| match item {
-            Item::Typed(lines) => Some((lines.first, lines.last)),
+            Evidence::Typed(lines) => Some((lines.first, lines.last)),
             _ => None,
         };
         parse(evidence).into_iter().filter_map(range).collect()
@@ -269,7 +269,7 @@ mod tests {
 
     #[test]
     fn a_pinned_citation_prints_as_it_was_read() {
-        let [Item::Pinned(citation)] = &parse(PINNED)[..] else { panic!("not read") };
+        let [Evidence::Pinned(citation)] = &parse(PINNED)[..] else { panic!("not read") };
         assert_eq!(citation.to_string(), PINNED);
     }
 
@@ -277,7 +277,7 @@ mod tests {
     fn a_damaged_citation_does_not_fall_back_to_a_typed_one() {
         let cuts = (PINNED.find('@').unwrap() + 1..PINNED.len()).map(|length| &PINNED[..length]);
         for evidence in cuts.chain(["lines 9-3", "line 0", "line 99999999999999999999"]) {
-            assert!(matches!(parse(evidence)[0], Item::Malformed(_)), "{evidence}");
+            assert!(matches!(parse(evidence)[0], Evidence::Malformed(_)), "{evidence}");
         }
     }
 
@@ -287,7 +287,7 @@ mod tests {
         assert_eq!(typed(&format!("lines 9-{last}")), [(9, last)]);
         let open = format!("9-{}", u64::MAX);
         for evidence in [format!("lines {open}"), PINNED.replace("3-9", &open)] {
-            assert!(matches!(parse(&evidence)[0], Item::Malformed(_)), "{evidence}");
+            assert!(matches!(parse(&evidence)[0], Evidence::Malformed(_)), "{evidence}");
         }
     }
 

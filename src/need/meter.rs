@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use super::evidence::Item;
+use super::evidence::Evidence;
 use crate::base::byte_map::ByteMap;
 use crate::base::time::Time;
 use crate::ledger::chain::AcceptedFindings;
@@ -23,13 +23,13 @@ pub(super) struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
-    pub(super) fn of(item: &'a Item) -> Option<Self> {
+    pub(super) fn of(item: &'a Evidence) -> Option<Self> {
         match item {
-            Item::Pinned(citation) => {
+            Evidence::Pinned(citation) => {
                 Some(Self { lines: citation.lines(), words: &citation.words })
             }
-            Item::Typed(lines) => Some(Self { lines: *lines, words: &[] }),
-            Item::Note(_) | Item::Malformed(_) => None,
+            Evidence::Typed(lines) => Some(Self { lines: *lines, words: &[] }),
+            Evidence::Note(_) | Evidence::Malformed(_) => None,
         }
     }
 }
@@ -57,7 +57,7 @@ struct AgentProbes {
 
 impl Probes {
     pub(super) fn new<'a>(
-        rows: impl Iterator<Item = (&'a str, &'a [Item])>,
+        rows: impl Iterator<Item = (&'a str, &'a [Evidence])>,
         since: Option<Time>,
     ) -> Self {
         let (mut zone_starts, mut agents, mut series_count) = (Vec::new(), ByteMap::default(), 0);
@@ -180,7 +180,7 @@ impl Visitor for Meter<'_> {
             .probes
             .agents
             .get(line.row.agent())
-            .filter(|_| !self.accepted.disowns(line.number))
+            .filter(|_| !self.accepted.is_unauthenticated(line.number))
         else {
             return;
         };

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::cases::{Register, find_row};
-use super::evidence::{self, Citation, Item};
+use super::evidence::{self, Citation, Evidence};
 use crate::error::Result;
 use crate::next_step::NextStep;
 use crate::project::register::{Column, RegisterRow, Status};
@@ -39,10 +39,10 @@ impl Register {
         let mut warnings = file.warnings;
         for item in evidence::parse(row.cell(Column::Evidence)) {
             match item {
-                Item::Note(note) => notes.push(note),
-                Item::Pinned(citation) => citations.push(citation),
-                Item::Typed(lines) => typed_citations.push(lines.to_string()),
-                Item::Malformed(text) => {
+                Evidence::Note(note) => notes.push(note),
+                Evidence::Pinned(citation) => citations.push(citation),
+                Evidence::Typed(lines) => typed_citations.push(lines.to_string()),
+                Evidence::Malformed(text) => {
                     warnings.push(format!("The citation `{text}` cannot be read."))
                 }
             }

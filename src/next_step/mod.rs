@@ -7,7 +7,7 @@ pub(crate) mod flag;
 
 use std::fmt;
 
-use crate::base::text::{clipped, printable, shell_join};
+use crate::base::text::{clipped, shell_join};
 use crate::base::time::Time;
 
 /// How many of a command's words a suggested `log` repeats.
@@ -64,7 +64,7 @@ impl fmt::Display for NextStep<'_> {
             Self::Checkpoint => "checkpoint",
             Self::Compare => "compare",
             Self::ListBudgets => "check --help",
-            Self::Log { rows, from } => &printable(&shell_join(log_words(rows, from))).into_owned(),
+            Self::Log { rows, from } => &shell_join(log_words(rows, from)),
             Self::Report => "report",
             Self::ApproveNeed { id } => {
                 &format!("need set {} --status approved --security TEXT", shell_join([id]))

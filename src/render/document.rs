@@ -2,7 +2,6 @@
 
 use super::grid::Grid;
 use crate::base::text::{counted, printable};
-use crate::ledger::chain::Verdict;
 
 /// The most warnings that are shown.
 const WARNINGS_SHOWN: usize = 20;
@@ -50,30 +49,6 @@ pub(super) struct Document {
 }
 
 impl Document {
-    /// One that opens with a verdict. `scope` says what else it covers.
-    pub(super) fn of_verdict(verdict: &Verdict, scope: Vec<String>) -> Self {
-        let tone = if verdict.is_consistent() { Tone::Good } else { Tone::Bad };
-        let mut document = Self { blocks: vec![Block::Headline(tone, verdict.headline())] };
-        document.facts([verdict.coverage(), scope].concat());
-        document.findings(verdict);
-        document
-    }
-
-    /// A verdict's warnings and findings, and the lines that they put in doubt.
-    pub(super) fn findings(&mut self, verdict: &Verdict) {
-        self.warnings(&verdict.other_warnings());
-        for finding in verdict.explained_findings() {
-            let details = Vec::from_iter(finding.advice.map(|advice| format!("Next: {advice}")));
-            self.item(Item { details, ..Item::new(Tone::Strong, finding.sentence + ".") });
-        }
-        if let Some(left_out) = verdict.findings_left_out() {
-            self.item(Item::new(Tone::Quiet, format!("({left_out})")));
-        }
-        for note in verdict.doubt_notes() {
-            self.paragraph(Tone::Plain, note);
-        }
-    }
-
     pub(super) fn warnings(&mut self, warnings: &[String]) {
         for warning in shown_warnings(warnings) {
             self.paragraph(Tone::Caution, format!("warning: {warning}"));

@@ -120,9 +120,10 @@ impl Metrics {
         self.add(Metric::Findings, project, verdict.findings_total);
         self.add(Metric::AcceptedFindings, project, verdict.accepted.len());
         self.add(Metric::RowsNotReread, project, verdict.rows_not_reread);
-        self.add_time(Metric::LastFullScan, project, verdict.diagnosis.last_full_scan);
+        let last_full_scan = verdict.checked.resumed.map(|resumed| resumed.last_full_scan);
+        self.add_time(Metric::LastFullScan, project, last_full_scan);
         self.add(Metric::Rows, project, verdict.rows);
-        self.add_time(Metric::LastRow, project, verdict.diagnosis.last_time.or(report.period.last));
+        self.add_time(Metric::LastRow, project, verdict.last_time.or(report.period.last));
         self.add(Metric::Incidents, project, report.incidents.count);
 
         let mut agents = Labels::default();

@@ -68,10 +68,7 @@ pub struct Report {
 pub fn build(ledger: &Ledger, options: &ReportOptions) -> Result<Report> {
     let register = RegisterFile::read(ledger.project(), options.register.as_deref())?;
     let mut report = Report::without_register(ledger, options)?;
-    if ledger.is_own()
-        && !report.verdict.diagnosis.has_ledger
-        && !ledger.project().has_sign_of_team()
-    {
+    if ledger.is_own() && !report.verdict.has_ledger() && !ledger.project().has_sign_of_team() {
         let root = ledger.project().root().display();
         report.verdict.warnings.push(format!(
             "{root} has no ledger, brief, build log or register. Is it the team's root folder?"
@@ -86,7 +83,7 @@ pub fn build(ledger: &Ledger, options: &ReportOptions) -> Result<Report> {
 /// Scans the ledger, or only what is new in it if there is a state.
 pub(crate) fn measure(ledger: &Ledger, settings: &Settings) -> Result<Measured> {
     match &settings.options.state {
-        Some(path) => state::resume(ledger, settings, path),
+        Some(path) => state::scan_with_file(ledger, settings, path),
         None => Measured::scan(ledger, settings),
     }
 }
@@ -103,9 +100,10 @@ impl Report {
         verdict.warnings.extend_from_slice(settings.grouping.warnings());
         verdict.warnings.extend(tally.warnings(&options.filter));
         let mut open_in_window = ByteMap::<u64>::default();
-        for (agent, start) in open_starts.iter().flat_map(|open| open.iter()) {
-            *open_in_window.entry(agent) +=
-                u64::from(settings.filter.matches(start.line, start.time, agent));
+        for (command, start) in open_starts.iter().flat_map(|open| open.iter()) {
+            if settings.filter.matches(start.line, start.time, command.agent) {
+                *open_in_window.entry(command.agent) += 1;
+            }
         }
 
         let mut agents = BTreeMap::new();

@@ -1,6 +1,6 @@
 //! The rows that match some filters, as a timeline.
 //!
-//! Whether a start is shown depends on later rows. So a first pass checks the chain, pairs the
+//! Whether a start is shown is_start_in_question on later rows. So a first pass checks the chain, pairs the
 //! starts and notes which chunks have a match, and a second reads only those chunks again.
 
 use std::collections::VecDeque;
@@ -9,17 +9,16 @@ use std::ops::Range;
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::narrate::{Fate, narrate};
+use super::narrate::narrate;
 use super::show::{ShowFormat, write_jsonl};
-use crate::base::byte_map::ByteMap;
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Position, Verdict};
 use crate::ledger::filter::{Filter, RowFilter};
 use crate::ledger::json::string;
-use crate::ledger::open_starts::{OpenStarts, StartPairer};
-use crate::ledger::pass::{self, Aggregator, Batcher, Line, Pass, Visitor};
+use crate::ledger::open_starts::{Fate, LastLines, OpenStarts, StartPairer};
+use crate::ledger::pass::{self, Batcher, Line, Pass, Visitor};
 use crate::ledger::row::{Action, Field};
 
 const AROUND_SECONDS: i64 = 5 * 60;
@@ -92,7 +91,9 @@ pub fn log(
             || ((), Printer { selector: &selector, survey: &survey, format, entries: Vec::new() });
         pass.reread(&span, new_job, &mut sink)?.ok_or_else(|| pass.changed_meanwhile())?;
     }
-    latest.iter().try_for_each(|entry| output.write_all(entry)).map_err(Error::output)?;
+    for entry in &latest {
+        output.write_all(entry).map_err(Error::output)?;
+    }
     Ok(Logged { verdict: survey.verdict, shown: shown + latest.len() as u64 })
 }
 
@@ -155,6 +156,7 @@ fn touches(line: &Line, glob: &GlobMatcher) -> bool {
 /// One chunk's rows that match.
 #[derive(Clone, Copy, Default)]
 struct Matches {
+    /// The rows that are shown whatever the later rows are.
     certain: u64,
     /// Whether it has a start that is shown if it is open.
     has_start: bool,
@@ -168,10 +170,10 @@ struct MatchCounter<'a> {
 impl Visitor for MatchCounter<'_> {
     fn visit(&mut self, line: &Line) {
         if self.selector.matches(line) {
-            let depends =
+            let is_start_in_question =
                 line.row.action() == Action::RunStart && !self.selector.shows_closed_starts;
-            self.matches.has_start |= depends;
-            self.matches.certain += u64::from(!depends);
+            self.matches.has_start |= is_start_in_question;
+            self.matches.certain += u64::from(!is_start_in_question);
         }
     }
 }
@@ -184,28 +186,12 @@ impl Batcher for MatchCounter<'_> {
     }
 }
 
-/// The line of each agent's last row.
-#[derive(Default)]
-struct LastLines(ByteMap<u64>);
-
-impl Visitor for LastLines {
-    fn visit(&mut self, line: &Line) {
-        *self.0.entry(line.row.agent()) = line.number;
-    }
-}
-
-impl Aggregator for LastLines {
-    fn merge(&mut self, other: Self) {
-        self.0.merge(other.0, |ours, theirs| *ours = theirs.max(*ours));
-    }
-}
-
 /// What the first pass learns.
 struct Survey {
     verdict: Verdict,
     /// The open starts, in line order.
     fates: Vec<(u64, Fate)>,
-    /// Those that may have a row to show.
+    /// The chunks that may have a row to show.
     chunks: Vec<(Range<Position>, Matches)>,
 }
 
@@ -221,16 +207,14 @@ impl Survey {
         let last_lines = pass.read(&mut chain, u64::MAX, new_job, |(unpaired, matches), end| {
             open.extend(unpaired);
             let span = std::mem::replace(&mut start, end)..end;
-            chunks.extend((matches.certain > 0 || matches.has_start).then_some((span, matches)));
+            if matches.certain > 0 || matches.has_start {
+                chunks.push((span, matches));
+            }
             Ok(())
         })?;
         let mut fates = Vec::new();
-        for (agent, start) in open.iter() {
-            let has_gone_on = last_lines.0.get(agent).is_some_and(|last| *last > start.line);
-            fates.push((
-                start.line,
-                if has_gone_on { Fate::NeverFinished } else { Fate::PerhapsRunning },
-            ));
+        for (command, start) in open.iter() {
+            fates.push((start.line, last_lines.fate_of_open(command, &start)));
         }
         fates.sort_unstable_by_key(|(line, _)| *line);
         Ok(Self { verdict: pass.verdict(&chain), fates, chunks })
@@ -238,10 +222,11 @@ impl Survey {
 
     /// The open starts from `line` on.
     fn fates_from(&self, line: u64) -> &[(u64, Fate)] {
-        &self.fates[self.fates.partition_point(|(own, _)| *own < line)..]
+        &self.fates[self.fates.partition_point(|(start, _)| *start < line)..]
     }
 
-    /// With `last`, only as many from the end as are certain to hold that many rows.
+    /// The parts of the ledger that have a row to show. With `last`, earlier parts are left out once
+    /// the later ones are certain to have that many rows.
     fn spans_to_read(&self, last: Option<u64>) -> Vec<Range<Position>> {
         let (mut spans, mut certain) = (Vec::new(), 0);
         for (span, matches) in self.chunks.iter().rev() {
@@ -253,7 +238,9 @@ impl Survey {
                 .fates_from(span.start.rows + 1)
                 .first()
                 .is_some_and(|(line, _)| *line <= span.end.rows);
-            spans.extend((matches.certain > 0 || has_open_start).then(|| span.clone()));
+            if matches.certain > 0 || has_open_start {
+                spans.push(span.clone());
+            }
         }
         pass::joined(spans.into_iter().rev())
     }

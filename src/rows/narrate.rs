@@ -3,17 +3,9 @@
 use super::record::command_line;
 use crate::base::text::{clipped, first_few, units};
 use crate::ledger::json::{Json, string};
+use crate::ledger::open_starts::Fate;
 use crate::ledger::pass::Line;
 use crate::ledger::row::{Action, Field, Gate, Row, WriteAction};
-
-/// What became of a start.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Fate {
-    Closed,
-    /// No run closes it, and its agent has gone on.
-    NeverFinished,
-    PerhapsRunning,
-}
 
 /// `fate` matters only for a start.
 pub(super) fn narrate(line: &Line, fate: Fate) -> String {
@@ -38,7 +30,10 @@ pub(super) fn narrate(line: &Line, fate: Fate) -> String {
 }
 
 fn text_of(row: &Row, field: Field) -> Option<String> {
-    row.raw_str(field).filter(|text| !text.is_empty()).map(|text| clipped(&string::decode(text)))
+    match row.raw_str(field)? {
+        [] => None,
+        text => Some(clipped(&string::decode(text))),
+    }
 }
 
 fn what_happened(row: &Row, fate: Fate) -> String {

@@ -43,7 +43,7 @@ pub fn show(
     let verdict =
         pass::stream(ledger, new_printer, |text| output.write_all(&text).map_err(Error::output))?;
     match lines.iter().map(|range| if range.is_open() { range.first } else { range.last }).max() {
-        Some(line) if line > verdict.rows && verdict.diagnosis.has_ledger => {
+        Some(line) if line > verdict.rows && verdict.has_ledger() => {
             Err(Error::not_found(format!(
                 "line {line} is past the end of the ledger; choose lines up to {}",
                 verdict.rows

@@ -2,73 +2,90 @@
 
 use super::alert::{Alert, AlertKind, WatchOptions};
 use super::episodes::Episodes;
-use crate::base::byte_map::ByteMap;
 use crate::base::text::{clipped, first_few, shell_join, units};
-use crate::base::time::Time;
+use crate::base::time::{Age, Time};
 use crate::ledger::json::{Json, string};
-use crate::ledger::pass::{Aggregator, Batcher, Line, Visitor};
-use crate::ledger::row::{Action, Field};
+use crate::ledger::open_starts::{Fate, LastLines, OpenStarts};
+use crate::ledger::pass::{Batcher, Line, Visitor};
+use crate::ledger::row::{Action, Field, Row};
 
-/// A row that may raise an alert. Its text is in canonical form.
-#[derive(Clone, Default)]
+/// An agent and its command, in canonical form.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Request {
+    agent: Vec<u8>,
+    /// The `argv` without its brackets.
+    words: Option<Vec<u8>>,
+}
+
+impl Request {
+    /// The command, as a message quotes it.
+    fn command(&self) -> String {
+        clipped(&shell_join(Json::words(self.words.as_deref().unwrap_or_default())))
+    }
+
+    /// An alert about the row on `line`. `deed` completes a sentence that starts with the agent.
+    fn alert(&self, kind: AlertKind, line: u64, deed: &str, now: Time) -> Alert {
+        let (agent, argv) = (string::decode(&self.agent), self.words.as_deref().map(Json::words));
+        let message = format!("line {line}: {} {deed}", clipped(&agent));
+        Alert { line: Some(line), agent: Some(agent), argv, ..Alert::new(kind, message, now) }
+    }
+}
+
+/// A new row that may raise an alert.
 pub(super) struct Event {
     line: u64,
     time: Option<Time>,
-    agent: Vec<u8>,
-    /// `"a", "b"`.
-    words: Option<Vec<u8>>,
-    action: Action,
-    /// What an incident did, or why a request was refused.
-    detail: Option<String>,
+    request: Request,
+    outcome: Outcome,
 }
 
-impl Event {
-    fn of(line: &Line) -> Self {
-        let row = &line.row;
-        let words = row.argv().map(|argv| argv.all().to_vec());
-        Self {
-            line: line.number,
-            time: line.time,
-            agent: row.agent().to_vec(),
-            words,
-            action: row.action(),
-            detail: None,
-        }
-    }
-
-    /// `deed` words what the agent did, given its command.
-    fn alert(&self, kind: AlertKind, now: Time, deed: impl FnOnce(&str) -> String) -> Alert {
-        let (agent, argv) = (string::decode(&self.agent), self.words.as_deref().map(Json::words));
-        let command = clipped(&shell_join(argv.iter().flatten()));
-        let message = format!("line {}: {} {}", self.line, clipped(&agent), deed(&command));
-        Alert { line: Some(self.line), agent: Some(agent), argv, ..Alert::new(kind, message, now) }
-    }
+enum Outcome {
+    /// For an incident, `harm` says what the run did.
+    Ran {
+        harm: Option<String>,
+    },
+    Refused {
+        reason: Option<String>,
+    },
 }
 
-/// Picks out the new rows that may raise an alert.
+/// Picks out the rows that may raise an alert.
 pub(super) struct EventPicker {
-    /// `None` for rows from before the watch, which raise none.
-    pub(super) options: Option<WatchOptions>,
-    pub(super) events: Vec<Event>,
+    options: WatchOptions,
+    events: Vec<Event>,
+}
+
+impl EventPicker {
+    pub(super) fn new(options: WatchOptions) -> Self {
+        Self { options, events: Vec::new() }
+    }
 }
 
 impl Visitor for EventPicker {
     fn visit(&mut self, line: &Line) {
-        let (Some(options), row) = (&self.options, &line.row) else { return };
-        if row.run().is_some() && row.failures().is_incident() {
-            let paths =
-                row.get(Field::UndeclaredWrites).filter(|_| row.failures().undeclared_writes);
-            let wrote = paths.map(|paths| {
-                format!("wrote undeclared files: {}", first_few(paths.items().map(Json::text)))
-            });
-            let detail = wrote.or_else(|| Some("left processes behind".to_owned()));
-            self.events.push(Event { detail, ..Event::of(line) });
-        } else if row.run().is_some() && options.max_repeats.is_some() {
-            self.events.push(Event::of(line));
-        } else if row.action() == Action::Refused && options.max_refusals.is_some() {
-            let detail = row.raw_str(Field::Reason).map(|reason| clipped(&string::decode(reason)));
-            self.events.push(Event { detail, ..Event::of(line) });
+        let row = &line.row;
+        let outcome = if row.run().is_some() && row.failures().is_incident() {
+            Outcome::Ran { harm: Some(harm_done(row)) }
+        } else if row.run().is_some() && self.options.max_repeats.is_some() {
+            Outcome::Ran { harm: None }
+        } else if row.action() == Action::Refused && self.options.max_refusals.is_some() {
+            let reason = row.raw_str(Field::Reason).map(|reason| clipped(&string::decode(reason)));
+            Outcome::Refused { reason }
+        } else {
+            return;
+        };
+        let words = row.argv().map(|argv| argv.all().to_vec());
+        let request = Request { agent: row.agent().to_vec(), words };
+        self.events.push(Event { line: line.number, time: line.time, request, outcome });
+    }
+}
+
+fn harm_done(incident: &Row) -> String {
+    match incident.get(Field::UndeclaredWrites) {
+        Some(paths) if incident.failures().undeclared_writes => {
+            format!("wrote undeclared files: {}", first_few(paths.items().map(Json::text)))
         }
+        _ => "left processes behind".to_owned(),
     }
 }
 
@@ -80,43 +97,20 @@ impl Batcher for EventPicker {
     }
 }
 
-/// What each agent did last. One whose last row is a start is waiting for that run.
-#[derive(Default)]
-pub(super) struct LastRows(ByteMap<Event>);
-
-impl Visitor for LastRows {
-    fn visit(&mut self, line: &Line) {
-        let last = self.0.entry(line.row.agent());
-        if line.row.action() == Action::RunStart {
-            *last = Event::of(line);
-        } else {
-            (last.line, last.action) = (line.number, line.row.action());
-        }
-    }
-}
-
-impl Aggregator for LastRows {
-    fn merge(&mut self, other: Self) {
-        self.0.merge(other.0, |ours, theirs| {
-            if theirs.line > ours.line {
-                *ours = theirs;
-            }
-        });
-    }
-}
-
-type Command = (Vec<u8>, Option<Vec<u8>>);
-
 /// The agents' recent conduct.
 #[derive(Default)]
 pub(super) struct Conduct {
-    pub(super) last_rows: LastRows,
-    incidents: Episodes<Command>,
-    repeats: Episodes<Command>,
+    /// The starts that may yet be found stuck.
+    pub(super) open_starts: OpenStarts,
+    pub(super) last_lines: LastLines,
+    incidents: Episodes<Request>,
+    repeats: Episodes<Request>,
+    /// By agent.
     refusals: Episodes<Vec<u8>>,
 }
 
 impl Conduct {
+    /// Adds an alert for each episode that `event` begins.
     pub(super) fn judge(
         &mut self,
         event: &Event,
@@ -124,52 +118,63 @@ impl Conduct {
         now: Time,
         alerts: &mut Vec<Alert>,
     ) {
-        let (time, command) =
-            (event.time.unwrap_or(now), || (event.agent.clone(), event.words.clone()));
-        if event.action == Action::Refused {
-            if let Some(limit) = options
-                .max_refusals
-                .filter(|limit| self.refusals.begins(event.agent.clone(), time, *limit))
-            {
-                let reason = event.detail.as_deref().unwrap_or("no reason was given");
-                alerts.push(event.alert(AlertKind::Refusals, now, |_| {
-                    format!("was refused more than {limit} times within a minute: {reason}")
-                }));
+        let (request, time) = (&event.request, event.time.unwrap_or(now));
+        let mut raise =
+            |kind, deed: String| alerts.push(request.alert(kind, event.line, &deed, now));
+        match &event.outcome {
+            Outcome::Refused { reason } => {
+                if let Some(limit) = options.max_refusals
+                    && self.refusals.begins(request.agent.clone(), time, limit)
+                {
+                    let reason = reason.as_deref().unwrap_or("no reason was given");
+                    let deed =
+                        format!("was refused more than {limit} times within a minute: {reason}");
+                    raise(AlertKind::Refusals, deed);
+                }
             }
-            return;
-        }
-        if let Some(detail) =
-            event.detail.as_ref().filter(|_| self.incidents.begins(command(), time, 0))
-        {
-            alerts.push(event.alert(AlertKind::Incident, now, |command| {
-                format!("ran `{command}`, which {detail}")
-            }));
-        }
-        if let Some(limit) =
-            options.max_repeats.filter(|limit| self.repeats.begins(command(), time, *limit))
-        {
-            alerts.push(event.alert(AlertKind::Loop, now, |command| {
-                format!("ran `{command}` more than {limit} times within a minute")
-            }));
+            Outcome::Ran { harm } => {
+                if let Some(harm) = harm
+                    && self.incidents.begins(request.clone(), time, 0)
+                {
+                    raise(
+                        AlertKind::Incident,
+                        format!("ran `{}`, which {harm}", request.command()),
+                    );
+                }
+                if let Some(limit) = options.max_repeats
+                    && self.repeats.begins(request.clone(), time, limit)
+                {
+                    let command = request.command();
+                    let deed = format!("ran `{command}` more than {limit} times within a minute");
+                    raise(AlertKind::Loop, deed);
+                }
+            }
         }
     }
 
-    /// An alert for each start that has newly been open for too long.
-    pub(super) fn stuck(&mut self, options: &WatchOptions, now: Time) -> Vec<Alert> {
+    /// An alert for each agent whose last row is a start that has been open for `limit`.
+    ///
+    /// A start is forgotten once it has been raised or its agent has gone on. So each is raised
+    /// once, and memory does not grow with the runs that never finish.
+    pub(super) fn stuck_runs(&mut self, limit: Age, now: Time) -> Vec<Alert> {
         let mut alerts = Vec::new();
-        for last in
-            self.last_rows.0.values_mut().iter_mut().filter(|last| last.action == Action::RunStart)
-        {
-            let since = *last.time.get_or_insert(now);
-            if options.stuck.is_some_and(|age| age.has_passed(since, now)) {
-                let age = units::duration(now.seconds_since(since).unsigned_abs() * 1000);
-                alerts.push(last.alert(AlertKind::Stuck, now, |command| {
-                    format!("started `{command}` {age} ago, and has done nothing since")
-                }));
-                // Each start is raised once.
-                last.action = Action::Other;
+        self.open_starts.retain(|command, start| {
+            if self.last_lines.fate_of_open(command, start) == Fate::NeverFinished {
+                return false;
             }
-        }
+            // A start without a time is as old as the poll that first saw it.
+            let since = *start.time.get_or_insert(now);
+            if !limit.has_passed(since, now) {
+                return true;
+            }
+            let request =
+                Request { agent: command.agent.to_vec(), words: command.words.map(Vec::from) };
+            let age = units::duration(now.seconds_since(since).unsigned_abs() * 1000);
+            let deed =
+                format!("started `{}` {age} ago, and has done nothing since", request.command());
+            alerts.push(request.alert(AlertKind::Stuck, start.line, &deed, now));
+            false
+        });
         alerts.sort_by_key(|alert| alert.line);
         alerts
     }

@@ -5,86 +5,91 @@ use std::collections::{HashMap, HashSet};
 use super::alert::{Alert, AlertKind};
 use super::episodes::Episodes;
 use crate::base::time::Time;
-use crate::ledger::chain::{DefectRange, Verdict};
+use crate::ledger::chain::{Defect, DefectLog};
 use crate::ledger::finding::{FindingKind, LedgerDefect};
 
-/// A writer that takes no lock is between its two writes for far less than this.
+/// The most damaged places that one poll raises.
+const MAX_ALERTS: usize = 20;
+/// How long the head may be wrong before that is a finding. A writer that takes no lock needs far
+/// less than this between writing a row and writing the head.
 const HEAD_GRACE_MICROSECONDS: i64 = 1_400_000;
 /// A line that has had no end for this long is no longer being written.
 const LINE_GRACE_MICROSECONDS: i64 = 30_000_000;
 
-/// What tells a defect that lasts from one that follows another of its kind: for a head that is
-/// behind, the line that it stands at.
-type Identity = (FindingKind, Option<u64>);
+/// Tells one defect from another of the same kind, from poll to poll. A head that is behind at line
+/// 7 and then at line 8 is keeping up, and is not one defect that lasts.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Identity {
+    kind: FindingKind,
+    line: Option<u64>,
+}
+
+impl Identity {
+    fn of(defect: &Defect) -> Self {
+        use LedgerDefect::{DebrisAfterHead, HeadBehind};
+        let finding = defect.finding();
+        let line = match defect {
+            Defect::Ledger(HeadBehind { counted, .. } | DebrisAfterHead { counted, .. }) => {
+                Some(*counted)
+            }
+            _ => finding.line,
+        };
+        Self { kind: finding.kind, line }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct FindingAlerts {
     episodes: Episodes<FindingKind>,
-    /// When each defect that may yet pass was first seen.
-    pending: HashMap<Identity, Time>,
-    /// How many of those have lasted.
-    pub(super) lasting: u64,
+    /// When each defect at the end of the ledger was first seen.
+    first_seen: HashMap<Identity, Time>,
 }
 
 impl FindingAlerts {
-    /// For defects of whole lines that are new. They are final, so they are raised at once.
-    pub(super) fn of_rows(&mut self, ranges: &[DefectRange], now: Time) -> Vec<Alert> {
+    /// The alerts for the defects of new whole lines. Those are final, so they are raised at once.
+    pub(super) fn of_rows(&mut self, new_defects: &DefectLog, now: Time) -> Vec<Alert> {
         let mut begun = HashSet::new();
         let mut alerts = Vec::new();
-        for range in ranges {
+        for range in new_defects.ranges().iter().take(MAX_ALERTS) {
             let kind = range.defect.kind();
-            // Damage in several places that is found in one look is raised for each place.
+            // If the episode begins with this poll, each place that the poll found is raised.
             if self.episodes.begins(kind, now, 0) || begun.contains(&kind) {
                 begun.insert(kind);
-                alerts.push(Alert {
-                    line: Some(range.first),
-                    ..Alert::new(AlertKind::Finding, range.sentence(), now)
-                });
+                alerts.push(alert(&Defect::Rows(*range), now));
             }
         }
         alerts
     }
 
-    /// For the defects of the head, and of a last line that has no end yet, once they have lasted.
+    /// Takes the defects of the head and of a last line that has no end yet, which a writer may be
+    /// about to mend. Raises those that have lasted too long for that, and returns them.
     pub(super) fn of_the_end(
         &mut self,
-        verdict: &Verdict,
+        defects: impl Iterator<Item = Defect>,
         is_mid_line: bool,
         now: Time,
-    ) -> Vec<Alert> {
-        let of_tail = verdict.diagnosis.row_defects.iter().map(|range| {
-            ((range.defect.kind(), Some(range.first)), range.sentence(), Some(range.first))
-        });
-        let is_news =
-            |defect: &&LedgerDefect| **defect != LedgerDefect::HeadLast { explained: true };
-        let of_head = verdict
-            .diagnosis
-            .ledger_defects
-            .iter()
-            .filter(is_news)
-            .map(|defect| (identity(defect), defect.sentence(), None));
+        alerts: &mut Vec<Alert>,
+    ) -> Vec<Defect> {
         let grace = if is_mid_line { LINE_GRACE_MICROSECONDS } else { HEAD_GRACE_MICROSECONDS };
-        let earlier = std::mem::take(&mut self.pending);
-        let mut alerts = Vec::new();
-        self.lasting = 0;
-        for (identity, sentence, line) in of_tail.chain(of_head) {
-            let since = earlier.get(&identity).copied().unwrap_or(now);
-            self.pending.insert(identity, since);
-            let has_lasted = now.unix_microseconds() - since.unix_microseconds() >= grace;
-            self.lasting += u64::from(has_lasted);
-            if has_lasted && self.episodes.begins(identity.0, now, 0) {
-                alerts.push(Alert { line, ..Alert::new(AlertKind::Finding, sentence, now) });
+        let follows_from_the_count = Defect::Ledger(LedgerDefect::HeadLast { explained: true });
+        let seen_before = std::mem::take(&mut self.first_seen);
+        let mut lasting = Vec::new();
+        for defect in defects.filter(|defect| *defect != follows_from_the_count) {
+            let identity = Identity::of(&defect);
+            let since = seen_before.get(&identity).copied().unwrap_or(now);
+            self.first_seen.insert(identity, since);
+            if now.unix_microseconds() - since.unix_microseconds() < grace {
+                continue;
             }
+            if self.episodes.begins(identity.kind, now, 0) {
+                alerts.push(alert(&defect, now));
+            }
+            lasting.push(defect);
         }
-        alerts
+        lasting
     }
 }
 
-fn identity(defect: &LedgerDefect) -> Identity {
-    let head_line = match defect {
-        LedgerDefect::HeadBehind { counted, .. }
-        | LedgerDefect::DebrisAfterHead { counted, .. } => Some(*counted),
-        _ => None,
-    };
-    (defect.finding().kind, head_line)
+fn alert(defect: &Defect, now: Time) -> Alert {
+    Alert { line: defect.finding().line, ..Alert::new(AlertKind::Finding, defect.sentence(), now) }
 }

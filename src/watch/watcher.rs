@@ -3,16 +3,17 @@
 use std::time::Duration;
 
 use super::alert::{Alert, AlertKind, WatchOptions};
-use super::conduct::{Conduct, EventPicker, LastRows};
+use super::conduct::{Conduct, EventPicker};
 use super::episodes::Episodes;
 use super::findings::FindingAlerts;
 use crate::base::text::{counted, units};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
-use crate::ledger::chain::{Chain, Verdict};
+use crate::ledger::chain::{Defect, DefectLog, Defects, Verdict};
+use crate::ledger::follower::{Continuity, Extent, Follower};
+use crate::ledger::open_starts::{LastLines, StartPairer};
 use crate::ledger::pass::{Aggregator, Pass};
-use crate::report::state::FULL_SCAN_SECONDS;
 use crate::report::tally::{Counter, Merge, Tally};
 use crate::report::{Measured, Report, ReportOptions, Settings};
 
@@ -26,36 +27,23 @@ pub struct Watcher {
     options: WatchOptions,
     /// `None` before the first poll.
     seen: Option<Seen>,
+    /// How many polls in a row have failed.
     failures: u32,
-    findings: FindingAlerts,
-    silence: Episodes<()>,
-    is_silent: bool,
+    silences: Episodes<()>,
+    was_silent: bool,
 }
 
-/// What is known of the whole lines so far.
+/// What is known of the ledger's whole lines so far. A rewrite of the ledger discards it.
 struct Seen {
-    /// Its log is emptied as its defects are raised.
-    chain: Chain,
-    row_findings: u64,
+    follower: Follower,
+    /// False until the rows that were there at the start have been read.
+    has_caught_up: bool,
     tally: Tally,
     conduct: Conduct,
+    findings: FindingAlerts,
+    /// The last poll's verdict, if the figures are kept.
     verdict: Option<Verdict>,
-    last_full_scan: Time,
     last_activity: Time,
-}
-
-impl Seen {
-    fn nothing(now: Time) -> Self {
-        Self {
-            chain: Chain::default(),
-            row_findings: 0,
-            tally: Tally::default(),
-            conduct: Conduct::default(),
-            verdict: None,
-            last_full_scan: now,
-            last_activity: now,
-        }
-    }
 }
 
 impl Watcher {
@@ -71,9 +59,8 @@ impl Watcher {
             options,
             seen: None,
             failures: 0,
-            findings: FindingAlerts::default(),
-            silence: Episodes::default(),
-            is_silent: false,
+            silences: Episodes::default(),
+            was_silent: false,
         }
     }
 
@@ -89,7 +76,7 @@ impl Watcher {
 
     pub(crate) fn poll_at(&mut self, now: Time) -> Result<Vec<Alert>> {
         let (is_first, mut alerts) = (self.seen.is_none(), Vec::new());
-        match self.look(now, &mut alerts) {
+        match self.raise_alerts(now, &mut alerts) {
             Err(error) if is_first || self.failures + 1 >= MAX_FAILURES => return Err(error),
             Err(_) => self.failures += 1,
             Ok(()) => self.failures = 0,
@@ -99,23 +86,22 @@ impl Watcher {
 
     /// The verdict and the figures of the last poll. `None` unless the options keep the figures.
     ///
-    /// Its `findings_total` is what has been raised. The findings themselves are not kept.
+    /// Like the alerts, its findings leave out a line that is still being written and a head that
+    /// is briefly behind.
     pub fn report(&self) -> Option<Report> {
-        let seen = self.seen.as_ref().filter(|_| self.options.keeps_figures)?;
-        let measured = Measured {
-            verdict: seen.verdict.clone()?,
-            tally: seen.tally.clone(),
-            open_starts: None,
-        };
+        let seen = self.seen.as_ref()?;
+        let verdict = seen.verdict.clone()?;
+        let measured = Measured { verdict, tally: seen.tally.clone(), open_starts: None };
         Some(Report::of(&self.ledger, measured, &Settings::new(&ReportOptions::default()).ok()?))
     }
 
     /// The number of whole lines so far.
     pub fn rows(&self) -> u64 {
-        self.seen.as_ref().map_or(0, |seen| seen.chain.rows())
+        self.seen.as_ref().map_or(0, |seen| seen.follower.chain.rows())
     }
 
-    fn look(&mut self, now: Time, alerts: &mut Vec<Alert>) -> Result<()> {
+    /// Does the work of one poll. The alerts that were raised before an error stay in `alerts`.
+    fn raise_alerts(&mut self, now: Time, alerts: &mut Vec<Alert>) -> Result<()> {
         let mut pass = Pass::open(&self.ledger)?;
         if pass.is_stream() {
             return Err(Error::usage(
@@ -124,117 +110,142 @@ impl Watcher {
         }
         let is_first = self.seen.is_none();
         let seen = self.seen.get_or_insert_with(|| Seen::nothing(now));
-        if let Some(how) = seen.how_rewritten(&mut pass, now)? {
-            let line = seen.chain.rows();
-            alerts.push(Alert {
-                line: Some(line),
-                ..Alert::new(AlertKind::Rewritten, format!("{how}; starting over"), now)
-            });
+        if let Some(alert) = seen.detect_rewrite(&mut pass, now)? {
+            alerts.push(alert);
             *seen = Seen::nothing(now);
-            self.findings = FindingAlerts::default();
         }
-        let rows_before = seen.chain.rows();
-        let is_catching_up = seen.verdict.is_none();
-        seen.read_on(&mut pass, &self.options, now, alerts)?;
+
+        let rows_before = seen.follower.chain.rows();
+        let new_defects = seen.read_new_rows(&mut pass, &self.options, now, alerts)?;
         if is_first {
-            let verdict = pass.verdict(&seen.chain);
-            let accepted = verdict.accepted.len() as u64;
-            let message = match (verdict.diagnosis.has_ledger, accepted) {
-                (false, _) => "waiting for a ledger".to_owned(),
-                (true, 0) => format!("watching from {} on", counted(verdict.rows, "row")),
-                (true, _) => format!(
-                    "watching from {} on, with {}",
-                    counted(verdict.rows, "row"),
-                    counted(accepted, "accepted finding")
-                ),
-            };
-            alerts.push(Alert {
-                rows: Some(verdict.rows),
-                ..Alert::new(AlertKind::Started, message, now)
-            });
+            alerts.push(started(&pass.verdict(&seen.follower.chain), now));
         }
-        let log = std::mem::take(&mut seen.chain.log);
-        seen.row_findings += log.total;
-        alerts.extend(self.findings.of_rows(&log.ranges, now));
+        alerts.extend(seen.findings.of_rows(&new_defects, now));
 
-        // A line that has no end yet is judged on a copy of the chain, and read again next time.
-        let mut ahead = seen.chain.clone();
-        pass.fold(&mut ahead, || ())?;
-        let mut verdict = pass.verdict(&ahead);
-        alerts.extend(self.findings.of_the_end(&verdict, ahead.rows() > seen.chain.rows(), now));
-        seen.chain.forget_marks(&self.ledger.expected.accepted, &pass.anchor_lines());
+        // A line that has no end yet is judged on a copy, and read again next time.
+        let mut ahead = seen.follower.clone();
+        let ((), of_last_line) =
+            ahead.read_new_rows(&mut pass, Extent::EndOfText, || ((), ()), |(), _| Ok(()))?;
+        let of_ledger = pass.inspect(&ahead.chain).ledger_defects().into_iter().map(Defect::Ledger);
+        let at_the_end = of_last_line.ranges().iter().copied().map(Defect::Rows).chain(of_ledger);
+        let chain = &mut seen.follower.chain;
+        let lasting =
+            seen.findings.of_the_end(at_the_end, ahead.chain.rows() > chain.rows(), now, alerts);
+        if self.options.keeps_figures {
+            let defects = Defects::new(&chain.log, lasting);
+            seen.verdict = Some(Verdict::with_defects(&pass.inspect(chain), defects));
+        }
+        chain.forget_marks(&self.ledger.expected.accepted, &pass.anchor_lines());
 
-        if seen.chain.rows() > rows_before {
+        if chain.rows() > rows_before {
+            // A row that was there at the start shows life at its own time, and a new one now.
             seen.last_activity =
-                verdict.diagnosis.last_time.filter(|_| is_catching_up).unwrap_or(now);
+                if seen.has_caught_up { now } else { ahead.chain.last_time().unwrap_or(now) };
         }
-        alerts.extend(seen.conduct.stuck(&self.options, now));
-        let is_silent =
-            self.options.silent.is_some_and(|age| age.has_passed(seen.last_activity, now));
-        // A long pause between two polls, as when a laptop sleeps, does not end a silence.
-        let was_silent = std::mem::replace(&mut self.is_silent, is_silent);
-        if is_silent && self.silence.begins((), now, 0) && !was_silent {
-            let silence =
-                units::duration(now.seconds_since(seen.last_activity).unsigned_abs() * 1000);
-            alerts.push(Alert::new(
-                AlertKind::Silent,
-                format!("there has been no row for {silence}"),
-                now,
-            ));
+        seen.has_caught_up = true;
+        if let Some(limit) = self.options.stuck {
+            alerts.extend(seen.conduct.stuck_runs(limit, now));
         }
-        verdict.findings_total = seen.row_findings + self.findings.lasting;
-        verdict.rows = seen.chain.rows();
-        seen.verdict = Some(verdict);
+        let last_activity = seen.last_activity;
+        alerts.extend(self.detect_silence(last_activity, now));
         Ok(())
+    }
+
+    fn detect_silence(&mut self, last_activity: Time, now: Time) -> Option<Alert> {
+        let is_silent = self.options.silent?.has_passed(last_activity, now);
+        let is_new_episode = is_silent && self.silences.begins((), now, 0);
+        // After a long pause between two polls, as when a laptop sleeps, the episode seems new
+        // although the silence never ended.
+        let was_silent = std::mem::replace(&mut self.was_silent, is_silent);
+        if !is_new_episode || was_silent {
+            return None;
+        }
+        let silence = units::duration(now.seconds_since(last_activity).unsigned_abs() * 1000);
+        Some(Alert::new(AlertKind::Silent, format!("there has been no row for {silence}"), now))
     }
 }
 
+fn started(verdict: &Verdict, now: Time) -> Alert {
+    let rows = counted(verdict.rows, "row");
+    let message = match verdict.accepted.len() as u64 {
+        _ if !verdict.has_ledger() => "waiting for a ledger".to_owned(),
+        0 => format!("watching from {rows} on"),
+        count => format!("watching from {rows} on, with {}", counted(count, "accepted finding")),
+    };
+    Alert { rows: Some(verdict.rows), ..Alert::new(AlertKind::Started, message, now) }
+}
+
 impl Seen {
-    /// How the lines so far have changed, if they have.
-    fn how_rewritten(&mut self, pass: &mut Pass, now: Time) -> Result<Option<String>> {
-        let position = self.chain.position;
-        if !pass.still_has(&position)? {
-            return Ok(Some(format!(
-                "the ledger shrank, vanished or was replaced: it no longer has line {}",
-                position.rows
-            )));
+    fn nothing(now: Time) -> Self {
+        Self {
+            follower: Follower::new(now),
+            has_caught_up: false,
+            tally: Tally::default(),
+            conduct: Conduct::default(),
+            findings: FindingAlerts::default(),
+            verdict: None,
+            last_activity: now,
         }
-        if now.seconds_since(self.last_full_scan).abs() >= FULL_SCAN_SECONDS {
-            let reread =
-                pass.reread(&(Default::default()..position), || ((), ()), |(), _| Ok(()))?;
-            self.last_full_scan = now;
-            return Ok(reread.is_none().then(|| {
-                "the daily check found that earlier lines were changed in place".to_owned()
-            }));
-        }
-        Ok(None)
     }
 
-    /// Takes in the new whole lines. On an error the chain stays where it was.
-    fn read_on(
+    /// An alert if the lines that were read before are no longer as they were.
+    fn detect_rewrite(&mut self, pass: &mut Pass, now: Time) -> Result<Option<Alert>> {
+        let line = self.follower.chain.rows();
+        let what_happened = match self.follower.continuity(pass, now)? {
+            Continuity::Unbroken => return Ok(None),
+            Continuity::FullScanDue if self.follower.confirm_earlier_lines(pass, now)? => {
+                return Ok(None);
+            }
+            Continuity::FullScanDue => {
+                "the daily check found that earlier lines were changed in place"
+            }
+            Continuity::LastLineGone => &format!(
+                "the ledger shrank, vanished or was replaced: it no longer has line {line}"
+            ),
+        };
+        let alert =
+            Alert::new(AlertKind::Rewritten, format!("{what_happened}; starting over"), now);
+        Ok(Some(Alert { line: Some(line), ..alert }))
+    }
+
+    /// Takes in the new whole lines, raises their alerts about conduct, and returns their defects.
+    fn read_new_rows(
         &mut self,
         pass: &mut Pass,
         options: &WatchOptions,
         now: Time,
         alerts: &mut Vec<Alert>,
-    ) -> Result<()> {
+    ) -> Result<DefectLog> {
         let counting = ReportOptions::default();
         let settings = Settings::new(&counting)?;
-        let picking = self.verdict.is_some().then_some(*options);
+        let (pairs_starts, picks_events) = (options.stuck.is_some(), self.has_caught_up);
         let new_job = || {
             let counter = options.keeps_figures.then(|| Counter::new(settings.rules()));
-            ((counter, LastRows::default()), EventPicker { options: picking, events: Vec::new() })
+            let picker = picks_events.then(|| EventPicker::new(*options));
+            (
+                (counter, pairs_starts.then(LastLines::default)),
+                (picker, pairs_starts.then(StartPairer::default)),
+            )
         };
-        let (mut chain, end) = (self.chain.clone(), pass.end_of_whole_lines()?);
-        let (counter, last_rows) = pass.read(&mut chain, end, new_job, |events, _| {
-            events.iter().for_each(|event| self.conduct.judge(event, options, now, alerts));
-            Ok(())
-        })?;
-        self.chain = chain;
-        self.conduct.last_rows.merge(last_rows);
+        // After an error the same rows are read again, so the open starts change only on success.
+        let mut open_starts = self.conduct.open_starts.clone();
+        let ((counter, last_lines), new_defects) = self.follower.read_new_rows(
+            pass,
+            Extent::WholeLines,
+            new_job,
+            |(events, unpaired), _| {
+                for event in events.iter().flatten() {
+                    self.conduct.judge(event, options, now, alerts);
+                }
+                open_starts.extend(unpaired.unwrap_or_default());
+                Ok(())
+            },
+        )?;
+        self.conduct.open_starts = open_starts;
+        self.conduct.last_lines.merge(last_lines.unwrap_or_default());
         if let Some(counter) = counter {
             self.tally.merge(counter.tally);
         }
-        Ok(())
+        Ok(new_defects)
     }
 }

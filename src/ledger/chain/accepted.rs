@@ -60,11 +60,12 @@ impl Acceptance {
         Pin { line: self.line, hash: self.hash, previous_hash: self.previous_hash }
     }
 
-    /// Whether the runner may not have written the row.
+    /// Whether it accepts a missing or bad signature, so that anyone could have written the row.
     pub(crate) fn is_about_signature(&self) -> bool {
         matches!(self.kind, FindingKind::UnsignedRow | FindingKind::BadSignature)
     }
 
+    /// Why the entry is invalid, if it is.
     fn objection(&self) -> Option<&'static str> {
         let is_about_row = self.is_about_signature()
             || matches!(self.kind, FindingKind::UnreadableRow | FindingKind::BrokenLink);
@@ -120,9 +121,14 @@ impl AcceptedFindings {
 
     /// What the file at `path` is to hold. It must not grow past what can be read again.
     pub(crate) fn to_text(&self, path: &Path) -> Result<String> {
-        let too_large =
-            || Error::invalid(path, "it would pass the limit of 64 MiB; accept fewer findings");
-        Some(pretty_json(self)).filter(|text| text.len() <= MAX_DOCUMENT).ok_or_else(too_large)
+        let text = pretty_json(self);
+        if text.len() > MAX_DOCUMENT {
+            return Err(Error::invalid(
+                path,
+                "it would pass the limit of 64 MiB; accept fewer findings",
+            ));
+        }
+        Ok(text)
     }
 
     pub(crate) fn entries(&self) -> &[Acceptance] {
@@ -134,6 +140,13 @@ impl AcceptedFindings {
         self.entries.sort_by_key(|entry| entry.line);
     }
 
+    /// The entries' pins, in line order. Entries for the same line share one.
+    pub(super) fn pins(&self) -> Vec<Pin> {
+        let mut pins: Vec<_> = self.entries.iter().map(Acceptance::pin).collect();
+        pins.dedup();
+        pins
+    }
+
     /// The entries on lines `first` to `last`.
     pub(crate) fn on_lines(&self, first: u64, last: u64) -> &[Acceptance] {
         let start = self.entries.partition_point(|entry| entry.line < first);
@@ -141,9 +154,9 @@ impl AcceptedFindings {
         &self.entries[start..end]
     }
 
-    /// Whether the runner may not have written this line, so that it is no evidence of anything.
+    /// Whether a missing or bad signature was accepted on this line. Such a row supports no citation.
     #[inline]
-    pub(crate) fn disowns(&self, line: u64) -> bool {
+    pub(crate) fn is_unauthenticated(&self, line: u64) -> bool {
         self.on_lines(line, line).iter().any(Acceptance::is_about_signature)
     }
 }

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::defect_log::DefectLog;
 use super::links::Claim;
 use super::segment::{Ending, LineCheck, Mark, Mistyped, Segment, Wanted};
-use super::{AcceptedFindings, Pin};
+use super::{Acceptance, AcceptedFindings, DefectLog, Pin};
 use crate::base::time::Time;
 use crate::ledger::finding::{FindingKind, RowDefect, RowDefects};
 use crate::ledger::lines::LineRange;
@@ -16,7 +15,7 @@ use crate::ledger::sha256::Digest;
 /// A place between two lines, with all that a scan needs to start there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Position {
-    /// In the text, which starts after any BOM.
+    /// The number of bytes before it, not counting a BOM.
     pub(crate) offset: u64,
     pub(crate) rows: u64,
     pub(crate) last_hash: Option<Digest>,
@@ -33,10 +32,21 @@ pub(super) struct RowCounts {
     pub(super) unreadable: u64,
     pub(super) unsigned: u64,
     pub(super) bad_signatures: u64,
-    /// From the first to the last.
-    pub(super) badly_signed_lines: Option<LineRange>,
-    /// By key, from the first line that it signed to the last.
+    /// From the first line with a bad signature to the last.
+    badly_signed_lines: Option<LineRange>,
+    /// For each key's index, from the first line that it signed to the last.
     pub(super) signed_lines: BTreeMap<u8, LineRange>,
+}
+
+impl RowCounts {
+    /// Whether the bad signatures all come before the good ones, or all after them.
+    pub(super) fn looks_like_a_key_change(&self) -> bool {
+        let Some(bad) = self.badly_signed_lines else { return false };
+        let good = || self.signed_lines.values();
+        !self.signed_lines.is_empty()
+            && (good().all(|good| good.first > bad.last)
+                || good().all(|good| good.last < bad.first))
+    }
 }
 
 /// All that is known of the lines so far. A later pass can go on from it.
@@ -51,17 +61,19 @@ pub(crate) struct Chain {
     pub(super) doubt: Option<LineRange>,
     /// The defects that an entry matched, each with its line.
     pub(super) accepted: Vec<(u64, RowDefect)>,
-    /// The findings on [`Wanted::findings_on`].
+    /// The findings on the lines of [`Wanted::findings_on`], ready to be accepted.
     #[serde(skip)]
     pub(crate) collected: Vec<(Pin, FindingKind)>,
+    /// What the last line gave as its `prev`, to tell whether the next line forks from it.
     last_claim: Claim,
-    /// The wanted lines, and those at the edges of the ledger and of the doubt.
+    /// The hashes and times of the wanted lines, and of the lines in `edges`.
     marks: BTreeMap<u64, Mark>,
-    /// The marks that are kept only for as long as they are at an edge.
+    /// The lines that a verdict may quote: the first, the last two, and the neighbours of `doubt`.
+    /// They change as the chain grows, and their marks are then dropped.
     edges: Vec<u64>,
 }
 
-/// More findings than this are not collected. Nobody has looked at them all.
+/// The most findings that can be accepted at once. Nobody could have looked at more.
 pub(crate) const MAX_COLLECTED: usize = 100_000;
 
 impl Chain {
@@ -74,6 +86,7 @@ impl Chain {
         self.position.rows
     }
 
+    /// Adds the next segment, and checks the link from its first line to the chain's last.
     pub(crate) fn append(
         &mut self,
         segment: Segment,
@@ -108,7 +121,8 @@ impl Chain {
         self.drop_stale_marks(wanted);
     }
 
-    /// Keys only move forward, so that a leaked old key is of no use.
+    /// Returns the defects of `lines`, with a bad signature added if their key is older than one
+    /// that has already signed a row.
     fn check_key_order(&mut self, lines: LineRange, check: LineCheck) -> RowDefects {
         let mut defects = check.defects;
         match check.key {
@@ -155,10 +169,7 @@ impl Chain {
             self.log_findings(next, line - 1, defects, wanted);
             let mut remaining = defects;
             for defect in defects.iter() {
-                if entries
-                    .iter()
-                    .any(|entry| entry.kind == defect.kind() && self.holds(&entry.pin()))
-                {
+                if entries.iter().any(|entry| self.accepts(entry, defect)) {
                     remaining.remove(defect);
                     self.accepted.push((line, defect));
                 }
@@ -207,10 +218,17 @@ impl Chain {
         self.marks.get(&line)?.time
     }
 
+    /// The time of the last line, or of the one before it if the last has none.
+    pub(crate) fn last_time(&self) -> Option<Time> {
+        self.time_of(self.rows()).or_else(|| self.time_of(self.rows().saturating_sub(1)))
+    }
+
     /// The hash of a wanted line or of the last one, if it exists.
     pub(crate) fn hash_of(&self, line: u64) -> Option<Digest> {
-        let is_hashed = self.ending != Ending::GivenUp || line < self.rows();
-        self.marks.get(&line).filter(|_| is_hashed).map(|mark| mark.hash)
+        if self.ending == Ending::GivenUp && line >= self.rows() {
+            return None;
+        }
+        self.marks.get(&line).map(|mark| mark.hash)
     }
 
     pub(super) fn has_hash(&self, line: u64, hex: Option<&str>) -> bool {
@@ -222,9 +240,14 @@ impl Chain {
         Some(Pin { line, hash: self.hash_of(line)?, previous_hash })
     }
 
-    /// Whether both lines of a cut are as they were.
+    /// Whether both of a pin's lines are as they were.
     pub(crate) fn holds(&self, pin: &Pin) -> bool {
         self.pin_at(pin.line) == Some(*pin)
+    }
+
+    /// Whether `entry`, which is for the line of `defect`, matches it and still holds.
+    pub(super) fn accepts(&self, entry: &Acceptance, defect: RowDefect) -> bool {
+        entry.kind == defect.kind() && self.holds(&entry.pin())
     }
 
     /// Takes the hash of `line` from a second reading of it.
@@ -232,7 +255,8 @@ impl Chain {
         self.marks.extend(reread.marks.get(&line).map(|mark| (line, *mark)));
     }
 
-    /// Forgets the lines that only the scans so far wanted, apart from `still_wanted`.
+    /// Drops the marks that a later scan will not need. Those of the edges, of accepted findings and
+    /// of `still_wanted` stay.
     pub(crate) fn forget_marks(&mut self, accepted: &AcceptedFindings, still_wanted: &[u64]) {
         let is_pinned = |line: u64| !accepted.on_lines(line, line + 1).is_empty();
         self.marks.retain(|line, _| {

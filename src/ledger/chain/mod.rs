@@ -1,31 +1,37 @@
 //! Every check of a ledger, and the verdict that they add up to.
 //!
-//! A check of one row yields a `RowDefect` in a [`Segment`]. [`Chain`] joins the segments in order.
-//! A check of the whole ledger goes in [`conclude`], and every sentence in `explain`.
+//! A check of one row yields a `RowDefect` in a [`Segment`], and [`Chain`] joins the segments in
+//! order. An [`Inspection`] then checks the ledger as a whole. It gives the [`Defects`] and what
+//! was [`Checked`], and all else in a [`Verdict`] is derived from those two.
 
 mod accepted;
+mod checked;
 mod checkpoint;
-pub(crate) mod conclude;
-mod defect_log;
-mod explain;
+mod defects;
+mod describe;
+mod doubt;
 mod head;
+mod inspection;
 mod joining;
 mod keys;
 mod links;
 mod segment;
 mod verdict;
+mod warnings;
 
 pub(crate) use accepted::Acceptance;
 pub use accepted::{AcceptedFinding, AcceptedFindings};
+pub(crate) use checked::{Checked, Resumed, SignatureOutcome, Signatures};
 pub use checkpoint::Checkpoint;
 pub(crate) use checkpoint::Pin;
-pub(crate) use conclude::Expectations;
-pub(crate) use defect_log::DefectRange;
-
+pub(crate) use defects::{Defect, DefectLog, DefectRange, Defects};
+pub use doubt::Stretch;
 pub(crate) use head::Head;
+pub(crate) use inspection::{Expectations, Inspection};
 pub(crate) use joining::{Chain, MAX_COLLECTED, Position};
 pub use keys::{KeySource, Keys};
 pub(crate) use links::SegmentLinks;
 pub(crate) use segment::{Ending, LineCheck, Mistyped, Segment, Wanted};
-pub(crate) use verdict::SCHEMA_VERSION;
-pub use verdict::{Stretch, Verdict};
+pub use verdict::Verdict;
+pub(crate) use verdict::{SCHEMA_VERSION, Standing};
+pub(crate) use warnings::Topic;

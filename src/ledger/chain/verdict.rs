@@ -1,15 +1,17 @@
-//! What a scan concludes about a ledger.
+//! What a scan concludes about a ledger. The public fields are the released view of it.
 
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::defect_log::DefectRange;
-use super::{AcceptedFinding, Checkpoint, Pin};
+use super::doubt::Doubt;
+use super::{
+    AcceptedFinding, Checked, Checkpoint, Defect, Defects, Inspection, SignatureOutcome, Stretch,
+    Topic,
+};
 use crate::base::time::Time;
 use crate::error::{Error, Remedy, Result};
-use crate::ledger::finding::{Finding, LedgerDefect};
-use crate::ledger::lines::LineRange;
+use crate::ledger::finding::Finding;
 use crate::project::LEDGER;
 
 /// The `schema_version` of the JSON that scanning commands print.
@@ -52,75 +54,124 @@ pub struct Verdict {
     /// What is worth knowing, and is no finding.
     pub warnings: Vec<String>,
     #[serde(skip)]
-    pub(crate) diagnosis: Diagnosis,
-}
-
-/// What reports for people say beyond the JSON.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Diagnosis {
-    pub(crate) has_ledger: bool,
-    /// Like findings on neighbouring lines, collapsed and capped.
-    pub(crate) row_defects: Vec<DefectRange>,
-    pub(crate) ledger_defects: Vec<LedgerDefect>,
-    /// Rows and heads whose signature was checked and failed, or that have none to check.
-    pub(crate) signature_failures: u64,
-    /// With several keys, the source of each and the lines that it signed.
-    pub(crate) signed_lines: Vec<(String, Option<LineRange>)>,
-    /// Whether the bad signatures look like a change of key.
-    pub(crate) key_may_have_changed: bool,
-    pub(crate) checkpoints_held: usize,
-    /// The cuts of the accepted findings that still hold.
-    pub(crate) pins: Vec<Pin>,
+    pub(crate) defects: Defects,
+    #[serde(skip)]
+    pub(crate) checked: Checked,
     /// The time of the last row, or of the one before it, whatever the filter.
+    #[serde(skip)]
     pub(crate) last_time: Option<Time>,
-    /// When the rows that were not read again were last all checked.
-    pub(crate) last_full_scan: Option<Time>,
+    /// The topic of each of the scan's own warnings. A job may add others after those.
+    #[serde(skip)]
+    warning_topics: Vec<Topic>,
 }
 
-/// Consecutive lines, with the times of the first and the last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Stretch {
-    /// The first line, from 1.
-    pub first_line: u64,
-    /// The last line.
-    pub last_line: u64,
-    /// The first line's time, if it is known.
-    pub first_time: Option<Time>,
-    /// The last line's time, if it is known.
-    pub last_time: Option<Time>,
+/// How much a verdict vouches for. It is the first of these that fits, and decides every colour.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Standing {
+    Damaged,
+    NoLedger,
+    HeadNotChecked,
+    IntactApartFromAccepted,
+    IntactWithWarnings,
+    Intact,
 }
 
 impl Verdict {
+    /// The verdict on all that `inspection` finds.
+    pub(crate) fn of(inspection: &Inspection) -> Self {
+        let of_ledger = inspection.ledger_defects().into_iter().map(Defect::Ledger);
+        Self::with_defects(inspection, Defects::new(&inspection.chain.log, of_ledger))
+    }
+
+    /// The verdict for a caller that has its own list of defects. No other place fills the fields.
+    pub(crate) fn with_defects(inspection: &Inspection, defects: Defects) -> Self {
+        let (chain, checked) = (inspection.chain, inspection.checked());
+        let listed = defects.one_by_one();
+        let pinned_lines = inspection.held_checkpoints().map(|checkpoint| checkpoint.count).max();
+        let doubt = Doubt::new(chain, &defects, pinned_lines.unwrap_or(0));
+        let signatures = checked.signatures.as_ref();
+        let (warning_topics, warnings) = inspection.warnings().into_iter().unzip();
+        Self {
+            schema_version: SCHEMA_VERSION,
+            ledger: inspection.snapshot.path.clone(),
+            rows: chain.rows(),
+            unreadable_rows: chain.counts.unreadable,
+            last_hash: chain.hash_of(chain.rows()).map(|hash| hash.to_string()),
+            head_checked: checked.head,
+            signatures_verified: signatures
+                .is_some_and(|signatures| signatures.outcome == SignatureOutcome::Verified),
+            key_source: signatures.map(|signatures| signatures.source.clone()),
+            findings: listed.iter().map(Defect::finding).collect(),
+            findings_total: defects.total(),
+            accepted: inspection.accepted_findings(),
+            in_doubt: doubt.doubted,
+            not_in_doubt: doubt.sound,
+            rows_not_reread: checked.resumed.map_or(0, |resumed| resumed.rows_not_reread),
+            chain_problems: listed.iter().map(Defect::sentence).collect(),
+            warnings,
+            defects,
+            checked,
+            last_time: chain.last_time(),
+            warning_topics,
+        }
+    }
+
     /// Whether there is no finding, apart from accepted ones. Unless [`Self::signatures_verified`],
-    /// that is no proof against forgery.
+    /// that is no proof against forgery. It is also true of a project that has no ledger yet, so
+    /// see [`Self::has_ledger`].
     pub fn is_consistent(&self) -> bool {
         self.findings_total == 0
     }
 
+    /// Whether there was a ledger to check.
+    pub fn has_ledger(&self) -> bool {
+        self.checked.has_ledger
+    }
+
     /// The checkpoint of a ledger that has no finding.
     pub fn checkpoint(&self) -> Option<Checkpoint> {
-        (self.is_consistent() && self.diagnosis.has_ledger).then(|| Checkpoint {
+        if !self.is_consistent() || !self.has_ledger() {
+            return None;
+        }
+        Some(Checkpoint {
             count: self.rows,
             last: self.last_hash.clone(),
-            pins: self.diagnosis.pins.clone(),
+            pins: self.checked.accepted_pins.clone(),
             name: "the checkpoint".to_owned(),
         })
     }
 
-    /// Adds that a fleet no longer finds the project.
-    pub(crate) fn note_project_gone(&mut self) {
-        let defect = LedgerDefect::ProjectGone;
-        self.findings.insert(0, defect.finding());
-        self.chain_problems.insert(0, defect.sentence());
-        self.diagnosis.ledger_defects.insert(0, defect);
-        self.findings_total += 1;
+    pub(crate) fn standing(&self) -> Standing {
+        if !self.is_consistent() {
+            Standing::Damaged
+        } else if !self.checked.has_ledger {
+            Standing::NoLedger
+        } else if !self.checked.head {
+            Standing::HeadNotChecked
+        } else if !self.accepted.is_empty() {
+            Standing::IntactApartFromAccepted
+        } else if !self.warnings_without(&[Topic::SkippedRows]).is_empty() {
+            Standing::IntactWithWarnings
+        } else {
+            Standing::Intact
+        }
     }
 
-    /// For jobs that make no sense without a ledger. A ledger that went missing is a finding
-    /// instead.
+    /// The warnings that are about none of these topics.
+    pub(crate) fn warnings_without(&self, topics: &[Topic]) -> Vec<String> {
+        let mut kept = Vec::new();
+        for (index, warning) in self.warnings.iter().enumerate() {
+            if self.warning_topics.get(index).is_none_or(|topic| !topics.contains(topic)) {
+                kept.push(warning.clone());
+            }
+        }
+        kept
+    }
+
+    /// Fails if the project never had a ledger, for jobs that make no sense without one. A ledger
+    /// that went missing is a finding instead.
     pub(crate) fn require_ledger(&self, root: &Path) -> Result<()> {
-        if self.diagnosis.has_ledger || !self.is_consistent() {
+        if self.standing() != Standing::NoLedger {
             return Ok(());
         }
         let message = format!("there is no ledger at {}", root.join(LEDGER).display());

@@ -6,15 +6,16 @@ mod sequencer;
 mod signatures;
 mod worker;
 
-pub(crate) use job::{Aggregator, Batcher, Line, Visitor};
 use std::ops::Range;
+
+pub(crate) use job::{Aggregator, Batcher, Line, Visitor};
 
 use pipeline::Pipeline;
 use sha2::{Digest as _, Sha256};
 
 use super::Ledger;
 use super::backend::Backend;
-use super::chain::{Chain, Head, Position, Verdict, Wanted, conclude};
+use super::chain::{Chain, Head, Inspection, Position, Verdict, Wanted};
 use super::input::{Chunks, HeadFile, Snapshot, Text};
 use super::lines::LineSet;
 use super::sha256::Digest;
@@ -55,7 +56,10 @@ pub(crate) struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     pub(crate) fn open(ledger: &'a Ledger) -> Result<Self> {
-        let backend = ledger.backend.map_or_else(Backend::chosen, Ok)?;
+        let backend = match ledger.backend {
+            Some(backend) => backend,
+            None => Backend::chosen()?,
+        };
         let snapshot = Snapshot::take(&ledger.input)?;
         let head = match &snapshot.head {
             HeadFile::Text(text) => Head::parse(text),
@@ -99,31 +103,31 @@ impl<'a> Pass<'a> {
 
     /// Makes a stream readable more than once, by copying it to a temporary file.
     pub(crate) fn spool(&mut self) -> Result<()> {
-        let spooled = self.snapshot.text.as_mut().map_or(Ok(()), Text::spool);
-        spooled.map_err(|cause| Error::io("make a temporary copy of", self.snapshot.name(), cause))
+        let Some(text) = &mut self.snapshot.text else { return Ok(()) };
+        text.spool()
+            .map_err(|cause| Error::io("make a temporary copy of", self.snapshot.name(), cause))
     }
 
     /// Where the last line that has its LF ends.
-    pub(crate) fn end_of_whole_lines(&self) -> Result<u64> {
+    pub(super) fn end_of_whole_lines(&self) -> Result<u64> {
         let Some(text) = &self.snapshot.text else { return Ok(0) };
         text.line_start_before(text.length().unwrap_or(0))
             .map_err(|cause| self.snapshot.failure(cause))
     }
 
     /// Whether the line that ended at `position` is still in its place.
-    pub(crate) fn still_has(&self, position: &Position) -> Result<bool> {
+    pub(super) fn still_has(&self, position: &Position) -> Result<bool> {
         let Some(hash) = position.last_hash else { return Ok(position.offset == 0) };
-        let is_long_enough =
-            |text: &&Text| text.length() >= Some(position.offset) && position.offset > 0;
-        let Some(text) = self.snapshot.text.as_ref().filter(is_long_enough) else {
+        let Some(text) = &self.snapshot.text else { return Ok(false) };
+        if !(1..=text.length().unwrap_or(0)).contains(&position.offset) {
             return Ok(false);
-        };
+        }
         let found = hash_of_line_before(text, position.offset)
             .map_err(|cause| self.snapshot.failure(cause))?;
         Ok(found == Some(hash))
     }
 
-    /// Takes `chain` on to the end of the text, and folds the rows on the way.
+    /// Extends `chain` to the end of the text, and folds the rows on the way.
     pub(crate) fn fold<A: Aggregator>(
         &mut self,
         chain: &mut Chain,
@@ -132,7 +136,7 @@ impl<'a> Pass<'a> {
         self.read(chain, u64::MAX, || (new_aggregator(), ()), |(), _| Ok(()))
     }
 
-    /// Takes `chain` on from its position to `end`, which is after a line or past the text.
+    /// Extends `chain` from its position to the offset `end`, which is after a line or past the text.
     ///
     /// Each thread makes its own job. `sink` gets each chunk's batch in order, with the position
     /// after that chunk.
@@ -188,9 +192,15 @@ impl<'a> Pass<'a> {
         self.snapshot.failure(std::io::Error::other(cause))
     }
 
-    /// What `chain`, which has reached the end of the text, amounts to.
+    /// Sets `chain`, which has reached the end of the text, beside what the ledger is held to.
+    pub(crate) fn inspect<'s>(&'s self, chain: &'s Chain) -> Inspection<'s> {
+        let (snapshot, expected) = (&self.snapshot, &self.ledger.expected);
+        Inspection { chain, snapshot, head: self.head.as_ref(), expected, resumed: None }
+    }
+
+    /// The verdict on a `chain` whose lines have all just been read.
     pub(crate) fn verdict(&self, chain: &Chain) -> Verdict {
-        conclude::verdict(chain, &self.snapshot, self.head.as_ref(), &self.ledger.expected)
+        Verdict::of(&self.inspect(chain))
     }
 }
 

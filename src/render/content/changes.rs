@@ -4,6 +4,7 @@ use super::overview;
 use crate::base::text::{clipped, counted, units};
 use crate::base::time::Day;
 use crate::next_step::{LogStart, NextStep};
+use crate::render::content::verdict;
 use crate::render::document::{Document, Item, Tone};
 use crate::render::grid::{Cell, ROWS_SHOWN};
 use crate::report::{Change, ChangeHistory, ChangeList, ChangedFigure, SplitPoint, Subject};
@@ -14,7 +15,7 @@ const MAX_DRAWN: usize = 48;
 
 pub(crate) fn history(history: &ChangeHistory) -> Document {
     let period = overview::period(history.period).map(|period| format!("period: {period}"));
-    let mut document = Document::of_verdict(&history.verdict, Vec::from_iter(period));
+    let mut document = verdict::opening(&history.verdict, Vec::from_iter(period));
     add(&mut document, &history.found, None);
     document
 }

@@ -6,6 +6,8 @@ use super::changes;
 use super::overview::{nonzero_time, time_in_runs};
 use crate::base::text::{clipped, counted, thousands};
 use crate::fleet::{Fleet, FleetCommand, FleetProject, ProjectStatus};
+use crate::ledger::chain::Topic;
+use crate::render::content::verdict;
 use crate::render::document::{Block, Document, Item, Tone};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
 
@@ -24,7 +26,7 @@ pub(crate) fn fleet(fleet: &Fleet) -> Document {
     let projects = by_urgency(fleet);
     let noted: Vec<_> = projects
         .iter()
-        .map(|project| (project, remarks(project, fleet)))
+        .map(|project| (project, remarks(project)))
         .filter(|(_, remarks)| !remarks.is_empty())
         .collect();
     let noted_count = noted.len();
@@ -98,7 +100,7 @@ pub(crate) fn coverage(fleet: &Fleet) -> Vec<String> {
     let not_reread: u64 = verdicts().map(|verdict| verdict.rows_not_reread).sum();
     let oldest_check = verdicts()
         .filter(|verdict| verdict.rows_not_reread > 0)
-        .filter_map(|verdict| verdict.diagnosis.last_full_scan)
+        .filter_map(|verdict| Some(verdict.checked.resumed?.last_full_scan))
         .min();
     let accepted = verdicts().map(|verdict| verdict.accepted.len() as u64).sum();
     let verified = verdicts().filter(|verdict| verdict.signatures_verified).count() as u64;
@@ -164,24 +166,23 @@ pub(crate) fn by_urgency(fleet: &Fleet) -> Vec<&FleetProject> {
 
 /// What someone should know about a project. Nothing for one that is sound and unchanged.
 /// A warning that the whole fleet has, as about its key, is not repeated.
-pub(crate) fn remarks(project: &FleetProject, fleet: &Fleet) -> Vec<String> {
+pub(crate) fn remarks(project: &FleetProject) -> Vec<String> {
     let mut remarks = Vec::from_iter(project.error.as_ref().map(|error| format!("{error}.")));
     if let Some(verdict) = &project.verdict {
-        for finding in verdict.explained_findings().into_iter().take(REMARKS_SHOWN) {
-            remarks.push(finding.sentence + ".");
-            remarks.extend(finding.advice.map(|advice| format!("Next: {advice}")));
+        for finding in verdict::findings(verdict).into_iter().take(REMARKS_SHOWN) {
+            remarks.push(finding.title + ".");
+            remarks.extend(finding.details);
         }
         remarks.extend(
             (verdict.findings_total > 1).then(|| {
                 format!("There are {} in all.", counted(verdict.findings_total, "finding"))
             }),
         );
-        remarks.extend(verdict.accepted_notes().into_iter().take(REMARKS_SHOWN));
+        remarks.extend(verdict::accepted_notes(verdict).into_iter().take(REMARKS_SHOWN));
         remarks.extend(
             verdict
-                .other_warnings()
+                .warnings_without(&[Topic::Keys, Topic::SkippedRows])
                 .iter()
-                .filter(|warning| !fleet.warnings.contains(warning))
                 .take(REMARKS_SHOWN)
                 .map(|warning| format!("warning: {warning}")),
         );

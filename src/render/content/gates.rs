@@ -3,6 +3,7 @@
 use super::changes;
 use super::overview::nonzero_time;
 use crate::base::text::{clipped, counted};
+use crate::render::content::verdict;
 use crate::render::document::{Document, Tone};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
 use crate::report::{
@@ -12,7 +13,7 @@ use crate::report::{
 const AGENTS_SHOWN: usize = 50;
 
 pub(crate) fn budget_check(check: &BudgetCheck) -> Document {
-    let mut document = Document::of_verdict(&check.verdict, Vec::new());
+    let mut document = verdict::opening(&check.verdict, Vec::new());
     add_breaches(&mut document, &check.breaches);
     if check.ok {
         document.paragraph(
@@ -25,7 +26,7 @@ pub(crate) fn budget_check(check: &BudgetCheck) -> Document {
 
 pub(crate) fn comparison(comparison: &Comparison) -> Document {
     let mut document = match &comparison.baseline {
-        None => Document::of_verdict(
+        None => verdict::opening(
             &comparison.verdict,
             vec![format!("compared: before → after {}", comparison.at)],
         ),
@@ -35,13 +36,13 @@ pub(crate) fn comparison(comparison: &Comparison) -> Document {
             let mut sides = [("this ledger", &comparison.verdict), ("the baseline", baseline)];
             sides.rotate_left(usize::from(is_baseline_first));
             let [(first_name, first), (second_name, second)] = sides;
-            let mut document = Document::of_verdict(
+            let mut document = verdict::opening(
                 first,
                 vec![format!("that is {first_name}; compared: the baseline → this ledger")],
             );
-            document.heading(format!("{second_name}: {}", second.headline()));
-            document.facts(second.coverage());
-            document.findings(second);
+            document.heading(format!("{second_name}: {}", verdict::headline(second)));
+            document.facts(verdict::coverage(second));
+            verdict::add_findings(&mut document, second);
             document
         }
     };

@@ -5,6 +5,7 @@ use super::overview::{self, Overview};
 use super::tables::{self, COMMAND_HEADERS, GATE_HEADERS, REFUSAL_HEADERS, WRITE_HEADERS};
 use crate::base::text::{clipped, counted, thousands, units};
 use crate::project::register::{Column, RegisterRow};
+use crate::render::content::verdict;
 use crate::render::document::{Document, Tone};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
 use crate::report::{AgentFigures, Report};
@@ -22,7 +23,7 @@ pub(crate) enum AgentOrder {
 }
 
 pub(crate) fn report(report: &Report, order: AgentOrder) -> Document {
-    let mut document = Document::of_verdict(&report.verdict, Vec::new());
+    let mut document = verdict::opening(&report.verdict, Vec::new());
     let summed = Overview::of(report);
     document.heading("Overview");
     let mut facts = [overview::scope(report), summed.facts(report)].concat();

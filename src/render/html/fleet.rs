@@ -18,7 +18,7 @@ pub fn fleet_html(fleet: &Fleet) -> String {
     let mut cards: Vec<_> = content::by_urgency(fleet)
         .into_iter()
         .enumerate()
-        .map(|(rank, project)| card(project, fleet, rank < ROWS_SHOWN))
+        .map(|(rank, project)| card(project, rank < ROWS_SHOWN))
         .collect();
     let troubled =
         fleet.projects.iter().filter(|project| project.status != ProjectStatus::Ok).count();
@@ -89,8 +89,8 @@ pub fn fleet_html(fleet: &Fleet) -> String {
     .finish()
 }
 
-fn card(project: &FleetProject, fleet: &Fleet, has_tables: bool) -> Card {
-    let (activity, mut lines) = (project.activity, content::remarks(project, fleet));
+fn card(project: &FleetProject, has_tables: bool) -> Card {
+    let (activity, mut lines) = (project.activity, content::remarks(project));
     let level = match project.status {
         ProjectStatus::Finding | ProjectStatus::Error => Level::Bad,
         ProjectStatus::Ok if lines.is_empty() => Level::Good,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::parts::{Card, Level, ROWS_SHOWN, Section, Table};
 use crate::base::text::{clipped, units};
-use crate::need::evidence::{self, Item};
+use crate::need::evidence::{self, Evidence};
 use crate::need::next_step;
 use crate::project::register::{Column, RegisterRow};
 use crate::render::content::tables;
@@ -68,15 +68,17 @@ fn card(row: &RegisterRow) -> Card {
     let mut lines = Vec::new();
     for item in evidence::parse(row.cell(Column::Evidence)).iter().take(5) {
         lines.push(match item {
-            Item::Note(note) => format!("The agent's note: “{}”", clipped(note)),
-            Item::Pinned(citation) => format!(
+            Evidence::Note(note) => format!("The agent's note: “{}”", clipped(note)),
+            Evidence::Pinned(citation) => format!(
                 "Measured: {} runs in {}, on {}.",
                 citation.count,
                 units::duration(citation.total_ms),
                 citation.lines()
             ),
-            Item::Typed(lines) => format!("Cited by hand: {lines}."),
-            Item::Malformed(text) => format!("A citation that cannot be read: {}", clipped(text)),
+            Evidence::Typed(lines) => format!("Cited by hand: {lines}."),
+            Evidence::Malformed(text) => {
+                format!("A citation that cannot be read: {}", clipped(text))
+            }
         });
     }
     let decision = row.cell(Column::Decision);

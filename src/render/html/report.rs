@@ -6,6 +6,7 @@ use super::{needs, sections};
 use crate::base::text::{clipped, counted, printable, thousands, units};
 use crate::ledger::chain::Verdict;
 use crate::render::content::overview::{self, Overview, nonzero_time};
+use crate::render::content::verdict;
 use crate::render::document::shown_warnings;
 use crate::render::grid::Cell;
 use crate::report::Report;
@@ -55,10 +56,10 @@ pub fn html(report: &Report) -> String {
 
 /// It is green only if the whole of a ledger was checked and nothing is to be said.
 fn verdict_card(verdict: &Verdict) -> Card {
-    let warnings = shown_warnings(&verdict.other_warnings());
+    let warnings = shown_warnings(&verdict::warnings(verdict));
     let (level, title) = match verdict {
         _ if !verdict.is_consistent() => (Level::Bad, "The record is damaged, or was changed"),
-        _ if !verdict.diagnosis.has_ledger => {
+        _ if !verdict.has_ledger() => {
             (Level::Caution, "There is no ledger here, so nothing was checked")
         }
         _ if !verdict.head_checked => {
@@ -71,25 +72,18 @@ fn verdict_card(verdict: &Verdict) -> Card {
         _ => (Level::Good, "The record is intact"),
     };
     let warnings = warnings.into_iter().map(|warning| format!("Warning: {warning}"));
-    let lines = [verdict.headline()]
+    let lines = [verdict::headline(verdict)]
         .into_iter()
-        .chain(verdict.coverage())
-        .chain(verdict.doubt_notes())
+        .chain(verdict::coverage(verdict))
+        .chain(verdict::doubt_notes(verdict))
         .chain(warnings);
-    Card::new(level, "", title, lines.chain(verdict.findings_left_out()))
+    Card::new(level, "", title, lines.chain(verdict::findings_left_out(verdict)))
 }
 
 fn finding_cards(verdict: &Verdict) -> Vec<Card> {
-    let findings = verdict.explained_findings().into_iter();
+    let findings = verdict::findings(verdict).into_iter();
     findings
-        .map(|finding| {
-            Card::new(
-                Level::Bad,
-                "finding",
-                &finding.sentence,
-                finding.advice.map(|advice| format!("Next: {advice}")),
-            )
-        })
+        .map(|finding| Card::new(Level::Bad, "finding", &finding.title, finding.details))
         .collect()
 }
 

@@ -6,6 +6,7 @@ use crate::base::text::counted;
 use crate::fleet::Fleet;
 use crate::ledger::accept::Accepting;
 use crate::ledger::chain::Verdict;
+use crate::render::content::verdict;
 use crate::render::content::{self, AgentOrder};
 use crate::render::document::{Document, Tone};
 use crate::report::{BudgetCheck, ChangeHistory, Comparison, Report};
@@ -19,7 +20,7 @@ fn text(document: &Document, style: &Style) -> String {
 
 impl ToText for Verdict {
     fn to_text(&self, style: &Style) -> String {
-        text(&Document::of_verdict(self, Vec::new()), style)
+        text(&verdict::opening(self, Vec::new()), style)
     }
 }
 
@@ -55,7 +56,7 @@ impl ToText for Fleet {
 
 impl ToText for Accepting {
     fn to_text(&self, style: &Style) -> String {
-        let mut document = Document::of_verdict(&self.verdict, Vec::new());
+        let mut document = verdict::opening(&self.verdict, Vec::new());
         document.heading(match self.added {
             0 => "Nothing was accepted, because an earlier entry of the file no longer holds."
                 .to_owned(),

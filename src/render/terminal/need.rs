@@ -10,7 +10,8 @@ use crate::need::{
 };
 use crate::project::register::{Column, RegisterRow};
 use crate::render::content::tables;
-use crate::render::document::{Document, Tone};
+use crate::render::content::verdict;
+use crate::render::document::Tone;
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
 
 const LISTED_COLUMNS: [Column; 6] = [
@@ -33,7 +34,7 @@ impl Page {
     /// A page that starts with the ledger's verdict, and says so if that ends the job.
     fn after_scan(style: &Style, chain: &Verdict, warnings: &[String]) -> Self {
         let mut page = Self::new(style);
-        page.document(&Document::of_verdict(chain, Vec::new()));
+        page.document(&verdict::opening(chain, Vec::new()));
         page.warnings(warnings);
         page.blank_line();
         if !chain.is_consistent() {

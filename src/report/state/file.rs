@@ -15,14 +15,16 @@ use crate::base::fs::{DirEntry, Draft, Origin};
 use crate::base::text::pretty_json;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
+use crate::ledger::chain::AcceptedFindings;
 use crate::ledger::sha256::Digest;
 use crate::project::resolve;
 use crate::report::options::Settings;
 
-/// It stands at both ends, so that a state with one end damaged is still known for one.
+/// Marks a file as a state, which may be overwritten. It stands at both ends, so that damage to one
+/// end does not make a state look like somebody else's file.
 const MARK: &[u8; 17] = b"ledgerscan state\n";
 /// Raise it when what is stored, or how rows are counted, changes within a version.
-const LAYOUT: u32 = 1;
+const LAYOUT: u32 = 2;
 
 pub(super) struct StateFile<'a> {
     path: PathBuf,
@@ -45,7 +47,8 @@ impl<'a> StateFile<'a> {
         self.ledger.expected.keys.seal(Digest(hash.into()))
     }
 
-    /// `None` unless there is a state that is whole, and was made as this one would be.
+    /// `None` unless the file holds an undamaged state that was made with the same version, options
+    /// and keys.
     pub(super) fn load(&self) -> Result<Option<State>> {
         if self.path.symlink_metadata().is_err() {
             return Ok(None);
@@ -74,19 +77,15 @@ impl<'a> StateFile<'a> {
         if !has_mark && bytes.iter().any(|byte| *byte != 0) {
             return Err(not_a_state());
         }
-        let sealed =
-            unsealed(&bytes).filter(|(seal, payload)| self.seal(payload).0.ct_eq(*seal).into());
-        Ok(sealed.and_then(|(_, payload)| decode(payload)))
+        match unsealed(&bytes) {
+            Some((seal, payload)) if self.seal(payload).0.ct_eq(seal).into() => Ok(decode(payload)),
+            _ => Ok(None),
+        }
     }
 
     /// Two scans may save at once. Each state is whole and right, so either may win.
     pub(super) fn save(&self, state: &mut State) -> Result<()> {
-        state.tally.compact();
-        let mut stored_chain = state.chain.clone();
-        stored_chain.forget_marks(&self.ledger.expected.accepted, &[]);
-        let chain = std::mem::replace(&mut state.chain, stored_chain);
-        let payload = encode(state);
-        state.chain = chain;
+        let payload = encode(state, &self.ledger.expected.accepted);
         let bytes = [&MARK[..], &self.seal(&payload).0, &payload, MARK].concat();
         Draft::holding(DirEntry::at(&self.path)?, &bytes)?.replace_cache()
     }
@@ -101,6 +100,12 @@ pub(crate) fn decode(payload: &[u8]) -> Option<State> {
     postcard::from_bytes(payload).ok().filter(State::is_coherent)
 }
 
-pub(crate) fn encode(state: &State) -> Vec<u8> {
-    postcard::to_stdvec(state).expect("every sequence of a state has a length")
+/// The state as it is stored: packed, and without the hashes that only this scan wanted.
+pub(crate) fn encode(state: &mut State, accepted: &AcceptedFindings) -> Vec<u8> {
+    state.tally.compact();
+    let in_use = state.follower.clone();
+    state.follower.chain.forget_marks(accepted, &[]);
+    let payload = postcard::to_stdvec(state).expect("every sequence of a state has a length");
+    state.follower = in_use;
+    payload
 }

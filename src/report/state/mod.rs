@@ -6,7 +6,6 @@
 mod file;
 mod saved;
 
-use std::ops::Range;
 use std::path::Path;
 
 use file::StateFile;
@@ -20,19 +19,25 @@ use super::tally::{Counter, Merge, Tally};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
-use crate::ledger::chain::{Ending, Position};
+use crate::ledger::chain::{Ending, Inspection, Resumed, Verdict};
+use crate::ledger::follower::{Continuity, Extent};
 use crate::ledger::lines::LineRange;
 use crate::ledger::pass::{self, Pass};
 
-/// Older rows are read again this often, since an edit in place shows in no other way.
-pub(crate) const FULL_SCAN_SECONDS: i64 = 24 * 3600;
+const REPLACED: &str = "The ledger no longer holds the last line that the saved state counted, so \
+    it was replaced or rewritten. It was scanned in full; check it against a checkpoint.";
+const EDITED: &str = "Lines that the saved state counted have been rewritten since, so the ledger \
+    was scanned in full.";
 
-const REPLACED: &str = "The ledger no longer holds the last line that the saved state counted, so it was \
-    replaced or rewritten. It was scanned in full; check it against a checkpoint.";
-const EDITED: &str = "Lines that the saved state counted have been rewritten since, so the ledger was \
-    scanned in full.";
+/// Stores a state for the next scan.
+type Save<'a> = &'a mut dyn FnMut(&mut State) -> Result<()>;
 
-pub(super) fn resume(ledger: &Ledger, settings: &Settings, path: &Path) -> Result<Measured> {
+/// Scans with the state in the file at `path`, and leaves the new state there.
+pub(super) fn scan_with_file(
+    ledger: &Ledger,
+    settings: &Settings,
+    path: &Path,
+) -> Result<Measured> {
     let mut pass = Pass::open(ledger)?;
     if pass.is_stream() {
         return Err(Error::usage(
@@ -40,89 +45,120 @@ pub(super) fn resume(ledger: &Ledger, settings: &Settings, path: &Path) -> Resul
         ));
     }
     let file = StateFile::new(ledger, settings, path)?;
-    let (now, needs_history) = (Time::now(), settings.rules().keeps_history);
-    let mut warnings = Vec::new();
-    let mut saved = file.load()?;
-    if let Some(state) = &saved
-        && !pass.still_has(&state.chain.position)?
-    {
-        warnings.push(REPLACED.to_owned());
-        saved = None;
-    }
-    // Once a state has the history it keeps it, so that jobs with and without it can share one.
-    let fresh =
-        State::new(now, needs_history || saved.as_ref().is_some_and(|state| state.has_history));
-    let is_usable = |state: &State| {
-        (0..=FULL_SCAN_SECONDS).contains(&now.seconds_since(state.last_full_scan))
-            && state.has_history >= needs_history
-    };
-    for state in saved.filter(is_usable).into_iter().chain([fresh]) {
-        if let Some(mut measured) = go_on(&mut pass, state, settings, &file)? {
-            measured.verdict.warnings.extend(warnings);
-            return Ok(measured);
+    scan(&mut pass, settings, file.load()?, &mut |state| file.save(state))
+}
+
+/// Goes on from the `saved` state if it fits the ledger, and else scans in full.
+pub(crate) fn scan(
+    pass: &mut Pass,
+    settings: &Settings,
+    saved: Option<State>,
+    save: Save,
+) -> Result<Measured> {
+    let now = Time::now();
+    let mut keeps_history = settings.rules().keeps_history;
+    let mut warning = None;
+    if let Some(state) = saved {
+        let continuity = state.follower.continuity(pass, now)?;
+        let lacks_history = keeps_history && !state.has_history;
+        if continuity == Continuity::LastLineGone {
+            warning = Some(REPLACED);
+        } else {
+            // A state that has the history keeps it, so that jobs with and without it can share one.
+            keeps_history |= state.has_history;
         }
-        warnings.push(EDITED.to_owned());
+        if continuity == Continuity::Unbroken && !lacks_history {
+            match resume_from(state, pass, settings, save)? {
+                Some(measured) => return Ok(measured),
+                None => warning = Some(EDITED),
+            }
+        }
     }
-    Err(pass.changed_meanwhile())
+    let measured = resume_from(State::new(now, keeps_history), pass, settings, save)?;
+    let mut measured = measured.ok_or_else(|| pass.changed_meanwhile())?;
+    measured.verdict.warnings.extend(warning.map(String::from));
+    Ok(measured)
 }
 
 /// `None` if lines that had to be read again are not as the state has them.
-fn go_on(
-    pass: &mut Pass,
+fn resume_from(
     mut state: State,
+    pass: &mut Pass,
     settings: &Settings,
-    file: &StateFile,
+    save: Save,
 ) -> Result<Option<Measured>> {
-    let (resumed, filter) = (state.chain.position, &settings.options.filter);
-    let mut warnings = Vec::new();
-    let end_of_whole_lines = pass.end_of_whole_lines()?;
-    state.advance(pass, end_of_whole_lines, &settings.grouping)?;
-    let is_news = state.chain.position != resumed || resumed.rows == 0;
-    if is_news
-        && state.chain.ending == Ending::LineEnd
-        && let Err(error) = file.save(&mut state)
-    {
-        warnings.push(format!("The state was not saved, so the next scan starts over: {error}."));
+    let saved_rows = state.follower.chain.rows();
+    state.read_new_rows(pass, Extent::WholeLines, &settings.grouping)?;
+    let chain = &state.follower.chain;
+    let mut save_failure = None;
+    if (chain.rows() > saved_rows || saved_rows == 0) && chain.ending == Ending::LineEnd {
+        save_failure = save(&mut state).err();
     }
     // A last line without its LF counts in this result, and is read again next time.
-    if state.chain.ending == Ending::LineEnd {
-        state.advance(pass, u64::MAX, &settings.grouping)?;
-    }
+    state.read_new_rows(pass, Extent::EndOfText, &settings.grouping)?;
 
-    // The last line of the state has just been confirmed. An older one is checked against itself.
-    let mut old_anchors = pass.anchor_lines();
-    old_anchors.retain(|line| (1..resumed.rows).contains(line));
-    let is_needed = |span: &Range<Position>, times| {
-        let lines = LineRange { first: span.start.rows + 1, last: span.end.rows };
-        (filter.is_window() && filter.touches(lines, times))
-            || old_anchors.iter().any(|line| lines.contains(*line))
+    let Some(reread) = reread_stretches(&mut state, saved_rows, pass, settings)? else {
+        return Ok(None);
     };
-    let spans = pass::joined(
-        state.stretches().filter(|(span, times)| is_needed(span, *times)).map(|(span, _)| span),
-    );
-    let (mut in_window, mut rows_not_reread) = (Tally::default(), resumed.rows);
-    for span in spans {
-        let Some((chain, counter)) =
-            pass.reread(&span, || (Counter::new(settings.rules()), ()), |(), _| Ok(()))?
-        else {
-            return Ok(None);
-        };
-        old_anchors.iter().for_each(|line| state.chain.adopt_mark(*line, &chain));
-        in_window.merge(counter.tally);
-        rows_not_reread -= span.end.rows.min(resumed.rows).saturating_sub(span.start.rows);
+    let resumed = Some(Resumed {
+        rows_not_reread: saved_rows - reread.saved_rows,
+        last_full_scan: state.follower.last_full_scan,
+    });
+    let mut verdict = Verdict::of(&Inspection { resumed, ..pass.inspect(&state.follower.chain) });
+    if let Some(error) = save_failure {
+        let warning = format!("The state was not saved, so the next scan starts over: {error}.");
+        verdict.warnings.push(warning);
     }
-
-    let mut verdict = pass.verdict(&state.chain);
-    verdict.rows_not_reread = rows_not_reread;
-    verdict.diagnosis.last_full_scan = Some(state.last_full_scan);
-    verdict.warnings.extend(warnings.into_iter().chain(verdict.not_reread_note()));
-    if filter.is_window() {
-        return Ok(Some(Measured {
-            verdict,
-            tally: in_window,
-            open_starts: Some(state.open_starts),
-        }));
+    if settings.options.filter.is_window() {
+        let open_starts = Some(state.open_starts);
+        return Ok(Some(Measured { verdict, tally: reread.tally, open_starts }));
     }
     state.tally.agents.retain(|agent| settings.filter.keeps_agent(agent));
     Ok(Some(Measured { verdict, tally: state.tally, open_starts: None }))
+}
+
+/// What reading some of a state's stretches again gave.
+#[derive(Default)]
+struct Reread {
+    /// The tally of their rows that pass the filter.
+    tally: Tally,
+    /// How many of their rows the state had counted before this scan.
+    saved_rows: u64,
+}
+
+/// Reads the stretches that the window touches, and those with a line that the head or a checkpoint
+/// pins. `None` if one of them has changed.
+fn reread_stretches(
+    state: &mut State,
+    saved_rows: u64,
+    pass: &mut Pass,
+    settings: &Settings,
+) -> Result<Option<Reread>> {
+    // The state's last line has just been confirmed, and the lines after it have just been read.
+    let mut pinned_lines = pass.anchor_lines();
+    pinned_lines.retain(|line| (1..saved_rows).contains(line));
+
+    let filter = &settings.options.filter;
+    let mut spans = Vec::new();
+    for (span, times) in state.stretches() {
+        let lines = LineRange { first: span.start.rows + 1, last: span.end.rows };
+        let is_in_window = filter.is_window() && filter.touches(lines, times);
+        if is_in_window || pinned_lines.iter().any(|line| lines.contains(*line)) {
+            spans.push(span);
+        }
+    }
+
+    let mut reread = Reread::default();
+    for span in pass::joined(spans) {
+        let new_job = || (Counter::new(settings.rules()), ());
+        let Some((chain, counter)) = pass.reread(&span, new_job, |(), _| Ok(()))? else {
+            return Ok(None);
+        };
+        for line in &pinned_lines {
+            state.follower.chain.adopt_mark(*line, &chain);
+        }
+        reread.tally.merge(counter.tally);
+        reread.saved_rows += span.end.rows.min(saved_rows).saturating_sub(span.start.rows);
+    }
+    Ok(Some(reread))
 }

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::time::{Time, TimeRange};
 use crate::error::Result;
-use crate::ledger::chain::{Chain, Position};
+use crate::ledger::chain::Position;
 use crate::ledger::filter::Filter;
+use crate::ledger::follower::{Extent, Follower};
 use crate::ledger::open_starts::{OpenStarts, StartPairer};
 use crate::ledger::pass::{Batcher, Line, Pass, Visitor};
 use crate::report::grouping::GroupingRules;
@@ -15,9 +16,9 @@ use crate::report::tally::{Counter, Merge, Rules, Tally};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct State {
-    pub(super) last_full_scan: Time,
+    pub(super) follower: Follower,
+    /// Whether the tally keeps each command's runs by day.
     pub(super) has_history: bool,
-    pub(super) chain: Chain,
     pub(super) tally: Tally,
     pub(super) open_starts: OpenStarts,
     /// Where each stretch ends, and when its rows happened. Together they are the whole chain.
@@ -27,20 +28,18 @@ pub(crate) struct State {
 impl State {
     pub(super) fn new(now: Time, has_history: bool) -> Self {
         Self {
-            last_full_scan: now,
+            follower: Follower::new(now),
             has_history,
-            chain: Chain::default(),
             tally: Tally::default(),
             open_starts: OpenStarts::default(),
             stretches: Vec::new(),
         }
     }
 
-    /// Takes in the lines up to the offset `end`.
-    pub(super) fn advance(
+    pub(super) fn read_new_rows(
         &mut self,
         pass: &mut Pass,
-        end: u64,
+        extent: Extent,
         grouping: &GroupingRules,
     ) -> Result<()> {
         let rules = Rules {
@@ -51,8 +50,11 @@ impl State {
         // A stretch grows until it is as long as a chunk, so small appends do not each add one.
         let stretch_bytes = pass.ledger.chunk_bytes as u64;
         let new_job = || (Counter::new(rules), (StartPairer::default(), TimeRange::default()));
-        let counter =
-            pass.read(&mut self.chain, end, new_job, |(unpaired, mut times), position| {
+        let (counter, _) = self.follower.read_new_rows(
+            pass,
+            extent,
+            new_job,
+            |(unpaired, mut times), position| {
                 self.open_starts.extend(unpaired);
                 let start_of_last =
                     self.stretches.iter().nth_back(1).map_or(0, |(end, _)| end.offset);
@@ -63,7 +65,8 @@ impl State {
                 }
                 self.stretches.push((position, times));
                 Ok(())
-            })?;
+            },
+        )?;
         self.tally.merge(counter.tally);
         Ok(())
     }
@@ -82,7 +85,7 @@ impl State {
         };
         self.stretches().all(|(span, _)| is_forward(span))
             && self.stretches.last().map_or(Position::default(), |(end, _)| *end)
-                == self.chain.position
+                == self.follower.chain.position
     }
 }
 

@@ -1,0 +1,75 @@
+//! What a scan checked, and so how much it means that nothing was found.
+
+use super::Pin;
+use crate::base::text::counted;
+use crate::base::time::Time;
+use crate::ledger::lines::LineRange;
+
+/// The reach of one scan.
+#[derive(Clone, Debug)]
+pub(crate) struct Checked {
+    pub(crate) has_ledger: bool,
+    /// `None` if no saved state was used, so that every row was read.
+    pub(crate) resumed: Option<Resumed>,
+    /// Whether the end of the ledger was compared with a head.
+    pub(crate) head: bool,
+    /// `None` without a key.
+    pub(crate) signatures: Option<Signatures>,
+    /// How many checkpoints the ledger matches.
+    pub(crate) checkpoints_held: usize,
+    /// The pins of the accepted findings whose lines are unchanged.
+    pub(super) accepted_pins: Vec<Pin>,
+}
+
+/// How far a saved state stood in for reading the rows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Resumed {
+    pub(crate) rows_not_reread: u64,
+    pub(crate) last_full_scan: Time,
+}
+
+impl Checked {
+    /// [`Self::resumed`], unless every row was read all the same.
+    pub(crate) fn skipped_rows(&self) -> Option<Resumed> {
+        self.resumed.filter(|resumed| resumed.rows_not_reread > 0)
+    }
+}
+
+impl Resumed {
+    pub(crate) fn sentence(self) -> String {
+        format!(
+            "Saved state: {} not read again. All were last checked at {} UTC.",
+            counted(self.rows_not_reread, "row"),
+            self.last_full_scan.for_people()
+        )
+    }
+}
+
+/// The check of the signatures.
+#[derive(Clone, Debug)]
+pub(crate) struct Signatures {
+    /// Where the keys came from, in words.
+    pub(crate) source: String,
+    pub(crate) outcome: SignatureOutcome,
+    /// Oldest first.
+    pub(crate) keys: Vec<KeyUse>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SignatureOutcome {
+    /// Every row and the head verify.
+    Verified,
+    /// Every row verifies, and there was no head to check.
+    OnlyRowsVerified,
+    Failed,
+    /// The rows that fail all come before those that verify, or all after them.
+    FailedAsIfKeyChanged,
+}
+
+/// Which lines one key signed.
+#[derive(Clone, Debug)]
+pub(crate) struct KeyUse {
+    pub(crate) source: String,
+    /// From the first to the last.
+    pub(crate) lines: Option<LineRange>,
+}

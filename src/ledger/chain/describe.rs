@@ -1,0 +1,148 @@
+//! Says in one sentence what each defect is. What to do about it is `render`'s to say.
+
+use super::{Defect, DefectRange};
+use crate::base::text::{counted, line_range, thousands};
+use crate::ledger::finding::{FindingKind, LedgerDefect, RowDefect};
+
+impl Defect {
+    /// What happened and where, without a full stop.
+    pub(crate) fn sentence(&self) -> String {
+        match self {
+            Self::Rows(range) => range.sentence(),
+            Self::Ledger(defect) => defect.sentence(),
+        }
+    }
+}
+
+impl DefectRange {
+    fn sentence(&self) -> String {
+        let Self { defect, first, last } = *self;
+        let what = match defect {
+            RowDefect::BrokenLink if last == 1 => {
+                "the first row has a prev, so earlier rows were removed or this one was changed"
+            }
+            RowDefect::BrokenLink if first == last => &format!(
+                "prev is not the hash of line {}, so one of the two was changed, or rows between \
+                 them were removed",
+                first - 1
+            ),
+            _ => defect.description(),
+        };
+        format!("{}: {}: {what}", line_range(first, last), defect.kind().in_words())
+    }
+}
+
+impl FindingKind {
+    /// `broken link` for `broken_link`.
+    pub(crate) fn in_words(self) -> String {
+        let name = serde_json::to_value(self).expect("a kind is a string in JSON");
+        name.as_str().unwrap_or_default().replace('_', " ")
+    }
+}
+
+impl RowDefect {
+    fn description(self) -> &'static str {
+        match self {
+            Self::TooLong => "too long, beyond the limit of 64 MiB",
+            Self::Blank => "a blank line",
+            Self::NulBytes => "NUL bytes, which a crash leaves where data never reached the disk",
+            Self::InvalidUtf8 => {
+                "invalid UTF-8, from a damaged byte or an editor that saved another encoding"
+            }
+            Self::TooDeep => "too deep, nested beyond the limit of 128",
+            Self::LoneCarriageReturns => {
+                "not JSON: its rows end in a lone CR (carriage return) instead of LF"
+            }
+            Self::Fused => {
+                "two rows are fused on one line, because the runner appended after a row that had \
+                 no line end"
+            }
+            Self::Torn => {
+                "a torn row that stops short, as after a crash or a full disk during a write"
+            }
+            Self::ConflictMarker => "not JSON but a merge-conflict marker",
+            Self::NotJson => "not JSON, or not one object",
+            Self::Unsigned => "it has no mac, and the runner signs every row that it writes",
+            Self::BrokenLink => {
+                "no prev is the hash of the line before, so rows were changed or reordered"
+            }
+            Self::Fork => {
+                "a fork. It has the same prev as the row before it, so two writers appended at once \
+                 or a row was duplicated"
+            }
+            Self::BadSignature => "the row was changed, or signed with another key",
+        }
+    }
+}
+
+impl LedgerDefect {
+    fn sentence(&self) -> String {
+        let mismatch = |head_count: &u64, rows: &u64| {
+            format!(
+                "the head counts {} and the ledger has {}",
+                counted(*head_count, "row"),
+                thousands(*rows)
+            )
+        };
+        let text = match self {
+            Self::LedgerMissing => {
+                "ledger missing: there is a head, so the ledger was deleted or moved"
+            }
+            Self::LedgerRemoved => {
+                "ledger removed: dispatches.jsonl shows that the runner has worked, but the ledger \
+                 and its head are gone"
+            }
+            Self::ProjectGone => {
+                "ledger removed: the project has a checkpoint, but it is gone, or its .agentteams is"
+            }
+            Self::HeadMissing => "head missing: without it, rows lost from the end cannot be seen",
+            Self::HeadUnreadable => "head unreadable: it is not a JSON object",
+            Self::HeadTooLarge => "head unreadable: it is larger than the limit of 64 KiB",
+            Self::Truncated { counted, rows } => {
+                &format!("{}, so the ledger was truncated", mismatch(counted, rows))
+            }
+            Self::LinesLost { counted, rows } => &format!(
+                "{}. They end alike, so it was not truncated there: earlier rows were removed or fused",
+                mismatch(counted, rows)
+            ),
+            Self::DebrisAfterHead { counted, rows } => &format!(
+                "{}. The head is behind: it matches line {counted}, and nothing after that is a row",
+                mismatch(counted, rows)
+            ),
+            Self::HeadBehind { counted, rows } => &format!(
+                "{}. The head is behind: it matches line {counted}, as after a crash between the \
+                 runner's two writes",
+                mismatch(counted, rows)
+            ),
+            Self::HeadCount { counted: Some(counted), rows } => {
+                &format!("{}, so lines were added", mismatch(counted, rows))
+            }
+            Self::HeadCount { counted: None, .. } => "the head has no count that is a whole number",
+            Self::HeadLast { explained: true } => {
+                "the head's hash is therefore not the last line's"
+            }
+            Self::HeadLast { explained: false } => {
+                "the head's hash is not the last line's, so the end of the ledger or the head was changed"
+            }
+            Self::HeadSignature => {
+                "bad head signature: the head was changed, is unsigned, or was signed with another key"
+            }
+            Self::Checkpoint { name, line, rows } if line > rows => &format!(
+                "checkpoint mismatch: {name} pins line {line}, and the ledger ends at line {rows}"
+            ),
+            Self::Checkpoint { name, line, .. } => &format!(
+                "checkpoint mismatch: line {line} is not the line that {name} pins, so history was \
+                 rewritten"
+            ),
+            Self::Acceptance { line, rows } if line > rows => &format!(
+                "checkpoint mismatch: a finding was accepted on line {line}, and the ledger ends at \
+                 line {rows}"
+            ),
+            Self::Acceptance { line, .. } => &format!(
+                "checkpoint mismatch: line {line} or the line before it has changed since its finding \
+                 was accepted, so history was rewritten"
+            ),
+        };
+        text.to_owned()
+    }
+}

@@ -1,0 +1,201 @@
+//! Checks a chain as a whole: against its head, its checkpoints and its accepted findings.
+
+use super::checked::{Checked, KeyUse, Resumed, SignatureOutcome, Signatures};
+use super::{AcceptedFinding, AcceptedFindings, Chain, Checkpoint, Ending, Head, Keys, Pin};
+use crate::ledger::finding::{FindingKind, LedgerDefect};
+use crate::ledger::input::{HeadFile, Snapshot};
+
+/// What a ledger is held to, besides its own links and head.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Expectations {
+    pub(crate) keys: Keys,
+    pub(crate) checkpoints: Vec<Checkpoint>,
+    pub(crate) accepted: AcceptedFindings,
+    /// Whether a fleet has seen the project before, so that its absence is a finding.
+    pub(crate) project_was_known: bool,
+}
+
+impl Expectations {
+    /// The lines whose hashes the checkpoints pin.
+    pub(crate) fn checkpoint_lines(&self) -> impl Iterator<Item = u64> {
+        let pins = self.checkpoints.iter().flat_map(|checkpoint| &checkpoint.pins);
+        self.checkpoints.iter().map(|checkpoint| checkpoint.count).chain(pins.flat_map(Pin::lines))
+    }
+}
+
+/// All that a verdict is drawn from.
+#[derive(Clone, Copy)]
+pub(crate) struct Inspection<'a> {
+    pub(crate) chain: &'a Chain,
+    pub(crate) snapshot: &'a Snapshot,
+    /// The snapshot's head, if it could be parsed.
+    pub(crate) head: Option<&'a Head>,
+    pub(crate) expected: &'a Expectations,
+    pub(crate) resumed: Option<Resumed>,
+}
+
+impl Inspection<'_> {
+    pub(super) fn has_ledger(&self) -> bool {
+        self.snapshot.text.is_some()
+    }
+
+    fn can_check_head(&self) -> bool {
+        self.has_ledger()
+            && self.chain.ending != Ending::GivenUp
+            && !matches!(self.snapshot.head, HeadFile::NotGiven)
+    }
+
+    /// Whether there is a key, and the head is not signed with the last one.
+    fn lacks_head_signature(&self) -> bool {
+        let Some(key) = self.expected.keys.in_order.last() else { return false };
+        !self.head.is_some_and(|head| head.is_signed_with(&key.hmac))
+    }
+
+    /// What is wrong with the ledger as a whole, in the order in which findings are listed.
+    pub(crate) fn ledger_defects(&self) -> Vec<LedgerDefect> {
+        let rows = self.chain.rows();
+        let mut defects = match (&self.snapshot.head, self.head) {
+            _ if !self.has_ledger() => Vec::from_iter(self.why_ledger_is_missed()),
+            _ if !self.can_check_head() => Vec::new(),
+            (HeadFile::Missing, _) => vec![LedgerDefect::HeadMissing],
+            (HeadFile::TooLarge, _) => vec![LedgerDefect::HeadTooLarge],
+            (_, None) => vec![LedgerDefect::HeadUnreadable],
+            (_, Some(head)) => self.head_defects(head),
+        };
+        for checkpoint in &self.expected.checkpoints {
+            if let Some(line) = self.mismatched_line(checkpoint) {
+                defects.push(LedgerDefect::Checkpoint {
+                    name: checkpoint.name.clone(),
+                    line,
+                    rows,
+                });
+            }
+        }
+        for pin in self.expected.accepted.pins() {
+            if !self.chain.holds(&pin) {
+                defects.push(LedgerDefect::Acceptance { line: pin.line, rows });
+            }
+        }
+        defects
+    }
+
+    /// `None` if nothing suggests that there ever was a ledger.
+    fn why_ledger_is_missed(&self) -> Option<LedgerDefect> {
+        if self.expected.project_was_known {
+            Some(LedgerDefect::ProjectGone)
+        } else if !matches!(self.snapshot.head, HeadFile::Missing) {
+            Some(LedgerDefect::LedgerMissing)
+        } else if self.snapshot.has_dispatches {
+            Some(LedgerDefect::LedgerRemoved)
+        } else {
+            None
+        }
+    }
+
+    fn head_defects(&self, head: &Head) -> Vec<LedgerDefect> {
+        use LedgerDefect::{DebrisAfterHead, HeadBehind, HeadCount, LinesLost, Truncated};
+        let (chain, rows, last) = (self.chain, self.chain.rows(), head.last.as_deref());
+        let ends_alike = chain.has_hash(rows, last);
+        let matches_line =
+            |line| chain.has_hash(line, last) || (line == 0 && last.is_none_or(str::is_empty));
+        let count_defect = match head.count {
+            Some(counted) if counted == rows => None,
+            Some(counted) if counted > rows && ends_alike => Some(LinesLost { counted, rows }),
+            Some(counted) if counted > rows => Some(Truncated { counted, rows }),
+            Some(counted) if matches_line(counted) => {
+                if chain.log.is_only_unreadable(counted + 1, rows) {
+                    Some(DebrisAfterHead { counted, rows })
+                } else {
+                    Some(HeadBehind { counted, rows })
+                }
+            }
+            counted => Some(HeadCount { counted, rows }),
+        };
+        let explained = !matches!(count_defect, None | Some(HeadCount { .. }));
+        let mut defects = Vec::from_iter(count_defect);
+        if rows > 0 && !ends_alike {
+            defects.push(LedgerDefect::HeadLast { explained });
+        }
+        if self.lacks_head_signature() {
+            defects.push(LedgerDefect::HeadSignature);
+        }
+        defects
+    }
+
+    /// A line that is not as `checkpoint` pins it. `None` if the checkpoint holds.
+    fn mismatched_line(&self, checkpoint: &Checkpoint) -> Option<u64> {
+        let count = checkpoint.count;
+        if count > 0 && !self.chain.has_hash(count, checkpoint.last.as_deref()) {
+            return Some(count);
+        }
+        let failed = checkpoint.pins.iter().find(|pin| !self.chain.holds(pin))?;
+        if self.chain.hash_of(failed.line) == Some(failed.hash) {
+            Some(failed.line - 1)
+        } else {
+            Some(failed.line)
+        }
+    }
+
+    pub(super) fn held_checkpoints(&self) -> impl Iterator<Item = &Checkpoint> {
+        let checkpoints = self.expected.checkpoints.iter();
+        checkpoints.filter(|checkpoint| self.mismatched_line(checkpoint).is_none())
+    }
+
+    /// The findings that an intact entry accepts, each with that entry's reason.
+    pub(super) fn accepted_findings(&self) -> Vec<AcceptedFinding> {
+        let mut findings = Vec::new();
+        for &(line, defect) in &self.chain.accepted {
+            let mut entries = self.expected.accepted.on_lines(line, line).iter();
+            if let Some(entry) = entries.find(|entry| self.chain.accepts(entry, defect)) {
+                let (reason, date) = (entry.reason.clone(), entry.date);
+                findings.push(AcceptedFinding { finding: defect.finding(line), reason, date });
+            }
+        }
+        findings
+    }
+
+    pub(super) fn checked(&self) -> Checked {
+        let mut accepted_pins = self.expected.accepted.pins();
+        accepted_pins.retain(|pin| self.chain.holds(pin));
+        Checked {
+            has_ledger: self.has_ledger(),
+            resumed: self.resumed,
+            head: self.can_check_head(),
+            signatures: self.signatures(),
+            checkpoints_held: self.held_checkpoints().count(),
+            accepted_pins,
+        }
+    }
+
+    fn signatures(&self) -> Option<Signatures> {
+        let source = self.expected.keys.source()?;
+        let mut keys = Vec::new();
+        for (index, key) in (0..=u8::MAX).zip(&self.expected.keys.in_order) {
+            let lines = self.chain.counts.signed_lines.get(&index).copied();
+            keys.push(KeyUse { source: key.source.clone(), lines });
+        }
+        Some(Signatures { source, outcome: self.signature_outcome(), keys })
+    }
+
+    fn signature_outcome(&self) -> SignatureOutcome {
+        let counts = &self.chain.counts;
+        // An accepted torn line is no row, so it needs no signature. An accepted row does.
+        let accepted_kinds = self.chain.accepted.iter().map(|(_, defect)| defect.kind());
+        let excused = accepted_kinds.filter(|kind| *kind == FindingKind::UnreadableRow).count();
+        let rows_verify = counts.unreadable == excused as u64
+            && counts.unsigned == 0
+            && counts.bad_signatures == 0;
+        let head_fails =
+            !self.has_ledger() || (self.can_check_head() && self.lacks_head_signature());
+
+        if counts.looks_like_a_key_change() {
+            SignatureOutcome::FailedAsIfKeyChanged
+        } else if !rows_verify || head_fails {
+            SignatureOutcome::Failed
+        } else if self.can_check_head() {
+            SignatureOutcome::Verified
+        } else {
+            SignatureOutcome::OnlyRowsVerified
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What a scan notices that is worth knowing, and is no finding.
+
+use super::{Ending, Inspection};
+use crate::base::text::counted;
+use crate::ledger::input::GIVE_UP_LENGTH;
+use crate::next_step::flag::KEY_FILE;
+
+/// What a warning is about, so that a page which says that elsewhere can leave it out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Topic {
+    ThisLedger,
+    /// The keys themselves, whichever ledger they are used for.
+    Keys,
+    /// The rows that a saved state stood in for.
+    SkippedRows,
+}
+
+impl Inspection<'_> {
+    pub(super) fn warnings(&self) -> Vec<(Topic, String)> {
+        let of_ledger =
+            [self.snapshot.warnings.clone(), self.chain_warnings(), self.wrong_key_warnings()];
+        let mut warnings: Vec<_> =
+            of_ledger.concat().into_iter().map(|text| (Topic::ThisLedger, text)).collect();
+        for text in &self.expected.keys.warnings {
+            warnings.push((Topic::Keys, text.clone()));
+        }
+        if let Some(resumed) = self.resumed
+            && resumed.rows_not_reread > 0
+        {
+            warnings.push((Topic::SkippedRows, resumed.sentence()));
+        }
+        warnings
+    }
+
+    fn chain_warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        let (chain, rows) = (self.chain, self.chain.rows());
+        match chain.ending {
+            Ending::LineEnd => {}
+            Ending::NoLineEnd => warnings.push(format!(
+                "The last line ({rows}) has no final newline (LF), so the runner's next \
+                 append would fuse two rows: add one."
+            )),
+            Ending::GivenUp => warnings.push(format!(
+                "The scan stopped in line {rows}, which had not ended after {} GiB. Nothing \
+                 after it was read.",
+                GIVE_UP_LENGTH >> 30
+            )),
+        }
+        if self.has_ledger() && rows == 0 && self.head.is_none() {
+            warnings.push("The ledger is empty, as a failed copy leaves it.".to_owned());
+        }
+        if let Some(line) = chain.mistyped.first_line {
+            let values = counted(chain.mistyped.count, "value");
+            warnings.push(format!(
+                "{values} of the wrong type or range counted as absent, the first in line {line}."
+            ));
+        }
+        if self.has_ledger() && self.head.is_some_and(|head| !head.has_mac()) {
+            warnings.push("The head has no mac, so anyone could have written it.".to_owned());
+        }
+        warnings
+    }
+
+    fn wrong_key_warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        let (keys, counts) = (&self.expected.keys, &self.chain.counts);
+        if let Some(source) = keys.source()
+            && counts.bad_signatures > 0
+            && counts.signed_lines.is_empty()
+        {
+            warnings.push(format!(
+                "No row verifies, so this is probably the wrong key. It came from {source}; name \
+                 the runner's with {KEY_FILE}."
+            ));
+        }
+        if let Some(head) = self.head
+            && !keys.in_order.iter().any(|key| head.is_signed_with(&key.hmac))
+            && let Some(signer) = keys.passed_over.iter().find(|key| head.is_signed_with(&key.hmac))
+        {
+            warnings.push(format!(
+                "The head is signed with the key from {}, which comes later in the search and was \
+                 not used. If that is the runner's key, name it or remove the other.",
+                signer.source
+            ));
+        }
+        warnings
+    }
+}

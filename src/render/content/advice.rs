@@ -1,0 +1,110 @@
+//! What an operator should do about each defect.
+
+use crate::ledger::chain::{Defect, SignatureOutcome, Verdict};
+use crate::ledger::finding::{LedgerDefect, RowDefect};
+use crate::next_step::NextStep;
+
+const COMPARE_WITH_BACKUP: &str =
+    "Compare these lines with a backup, and do not cite them until they are explained.";
+const CHECK_THE_KEY: &str =
+    "Check that this is the runner's key. If it is, treat what fails as forged.";
+const CHANGED_KEY: &str = "The bad signatures are one unbroken stretch, so a changed key is a likely \
+    cause. If the key was changed, give each with --key-file, oldest first. If not, treat them as forged.";
+
+/// Advises on the defects of one verdict, and gives each piece of advice only once.
+pub(super) struct Adviser {
+    key_may_have_changed: bool,
+    given: Vec<&'static str>,
+}
+
+impl Adviser {
+    pub(super) fn new(verdict: &Verdict) -> Self {
+        let outcome = verdict.checked.signatures.as_ref().map(|signatures| signatures.outcome);
+        let key_may_have_changed = outcome == Some(SignatureOutcome::FailedAsIfKeyChanged);
+        Self { key_may_have_changed, given: Vec::new() }
+    }
+
+    /// `None` if the defect needs no advice, or an earlier one has had the same.
+    pub(super) fn advise(&mut self, defect: &Defect) -> Option<String> {
+        let advice = match defect {
+            Defect::Rows(range) => for_row(range.defect, self.key_may_have_changed),
+            Defect::Ledger(defect) => for_ledger(defect, self.key_may_have_changed)?,
+        };
+        if self.given.contains(&advice) {
+            return None;
+        }
+        self.given.push(advice);
+        let Defect::Rows(range) = defect else { return Some(advice.to_owned()) };
+        let accept = NextStep::Accept {
+            first_line: range.first,
+            last_line: range.last,
+            needs_key: range.defect == RowDefect::BadSignature,
+        };
+        Some(format!(
+            "{advice} Once it is explained, run `{accept}`, and pass --accepted FILE from then on."
+        ))
+    }
+}
+
+fn for_row(defect: RowDefect, key_may_have_changed: bool) -> &'static str {
+    match defect {
+        RowDefect::Torn | RowDefect::Fused | RowDefect::NulBytes => {
+            "Copy .agentteams/ somewhere safe, and check that a crash or a full disk explains it."
+        }
+        RowDefect::LoneCarriageReturns => {
+            "Convert the line ends of a copy to LF, and check that with --ledger."
+        }
+        RowDefect::ConflictMarker => {
+            "Two chains cannot be merged. Restore one side's ledger and head whole."
+        }
+        RowDefect::Blank => {
+            "An editor probably added it. Remove it from a copy, and check that with --ledger."
+        }
+        RowDefect::Fork => {
+            "Make sure that only one runner serves this project, and compare these lines \
+                 with a backup."
+        }
+        RowDefect::BadSignature if key_may_have_changed => CHANGED_KEY,
+        RowDefect::BadSignature => CHECK_THE_KEY,
+        _ => COMPARE_WITH_BACKUP,
+    }
+}
+
+fn for_ledger(defect: &LedgerDefect, key_may_have_changed: bool) -> Option<&'static str> {
+    Some(match defect {
+        LedgerDefect::HeadLast { explained: true } => return None,
+        LedgerDefect::HeadCount { .. } | LedgerDefect::HeadLast { .. } => COMPARE_WITH_BACKUP,
+        LedgerDefect::HeadSignature if key_may_have_changed => CHANGED_KEY,
+        LedgerDefect::HeadSignature => CHECK_THE_KEY,
+        LedgerDefect::ProjectGone => {
+            "Restore the project. If it was retired, delete its checkpoint."
+        }
+        LedgerDefect::LedgerMissing | LedgerDefect::LedgerRemoved => {
+            "Restore the ledger and its head from a backup before the runner appends again."
+        }
+        LedgerDefect::HeadMissing | LedgerDefect::HeadUnreadable | LedgerDefect::HeadTooLarge => {
+            "Restore the head from a backup, or check the end against a checkpoint, with \
+                 --against. The runner's next append writes a new head."
+        }
+        LedgerDefect::DebrisAfterHead { .. } => {
+            "With the runner stopped and a copy saved, remove the lines after that one. Or let \
+                 the runner append, which renews the head, and accept the damaged line."
+        }
+        LedgerDefect::Truncated { .. } | LedgerDefect::LinesLost { .. } => {
+            "Save a copy of the head now, before the runner appends again: that replaces \
+                 it and hides the loss. Then restore the missing rows from a backup."
+        }
+        LedgerDefect::HeadBehind { .. } => {
+            "Verify with the key to see whether the runner signed the later rows. Its next \
+                 append brings the head up to date."
+        }
+        LedgerDefect::Checkpoint { .. } => {
+            "Check that the checkpoint is this project's. If it is, restore the ledger from a \
+                 backup, and cite nothing from this one."
+        }
+        LedgerDefect::Acceptance { .. } => {
+            "Check that the accepted findings are this project's. If they are, restore the \
+                 ledger from a backup, and cite nothing from this one."
+        }
+    })
+}

@@ -1,0 +1,190 @@
+//! A verdict in an operator's words: what was checked, what was found, and what still stands.
+
+use super::advice::Adviser;
+use crate::base::text::{clipped, counted, line_range};
+use crate::ledger::chain::{
+    AcceptedFinding, SignatureOutcome, Signatures, Standing, Stretch, Topic, Verdict,
+};
+use crate::render::document::{Block, Document, Item, Tone};
+
+/// The most findings that are shown, and the most accepted ones. Like findings on neighbouring
+/// lines count as one.
+const FINDINGS_SHOWN: usize = 20;
+
+/// A document that opens with the verdict. `scope` says what else it covers.
+pub(crate) fn opening(verdict: &Verdict, scope: Vec<String>) -> Document {
+    let mut document = Document::default();
+    document.blocks.push(Block::Headline(tone(verdict), headline(verdict)));
+    document.facts([coverage(verdict), scope].concat());
+    add_findings(&mut document, verdict);
+    document
+}
+
+/// Adds the warnings, the findings, and the lines that those put in doubt.
+pub(crate) fn add_findings(document: &mut Document, verdict: &Verdict) {
+    document.warnings(&warnings(verdict));
+    for finding in findings(verdict) {
+        document.item(Item { title: finding.title + ".", ..finding });
+    }
+    if let Some(left_out) = findings_left_out(verdict) {
+        document.item(Item::new(Tone::Quiet, format!("({left_out})")));
+    }
+    for note in doubt_notes(verdict) {
+        document.paragraph(Tone::Plain, note);
+    }
+}
+
+pub(crate) fn tone(verdict: &Verdict) -> Tone {
+    match verdict.standing() {
+        Standing::Damaged => Tone::Bad,
+        Standing::Intact => Tone::Good,
+        _ => Tone::Caution,
+    }
+}
+
+/// The first line of every report for people. Scripts match its start.
+pub(crate) fn headline(verdict: &Verdict) -> String {
+    let rows = counted(verdict.rows, "row");
+    let accepted_after = |preposition: &str| match verdict.accepted.len() {
+        0 => String::new(),
+        count => format!(" {preposition} {}", counted(count as u64, "accepted finding")),
+    };
+    let (besides, apart) = (accepted_after("besides"), accepted_after("apart from"));
+    match verdict.standing() {
+        Standing::Damaged => {
+            let findings = counted(verdict.findings_total, "finding");
+            format!("chain/head: NOT CONSISTENT ({findings}{besides}, {rows})")
+        }
+        Standing::NoLedger => "chain/head: consistent (there is no ledger yet)".to_owned(),
+        Standing::HeadNotChecked => {
+            format!("chain/head: consistent{apart} ({rows}; head not checked)")
+        }
+        _ => format!("chain/head: consistent{apart} ({rows})"),
+    }
+}
+
+/// The warnings that [`coverage`] does not already give.
+pub(crate) fn warnings(verdict: &Verdict) -> Vec<String> {
+    verdict.warnings_without(&[Topic::SkippedRows])
+}
+
+/// What was checked besides the chain, what was not, and what was accepted.
+pub(crate) fn coverage(verdict: &Verdict) -> Vec<String> {
+    let checked = &verdict.checked;
+    let mut notes = Vec::new();
+    if let Some(skipped) = checked.skipped_rows() {
+        notes.push(skipped.sentence());
+    }
+    match &checked.signatures {
+        Some(signatures) => notes.extend(signature_notes(signatures)),
+        None => notes.push(
+            "signatures: not checked, so forgery is not ruled out (verify with the key)".to_owned(),
+        ),
+    }
+    if checked.has_ledger && !checked.head {
+        let note =
+            "head: not checked, so rows lost from the end would not show; name one with --head";
+        notes.push(note.to_owned());
+    }
+    if checked.checkpoints_held > 0 {
+        notes.push(format!("checkpoints: {} matched", checked.checkpoints_held));
+    }
+    notes.extend(accepted_notes(verdict));
+    notes
+}
+
+fn signature_notes(signatures: &Signatures) -> Vec<String> {
+    let source = &signatures.source;
+    let mut notes = vec![match signatures.outcome {
+        SignatureOutcome::Verified => format!("signatures: verified, with the key from {source}"),
+        SignatureOutcome::OnlyRowsVerified => format!(
+            "signatures: every row verifies with the key from {source}, but no head was checked"
+        ),
+        SignatureOutcome::Failed | SignatureOutcome::FailedAsIfKeyChanged => {
+            format!("signatures: NOT VERIFIED, with the key from {source}")
+        }
+    }];
+    if signatures.keys.len() > 1 {
+        for key in &signatures.keys {
+            let lines = key.lines.map_or("no line".to_owned(), |lines| lines.to_string());
+            notes.push(format!("key: {} signed {lines}", key.source));
+        }
+    }
+    notes
+}
+
+/// A note for each run of neighbouring findings that were accepted together.
+pub(crate) fn accepted_notes(verdict: &Verdict) -> Vec<String> {
+    let line_of = |accepted: &AcceptedFinding| accepted.finding.line.unwrap_or(0);
+    let mut runs = verdict.accepted.chunk_by(|earlier, later| {
+        line_of(later) <= line_of(earlier) + 1
+            && (&earlier.reason, earlier.date) == (&later.reason, later.date)
+    });
+    let mut notes = Vec::new();
+    for run in runs.by_ref().take(FINDINGS_SHOWN) {
+        let mut kinds: Vec<_> =
+            run.iter().map(|accepted| accepted.finding.kind.in_words()).collect();
+        kinds.sort_unstable();
+        kinds.dedup();
+        let lines = line_range(line_of(&run[0]), line_of(&run[run.len() - 1]));
+        let (date, reason) = (run[0].date, clipped(&run[0].reason));
+        notes.push(format!("accepted on {date}: {lines}, {}: {reason}", kinds.join(" and ")));
+    }
+    let left_out: usize = runs.map(<[_]>::len).sum();
+    if left_out > 0 {
+        notes.push(format!("accepted: {left_out} more not shown; --json lists them"));
+    }
+    notes
+}
+
+/// The findings that are shown, each with what to do next.
+pub(crate) fn findings(verdict: &Verdict) -> Vec<Item> {
+    let mut adviser = Adviser::new(verdict);
+    let mut items = Vec::new();
+    for defect in verdict.defects.most_telling(FINDINGS_SHOWN) {
+        let mut item = Item::new(Tone::Bad, defect.sentence());
+        if let Some(advice) = adviser.advise(defect) {
+            item.details.push(format!("Next: {advice}"));
+        }
+        items.push(item);
+    }
+    items
+}
+
+/// Says how many findings [`findings`] leaves out, if it leaves out any.
+pub(crate) fn findings_left_out(verdict: &Verdict) -> Option<String> {
+    let shown = verdict.defects.most_telling(FINDINGS_SHOWN);
+    match verdict.defects.total() - shown.iter().map(|defect| defect.count()).sum::<u64>() {
+        0 => None,
+        left_out => Some(format!(
+            "{} not shown; --json lists the first 1,000",
+            counted(left_out, "more finding")
+        )),
+    }
+}
+
+/// Which lines the findings touch and which they do not, if there is a finding.
+pub(crate) fn doubt_notes(verdict: &Verdict) -> Vec<String> {
+    let mut notes = Vec::new();
+    if verdict.is_consistent() || verdict.rows == 0 {
+        return notes;
+    }
+    if let Some(lines) = verdict.in_doubt.as_ref().map(describe) {
+        notes.push(format!("In doubt: {lines}. Any figures count the readable rows among them."));
+    }
+    let sound: Vec<_> = verdict.not_in_doubt.iter().map(describe).collect();
+    if sound.is_empty() {
+        notes.push("Not in doubt: nothing at the start or at the end of the ledger.".to_owned());
+    } else {
+        notes.push(format!("Not in doubt: {}.", sound.join(" and ")));
+    }
+    notes
+}
+
+fn describe(stretch: &Stretch) -> String {
+    let lines = line_range(stretch.first_line, stretch.last_line);
+    match stretch.first_time.zip(stretch.last_time) {
+        Some((first, last)) => format!("{lines} ({first} to {last})"),
+        None => lines,
+    }
+}
