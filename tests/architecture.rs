@@ -221,3 +221,44 @@ fn unsafe_code_is_only_next_to_the_system_or_the_cpu() {
         );
     }
 }
+
+/// The string literals of one file, outside its tests and its documentation.
+#[derive(Default)]
+struct Literals(Vec<String>);
+
+impl Visit<'_> for Literals {
+    fn visit_item_mod(&mut self, _: &syn::ItemMod) {}
+
+    fn visit_attribute(&mut self, _: &syn::Attribute) {}
+
+    fn visit_lit_str(&mut self, literal: &syn::LitStr) {
+        self.0.push(literal.value());
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        self.0.push(call.tokens.to_string());
+    }
+}
+
+#[test]
+fn only_the_outer_layers_and_next_step_spell_flags_and_commands() {
+    // The last three hold the flags of other programs.
+    let may_spell =
+        ["cli/", "render/", "next_step/", "report/grouping/", "sample/", "catalog/entry"];
+    let mut found = Vec::new();
+    for (name, text) in sources(Path::new("src")) {
+        if may_spell.iter().any(|part| name.starts_with(part)) {
+            continue;
+        }
+        let mut literals = Literals::default();
+        literals.visit_file(&syn::parse_file(&text).unwrap());
+        for literal in literals.0 {
+            let has_flag =
+                literal.split("--").skip(1).any(|rest| rest.starts_with(char::is_alphabetic));
+            if has_flag || literal.contains("`ledgerscan ") {
+                found.push(format!("{name}: {literal}"));
+            }
+        }
+    }
+    assert_eq!(found, [""; 0]);
+}

@@ -1,7 +1,7 @@
-//! A table before it has a format. All its text is printable and cut to length.
+//! A table before it has a format.
 
-use crate::base::text::units;
-use crate::base::text::{clipped, printable, shell_join, thousands};
+use super::charts::{BoxPlot, percent_of};
+use crate::base::text::{clipped, shell_join, thousands, units};
 
 /// The most rows that one table shows of one agent.
 pub(super) const ROWS_SHOWN: usize = 20;
@@ -17,6 +17,8 @@ pub(super) enum Look {
     Number,
     /// A number that may leave its row when there is no room.
     LineRange,
+    /// A plot of a command's durations, which only a page can draw.
+    Spread,
 }
 
 #[derive(Clone)]
@@ -25,16 +27,24 @@ pub(super) struct Cell {
     pub(super) look: Look,
     /// What a number sorts by.
     pub(super) value: Option<u128>,
+    /// The length of a bar under it, in percent.
+    pub(super) bar: Option<f64>,
+    pub(super) plot: Option<Box<BoxPlot>>,
 }
 
 impl Cell {
-    pub(super) fn text(text: &str) -> Self {
-        Self { text: clipped(text), look: Look::Text, value: None }
+    pub(super) fn new(look: Look, text: String) -> Self {
+        Self { text, look, value: None, bar: None, plot: None }
     }
 
-    /// `text` is made of parts that are already cut to length.
-    pub(super) fn prose(text: &str) -> Self {
-        Self { text: printable(text).into_owned(), look: Look::Prose, value: None }
+    /// One field, cut to length.
+    pub(super) fn text(text: &str) -> Self {
+        Self::new(Look::Text, clipped(text))
+    }
+
+    /// Text whose parts are already cut to length.
+    pub(super) fn prose(text: String) -> Self {
+        Self::new(Look::Prose, text)
     }
 
     pub(super) fn command(words: &[String]) -> Self {
@@ -47,21 +57,21 @@ impl Cell {
         format: impl FnOnce(u128) -> String,
     ) -> Self {
         let value = value.map(Into::into);
-        Self { text: value.map_or("-".to_owned(), format), look: Look::Number, value }
+        Self { value, ..Self::new(Look::Number, value.map_or("-".to_owned(), format)) }
     }
 
     pub(super) fn count(count: u64) -> Self {
         Self::number(Some(count), thousands)
     }
 
-    /// Without separators, to be pasted into `show`.
+    /// A line number. It has no separators, so that it can be pasted into `show`.
     pub(super) fn line(line: u64) -> Self {
         Self::number(Some(line), |line| line.to_string())
     }
 
     pub(super) fn lines(first: u64, last: u64) -> Self {
         let text = if first == last { first.to_string() } else { format!("{first}-{last}") };
-        Self { text, look: Look::LineRange, value: Some(first.into()) }
+        Self { value: Some(first.into()), ..Self::new(Look::LineRange, text) }
     }
 
     pub(super) fn total_time(milliseconds: u128) -> Self {
@@ -83,14 +93,23 @@ impl Cell {
     }
 
     pub(super) fn is_number(&self) -> bool {
-        matches!(self.look, Look::Number | Look::LineRange)
+        matches!(self.look, Look::Number | Look::LineRange | Look::Spread)
     }
 }
 
+/// The first column names a row, and the second is its main figure.
+#[derive(Default)]
 pub(super) struct Grid {
+    /// Only a page shows it. It may be empty.
+    pub(super) caption: &'static str,
     pub(super) headers: Vec<&'static str>,
     pub(super) rows: Vec<Vec<Cell>>,
+    /// How many further rows there was no room for.
     pub(super) left_out: usize,
+    /// Whether the rows are in the order of their main figure, largest first.
+    pub(super) is_ranked: bool,
+    /// Whether it takes a click on a page to see it.
+    pub(super) is_folded: bool,
 }
 
 impl Grid {
@@ -103,7 +122,7 @@ impl Grid {
     ) -> Self {
         let mut items = items.into_iter();
         let rows = items.by_ref().take(limit).map(row_of).collect();
-        Self { headers: headers.to_vec(), rows, left_out: items.count() }
+        Self { headers: headers.to_vec(), rows, left_out: items.count(), ..Self::default() }
     }
 
     /// For a table that is only the top of a list that follows, or that counts the rest itself.
@@ -111,12 +130,36 @@ impl Grid {
         Self { left_out: 0, ..self }
     }
 
+    pub(super) fn captioned(self, caption: &'static str) -> Self {
+        Self { caption, ..self }
+    }
+
+    /// Notes that the rows are in the order of their main figure, largest first.
+    pub(super) fn ranked(self) -> Self {
+        Self { is_ranked: true, ..self }
+    }
+
+    /// [`Self::ranked`], with a bar under each main figure.
+    pub(super) fn with_bars(mut self) -> Self {
+        let highest = self.rows.iter().filter_map(|row| row[1].value).max().unwrap_or(0);
+        for row in &mut self.rows {
+            row[1].bar = Some(percent_of(row[1].value.unwrap_or(0), highest));
+        }
+        self.ranked()
+    }
+
+    pub(super) fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        self.rows.iter_mut().flatten().map(|cell| &mut cell.text)
+    }
+
     pub(super) fn is_numeric(&self, column: usize) -> bool {
         self.rows.first().is_some_and(|row| row[column].is_number())
     }
 
     pub(super) fn left_out_note(&self) -> Option<String> {
-        (self.left_out > 0)
-            .then(|| format!("{} more left out; --json has them", thousands(self.left_out as u64)))
+        match self.left_out as u64 {
+            0 => None,
+            count => Some(format!("{} more left out; --json has them", thousands(count))),
+        }
     }
 }

@@ -1,9 +1,10 @@
 //! Results as Markdown, for a pull request or a CI summary.
 
-use super::content;
+use super::content::Content;
+use super::content::report::{self, AgentOrder};
 use super::document::{Block, Document, Item, Tone};
 use super::grid::{Cell, Grid, Look};
-use crate::base::text::{markdown_text, printable};
+use crate::base::text::markdown_text;
 use crate::fleet::Fleet;
 use crate::report::{ChangeHistory, Comparison, Report};
 
@@ -23,42 +24,45 @@ pub fn markdown(report: &Report) -> String {
 
 impl ToMarkdown for Report {
     fn to_markdown(&self) -> String {
-        write("Ledger report", &content::report(self, content::AgentOrder::CostliestFirst))
+        write("Ledger report", &report::document(self, AgentOrder::CostliestFirst))
     }
 }
 
 impl ToMarkdown for Comparison {
     fn to_markdown(&self) -> String {
-        write("Ledger comparison", &content::comparison(self))
+        write("Ledger comparison", &self.document())
     }
 }
 
 impl ToMarkdown for ChangeHistory {
     fn to_markdown(&self) -> String {
-        write("Ledger changes", &content::history(self))
+        write("Ledger changes", &self.document())
     }
 }
 
 impl ToMarkdown for Fleet {
     fn to_markdown(&self) -> String {
-        write("Fleet report", &content::fleet(self))
+        write("Fleet report", &self.document())
     }
 }
 
 fn write(title: &str, document: &Document) -> String {
     let mut out = format!("# {title}\n");
-    for block in &document.blocks {
+    for block in document.blocks() {
         let text = match block {
             Block::Headline(_, text) | Block::Paragraph(Tone::Strong | Tone::Bad, text) => {
-                format!("**{}**", inert(text))
+                format!("**{}**", escaped(text))
             }
-            Block::Heading(text) => format!("## {}", inert(text)),
-            Block::Paragraph(_, text) => inert(text),
-            Block::Facts(facts) => {
-                facts.iter().map(|fact| format!("- {}", inert(fact))).collect::<Vec<_>>().join("\n")
-            }
-            Block::Item(own) => item(own),
+            Block::Heading(text) => format!("## {}", escaped(text)),
+            Block::Paragraph(_, text) => escaped(text),
+            Block::Facts(facts) => facts
+                .iter()
+                .map(|fact| format!("- {}", escaped(fact)))
+                .collect::<Vec<_>>()
+                .join("\n"),
+            Block::Item(item) => list_item(item),
             Block::Table(grid) => table(grid),
+            Block::Gap => continue,
         };
         if out.len() + text.len() > MAX_BYTES {
             return out + "\nThe rest is left out, to fit into a comment; --json has it.\n";
@@ -68,34 +72,29 @@ fn write(title: &str, document: &Document) -> String {
     out
 }
 
-fn inert(text: &str) -> String {
-    markdown_text(printable(text).trim_end())
+fn escaped(text: &str) -> String {
+    markdown_text(text.trim_end())
 }
 
 /// `<code>` rather than backticks, inside which a renderer's table and code rules disagree about
 /// escapes.
 fn code(text: &str) -> String {
-    format!("<code>{}</code>", inert(text))
+    format!("<code>{}</code>", escaped(text))
 }
 
-fn item(item: &Item) -> String {
-    let title = if item.tone == Tone::Quiet {
-        inert(&item.title)
-    } else {
-        format!("**{}**", inert(&item.title))
-    };
-    let lines = [title]
-        .into_iter()
-        .chain(item.details.iter().map(|detail| inert(detail)))
-        .chain(item.command.as_deref().map(code));
-    format!("- {}", lines.collect::<Vec<_>>().join("\\\n  "))
+fn list_item(item: &Item) -> String {
+    let title = escaped(&item.title_as_text());
+    let mut lines = vec![if item.tone == Tone::Quiet { title } else { format!("**{title}**") }];
+    lines.extend(item.details_as_text().map(|detail| escaped(&detail)));
+    lines.extend(item.command.as_deref().map(code));
+    format!("- {}", lines.join("\\\n  "))
 }
 
 fn table(grid: &Grid) -> String {
     let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
     let alignment = |column| if grid.is_numeric(column) { "--:" } else { "---" }.to_owned();
     let cell =
-        |cell: &Cell| if cell.look == Look::Code { code(&cell.text) } else { inert(&cell.text) };
+        |cell: &Cell| if cell.look == Look::Code { code(&cell.text) } else { escaped(&cell.text) };
     let mut lines = vec![
         line(grid.headers.iter().map(ToString::to_string).collect()),
         line((0..grid.headers.len()).map(alignment).collect()),

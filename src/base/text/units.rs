@@ -32,6 +32,14 @@ pub(crate) fn duration(milliseconds: impl Into<u128>) -> String {
     }
 }
 
+/// `3 runs in 1m05s`, or `3 runs` if they took no time that is known.
+pub(crate) fn time_in_runs(milliseconds: u128, runs: u64) -> String {
+    match milliseconds {
+        0 => counted(runs, "run"),
+        _ => format!("{} in {}", counted(runs, "run"), duration(milliseconds)),
+    }
+}
+
 pub(crate) fn size(bytes: impl Into<u128>) -> String {
     let bytes = bytes.into();
     let units = [("TB", 1_000_000_000_000), ("GB", 1_000_000_000), ("MB", 1_000_000), ("kB", 1000)];

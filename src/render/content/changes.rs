@@ -1,55 +1,51 @@
 //! Changes in words: what changed, by how much, since when, what it costs, and where to look.
 
-use super::overview;
+use super::{Content, overview, verdict};
 use crate::base::text::{clipped, counted, units};
-use crate::base::time::Day;
 use crate::next_step::{LogStart, NextStep};
-use crate::render::content::verdict;
-use crate::render::document::{Document, Item, Tone};
+use crate::render::charts::Trend;
+use crate::render::document::{Document, Item, Label, Tone};
 use crate::render::grid::{Cell, ROWS_SHOWN};
 use crate::report::{Change, ChangeHistory, ChangeList, ChangedFigure, SplitPoint, Subject};
 
-const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-/// With more days than this, a character stands for several.
-const MAX_DRAWN: usize = 48;
-
-pub(crate) fn history(history: &ChangeHistory) -> Document {
-    let period = overview::period(history.period).map(|period| format!("period: {period}"));
-    let mut document = verdict::opening(&history.verdict, Vec::from_iter(period));
-    add(&mut document, &history.found, None);
-    document
+impl Content for ChangeHistory {
+    fn document(&self) -> Document {
+        let period = overview::period(self.period).map(|period| format!("period: {period}"));
+        let mut document = verdict::opening(&self.verdict, Vec::from_iter(period));
+        add(&mut document, &self.found, None);
+        document
+    }
 }
 
 /// `at` is where "after" begins, for changes that have no onset of their own.
 pub(crate) fn add(document: &mut Document, found: &ChangeList, at: Option<SplitPoint>) {
     document.heading(format!("changes: {}", summary(found)));
     for change in found.changes.iter().take(ROWS_SHOWN) {
-        let tone = if change.is_regression() {
-            Tone::Bad
-        } else if change.worse {
-            Tone::Caution
-        } else {
-            Tone::Good
-        };
-        let mut item = Item::new(tone, format!("{}: {}", standing(change), title(change)));
-        item.details.push(figures(change));
-        item.details.extend(change.onset.as_ref().and_then(|onset| drawing(&onset.by_day)));
-        item.command = Some(log_command(change, at));
-        document.item(item);
+        document.item(item(change, at));
     }
     document.note_left_out(found.changes.len(), ROWS_SHOWN, "more change");
-    document.paragraph(Tone::Quiet, coverage(found));
+    document.note(coverage(found));
+}
+
+/// A change with its figures as its one detail, its trend, and the command that shows its rows.
+pub(crate) fn item(change: &Change, at: Option<SplitPoint>) -> Item {
+    let (standing, tone) = standing(change);
+    Item {
+        details: vec![figures(change)],
+        trend: change.onset.as_ref().and_then(|onset| Trend::new(&onset.by_day)),
+        command: Some(log_command(change, at)),
+        ..Item::new(tone, Label::Before(standing.to_owned()), title(change))
+    }
 }
 
 pub(crate) fn summary(found: &ChangeList) -> String {
-    let count =
-        |wanted: &str| found.changes.iter().filter(|change| standing(change) == wanted).count();
-    let counts = ["worse", "worse, since undone", "better"].map(|wanted| (count(wanted), wanted));
-    let parts: Vec<_> = counts
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, what)| format!("{count} {what}"))
-        .collect();
+    let mut parts = Vec::new();
+    for kind in [WORSE, UNDONE, BETTER] {
+        let count = found.changes.iter().filter(|change| standing(change) == kind).count();
+        if count > 0 {
+            parts.push(format!("{count} {}", kind.0));
+        }
+    }
     if parts.is_empty() { "none found".to_owned() } else { parts.join("; ") }
 }
 
@@ -61,11 +57,15 @@ pub(crate) fn coverage(found: &ChangeList) -> String {
     )
 }
 
-pub(crate) fn standing(change: &Change) -> &'static str {
+const WORSE: (&str, Tone) = ("worse", Tone::Bad);
+const UNDONE: (&str, Tone) = ("worse, since undone", Tone::Caution);
+const BETTER: (&str, Tone) = ("better", Tone::Good);
+
+fn standing(change: &Change) -> (&'static str, Tone) {
     match (change.worse, change.is_regression()) {
-        (true, true) => "worse",
-        (true, false) => "worse, since undone",
-        (false, _) => "better",
+        (true, true) => WORSE,
+        (true, false) => UNDONE,
+        (false, _) => BETTER,
     }
 }
 
@@ -126,7 +126,7 @@ pub(crate) fn figures(change: &Change) -> String {
     text
 }
 
-pub(crate) fn log_command(change: &Change, at: Option<SplitPoint>) -> String {
+fn log_command(change: &Change, at: Option<SplitPoint>) -> String {
     let from = match (&change.onset, at) {
         (Some(onset), _) => Some(LogStart::Line(onset.line)),
         (None, Some(SplitPoint::Line(line))) => Some(LogStart::Line(line)),
@@ -134,23 +134,4 @@ pub(crate) fn log_command(change: &Change, at: Option<SplitPoint>) -> String {
         (None, Some(SplitPoint::Baseline) | None) => None,
     };
     NextStep::Log { rows: &change.rows, from }.to_string()
-}
-
-/// The figure by day, from 0 to 1 of its highest, in no more than [`MAX_DRAWN`] steps.
-pub(crate) fn heights(by_day: &[(Day, f64)]) -> Vec<f64> {
-    let middle = |days: &[(Day, f64)]| {
-        let mut values: Vec<_> = days.iter().map(|(_, value)| *value).collect();
-        values.sort_by(f64::total_cmp);
-        values[values.len() / 2]
-    };
-    let steps: Vec<_> =
-        by_day.chunks(by_day.len().div_ceil(MAX_DRAWN).max(1)).map(middle).collect();
-    let highest = steps.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
-    steps.into_iter().map(|value| value / highest).collect()
-}
-
-fn drawing(by_day: &[(Day, f64)]) -> Option<String> {
-    let level = |height: f64| LEVELS[(height * (LEVELS.len() - 1) as f64).round() as usize];
-    let line: String = heights(by_day).into_iter().map(level).collect();
-    Some(format!("{} {line} {}", by_day.first()?.0, by_day.last()?.0))
 }

@@ -2,47 +2,46 @@
 
 use std::cmp::Reverse;
 
-use super::changes;
-use super::overview::{nonzero_time, time_in_runs};
+use super::overview::nonzero_time;
+use super::{Content, changes, verdict};
+use crate::base::text::units::time_in_runs;
 use crate::base::text::{clipped, counted, thousands};
 use crate::fleet::{Fleet, FleetCommand, FleetProject, ProjectStatus};
-use crate::ledger::chain::Topic;
-use crate::render::content::verdict;
-use crate::render::document::{Block, Document, Item, Tone};
+use crate::ledger::chain::{Topic, Verdict};
+use crate::render::document::{Document, Item, Label, Tone};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
 
 const PROJECTS_SHOWN: usize = 50;
-/// How many findings, and how many changes, are named for one project.
+/// How many findings, warnings and changes are named for one project, of each kind.
 const REMARKS_SHOWN: usize = 3;
 
-pub(crate) fn fleet(fleet: &Fleet) -> Document {
-    let mut document = Document::default();
-    document
-        .blocks
-        .push(Block::Headline(if fleet.ok { Tone::Good } else { Tone::Bad }, headline(fleet)));
-    document.facts(facts(fleet));
-    document.warnings(&fleet.warnings);
+impl Content for Fleet {
+    fn document(&self) -> Document {
+        let mut document = Document::default();
+        document.headline(tone(self), headline(self));
+        document.facts(facts(self));
+        document.warnings(&self.warnings);
 
-    let projects = by_urgency(fleet);
-    let noted: Vec<_> = projects
-        .iter()
-        .map(|project| (project, remarks(project)))
-        .filter(|(_, remarks)| !remarks.is_empty())
-        .collect();
-    let noted_count = noted.len();
-    for (project, details) in noted.into_iter().take(PROJECTS_SHOWN) {
-        let tone = if project.status == ProjectStatus::Ok { Tone::Caution } else { Tone::Bad };
-        document.item(Item {
-            details,
-            ..Item::new(
-                tone,
-                format!("{}: {}", clipped(&project.name), status_name(project.status)),
-            )
-        });
+        let projects = by_urgency(self);
+        let mut items: Vec<_> = projects.iter().copied().map(project_item).collect();
+        items.retain(|item| !item.details.is_empty());
+        let item_count = items.len();
+        for item in items.into_iter().take(PROJECTS_SHOWN) {
+            document.item(item);
+        }
+        document.note_left_out(item_count, PROJECTS_SHOWN, "more such project");
+
+        document.heading("projects");
+        document.table(project_grid(projects));
+        if !self.commands.is_empty() {
+            document.heading("commands, over all projects");
+            document.table(command_grid(self, ROWS_SHOWN));
+        }
+        document
     }
-    document.note_left_out(noted_count, PROJECTS_SHOWN, "more such project");
+}
 
-    document.heading("projects");
+fn project_grid(projects: Vec<&FleetProject>) -> Grid {
     let headers = [
         "project",
         "rows",
@@ -55,7 +54,7 @@ pub(crate) fn fleet(fleet: &Fleet) -> Document {
         "status",
         "last row",
     ];
-    document.table(Grid::new(&headers, projects, PROJECTS_SHOWN, |project| {
+    Grid::new(&headers, projects, PROJECTS_SHOWN, |project| {
         let activity = project.activity;
         vec![
             Cell::text(&project.name),
@@ -69,12 +68,7 @@ pub(crate) fn fleet(fleet: &Fleet) -> Document {
             Cell::text(status_name(project.status)),
             Cell::text(&project.last_time.map_or("-".to_owned(), |time| time.day().to_string())),
         ]
-    }));
-    if !fleet.commands.is_empty() {
-        document.heading("commands, over all projects");
-        document.table(command_grid(fleet, ROWS_SHOWN));
-    }
-    document
+    })
 }
 
 pub(crate) fn status_name(status: ProjectStatus) -> &'static str {
@@ -86,9 +80,21 @@ pub(crate) fn status_name(status: ProjectStatus) -> &'static str {
     }
 }
 
+pub(crate) fn troubled_count(fleet: &Fleet) -> usize {
+    fleet.projects.iter().filter(|project| project.status != ProjectStatus::Ok).count()
+}
+
+pub(crate) fn tone(fleet: &Fleet) -> Tone {
+    match (fleet.ok, fleet.warnings.is_empty()) {
+        (false, _) => Tone::Bad,
+        (true, false) => Tone::Caution,
+        (true, true) => Tone::Good,
+    }
+}
+
 pub(crate) fn headline(fleet: &Fleet) -> String {
     let projects = counted(fleet.totals.projects, "project");
-    match fleet.projects.iter().filter(|project| project.status != ProjectStatus::Ok).count() {
+    match troubled_count(fleet) {
         0 => format!("fleet: ok ({projects})"),
         troubled => format!("fleet: NEEDS ATTENTION ({troubled} of {projects})"),
     }
@@ -97,30 +103,29 @@ pub(crate) fn headline(fleet: &Fleet) -> String {
 /// What was and was not checked.
 pub(crate) fn coverage(fleet: &Fleet) -> Vec<String> {
     let verdicts = || fleet.projects.iter().filter_map(|project| project.verdict.as_ref());
-    let not_reread: u64 = verdicts().map(|verdict| verdict.rows_not_reread).sum();
-    let oldest_check = verdicts()
-        .filter(|verdict| verdict.rows_not_reread > 0)
-        .filter_map(|verdict| Some(verdict.checked.resumed?.last_full_scan))
-        .min();
+    let mut notes = Vec::new();
+    let skipped = || verdicts().filter_map(|verdict| verdict.checked.skipped_rows());
+    if let Some(oldest_check) = skipped().map(|rows| rows.last_full_scan).min() {
+        notes.push(format!(
+            "Saved state: {} not read again. All were last checked at {} UTC or later.",
+            counted(skipped().map(|rows| rows.rows_not_reread).sum(), "row"),
+            oldest_check.for_people()
+        ));
+    }
+    if verdicts().any(|verdict| verdict.checked.signatures.is_some()) {
+        let verified = verdicts().filter(|verdict| verdict.signatures_verified).count();
+        notes.push(format!("signatures: verified in {}", counted(verified as u64, "project")));
+    } else {
+        notes.push("signatures: not checked, so forgery is not ruled out".to_owned());
+    }
     let accepted = verdicts().map(|verdict| verdict.accepted.len() as u64).sum();
-    let verified = verdicts().filter(|verdict| verdict.signatures_verified).count() as u64;
-    let notes = [
-        oldest_check.map(|time| {
-            format!(
-                "Saved state: {} not read again. All were last checked at {} UTC or later.",
-                counted(not_reread, "row"),
-                time.for_people()
-            )
-        }),
-        Some(if verdicts().any(|verdict| verdict.key_source.is_some()) {
-            format!("signatures: verified in {}", counted(verified, "project"))
-        } else {
-            "signatures: not checked, so forgery is not ruled out".to_owned()
-        }),
-        (accepted > 0).then(|| format!("not counted: {}", counted(accepted, "accepted finding"))),
-        fleet.counted.as_ref().map(|filter| format!("counted: {}", clipped(filter))),
-    ];
-    notes.into_iter().flatten().collect()
+    if accepted > 0 {
+        notes.push(format!("not counted: {}", counted(accepted, "accepted finding")));
+    }
+    if let Some(filter) = &fleet.counted {
+        notes.push(format!("counted: {}", clipped(filter)));
+    }
+    notes
 }
 
 /// What a format that has no room for it should say on the side. Nothing if all is plainly well.
@@ -164,44 +169,50 @@ pub(crate) fn by_urgency(fleet: &Fleet) -> Vec<&FleetProject> {
     projects
 }
 
-/// What someone should know about a project. Nothing for one that is sound and unchanged.
-/// A warning that the whole fleet has, as about its key, is not repeated.
-pub(crate) fn remarks(project: &FleetProject) -> Vec<String> {
-    let mut remarks = Vec::from_iter(project.error.as_ref().map(|error| format!("{error}.")));
+/// A project, with what someone should know about it. A sound and unchanged one has no details.
+pub(crate) fn project_item(project: &FleetProject) -> Item {
+    let mut details = Vec::new();
+    if let Some(error) = &project.error {
+        details.push(format!("{error}."));
+    }
     if let Some(verdict) = &project.verdict {
-        for finding in verdict::findings(verdict).into_iter().take(REMARKS_SHOWN) {
-            remarks.push(finding.title + ".");
-            remarks.extend(finding.details);
-        }
-        remarks.extend(
-            (verdict.findings_total > 1).then(|| {
-                format!("There are {} in all.", counted(verdict.findings_total, "finding"))
-            }),
-        );
-        remarks.extend(verdict::accepted_notes(verdict).into_iter().take(REMARKS_SHOWN));
-        remarks.extend(
-            verdict
-                .warnings_without(&[Topic::Keys, Topic::SkippedRows])
-                .iter()
-                .take(REMARKS_SHOWN)
-                .map(|warning| format!("warning: {warning}")),
-        );
+        details.extend(verdict_remarks(verdict));
     }
     if project.status == ProjectStatus::Silent {
-        remarks.push(project.last_time.map_or("It has no row with a time.".to_owned(), |time| {
-            format!("Its last row is from {} UTC.", time.for_people())
-        }));
+        details.push(match project.last_time {
+            Some(time) => format!("Its last row is from {} UTC.", time.for_people()),
+            None => "It has no row with a time.".to_owned(),
+        });
     }
-    let regressions = project
-        .changes
-        .iter()
-        .flat_map(|found| &found.changes)
-        .filter(|change| change.is_regression());
-    remarks.extend(
-        regressions.take(REMARKS_SHOWN).map(|change| {
-            format!("worse: {}: {}.", changes::title(change), changes::figures(change))
-        }),
-    );
+    let found = project.changes.iter().flat_map(|found| &found.changes);
+    for change in found.filter(|change| change.is_regression()).take(REMARKS_SHOWN) {
+        details.push(format!("worse: {}: {}.", changes::title(change), changes::figures(change)));
+    }
+
+    let tone = match project.status {
+        ProjectStatus::Finding | ProjectStatus::Error => Tone::Bad,
+        ProjectStatus::Ok if details.is_empty() => Tone::Good,
+        ProjectStatus::Ok | ProjectStatus::Silent => Tone::Caution,
+    };
+    let label = Label::After(status_name(project.status));
+    Item { details, ..Item::new(tone, label, clipped(&project.name)) }
+}
+
+fn verdict_remarks(verdict: &Verdict) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for finding in verdict::findings(verdict).into_iter().take(REMARKS_SHOWN) {
+        remarks.push(finding.title_as_text());
+        remarks.extend(finding.details);
+    }
+    if verdict.findings_total > 1 {
+        remarks.push(format!("There are {} in all.", counted(verdict.findings_total, "finding")));
+    }
+    remarks.extend(verdict::accepted_notes(verdict).into_iter().take(REMARKS_SHOWN));
+    // The fleet says these two once, for all its projects.
+    let warnings = verdict.warnings_without(&[Topic::Keys, Topic::SkippedRows]);
+    for warning in warnings.iter().take(REMARKS_SHOWN) {
+        remarks.push(format!("warning: {warning}"));
+    }
     remarks
 }
 

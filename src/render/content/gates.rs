@@ -1,59 +1,61 @@
 //! Comparisons and budget checks.
 
-use super::changes;
 use super::overview::nonzero_time;
+use super::{Content, changes, verdict};
 use crate::base::text::{clipped, counted};
-use crate::render::content::verdict;
 use crate::render::document::{Document, Tone};
-use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
+use crate::render::grid::{Cell, Grid, Look, ROWS_SHOWN};
 use crate::report::{
     Breach, BudgetCheck, CommandComparison, CommandFigures, Comparison, Figure, RunTotals,
 };
 
 const AGENTS_SHOWN: usize = 50;
 
-pub(crate) fn budget_check(check: &BudgetCheck) -> Document {
-    let mut document = verdict::opening(&check.verdict, Vec::new());
-    add_breaches(&mut document, &check.breaches);
-    if check.ok {
-        document.paragraph(
-            Tone::Good,
-            format!("budgets: all met ({})", counted(check.commands_checked, "repeated command")),
-        );
+impl Content for BudgetCheck {
+    fn document(&self) -> Document {
+        let mut document = self.verdict.document();
+        add_breaches(&mut document, &self.breaches);
+        if self.ok {
+            let commands = counted(self.commands_checked, "repeated command");
+            document.paragraph(Tone::Good, format!("budgets: all met ({commands})"));
+        }
+        document
     }
+}
+
+impl Content for Comparison {
+    fn document(&self) -> Document {
+        let mut document = opening(self);
+        add_differences(&mut document, self);
+        document
+    }
+}
+
+/// The verdict, or both if there is a baseline.
+fn opening(comparison: &Comparison) -> Document {
+    let Some(baseline) = &comparison.baseline else {
+        let scope = format!("compared: before → after {}", comparison.at);
+        return verdict::opening(&comparison.verdict, vec![scope]);
+    };
+    let mut sides = [("this ledger", &comparison.verdict), ("the baseline", baseline)];
+    // The first line speaks for both ledgers, so a finding in either leads.
+    if comparison.verdict.is_consistent() && !baseline.is_consistent() {
+        sides.reverse();
+    }
+    let [(first_name, first), (second_name, second)] = sides;
+    let scope = format!("that is {first_name}; compared: the baseline → this ledger");
+    let mut document = verdict::opening(first, vec![scope]);
+    document.heading(format!("{second_name}: {}", verdict::headline(second)));
+    document.facts(verdict::coverage(second));
+    verdict::add_findings(&mut document, second);
     document
 }
 
-pub(crate) fn comparison(comparison: &Comparison) -> Document {
-    let mut document = match &comparison.baseline {
-        None => verdict::opening(
-            &comparison.verdict,
-            vec![format!("compared: before → after {}", comparison.at)],
-        ),
-        Some(baseline) => {
-            // The first line speaks for both ledgers, so a finding in either leads.
-            let is_baseline_first = comparison.verdict.is_consistent() && !baseline.is_consistent();
-            let mut sides = [("this ledger", &comparison.verdict), ("the baseline", baseline)];
-            sides.rotate_left(usize::from(is_baseline_first));
-            let [(first_name, first), (second_name, second)] = sides;
-            let mut document = verdict::opening(
-                first,
-                vec![format!("that is {first_name}; compared: the baseline → this ledger")],
-            );
-            document.heading(format!("{second_name}: {}", verdict::headline(second)));
-            document.facts(verdict::coverage(second));
-            verdict::add_findings(&mut document, second);
-            document
-        }
-    };
-    changes::add(&mut document, &comparison.found, Some(comparison.at));
-    add_breaches(&mut document, &comparison.breaches);
-    add_one_sided(&mut document, comparison, "new", |command| {
-        command.after.as_ref().filter(|_| command.before.is_none())
-    });
-    add_one_sided(&mut document, comparison, "vanished", |command| {
-        command.before.as_ref().filter(|_| command.after.is_none())
-    });
+fn add_differences(document: &mut Document, comparison: &Comparison) {
+    changes::add(document, &comparison.found, Some(comparison.at));
+    add_breaches(document, &comparison.breaches);
+    add_one_sided(document, comparison, "new", |command| [&command.after, &command.before]);
+    add_one_sided(document, comparison, "vanished", |command| [&command.before, &command.after]);
 
     let totals = |cell_of: fn(RunTotals) -> Cell| {
         comparison.totals.map(|side| cell_of(side).text).join(" → ")
@@ -71,19 +73,22 @@ pub(crate) fn comparison(comparison: &Comparison) -> Document {
         document.table(Grid::new(&headers, &agent.commands, ROWS_SHOWN, comparison_cells));
     }
     document.note_left_out(comparison.agents.len(), AGENTS_SHOWN, "more agent");
-    document
 }
 
-/// The commands that ran on one side only, which `side` gives.
+/// Adds the commands that ran on the first of `sides`, and not on the second.
 fn add_one_sided(
     document: &mut Document,
     comparison: &Comparison,
     what: &str,
-    side: fn(&CommandComparison) -> Option<&CommandFigures>,
+    sides: fn(&CommandComparison) -> [&Option<CommandFigures>; 2],
 ) {
     let mut commands = Vec::new();
     for (name, agent) in &comparison.agents {
-        commands.extend(agent.commands.iter().filter_map(side).map(|command| (name, command)));
+        for command in &agent.commands {
+            if let [Some(figures), None] = sides(command) {
+                commands.push((name, figures));
+            }
+        }
     }
     if commands.is_empty() {
         return;
@@ -150,7 +155,7 @@ fn describe(breach: &Breach) -> String {
 }
 
 fn comparison_cells(command: &CommandComparison) -> Vec<Cell> {
-    let number = |text: String| Cell { text, ..Cell::count(0) };
+    let number = |text: String| Cell::new(Look::Number, text);
     let both = |cell_of: fn(&CommandFigures) -> Cell| {
         let [before, after] = [&command.before, &command.after]
             .map(|side| side.as_ref().map_or("-".to_owned(), |side| cell_of(side).text));

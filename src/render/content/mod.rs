@@ -1,15 +1,20 @@
 //! What each result says to people, in any format.
 
 mod advice;
-pub(super) mod changes;
+mod catalog;
+mod changes;
 pub(super) mod fleet;
 mod gates;
+mod need;
 pub(super) mod overview;
+pub(super) mod page;
 pub(super) mod report;
-pub(super) mod tables;
-pub(super) mod verdict;
+mod tables;
+mod verdict;
 
-pub(super) use changes::history;
-pub(super) use fleet::fleet;
-pub(super) use gates::{budget_check, comparison};
-pub(super) use report::{AgentOrder, report};
+use super::document::Document;
+
+/// A result that has something to say to people.
+pub(super) trait Content {
+    fn document(&self) -> Document;
+}

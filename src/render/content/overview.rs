@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::tables::open_cases;
+use crate::base::text::units::time_in_runs;
 use crate::base::text::{clipped, counted, thousands, units};
 use crate::render::grid::{Cell, Grid};
 use crate::report::{AgentFigures, CommandFigures, DayFigures, Period, Report, RunTotals};
@@ -20,9 +21,9 @@ pub(crate) struct Overview<'a> {
     pub(crate) unfinished: u64,
     pub(crate) refused: u64,
     pub(crate) open_needs: u64,
-    /// Costliest first, as are the commands.
+    /// Costliest first.
     pub(crate) agents: Vec<(&'a str, &'a AgentFigures)>,
-    /// The notable one-offs too.
+    /// Costliest first, with each agent's notable one-offs among them.
     pub(crate) commands: Vec<AgentCommand<'a>>,
     pub(crate) costliest_day: Option<&'a DayFigures>,
 }
@@ -35,13 +36,9 @@ impl<'a> Overview<'a> {
         let (mut runs, mut commands) = (RunTotals::default(), Vec::new());
         for (name, agent) in &agents {
             runs.add(agent.runs);
-            commands.extend(
-                agent
-                    .commands
-                    .iter()
-                    .chain(&agent.one_offs)
-                    .map(|command| (*name, *agent, command)),
-            );
+            for command in agent.commands.iter().chain(&agent.one_offs) {
+                commands.push((*name, *agent, command));
+            }
         }
         commands.sort_by_key(|(.., command)| Reverse((command.total_ms, command.count)));
         let sum = |figure: fn(&AgentFigures) -> u64| report.agents.values().map(figure).sum();
@@ -69,25 +66,26 @@ impl<'a> Overview<'a> {
             counted(self.refused, "refusal"),
             counted(self.open_needs, "open need"),
         ];
-        let one_offs = self
-            .agents
-            .iter()
-            .flat_map(|(name, agent)| agent.one_offs.iter().map(move |command| (name, command)));
-        let timeouts = one_offs.filter(|(_, command)| command.failures.timeout > 0).take(3);
-        let name_timeout = |(agent, command): (&&str, &CommandFigures)| {
-            format!(
-                "one-off timeout: {} ({}, line {})",
-                Cell::command(&command.prefix).text,
-                clipped(agent),
-                command.last_line
-            )
-        };
-        let mut facts = vec![format!("cost: {}", cost(self.runs, self.gate_ms))];
-        facts.extend(self.costliest_day.map(|day| {
-            format!("costliest day: {}, with {}", day.day, time_in_runs(day.total_ms, day.runs))
-        }));
+        let mut cost = format!("cost: {}", time_in_runs(self.runs.total_ms, self.runs.count));
+        if self.gate_ms > 0 {
+            cost += &format!(", and {} in gates", units::duration(self.gate_ms));
+        }
+        let mut facts = vec![cost];
+        if let Some(day) = self.costliest_day {
+            let runs = time_in_runs(day.total_ms, day.runs);
+            facts.push(format!("costliest day: {}, with {runs}", day.day));
+        }
         facts.push(format!("trouble: {}", counts.join(", ")));
-        facts.extend(timeouts.map(name_timeout));
+
+        // No table lists a command that ran once, so one that timed out is named here.
+        let mut timeouts = Vec::new();
+        for (name, agent) in &self.agents {
+            for command in agent.one_offs.iter().filter(|command| command.failures.timeout > 0) {
+                let (words, line) = (Cell::command(&command.prefix).text, command.last_line);
+                timeouts.push(format!("one-off timeout: {words} ({}, line {line})", clipped(name)));
+            }
+        }
+        facts.extend(timeouts.into_iter().take(3));
         facts
     }
 
@@ -129,25 +127,9 @@ impl<'a> Overview<'a> {
     }
 }
 
-/// A sum that is 0 only if nothing was timed.
+/// A sum of durations. A sum of 0 means that nothing was timed, and is shown as a dash.
 pub(crate) fn nonzero_time(milliseconds: u128) -> Cell {
     Cell::number((milliseconds > 0).then_some(milliseconds), units::duration)
-}
-
-pub(crate) fn time_in_runs(milliseconds: u128, runs: u64) -> String {
-    match milliseconds {
-        0 => counted(runs, "run"),
-        _ => format!("{} in {}", counted(runs, "run"), units::duration(milliseconds)),
-    }
-}
-
-pub(crate) fn cost(runs: RunTotals, gate_ms: u128) -> String {
-    let in_gates = if gate_ms > 0 {
-        format!(", and {} in gates", units::duration(gate_ms))
-    } else {
-        String::new()
-    };
-    time_in_runs(runs.total_ms, runs.count) + &in_gates
 }
 
 pub(crate) fn period(period: Period) -> Option<String> {
@@ -166,13 +148,21 @@ pub(crate) fn subject(report: &Report) -> String {
 
 /// What the figures cover.
 pub(crate) fn scope(report: &Report) -> Vec<String> {
-    let of_copy = report.register.as_ref().filter(|_| report.is_copy);
-    let lines = [
-        Some(format!("{}: {}", if report.is_copy { "copy" } else { "project" }, subject(report))),
-        of_copy.map(|register| format!("register: {}", register.display())),
-        period(report.period).map(|period| format!("period: {period}")),
-        report.filter.description().map(|filter| format!("counted: {}", clipped(&filter))),
-        (report.group_by != "prefix").then(|| format!("grouped by: {}", report.group_by)),
-    ];
-    lines.into_iter().flatten().collect()
+    let kind = if report.is_copy { "copy" } else { "project" };
+    let mut lines = vec![format!("{kind}: {}", subject(report))];
+    if report.is_copy
+        && let Some(register) = &report.register
+    {
+        lines.push(format!("register: {}", register.display()));
+    }
+    if let Some(period) = period(report.period) {
+        lines.push(format!("period: {period}"));
+    }
+    if let Some(filter) = report.filter.description() {
+        lines.push(format!("counted: {}", clipped(&filter)));
+    }
+    if report.group_by != "prefix" {
+        lines.push(format!("grouped by: {}", report.group_by));
+    }
+    lines
 }

@@ -1,11 +1,10 @@
 //! The report: the overview, and then each agent.
 
-use super::changes;
 use super::overview::{self, Overview};
 use super::tables::{self, COMMAND_HEADERS, GATE_HEADERS, REFUSAL_HEADERS, WRITE_HEADERS};
+use super::{Content, changes};
 use crate::base::text::{clipped, counted, thousands, units};
 use crate::project::register::{Column, RegisterRow};
-use crate::render::content::verdict;
 use crate::render::document::{Document, Tone};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
 use crate::report::{AgentFigures, Report};
@@ -22,15 +21,20 @@ pub(crate) enum AgentOrder {
     CostliestFirst,
 }
 
-pub(crate) fn report(report: &Report, order: AgentOrder) -> Document {
-    let mut document = verdict::opening(&report.verdict, Vec::new());
+impl Content for Report {
+    fn document(&self) -> Document {
+        document(self, AgentOrder::ByName)
+    }
+}
+
+pub(crate) fn document(report: &Report, order: AgentOrder) -> Document {
+    let mut document = report.verdict.document();
     let summed = Overview::of(report);
     document.heading("Overview");
     let mut facts = [overview::scope(report), summed.facts(report)].concat();
-    facts.extend(
-        (report.changes.is_none() && report.days.len() > 1)
-            .then(|| "what got worse: add --changes".to_owned()),
-    );
+    if report.changes.is_none() && report.days.len() > 1 {
+        facts.push("what got worse: add --changes".to_owned());
+    }
     document.facts(facts);
     document.table(summed.top_agents());
     document.table(summed.top_commands());
@@ -59,10 +63,10 @@ pub(crate) fn report(report: &Report, order: AgentOrder) -> Document {
     }
     for (name, agent) in &agents {
         document.heading(format!("agent {}: {}", clipped(name), agent_summary(agent)));
-        if let Some(hint) = one_off_hint(agent, report) {
-            document.facts(vec![hint]);
+        document.facts(one_off_hint(agent, report));
+        for grid in agent_grids(agent) {
+            document.table(grid);
         }
-        agent_grids(agent).into_iter().for_each(|grid| document.table(grid));
     }
     document.note_left_out(report.agents.len(), agents.len(), "cheaper agent");
     if report.agents.values().any(|agent| !agent.commands.is_empty()) {
@@ -72,26 +76,29 @@ pub(crate) fn report(report: &Report, order: AgentOrder) -> Document {
 }
 
 fn agent_summary(agent: &AgentFigures) -> String {
-    let mut parts = vec![overview::time_in_runs(agent.runs.total_ms, agent.runs.count)];
-    parts.extend(
-        (agent.gate_ms() > 0).then(|| format!("{} in gates", units::duration(agent.gate_ms()))),
-    );
+    let mut parts = vec![units::time_in_runs(agent.runs.total_ms, agent.runs.count)];
+    if agent.gate_ms() > 0 {
+        parts.push(format!("{} in gates", units::duration(agent.gate_ms())));
+    }
     for (count, what) in [
         (agent.runs.failed, "failed"),
         (agent.unfinished, "unfinished"),
         (agent.refused, "refused"),
     ] {
-        parts.extend((count > 0).then(|| format!("{} {what}", thousands(count))));
+        if count > 0 {
+            parts.push(format!("{} {what}", thousands(count)));
+        }
     }
     parts.join(", ")
 }
 
 /// A hint, if most of an agent's time is in runs that no listed command holds.
 pub(crate) fn one_off_hint(agent: &AgentFigures, report: &Report) -> Option<String> {
-    (agent.one_off_ms() * 2 > agent.runs.total_ms && report.group_by != "shape").then(|| {
-        let share = units::share(agent.one_off_ms(), agent.runs.total_ms);
-        format!("{share} of the time is in one-off runs: try --group-by shape.")
-    })
+    if agent.one_off_ms() * 2 <= agent.runs.total_ms || report.group_by == "shape" {
+        return None;
+    }
+    let share = units::share(agent.one_off_ms(), agent.runs.total_ms);
+    Some(format!("{share} of the time is in one-off runs: try --group-by shape."))
 }
 
 fn agent_grids(agent: &AgentFigures) -> [Grid; 6] {

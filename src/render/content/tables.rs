@@ -1,6 +1,6 @@
 //! The tables that several formats share.
 
-use crate::base::text::{first_few, thousands, units};
+use crate::base::text::{clipped, first_few, thousands, units};
 use crate::base::time::Time;
 use crate::project::register::{Column, RegisterRow};
 use crate::render::grid::{Cell, Grid};
@@ -35,36 +35,31 @@ pub(crate) fn command_cells(command: &CommandFigures, agent: &AgentFigures) -> V
         Cell::time(command.max_ms),
         Cell::count(command.failed),
         Cell::lines(command.first_line, command.last_line),
-        command_details(command),
+        Cell::text(&troubles(command, |count, [name, _]| format!("{name} {count}"))),
     ]
 }
 
-/// How a command's runs failed, and how many have no time.
-pub(crate) fn command_details(command: &CommandFigures) -> Cell {
+/// How a command's runs failed, and how many have no duration. `word` gets each count with a short
+/// name and a plain phrase for it.
+pub(crate) fn troubles(command: &CommandFigures, word: fn(String, [&str; 2]) -> String) -> String {
     let failures = command.failures;
     let kinds = [
-        (failures.exit, "exit"),
-        (failures.timeout, "timeout"),
-        (failures.undeclared_writes, "undeclared writes"),
-        (failures.survivors, "survivors"),
-        (command.untimed, "untimed"),
+        (failures.exit, ["exit", "ended in an error"]),
+        (failures.timeout, ["timeout", "timed out"]),
+        (failures.undeclared_writes, ["undeclared writes", "wrote undeclared files"]),
+        (failures.survivors, ["survivors", "left processes running"]),
+        (command.untimed, ["untimed", "had no duration"]),
     ];
-    let present = kinds.iter().filter(|(count, _)| *count > 0);
-    Cell::text(
-        &present
-            .map(|(count, kind)| format!("{kind} {}", thousands(*count)))
-            .collect::<Vec<_>>()
-            .join(", "),
-    )
+    let present = kinds.into_iter().filter(|(count, _)| *count > 0);
+    let parts: Vec<_> = present.map(|(count, names)| word(thousands(count), names)).collect();
+    parts.join(", ")
 }
 
 /// An agent's writes, each with its action.
 pub(crate) fn writes(agent: &AgentFigures) -> impl Iterator<Item = (&str, &WriteFigures)> {
-    let proposals =
-        Some(("apply-proposal", &agent.proposals)).filter(|(_, figures)| figures.count > 0);
-    proposals
-        .into_iter()
-        .chain(agent.writes.iter().map(|(action, figures)| (action.as_str(), figures)))
+    let others = agent.writes.iter().map(|(action, figures)| (action.as_str(), figures));
+    let all = [("apply-proposal", &agent.proposals)].into_iter().chain(others);
+    all.filter(|(_, figures)| figures.count > 0)
 }
 
 pub(crate) fn write_cells((action, figures): (&str, &WriteFigures)) -> Vec<Cell> {
@@ -87,12 +82,11 @@ pub(crate) fn gate_cells(gate: &GateFigures) -> Vec<Cell> {
 }
 
 pub(crate) fn refusal_cells(refusal: &Refusal) -> Vec<Cell> {
-    let reason = Cell::text(refusal.reason.as_deref().unwrap_or_default());
     vec![
         Cell::text(&refusal.action),
         Cell::count(refusal.count),
         Cell::line(refusal.line),
-        Cell::prose(&reason.text),
+        Cell::prose(clipped(refusal.reason.as_deref().unwrap_or_default())),
     ]
 }
 
@@ -121,7 +115,7 @@ pub(crate) fn incident_grid(report: &Report, limit: usize) -> Grid {
             Cell::line(incident.line),
             Cell::text(&incident.agent),
             Cell::text(&incident_time(incident)),
-            Cell::prose(&what_happened(incident)),
+            Cell::prose(what_happened(incident)),
         ]
     };
     let grid = Grid::new(&headers, report.incidents.latest.iter().rev(), limit, cells);
@@ -134,9 +128,12 @@ fn incident_time(incident: &Incident) -> String {
 }
 
 fn what_happened(incident: &Incident) -> String {
-    let wrote = (!incident.undeclared_writes.is_empty())
-        .then(|| format!("wrote {}", first_few(&incident.undeclared_writes)));
-    let killed =
-        incident.survivors_killed.then(|| "left processes running, which were killed".to_owned());
-    wrote.into_iter().chain(killed).collect::<Vec<_>>().join("; ")
+    let mut deeds = Vec::new();
+    if !incident.undeclared_writes.is_empty() {
+        deeds.push(format!("wrote {}", first_few(&incident.undeclared_writes)));
+    }
+    if incident.survivors_killed {
+        deeds.push("left processes running, which were killed".to_owned());
+    }
+    deeds.join("; ")
 }

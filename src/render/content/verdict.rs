@@ -1,40 +1,64 @@
 //! A verdict in an operator's words: what was checked, what was found, and what still stands.
 
+use super::Content;
 use super::advice::Adviser;
 use crate::base::text::{clipped, counted, line_range};
+use crate::ledger::accept::Accepting;
 use crate::ledger::chain::{
     AcceptedFinding, SignatureOutcome, Signatures, Standing, Stretch, Topic, Verdict,
 };
-use crate::render::document::{Block, Document, Item, Tone};
+use crate::render::document::{Document, Item, Label, Tone};
 
 /// The most findings that are shown, and the most accepted ones. Like findings on neighbouring
 /// lines count as one.
 const FINDINGS_SHOWN: usize = 20;
 
+impl Content for Verdict {
+    fn document(&self) -> Document {
+        opening(self, Vec::new())
+    }
+}
+
+impl Content for Accepting {
+    fn document(&self) -> Document {
+        let mut document = self.verdict.document();
+        document.heading(match self.added {
+            0 => "Nothing was accepted, because an earlier entry of the file no longer holds."
+                .to_owned(),
+            added => format!(
+                "Accepted {}. Keep the file where the runner cannot write, and name it with \
+                 --accepted or in LEDGERSCAN_ACCEPTED.",
+                counted(added, "finding")
+            ),
+        });
+        document
+    }
+}
+
 /// A document that opens with the verdict. `scope` says what else it covers.
-pub(crate) fn opening(verdict: &Verdict, scope: Vec<String>) -> Document {
+pub(super) fn opening(verdict: &Verdict, scope: Vec<String>) -> Document {
     let mut document = Document::default();
-    document.blocks.push(Block::Headline(tone(verdict), headline(verdict)));
+    document.headline(tone(verdict), headline(verdict));
     document.facts([coverage(verdict), scope].concat());
     add_findings(&mut document, verdict);
     document
 }
 
 /// Adds the warnings, the findings, and the lines that those put in doubt.
-pub(crate) fn add_findings(document: &mut Document, verdict: &Verdict) {
+pub(super) fn add_findings(document: &mut Document, verdict: &Verdict) {
     document.warnings(&warnings(verdict));
     for finding in findings(verdict) {
-        document.item(Item { title: finding.title + ".", ..finding });
+        document.item(finding);
     }
     if let Some(left_out) = findings_left_out(verdict) {
-        document.item(Item::new(Tone::Quiet, format!("({left_out})")));
+        document.item(Item::new(Tone::Quiet, Label::None, format!("({left_out})")));
     }
     for note in doubt_notes(verdict) {
         document.paragraph(Tone::Plain, note);
     }
 }
 
-pub(crate) fn tone(verdict: &Verdict) -> Tone {
+pub(super) fn tone(verdict: &Verdict) -> Tone {
     match verdict.standing() {
         Standing::Damaged => Tone::Bad,
         Standing::Intact => Tone::Good,
@@ -43,7 +67,7 @@ pub(crate) fn tone(verdict: &Verdict) -> Tone {
 }
 
 /// The first line of every report for people. Scripts match its start.
-pub(crate) fn headline(verdict: &Verdict) -> String {
+pub(super) fn headline(verdict: &Verdict) -> String {
     let rows = counted(verdict.rows, "row");
     let accepted_after = |preposition: &str| match verdict.accepted.len() {
         0 => String::new(),
@@ -64,12 +88,12 @@ pub(crate) fn headline(verdict: &Verdict) -> String {
 }
 
 /// The warnings that [`coverage`] does not already give.
-pub(crate) fn warnings(verdict: &Verdict) -> Vec<String> {
+pub(super) fn warnings(verdict: &Verdict) -> Vec<String> {
     verdict.warnings_without(&[Topic::SkippedRows])
 }
 
 /// What was checked besides the chain, what was not, and what was accepted.
-pub(crate) fn coverage(verdict: &Verdict) -> Vec<String> {
+pub(super) fn coverage(verdict: &Verdict) -> Vec<String> {
     let checked = &verdict.checked;
     let mut notes = Vec::new();
     if let Some(skipped) = checked.skipped_rows() {
@@ -114,7 +138,7 @@ fn signature_notes(signatures: &Signatures) -> Vec<String> {
 }
 
 /// A note for each run of neighbouring findings that were accepted together.
-pub(crate) fn accepted_notes(verdict: &Verdict) -> Vec<String> {
+pub(super) fn accepted_notes(verdict: &Verdict) -> Vec<String> {
     let line_of = |accepted: &AcceptedFinding| accepted.finding.line.unwrap_or(0);
     let mut runs = verdict.accepted.chunk_by(|earlier, later| {
         line_of(later) <= line_of(earlier) + 1
@@ -138,11 +162,11 @@ pub(crate) fn accepted_notes(verdict: &Verdict) -> Vec<String> {
 }
 
 /// The findings that are shown, each with what to do next.
-pub(crate) fn findings(verdict: &Verdict) -> Vec<Item> {
+pub(super) fn findings(verdict: &Verdict) -> Vec<Item> {
     let mut adviser = Adviser::new(verdict);
     let mut items = Vec::new();
     for defect in verdict.defects.most_telling(FINDINGS_SHOWN) {
-        let mut item = Item::new(Tone::Bad, defect.sentence());
+        let mut item = Item::new(Tone::Bad, Label::Implied("finding"), defect.sentence());
         if let Some(advice) = adviser.advise(defect) {
             item.details.push(format!("Next: {advice}"));
         }
@@ -152,7 +176,7 @@ pub(crate) fn findings(verdict: &Verdict) -> Vec<Item> {
 }
 
 /// Says how many findings [`findings`] leaves out, if it leaves out any.
-pub(crate) fn findings_left_out(verdict: &Verdict) -> Option<String> {
+pub(super) fn findings_left_out(verdict: &Verdict) -> Option<String> {
     let shown = verdict.defects.most_telling(FINDINGS_SHOWN);
     match verdict.defects.total() - shown.iter().map(|defect| defect.count()).sum::<u64>() {
         0 => None,
@@ -164,7 +188,7 @@ pub(crate) fn findings_left_out(verdict: &Verdict) -> Option<String> {
 }
 
 /// Which lines the findings touch and which they do not, if there is a finding.
-pub(crate) fn doubt_notes(verdict: &Verdict) -> Vec<String> {
+pub(super) fn doubt_notes(verdict: &Verdict) -> Vec<String> {
     let mut notes = Vec::new();
     if verdict.is_consistent() || verdict.rows == 0 {
         return notes;

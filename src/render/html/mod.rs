@@ -1,12 +1,93 @@
-//! Reports as one HTML file, which needs no network and works without scripts.
+//! Draws a page as one HTML file, which needs no network and works without scripts.
+//!
+//! The templates escape all that they are given.
 
-mod charts;
-mod fleet;
-mod needs;
-mod page;
-mod parts;
-mod report;
-mod sections;
+use askama::Template;
 
-pub use fleet::fleet_html;
-pub use report::html;
+use super::content::page::{Page, fleet_page, report_page};
+use super::document::{Block, Label, Tone, make_inert};
+use super::grid::{Cell, Grid, Look};
+use crate::base::text::thousands;
+use crate::base::time::Time;
+use crate::fleet::Fleet;
+use crate::report::Report;
+
+/// A page for a reviewer with no terminal. Each table has 200 rows at most. It says what got worse
+/// if the report was built with [`crate::report::ReportOptions::changes`].
+pub fn html(report: &Report) -> String {
+    draw(report_page(report))
+}
+
+/// A page for a reviewer with no terminal. The first 200 projects have tables of their own, unless
+/// the fleet was scanned for its totals only.
+pub fn fleet_html(fleet: &Fleet) -> String {
+    draw(fleet_page(fleet))
+}
+
+#[derive(Template)]
+#[template(path = "page.html")]
+struct Html {
+    page: Page,
+}
+
+fn draw(mut page: Page) -> String {
+    let (now, version) = (Time::now().for_people(), env!("CARGO_PKG_VERSION"));
+    page.sources.push(("Made", format!("{now} UTC, by ledgerscan {version}")));
+
+    // These are the texts of a page that lie outside its documents.
+    let sources = page.sources.iter_mut().map(|(_, source)| source);
+    let titles = [&mut page.title, &mut page.subtitle];
+    sources.chain(titles).chain(&mut page.lead).for_each(make_inert);
+
+    Html { page }.render().expect("a String accepts any text") + "\n"
+}
+
+impl Tone {
+    fn class(self) -> &'static str {
+        match self {
+            Self::Plain | Self::Strong | Self::Quiet => "plain",
+            Self::Good => "good",
+            Self::Caution => "caution",
+            Self::Bad => "bad",
+        }
+    }
+
+    fn paragraph_class(self) -> &'static str {
+        if self == Self::Quiet { "note" } else { "intro" }
+    }
+}
+
+impl Label {
+    fn tag(&self) -> Option<&str> {
+        match self {
+            Self::None => None,
+            Self::Before(tag) => Some(tag),
+            Self::After(tag) | Self::Implied(tag) => Some(tag),
+        }
+    }
+}
+
+impl Cell {
+    fn class(&self) -> &'static str {
+        match self.look {
+            Look::Text => "text",
+            Look::Prose => "prose",
+            Look::Code => "command",
+            Look::Number | Look::LineRange => "number",
+            Look::Spread => "spread",
+        }
+    }
+
+    /// What the page's script sorts a number by. An absent one comes before 0.
+    fn sort_key(&self) -> String {
+        self.value.map_or("-1".to_owned(), |value| value.to_string())
+    }
+}
+
+impl Grid {
+    fn shown_of_all(&self) -> String {
+        let shown = self.rows.len();
+        let all = thousands((shown + self.left_out) as u64);
+        format!("These are the first {shown} of {all}. The JSON report has the others.")
+    }
+}

@@ -1,9 +1,16 @@
 //! Results as text for a terminal or a log.
 
-mod catalog;
-mod ledger;
-mod need;
-mod page;
+mod screen;
+
+use super::content::Content;
+use super::document::{Document, Tone};
+use crate::catalog::{Catalog, Entry, Selection};
+use crate::fleet::Fleet;
+use crate::ledger::accept::Accepting;
+use crate::ledger::chain::Verdict;
+use crate::need::{Audit, CaseDetail, Change, Cited, Decided, Listing, Review, Seeding};
+use crate::report::{BudgetCheck, ChangeHistory, Comparison, Report};
+use crate::watch::{Alert, AlertKind};
 
 /// How text is laid out. The default suits a pipe: no colour, and no wrapping.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,4 +27,29 @@ pub struct Style {
 pub trait ToText {
     /// The text, with a final line end.
     fn to_text(&self, style: &Style) -> String;
+}
+
+macro_rules! text_from_content {
+    ($($result:ty),*) => {$(
+        impl ToText for $result {
+            fn to_text(&self, style: &Style) -> String {
+                screen::draw(&self.document(), style.width, style.color)
+            }
+        }
+    )*};
+}
+
+text_from_content!(Verdict, Accepting, Report, BudgetCheck, Comparison, ChangeHistory, Fleet);
+text_from_content!(Listing, CaseDetail, Seeding, Change, Cited, Audit, Decided, Review);
+text_from_content!(Catalog, Entry, Selection);
+
+/// Always one line, whatever the width.
+impl ToText for Alert {
+    fn to_text(&self, style: &Style) -> String {
+        let tone = if self.alert == AlertKind::Started { Tone::Plain } else { Tone::Bad };
+        let kind = format!("{:?}", self.alert).to_lowercase();
+        let mut document = Document::default();
+        document.paragraph(tone, format!("{}  {kind}: {}", self.time.for_people(), self.message));
+        screen::draw(&document, None, style.color)
+    }
 }

@@ -1,7 +1,7 @@
 //! The geometry of the charts. Positions and heights are percentages.
 
-use crate::base::text::units;
-use crate::render::content::overview::time_in_runs;
+use crate::base::text::units::{self, time_in_runs};
+use crate::base::time::Day;
 use crate::report::{DayFigures, Spread};
 
 /// Beyond this a bar shows the costliest of several days.
@@ -18,7 +18,7 @@ pub(super) struct Bar {
 
 pub(super) struct CostChart {
     pub(super) bars: Vec<Bar>,
-    /// Of the first day and, unless that is the only one, the last.
+    /// The axis's labels: the first day and, unless that is the only one, the last.
     pub(super) ends: Vec<String>,
     pub(super) highest: String,
     /// The costliest day in words, and how the days were fitted in.
@@ -83,6 +83,44 @@ fn bar(slots: &[Slot], peak: &DayFigures) -> Bar {
     }
 }
 
+/// A small chart of one figure from day to day.
+pub(super) struct Trend {
+    first_day: Day,
+    last_day: Day,
+    /// Each is a fraction of the highest.
+    pub(super) heights: Vec<f64>,
+}
+
+impl Trend {
+    /// With more days than this, a step shows the median of several.
+    const MAX_STEPS: usize = 48;
+
+    pub(super) fn new(by_day: &[(Day, f64)]) -> Option<Self> {
+        let (first_day, last_day) = (by_day.first()?.0, by_day.last()?.0);
+        let median = |days: &[(Day, f64)]| {
+            let mut values: Vec<_> = days.iter().map(|(_, value)| *value).collect();
+            values.sort_by(f64::total_cmp);
+            values[values.len() / 2]
+        };
+        let steps: Vec<_> =
+            by_day.chunks(by_day.len().div_ceil(Self::MAX_STEPS)).map(median).collect();
+        let highest = steps.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+        Some(Self {
+            first_day,
+            last_day,
+            heights: steps.iter().map(|step| step / highest).collect(),
+        })
+    }
+
+    /// The chart as one line of block characters, between its first and last day.
+    pub(super) fn sparkline(&self) -> String {
+        const BLOCKS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+        let block = |height: &f64| BLOCKS[(height * (BLOCKS.len() - 1) as f64).round() as usize];
+        let line: String = self.heights.iter().map(block).collect();
+        format!("{} {line} {}", self.first_day, self.last_day)
+    }
+}
+
 pub(super) fn percent_of(part: u128, whole: u128) -> f64 {
     100.0 * part as f64 / whole.max(1) as f64
 }
@@ -94,6 +132,7 @@ pub(super) struct TimeAxis {
 }
 
 /// A command's durations on a [`TimeAxis`].
+#[derive(Clone)]
 pub(super) struct BoxPlot {
     pub(super) min: f64,
     pub(super) p25: f64,

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use super::parts::{Card, Level, ROWS_SHOWN, Section, Table};
+use super::{ROWS_SHOWN, Section};
 use crate::base::text::{clipped, units};
 use crate::need::evidence::{self, Evidence};
 use crate::need::next_step;
 use crate::project::register::{Column, RegisterRow};
 use crate::render::content::tables;
+use crate::render::document::{Item, Label, Tone};
 use crate::report::Report;
 
 /// What each decision means.
@@ -35,20 +36,16 @@ pub(super) fn section(report: &Report) -> Section {
         );
     }
     let open: Vec<_> = report.agents.values().flat_map(tables::open_cases).collect();
-    let intro = match open.len() {
-        0 => "The register has no open need.",
-        _ => {
-            "Cases in which an agent may need an MCP server. They are decided from what the ledger measures, and never from what the agent says."
-        }
+    let intro = if open.is_empty() {
+        "The register has no open need."
+    } else {
+        "Cases in which an agent may need an MCP server. They are decided from what the ledger \
+         measures, and never from what the agent says."
     };
     let mut section = Section::new("needs", "Open needs", intro);
-    section.cards = open.iter().take(ROWS_SHOWN).map(|row| card(row)).collect();
-    section.notes.extend((open.len() > ROWS_SHOWN).then(|| {
-        format!("These are the first {ROWS_SHOWN} of {}. The register has the others.", open.len())
-    }));
-    section.notes.extend(
-        report.grants.is_empty().then(|| "No server has been built and granted.".to_owned()),
-    );
+    for row in open.iter().take(ROWS_SHOWN) {
+        section.body.item(need_item(row));
+    }
     let columns = [
         Column::Id,
         Column::Agent,
@@ -58,13 +55,21 @@ pub(super) fn section(report: &Report) -> Section {
         Column::Security,
         Column::Updated,
     ];
-    section.with(Table::unranked(
-        "Live grants",
-        tables::register_grid(&report.grants, &columns, ROWS_SHOWN),
-    ))
+    let grants = tables::register_grid(&report.grants, &columns, ROWS_SHOWN);
+    section.body.table(grants.captioned("Live grants"));
+    if open.len() > ROWS_SHOWN {
+        let all = open.len();
+        section.body.note(format!(
+            "These are the first {ROWS_SHOWN} of {all}. The register has the others."
+        ));
+    }
+    if report.grants.is_empty() {
+        section.body.note("No server has been built and granted.");
+    }
+    section
 }
 
-fn card(row: &RegisterRow) -> Card {
+fn need_item(row: &RegisterRow) -> Item {
     let mut lines = Vec::new();
     for item in evidence::parse(row.cell(Column::Evidence)).iter().take(5) {
         lines.push(match item {
@@ -82,19 +87,15 @@ fn card(row: &RegisterRow) -> Card {
         });
     }
     let decision = row.cell(Column::Decision);
-    let meaning =
-        DECISIONS.iter().find(|(name, _)| decision.starts_with(name)).map(|(_, meaning)| meaning);
-    lines.extend(match meaning {
-        Some(meaning) => Some(format!("{meaning} ({})", clipped(decision))),
-        None => (!decision.is_empty()).then(|| format!("Decision: {}", clipped(decision))),
-    });
+    if let Some((_, meaning)) = DECISIONS.iter().find(|(name, _)| decision.starts_with(name)) {
+        lines.push(format!("{meaning} ({})", clipped(decision)));
+    } else if !decision.is_empty() {
+        lines.push(format!("Decision: {}", clipped(decision)));
+    }
     lines.push(format!("Next: {}", next_step(row).replace('`', "")));
     let [id, agent, capability] =
         [row.id(), row.agent(), row.cell(Column::Capability)].map(clipped);
-    Card::new(
-        Level::Plain,
-        row.cell(Column::Status),
-        &format!("{id}: {capability}, for {agent}"),
-        lines,
-    )
+    let status = Label::Before(row.cell(Column::Status).to_owned());
+    let title = format!("{id}: {capability}, for {agent}");
+    Item { details: lines, ..Item::new(Tone::Plain, status, title) }
 }

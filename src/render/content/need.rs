@@ -1,0 +1,232 @@
+//! The results of the need protocol's commands.
+
+use super::Content;
+use crate::base::text::{clipped, counted, units};
+use crate::ledger::chain::Verdict;
+use crate::need::{
+    Audit, CaseDetail, Change, Cited, Decided, Grant, Listing, Review, Seeding, Support,
+};
+use crate::project::register::{Column, RegisterRow};
+use crate::render::content::tables;
+use crate::render::document::{Document, Tone};
+use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
+
+const LISTED_COLUMNS: [Column; 6] = [
+    Column::Id,
+    Column::Agent,
+    Column::Status,
+    Column::Verified,
+    Column::Capability,
+    Column::Decision,
+];
+
+fn add_register_rows(document: &mut Document, rows: &[RegisterRow]) {
+    if rows.is_empty() {
+        document.facts(["no rows".to_owned()]);
+    }
+    document.table(tables::register_grid(rows, &LISTED_COLUMNS, usize::MAX));
+}
+
+/// A document that starts with the register's warnings.
+fn after_reading(warnings: &[String]) -> Document {
+    let mut document = Document::default().compact();
+    document.warnings(warnings);
+    document
+}
+
+/// A document that starts with the ledger's verdict, and says so if a finding ended the job.
+fn after_scan(chain: &Verdict, warnings: &[String]) -> Document {
+    let mut document = chain.document().compact();
+    document.warnings(warnings);
+    document.gap();
+    if !chain.is_consistent() {
+        let text = "Nothing was measured or changed, because the ledger has a finding.";
+        document.paragraph(Tone::Bad, text);
+    }
+    document
+}
+
+/// Adds a table under a heading that counts its rows.
+fn add_section(document: &mut Document, title: &str, grid: Grid) {
+    document.heading(format!("{title}: {}", grid.rows.len() + grid.left_out));
+    document.table(grid);
+}
+
+impl Content for Listing {
+    fn document(&self) -> Document {
+        let mut document = after_reading(&self.warnings);
+        add_register_rows(&mut document, &self.rows);
+        document
+    }
+}
+
+impl Content for CaseDetail {
+    fn document(&self) -> Document {
+        let mut document = after_reading(&self.warnings);
+        document.paragraph(
+            Tone::Strong,
+            format!("{} (register line {})", self.row.id(), self.row.line()),
+        );
+        let filled =
+            self.row.cells().filter(|(column, value)| *column != "id" && !value.is_empty());
+        document.facts(filled.map(|(column, value)| format!("{column}: {value}")));
+        let citations =
+            self.citations.iter().map(ToString::to_string).chain(self.typed_citations.clone());
+        for (title, items) in [("notes", self.notes.clone()), ("citations", citations.collect())] {
+            document.heading(format!("{title}: {}", items.len()));
+            document.facts(items);
+        }
+        document.heading(format!("Next: {}", self.next_step));
+        document
+    }
+}
+
+impl Content for Seeding {
+    fn document(&self) -> Document {
+        let mut document = after_reading(&self.warnings);
+        let outcome = if self.created { "Created" } else { "Not written: the seed rows for" };
+        document.paragraph(Tone::Plain, format!("{outcome} {}", self.register.display()));
+        add_register_rows(&mut document, &self.rows);
+        document
+    }
+}
+
+impl Content for Change {
+    fn document(&self) -> Document {
+        let mut document = after_reading(&self.warnings);
+        let [id, agent, capability, status] =
+            [Column::Id, Column::Agent, Column::Capability, Column::Status]
+                .map(|column| clipped(self.row.cell(column)));
+        document.paragraph(Tone::Plain, format!("{id} saved: {agent}, {capability}, {status}"));
+        document
+    }
+}
+
+impl Content for Cited {
+    fn document(&self) -> Document {
+        let mut document = after_scan(&self.chain, &self.warnings);
+        if let Some(citation) = &self.citation {
+            let (runs, time) = (counted(citation.count, "run"), units::duration(citation.total_ms));
+            document.paragraph(
+                Tone::Strong,
+                format!("{} saved: verified, {runs} in {time}", clipped(self.row.id())),
+            );
+            document.facts([citation.to_string()]);
+        }
+        document
+    }
+}
+
+impl Content for Audit {
+    fn document(&self) -> Document {
+        let mut document = after_scan(&self.chain, &self.warnings);
+        for row in &self.rows {
+            let (tone, verdict) = match row.verdict {
+                Support::Supported => (Tone::Good, "supported"),
+                Support::Unsupported => (Tone::Bad, "unsupported"),
+                Support::Unclaimed => (Tone::Plain, "unclaimed"),
+            };
+            let cost =
+                row.cost_ms.map(|cost| format!(", {}", units::duration(cost))).unwrap_or_default();
+            document.paragraph(
+                tone,
+                format!("{verdict:<11}  {} ({}{cost})", clipped(&row.id), clipped(&row.agent)),
+            );
+            let reasons = row.reasons.iter().take(ROWS_SHOWN);
+            document.facts(reasons.map(|reason| format!("register line {}: {reason}", row.line)));
+        }
+        if self.chain.is_consistent() && !self.ok {
+            document.gap();
+            document.paragraph(
+                Tone::Plain,
+                "Next: correct each such row, or take out what fails and \
+                run `ledgerscan need cite` again.",
+            );
+        }
+        document
+    }
+}
+
+impl Content for Decided {
+    fn document(&self) -> Document {
+        let mut document = after_scan(&self.chain, &self.warnings);
+        if let Some(ruling) = &self.ruling {
+            let question = ruling
+                .question
+                .map_or("no question settled it".to_owned(), |question| format!("{question:?}"));
+            document.paragraph(
+                Tone::Strong,
+                format!("decision for {}: {} ({question})", clipped(&self.id), ruling.decision),
+            );
+            let saved = if self.saved { "Saved" } else { "Not saved; --save would store it" };
+            let outcome =
+                format!("{saved} with the status {}. This grants nothing.", ruling.status);
+            document.facts([ruling.why.clone(), outcome]);
+        }
+        document
+    }
+}
+
+impl Content for Review {
+    fn document(&self) -> Document {
+        let mut document = after_scan(&self.chain, &self.warnings);
+        if !self.chain.is_consistent() {
+            return document;
+        }
+        let window =
+            self.since.map_or("the whole ledger".to_owned(), |since| format!("since {since}"));
+        let threshold = self
+            .threshold_ms
+            .map_or("none, so no row is over it; give --threshold-ms".to_owned(), units::duration);
+        document.paragraph(Tone::Plain, format!("window: {window}; threshold: {threshold}"));
+
+        let over =
+            Grid::new(&["id", "agent", "runs", "total"], &self.over_threshold, usize::MAX, |row| {
+                vec![
+                    Cell::text(&row.id),
+                    Cell::text(&row.agent),
+                    Cell::count(row.count),
+                    Cell::total_time(row.total_ms),
+                ]
+            });
+        add_section(
+            &mut document,
+            "Waiting rows over the threshold, to cite and decide again",
+            over,
+        );
+        let costly = Grid::new(
+            &["command", "agent", "runs", "total"],
+            &self.commands_without_row,
+            ROWS_SHOWN,
+            |costly| {
+                let command = &costly.command;
+                vec![
+                    Cell::command(&command.prefix),
+                    Cell::text(&costly.agent),
+                    Cell::count(command.count),
+                    Cell::total_time(command.total_ms),
+                ]
+            },
+        );
+        add_section(&mut document, "Costly commands without a row", costly);
+        add_section(
+            &mut document,
+            "Grants whose agent has no ledger activity, to retire",
+            grant_grid(&self.idle_grants),
+        );
+        add_section(
+            &mut document,
+            "Passive readers, which never reach the ledger: read their own call log",
+            grant_grid(&self.call_logs_needed),
+        );
+        document
+    }
+}
+
+fn grant_grid(grants: &[Grant]) -> Grid {
+    Grid::new(&["id", "agent", "capability", "tools"], grants, usize::MAX, |grant| {
+        [&grant.id, &grant.agent, &grant.capability, &grant.tools]
+            .map(|text| Cell::text(text))
+            .to_vec()
+    })
+}

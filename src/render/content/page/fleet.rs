@@ -1,0 +1,93 @@
+//! A fleet's page: trouble first, and each project's detail one click away.
+
+use super::{Page, ROWS_SHOWN, Section, Tile, sections, verdict_item};
+use crate::base::text::units::time_in_runs;
+use crate::base::text::{counted, thousands};
+use crate::fleet::{Fleet, FleetProject, ProjectStatus};
+use crate::render::content::overview::Overview;
+use crate::render::content::{fleet as content, tables};
+use crate::render::document::{Document, Item, Tone};
+
+/// How many agents and incidents a project's detail has.
+const DETAIL_ROWS: usize = 5;
+
+pub(crate) fn fleet_page(fleet: &Fleet) -> Page {
+    let troubled = content::troubled_count(fleet);
+    let tone = content::tone(fleet);
+    let meaning = match (troubled, tone) {
+        (0, Tone::Good) => "Every project's record is intact",
+        (0, _) => "Every project's record is intact, with warnings",
+        (1, _) => "1 project needs attention",
+        _ => &format!("{troubled} projects need attention"),
+    };
+    let facts = [vec![content::headline(fleet)], content::coverage(fleet)].concat();
+    let mut opening = Document::default();
+    opening.item(verdict_item(tone, meaning, facts, &fleet.warnings));
+
+    let activity = fleet.totals.activity;
+    Page {
+        kind: "Fleet report",
+        title: counted(fleet.totals.projects, "project"),
+        subtitle: counted(fleet.totals.rows, "row"),
+        opening,
+        tiles: vec![
+            Tile::of_trouble(troubled as u64, "need attention", "attention"),
+            Tile::run_time(activity.total_ms, "commands"),
+            Tile::count(activity.runs, "runs", "commands"),
+            Tile::count(activity.failed, "failed", "commands"),
+            Tile::of_trouble(activity.incidents, "incidents", "projects"),
+            Tile::count(activity.refused, "refusals", "projects"),
+        ],
+        lead: Vec::new(),
+        sections: fleet_sections(fleet),
+        sources: vec![("Commands grouped by", fleet.group_by.to_owned())],
+    }
+}
+
+fn fleet_sections(fleet: &Fleet) -> Vec<Section> {
+    let intro = if fleet.ok {
+        "No project does."
+    } else {
+        "A finding means that a ledger is damaged, was changed or is gone. An error means that it \
+         could not be read. A silent project has had no row for too long."
+    };
+    let mut attention = Section::new("attention", "Needs attention", intro);
+    let intro = "Any that got worse come first, and then the costliest.";
+    let mut sound = Section::new("projects", "Sound projects", intro);
+    for (rank, project) in content::by_urgency(fleet).into_iter().enumerate() {
+        let section = if project.status == ProjectStatus::Ok { &mut sound } else { &mut attention };
+        section.body.item(project_item(project, rank < ROWS_SHOWN));
+    }
+
+    let intro = "The repeated commands of all agents and projects together. The medians are exact.";
+    let grid = content::command_grid(fleet, ROWS_SHOWN).with_bars();
+    vec![attention, sound, Section::new("commands", "Commands", intro).with_table(grid)]
+}
+
+/// What the text says about a project, with its figures and, if there is room, its tables.
+fn project_item(project: &FleetProject, has_room_for_tables: bool) -> Item {
+    let (mut item, activity) = (content::project_item(project), project.activity);
+    if project.verdict.as_ref().is_some_and(|verdict| verdict.rows > 0) {
+        let mut figures = vec![
+            time_in_runs(activity.total_ms, activity.runs),
+            format!("{} failed", thousands(activity.failed)),
+            counted(activity.incidents, "incident"),
+            counted(activity.refused, "refusal"),
+            counted(project.open_needs, "open need"),
+        ];
+        if let Some(time) = project.last_time {
+            figures.push(format!("last row on {}", time.day()));
+        }
+        item.details.push(figures.join(" · "));
+    }
+    if has_room_for_tables && let Some(report) = &project.details {
+        let summed = Overview::of(report);
+        item.tables = vec![
+            sections::agent_grid(&summed, DETAIL_ROWS),
+            summed.top_commands(),
+            tables::incident_grid(report, DETAIL_ROWS).ranked().captioned("Latest incidents"),
+        ];
+        item.tables.retain(|grid| !grid.rows.is_empty());
+    }
+    item
+}

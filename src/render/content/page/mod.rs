@@ -1,0 +1,85 @@
+//! What the two pages for reviewers say. They explain more than the text does, and have charts.
+
+mod fleet;
+mod needs;
+mod report;
+mod sections;
+
+pub(crate) use fleet::fleet_page;
+pub(crate) use report::report_page;
+
+use super::overview::nonzero_time;
+use crate::base::text::thousands;
+use crate::render::charts::CostChart;
+use crate::render::document::{Document, Item, Label, Tone, shown_warnings};
+use crate::render::grid::Grid;
+
+/// The most rows of one table, which keeps the page small for any ledger.
+const ROWS_SHOWN: usize = 200;
+
+pub(crate) struct Page {
+    /// What kind of page it is.
+    pub(crate) kind: &'static str,
+    pub(crate) title: String,
+    pub(crate) subtitle: String,
+    /// The verdict, and then any findings.
+    pub(crate) opening: Document,
+    pub(crate) tiles: Vec<Tile>,
+    /// The answer in a few sentences.
+    pub(crate) lead: Vec<String>,
+    pub(crate) sections: Vec<Section>,
+    /// Where the figures come from.
+    pub(crate) sources: Vec<(&'static str, String)>,
+}
+
+/// The item that opens a page: what the verdict means, the `facts` behind it, and the warnings.
+fn verdict_item(tone: Tone, meaning: &str, mut facts: Vec<String>, warnings: &[String]) -> Item {
+    facts.extend(shown_warnings(warnings).iter().map(|warning| format!("Warning: {warning}")));
+    Item { details: facts, ..Item::new(tone, Label::None, meaning.to_owned()) }
+}
+
+/// A figure at the top of a page, which links to its section.
+pub(crate) struct Tile {
+    pub(crate) value: String,
+    pub(crate) label: &'static str,
+    pub(crate) section: &'static str,
+    pub(crate) tone: Tone,
+}
+
+impl Tile {
+    fn count(count: u64, label: &'static str, section: &'static str) -> Self {
+        Self { value: thousands(count), label, section, tone: Tone::Plain }
+    }
+
+    /// A count that stands out unless it is 0.
+    fn of_trouble(count: u64, label: &'static str, section: &'static str) -> Self {
+        let tone = if count > 0 { Tone::Bad } else { Tone::Plain };
+        Self { tone, ..Self::count(count, label, section) }
+    }
+
+    fn run_time(milliseconds: u128, section: &'static str) -> Self {
+        Self { value: nonzero_time(milliseconds).text, ..Self::count(0, "run time", section) }
+    }
+}
+
+pub(crate) struct Section {
+    pub(crate) id: &'static str,
+    pub(crate) title: &'static str,
+    /// What it shows, what that means and what to do.
+    pub(crate) intro: Document,
+    pub(crate) chart: Option<CostChart>,
+    pub(crate) body: Document,
+}
+
+impl Section {
+    fn new(id: &'static str, title: &'static str, first_paragraph: impl Into<String>) -> Self {
+        let mut intro = Document::default();
+        intro.paragraph(Tone::Plain, first_paragraph);
+        Self { id, title, intro, chart: None, body: Document::default() }
+    }
+
+    fn with_table(mut self, grid: Grid) -> Self {
+        self.body.table(grid);
+        self
+    }
+}
