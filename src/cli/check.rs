@@ -50,9 +50,13 @@ impl Check {
         budgets.max_unfinished = self.max_unfinished;
         budgets.max_incidents = self.max_incidents;
         budgets.max_refused = self.max_refused;
-        let mut options = self.counting.report_options(&project);
-        options.state = self.state.state;
-        let check = report::check(&self.counting.input.ledger(&project)?, &options, &budgets)?;
+        let (counting, state) = (self.counting.counting(&project), self.state.state.as_deref());
+        let check = report::check_budgets(
+            &self.counting.input.ledger(&project)?,
+            &counting,
+            &budgets,
+            state,
+        )?;
         console.present(&check)?;
         Ok(Outcome::of_gate(&check.verdict, check.ok))
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use ledgerscan::fleet::{self, FleetOptions, ProjectStatus};
 use ledgerscan::render::{self, ToMarkdown, ToText};
-use ledgerscan::report::Grouping;
+use ledgerscan::report::{Counting, Grouping};
 use ledgerscan::{Age, Project, Result, Time};
 
 use super::console::{Console, Outcome};
@@ -84,17 +84,21 @@ impl Fleet {
         self.format == Some(Format::Json)
     }
 
-    fn options(&self, format: Format) -> Result<FleetOptions> {
-        let mut options = FleetOptions::default();
-        options.counting = self.sizes.report_options();
-        options.counting.filter.since = self.since;
-        options.counting.filter.until = self.until;
-        options.counting.filter.agents = self.agents.clone();
-        options.counting.grouping = match self.group_by {
+    fn counting(&self) -> Counting {
+        let mut counting = self.sizes.counting();
+        counting.filter.since = self.since;
+        counting.filter.until = self.until;
+        counting.filter.agents = self.agents.clone();
+        counting.grouping = match self.group_by {
             GroupBy::Prefix => Grouping::Prefix,
             GroupBy::Shape => Grouping::Shape,
         };
-        options.counting.changes =
+        counting
+    }
+
+    fn options(&self, format: Format) -> Result<FleetOptions> {
+        let mut options = FleetOptions::default();
+        options.changes =
             (self.changes || format == Format::Html).then(|| self.sensitivity.sensitivity());
         options.exclude = self.exclude.clone();
         options.silent = self.silent;
@@ -102,7 +106,7 @@ impl Fleet {
         options.states = self.state.clone();
         options.accepted = self.accepted.clone();
         options.keys = self.keys.find(false)?;
-        options.details = matches!(format, Format::Html | Format::Prometheus);
+        options.totals_only = !matches!(format, Format::Html | Format::Prometheus);
         options.threads = self.reading.threads;
         options.memory_map = !self.reading.no_mmap;
         Ok(options)
@@ -114,9 +118,11 @@ impl Fleet {
         let mut destination =
             self.output.open(&Project::open(&self.folders[0])?, options.keys.files())?;
         self.bom.add_to(&mut destination, format == Format::Csv)?;
-        let fleet = fleet::scan(&self.folders, &options)?;
-        // Only now are the projects known whose files must be spared.
-        self.output.output.iter().try_for_each(|output| fleet.check_output(output))?;
+        let fleet = fleet::survey(&self.folders, &self.counting(), &options)?;
+        // The output must replace no project's files, and the projects are known only now.
+        if let Some(output) = &self.output.output {
+            fleet.check_output(output)?;
+        }
 
         if destination.is_named() || matches!(format, Format::Csv | Format::Prometheus) {
             console.note_each("", &render::fleet_notes(&fleet));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::console::{Console, usage};
 use super::values::{at_least_one, percentage};
 use clap::{Args, ValueEnum};
-use ledgerscan::report::{Grouping, ReportOptions, Sensitivity};
+use ledgerscan::report::{Counting, Grouping, Sensitivity};
 use ledgerscan::{Filter, Ledger, LineRange, Project, Result, Team, Time};
 
 use super::input::InputOptions;
@@ -107,11 +107,11 @@ pub(super) struct SizeOptions {
 }
 
 impl SizeOptions {
-    pub(super) fn report_options(&self) -> ReportOptions {
-        let mut options = ReportOptions::default();
-        options.prefix_words = self.prefix_words;
-        options.min_repeats = self.min_repeats;
-        options
+    pub(super) fn counting(&self) -> Counting {
+        let mut counting = Counting::default();
+        counting.prefix_words = self.prefix_words;
+        counting.min_repeats = self.min_repeats;
+        counting
     }
 }
 
@@ -130,11 +130,11 @@ pub(super) struct CountingOptions {
 }
 
 impl CountingOptions {
-    pub(super) fn report_options(&self, project: &Project) -> ReportOptions {
-        let mut options = self.sizes.report_options();
-        options.filter = self.filter.filter();
-        options.grouping = self.group_by.grouping(project);
-        options
+    pub(super) fn counting(&self, project: &Project) -> Counting {
+        let mut counting = self.sizes.counting();
+        counting.filter = self.filter.filter();
+        counting.grouping = self.group_by.grouping(project);
+        counting
     }
 
     /// All that is read for `ledger` and its grouping.

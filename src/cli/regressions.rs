@@ -7,7 +7,7 @@ use super::values::at_least_one;
 use super::values::percentage;
 use clap::{Args, ValueEnum};
 use ledgerscan::render::{self, ToMarkdown, ToText};
-use ledgerscan::report::{self, ChangeOptions, CompareOptions, SplitPoint};
+use ledgerscan::report::{self, ChangeOptions, CompareLimits, SplitPoint};
 use ledgerscan::{AcceptedFindings, Ledger, Project, Result};
 use serde::Serialize;
 
@@ -117,15 +117,15 @@ impl Compare {
             .extend(baseline.iter().flat_map(Ledger::files).chain(self.baseline_accepted.clone()));
         let destination = shared.output.open(&project, &inputs)?;
 
-        let mut limits = CompareOptions::at(self.at.unwrap_or(SplitPoint::Baseline));
+        let mut limits = CompareLimits::default();
         limits.max_slowdown = self.max_slowdown;
         limits.min_runs = self.min_runs.get();
         limits.sensitivity = shared.sensitivity.sensitivity();
         limits.fail_on_regression = shared.fail_on_regression;
-        let options = counting.report_options(&project);
+        let (counting, at) = (counting.counting(&project), self.at.unwrap_or(SplitPoint::Baseline));
         let comparison = match &baseline {
-            Some(baseline) => report::compare_with_baseline(&ledger, baseline, &options, &limits)?,
-            None => report::compare(&ledger, &options, &limits)?,
+            Some(baseline) => report::compare_ledgers(&ledger, baseline, &counting, &limits)?,
+            None => report::compare_at(&ledger, at, &counting, &limits)?,
         };
         drop(ledger);
         for verdict in comparison.baseline.iter().chain([&comparison.verdict]) {
@@ -160,7 +160,7 @@ impl Changes {
         let mut options = ChangeOptions::default();
         options.sensitivity = shared.sensitivity.sensitivity();
         options.fail_on_regression = shared.fail_on_regression;
-        let history = report::changes(&ledger, &counting.report_options(&project), &options)?;
+        let history = report::find_changes(&ledger, &counting.counting(&project), &options, None)?;
         drop(ledger);
         destination.note_verdict(console, &history.verdict);
         shared.write(&history, destination, console)?;

@@ -66,7 +66,7 @@ impl Report {
         inputs.extend(self.register.iter().chain(&self.state.state).cloned());
         let mut destination = self.output.open(&project, &inputs)?;
         self.bom.add_to(&mut destination, format == Format::Csv)?;
-        let mut options = self.counting.report_options(&project);
+        let mut options = report::ReportOptions::from(self.counting.counting(&project));
         options.register = self.register;
         options.state = self.state.state;
         options.changes =

@@ -7,10 +7,12 @@ use crate::base::byte_map::ByteMap;
 use crate::report::Settings;
 use crate::report::tally::{CommandTally, Merge, Tally};
 
+/// One command's runs in all projects.
 struct Shared {
     runs: CommandTally,
     projects: u64,
-    /// The latest project that added to it. Its other agents add no further one.
+    /// The last project that was counted in `projects`. A project's agents arrive together, so this
+    /// stops it from being counted once for each.
     last_project: usize,
 }
 
@@ -26,15 +28,17 @@ impl SharedCommands {
                     || Shared { runs: CommandTally::default(), projects: 1, last_project: project };
                 let index = self.0.index_or_add(key, new);
                 let shared = &mut self.0.values_mut()[index];
-                shared.projects +=
-                    u64::from(std::mem::replace(&mut shared.last_project, project) != project);
+                if shared.last_project != project {
+                    shared.last_project = project;
+                    shared.projects += 1;
+                }
                 command.history = None;
                 shared.runs.merge(std::mem::take(command));
             }
         }
     }
 
-    /// `other` has other projects.
+    /// No project may have been added to both.
     pub(super) fn merge(&mut self, other: Self) {
         self.0.merge(other.0, |ours, theirs| {
             ours.runs.merge(theirs.runs);
@@ -44,26 +48,11 @@ impl SharedCommands {
 
     pub(super) fn figures(mut self, settings: &Settings) -> Vec<FleetCommand> {
         let mut commands = Vec::new();
-        for (key, shared) in self
-            .0
-            .iter_mut()
-            .filter(|(_, shared)| shared.runs.count >= settings.options.min_repeats.get())
-        {
-            let figures = shared.runs.figures(settings.grouping.name_of(b"", key));
-            let command = FleetCommand {
-                prefix: figures.prefix,
-                entry: figures.entry,
-                projects: shared.projects,
-                count: figures.count,
-                total_ms: figures.total_ms,
-                median_ms: figures.median_ms,
-                p95_ms: figures.p95_ms,
-                max_ms: figures.max_ms,
-                failed: figures.failed,
-                failures: figures.failures,
-                untimed: figures.untimed,
-            };
-            commands.push((key, command));
+        for (key, shared) in self.0.iter_mut() {
+            if shared.runs.count >= settings.counting.min_repeats.get() {
+                let figures = shared.runs.figures(settings.grouping.name_of(b"", key));
+                commands.push((key, FleetCommand::new(figures, shared.projects)));
+            }
         }
         commands.sort_unstable_by_key(|(key, command)| {
             (Reverse((command.total_ms, command.count)), *key)

@@ -8,9 +8,10 @@ use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::chain::Verdict;
 use crate::project::Project;
-use crate::report::{ChangeList, FailureCounts, Report};
+use crate::report::tally::Tally;
+use crate::report::{ChangeList, CommandFigures, FailureCounts, Report};
 
-/// The outcome of [`super::scan`]. It serialises as `fleet --json`.
+/// The outcome of [`super::survey`]. It serialises as `fleet --json`.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Fleet {
@@ -106,7 +107,7 @@ pub struct FleetProject {
     /// What changed and on which day, if the options asked for that.
     #[serde(flatten)]
     pub changes: Option<ChangeList>,
-    /// Its own report with each agent's costliest commands, if the options asked for details.
+    /// Its own report with each agent's costliest commands, unless only totals were kept.
     #[serde(skip)]
     pub details: Option<Box<Report>>,
 }
@@ -125,6 +126,19 @@ pub struct Activity {
     pub refused: u64,
     /// Runs that wrote undeclared files or left processes behind.
     pub incidents: u64,
+}
+
+impl Activity {
+    pub(super) fn of(tally: &Tally) -> Self {
+        let runs = tally.totals();
+        Self {
+            runs: runs.count,
+            total_ms: runs.total_ms,
+            failed: runs.failed,
+            refused: tally.agents.values().iter().map(|agent| agent.refused()).sum(),
+            incidents: tally.incident_count(),
+        }
+    }
 }
 
 /// The sums over a fleet.
@@ -152,7 +166,7 @@ impl Totals {
     }
 }
 
-/// A group of runs across projects. Its figures are those of [`crate::report::CommandFigures`].
+/// A group of runs across projects. Its figures are those of [`CommandFigures`].
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct FleetCommand {
@@ -178,4 +192,39 @@ pub struct FleetCommand {
     pub failures: FailureCounts,
     /// Runs without a duration.
     pub untimed: u64,
+}
+
+impl FleetCommand {
+    pub(super) fn new(figures: CommandFigures, projects: u64) -> Self {
+        // The pattern names every field, so that a new figure cannot be forgotten here. Lines mean
+        // nothing across projects.
+        let CommandFigures {
+            prefix,
+            entry,
+            count,
+            total_ms,
+            median_ms,
+            p95_ms,
+            max_ms,
+            failed,
+            failures,
+            untimed,
+            first_line: _,
+            last_line: _,
+            spread: _,
+        } = figures;
+        Self {
+            prefix,
+            entry,
+            projects,
+            count,
+            total_ms,
+            median_ms,
+            p95_ms,
+            max_ms,
+            failed,
+            failures,
+            untimed,
+        }
+    }
 }

@@ -2,10 +2,12 @@
 //!
 //! ```
 //! use ledgerscan::fleet::{self, FleetOptions};
+//! use ledgerscan::report::Counting;
 //! # let folder = tempfile::tempdir()?;
 //! # ledgerscan::write_sample(folder.path().join("shop"), 100, 1)?;
 //!
-//! let fleet = fleet::scan(&[folder.path().to_owned()], &FleetOptions::default())?;
+//! let folders = [folder.path().to_owned()];
+//! let fleet = fleet::survey(&folders, &Counting::default(), &FleetOptions::default())?;
 //! assert!(fleet.ok && fleet.projects[0].name == "shop");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -22,4 +24,6 @@ pub use figures::{
     Activity, CheckpointStatus, Fleet, FleetCommand, FleetProject, ProjectStatus, Totals,
 };
 pub use options::FleetOptions;
+#[allow(deprecated)]
 pub use scan::scan;
+pub use scan::survey;

@@ -5,16 +5,18 @@ use std::path::PathBuf;
 
 use crate::base::time::Age;
 use crate::ledger::chain::Keys;
-use crate::report::ReportOptions;
+use crate::report::{ReportOptions, Sensitivity};
 
-/// How [`super::scan`] treats each project. A project's file in one of the three folders is named
+/// How [`super::survey`] treats each project. A project's file in one of the three folders is named
 /// by percent-encoding its name, and ends in `.json`, or for a state in `.state`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct FleetOptions {
-    /// What is counted, and whether changes are sought. It must name no register, state or
-    /// allowlist, since those belong to one project.
+    /// What [`super::scan`] counts. It must name no register, state or allowlist.
+    #[deprecated(note = "pass a `Counting` to `survey`, and set `changes`")]
     pub counting: ReportOptions,
+    /// Also finds what changed in each project, and on which day.
+    pub changes: Option<Sensitivity>,
     /// Globs for folders to pass over, by their relative path or their name.
     pub exclude: Vec<String>,
     /// A project whose last row is this old is silent.
@@ -27,8 +29,12 @@ pub struct FleetOptions {
     pub accepted: Option<PathBuf>,
     /// The keys that every project's signatures are checked with.
     pub keys: Keys,
-    /// Keeps each project's own report, as HTML and metrics need it.
+    /// It has no effect any more, because each project's own report is kept by default.
+    #[deprecated(note = "details are kept unless `totals_only` is set")]
     pub details: bool,
+    /// Saves time and memory by keeping no project's own report. The HTML page then has no tables
+    /// for a project, and the metrics have only its findings and errors.
+    pub totals_only: bool,
     /// For all projects together. By default, one for each core.
     pub threads: Option<NonZeroUsize>,
     /// As for [`crate::Ledger::memory_map`].

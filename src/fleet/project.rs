@@ -1,4 +1,4 @@
-//! One project's part in a fleet's scan.
+//! Scans one project of a fleet.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -16,14 +16,15 @@ use crate::ledger::chain::{AcceptedFindings, Checkpoint, Verdict};
 use crate::project::register::RegisterFile;
 use crate::project::{Project, resolve};
 use crate::report::tally::Tally;
-use crate::report::{self, Measured, Report, ReportOptions, Settings, summary};
+use crate::report::{self, Report, Settings, summary};
 
 /// How many commands of each agent a project's details keep.
 const COMMANDS_KEPT: usize = 20;
 
-/// What all projects' scans share.
+/// What the scans of all projects have in common.
 pub(super) struct SharedSetup<'a> {
     pub(super) options: &'a FleetOptions,
+    settings: &'a Settings,
     pub(super) checkpoints: Option<Store<'a>>,
     states: Option<Store<'a>>,
     accepted: Option<Store<'a>>,
@@ -31,29 +32,23 @@ pub(super) struct SharedSetup<'a> {
 }
 
 impl<'a> SharedSetup<'a> {
-    pub(super) fn new(options: &'a FleetOptions) -> Result<Self> {
+    pub(super) fn new(settings: &'a Settings, options: &'a FleetOptions) -> Result<Self> {
+        let open = |folder| Store::open(folder, ".json");
+        let create = |folder: &'a Option<PathBuf>, extension| {
+            folder.as_deref().map(|folder| Store::create(folder, extension)).transpose()
+        };
         Ok(Self {
             options,
-            accepted: options
-                .accepted
-                .as_deref()
-                .map(|folder| Store::open(folder, ".json"))
-                .transpose()?,
-            checkpoints: options
-                .checkpoints
-                .as_deref()
-                .map(|folder| Store::create(folder, ".json"))
-                .transpose()?,
-            states: options
-                .states
-                .as_deref()
-                .map(|folder| Store::create(folder, ".state"))
-                .transpose()?,
+            settings,
+            accepted: options.accepted.as_deref().map(open).transpose()?,
+            checkpoints: create(&options.checkpoints, ".json")?,
+            states: create(&options.states, ".state")?,
             now: Time::now(),
         })
     }
 
-    /// The project, and its tally for the fleet's commands. An error becomes the project's status.
+    /// Returns the project, and its tally for the fleet's commands. An error does not stop the
+    /// fleet: it becomes the project's status.
     pub(super) fn scan(&self, found: &Found, threads: NonZeroUsize) -> (FleetProject, Tally) {
         let mut project = FleetProject {
             name: found.name.display().to_string(),
@@ -68,49 +63,57 @@ impl<'a> SharedSetup<'a> {
             details: None,
         };
         let mut tally = Tally::default();
-        project.error = self.fill(&mut project, &mut tally, found, threads).err();
-        let is_silent =
-            |age: Age| project.last_time.is_none_or(|last| age.has_passed(last, self.now));
-        project.status = match (&project.error, &project.verdict) {
-            (Some(error), _) if error.kind() != ErrorKind::Refused => ProjectStatus::Error,
-            (None, Some(verdict))
-                if verdict.is_consistent() && self.options.silent.is_some_and(is_silent) =>
-            {
-                ProjectStatus::Silent
-            }
-            (None, Some(verdict)) if verdict.is_consistent() => ProjectStatus::Ok,
-            _ => ProjectStatus::Finding,
-        };
+        project.error = self.fill_in(&mut project, &mut tally, found, threads).err();
+        project.status = self.status_of(&project);
         (project, tally)
     }
 
-    pub(super) fn kept_files(&self, name: &Path) -> impl Iterator<Item = PathBuf> {
-        [&self.checkpoints, &self.states, &self.accepted]
-            .into_iter()
-            .flatten()
-            .map(|store| store.path_of(name))
+    fn status_of(&self, project: &FleetProject) -> ProjectStatus {
+        let is_silent_for =
+            |age: Age| project.last_time.is_none_or(|last| age.has_passed(last, self.now));
+        match &project.error {
+            Some(error) if error.kind() == ErrorKind::Refused => ProjectStatus::Finding,
+            Some(_) => ProjectStatus::Error,
+            None if !project.verdict.as_ref().is_some_and(Verdict::is_consistent) => {
+                ProjectStatus::Finding
+            }
+            None if self.options.silent.is_some_and(is_silent_for) => ProjectStatus::Silent,
+            None => ProjectStatus::Ok,
+        }
     }
 
+    /// The paths of the project's checkpoint, state and accepted findings, where those are kept.
+    pub(super) fn kept_files(&self, name: &Path) -> impl Iterator<Item = PathBuf> {
+        let stores = [&self.checkpoints, &self.states, &self.accepted];
+        stores.into_iter().flatten().map(|store| store.path_of(name))
+    }
+
+    /// The project's ledger, held to its accepted findings and its checkpoint.
     fn ledger(&self, found: &Found, threads: NonZeroUsize) -> Result<Ledger> {
-        let project =
-            found.root.as_ref().map_or_else(|| Ok(Project::without_files()), Project::open)?;
+        let project = match &found.root {
+            Some(root) => Project::open(root)?,
+            None => Project::without_files(),
+        };
         let mut ledger = Ledger::of(&project)
             .threads(threads)
             .memory_map(self.options.memory_map)
             .keys(self.options.keys.clone());
         ledger.expected.project_was_known = found.root.is_none();
         if let Some(path) = self.accepted.as_ref().and_then(|store| store.find(&found.name)) {
-            ledger =
-                ledger.accepted(AcceptedFindings::of_file(&JsonFile::read(&path, Origin::Found)?)?);
+            let file = JsonFile::read(&path, Origin::Found)?;
+            ledger = ledger.accepted(AcceptedFindings::of_file(&file)?);
         }
-        let kept = self.checkpoints.as_ref().map(|store| store.path_of(&found.name));
-        if let Some(path) = kept.filter(|path| path.symlink_metadata().is_ok()) {
+        if let Some(path) = self.checkpoints.as_ref().map(|store| store.path_of(&found.name))
+            && path.symlink_metadata().is_ok()
+        {
             ledger = ledger.against(Checkpoint::read(path)?);
         }
         Ok(ledger)
     }
 
-    fn fill(
+    /// Fills in `project` and `tally` step by step, so that they keep what was learned before an
+    /// error.
+    fn fill_in(
         &self,
         project: &mut FleetProject,
         tally: &mut Tally,
@@ -118,62 +121,62 @@ impl<'a> SharedSetup<'a> {
         threads: NonZeroUsize,
     ) -> Result<()> {
         let ledger = self.ledger(found, threads)?;
-        let state = self
-            .states
-            .as_ref()
-            .filter(|_| found.root.is_some())
-            .map(|store| store.path_of(&found.name));
-        let counting = ReportOptions { state, ..self.options.counting.clone() };
-        let settings = Settings::new(&counting)?;
-        let Measured { verdict, tally: counted, open_starts } =
-            report::measure(&ledger, &settings)?;
-        *tally = counted;
-        let runs = tally.totals();
-        project.activity = Activity {
-            runs: runs.count,
-            total_ms: runs.total_ms,
-            failed: runs.failed,
-            refused: tally.agents.values().iter().map(|agent| agent.refused()).sum(),
-            incidents: tally.incident_count(),
+        let state = match (&self.states, &found.root) {
+            (Some(store), Some(_)) => Some(store.path_of(&found.name)),
+            _ => None,
         };
-        project.last_time = verdict.last_time.or(summary::period(tally).last);
-        project.verdict = Some(verdict.clone());
+        let mut measured = report::measure(&ledger, self.settings, state.as_deref())?;
+        *tally = std::mem::take(&mut measured.tally);
+        project.activity = Activity::of(tally);
+        project.last_time = measured.verdict.last_time.or(summary::period(tally).last);
+        project.verdict = Some(measured.verdict.clone());
         if let Some(store) = &self.checkpoints {
-            project.checkpoint = Some(renew(
-                &store.path_of(&found.name),
-                ledger.expected.checkpoints.first(),
-                &verdict,
-            )?);
+            let (path, old) = (store.path_of(&found.name), ledger.expected.checkpoints.first());
+            project.checkpoint = Some(renew_checkpoint(&path, old, &measured.verdict)?);
         }
 
         let register = RegisterFile::read(ledger.project(), None)?;
-        let rows = register.iter().flat_map(|register| &register.sheet.rows);
-        project.open_needs = rows
-            .filter(|row| row.is_open() && counting.filter.keeps_agent(row.agent()))
-            .count() as u64;
-        if self.options.details || counting.changes.is_some() {
-            let mut report = Report::of(
-                &ledger,
-                Measured { verdict, tally: tally.clone(), open_starts },
-                &settings,
-            );
-            register.into_iter().for_each(|register| report.add_register(register));
-            project.changes = report.changes.take();
-            report.days = Vec::new();
-            for agent in report.agents.values_mut() {
-                agent.commands.truncate(COMMANDS_KEPT);
-                agent.commands.shrink_to_fit();
+        for row in register.iter().flat_map(|register| &register.sheet.rows) {
+            if row.is_open() && self.settings.counting.filter.keeps_agent(row.agent()) {
+                project.open_needs += 1;
             }
-            project.details = self.options.details.then(|| Box::new(report));
+        }
+        if self.options.totals_only && self.settings.changes.is_none() {
+            return Ok(());
+        }
+        measured.tally = tally.clone();
+        let mut report = Report::of(&ledger, measured, self.settings);
+        project.changes = report.changes.take();
+        if !self.options.totals_only {
+            if let Some(register) = register {
+                report.add_register(register);
+            }
+            project.details = Some(Box::new(shortened(report)));
         }
         Ok(())
     }
 }
 
+/// A report without the long lists that no output of a fleet shows.
+fn shortened(mut report: Report) -> Report {
+    report.days = Vec::new();
+    for agent in report.agents.values_mut() {
+        agent.commands.truncate(COMMANDS_KEPT);
+        agent.commands.shrink_to_fit();
+    }
+    report
+}
+
 /// Replaces the checkpoint at `path`, which is `old`, if the ledger is sound and has grown.
-fn renew(path: &Path, old: Option<&Checkpoint>, verdict: &Verdict) -> Result<CheckpointStatus> {
-    let new = verdict.checkpoint().map(|checkpoint| pretty_json(&checkpoint));
-    if let Some(text) = new.as_ref().filter(|new| old.is_none_or(|old| pretty_json(old) != **new)) {
+fn renew_checkpoint(
+    path: &Path,
+    old: Option<&Checkpoint>,
+    verdict: &Verdict,
+) -> Result<CheckpointStatus> {
+    let new = verdict.checkpoint();
+    if let Some(text) = new.as_ref().map(pretty_json)
+        && old.is_none_or(|old| pretty_json(old) != text)
+    {
         Draft::holding(DirEntry::at(&resolve(path))?, text.as_bytes())?.replace()?;
     }
     Ok(match (old, new) {

@@ -16,11 +16,12 @@ use crate::base::text::counted;
 use crate::error::{Error, Result};
 use crate::ledger::chain::SCHEMA_VERSION;
 use crate::project::LEDGER;
-use crate::report::{Grouping, Settings};
+use crate::report::{Counting, Grouping, Settings};
 
-/// A ledger with this much for each thread keeps them all busy by itself.
+/// A ledger with this many bytes for each thread keeps all threads busy by itself.
 const BYTES_PER_THREAD: u64 = 2 << 20;
-/// A scan has a few files open, and macOS allows a process 256.
+/// The most projects that are scanned at once. Each has a few files open, and macOS allows a process
+/// only 256.
 const MAX_SIDE_BY_SIDE: usize = 32;
 
 /// Finds every project under `folders`, those included, and reports on all of them.
@@ -29,22 +30,18 @@ const MAX_SIDE_BY_SIDE: usize = 32;
 ///
 /// # Errors
 ///
-/// If an option is wrong, one of the folders cannot be read, or there is no project at all.
-pub fn scan(folders: &[PathBuf], options: &FleetOptions) -> Result<Fleet> {
-    let counting = &options.counting;
-    if matches!(counting.grouping, Grouping::Allowlist(_))
-        || counting.register.is_some()
-        || counting.state.is_some()
-    {
-        return Err(Error::usage(
-            "an allowlist, a register or a state belongs to one project, and not to a fleet",
-        ));
+/// If an option is wrong, one of the folders cannot be read, or there is no project at all. Grouping
+/// by an allowlist is wrong here, because each project has its own.
+pub fn survey(folders: &[PathBuf], counting: &Counting, options: &FleetOptions) -> Result<Fleet> {
+    if matches!(counting.grouping, Grouping::Allowlist(_)) {
+        return Err(Error::usage("an allowlist belongs to one project, and not to a fleet"));
     }
-    let (settings, search) = (Settings::new(counting)?, Search::new(folders, &options.exclude)?);
+    let settings = Settings::new(counting, options.changes)?;
+    let search = Search::new(folders, &options.exclude)?;
     let (mut found, search_warnings) = search.run()?;
     // Warnings about the key come first, because the text shows only the first few.
     let mut warnings = [options.keys.warnings.clone(), search_warnings].concat();
-    let setup = SharedSetup::new(options)?;
+    let setup = SharedSetup::new(&settings, options)?;
     if let Some(store) = &setup.checkpoints {
         found.extend(missing(store.projects()?, &found, &search));
     }
@@ -61,7 +58,9 @@ pub fn scan(folders: &[PathBuf], options: &FleetOptions) -> Result<Fleet> {
     let (mut projects, commands) = scan_all(&setup, found);
     projects.sort_by(|left, right| left.name.cmp(&right.name));
     let mut totals = Totals::default();
-    projects.iter().for_each(|project| totals.add(project));
+    for project in &projects {
+        totals.add(project);
+    }
     let new =
         projects.iter().filter(|project| project.checkpoint == Some(CheckpointStatus::New)).count();
     if new > 0 {
@@ -70,7 +69,9 @@ pub fn scan(folders: &[PathBuf], options: &FleetOptions) -> Result<Fleet> {
             counted(new as u64, "project")
         ));
     }
-    if let Some(filter) = counting.filter.description().filter(|_| totals.activity.runs == 0) {
+    if totals.activity.runs == 0
+        && let Some(filter) = counting.filter.description()
+    {
         warnings.push(format!("No run matches the filter ({filter})."));
     }
     Ok(Fleet {
@@ -87,22 +88,42 @@ pub fn scan(folders: &[PathBuf], options: &FleetOptions) -> Result<Fleet> {
     })
 }
 
+/// [`survey`], counting as `options.counting` says.
+///
+/// # Errors
+///
+/// As for [`survey`], and if that names a register or a state.
+#[deprecated(note = "use `survey`, which takes only the options that it honours")]
+#[allow(deprecated)]
+pub fn scan(folders: &[PathBuf], options: &FleetOptions) -> Result<Fleet> {
+    let counting = &options.counting;
+    if counting.register.is_some() || counting.state.is_some() {
+        return Err(Error::usage(
+            "a register or a state belongs to one project, and not to a fleet",
+        ));
+    }
+    let options = FleetOptions { changes: counting.changes.or(options.changes), ..options.clone() };
+    survey(folders, &counting.counting(), &options)
+}
+
 /// The projects that have a checkpoint, and that the search neither found nor passed over.
 fn missing(with_checkpoint: Vec<PathBuf>, found: &[Found], search: &Search) -> Vec<Found> {
     let present: HashSet<_> = found.iter().map(|project| &project.name).collect();
-    let absent = with_checkpoint
-        .into_iter()
-        .filter(|name| !present.contains(name) && !search.passes_over(name));
-    let project = |name: PathBuf| {
-        // One that cannot be looked at is an error, and not known to be gone.
-        let is_hidden = |root: &PathBuf| {
-            root.join(LEDGER)
-                .symlink_metadata()
-                .is_err_and(|cause| cause.kind() == PermissionDenied)
-        };
-        Found { root: Some(search.path_of(&name)).filter(is_hidden), name, ledger_bytes: 0 }
-    };
-    absent.map(project).collect()
+    let mut missing = Vec::new();
+    for name in with_checkpoint {
+        if present.contains(&name) || search.passes_over(&name) {
+            continue;
+        }
+        // A project behind a locked folder is not known to be gone. It keeps its root, so that its
+        // scan fails with the reason.
+        let root = search.path_of(&name);
+        let is_locked = root
+            .join(LEDGER)
+            .symlink_metadata()
+            .is_err_and(|cause| cause.kind() == PermissionDenied);
+        missing.push(Found { root: is_locked.then_some(root), name, ledger_bytes: 0 });
+    }
+    missing
 }
 
 /// Large projects come one after another, each on all threads. The others go side by side, largest

@@ -18,7 +18,7 @@ use crate::ledger::lines::{LineRange, LineSet};
 use crate::project::register::{Column, RegisterRow, Status};
 use crate::report::grouping::Grouper;
 use crate::report::tally::Counter;
-use crate::report::{self, CommandFigures, Grouping, Report, ReportOptions, Settings};
+use crate::report::{self, CommandFigures, Counting, Grouping, Report, Settings};
 
 /// How many commands are listed when no threshold says which are costly.
 const COSTLIEST: usize = 10;
@@ -131,12 +131,12 @@ impl Register {
     ) -> Result<Review> {
         let file = self.read()?;
         let case_set = CaseSet::new(&file.sheet.rows, options.since);
-        let window = ReportOptions {
+        let window = Counting {
             filter: Filter { since: options.since, ..Filter::default() },
             grouping: grouping.clone(),
-            ..ReportOptions::default()
+            ..Counting::default()
         };
-        let settings = Settings::new(&window)?;
+        let settings = Settings::new(&window, None)?;
         let (measured, counter) = case_set.measure(ledger, || Counter::new(settings.rules()))?;
         let mut review = Review {
             chain: measured.verdict.clone(),

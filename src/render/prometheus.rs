@@ -55,7 +55,7 @@ pub fn prometheus(report: &Report) -> String {
     metrics.finish()
 }
 
-/// Every project's metrics. The fleet must have been scanned with its details.
+/// Every project's metrics. A fleet that was scanned for its totals only has no figures among them.
 pub fn fleet_prometheus(fleet: &Fleet) -> String {
     let (mut metrics, mut names) = (Metrics::default(), Labels::default());
     for project in &fleet.projects {

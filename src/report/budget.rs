@@ -1,10 +1,11 @@
 //! Holds a ledger's figures to limits, as a gate in CI.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::Serialize;
 
-use super::{AgentFigures, CommandFigures, Report, ReportOptions};
+use super::{AgentFigures, CommandFigures, Counting, Report, Settings};
 use crate::base::text::counted;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
@@ -68,7 +69,7 @@ pub struct Breach {
     pub limit: f64,
 }
 
-/// The outcome of [`check`]. It serialises as `check --json`.
+/// The outcome of [`check_budgets`]. It serialises as `check --json`.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct BudgetCheck {
@@ -85,12 +86,21 @@ pub struct BudgetCheck {
 
 /// Checks a ledger, and holds its figures to `budgets`.
 ///
+/// `state` is a file that saves where the scan ended, as for [`super::ReportOptions::state`].
+///
 /// # Errors
 ///
 /// As for [`super::build`], and if there is neither a ledger nor a finding.
-pub fn check(ledger: &Ledger, options: &ReportOptions, budgets: &Budgets) -> Result<BudgetCheck> {
+pub fn check_budgets(
+    ledger: &Ledger,
+    counting: &Counting,
+    budgets: &Budgets,
+    state: Option<&Path>,
+) -> Result<BudgetCheck> {
     require_percentage(MAX_FAILURE_RATE, budgets.max_failure_rate, 100.0)?;
-    let Report { mut verdict, agents, incidents, .. } = Report::without_register(ledger, options)?;
+    let settings = Settings::new(counting, None)?;
+    let Report { mut verdict, agents, incidents, .. } =
+        Report::without_register(ledger, &settings, state)?;
     verdict.require_ledger(ledger.project().root())?;
     if *budgets == Budgets::default() {
         verdict.warnings.push(format!(
@@ -99,13 +109,14 @@ pub fn check(ledger: &Ledger, options: &ReportOptions, budgets: &Budgets) -> Res
         ));
     }
 
-    verdict.warnings.extend(unchecked(&agents, budgets, options.min_repeats.get()));
+    verdict.warnings.extend(unchecked(&agents, budgets, counting.min_repeats.get()));
 
     let mut breaches = Vec::new();
     for (agent, figures) in &agents {
         for command in &figures.commands {
             breaches.extend(
-                command_breaches(command, budgets).map(|breach| breach.of(agent, &command.prefix)),
+                command_breaches(command, budgets)
+                    .map(|breach| breach.for_command(agent, &command.prefix)),
             );
         }
     }
@@ -174,7 +185,8 @@ fn command_breaches(command: &CommandFigures, budgets: &Budgets) -> impl Iterato
     breaches.into_iter().flatten()
 }
 
-/// One rounding only, so that 7 of 100 is not over a limit of 7.
+/// `part` as a percentage of `whole`. It multiplies before it divides, because 7 / 100 * 100 is
+/// slightly over a limit of 7.
 pub(super) fn percent(part: i128, whole: u64) -> f64 {
     if part == 0 { 0.0 } else { (part * 100) as f64 / whole as f64 }
 }
@@ -197,7 +209,7 @@ impl Breach {
         Self::if_over(figure, value? as f64, limit? as f64)
     }
 
-    pub(super) fn of(self, agent: &str, prefix: &[String]) -> Self {
+    pub(super) fn for_command(self, agent: &str, prefix: &[String]) -> Self {
         Self { agent: Some(agent.to_owned()), prefix: Some(prefix.to_vec()), ..self }
     }
 }

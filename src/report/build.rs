@@ -1,7 +1,7 @@
 //! The report itself.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -67,7 +67,9 @@ pub struct Report {
 /// If the options do not fit together, or the ledger, register or brief cannot be read.
 pub fn build(ledger: &Ledger, options: &ReportOptions) -> Result<Report> {
     let register = RegisterFile::read(ledger.project(), options.register.as_deref())?;
-    let mut report = Report::without_register(ledger, options)?;
+    let settings = Settings::new(&options.counting(), options.changes)?;
+    let mut report = Report::without_register(ledger, &settings, options.state.as_deref())?;
+    report.is_register_named = options.register.is_some();
     if ledger.is_own() && !report.verdict.has_ledger() && !ledger.project().has_sign_of_team() {
         let root = ledger.project().root().display();
         report.verdict.warnings.push(format!(
@@ -81,22 +83,29 @@ pub fn build(ledger: &Ledger, options: &ReportOptions) -> Result<Report> {
 }
 
 /// Scans the ledger, or only what is new in it if there is a state.
-pub(crate) fn measure(ledger: &Ledger, settings: &Settings) -> Result<Measured> {
-    match &settings.options.state {
+pub(crate) fn measure(
+    ledger: &Ledger,
+    settings: &Settings,
+    state: Option<&Path>,
+) -> Result<Measured> {
+    match state {
         Some(path) => state::scan_with_file(ledger, settings, path),
         None => Measured::scan(ledger, settings),
     }
 }
 
 impl Report {
-    pub(super) fn without_register(ledger: &Ledger, options: &ReportOptions) -> Result<Self> {
-        let settings = Settings::new(options)?;
-        Ok(Self::of(ledger, measure(ledger, &settings)?, &settings))
+    pub(super) fn without_register(
+        ledger: &Ledger,
+        settings: &Settings,
+        state: Option<&Path>,
+    ) -> Result<Self> {
+        Ok(Self::of(ledger, measure(ledger, settings, state)?, settings))
     }
 
     pub(crate) fn of(ledger: &Ledger, measured: Measured, settings: &Settings) -> Self {
         let Measured { mut verdict, mut tally, open_starts } = measured;
-        let options = settings.options;
+        let options = &settings.counting;
         verdict.warnings.extend_from_slice(settings.grouping.warnings());
         verdict.warnings.extend(tally.warnings(&options.filter));
         let mut open_in_window = ByteMap::<u64>::default();
@@ -121,10 +130,10 @@ impl Report {
             changes::dated(&mut tally, &settings.grouping, &sensitivity, ledger.thread_limit())
         };
         Self {
-            changes: options.changes.map(dated),
+            changes: settings.changes.map(dated),
             project: ledger.project().clone(),
             is_copy: !ledger.is_own(),
-            is_register_named: options.register.is_some(),
+            is_register_named: false,
             verdict,
             register: None,
             group_by: options.grouping.name(),
@@ -137,25 +146,30 @@ impl Report {
         }
     }
 
-    pub(crate) fn add_register(&mut self, register: RegisterFile) {
-        self.register = Some(register.path().to_owned());
-        self.verdict.warnings.extend(register.warnings);
-        let active: Vec<_> = self.agents.keys().cloned().collect();
-        let mut checked = HashSet::new();
-        for row in register
-            .sheet
-            .rows
-            .iter()
-            .filter(|row| row.is_open() && !self.agents.contains_key(row.agent()))
+    /// A warning for each open row whose agent did nothing, and has nearly the name of one that did.
+    fn mistyped_agents(&self, rows: &[RegisterRow]) -> Vec<String> {
+        let (mut warnings, mut checked) = (Vec::new(), HashSet::new());
+        for row in rows.iter().filter(|row| row.is_open() && !self.agents.contains_key(row.agent()))
         {
             if checked.len() < MAX_NAMES_CHECKED
                 && checked.insert(row.agent())
-                && let Some(meant) = likely_meant(row.agent(), &active)
+                && let Some(meant) = likely_meant(row.agent(), self.agents.keys())
             {
                 let (line, agent, meant) = (row.line(), clipped(row.agent()), clipped(meant));
-                self.verdict.warnings.push(format!("Register line {line} names the agent {agent:?}, which has no row that was counted. Is it {meant:?}?"));
+                warnings.push(format!(
+                    "Register line {line} names the agent {agent:?}, which has no row that was \
+                     counted. Is it {meant:?}?"
+                ));
             }
         }
+        warnings
+    }
+
+    /// Gives each agent its open rows, and keeps the rows whose server is built.
+    pub(crate) fn add_register(&mut self, register: RegisterFile) {
+        self.register = Some(register.path().to_owned());
+        self.verdict.warnings.extend(register.warnings);
+        self.verdict.warnings.extend(self.mistyped_agents(&register.sheet.rows));
         for row in
             register.sheet.rows.into_iter().filter(|row| self.filter.keeps_agent(row.agent()))
         {

@@ -12,7 +12,7 @@ use super::changes::{self, ChangeList, Sensitivity};
 use super::options::Settings;
 use super::summary::named;
 use super::tally::{CommandTally, Counter, Merge, Rules, Tally};
-use super::{CommandFigures, ReportOptions, RunTotals};
+use super::{CommandFigures, Counting, RunTotals};
 use crate::base::byte_map::ByteMap;
 use crate::base::time::Time;
 use crate::error::{Error, Result};
@@ -30,7 +30,7 @@ pub enum SplitPoint {
     Line(u64),
     /// The first time that is after. Rows without a readable time are on neither side.
     Time(Time),
-    /// "Before" is another ledger, for [`compare_with_baseline`].
+    /// "Before" is another ledger, for [`compare_ledgers`].
     Baseline,
 }
 
@@ -67,12 +67,10 @@ impl Serialize for SplitPoint {
     }
 }
 
-/// Where to split, and what counts as a regression.
+/// What makes a comparison fail. By default, nothing but a finding.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct CompareOptions {
-    /// Where "after" begins.
-    pub at: SplitPoint,
+pub struct CompareLimits {
     /// By how many percent a median may rise.
     pub max_slowdown: Option<f64>,
     /// How many timed runs a command needs on each side for that limit to apply. The default is 5.
@@ -83,25 +81,21 @@ pub struct CompareOptions {
     pub fail_on_regression: bool,
 }
 
-impl CompareOptions {
-    /// A comparison at this point, without a limit.
-    pub fn at(at: SplitPoint) -> Self {
-        Self {
-            at,
-            max_slowdown: None,
-            min_runs: 5,
-            sensitivity: Sensitivity::default(),
-            fail_on_regression: false,
-        }
+impl Default for CompareLimits {
+    fn default() -> Self {
+        let sensitivity = Sensitivity::default();
+        Self { max_slowdown: None, min_runs: 5, sensitivity, fail_on_regression: false }
     }
+}
 
+impl CompareLimits {
     fn check(&self) -> Result<()> {
         require_percentage(MAX_SLOWDOWN, self.max_slowdown, f64::MAX)?;
         self.sensitivity.check()
     }
 }
 
-/// The outcome of [`compare`]. It serialises as `compare --json`.
+/// The outcome of [`compare_at`] or [`compare_ledgers`]. It serialises as `compare --json`.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
@@ -208,44 +202,45 @@ impl Aggregator for BothSides<'_> {
 /// # Errors
 ///
 /// If an option is out of range, there is neither a ledger nor a finding, or a file cannot be read.
-pub fn compare(
+pub fn compare_at(
     ledger: &Ledger,
-    options: &ReportOptions,
-    split: &CompareOptions,
+    at: SplitPoint,
+    counting: &Counting,
+    limits: &CompareLimits,
 ) -> Result<Comparison> {
-    if split.at == SplitPoint::Baseline {
-        return Err(Error::usage("a baseline is compared by `compare_with_baseline`"));
+    if at == SplitPoint::Baseline {
+        return Err(Error::usage("a baseline is compared by `compare_ledgers`"));
     }
-    split.check()?;
-    let settings = Settings::new(options)?;
+    limits.check()?;
+    let settings = Settings::new(counting, None)?;
     let new_sides = || BothSides {
-        at: split.at,
+        at,
         before: Counter::new(settings.rules()),
         after: Counter::new(settings.rules()),
     };
     let (verdict, sides) = pass::fold(ledger, new_sides)?;
     verdict.require_ledger(ledger.project().root())?;
-    Ok(Comparison::of(verdict, None, [sides.before.tally, sides.after.tally], &settings, split))
+    let sides = [sides.before.tally, sides.after.tally];
+    Ok(Comparison::of(verdict, None, at, sides, &settings, limits))
 }
 
 /// Checks two ledgers, and compares the commands of `ledger` with those of `baseline`.
 ///
-/// The filter's agents apply to both, and its window only to `ledger`. The point of `limits` is not
-/// used.
+/// The filter's agents apply to both, and its window only to `ledger`.
 ///
 /// # Errors
 ///
-/// As for [`compare`], for either ledger.
-pub fn compare_with_baseline(
+/// As for [`compare_at`], for either ledger.
+pub fn compare_ledgers(
     ledger: &Ledger,
     baseline: &Ledger,
-    options: &ReportOptions,
-    limits: &CompareOptions,
+    counting: &Counting,
+    limits: &CompareLimits,
 ) -> Result<Comparison> {
     limits.check()?;
-    let settings = Settings::new(options)?;
+    let settings = Settings::new(counting, None)?;
     let agents_only =
-        Filter { agents: options.filter.agents.clone(), ..Filter::default() }.compile()?;
+        Filter { agents: counting.filter.agents.clone(), ..Filter::default() }.compile()?;
     let (earlier, before) =
         pass::fold(baseline, || Counter::new(Rules { filter: &agents_only, ..settings.rules() }))?;
     earlier.require_ledger(baseline.project().root())?;
@@ -256,8 +251,8 @@ pub fn compare_with_baseline(
             .warnings
             .push("No run was counted in this ledger, so nothing was compared.".to_owned());
     }
-    let limits = CompareOptions { at: SplitPoint::Baseline, ..limits.clone() };
-    Ok(Comparison::of(verdict, Some(earlier), [before.tally, after.tally], &settings, &limits))
+    let sides = [before.tally, after.tally];
+    Ok(Comparison::of(verdict, Some(earlier), SplitPoint::Baseline, sides, &settings, limits))
 }
 
 impl Comparison {
@@ -269,9 +264,10 @@ impl Comparison {
     fn of(
         mut verdict: Verdict,
         baseline: Option<Verdict>,
+        at: SplitPoint,
         mut sides: [Tally; 2],
         settings: &Settings,
-        limits: &CompareOptions,
+        limits: &CompareLimits,
     ) -> Self {
         let agents = pair_up(&mut sides, settings);
         let totals = sides.each_ref().map(Tally::totals);
@@ -280,31 +276,23 @@ impl Comparison {
             changes::between(&mut before, &mut after, &settings.grouping, &limits.sensitivity);
         before.merge(after);
         verdict.warnings.extend_from_slice(settings.grouping.warnings());
-        verdict.warnings.extend(before.warnings(&settings.options.filter));
-        verdict.warnings.extend(found.warning().filter(|_| limits.fail_on_regression));
-        let breaches = limits
-            .max_slowdown
-            .map(|limit| slowdowns(&agents, limit, limits.min_runs, &mut verdict));
-        let breaches = breaches.unwrap_or_default();
-        let passed = breaches.is_empty() && !(limits.fail_on_regression && found.has_regression());
-        let group_by = settings.options.grouping.name();
-        let comparison = Self {
-            ok: passed,
-            verdict,
-            baseline,
-            found,
-            totals,
-            at: limits.at,
-            group_by,
-            agents,
-            breaches,
+        verdict.warnings.extend(before.warnings(&settings.counting.filter));
+        if limits.fail_on_regression {
+            verdict.warnings.extend(found.warning());
+        }
+        let breaches = match limits.max_slowdown {
+            Some(limit) => slowdowns(&agents, limit, limits.min_runs, &mut verdict.warnings),
+            None => Vec::new(),
         };
-        Self { ok: passed && comparison.is_consistent(), ..comparison }
+        let passed = breaches.is_empty() && !(limits.fail_on_regression && found.has_regression());
+        let ok = passed && verdict.is_consistent() && baseline.iter().all(Verdict::is_consistent);
+        let group_by = settings.counting.grouping.name();
+        Self { ok, verdict, baseline, found, totals, at, group_by, agents, breaches }
     }
 }
 
 fn pair_up(sides: &mut [Tally; 2], settings: &Settings) -> BTreeMap<String, AgentComparison> {
-    // Agent, then group, then side.
+    // By agent and then by group, the runs before and after.
     let mut paired: ByteMap<ByteMap<[Option<&mut CommandTally>; 2]>> = ByteMap::default();
     for (side, tally) in sides.iter_mut().enumerate() {
         for (agent, agent_tally) in tally.agents.iter_mut() {
@@ -314,41 +302,42 @@ fn pair_up(sides: &mut [Tally; 2], settings: &Settings) -> BTreeMap<String, Agen
             }
         }
     }
-    named(&mut paired)
-        .into_iter()
-        .filter_map(|(name, (agent, groups))| {
-            let mut commands = Vec::new();
-            for (key, pair) in groups.iter_mut() {
-                if pair.iter().flatten().map(|side| side.count).sum::<u64>()
-                    >= settings.options.min_repeats.get()
-                {
-                    let name = || settings.grouping.name_of(agent, key);
-                    let [before, after] =
-                        pair.each_mut().map(|side| side.as_mut().map(|side| side.figures(name())));
-                    let name = name();
-                    commands.push(CommandComparison {
-                        prefix: name.words,
-                        entry: name.entry,
-                        before,
-                        after,
-                    });
-                }
+    let mut agents = BTreeMap::new();
+    for (name, (agent, groups)) in named(&mut paired) {
+        let mut commands = Vec::new();
+        for (key, pair) in groups.iter_mut() {
+            let runs: u64 = pair.iter().flatten().map(|side| side.count).sum();
+            if runs < settings.counting.min_repeats.get() {
+                continue;
             }
-            commands.sort_by_cached_key(|command| {
-                let total_ms: u128 = command.sides().map(|side| side.total_ms).sum();
-                let count: u64 = command.sides().map(|side| side.count).sum();
-                (Reverse((total_ms, count)), command.sides().map(|side| side.first_line).min())
+            let group = settings.grouping.name_of(agent, key);
+            let [before, after] =
+                pair.each_mut().map(|side| Some(side.as_mut()?.figures(group.clone())));
+            commands.push(CommandComparison {
+                prefix: group.words,
+                entry: group.entry,
+                before,
+                after,
             });
-            (!commands.is_empty()).then_some((name, AgentComparison { commands }))
-        })
-        .collect()
+        }
+        commands.sort_by_cached_key(|command| {
+            let total_ms: u128 = command.sides().map(|side| side.total_ms).sum();
+            let count: u64 = command.sides().map(|side| side.count).sum();
+            (Reverse((total_ms, count)), command.sides().map(|side| side.first_line).min())
+        });
+        if !commands.is_empty() {
+            agents.insert(name, AgentComparison { commands });
+        }
+    }
+    agents
 }
 
+/// The commands whose median rose by more than `limit` percent.
 fn slowdowns(
     agents: &BTreeMap<String, AgentComparison>,
     limit: f64,
     min_runs: u64,
-    verdict: &mut Verdict,
+    warnings: &mut Vec<String>,
 ) -> Vec<Breach> {
     let has_enough_runs = |side: &CommandFigures| side.count - side.untimed >= min_runs;
     let (mut breaches, mut compared_any) = (Vec::new(), false);
@@ -361,11 +350,11 @@ fn slowdowns(
             };
             compared_any = true;
             let breach = Breach::if_over(Figure::Slowdown, slowdown, limit);
-            breaches.extend(breach.map(|breach| breach.of(agent, &command.prefix)));
+            breaches.extend(breach.map(|breach| breach.for_command(agent, &command.prefix)));
         }
     }
     if !compared_any {
-        verdict.warnings.push(format!(
+        warnings.push(format!(
             "No command has {min_runs} timed runs on each side, so {MAX_SLOWDOWN} \
              checked nothing: move {AT}, or lower {MIN_RUNS}."
         ));

@@ -1,15 +1,17 @@
 //! What changed in a ledger's history, and on which day.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use super::changes::{ChangeList, Sensitivity};
 use super::figures::Period;
-use super::{Report, ReportOptions};
+use super::{Counting, Report, Settings};
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 
-/// The outcome of [`changes`]. It serialises as `changes --json`.
+/// The outcome of [`find_changes`]. It serialises as `changes --json`.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct ChangeHistory {
@@ -27,7 +29,7 @@ pub struct ChangeHistory {
     pub found: ChangeList,
 }
 
-/// What [`changes`] looks for.
+/// What [`find_changes`] looks for.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct ChangeOptions {
@@ -40,17 +42,20 @@ pub struct ChangeOptions {
 /// Checks a ledger, and in the same pass finds and dates the changes in its commands' and gates'
 /// durations and failures, its loops and its refusals.
 ///
+/// `state` is a file that saves where the scan ended, as for [`super::ReportOptions::state`].
+///
 /// # Errors
 ///
 /// If an option is out of range, there is neither a ledger nor a finding, or a file cannot be read.
-pub fn changes(
+pub fn find_changes(
     ledger: &Ledger,
-    counting: &ReportOptions,
+    counting: &Counting,
     options: &ChangeOptions,
+    state: Option<&Path>,
 ) -> Result<ChangeHistory> {
-    let counting = ReportOptions { changes: Some(options.sensitivity), ..counting.clone() };
+    let settings = Settings::new(counting, Some(options.sensitivity))?;
     let Report { mut verdict, group_by, period, changes, .. } =
-        Report::without_register(ledger, &counting)?;
+        Report::without_register(ledger, &settings, state)?;
     verdict.require_ledger(ledger.project().root())?;
     let found = changes.unwrap_or_default();
     verdict.warnings.extend(found.warning());

@@ -20,7 +20,7 @@ impl Measured {
     pub(super) fn scan(ledger: &Ledger, settings: &Settings) -> Result<Self> {
         let rules = settings.rules();
         let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
-        let mut open_starts = settings.options.filter.is_window().then(OpenStarts::default);
+        let mut open_starts = settings.counting.filter.is_window().then(OpenStarts::default);
         let counter = match &mut open_starts {
             Some(open) => {
                 let new_job = || (Counter::new(rules), StartPairer::default());

@@ -21,6 +21,7 @@ mod budget;
 mod build;
 mod changes;
 mod compare;
+mod deprecated;
 mod figures;
 pub(crate) mod grouping;
 mod history;
@@ -30,21 +31,23 @@ pub(crate) mod state;
 pub(crate) mod summary;
 pub(crate) mod tally;
 
-pub use budget::{Breach, BudgetCheck, Budgets, Figure, check};
+pub use budget::{Breach, BudgetCheck, Budgets, Figure, check_budgets};
 pub(crate) use build::measure;
 pub use build::{Report, build};
 pub use changes::{Change, ChangeList, ChangedFigure, Onset, Sensitivity, Subject};
 pub use compare::{
-    AgentComparison, CommandComparison, CompareOptions, Comparison, SplitPoint, compare,
-    compare_with_baseline,
+    AgentComparison, CommandComparison, CompareLimits, Comparison, SplitPoint, compare_at,
+    compare_ledgers,
 };
+#[allow(deprecated)]
+pub use deprecated::{CompareOptions, changes, check, compare, compare_with_baseline};
 pub use figures::{
     AgentFigures, CommandFigures, DayFigures, FailureCounts, GateFigures, Incident, Incidents,
     OpenCases, Period, Refusal, RefusedCommand, RunTotals, WriteFigures,
 };
 pub use grouping::Grouping;
-pub use history::{ChangeHistory, ChangeOptions, changes};
+pub use history::{ChangeHistory, ChangeOptions, find_changes};
 pub(crate) use measured::Measured;
-pub use options::ReportOptions;
 pub(crate) use options::Settings;
+pub use options::{Counting, ReportOptions};
 pub(crate) use tally::distribution::Spread;

@@ -9,7 +9,32 @@ use super::tally::Rules;
 use crate::error::Result;
 use crate::ledger::filter::{Filter, RowFilter};
 
-/// Which runs are counted, and how they are grouped.
+/// Which runs are counted, and how they are grouped. Every job that gives figures takes one.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Counting {
+    /// The rows that count.
+    pub filter: Filter,
+    /// How runs form commands.
+    pub grouping: Grouping,
+    /// How many words make a prefix. The default is 3.
+    pub prefix_words: NonZeroUsize,
+    /// How many runs get a command listed. The default is 2.
+    pub min_repeats: NonZeroU64,
+}
+
+impl Default for Counting {
+    fn default() -> Self {
+        Self {
+            filter: Filter::default(),
+            grouping: Grouping::default(),
+            prefix_words: const { NonZeroUsize::new(3).unwrap() },
+            min_repeats: const { NonZeroU64::new(2).unwrap() },
+        }
+    }
+}
+
+/// The options of [`super::build`]: those of a [`Counting`], and three of its own.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ReportOptions {
@@ -21,50 +46,60 @@ pub struct ReportOptions {
     pub prefix_words: NonZeroUsize,
     /// How many runs get a command listed. The default is 2.
     pub min_repeats: NonZeroU64,
-    /// A register to read instead of the project's. It must lie inside the project. Only [`super::build`]
-    /// reads one.
+    /// A register to read instead of the project's. It must lie inside the project.
     pub register: Option<PathBuf>,
     /// Also finds what changed, and on which day.
     pub changes: Option<Sensitivity>,
     /// A file that saves where the scan ended, so that the next reads only what is new. It is a
-    /// cache, and one that does not fit leads to a full scan. A comparison uses none.
+    /// cache, and one that does not fit leads to a full scan.
     pub state: Option<PathBuf>,
 }
 
 impl Default for ReportOptions {
     fn default() -> Self {
-        Self {
-            filter: Filter::default(),
-            grouping: Grouping::default(),
-            prefix_words: const { NonZeroUsize::new(3).unwrap() },
-            min_repeats: const { NonZeroU64::new(2).unwrap() },
-            register: None,
-            changes: None,
-            state: None,
-        }
+        Counting::default().into()
     }
 }
 
-/// [`ReportOptions`] that are checked, and ready for a scan.
-pub(crate) struct Settings<'a> {
-    pub(crate) options: &'a ReportOptions,
+impl From<Counting> for ReportOptions {
+    fn from(counting: Counting) -> Self {
+        let Counting { filter, grouping, prefix_words, min_repeats } = counting;
+        let (register, changes, state) = (None, None, None);
+        Self { filter, grouping, prefix_words, min_repeats, register, changes, state }
+    }
+}
+
+impl ReportOptions {
+    pub(crate) fn counting(&self) -> Counting {
+        let Self { filter, grouping, prefix_words, min_repeats, .. } = self.clone();
+        Counting { filter, grouping, prefix_words, min_repeats }
+    }
+}
+
+/// A [`Counting`] that has been checked, and is ready for a scan.
+pub(crate) struct Settings {
+    pub(crate) counting: Counting,
+    /// `None` unless changes are sought.
+    pub(crate) changes: Option<Sensitivity>,
     pub(crate) filter: RowFilter,
     pub(crate) grouping: GroupingRules,
 }
 
-impl<'a> Settings<'a> {
-    pub(crate) fn new(options: &'a ReportOptions) -> Result<Self> {
-        options.changes.iter().try_for_each(Sensitivity::check)?;
-        let filter = options.filter.compile()?;
-        let grouping = GroupingRules::new(&options.grouping, options.prefix_words.get())?;
-        Ok(Self { options, filter, grouping })
+impl Settings {
+    pub(crate) fn new(counting: &Counting, changes: Option<Sensitivity>) -> Result<Self> {
+        if let Some(sensitivity) = &changes {
+            sensitivity.check()?;
+        }
+        let filter = counting.filter.compile()?;
+        let grouping = GroupingRules::new(&counting.grouping, counting.prefix_words.get())?;
+        Ok(Self { counting: counting.clone(), changes, filter, grouping })
     }
 
     pub(crate) fn rules(&self) -> Rules<'_> {
         Rules {
             filter: &self.filter,
             grouping: &self.grouping,
-            keeps_history: self.options.changes.is_some(),
+            keeps_history: self.changes.is_some(),
         }
     }
 }

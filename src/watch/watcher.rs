@@ -15,7 +15,7 @@ use crate::ledger::follower::{Continuity, Extent, Follower};
 use crate::ledger::open_starts::{LastLines, StartPairer};
 use crate::ledger::pass::{Aggregator, Pass};
 use crate::report::tally::{Counter, Merge, Tally};
-use crate::report::{Measured, Report, ReportOptions, Settings};
+use crate::report::{Counting, Measured, Report, Settings};
 
 /// A ledger that is being replaced can fail to be read for a moment. This many failures in a row
 /// are an error.
@@ -92,7 +92,7 @@ impl Watcher {
         let seen = self.seen.as_ref()?;
         let verdict = seen.verdict.clone()?;
         let measured = Measured { verdict, tally: seen.tally.clone(), open_starts: None };
-        Some(Report::of(&self.ledger, measured, &Settings::new(&ReportOptions::default()).ok()?))
+        Some(Report::of(&self.ledger, measured, &Settings::new(&Counting::default(), None).ok()?))
     }
 
     /// The number of whole lines so far.
@@ -216,8 +216,7 @@ impl Seen {
         now: Time,
         alerts: &mut Vec<Alert>,
     ) -> Result<DefectLog> {
-        let counting = ReportOptions::default();
-        let settings = Settings::new(&counting)?;
+        let settings = Settings::new(&Counting::default(), None)?;
         let (pairs_starts, picks_events) = (options.stuck.is_some(), self.has_caught_up);
         let new_job = || {
             let counter = options.keeps_figures.then(|| Counter::new(settings.rules()));

@@ -6,7 +6,7 @@ use ledgerscan::internals::{
     mend,
 };
 use ledgerscan::need::Register;
-use ledgerscan::report::{self, CompareOptions, Grouping, ReportOptions, SplitPoint};
+use ledgerscan::report::{self, Counting, Grouping, ReportOptions, SplitPoint};
 use ledgerscan::{ExportFormat, Filter, Ledger, Project, Team, render};
 use proptest::prelude::*;
 use tempfile::TempDir;
@@ -76,19 +76,20 @@ fn every_job_gives_the_same_bytes_for_any_tuning() {
     let register = Register::of(&project);
     let words = ["python3".to_owned()];
     register.cite(&Ledger::of(&project), "N-1", &words, &Filter::default()).unwrap();
-    let mut options = ReportOptions::default();
-    options.grouping = Grouping::Allowlist(Team::of(&project));
+    let mut counting = Counting::default();
+    counting.grouping = Grouping::Allowlist(Team::of(&project));
+    counting.filter.lines = "100-1400".parse().ok();
+    let mut options = ReportOptions::from(counting.clone());
     options.changes = Some(Default::default());
-    options.filter.lines = "100-1400".parse().ok();
 
     let all_jobs = |ledger: &Ledger| {
         let mut exported = Vec::new();
         ledgerscan::export(ledger, &options.filter, ExportFormat::Csv, &mut exported).unwrap();
-        let split = CompareOptions::at(SplitPoint::Line(700));
+        let (at, limits) = (SplitPoint::Line(700), Default::default());
         [
             String::from_utf8(exported).unwrap(),
             render::json(&report::build(ledger, &options).unwrap()),
-            render::json(&report::compare(ledger, &options, &split).unwrap()),
+            render::json(&report::compare_at(ledger, at, &counting, &limits).unwrap()),
             render::json(
                 &register.cite(ledger, "N-1", &words, &Filter::default()).unwrap().citation,
             ),

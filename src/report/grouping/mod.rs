@@ -63,6 +63,8 @@ pub(crate) struct GroupingRules {
     prefix_words: usize,
 }
 
+/// What a report calls a group.
+#[derive(Clone)]
 pub(crate) struct GroupName {
     pub(crate) words: Vec<String>,
     pub(crate) entry: Option<usize>,

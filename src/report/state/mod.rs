@@ -109,7 +109,7 @@ fn resume_from(
         let warning = format!("The state was not saved, so the next scan starts over: {error}.");
         verdict.warnings.push(warning);
     }
-    if settings.options.filter.is_window() {
+    if settings.counting.filter.is_window() {
         let open_starts = Some(state.open_starts);
         return Ok(Some(Measured { verdict, tally: reread.tally, open_starts }));
     }
@@ -138,7 +138,7 @@ fn reread_stretches(
     let mut pinned_lines = pass.anchor_lines();
     pinned_lines.retain(|line| (1..saved_rows).contains(line));
 
-    let filter = &settings.options.filter;
+    let filter = &settings.counting.filter;
     let mut spans = Vec::new();
     for (span, times) in state.stretches() {
         let lines = LineRange { first: span.start.rows + 1, last: span.end.rows };
