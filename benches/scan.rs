@@ -7,7 +7,7 @@ use std::num::NonZeroUsize;
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use ledgerscan::internals::{Backend, KEY, Stages};
 use ledgerscan::report::{self, Grouping, ReportOptions};
-use ledgerscan::{KeySource, Ledger, Project, Team, VerifyOptions};
+use ledgerscan::{KeySource, Keys, Ledger, Project, Team};
 use tempfile::TempDir;
 
 /// About one chunk, which stays in the cache.
@@ -58,10 +58,9 @@ fn whole_pass(criterion: &mut Criterion) {
             bencher.iter(|| report::build(&ledger, &options).unwrap())
         });
     }
-    let mut keyed = VerifyOptions::default();
-    keyed.key = KeySource::Bytes(KEY.to_vec());
+    let keyed = ledger.keys(Keys::find([KeySource::Bytes(KEY.to_vec())]).unwrap());
     group.bench_function("keyed-verify", |bencher| {
-        bencher.iter(|| ledgerscan::verify(&ledger, &keyed).unwrap())
+        bencher.iter(|| ledgerscan::verify(&keyed, &Default::default()).unwrap())
     });
 }
 

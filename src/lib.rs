@@ -76,7 +76,11 @@ pub use ledger::verify::{VerifyOptions, verify};
 pub use ledger::{Ledger, Progress};
 pub use project::team::Team;
 pub use project::{OutputFile, Project};
-pub use rows::{ExportFormat, Fold, LogOptions, Logged, Row, ShowFormat, export, fold, log, show};
+#[allow(deprecated)]
+pub use rows::fold;
+pub use rows::{
+    ExportFormat, Fold, LogOptions, Logged, Row, ShowFormat, export, fold_rows, log, show,
+};
 pub use sample::{Trouble, write_sample, write_sample_fleet, write_troubled_sample};
 
 /// The instructions that scans hash with: `avx512`, `sha-ni`, `avx2`, `neon`, `sha2` or `portable`.

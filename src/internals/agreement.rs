@@ -16,7 +16,7 @@ use crate::ledger::row::{Field, Index, RowReader};
 use crate::ledger::sha256::{BatchHasher, HmacKey};
 use crate::render::{self, Style, ToText};
 use crate::report::{self, Grouping, Report, ReportOptions};
-use crate::{Cause, Checkpoint, KeySource, Ledger, Project, Verdict, VerifyOptions};
+use crate::{Cause, Checkpoint, KeySource, Keys, Ledger, Project, Verdict};
 
 /// Settings that no result may depend on.
 #[derive(Clone, Copy, Debug)]
@@ -172,8 +172,9 @@ pub fn assert_anchors_agree(text: &[u8]) {
 
 /// A keyed `verify` of `ledger`, which holds `text` and `head`, finds what the plain verifier does.
 pub fn assert_verdicts_agree(ledger: &Ledger, text: &[u8], head: &[u8]) {
-    let keyed = VerifyOptions { key: KeySource::Bytes(KEY.to_vec()), ..VerifyOptions::default() };
-    let verdict = crate::verify(ledger, &keyed).expect("a verdict");
+    let keys = Keys::find([KeySource::Bytes(KEY.to_vec())]).expect("a key");
+    let verdict =
+        crate::verify(&ledger.clone().keys(keys), &Default::default()).expect("a verdict");
     assert_verdict(&verdict, &plain_verifier::verify(text, head, true));
 }
 

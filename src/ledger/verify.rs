@@ -5,16 +5,19 @@ use super::chain::{Checkpoint, KeySource, Keys, Verdict};
 use super::pass;
 use crate::error::Result;
 
-/// What [`verify`] checks besides the chain and the head. By default, nothing.
+/// The options of [`verify`]. Pass the default, and give keys and checkpoints to the [`Ledger`],
+/// where every job finds them.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct VerifyOptions {
-    /// With a key, the signatures of the rows and the head are checked. It takes the place of
-    /// any [`Ledger::keys`].
+    /// If this source has a key, that takes the place of any [`Ledger::keys`].
+    #[deprecated(note = "use `Ledger::keys`")]
     pub key: KeySource,
-    /// Makes it an error to find no key.
+    /// Makes it an error to have no key.
+    #[deprecated(note = "use `Keys::required`")]
     pub require_key: bool,
-    /// Checkpoints that the ledger must still match.
+    /// Further checkpoints that the ledger must still match.
+    #[deprecated(note = "use `Ledger::against`")]
     pub against: Vec<Checkpoint>,
 }
 
@@ -25,27 +28,36 @@ pub struct VerifyOptions {
 /// If there is neither a ledger nor a finding, a file cannot be read, or a required key is missing.
 ///
 /// ```
-/// use ledgerscan::{KeySource, Ledger, Project, VerifyOptions};
+/// use ledgerscan::{KeySource, Keys, Ledger, Project};
 /// # let folder = tempfile::tempdir()?;
 /// # ledgerscan::write_sample(&folder, 200, 1)?;
 ///
 /// let project = Project::open(&folder)?;
-/// let mut options = VerifyOptions::default();
-/// options.key = KeySource::File(project.root().join("sample.key"));
-/// let verdict = ledgerscan::verify(&Ledger::of(&project), &options)?;
+/// let keys = Keys::find([KeySource::File(project.root().join("sample.key"))])?;
+/// let verdict = ledgerscan::verify(&Ledger::of(&project).keys(keys), &Default::default())?;
 /// assert!(verdict.is_consistent() && verdict.signatures_verified);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn verify(ledger: &Ledger, options: &VerifyOptions) -> Result<Verdict> {
-    let mut ledger = ledger.clone();
-    if !matches!(options.key, KeySource::Keyless) {
-        ledger.expected.keys = Keys::find([options.key.clone()])?;
-    }
-    if options.require_key {
-        ledger.expected.keys = ledger.expected.keys.required()?;
-    }
-    ledger.expected.checkpoints.extend_from_slice(&options.against);
+    let ledger = options.applied_to(ledger.clone())?;
     let (verdict, ()) = pass::fold(&ledger, || ())?;
     verdict.require_ledger(ledger.project().root())?;
     Ok(verdict)
+}
+
+impl VerifyOptions {
+    #[allow(deprecated)]
+    fn applied_to(&self, mut ledger: Ledger) -> Result<Ledger> {
+        let found = Keys::find([self.key.clone()])?;
+        if found.in_order.is_empty() {
+            ledger.expected.keys.warnings.extend(found.warnings);
+        } else {
+            ledger.expected.keys = found;
+        }
+        if self.require_key {
+            ledger.expected.keys = ledger.expected.keys.required()?;
+        }
+        ledger.expected.checkpoints.extend_from_slice(&self.against);
+        Ok(ledger)
+    }
 }

@@ -12,4 +12,6 @@ mod visit;
 pub use export::{ExportFormat, export};
 pub use log::{LogOptions, Logged, log};
 pub use show::{ShowFormat, show};
-pub use visit::{Fold, Row, fold};
+#[allow(deprecated)]
+pub use visit::fold;
+pub use visit::{Fold, Row, fold_rows};

@@ -46,6 +46,21 @@ impl Row<'_> {
         self.0.row.amount(Field::DurationMs)
     }
 
+    /// Its `exit` code. One that does not fit is `None`.
+    pub fn exit(&self) -> Option<i64> {
+        self.0.row.get(Field::Exit)?.text().parse().ok()
+    }
+
+    /// Its `path`: the file that a write is about.
+    pub fn path(&self) -> Option<String> {
+        self.0.row.raw_str(Field::Path).map(string::decode)
+    }
+
+    /// The SHA-256 of its line in hex, which the next row has as its `prev`.
+    pub fn hash(&self) -> String {
+        self.0.hash.to_string()
+    }
+
     /// Whether the run failed in any way. `None` if the row is no run.
     pub fn failed(&self) -> Option<bool> {
         self.0.row.run().map(|_| self.0.row.failures().any())
@@ -59,7 +74,7 @@ impl Row<'_> {
     }
 }
 
-/// What [`fold`] makes of the rows.
+/// What [`fold_rows`] makes of the rows.
 ///
 /// Each thread has its own value, which sees some stretches of the ledger, each in line order. The
 /// values are then merged in any order, so the result should not depend on who saw what.
@@ -110,14 +125,32 @@ impl<F: Fold> Aggregator for Folding<'_, F> {
 /// }
 ///
 /// let ledger = Ledger::of(&project);
-/// let (verdict, slowest) = ledgerscan::fold(&ledger, &Filter::default(), || Slowest(None))?;
+/// let (verdict, slowest) = ledgerscan::fold_rows(&ledger, &Filter::default(), || Slowest(None))?;
 /// assert!(verdict.is_consistent() && slowest.0.is_some());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
 /// # Errors
 ///
+/// If the filter's window ends before it starts, the ledger cannot be read, or there is neither a
+/// ledger nor a finding.
+pub fn fold_rows<F: Fold>(
+    ledger: &Ledger,
+    filter: &Filter,
+    new: impl Fn() -> F + Sync,
+) -> Result<(Verdict, F)> {
+    #[allow(deprecated)]
+    let (verdict, folded) = fold(ledger, filter, new)?;
+    verdict.require_ledger(ledger.project().root())?;
+    Ok((verdict, folded))
+}
+
+/// [`fold_rows`], except that a project without a ledger gives a consistent verdict.
+///
+/// # Errors
+///
 /// If the filter's window ends before it starts, or the ledger cannot be read.
+#[deprecated(note = "use `fold_rows`, for which a missing ledger is an error")]
 pub fn fold<F: Fold>(
     ledger: &Ledger,
     filter: &Filter,

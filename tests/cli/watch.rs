@@ -2,8 +2,10 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
+use std::time::{Duration, SystemTime};
 
 use ledgerscan::internals::poll_at;
+use ledgerscan::render::{Style, ToText};
 use ledgerscan::watch::{AlertKind, WatchOptions, Watcher};
 use ledgerscan::{Ledger, Project, Time};
 use serde_json::{Value, json};
@@ -19,12 +21,9 @@ fn started(scratch: &Scratch, choose: impl FnOnce(&mut WatchOptions)) -> Watcher
 }
 
 /// The alerts of a poll that comes so many seconds from now.
-fn kinds(watcher: &mut Watcher, seconds: i64) -> Vec<AlertKind> {
-    let now = jiff::Timestamp::now() + jiff::SignedDuration::from_secs(seconds);
-    poll_at(watcher, now.to_string().parse::<Time>().unwrap())
-        .iter()
-        .map(|alert| alert.alert)
-        .collect()
+fn kinds(watcher: &mut Watcher, seconds: u64) -> Vec<AlertKind> {
+    let now = SystemTime::now() + Duration::from_secs(seconds);
+    poll_at(watcher, Time::try_from(now).unwrap()).iter().map(|alert| alert.alert).collect()
 }
 
 #[test]
@@ -72,6 +71,46 @@ fn a_replaced_ledger_is_told_at_once_and_an_edit_in_place_within_a_day() {
     assert_eq!(kinds(&mut watcher, 0), [AlertKind::Rewritten]);
     scratch.edit_lines(|lines| lines[3] = lines[3].replace("new", "wen"));
     assert_eq!(kinds(&mut watcher, 90_000), [AlertKind::Rewritten, AlertKind::Finding]);
+}
+
+#[test]
+fn a_watchers_report_lists_the_findings_that_it_counts() {
+    let scratch = Scratch::with_rows(&[run("x", 1)]);
+    let mut watcher = started(&scratch, |options| options.keeps_figures = true);
+    let torn = scratch.tear(&[run("x", 1)]) as u64;
+    assert_eq!(kinds(&mut watcher, 0), [AlertKind::Finding]);
+
+    // Half a row is no finding until it has stayed so, and then neither is the head before it.
+    scratch.put(LEDGER, scratch.text(LEDGER) + "{\"half");
+    for (seconds, lines) in [(0, vec![Some(torn)]), (40, vec![Some(torn), Some(torn + 2), None])] {
+        kinds(&mut watcher, seconds);
+        let report = watcher.report().unwrap();
+        let listed: Vec<_> = report.verdict.findings.iter().map(|finding| finding.line).collect();
+        assert_eq!((report.verdict.findings_total, &listed), (lines.len() as u64, &lines));
+        assert!(!report.to_text(&Style::default()).contains("not shown"));
+    }
+}
+
+#[test]
+fn damage_is_still_raised_after_more_findings_than_are_listed() {
+    let scratch = Scratch::with_rows(&[run("x", 1)]);
+    let mut watcher = started(&scratch, |options| options.keeps_figures = true);
+    scratch.put(LEDGER, scratch.text(LEDGER) + &"\ntorn\n".repeat(600));
+    scratch.append(&[run("x", 1)]);
+    assert_eq!(kinds(&mut watcher, 0).len(), 20);
+    scratch.tear(&[run("x", 1)]);
+    assert_eq!(kinds(&mut watcher, 100), [AlertKind::Finding]);
+    assert_eq!(watcher.report().unwrap().verdict.findings_total, 1201);
+}
+
+#[test]
+fn a_start_is_stuck_only_while_it_is_its_agents_last_row() {
+    let scratch = Scratch::with_rows(&[]);
+    let mut watcher = started(&scratch, |options| options.stuck = "5m".parse().ok());
+    scratch.append(&[start("abandoned"), run("other", 1)]);
+    assert_eq!(kinds(&mut watcher, 400), []);
+    scratch.append(&[start("abandoned"), with(run("x", 1), json!({"agent": "another"}))]);
+    assert_eq!(kinds(&mut watcher, 400), [AlertKind::Stuck]);
 }
 
 #[test]
