@@ -70,5 +70,116 @@ fn too_few_runs_are_no_silent_pass() {
     let branch = Scratch::with_rows(&[run("build", 900), run("build", 900)]);
     let comparison =
         branch.json(&format!("compare --baseline {} --fail-on-regression", main.root.display()), 0);
-    assert_ne!(comparison["warnings"], json!([]));
+    assert_eq!(
+        comparison["warnings"],
+        json!(["No command has enough runs to be tested for a change."])
+    );
+    assert_eq!([&comparison["commands_tested"], &comparison["commands_with_too_few_runs"]], [0, 1]);
+}
+
+/// A team's work, as far as the tests below vary it.
+#[derive(Clone, Copy)]
+struct Habits {
+    lint_runs: u64,
+    /// Every so manyth run of `build` takes ten times as long.
+    slow_build_every: u64,
+    gate_ms: u64,
+    /// Of the ten writes of a day.
+    failed_gates: u64,
+    refusals: u64,
+}
+
+const USUAL: Habits = Habits {
+    lint_runs: 10,
+    slow_build_every: u64::MAX,
+    gate_ms: 300,
+    failed_gates: 0,
+    refusals: 1,
+};
+/// The day on which the habits change.
+const ONSET: u64 = 15;
+
+fn day_of_team(day: u64, habits: Habits) -> Vec<Value> {
+    let mut random = fastrand::Rng::with_seed(day);
+    let mut around = |ms: u64| random.u64(ms * 4 / 5..=ms * 5 / 4);
+    let mut rows = Vec::new();
+    for index in 1..=20 {
+        let is_slow = index % habits.slow_build_every == 0;
+        rows.push(run("build", around(if is_slow { 10_000 } else { 1000 })));
+        rows.extend([run("test", around(500)), run("format", around(100))]);
+    }
+    rows.extend((0..habits.lint_runs).map(|_| run("lint", around(200))));
+    for index in 0..10 {
+        let exit = u8::from(index < habits.failed_gates);
+        let gate = json!({"gate": "scan", "exit": exit, "duration_ms": around(habits.gate_ms)});
+        rows.push(json!({"action": "apply-proposal", "agent": "writer", "gates": [gate]}));
+    }
+    for _ in 0..habits.refusals {
+        rows.push(json!({"action": "apply-proposal-refused", "agent": "writer"}));
+    }
+    let time = json!({"time": format!("2026-10-{day:02}T12:00:00+00:00")});
+    rows.into_iter().map(|row| with(row, time.clone())).collect()
+}
+
+fn team_that_turns(to: Habits) -> Scratch {
+    history(|day| day_of_team(day, if day < ONSET { USUAL } else { to }))
+}
+
+/// Asserts that `changes` and `compare` each find just the `expected` change, and that the `log`
+/// which `changes` suggests shows so many rows. Returns the change.
+#[track_caller]
+fn assert_only_change(habits: Habits, expected: Value, rows: usize) -> Value {
+    let (scratch, onset) = (team_that_turns(habits), format!("2026-10-{ONSET}"));
+    let dated = scratch.json("changes --fail-on-regression", 3)["changes"].take();
+    let compared =
+        scratch.json(&format!("compare --at {onset} --fail-on-regression"), 3)["changes"].take();
+    for changes in [&dated, &compared] {
+        let [change] = &changes.as_array().unwrap()[..] else { panic!("{changes:#}") };
+        assert_eq!(with(change.clone(), expected.clone()), *change);
+    }
+    assert_has(dated[0]["time"].as_str().unwrap(), &onset);
+
+    let text = scratch.run("changes", 0).out;
+    let log = text.lines().find_map(|line| line.trim().strip_prefix("ledgerscan ")).unwrap();
+    assert_eq!(scratch.run(log, 0).out.lines().count(), rows, "{log}");
+    dated[0].clone()
+}
+
+#[test]
+fn a_team_that_keeps_its_habits_has_no_change() {
+    let scratch = team_that_turns(USUAL);
+    for command in ["changes", "compare --at 2026-10-15"] {
+        let result = scratch.json(command, 0);
+        assert_eq!((&result["changes"], &result["commands_tested"]), (&json!([]), &json!(4)));
+    }
+}
+
+#[test]
+fn a_loop_is_one_change_although_every_other_share_falls() {
+    let expected =
+        json!({"name": ["lint"], "figure": "share", "before": 10.0 / 70.0, "after": 0.625});
+    assert_only_change(Habits { lint_runs: 100, ..USUAL }, expected, 1000);
+}
+
+#[test]
+fn a_slow_tail_is_found_although_the_median_stays() {
+    let expected = json!({"name": ["build"], "figure": "duration_ms", "quantile": 0.9});
+    let change = assert_only_change(Habits { slow_build_every: 5, ..USUAL }, expected, 200);
+    assert!(change["after"].as_f64() > Some(8000.0), "{change}");
+}
+
+#[test]
+fn a_gate_that_takes_longer_or_fails_more_is_the_teams_and_no_agents() {
+    let gate = json!({"subject": "gate", "agent": null, "name": ["scan"]});
+    let slower = with(gate.clone(), json!({"figure": "duration_ms", "quantile": 0.5}));
+    assert_only_change(Habits { gate_ms: 900, ..USUAL }, slower, 100);
+    let failing = with(gate, json!({"figure": "failure_rate", "before": 0.0, "after": 0.4}));
+    assert_only_change(Habits { failed_gates: 4, ..USUAL }, failing, 100);
+}
+
+#[test]
+fn more_refusals_are_a_change_in_their_share_of_the_agents_requests() {
+    let expected =
+        json!({"subject": "refusals", "agent": "writer", "before": 1.0 / 11.0, "after": 0.5});
+    assert_only_change(Habits { refusals: 10, ..USUAL }, expected, 100);
 }
