@@ -7,7 +7,10 @@ use sha2::{Digest as _, Sha256};
 
 use super::plain_figures;
 use super::plain_json::{Object, Value, parse_object};
-use super::plain_verifier::{self, KEY, PlainVerdict, count_of, is_signed, signed_text, text_of};
+use super::plain_verifier::{
+    self, PlainExpectations, PlainFinding, PlainVerdict, count_of, is_signed, signed_text, text_of,
+};
+use super::plain_writer::KEY;
 use crate::base::time::{RowClock, Time};
 use crate::ledger::backend::Backend;
 use crate::ledger::chain::Head;
@@ -16,7 +19,7 @@ use crate::ledger::row::{Field, Index, RowReader};
 use crate::ledger::sha256::{BatchHasher, HmacKey};
 use crate::render::{self, Style, ToText};
 use crate::report::{self, Grouping, Report, ReportOptions};
-use crate::{Cause, Checkpoint, KeySource, Keys, Ledger, Project, Verdict};
+use crate::{Cause, Checkpoint, Finding, KeySource, Keys, Ledger, Project, Verdict};
 
 /// Settings that no result may depend on.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +45,13 @@ impl Tuning {
             memory_map: random.bool(),
             backend: random.choice(Backend::available()).expect("the portable back end"),
         }
+    }
+
+    /// Settings for a fuzzer: one thread, since others would make its coverage vary.
+    pub(super) fn from_bytes(backend: u8, chunk: u8) -> Self {
+        let available = Backend::available();
+        let backend = available[usize::from(backend) % available.len()];
+        Self { chunk_bytes: 1 + 8 * usize::from(chunk), threads: 1, memory_map: false, backend }
     }
 
     /// The project's ledger with these settings.
@@ -140,8 +150,9 @@ pub fn assert_rows_agree(backend: Backend, text: &[u8]) {
 /// stored.
 pub fn assert_anchors_agree(text: &[u8]) {
     let has_mac = |head: &Object| head.contains_key(&super::plain_json::text("mac"));
-    let plain = parse_object(text)
-        .map(|head| (count_of(&head), text_of(&head, "last"), has_mac(&head), is_signed(&head)));
+    let plain = parse_object(text).map(|head| {
+        (count_of(&head), text_of(&head, "last"), has_mac(&head), is_signed(&head, KEY))
+    });
     let head = Head::parse(text).map(|head| {
         (head.count, head.last.clone(), head.has_mac(), head.is_signed_with(&HmacKey::new(KEY)))
     });
@@ -175,14 +186,15 @@ pub fn assert_verdicts_agree(ledger: &Ledger, text: &[u8], head: &[u8]) {
     let keys = Keys::find([KeySource::Bytes(KEY.to_vec())]).expect("a key");
     let verdict =
         crate::verify(&ledger.clone().keys(keys), &Default::default()).expect("a verdict");
-    assert_verdict(&verdict, &plain_verifier::verify(text, head, true));
+    let expected = PlainExpectations { keys: vec![KEY], ..PlainExpectations::default() };
+    assert_verdict(&verdict, &plain_verifier::verify(text, head, &expected));
 }
 
 /// A report on `ledger`, which holds `text` and `head`, finds and counts what the plain twins do.
 pub fn assert_reports_agree(ledger: &Ledger, text: &[u8], head: &[u8]) -> Report {
     let options = ReportOptions { min_repeats: NonZeroU64::MIN, ..ReportOptions::default() };
     let report = report::build(ledger, &options).expect("a report");
-    let plain = plain_verifier::verify(text, head, false);
+    let plain = plain_verifier::verify(text, head, &PlainExpectations::default());
     assert_verdict(&report.verdict, &plain);
     assert_figures(&report, &plain);
     report
@@ -203,21 +215,25 @@ pub fn assert_tuning_changes_nothing(ledger: &Ledger, tuning: Tuning) {
     assert!(plain.split('\n').all(|line| render::printable(line) == line));
 }
 
-fn assert_verdict(verdict: &Verdict, plain: &PlainVerdict) {
-    let found: Vec<_> = verdict
-        .findings
-        .iter()
-        .map(|found| (found.kind, found.line, found.cause == Some(Cause::Fork)))
-        .collect();
-    let listed = plain
-        .findings
-        .iter()
-        .enumerate()
-        .filter(|(index, finding)| *index < 1000 || finding.1.is_none());
-    assert_eq!(found, listed.map(|(_, finding)| *finding).collect::<Vec<_>>());
+pub(super) fn assert_verdict(verdict: &Verdict, plain: &PlainVerdict) {
+    let as_plain = |finding: &Finding| PlainFinding {
+        kind: finding.kind,
+        line: finding.line,
+        is_fork: finding.cause == Some(Cause::Fork),
+    };
+    let (mut listed, others): (Vec<PlainFinding>, Vec<_>) =
+        plain.findings.iter().partition(|finding| finding.line.is_some());
+    listed.truncate(1000);
+    listed.extend(others);
+    assert_eq!(verdict.findings.iter().map(as_plain).collect::<Vec<_>>(), listed);
     assert_eq!(verdict.findings_total, plain.findings.len() as u64);
-    assert_eq!((verdict.rows, &verdict.last_hash), (plain.line_count, &plain.last_hash));
-    assert_eq!(verdict.unreadable_rows, plain.line_count - plain.rows.len() as u64);
+
+    let accepted = verdict.accepted.iter().map(|accepted| as_plain(&accepted.finding));
+    assert_eq!(accepted.collect::<Vec<_>>(), plain.accepted);
+    assert_eq!(verdict.signatures_verified, plain.signatures_verified);
+    assert_eq!(verdict.rows, plain.line_count());
+    assert_eq!(verdict.last_hash, plain.hash_of(plain.line_count()));
+    assert_eq!(verdict.unreadable_rows, plain.line_count() - plain.rows.len() as u64);
 }
 
 fn assert_figures(report: &Report, plain: &PlainVerdict) {

@@ -7,19 +7,22 @@ use super::agreement::{
     assert_rows_agree, assert_tuning_changes_nothing, assert_verdicts_agree,
 };
 use super::grouping::{assert_patterns_hold, checked_shape};
-use super::plain_verifier::{head_for, mend};
+use super::plain_writer::{head_for, mend};
+use super::resuming::assert_resuming_agrees;
 use super::round_trips::{
     assert_accepted_round_trips, assert_evidence_round_trips, assert_register_round_trips,
     assert_state_round_trips,
 };
-use crate::Ledger;
+use super::tampering::assert_tampering_agrees;
 use crate::ledger::backend::Backend;
+use crate::report::{Counting, Grouping, Sensitivity};
+use crate::{Ledger, LineRange};
 
 /// A fuzz target. It panics if the input shows a fault.
 pub type Target = fn(&[u8]);
 
 /// Every target, under the name of its folder in `fuzz/corpus`.
-pub const TARGETS: [(&str, Target); 10] = [
+pub const TARGETS: [(&str, Target); 11] = [
     ("accepted", accepted),
     ("anchors", anchors),
     ("evidence", evidence),
@@ -30,11 +33,17 @@ pub const TARGETS: [(&str, Target); 10] = [
     ("scan", scan),
     ("shapes", shapes),
     ("state", state),
+    ("tampering", tampering),
 ];
 
 fn backend(choice: u8) -> Backend {
-    let available = Backend::available();
-    available[usize::from(choice) % available.len()]
+    Tuning::from_bytes(choice, 0).backend
+}
+
+/// Whether `text` is read as it stands. The plain twins know neither archives nor a byte order mark.
+fn is_plain_text(text: &[u8]) -> bool {
+    text.first().is_none_or(|first| b"{\n ".contains(first))
+        && !text.windows(5).any(|bytes| bytes == b"ustar")
 }
 
 /// One back end's row reader, or the general parsers, against the plain parser.
@@ -66,21 +75,13 @@ fn hashes(input: &[u8]) {
 /// One job on a whole ledger against the plain twins.
 fn scan(input: &[u8]) {
     let [job, choice, chunk, left_broken, unanchored, text @ ..] = input else { return };
-    // The plain twins read neither archives nor a byte order mark, and no such file starts like this.
-    if !text.first().is_none_or(|first| b"{\n ".contains(first))
-        || text.windows(5).any(|bytes| bytes == b"ustar")
-    {
+    if !is_plain_text(text) {
         return;
     }
     // A fuzzer cannot guess a hash, so the lines get their links and signatures here.
     let text = mend(text, |line| line >= 8 || left_broken >> line & 1 == 0);
     let head = head_for(&text[..text.len().saturating_sub(4 * usize::from(*unanchored))]);
-    let tuning = Tuning {
-        chunk_bytes: 1 + 8 * usize::from(*chunk),
-        threads: 1,
-        memory_map: false,
-        backend: backend(*choice),
-    };
+    let tuning = Tuning::from_bytes(*choice, *chunk);
     let ledger = Ledger::from_bytes(&text[..]).head_bytes(&head[..]);
     match job % 8 {
         0 => assert_tuning_changes_nothing(&ledger, tuning),
@@ -126,7 +127,35 @@ fn accepted(input: &[u8]) {
     assert_accepted_round_trips(input);
 }
 
-/// The reader of a saved state, behind its seal.
+/// Checkpoints, accepted findings and several keys against the plain verifier.
+fn tampering(input: &[u8]) {
+    if let [choice, chunk, script @ ..] = input {
+        assert_tampering_agrees(script, Tuning::from_bytes(*choice, *chunk));
+    }
+}
+
+/// Resuming from a saved state against a full scan, and then the reader of that state once damaged.
 fn state(input: &[u8]) {
-    assert_state_round_trips(input);
+    let [options, chunk, split, place, byte, text @ ..] = input else { return };
+    if !is_plain_text(text) {
+        return;
+    }
+    let mut counting = Counting::default();
+    if options & 1 != 0 {
+        counting.grouping = Grouping::Shape;
+    }
+    match options >> 1 & 3 {
+        0 => counting.filter.lines = LineRange::new(2, u64::from(options >> 4) + 2),
+        1 => counting.filter.agents = vec!["a".to_owned()],
+        _ => {}
+    }
+    let changes = (options & 8 != 0).then(Sensitivity::default);
+    let split = text.len() * usize::from(*split) / 255;
+    let mut stored =
+        assert_resuming_agrees(text, split, &counting, changes, Tuning::from_bytes(0, *chunk));
+
+    // The seal keeps a damaged state from being resumed, but its reader must still be safe.
+    let place = stored.len() * usize::from(*place) / 256;
+    stored[place] = *byte;
+    assert_state_round_trips(&stored);
 }

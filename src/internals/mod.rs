@@ -10,8 +10,11 @@ mod plain_figures;
 mod plain_json;
 mod plain_refusal;
 mod plain_verifier;
+mod plain_writer;
+mod resuming;
 mod round_trips;
 mod stages;
+mod tampering;
 
 pub use agreement::{
     Tuning, assert_anchors_agree, assert_hashes_agree, assert_parsers_agree, assert_reports_agree,
@@ -19,9 +22,10 @@ pub use agreement::{
     lines_off_the_tuned_path,
 };
 pub use grouping::{assert_patterns_hold, checked_shape, python_full_matches};
-pub use plain_verifier::{KEY, appended, head_for, mend};
+pub use plain_writer::{KEY, appended, head_for, mend};
 pub use round_trips::{assert_evidence_round_trips, assert_register_round_trips};
 pub use stages::Stages;
+pub use tampering::assert_tampering_agrees;
 
 pub use crate::ledger::backend::Backend;
 

@@ -1,16 +1,22 @@
 //! The plain twin of the scan: one line after another, with `sha2` and `hmac`.
 
+use std::collections::BTreeSet;
+
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 
 use super::plain_json::{Object, Value, parse_object, shown, text};
-use crate::FindingKind;
-
-/// What [`mend`] and [`head_for`] sign with. It is also the key of the synthetic corpora.
-pub const KEY: &[u8] = crate::sample::KEY.as_bytes();
+use crate::FindingKind::{
+    self, BadSignature, BrokenLink, CheckpointMismatch, HeadCount, HeadLast, HeadSignature,
+    HeadUnreadable, UnreadableRow, UnsignedRow,
+};
 
 fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub(super) fn hash(line: &[u8]) -> String {
+    hex(&Sha256::digest(line))
 }
 
 pub(super) fn hmac(key: &[u8], message: &[u8]) -> Vec<u8> {
@@ -24,12 +30,12 @@ pub(super) fn signed_text(row: &Object) -> String {
     Value::Object(body).dumps()
 }
 
-fn signature(row: &Object) -> String {
-    hex(&hmac(KEY, signed_text(row).as_bytes()))
+pub(super) fn signature(row: &Object, key: &[u8]) -> String {
+    hex(&hmac(key, signed_text(row).as_bytes()))
 }
 
-pub(super) fn is_signed(row: &Object) -> bool {
-    text_of(row, "mac") == Some(signature(row))
+pub(super) fn is_signed(row: &Object, key: &[u8]) -> bool {
+    text_of(row, "mac") == Some(signature(row, key))
 }
 
 pub(super) fn text_of(row: &Object, key: &str) -> Option<String> {
@@ -48,119 +54,187 @@ pub(super) fn lines(text: &[u8]) -> Vec<&[u8]> {
         .collect()
 }
 
-fn without_bom(text: &[u8]) -> &[u8] {
+pub(super) fn without_bom(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}
+
+/// A line's number, its hash, and the hash of the line before it.
+pub(super) type PlainPin = (u64, Option<String>, Option<String>);
+
+pub(super) struct PlainCheckpoint {
+    pub(super) count: u64,
+    pub(super) last: Option<String>,
+    pub(super) cuts: Vec<PlainPin>,
+}
+
+/// What a ledger is held to, besides its links and its head.
+#[derive(Default)]
+pub(super) struct PlainExpectations {
+    /// Oldest first.
+    pub(super) keys: Vec<&'static [u8]>,
+    pub(super) checkpoints: Vec<PlainCheckpoint>,
+    pub(super) accepted: Vec<(PlainPin, FindingKind)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct PlainFinding {
+    pub(super) kind: FindingKind,
+    pub(super) line: Option<u64>,
+    pub(super) is_fork: bool,
 }
 
 #[derive(Default)]
 pub(super) struct PlainVerdict {
-    /// With whether a broken link is a fork.
-    pub(super) findings: Vec<(FindingKind, Option<u64>, bool)>,
+    pub(super) findings: Vec<PlainFinding>,
+    pub(super) accepted: Vec<PlainFinding>,
+    /// Findings that should be among `findings`, and that the scan does not report yet: a checkpoint
+    /// over damage that it does not pin, and a row that is replayed after an accepted line.
+    pub(super) unreported: Vec<PlainFinding>,
+    pub(super) signatures_verified: bool,
+    /// The readable rows, each with its line.
     pub(super) rows: Vec<(u64, Object)>,
-    pub(super) line_count: u64,
-    pub(super) last_hash: Option<String>,
+    /// Every line's hash.
+    pub(super) hashes: Vec<String>,
 }
 
-pub(super) fn verify(ledger: &[u8], head: &[u8], has_key: bool) -> PlainVerdict {
-    let mut verdict = PlainVerdict::default();
-    let mut earlier_prev = None;
-    for (number, line) in (1..).zip(lines(without_bom(ledger))) {
-        let row = parse_object(line);
-        let prev = row.as_ref().and_then(|row| row.get(&text("prev"))?.as_text().cloned());
-        let has_mac = row.as_ref().is_some_and(|row| row.contains_key(&text("mac")));
-        let is_linked = prev == Some(text(verdict.last_hash.as_deref().unwrap_or_default()));
-        for (kind, failed) in [
-            (FindingKind::UnreadableRow, row.is_none()),
-            (FindingKind::UnsignedRow, row.is_some() && !has_mac),
-            (FindingKind::BrokenLink, row.is_some() && !is_linked),
-            (FindingKind::BadSignature, has_key && has_mac && !row.as_ref().is_some_and(is_signed)),
-        ] {
-            let is_fork = kind == FindingKind::BrokenLink && prev.is_some() && prev == earlier_prev;
-            verdict.findings.extend(failed.then_some((kind, Some(number), is_fork)));
-        }
-        verdict.rows.extend(row.map(|row| (number, row)));
-        verdict.line_count = number;
-        verdict.last_hash = Some(hex(&Sha256::digest(line)));
-        earlier_prev = prev;
+impl PlainVerdict {
+    pub(super) fn line_count(&self) -> u64 {
+        self.hashes.len() as u64
     }
 
-    let head_checks = match parse_object(without_bom(head)) {
-        None => vec![(FindingKind::HeadUnreadable, true)],
-        Some(head) => vec![
-            (FindingKind::HeadCount, count_of(&head) != Some(verdict.line_count)),
-            (
-                FindingKind::HeadLast,
-                verdict.line_count > 0 && text_of(&head, "last") != verdict.last_hash,
-            ),
-            (FindingKind::HeadSignature, has_key && !is_signed(&head)),
-        ],
+    pub(super) fn hash_of(&self, line: u64) -> Option<String> {
+        self.hashes.get(line.checked_sub(1)? as usize).cloned()
+    }
+
+    pub(super) fn pin(&self, line: u64) -> PlainPin {
+        (line, self.hash_of(line), self.hash_of(line - 1))
+    }
+
+    fn holds(&self, pin: &PlainPin) -> bool {
+        self.pin(pin.0) == *pin
+    }
+
+    fn add(&mut self, kind: FindingKind) {
+        self.findings.push(PlainFinding { kind, line: None, is_fork: false });
+    }
+}
+
+pub(super) fn verify(ledger: &[u8], head: &[u8], expected: &PlainExpectations) -> PlainVerdict {
+    let mut verdict = PlainVerdict::default();
+    check_rows(&mut verdict, ledger, &expected.keys);
+    let of_rows = verdict.findings.clone();
+    move_accepted(&mut verdict, expected);
+    check_head(&mut verdict, head, &expected.keys);
+    for checkpoint in &expected.checkpoints {
+        check_checkpoint(&mut verdict, checkpoint, &of_rows);
+    }
+    let pins: BTreeSet<_> = expected.accepted.iter().map(|(pin, _)| pin).collect();
+    for pin in pins {
+        if !verdict.holds(pin) {
+            verdict.add(CheckpointMismatch);
+        }
+    }
+
+    let has = |findings: &[PlainFinding], kinds: &[FindingKind]| {
+        findings.iter().any(|finding| kinds.contains(&finding.kind))
     };
-    verdict.findings.extend(
-        head_checks.into_iter().filter(|(_, failed)| *failed).map(|(kind, _)| (kind, None, false)),
-    );
+    let not_verifying = [UnreadableRow, UnsignedRow, BadSignature, HeadUnreadable, HeadSignature];
+    verdict.signatures_verified = !expected.keys.is_empty()
+        && !has(&verdict.findings, &not_verifying)
+        && !has(&verdict.accepted, &[UnsignedRow, BadSignature]);
     verdict
 }
 
-/// The signed head of a ledger's text.
-pub fn head_for(ledger: &[u8]) -> Vec<u8> {
-    let lines = lines(without_bom(ledger));
-    let last = lines
-        .last()
-        .map_or("null".to_owned(), |line| format!("\"{}\"", hex(&Sha256::digest(line))));
-    mend(
-        format!("{{\"count\": {}, \"last\": {last}, \"mac\": \"\"}}\n", lines.len()).as_bytes(),
-        |_| true,
-    )
-}
-
-/// The lines that the runner would append to `ledger` for these JSON objects, and the new head.
-pub fn appended(
-    ledger: &[u8],
-    rows: impl IntoIterator<Item = String>,
-    key: &[u8],
-) -> (Vec<u8>, Vec<u8>) {
-    let signed = |mut object: Object| {
-        let mac = hex(&hmac(key, signed_text(&object).as_bytes()));
-        object.insert(text("mac"), Value::Text(text(&mac)));
-        Value::Object(object).dumps()
-    };
-    let earlier = lines(ledger);
-    let (mut count, mut added) = (earlier.len(), String::new());
-    let mut last = earlier.last().map(|line| hex(&Sha256::digest(line))).unwrap_or_default();
-    for row in rows {
-        let mut row = parse_object(row.as_bytes()).expect("a JSON object");
-        row.insert(text("prev"), Value::Text(text(&last)));
-        let line = signed(row);
-        (count, last) = (count + 1, hex(&Sha256::digest(&line)));
-        added.extend([&line, "\n"]);
-    }
-    let head = parse_object(format!("{{\"count\": {count}, \"last\": \"{last}\"}}").as_bytes());
-    (added.into_bytes(), (signed(head.expect("a JSON object")) + "\n").into_bytes())
-}
-
-/// Gives the chosen lines, counted from 0, the right `prev` and `mac` where they have one, and
-/// keeps their spelling. Random edits would otherwise never reach a ledger that verifies.
-pub fn mend(ledger: &[u8], is_chosen: impl Fn(usize) -> bool) -> Vec<u8> {
-    let (mut mended, mut last_hash) = (Vec::new(), String::new());
-    for (index, line) in ledger.split_inclusive(|byte| *byte == b'\n').enumerate() {
-        let mut line = line.to_vec();
-        if is_chosen(index) {
-            set_text(&mut line, "prev", &last_hash);
-            if let Some(row) = parse_object(&line) {
-                set_text(&mut line, "mac", &signature(&row));
+fn check_rows(verdict: &mut PlainVerdict, ledger: &[u8], keys: &[&[u8]]) {
+    let (mut earlier_prev, mut newest_key) = (None, 0);
+    for (number, line) in (1..).zip(lines(without_bom(ledger))) {
+        let mut add = |kind, is_fork| {
+            verdict.findings.push(PlainFinding { kind, line: Some(number), is_fork });
+        };
+        let mut prev = None;
+        if let Some(row) = parse_object(line) {
+            prev = row.get(&text("prev")).and_then(Value::as_text).cloned();
+            let has_mac = row.contains_key(&text("mac"));
+            if !has_mac {
+                add(UnsignedRow, false);
             }
+            if prev != Some(text(verdict.hashes.last().map_or("", String::as_str))) {
+                add(BrokenLink, prev.is_some() && prev == earlier_prev);
+            }
+            if has_mac && !keys.is_empty() {
+                match keys.iter().position(|key| is_signed(&row, key)) {
+                    Some(key) if key >= newest_key => newest_key = key,
+                    _ => add(BadSignature, false),
+                }
+            }
+            verdict.rows.push((number, row));
+        } else {
+            add(UnreadableRow, false);
         }
-        last_hash = hex(&Sha256::digest(lines(&line)[0]));
-        mended.extend(line);
+        verdict.hashes.push(hash(line));
+        earlier_prev = prev;
     }
-    mended
 }
 
-/// Replaces what stands between the next two quotes after the last mention of `key`.
-fn set_text(line: &mut Vec<u8>, key: &str, value: &str) -> Option<()> {
-    let after_key = memchr::memmem::rfind(line, format!("\"{key}\"").as_bytes())? + key.len() + 2;
-    let mut quotes = (after_key..line.len()).filter(|at| line[*at] == b'"');
-    let old = quotes.next()? + 1..quotes.next()?;
-    line.splice(old, value.bytes());
-    Some(())
+/// Moves the findings that an intact entry matches from `findings` to `accepted`.
+fn move_accepted(verdict: &mut PlainVerdict, expected: &PlainExpectations) {
+    let is_accepted = |finding: &PlainFinding| {
+        let mut entries = expected.accepted.iter();
+        entries.any(|(pin, kind)| {
+            Some(pin.0) == finding.line && *kind == finding.kind && verdict.holds(pin)
+        })
+    };
+    let (accepted, findings) = verdict.findings.iter().copied().partition(is_accepted);
+    (verdict.accepted, verdict.findings) = (accepted, findings);
+
+    // A row that follows one accepted line would follow an equal one just as well.
+    let accepted_lines: BTreeSet<_> =
+        verdict.accepted.iter().filter_map(|finding| finding.line).collect();
+    let mut successors = BTreeSet::new();
+    for line in accepted_lines {
+        if verdict.hash_of(line + 1).is_some_and(|hash| !successors.insert(hash)) {
+            let line = Some(line + 1);
+            verdict.unreported.push(PlainFinding { kind: BrokenLink, line, is_fork: false });
+        }
+    }
+}
+
+fn check_head(verdict: &mut PlainVerdict, head: &[u8], keys: &[&[u8]]) {
+    let Some(head) = parse_object(without_bom(head)) else { return verdict.add(HeadUnreadable) };
+    let count = verdict.line_count();
+    if count_of(&head) != Some(count) {
+        verdict.add(HeadCount);
+    }
+    if count > 0 && text_of(&head, "last") != verdict.hash_of(count) {
+        verdict.add(HeadLast);
+    }
+    if keys.last().is_some_and(|key| !is_signed(&head, key)) {
+        verdict.add(HeadSignature);
+    }
+}
+
+/// `of_rows` are the findings about rows, accepted or not.
+fn check_checkpoint(
+    verdict: &mut PlainVerdict,
+    checkpoint: &PlainCheckpoint,
+    of_rows: &[PlainFinding],
+) {
+    let PlainCheckpoint { count, last, cuts } = checkpoint;
+    if verdict.hash_of(*count) != *last || !cuts.iter().all(|cut| verdict.holds(cut)) {
+        return verdict.add(CheckpointMismatch);
+    }
+    // The last hash holds the earlier lines only as far back as the chain is whole.
+    let is_unpinned_break = |finding: &PlainFinding| {
+        let is_pinned = cuts.iter().any(|cut| Some(cut.0) == finding.line);
+        matches!(finding.kind, BrokenLink | UnreadableRow)
+            && finding.line <= Some(*count)
+            && !is_pinned
+    };
+    if of_rows.iter().any(is_unpinned_break) {
+        verdict.unreported.push(PlainFinding {
+            kind: CheckpointMismatch,
+            line: None,
+            is_fork: false,
+        });
+    }
 }
