@@ -95,9 +95,13 @@ fn a_folder_that_cannot_be_read_is_named() {
         0 => "setpriv --bounding-set=-dac_override,-dac_read_search",
         _ => "",
     };
-    let output = scratch.shell(&format!("{as_user} ledgerscan fleet ."));
+    let output = scratch.shell(&format!("{as_user} ledgerscan fleet . --json"));
     set_mode(0o755);
-    assert_has(&(output.out + &output.err), "locked");
+    let fleet = output.exits(0).json();
+    assert_eq!(each(&fleet["projects"], "name"), json!(["a"]));
+    let [warning] = &fleet["warnings"].as_array().unwrap()[..] else { panic!("{fleet}") };
+    assert_has(warning.as_str().unwrap(), "A folder was not searched, and may hold projects");
+    assert_has(warning.as_str().unwrap(), "./locked");
 }
 
 #[test]
