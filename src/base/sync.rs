@@ -13,13 +13,26 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 ///
 /// It is never rayon's global pool: a scan's workers wait for each other, which could starve a
 /// caller's other work there.
-pub(crate) fn thread_pool(threads: usize) -> Option<rayon::ThreadPool> {
-    (threads > 0).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok())?
+fn thread_pool(threads: usize) -> Option<rayon::ThreadPool> {
+    if threads == 0 {
+        return None;
+    }
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok()
 }
 
-/// A pool to hand all the work to. `None` if this thread had better do it alone.
+/// A pool to hand all the work to. `None` if the calling thread should do it alone.
 pub(crate) fn pool_for(threads: usize) -> Option<rayon::ThreadPool> {
-    (threads > 1).then(|| thread_pool(threads))?
+    if threads > 1 { thread_pool(threads) } else { None }
+}
+
+/// Calls `work` on this thread and on `threads - 1` others, or only on this one if no others can be
+/// started. It is not generic, so that rayon's machinery is compiled once and not for each job.
+pub(crate) fn run_on_threads(threads: usize, work: &(dyn Fn() + Sync)) {
+    let Some(pool) = thread_pool(threads - 1) else { return work() };
+    pool.in_place_scope(|scope| {
+        scope.spawn_broadcast(|_, _| work());
+        work();
+    });
 }
 
 /// How many threads a job may use: `wanted`, or else one for each core.

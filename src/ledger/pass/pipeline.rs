@@ -8,12 +8,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Mutex;
 
-use rayon::prelude::*;
-
 use super::sequencer::Sequencer;
 use super::worker::{CheckedChunk, Plan, Worker};
 use super::{Aggregator, Batcher};
-use crate::base::sync::{lock, thread_pool};
+use crate::base::sync::{lock, run_on_threads};
 use crate::error::{Error, Result};
 use crate::ledger::chain::{Chain, Position};
 use crate::ledger::input::Chunks;
@@ -27,7 +25,7 @@ const MAX_WAITING_SEGMENTS: usize = 8;
 
 type Sink<'a, T> = &'a mut (dyn FnMut(T, Position) -> Result<()> + Send);
 
-/// `T` is the job's batch.
+/// What the workers of one scan share. `T` is the type of the job's batches.
 pub(super) struct Pipeline<'a, 'text, T> {
     plan: &'a Plan<'a>,
     chunks: &'a Chunks<'text>,
@@ -39,10 +37,11 @@ pub(super) struct Pipeline<'a, 'text, T> {
 }
 
 struct Queue<'a, T> {
-    /// By chunk number.
+    /// The results that wait for an earlier chunk's, by chunk number.
     waiting: BTreeMap<u64, (CheckedChunk, T)>,
+    /// The number of the chunk that is stitched next.
     next: u64,
-    /// `None` while a worker has taken it.
+    /// `None` while a worker is using it, so that only one stitches at a time.
     stitcher: Option<Stitcher<'a, T>>,
 }
 
@@ -72,30 +71,18 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
         threads: usize,
         new_job: impl Fn() -> (A, B) + Sync,
     ) -> Result<A> {
-        let work = || self.work(new_job(), LEAD_PER_THREAD * threads as u64);
-        let Some(pool) = thread_pool(threads - 1) else { return work() };
-        let parts = Mutex::new(Vec::new());
-        let add_part = || {
-            let part = work();
-            lock(&parts).push(part);
-        };
-        pool.in_place_scope(|scope| {
-            scope.spawn_broadcast(|_, _| add_part());
-            add_part();
+        let (finished, failure) = (Mutex::new(None), Mutex::new(None));
+        run_on_threads(threads, &|| match self.work(new_job(), LEAD_PER_THREAD * threads as u64) {
+            Ok(part) => merge_into(&finished, part),
+            Err(error) => *lock(&failure) = Some(error),
         });
-        let parts = lock(&parts).drain(..).collect::<Result<Vec<A>>>()?;
-        let merge = |mut left: A, right| {
-            left.merge(right);
-            left
-        };
-        let total = if parts.len() > 2 {
-            pool.install(|| parts.into_par_iter().reduce_with(merge))
-        } else {
-            parts.into_iter().reduce(merge)
-        };
-        Ok(total.expect("each thread adds a part"))
+        if let Some(error) = lock(&failure).take() {
+            return Err(error);
+        }
+        Ok(lock(&finished).take().expect("each thread adds a part"))
     }
 
+    /// One thread's loop. It stays at most `lead` chunks ahead of those that are stitched.
     fn work<A: Aggregator, B: Batcher<Batch = T>>(&self, mut job: (A, B), lead: u64) -> Result<A> {
         let guard = StopOthers(&self.sequencer);
         let (mut worker, mut buffer) = (Worker::new(self.plan), Vec::new());
@@ -141,6 +128,21 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
             (self.report_progress)(reached);
         }
         Ok(())
+    }
+}
+
+/// Adds one thread's result to those that have `finished`. It merges without holding the lock, so
+/// that other threads can merge their results with each other meanwhile.
+fn merge_into<A: Aggregator>(finished: &Mutex<Option<A>>, mut part: A) {
+    loop {
+        let mut waiting = lock(finished);
+        let Some(mut earlier) = waiting.take() else {
+            *waiting = Some(part);
+            return;
+        };
+        drop(waiting);
+        earlier.merge(part);
+        part = earlier;
     }
 }
 
