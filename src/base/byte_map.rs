@@ -9,11 +9,12 @@ use foldhash::fast::FoldHasher;
 use hashbrown::HashTable;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// Agents choose the keys, so the hash is seeded from the system's randomness.
+/// Agents choose the keys, and could choose ones that collide. So the hash is seeded from the
+/// system's randomness.
 static SEED: LazyLock<SharedSeed> =
     LazyLock::new(|| SharedSeed::from_u64(RandomState::new().hash_one(0)));
 
-/// Entries keep their index, which is the order in which they were added.
+/// Each entry has an index that never changes: its place in the order in which entries were added.
 #[derive(Clone)]
 pub(crate) struct ByteMap<V> {
     slots: HashTable<Slot>,
@@ -22,7 +23,8 @@ pub(crate) struct ByteMap<V> {
     values: Vec<V>,
 }
 
-/// Keeping the hash lets the table grow without reading any key again.
+/// An entry's index and the hash of its key. With the hash at hand, the table can grow without
+/// reading any key again.
 #[derive(Clone, Copy)]
 struct Slot {
     index: u32,
@@ -42,7 +44,8 @@ fn hash_of(key: &[u8]) -> u32 {
     hasher.finish() as u32
 }
 
-/// hashbrown takes the bucket from the low bits and a tag from the high ones.
+/// Repeats a hash in both halves of a word, because hashbrown takes the bucket from the low bits
+/// and a tag from the high ones.
 #[inline]
 fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
@@ -151,8 +154,8 @@ impl<V> ByteMap<V> {
         for (index, value) in other.values.into_iter().enumerate() {
             let key = &other.keys[key_range(&other.key_ends, index)];
             let hash = hash_of(key);
-            if let Some(own) = self.find(key, hash) {
-                combine(&mut self.values[own], value);
+            if let Some(existing) = self.find(key, hash) {
+                combine(&mut self.values[existing], value);
             } else {
                 self.add(key, hash, || value);
             }

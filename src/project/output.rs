@@ -14,11 +14,14 @@ use crate::error::{Error, Result};
 /// links to.
 pub(crate) fn refuse_runner_folder(project: Option<&Project>, path: &Path) -> Result<()> {
     let resolved = resolve(path);
-    let own = project
-        .filter(|project| project.has_files())
-        .and_then(|project| project.root().join(RUNNER_FOLDER).canonicalize().ok());
+    let link_target = match project {
+        Some(project) if project.has_files() => {
+            project.root().join(RUNNER_FOLDER).canonicalize().ok()
+        }
+        _ => None,
+    };
     let is_named_so = resolved.iter().any(|step| step.eq_ignore_ascii_case(RUNNER_FOLDER));
-    if is_named_so || own.is_some_and(|own| resolved.starts_with(own)) {
+    if is_named_so || link_target.is_some_and(|folder| resolved.starts_with(folder)) {
         let reason = "only the runner writes under .agentteams; choose another place";
         return Err(Error::refused(path, reason));
     }
@@ -61,26 +64,27 @@ enum Destination {
     Stream(Blocking<File>),
 }
 
-/// What tells one regular file from another, however it is named.
+/// A regular file's device and inode, which are the same under any of its names.
 fn identity(metadata: io::Result<Metadata>) -> Option<(u64, u64)> {
     metadata.ok().filter(Metadata::is_file).map(|file| (file.dev(), file.ino()))
 }
 
-/// On macOS the metadata of `/dev/stdin` are not those of the file behind it.
+/// The [`identity`] of the file at `path`, or of the file behind a stream such as `/dev/stdin`. On
+/// macOS that path has metadata of its own.
 fn identity_of(path: &Path) -> Option<(u64, u64)> {
     identity(stream_named_by(path).map_or_else(|| path.metadata(), |stream| stream.metadata()))
 }
 
 /// Standard output or standard error, if it already goes to the file at `path`.
 fn redirected_to(path: &Path) -> Option<File> {
-    let own = identity(path.metadata())?;
+    let file = identity(path.metadata())?;
     let streams =
         [io::stdout().as_fd().try_clone_to_owned(), io::stderr().as_fd().try_clone_to_owned()];
     streams
         .into_iter()
         .flatten()
         .map(File::from)
-        .find(|stream| identity(stream.metadata()) == Some(own))
+        .find(|stream| identity(stream.metadata()) == Some(file))
 }
 
 impl Project {
@@ -92,10 +96,11 @@ impl Project {
     /// With [`crate::ErrorKind::Refused`] if it would.
     pub fn check_output(&self, output: &Path, inputs: &[PathBuf]) -> Result<()> {
         refuse_runner_folder(Some(self), output)?;
-        let own = identity_of(output);
-        let is_among =
-            |paths: &[PathBuf]| own.is_some() && paths.iter().any(|path| identity_of(path) == own);
-        // A state that is yet to be made has only its name.
+        let existing = identity_of(output);
+        let is_among = |paths: &[PathBuf]| {
+            existing.is_some() && paths.iter().any(|path| identity_of(path) == existing)
+        };
+        // An input that does not exist yet, such as a first state, can only be told by its name.
         let is_future_input =
             !output.exists() && inputs.iter().any(|input| resolve(input) == resolve(output));
         if is_among(inputs) || is_future_input {

@@ -72,7 +72,13 @@ impl Project {
     }
 
     pub(crate) fn reference_folders(&self) -> impl Iterator<Item = PathBuf> {
-        REFERENCE_FOLDERS.iter().filter(|_| self.has_files()).map(|folder| self.root.join(folder))
+        self.paths_of(&REFERENCE_FOLDERS)
+    }
+
+    /// The path of each of `names` under the root. A project without files has none.
+    pub(super) fn paths_of(&self, names: &[&str]) -> impl Iterator<Item = PathBuf> {
+        let names = if self.has_files() { names } else { &[] };
+        names.iter().map(|name| self.root.join(name))
     }
 
     /// Each file called `name` in the reference folders, best first. A dangling link counts.
@@ -83,16 +89,12 @@ impl Project {
 
     /// The files that make up the team and its record, as far as they exist.
     pub(crate) fn own_files(&self) -> Vec<PathBuf> {
-        let in_root =
-            [LEDGER, HEAD, DISPATCHES].into_iter().chain(BRIEFS).map(|name| self.root.join(name));
-        let in_root = in_root.filter(|path| self.has_files() && path.symlink_metadata().is_ok());
-        in_root
-            .chain(
-                [REGISTER_NAME, BUILD_LOG_NAME]
-                    .into_iter()
-                    .flat_map(|name| self.reference_files(name)),
-            )
-            .collect()
+        let mut files: Vec<_> =
+            self.paths_of(&[LEDGER, HEAD, DISPATCHES]).chain(self.paths_of(&BRIEFS)).collect();
+        files.retain(|path| path.symlink_metadata().is_ok());
+        files.extend(self.reference_files(REGISTER_NAME));
+        files.extend(self.reference_files(BUILD_LOG_NAME));
+        files
     }
 
     /// Whether anything here suggests that a team has been made or has worked.
@@ -131,8 +133,8 @@ impl Project {
             return Err(Error::refused(&path, "it resolves outside the project; move it inside"));
         };
 
-        // `folder` had no links a moment ago. Walking it without following any means that one
-        // swapped in since then fails, instead of leading out.
+        // `folder` had no links a moment ago. It is opened step by step without following any, so a
+        // link that was swapped in since then causes an error and cannot lead out of the project.
         let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
         let cannot_open = |cause| Error::io("open", &folder, cause);
         let mut handle = rustix::fs::open(&self.root, flags, Mode::empty()).map_err(cannot_open)?;

@@ -34,7 +34,7 @@ pub(crate) struct Roster {
     pub(crate) components: Vec<String>,
 }
 
-/// The brief's say on who may write.
+/// The keys of a brief that say who may write.
 #[derive(Deserialize)]
 struct WritePolicy {
     write_policy: Option<String>,
@@ -78,17 +78,16 @@ impl Team {
 
     /// The brief that is used, if there is one.
     pub fn brief_path(&self) -> Option<PathBuf> {
-        let mut found = BRIEFS
-            .iter()
-            .filter(|_| self.project.has_files())
-            .map(|name| self.project.root().join(name));
-        self.brief.clone().or_else(|| found.find(|path| path.symlink_metadata().is_ok()))
+        let mut candidates = self.project.paths_of(&BRIEFS);
+        self.brief.clone().or_else(|| candidates.find(|path| path.symlink_metadata().is_ok()))
     }
 
     /// A warning if the brief that was found is likely to be a stub.
     pub fn brief_warning(&self) -> Option<String> {
-        let stub =
-            self.brief_path().filter(|path| self.brief.is_none() && path.ends_with(BRIEFS[2]))?;
+        let stub = self.brief_path()?;
+        if self.brief.is_some() || !stub.ends_with(BRIEFS[2]) {
+            return None;
+        }
         Some(format!(
             "The brief is {}, which is often a stub without the write policy and the allowlists. \
              Name the real one with {BRIEF}.",
@@ -100,15 +99,16 @@ impl Team {
     pub fn build_log_warning(&self) -> Option<String> {
         let (rosters, chosen) = (self.read_rosters().ok()?, self.read_roster().ok()??);
         let is_as_asked = self.framework.is_some() && self.framework == chosen.framework;
+        if rosters.len() < 2 || is_as_asked {
+            return None;
+        }
         let frameworks: Vec<_> =
             rosters.iter().map(|roster| roster.framework.as_deref().unwrap_or("?")).collect();
-        (rosters.len() > 1 && !is_as_asked).then(|| {
-            format!(
-                "There are several build logs ({}), and {} is used. Choose one with {FRAMEWORK}.",
-                frameworks.join(", "),
-                chosen.path.display()
-            )
-        })
+        Some(format!(
+            "There are several build logs ({}), and {} is used. Choose one with {FRAMEWORK}.",
+            frameworks.join(", "),
+            chosen.path.display()
+        ))
     }
 
     pub(crate) fn project(&self) -> &Project {
@@ -124,7 +124,7 @@ impl Team {
         JsonFile::read(&path, if self.brief.is_some() { Origin::Named } else { Origin::Found })
     }
 
-    /// Every build log's.
+    /// The roster of each build log.
     pub(crate) fn read_rosters(&self) -> Result<Vec<Roster>> {
         let (paths, origin) = match &self.build_log {
             Some(path) => (vec![path.clone()], Origin::Named),
@@ -137,7 +137,8 @@ impl Team {
         paths.into_iter().map(read).collect()
     }
 
-    /// `None` if there is no build log.
+    /// The roster of the framework that was asked for, or else the one under the write policy, or
+    /// else the first. `None` if there is no build log.
     pub(crate) fn read_roster(&self) -> Result<Option<Roster>> {
         let mut rosters = self.read_rosters()?;
         if rosters.len() < 2 {
@@ -168,12 +169,13 @@ impl Roster {
         framework: Option<&str>,
     ) -> Result<Option<String>> {
         let WritePolicy { write_policy, write_policy_frameworks } = brief.parse()?;
-        let applies = write_policy_frameworks
-            .is_none_or(|listed| listed.iter().any(|own| Some(own.as_str()) == framework));
-        let is_own = self.framework.is_none() || self.framework.as_deref() == framework;
-        let of_build =
-            self.write_policy.clone().filter(|policy| is_own && policy == ORCHESTRATOR_ONLY);
-        Ok(of_build.or(write_policy.filter(|_| applies)))
+        let is_same_framework = self.framework.is_none() || self.framework.as_deref() == framework;
+        if is_same_framework && self.write_policy.as_deref() == Some(ORCHESTRATOR_ONLY) {
+            return Ok(self.write_policy.clone());
+        }
+        let brief_applies = write_policy_frameworks
+            .is_none_or(|listed| listed.iter().any(|name| Some(name.as_str()) == framework));
+        Ok(if brief_applies { write_policy } else { None })
     }
 
     pub(crate) fn is_under_write_policy(&self, brief: &JsonFile) -> Result<bool> {

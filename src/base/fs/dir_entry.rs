@@ -33,7 +33,7 @@ impl DirEntry {
         &self.path
     }
 
-    /// The folder, which can be locked across replacements of the file.
+    /// The folder that holds the entry. A lock on it still holds after the file has been replaced.
     pub(crate) fn folder(&self) -> &File {
         &self.folder
     }
@@ -43,8 +43,8 @@ impl DirEntry {
         rustix::fs::statat(&self.folder, &self.name, AtFlags::SYMLINK_NOFOLLOW).is_ok()
     }
 
-    /// Whether the file is marked read-only, or this user may not write it. Replacing it would
-    /// get around both.
+    /// Whether the file is marked read-only, or this user may not write it. Renaming a new file
+    /// over it would succeed in both cases, so callers ask first.
     pub(crate) fn is_read_only(&self) -> bool {
         let status = rustix::fs::statat(&self.folder, &self.name, AtFlags::SYMLINK_NOFOLLOW);
         status.is_ok_and(|status| status.st_mode & 0o222 == 0)

@@ -15,13 +15,15 @@ use crate::error::{Error, Result};
 pub(crate) struct Draft {
     entry: DirEntry,
     temporary_name: OsString,
-    /// It gets that name only when it is whole, so even a killed process leaves no half of it.
+    /// True while the file has no name (`O_TMPFILE`). It is given `temporary_name` only after it
+    /// has been written in full, so a process that is killed leaves nothing behind.
     is_unnamed: bool,
     file: File,
 }
 
 impl Draft {
-    /// Starts the next version of the file at `entry`, with the mode, owner and ACL that it has now.
+    /// Starts the next version of the file at `entry`, with the mode, owner and ACL that it has
+    /// now.
     pub(crate) fn new(entry: DirEntry) -> Result<Self> {
         let current = entry.open()?;
         let temporary_name = OsString::from(format!(".ledgerscan-{:016x}.tmp", fastrand::u64(..)));
@@ -29,11 +31,12 @@ impl Draft {
         let unnamed = platform::open_unnamed(&entry.folder, mode);
         let is_unnamed = unnamed.is_some();
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        let named =
-            || rustix::fs::openat(&entry.folder, &temporary_name, flags, mode).map(File::from);
-        let file = unnamed
-            .map_or_else(named, Ok)
-            .map_err(|cause| Error::io("write", entry.path(), cause))?;
+        let file = match unnamed {
+            Some(file) => file,
+            None => rustix::fs::openat(&entry.folder, &temporary_name, flags, mode)
+                .map_err(|cause| Error::io("write", entry.path(), cause))?
+                .into(),
+        };
         let draft = Self { entry, temporary_name, is_unnamed, file };
         if let Some(current) = current {
             draft.inherit_access(&current).map_err(|cause| draft.failure(cause))?;
@@ -50,7 +53,7 @@ impl Draft {
 
     fn inherit_access(&self, current: &File) -> io::Result<()> {
         let metadata = current.metadata()?;
-        // Only root may give a file away, and only a member may give it to a group.
+        // These may fail: only root may change a file's owner, and only a member its group.
         let _ = fchown(&self.file, None, Some(metadata.gid()));
         let _ = fchown(&self.file, Some(metadata.uid()), None);
         platform::copy_acl(current, &self.file)?;
@@ -83,7 +86,8 @@ impl Draft {
     /// Puts the draft in place, and fails if something is there.
     pub(crate) fn create(self) -> Result<()> {
         let (DirEntry { folder, name, .. }, temporary) = (&self.entry, &self.temporary_name);
-        // Each way fails if the name is taken, and file systems differ in which they offer.
+        // File systems differ in which of these three ways they offer. Each fails if the name is
+        // taken.
         let link = || rustix::fs::linkat(folder, temporary, folder, name, AtFlags::empty());
         let rename =
             || rustix::fs::renameat_with(folder, temporary, folder, name, RenameFlags::NOREPLACE);
@@ -92,11 +96,15 @@ impl Draft {
             rustix::fs::openat(folder, name, flags, Mode::from_raw_mode(0o600))?;
             self.rename()
         };
-        let unless_taken = |cause| if cause == Errno::EXIST { Err(cause) } else { Ok(()) };
         self.publish_durably(|| {
-            link()
-                .or_else(|cause| unless_taken(cause).and_then(|()| rename()))
-                .or_else(|cause| unless_taken(cause).and_then(|()| reserve_and_rename()))
+            let mut outcome = Ok(());
+            for way in [&link as &dyn Fn() -> _, &rename, &reserve_and_rename] {
+                outcome = way();
+                if matches!(outcome, Ok(()) | Err(Errno::EXIST)) {
+                    break;
+                }
+            }
+            outcome
         })
     }
 

@@ -47,7 +47,7 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // The lock belongs to the open file, which the caller's handle keeps open.
+        // Closing this handle would not release the lock, because the caller's handle shares it.
         let _ = self.0.unlock();
     }
 }

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memmap2::{Mmap, MmapOptions, UncheckedAdvice};
 
-/// Mapped pages count as the process's memory. Releasing them interrupts the other threads, so it
-/// is done in steps, which are a multiple of any page size.
+/// How many bytes are released at a time. Mapped pages count as the process's memory until then,
+/// but each release interrupts the other threads. It is a multiple of any page size.
 const RELEASE_STEP: usize = 4 << 20;
 
 pub(crate) struct Mapping {
@@ -30,7 +30,7 @@ impl Mapping {
         &self.map
     }
 
-    /// Says that the scan is done with all before `offset`.
+    /// Gives back the pages before `offset`, which the scan no longer needs.
     pub(crate) fn release_before(&self, offset: usize) {
         let end = offset.min(self.map.len()) / RELEASE_STEP * RELEASE_STEP;
         let start = self.released.fetch_max(end, Ordering::Relaxed);

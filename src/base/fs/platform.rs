@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{AtFlags, CWD, Mode};
 use rustix::io::Errno;
 
-/// More links than this in a row are a circle.
+/// The most symbolic links that are followed in a row. More are taken to form a loop.
 const MAX_LINKS: usize = 40;
 
 /// A file in `folder` that has no name yet, where the system and the file system allow that.
@@ -72,12 +72,15 @@ pub(super) fn copy_acl(_: &File, _: &File) -> io::Result<()> {
 
 /// Makes a file or a folder durable, as far as its file system can.
 pub(super) fn sync(file: &File) -> io::Result<()> {
-    // On macOS `sync_all` asks for F_FULLFSYNC, which shares refuse even where `fsync` works.
+    // On macOS `sync_all` asks for F_FULLFSYNC, which network drives refuse even if `fsync` works.
     let synced = match file.sync_all() {
         Err(cause) if is_unsupported(&cause) => rustix::fs::fsync(file).map_err(io::Error::from),
         synced => synced,
     };
-    synced.or_else(|cause| if is_unsupported(&cause) { Ok(()) } else { Err(cause) })
+    match synced {
+        Err(cause) if is_unsupported(&cause) => Ok(()),
+        synced => synced,
+    }
 }
 
 fn is_unsupported(cause: &io::Error) -> bool {

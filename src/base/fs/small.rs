@@ -86,7 +86,7 @@ impl JsonFile {
     pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         let invalid =
             |problem: String| Error::invalid(&self.path, format!("{problem}; correct the file"));
-        // Serde would also fill a struct from a list.
+        // Serde would accept a list too, and fill the struct's fields from it in order.
         if !self.text.trim_start().starts_with('{') {
             let line = self.text.lines().take_while(|line| line.trim().is_empty()).count() + 1;
             return Err(invalid(format!("expected a JSON object at line {line}")));

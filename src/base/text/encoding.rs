@@ -14,7 +14,7 @@ pub(crate) struct Encoding {
 impl Encoding {
     pub(crate) const UTF8: Self = Self { charset: UTF_8, bom_length: 0 };
 
-    /// Unicode, told by a BOM or by the zero bytes of ASCII in UTF-16.
+    /// UTF-8 or UTF-16. Without a BOM, UTF-16 shows in the zero byte of its first character.
     pub(crate) fn unicode(bytes: &[u8]) -> Self {
         let (charset, bom_length) = encoding_rs::Encoding::for_bom(bytes).unwrap_or(match bytes {
             [1..=255, 0, ..] => (UTF_16LE, 0),

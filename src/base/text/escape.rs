@@ -85,7 +85,8 @@ pub(crate) fn first_few(names: impl IntoIterator<Item = impl AsRef<str>>) -> Str
     }
 }
 
-/// Escapes what a JSON writer leaves as it is. Outside strings JSON has no such character.
+/// Escapes the non-printing characters that serde_json leaves as they are. It is safe on a whole
+/// document, because they can only occur inside strings.
 pub(crate) fn escape_json_output(json: String) -> String {
     if json.is_ascii() && !json.contains('\x7f') {
         return json;

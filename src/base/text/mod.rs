@@ -46,11 +46,11 @@ pub(crate) fn likely_meant<'a>(
     name: &str,
     known: impl IntoIterator<Item = &'a String>,
 ) -> Option<&'a String> {
-    let is_comparable = |own: &&String| own.len().abs_diff(name.len()) <= 2 && own.len() <= 100;
-    let distance = |own: &String| strsim::osa_distance(&own.to_lowercase(), &name.to_lowercase());
-    let near = known
-        .into_iter()
-        .filter(is_comparable)
-        .filter(|own| distance(own) <= (name.len() / 4).min(2));
-    near.min_by_key(|own| distance(own))
+    let is_comparable =
+        |other: &&String| other.len().abs_diff(name.len()) <= 2 && other.len() <= 100;
+    let distance =
+        |other: &&String| strsim::osa_distance(&other.to_lowercase(), &name.to_lowercase());
+    let nearest = known.into_iter().filter(is_comparable).min_by_key(distance)?;
+    // A short name allows fewer typing errors, or it would resemble every other short name.
+    (distance(&nearest) <= (name.len() / 4).min(2)).then_some(nearest)
 }

@@ -55,7 +55,7 @@ impl Sheet {
         }
     }
 
-    /// A file that has text and no header is no register at all, as opposed to an empty one.
+    /// Fails for a file that has text and no header. An empty file passes, as an empty register.
     pub(crate) fn require_header(&self, path: &Path) -> Result<()> {
         if self.header.is_none() { self.require_whole(path) } else { Ok(()) }
     }
@@ -81,6 +81,7 @@ impl Sheet {
         ["\r\n", "\r"].into_iter().find(|end| after_header.starts_with(end)).unwrap_or("\n")
     }
 
+    /// The file's text after `edit`. A column that the edit needs is added to the header.
     fn spliced(&self, edit: &Edit) -> String {
         let separator = char::from(self.separator).to_string();
         let mut columns: Vec<&str> = self.columns.iter().map(String::as_str).collect();
@@ -93,16 +94,17 @@ impl Sheet {
 
         let mut splices = Vec::new();
         let mut insert = |at: usize, text: String| splices.push(Splice { replaced: at..at, text });
-        if let Some(header) = self.header.as_ref().filter(|_| !added.is_empty()) {
+        if !added.is_empty()
+            && let Some(header) = &self.header
+        {
             insert(header.end(), separator.clone() + &added.join(&separator));
-            // Stricter readers than this one want rows of one length.
-            for (_, record) in
-                self.records.iter().enumerate().filter(|(index, _)| Some(*index) != edit.row)
-            {
-                insert(
-                    record.end(),
-                    separator.repeat(columns.len().saturating_sub(record.cells.len())),
-                );
+            // The other rows get empty cells for the new columns, since some readers reject short
+            // rows.
+            for (index, record) in self.records.iter().enumerate() {
+                if Some(index) != edit.row {
+                    let missing = columns.len().saturating_sub(record.cells.len());
+                    insert(record.end(), separator.repeat(missing));
+                }
             }
         }
         splices.push(self.edited_row(edit, &columns, &separator));
@@ -125,8 +127,8 @@ impl Sheet {
         for (column, value) in &edit.cells {
             let is_unchanged =
                 edit.row.is_some_and(|index| self.rows[index].cell(*column) == value);
-            if let Some(index) =
-                columns.iter().position(|name| *name == column.name()).filter(|_| !is_unchanged)
+            if !is_unchanged
+                && let Some(index) = columns.iter().position(|name| *name == column.name())
             {
                 cells[index] = csv_cell(value, char::from(self.separator));
             }

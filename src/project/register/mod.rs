@@ -22,7 +22,7 @@ use crate::project::{Project, REGISTER_NAME, refuse_runner_folder};
 pub(crate) struct RegisterFile {
     entry: DirEntry,
     pub(crate) sheet: Sheet,
-    /// About the choice of file, and about its lines.
+    /// Warnings about which file was chosen, and about its lines.
     pub(crate) warnings: Vec<String>,
     /// Held from before reading until the change is saved.
     lock: Option<Lock>,

@@ -10,16 +10,18 @@ pub(super) const MAX_COLUMNS: usize = 16_384;
 
 #[derive(Clone, Debug)]
 pub(super) struct Record {
-    /// Where it starts, from 1.
+    /// The line on which it starts, from 1.
     pub(super) line: u64,
-    /// With their quotes and the spaces around them. Never empty, and cut after `MAX_COLUMNS + 1`.
+    /// Where each cell lies in the text, with its quotes and the spaces around them. There is at
+    /// least one, and any after the first `MAX_COLUMNS + 1` are left out.
     pub(super) cells: Vec<Range<usize>>,
-    /// Such a quote is read as an ordinary character, so that it cannot swallow later rows.
+    /// A quote that is never closed is read as an ordinary character, so that it cannot swallow the
+    /// later rows.
     pub(super) has_unclosed_quote: bool,
 }
 
 impl Record {
-    /// Before the line end.
+    /// Where it ends in the text, before its line end.
     pub(super) fn end(&self) -> usize {
         self.cells.last().map_or(0, |cell| cell.end)
     }
@@ -42,7 +44,9 @@ fn value_of(cell: &str) -> String {
 
 /// The quote that closes the one that `text` starts with.
 fn closing_quote(text: &[u8]) -> Option<usize> {
-    text.starts_with(b"\"").then_some(())?;
+    if !text.starts_with(b"\"") {
+        return None;
+    }
     let mut at = 1;
     loop {
         at += memchr::memchr(b'"', &text[at..])?;
@@ -83,11 +87,11 @@ impl<'a> Records<'a> {
         }
         let close = open + closing_quote(&self.text[open..])?;
         let end = self.plain_end(close + 1);
-        // A quote on a later line that has text after it opens that line's cell, and closes
-        // nothing.
+        // If the next quote is on a later line and text follows it, it opens a cell of that line.
+        // Our own quote is then unclosed.
         let spans_lines = count_line_ends(&self.text[open..close]) > 0;
         let text_follows = !self.text[close + 1..end].trim_ascii().is_empty();
-        (!(spans_lines && text_follows)).then_some(end)
+        if spans_lines && text_follows { None } else { Some(end) }
     }
 }
 

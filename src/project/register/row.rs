@@ -29,7 +29,7 @@ pub(crate) enum Column {
 }
 
 impl Column {
-    /// By discriminant, which is the order of a new register.
+    /// The names in the order of the variants, which is also that of a new register's columns.
     pub(crate) const NAMES: [&str; 12] = [
         "id",
         "agent",
@@ -156,7 +156,7 @@ impl RegisterRow {
 
     /// The agent, with any run of white space as one space, or `?` if the row names none.
     pub fn agent(&self) -> &str {
-        Some(self.agent.as_str()).filter(|agent| !agent.is_empty()).unwrap_or("?")
+        if self.agent.is_empty() { "?" } else { &self.agent }
     }
 
     /// The status, if it is a known one.

@@ -11,7 +11,8 @@ use crate::error::{Error, Result};
 
 /// How many records may stand above the header.
 const MAX_TITLE_RECORDS: usize = 1000;
-/// An empty cell costs a byte in the file and tens in memory.
+/// The limit on the file's size does not bound the memory, since an empty cell takes one byte in
+/// the file and tens in memory.
 const MAX_CELLS: usize = 10_000_000;
 const MAX_ROWS: usize = 1_000_000;
 
@@ -25,14 +26,14 @@ pub(crate) struct Sheet {
     /// Where each of `rows` lies.
     pub(super) records: Vec<Record>,
     pub(crate) rows: Vec<RegisterRow>,
-    /// Each names a line.
+    /// Each warning names the line that it is about.
     pub(crate) warnings: Vec<String>,
-    /// The first of the warnings that means that some text was not understood.
+    /// The first problem that left some text unread. A register that has one is never rewritten.
     pub(crate) damage: Option<String>,
 }
 
 impl Sheet {
-    /// Fails only past a limit.
+    /// Reads a register. It fails only past a limit; any other problem becomes a warning.
     pub(crate) fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
         let encoding = Encoding::unicode_or_windows(bytes);
         let (text, bad_line) = encoding.decode(bytes);
@@ -53,7 +54,8 @@ impl Sheet {
         }
         if !encoding.is_unicode() {
             let line = text.lines().take_while(|line| line.is_ascii()).count() as u64 + 1;
-            let problem = "is not UTF-8, so the file was read as Windows-1252; if its text looks wrong, save it as UTF-8";
+            let problem = "is not UTF-8, so the file was read as Windows-1252; if its text looks \
+                wrong, save it as UTF-8";
             sheet.warn(line, problem);
         }
         sheet.read_records(&text).map_err(|limit| Error::invalid(path, limit))?;
@@ -74,7 +76,7 @@ impl Sheet {
         let mut cells = 0;
         for record in Records::new(text, self.separator) {
             let line = record.line;
-            // A short row is printed and padded to the header's width.
+            // A short row counts as wide as the header, because it is padded when it is printed.
             cells += record.cells.len().max(self.columns.len());
             if record.cells.len() > MAX_COLUMNS || cells > MAX_CELLS || self.rows.len() == MAX_ROWS
             {
@@ -135,8 +137,8 @@ impl Sheet {
         }
     }
 
-    /// Two stray quotes make one cell of all between them. Without the quotes, the record's first
-    /// line and a later one would each be a row.
+    /// Two stray quotes turn all the rows between them into one cell. That shows in a record whose
+    /// first line and some later line each look like a row.
     fn check_for_swallowed_rows(&mut self, record: &Record, text: &str) {
         let status = self.columns.iter().position(|name| name == Column::Status.name());
         let is_row = |line: &str| {
@@ -151,7 +153,9 @@ impl Sheet {
         };
         let mut lines = text[record.cells[0].start..record.end()].split(['\r', '\n']);
         if self.columns.len() > 2 && lines.next().is_some_and(is_row) && lines.any(is_row) {
-            self.damaged(record.line, "has a quoted cell that seems to have swallowed the rows after it; remove or double the stray quotes");
+            let problem = "has a quoted cell that seems to have swallowed the rows after it; \
+                remove or double the stray quotes";
+            self.damaged(record.line, problem);
         }
     }
 
@@ -204,6 +208,7 @@ impl Sheet {
 /// The separator and the record under which the most standard column names appear.
 fn find_header(text: &str) -> (u8, Option<Record>) {
     let first_line = text.lines().next().unwrap_or_default().trim_start_matches('"');
+    // Excel names the separator in a first line such as `sep=;`.
     let separators = match first_line.as_bytes() {
         [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', declared @ (b'\t' | b'#'..=b'~'), ..] => {
             vec![*declared]
@@ -214,8 +219,9 @@ fn find_header(text: &str) -> (u8, Option<Record>) {
     let mut best_score = 0;
     for separator in separators {
         for (index, record) in Records::new(text, separator).take(MAX_TITLE_RECORDS).enumerate() {
-            let is_standard =
-                |name: &String| Column::NAMES.iter().any(|own| own.eq_ignore_ascii_case(name));
+            let is_standard = |name: &String| {
+                Column::NAMES.iter().any(|standard| standard.eq_ignore_ascii_case(name))
+            };
             let score = record.values(text).filter(is_standard).count();
             if score > best_score && (score > 1 || index == 0) {
                 (best, best_score) = ((separator, Some(record)), score);
@@ -225,6 +231,7 @@ fn find_header(text: &str) -> (u8, Option<Record>) {
     best
 }
 
+/// The header's names in lower case. An empty or repeated one becomes `column_N`.
 fn column_keys(header: &Record, text: &str) -> Arc<[String]> {
     let mut taken = HashSet::new();
     let key_of = |(index, name): (usize, String)| {
