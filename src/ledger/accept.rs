@@ -78,9 +78,9 @@ pub fn accept(
     }));
     let draft = Draft::holding(entry, accepted.to_text(file)?.as_bytes())?;
 
-    // The findings that remain are those that the next check will show.
-    let elsewhere = ledger.expected.accepted.entries().iter().cloned();
-    accepted.add(elsewhere);
+    // A second pass gives the verdict that the next check will give. It also counts what the ledger
+    // already accepts through another file.
+    accepted.add(ledger.expected.accepted.entries().iter().cloned());
     let after = ledger.clone().accepted(accepted);
     let (mut pass, mut checked) = (pass.held_to(&after), Chain::default());
     pass.fold(&mut checked, || ())?;
@@ -90,11 +90,13 @@ pub fn accept(
     Ok(Accepting { ok: verdict.is_consistent(), added: chain.collected.len() as u64, verdict })
 }
 
+/// Fails if the scan found nothing to accept on `lines`, or too much.
 fn check_count(chain: &Chain, lines: &[LineRange], has_key: bool) -> Result<()> {
     if chain.collected.len() > MAX_COLLECTED {
         let limit = thousands(MAX_COLLECTED as u64);
         return Err(Error::usage(format!(
-            "more than {limit} findings cannot be accepted at once; is this the right key, and the right ledger?"
+            "more than {limit} findings cannot be accepted at once; is this the right key, \
+             and the right ledger?"
         )));
     }
     if chain.collected.is_empty() {
@@ -113,9 +115,10 @@ fn warnings(chain: &Chain, asked_for: &[LineRange]) -> Vec<String> {
     let found = LineSet::new(
         chain.collected.iter().filter_map(|(pin, _)| LineRange::new(pin.line, pin.line)),
     );
-    let idle = asked_for.iter().filter(|lines| !found.overlaps(lines.first, lines.last));
-    let mut warnings: Vec<_> =
-        idle.map(|lines| format!("There was no finding to accept on {lines}.")).collect();
+    let without_finding = asked_for.iter().filter(|lines| !found.overlaps(lines.first, lines.last));
+    let mut warnings: Vec<_> = without_finding
+        .map(|lines| format!("There was no finding to accept on {lines}."))
+        .collect();
     if chain.ending == Ending::NoLineEnd && found.contains(chain.rows()) {
         warnings.push(
             "Add that newline before the runner appends. Otherwise the accepted line changes, and \

@@ -45,13 +45,13 @@ impl Filter {
 
     /// Whether the window may hold one of these lines, whose times lie in `times`.
     pub(crate) fn touches(&self, lines: LineRange, times: TimeRange) -> bool {
-        self.lines.is_none_or(|own| own.first <= lines.last && lines.first <= own.last)
+        self.lines.is_none_or(|window| window.first <= lines.last && lines.first <= window.last)
             && self.since.is_none_or(|since| times.0.is_some_and(|(_, latest)| latest >= since))
             && self.until.is_none_or(|until| times.0.is_some_and(|(earliest, _)| earliest < until))
     }
 
     pub(crate) fn keeps_agent(&self, name: &str) -> bool {
-        self.agents.is_empty() || self.agents.iter().any(|own| own == name)
+        self.agents.is_empty() || self.agents.iter().any(|wanted| wanted == name)
     }
 
     /// What is counted, for people, unless that is everything.
@@ -98,6 +98,6 @@ impl RowFilter {
 
     /// `agent` is in canonical form.
     pub(crate) fn keeps_agent(&self, agent: &[u8]) -> bool {
-        self.agents.is_empty() || self.agents.iter().any(|own| own == agent)
+        self.agents.is_empty() || self.agents.iter().any(|wanted| wanted == agent)
     }
 }

@@ -198,7 +198,8 @@ pub(crate) enum LedgerDefect {
         counted: Option<u64>,
         rows: u64,
     },
-    /// The head's hash is not the last line's. It is `explained` if a wrong count already shows why.
+    /// The head's hash is not the last line's. It is `explained` if a wrong count already shows
+    /// why.
     HeadLast {
         explained: bool,
     },

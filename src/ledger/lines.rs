@@ -94,7 +94,7 @@ impl LineSet {
         &self.ranges
     }
 
-    /// Its lines that `other` does not have.
+    /// The lines of this set that are not in `other`.
     pub(crate) fn without(&self, other: &Self) -> Self {
         let mut ranges = Vec::new();
         for range in &self.ranges {

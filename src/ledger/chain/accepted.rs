@@ -154,7 +154,8 @@ impl AcceptedFindings {
         &self.entries[start..end]
     }
 
-    /// Whether a missing or bad signature was accepted on this line. Such a row supports no citation.
+    /// Whether a missing or bad signature was accepted on this line. Such a row supports no
+    /// citation.
     #[inline]
     pub(crate) fn is_unauthenticated(&self, line: u64) -> bool {
         self.on_lines(line, line).iter().any(Acceptance::is_about_signature)

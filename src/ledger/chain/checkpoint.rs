@@ -25,6 +25,7 @@ pub(crate) struct Pin {
 }
 
 impl Pin {
+    /// The two lines that it pins.
     pub(crate) fn lines(&self) -> [u64; 2] {
         [self.line.saturating_sub(1), self.line]
     }
@@ -44,7 +45,7 @@ pub struct Checkpoint {
     /// One for each line on which an accepted finding cuts the chain.
     #[serde(rename = "cuts", skip_serializing_if = "Vec::is_empty")]
     pub(crate) pins: Vec<Pin>,
-    /// What findings call it.
+    /// The name of its file, for the finding if it does not hold.
     #[serde(skip)]
     pub(crate) name: String,
 }
@@ -82,11 +83,11 @@ impl Checkpoint {
         let count = head.count.ok_or_else(|| invalid("\"count\" is not a whole number"))?;
         let is_hash =
             |text: &String| text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let last = head.last.filter(|last| count > 0 && is_hash(last));
-        if count > 0 && last.is_none() {
-            return Err(invalid("\"last\" is not 64 hex digits"));
-        }
-        let last = last.map(|last| last.to_ascii_lowercase());
+        let last = match head.last {
+            _ if count == 0 => None,
+            Some(last) if is_hash(&last) => Some(last.to_ascii_lowercase()),
+            _ => return Err(invalid("\"last\" is not 64 hex digits")),
+        };
         let pins = Json(&head.canonical).get("cuts").map(|pins| serde_json::from_slice(pins.0));
         let pins =
             pins.transpose().map_err(|_| invalid("\"cuts\" is not a list of lines and hashes"))?;

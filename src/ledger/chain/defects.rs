@@ -38,7 +38,8 @@ impl DefectLog {
         &self.ranges
     }
 
-    /// Records that each line from `first` to `last` has all of `defects`. Calls come in line order.
+    /// Records that each line from `first` to `last` has all of `defects`. Calls come in line
+    /// order.
     pub(super) fn add(&mut self, first: u64, last: u64, defects: RowDefects) {
         for defect in defects.iter() {
             self.add_range(DefectRange { defect, first, last });

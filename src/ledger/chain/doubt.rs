@@ -68,7 +68,8 @@ fn first_doubted_line(defect: &LedgerDefect, chain: &Chain, pinned_lines: u64) -
     match defect {
         LedgerDefect::HeadBehind { counted, .. } => Some(counted + 1),
         LedgerDefect::HeadLast { explained: false } => Some(chain.rows()),
-        // The count is off and no link shows where, so either the head or the whole chain was redone.
+        // The count is off and no link shows where, so either the head or the whole chain was
+        // redone.
         LedgerDefect::LinesLost { .. } | LedgerDefect::HeadCount { .. }
             if chain.doubt.is_none() =>
         {

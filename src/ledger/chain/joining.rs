@@ -255,8 +255,8 @@ impl Chain {
         self.marks.extend(reread.marks.get(&line).map(|mark| (line, *mark)));
     }
 
-    /// Drops the marks that a later scan will not need. Those of the edges, of accepted findings and
-    /// of `still_wanted` stay.
+    /// Drops the marks that a later scan will not need. Those of the edges, of accepted findings
+    /// and of `still_wanted` stay.
     pub(crate) fn forget_marks(&mut self, accepted: &AcceptedFindings, still_wanted: &[u64]) {
         let is_pinned = |line: u64| !accepted.on_lines(line, line + 1).is_empty();
         self.marks.retain(|line, _| {

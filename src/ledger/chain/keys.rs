@@ -17,7 +17,7 @@ const DEFAULT_FILE: &str = ".config/agentteams/keys/proposal-ledger.key";
 const FALLBACK_VARIABLE: &str = "AGENTTEAMS_DECISION_SIGNING_KEY";
 const MAX_KEY: usize = 4096;
 const MIN_STRONG_KEY: usize = 32;
-/// A row's key is noted in one byte.
+/// The index of the key that signed a row must fit in one byte.
 const MAX_KEYS: usize = 256;
 
 /// Where the key for checking signatures comes from.
@@ -94,7 +94,9 @@ impl Keys {
                 )?),
                 KeySource::Bytes(bytes) => Some(keys.prepare(&bytes, "the caller".to_owned())),
             };
-            found.map_or(Ok(()), |key| keys.push(key))?;
+            if let Some(key) = found {
+                keys.push(key)?;
+            }
         }
         Ok(keys)
     }
@@ -136,7 +138,8 @@ impl Keys {
     }
 
     fn push(&mut self, key: SigningKey) -> Result<()> {
-        match self.in_order.iter().position(|own| own.hmac.sign(b"") == key.hmac.sign(b"")) {
+        // The keys' bytes are not kept, but two keys are equal if they sign alike.
+        match self.in_order.iter().position(|known| known.hmac.sign(b"") == key.hmac.sign(b"")) {
             Some(index) if index + 1 == self.in_order.len() => {}
             Some(_) => {
                 return Err(Error::usage(format!(
@@ -153,22 +156,27 @@ impl Keys {
     }
 
     fn search(&mut self) -> Result<Option<SigningKey>> {
-        let mut places =
-            [Self::in_named_file, Self::in_variable, Self::in_default_file, Self::in_fallback]
-                .into_iter();
-        let found = places.by_ref().find_map(|place| place(self).transpose()).transpose()?;
-        self.passed_over = places.filter_map(|place| place(&mut Self::default()).ok()?).collect();
+        let places =
+            [Self::in_named_file, Self::in_variable, Self::in_default_file, Self::in_fallback];
+        let mut found = None;
+        for place in places {
+            if found.is_none() {
+                found = place(self)?;
+            } else if let Ok(Some(key)) = place(&mut Self::default()) {
+                // This key is not used, so its errors and warnings are dropped.
+                self.passed_over.push(key);
+            }
+        }
         Ok(found)
     }
 
     fn in_named_file(&mut self) -> Result<Option<SigningKey>> {
         let Some(path) = variable(FILE_VARIABLE).map(PathBuf::from) else { return Ok(None) };
-        let in_home = path
-            .strip_prefix("~")
-            .ok()
-            .zip(std::env::home_dir())
-            .map(|(rest, home)| home.join(rest));
-        self.read_file_of_variable(&in_home.unwrap_or(path)).map(Some)
+        let expanded = match (path.strip_prefix("~"), std::env::home_dir()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => path,
+        };
+        self.read_file_of_variable(&expanded).map(Some)
     }
 
     fn in_variable(&mut self) -> Result<Option<SigningKey>> {
@@ -193,8 +201,8 @@ impl Keys {
     }
 
     fn read_file_of_variable(&mut self, path: &Path) -> Result<SigningKey> {
-        // Two variables differ by a suffix, so a value that is no path at all may be the key
-        // itself.
+        // The variable is easily mixed up with the one that holds the key itself. So a value that
+        // does not look like a path must not be quoted in the error.
         if !path.exists() && !path.parent().is_some_and(Path::is_dir) {
             return Err(Error::not_found(format!(
                 "{FILE_VARIABLE} names no file; it takes a path, and the key itself belongs \

@@ -16,7 +16,7 @@ pub(super) enum Claim {
     /// `prev` is empty.
     FirstRow,
     Hash(Digest),
-    /// Other text, remembered by its digest only to tell a fork.
+    /// Text that is no hash. Its digest is kept to see whether the next row has the same `prev`.
     Other(Digest),
 }
 
@@ -31,7 +31,8 @@ impl Claim {
         }
     }
 
-    /// Judges this claim against the line before: its hash, `None` at the start, and its own claim.
+    /// Judges this claim, given the hash of the line before and what that line claimed itself. The
+    /// first line has no `earlier_hash`.
     pub(super) fn check(
         &self,
         earlier_hash: Option<&Digest>,
@@ -46,12 +47,13 @@ impl Claim {
     }
 }
 
-/// The links within one segment, whose lines come in order. That of the first is left to the chain.
+/// Checks the links within one segment, whose lines must come in order. The first line's link leads
+/// out of the segment, so the chain checks it later.
 pub(crate) struct SegmentLinks<'a> {
     pub(super) hashes: &'a [Digest],
     first_claim: Claim,
-    /// `None` if the latest line's link held. Its claim then follows from `hashes`, which spares
-    /// nearly every row a copy.
+    /// What the latest line claimed, or `None` if its link held. In that case the claim is already
+    /// in `hashes`, so the usual row costs no copy.
     latest_claim: Option<Claim>,
 }
 
@@ -90,7 +92,7 @@ impl<'a> SegmentLinks<'a> {
         self.first_claim
     }
 
-    /// Once every line has been seen.
+    /// What the segment's last line claimed. Call it only after every line has been checked.
     pub(super) fn last_claim(&self) -> Claim {
         self.latest_claim(self.hashes.len() - 1)
     }

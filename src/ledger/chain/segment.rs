@@ -1,4 +1,5 @@
-//! What a stretch of lines hands on to the chain: little, whatever its length.
+//! The summary of some consecutive lines that a worker hands to the chain. For sound lines it is
+//! small, however many there are.
 
 use std::ops::RangeInclusive;
 
@@ -29,13 +30,13 @@ pub(super) struct Mark {
 /// The lines whose hashes a job needs.
 #[derive(Clone, Default)]
 pub(crate) struct Wanted {
-    /// In ascending order.
+    /// The lines whose hashes are kept, in ascending order.
     pub(crate) lines: Vec<u64>,
     /// The findings on these lines are collected with their hashes, to be accepted.
     pub(crate) findings_on: LineSet,
 }
 
-/// Values of the wrong type.
+/// Counts the values that were taken as absent because of their type or range.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Mistyped {
     pub(crate) count: u64,
@@ -74,7 +75,7 @@ pub(crate) struct Segment {
 }
 
 impl Segment {
-    /// Sums up one line or more.
+    /// Sums up the `checks` of the lines from `first_line` on. There must be at least one.
     pub(crate) fn summarize(
         first_line: u64,
         links: &SegmentLinks,
@@ -110,8 +111,9 @@ impl Segment {
     }
 }
 
-/// Besides the wanted lines, those at which the lines not in doubt may end or start again: one or
-/// two before a defect, and one after. The defect may be in a neighbouring segment.
+/// The lines whose hashes and times are kept: the wanted ones, and those that may border on the
+/// lines in doubt. These are the two lines before a defect and the one after it. The first two and
+/// last two lines are always kept, because a neighbouring segment may have a defect.
 fn lines_to_mark(
     first_line: u64,
     last_line: u64,
@@ -119,7 +121,7 @@ fn lines_to_mark(
     wanted: &Wanted,
 ) -> Vec<u64> {
     let mut lines = vec![first_line, first_line + 1, last_line - 1, last_line];
-    // A change of key counts too, since the chain may yet find that the new key is an older one.
+    // A change of key may yet become a defect, if the chain finds that the new key is an older one.
     let first_key = checks.first().and_then(|(_, check)| check.key);
     let has_one_key = checks.iter().all(|(_, check)| check.key == first_key);
     for (run, check) in checks {

@@ -16,7 +16,8 @@ use crate::ledger::sha256::Digest;
 
 /// A line that has no LF within this many bytes is too long, even if it ends in CR LF.
 const OVERLONG: usize = MAX_LINE + "\r\n".len();
-/// A small archive can expand to a line that takes days to hash. The scan stops at this length.
+/// The length of a line at which the scan gives up. A small archive can expand to one line that
+/// would take days to hash.
 pub(crate) const GIVE_UP_LENGTH: u64 = 1 << 30;
 /// How much of a long line is taken in at a time.
 const STEP: usize = 1 << 20;
@@ -31,7 +32,7 @@ pub(crate) enum Content<'a> {
 }
 
 pub(crate) struct Chunk<'a> {
-    /// From 0, in the order of the text.
+    /// Its place among the chunks of this scan, from 0.
     pub(crate) number: u64,
     pub(crate) content: Content<'a>,
     /// Where the next chunk starts in the text.
@@ -93,7 +94,7 @@ impl<'a> Chunks<'a> {
                     Some(Ok(mapping)) => {
                         (Source::Mapped { mapping, start: text.start as usize }, None)
                     }
-                    // A file system that cannot map is read instead.
+                    // The file is also read if its file system cannot map it.
                     _ => (Source::File(text), None),
                 }
             }
@@ -143,7 +144,7 @@ impl<'a> Chunks<'a> {
         Ok((length > 0).then_some(Chunk { number, content, end: at + length }))
     }
 
-    /// Says that the scan is done with all before `offset`.
+    /// Lets a map give back its pages before `offset`, which the scan no longer needs.
     pub(crate) fn release_before(&self, offset: u64) {
         if let Source::Mapped { mapping, .. } = &self.source {
             mapping.release_before(offset as usize);
@@ -163,6 +164,7 @@ impl<'a> Chunks<'a> {
         Ok(memrchr(b'\n', window).map(|found| start + found as u64 + 1))
     }
 
+    /// The chunk that starts at `at` in a text that is in memory.
     fn cut_slice<'t>(&self, text: &'t [u8], at: u64) -> Taken<'t> {
         let rest = &text[at as usize..];
         let lines = |length: usize| (Content::Lines(&rest[..length]), length as u64);
@@ -203,6 +205,8 @@ impl Read for FileRange<'_> {
     }
 }
 
+/// Reads the next chunk into `buffer`, after what was `carried` over. What it reads beyond the last
+/// line end is carried over to the next call.
 fn cut_stream<'b>(
     reader: &mut dyn Read,
     carried: &mut Vec<u8>,
@@ -223,7 +227,8 @@ fn cut_stream<'b>(
         let read = read_more(reader, buffer, filled, chunk_bytes)?;
         filled += read;
         let line_end = memrchr(b'\n', &buffer[searched..filled]).map(|found| searched + found + 1);
-        if let Some(length) = line_end.or((read == 0).then_some(filled)) {
+        if line_end.is_some() || read == 0 {
+            let length = line_end.unwrap_or(filled);
             carried.extend_from_slice(&buffer[length..filled]);
             return Ok((Content::Lines(&buffer[..length]), length as u64));
         }
@@ -274,19 +279,23 @@ struct OverlongLine {
 }
 
 impl OverlongLine {
-    /// What follows the line, once it has ended or is given up.
+    /// Hashes the next piece. Once the line has ended or is given up, it returns the rest of
+    /// `piece`.
     fn take_in<'p>(&mut self, piece: &'p [u8]) -> Option<&'p [u8]> {
         let line_end = memchr(b'\n', piece);
-        let own = &piece[..line_end.unwrap_or(piece.len())];
-        if !own.is_empty() {
+        let of_line = &piece[..line_end.unwrap_or(piece.len())];
+        if !of_line.is_empty() {
             self.flush_cr();
-            self.held_back_cr = own.ends_with(b"\r");
-            self.hasher.update(&own[..own.len() - usize::from(self.held_back_cr)]);
+            self.held_back_cr = of_line.ends_with(b"\r");
+            self.hasher.update(&of_line[..of_line.len() - usize::from(self.held_back_cr)]);
         }
-        self.length += own.len() as u64;
+        self.length += of_line.len() as u64;
         self.has_line_end = line_end.is_some();
-        let given_up = (self.length > GIVE_UP_LENGTH).then_some(&piece[..0]);
-        line_end.map(|line_end| &piece[line_end + 1..]).or(given_up)
+        match line_end {
+            Some(line_end) => Some(&piece[line_end + 1..]),
+            None if self.length > GIVE_UP_LENGTH => Some(&[]),
+            None => None,
+        }
     }
 
     fn flush_cr(&mut self) {

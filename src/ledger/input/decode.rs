@@ -7,7 +7,7 @@ use flate2::bufread::GzDecoder;
 
 pub(crate) type Reader = Box<dyn Read + Send>;
 
-/// Where a tar header has its magic number, which is the furthest of any.
+/// The offset of a tar header's magic number. Every other format's comes earlier.
 const TAR_MAGIC_AT: usize = 257;
 pub(super) const SNIFF_BYTES: usize = TAR_MAGIC_AT + 8;
 /// The largest window that `zstd --long` writes is 2 to this power.
@@ -130,7 +130,9 @@ impl Read for GzipMembers {
             while let zeros @ 1.. = rest.fill_buf()?.iter().take_while(|byte| **byte == 0).count() {
                 rest.consume(zeros);
             }
-            self.0 = (!rest.fill_buf()?.is_empty()).then(|| GzDecoder::new(rest));
+            if !rest.fill_buf()?.is_empty() {
+                self.0 = Some(GzDecoder::new(rest));
+            }
         }
         Ok(0)
     }

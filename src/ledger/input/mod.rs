@@ -1,4 +1,4 @@
-//! From a choice of ledger to chunks of whole lines.
+//! Opens a ledger wherever it is kept, and cuts its text into chunks of whole lines.
 
 mod chunks;
 mod decode;

@@ -18,7 +18,7 @@ use crate::project::{DISPATCHES, HEAD, LEDGER, Project};
 const MAX_HEAD: usize = 64 << 10;
 
 pub(crate) enum HeadFile {
-    /// A copy came without one.
+    /// The ledger is a copy that came without a head, so the head's checks are skipped.
     NotGiven,
     Missing,
     TooLarge,
@@ -28,7 +28,7 @@ pub(crate) enum HeadFile {
 pub(crate) struct Snapshot {
     /// `None` if the project has no ledger.
     pub(crate) text: Option<Text>,
-    /// Absolute. `None` unless the text is a file's.
+    /// The ledger's absolute path. `None` if its text does not come from a file.
     pub(crate) path: Option<PathBuf>,
     pub(crate) head: HeadFile,
     /// Whether a project without a ledger shows that its runner has worked.
@@ -81,7 +81,10 @@ impl Snapshot {
             // Looking again covers a runner that wrote its first row and head in between.
             opened = input.project.open_confined(LEDGER)?;
         }
-        opened.map_or(Ok(()), |(file, path)| self.open_file(input, file, path))
+        match opened {
+            Some((file, path)) => self.open_file(input, file, path),
+            None => Ok(()),
+        }
     }
 
     fn open_file(&mut self, input: &Input, file: File, path: PathBuf) -> Result<()> {
@@ -114,7 +117,8 @@ impl Snapshot {
             }
             (Packing::Gzip | Packing::Zstd, Location::Project) => Err(Error::invalid(
                 &path,
-                "it is a gzip or zstd archive, which the runner cannot append to; unpack it, or read it as a copy",
+                "it is a gzip or zstd archive, which the runner cannot append to; \
+                 unpack it, or read it as a copy",
             )),
             _ => self.open_stream(Box::new(file.take(length))),
         }
@@ -146,12 +150,12 @@ impl Snapshot {
 
     fn read_head(&mut self, input: &Input) -> Result<()> {
         let mut head = match (&input.head, &input.location) {
-            (Some(ChosenHead::File(path)), _) => read_own_head(path, Origin::Named)?,
+            (Some(ChosenHead::File(path)), _) => read_users_head(path, Origin::Named)?,
             (Some(ChosenHead::Memory(bytes)), _) if bytes.len() > MAX_HEAD => HeadFile::TooLarge,
             (Some(ChosenHead::Memory(bytes)), _) => HeadFile::Text(bytes.to_vec()),
             (None, Location::Project) => read_project_head(&input.project)?,
             (None, Location::Copy(copy)) => match head_beside(copy) {
-                Some(path) => read_own_head(&path, Origin::Found)?,
+                Some(path) => read_users_head(&path, Origin::Found)?,
                 None => HeadFile::NotGiven,
             },
             (None, _) => HeadFile::NotGiven,
@@ -163,6 +167,7 @@ impl Snapshot {
         Ok(())
     }
 
+    /// The length of the BOM that `start` begins with, or 0. A BOM gets a warning about `file`.
     fn bom_length(&mut self, start: &[u8], file: &str) -> usize {
         if !start.starts_with(UTF8_BOM) {
             return 0;
@@ -183,15 +188,16 @@ fn read_project_head(project: &Project) -> Result<HeadFile> {
 }
 
 /// A head that the user keeps, and that a Windows shell may have saved as UTF-16.
-fn read_own_head(path: &Path, origin: Origin) -> Result<HeadFile> {
+fn read_users_head(path: &Path, origin: Origin) -> Result<HeadFile> {
     let bytes = read_at_most(&origin.open(path)?, path, MAX_HEAD)?;
     Ok(bytes.map(utf16_to_utf8).map_or(HeadFile::TooLarge, HeadFile::Text))
 }
 
 /// `NAME.head`, if it exists, for `NAME.jsonl`, `NAME.jsonl.gz` or `NAME.jsonl.zst`.
 pub(crate) fn head_beside(copy: &Path) -> Option<PathBuf> {
-    let has_extension =
-        |path: &Path, wanted| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted));
+    let has_extension = |path: &Path, wanted| {
+        path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted))
+    };
     let is_archive = has_extension(copy, "gz") || has_extension(copy, "zst");
     let plain = if is_archive { copy.with_extension("") } else { copy.to_owned() };
     let head = plain.with_extension("head");

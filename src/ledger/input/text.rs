@@ -30,7 +30,7 @@ pub(crate) struct FileText {
 }
 
 impl Text {
-    /// `None` for a stream.
+    /// The text's length in bytes. That of a stream is unknown.
     pub(crate) fn length(&self) -> Option<u64> {
         match self {
             Self::File(text) => Some(text.length),
@@ -75,7 +75,8 @@ impl Text {
         Ok(0)
     }
 
-    /// A map shows the lost end of its last page as zeros, without any signal.
+    /// Fails if the file is shorter than it was. A map raises no signal for that if the loss lies
+    /// within its last page, and shows zeros instead.
     pub(crate) fn check_not_shrunk(&self) -> io::Result<()> {
         match self {
             Self::File(text) if text.file.metadata()?.len() < text.start + text.length => {

@@ -30,8 +30,8 @@ pub(crate) struct Canonicalizer {
 impl Canonicalizer {
     /// The canonical form of `text`, which must be one object with only white space around it.
     pub(crate) fn object(&mut self, text: &[u8]) -> Result<&[u8], RowDefect> {
-        // simd-json is the faster, but declines some of what Python accepts and cannot say
-        // where a row was cut. The plain parser has the last word on both.
+        // simd-json is faster, but it rejects some text that Python accepts, and cannot tell why a
+        // row is unreadable. So whatever it rejects goes to the plain parser.
         self.writer.clear();
         if !self.tape.rewrite_object(text, &mut self.writer) {
             let length = self.leading_object(text)?;

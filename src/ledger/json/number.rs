@@ -42,8 +42,9 @@ pub(crate) fn is_canonical_float(text: &[u8]) -> bool {
     is_short_decimal(text) || reformat_float(text).is_some_and(|canonical| *canonical == *text)
 }
 
-/// A float tells all decimals of 15 digits apart, so such a decimal is its own shortest text
-/// if it has no spare zero and is too large for an exponent.
+/// Whether `text` is canonical without the need to parse it. No two decimals of up to 15 digits
+/// become the same float. So such a decimal is that float's shortest text, provided that it has no
+/// spare zero and is not so small that Python would use an exponent.
 fn is_short_decimal(text: &[u8]) -> bool {
     let magnitude = text.strip_prefix(b"-").unwrap_or(text);
     let whole_digits = magnitude.iter().take_while(|byte| byte.is_ascii_digit());

@@ -16,8 +16,9 @@ fn is_plain(byte: u8) -> bool {
 /// How many bytes at the start of `text` are plain.
 #[inline]
 pub(super) fn plain_length(text: &[u8]) -> usize {
-    // Eight at a time. A borrow or carry can only disturb the bytes after the first that is not
-    // plain.
+    // It tests eight bytes at once, by making the top bit of each byte say "not plain". A borrow or
+    // a carry can spill into the next byte, but only from a byte that is not plain. So the lowest
+    // bit that is set is always right.
     let each = |byte: u8| u64::from_le_bytes([byte; 8]);
     let (words, rest) = text.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {

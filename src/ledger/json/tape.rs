@@ -18,7 +18,8 @@ pub(super) struct TapeReader {
 }
 
 impl TapeReader {
-    /// False if the plain parser must decide. `writer` may then hold anything.
+    /// Writes the object in `text`. If it returns false, the plain parser must decide, and `writer`
+    /// may hold anything.
     pub(super) fn rewrite_object(&mut self, text: &[u8], writer: &mut Writer) -> bool {
         let trimmed = text.trim_ascii();
         if text.len() > MAX_TEXT || !trimmed.starts_with(b"{") || !trimmed.ends_with(b"}") {

@@ -11,7 +11,8 @@ struct Member {
     start: usize,
     key_end: usize,
     end: usize,
-    /// The key's first bytes as a number that orders as they do, or 0 if they hold an escape.
+    /// The key's first four bytes as a big-endian number, so that most keys are compared in one
+    /// step. It is 0 if they hold an escape, whose bytes do not order as its character does.
     rank: u32,
 }
 

@@ -1,4 +1,5 @@
-//! The one pass that every job makes: hash the lines, check the chain, and show each row to the job.
+//! The one pass that every job makes: hash the lines, check the chain, and show each row to the
+//! job.
 
 mod job;
 mod pipeline;
@@ -45,7 +46,8 @@ pub(crate) fn stream<B: Batcher>(
     Ok(verdict)
 }
 
-/// One snapshot of a ledger. Any range of it can be read any number of times, unless it is a stream.
+/// One snapshot of a ledger. Any range of it can be read any number of times, unless it is a
+/// stream.
 pub(crate) struct Pass<'a> {
     pub(crate) ledger: &'a Ledger,
     backend: Backend,
@@ -136,7 +138,8 @@ impl<'a> Pass<'a> {
         self.read(chain, u64::MAX, || (new_aggregator(), ()), |(), _| Ok(()))
     }
 
-    /// Extends `chain` from its position to the offset `end`, which is after a line or past the text.
+    /// Extends `chain` from its position to the offset `end`, which is after a line or past the
+    /// text.
     ///
     /// Each thread makes its own job. `sink` gets each chunk's batch in order, with the position
     /// after that chunk.

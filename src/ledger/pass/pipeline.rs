@@ -65,7 +65,8 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
         Self { plan, chunks, name, report_progress, sequencer, queue: Mutex::new(queue) }
     }
 
-    /// Runs on this thread and `threads - 1` others, or on this one alone if they cannot be started.
+    /// Runs on this thread and `threads - 1` others, or on this one alone if they cannot be
+    /// started.
     pub(super) fn run<A: Aggregator, B: Batcher<Batch = T>>(
         self,
         threads: usize,

@@ -23,7 +23,7 @@ struct State {
     numbered_chunks: u64,
     numbered_lines: u64,
     stitched_chunks: u64,
-    /// Each is woken only when its own goal is reached.
+    /// The threads that wait. Each is woken only when its goal is reached.
     sleepers: Vec<(Goal, Thread)>,
     stopped: bool,
 }
@@ -76,6 +76,7 @@ impl Sequencer {
         state
     }
 
+    /// Tells how many lines a chunk has, which may give later chunks their first lines.
     pub(super) fn announce(&self, chunk: u64, line_count: u64) {
         self.update(|state| {
             state.announced.insert(chunk, line_count);
@@ -90,7 +91,7 @@ impl Sequencer {
     /// Waits until this chunk and all before it have announced. `None` if the scan was stopped.
     pub(super) fn first_line(&self, chunk: u64) -> Option<u64> {
         let mut state = self.wait_for(Goal::Numbered(chunk + 1));
-        state.first_lines.remove(&chunk).filter(|_| !state.stopped)
+        if state.stopped { None } else { state.first_lines.remove(&chunk) }
     }
 
     pub(super) fn note_stitched(&self, chunks: u64) {

@@ -41,6 +41,7 @@ impl SignatureQueue {
         let (first_tried, key_count) = (self.likely_key, keys.in_order.len());
         for key in (first_tried..key_count).chain(0..first_tried) {
             hasher.hmac(&keys.in_order[key].hmac, &self.text, &self.messages, &mut self.signatures);
+            // The rows that this key did not sign move to the front, for the next key to try.
             let mut unverified = 0;
             for (position, signature) in self.signatures.iter().enumerate() {
                 let (index, mac) = &self.claims[position];

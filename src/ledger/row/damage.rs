@@ -3,8 +3,8 @@
 use crate::ledger::finding::RowDefect;
 use crate::ledger::json::{Canonicalizer, Json};
 
-/// Looks closer at a line that is not one JSON object. `found` is what the parser said of it.
-/// When several causes fit, it is the first.
+/// Finds the cause of a line that is not one JSON object. `found` is what the parser said of it. If
+/// several causes fit, the earliest in [`RowDefect`] wins.
 pub(super) fn diagnose(line: &[u8], found: RowDefect, parser: &mut Canonicalizer) -> RowDefect {
     const CONFLICT_MARKERS: [&[u8]; 4] = [b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||"];
     let content = line.trim_ascii();
@@ -15,7 +15,7 @@ pub(super) fn diagnose(line: &[u8], found: RowDefect, parser: &mut Canonicalizer
         return RowDefect::NulBytes;
     }
     let is_conflict_marker = CONFLICT_MARKERS.iter().any(|marker| line.starts_with(marker));
-    // Only this verdict can mean that a whole object comes first.
+    // A line that starts with a whole object and goes on is always reported as `NotJson`.
     let leading =
         if found == RowDefect::NotJson { parser.leading_object(line) } else { Err(found) };
     match leading {
@@ -34,7 +34,8 @@ pub(super) fn diagnose(line: &[u8], found: RowDefect, parser: &mut Canonicalizer
     }
 }
 
-/// A row has a `prev`, which tells it from a nested object at which a torn row happens to stop.
+/// Whether a whole row ends `line`, with something before it. It must have a `prev`, since a torn
+/// row may happen to stop at the end of a nested object.
 fn ends_in_whole_row(line: &[u8], parser: &mut Canonicalizer) -> bool {
     start_of_last_object(line)
         .filter(|start| *start > 0)
@@ -42,7 +43,8 @@ fn ends_in_whole_row(line: &[u8], parser: &mut Canonicalizer) -> bool {
         .is_some_and(|object| Json(object).get("prev").is_some())
 }
 
-/// Matches the final `}` by walking backwards, which a tear earlier in the line cannot mislead.
+/// Finds the `{` that matches the final `}`. It walks backwards, because a tear earlier in the line
+/// may have left a string open.
 fn start_of_last_object(line: &[u8]) -> Option<usize> {
     if !line.ends_with(b"}") {
         return None;

@@ -7,7 +7,8 @@ use super::schema::{Action, Field, Types};
 
 /// The bytes compared for a guess. Longer keys are not learned.
 const WINDOW: usize = 32;
-/// The sets of guesses: one for each action, since that decides a row's keys, and two more.
+/// The number of sets of guesses, rounded up to a power of two. Each action has one, since it
+/// decides a row's keys. Gates and other nested objects have one each.
 const CONTEXTS: usize = 16;
 
 /// Which set of guesses applies.
@@ -47,11 +48,12 @@ pub(super) struct Key {
 
 #[derive(Clone, Copy)]
 pub(super) struct KeyInfo {
-    /// From the punctuation before the key to its value.
+    /// The number of bytes from the punctuation before the key to the start of its value.
     pub(super) length: u32,
     pub(super) field: Field,
     pub(super) types: Types,
-    /// The value is a string that needs no second look. Its opening quote is part of the match.
+    /// Whether the value was a string that the scanner need only note, and not interpret. The guess
+    /// then includes its opening quote, so a match also proves the value's type.
     pub(super) has_plain_text: bool,
 }
 
@@ -86,9 +88,9 @@ impl Key {
 }
 
 pub(super) struct KeyGuesses {
-    /// By `KeyId`.
+    /// The learned keys, indexed by `KeyId`.
     keys: [Key; 256],
-    /// By context, then by the `KeyId` before: the latest successor, and the one before that.
+    /// For each context and each key, the last two keys that followed it, the latest first.
     successors: [[[KeyId; 2]; 256]; CONTEXTS],
 }
 
@@ -131,7 +133,8 @@ impl KeyGuesses {
         id
     }
 
-    /// A key has a few slots that it may take, and keeps the one that it took: guesses refer to it.
+    /// The id of a key, which is added if one of its few possible slots is free. No key is ever
+    /// evicted, because guesses refer to it by its slot.
     fn intern(&mut self, key_text: &[u8], info: KeyInfo) -> KeyId {
         const PROBES: u8 = 8;
         if key_text.len() > WINDOW {

@@ -33,7 +33,7 @@ pub(super) struct GateSpans {
 /// What the scanner found in the last row.
 #[derive(Default)]
 pub(super) struct Layout {
-    /// By `Field`.
+    /// Where each field's value lies, indexed by `Field`.
     pub(super) fields: [Span; Field::COUNT],
     pub(super) action: Action,
     /// Where each word of `argv` ends, if that field is present.

@@ -24,7 +24,7 @@ pub(super) struct Respacer {
 /// Where a `"key": value` of the row itself lies in the spaced text.
 #[derive(Clone, Copy)]
 struct Member {
-    /// Its first bytes, as a number that orders as they do.
+    /// Its first eight bytes as a big-endian number, so that most members are compared in one step.
     rank: u64,
     start: u32,
     end: u32,
@@ -84,7 +84,8 @@ impl Respacer {
         (at == line.end).then_some(())
     }
 
-    /// Bytes order nearly all keys as Python does. The scanner refuses the rest.
+    /// Sorts the members by their bytes. For a few keys, such as those with escapes, that is not
+    /// Python's order. The scanner then rejects the draft, and a real parser takes over.
     #[inline(always)]
     fn sort_members(&mut self) {
         let text_of = |member: &Member| &self.spaced[member.range()];
@@ -130,7 +131,8 @@ impl Copier<'_> {
         self.done = end;
     }
 
-    /// `at` is just inside the string. A line end is a stop, so this never leaves the line.
+    /// The offset after the string whose content starts at `at`. Characters outside ASCII are
+    /// escaped on the way. A line end is a stop that fails, so this never leaves the line.
     #[inline(always)]
     fn string_end(&mut self, mut at: usize) -> Option<usize> {
         loop {

@@ -9,7 +9,7 @@ use crate::ledger::json::{is_canonical_float, string};
 /// 2^53, the largest amount.
 const MAX_AMOUNT: &[u8] = b"9007199254740992";
 
-/// `at` is the opening quote.
+/// Validates the string whose opening quote is at `at`.
 #[inline(always)]
 pub(super) fn string_end(source: &IndexedText, at: usize) -> Option<usize> {
     let stop = source.next_stop(at + 1);
@@ -67,7 +67,8 @@ fn other_scalar(rest: &[u8]) -> Option<(usize, Types)> {
     Some((number.len(), Types::INTEGER.and_if(is_amount, Types::AMOUNT)))
 }
 
-/// Counts eight at a time: the length of a number is what a CPU predicts worst.
+/// The number of digits that start `text`. It tests eight bytes at once, because a loop would
+/// mispredict the length of nearly every number.
 #[inline(always)]
 fn leading_digits(text: &[u8]) -> usize {
     if let Some(eight) = text.first_chunk() {
@@ -85,10 +86,15 @@ fn leading_digits(text: &[u8]) -> usize {
 /// The value of digits that were validated as an amount, or `None` for an empty range.
 #[inline(always)]
 pub(super) fn amount(text: &[u8], digits: Range<usize>) -> Option<u64> {
-    let length = Some(digits.len()).filter(|length| *length > 0)?;
-    if let Some(eight) = text[..digits.end].last_chunk().filter(|_| length <= 8) {
-        // All eight at once, again because the length is unpredictable: pairs, fours, and the
-        // whole.
+    let length = digits.len();
+    if length == 0 {
+        return None;
+    }
+    if length <= 8
+        && let Some(eight) = text[..digits.end].last_chunk()
+    {
+        // The length is unpredictable, so there is no loop. The eight bytes that end with the
+        // digits are masked, and neighbours are joined into two digits, then four, then eight.
         let ones = u64::from_le_bytes(*eight) & (0x0f0f_0f0f_0f0f_0f0f << (64 - 8 * length));
         let pairs = (ones.wrapping_mul(10) + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
         let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;

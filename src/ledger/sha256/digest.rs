@@ -17,7 +17,8 @@ impl Digest {
 
     /// Reads exactly 64 lower-case hex digits.
     pub(crate) fn from_hex(text: &[u8]) -> Option<Self> {
-        // A branch on digit or letter would be mispredicted. So any bytes are read, and then checked.
+        // A branch on digit or letter would be mispredicted. So the bytes are converted unchecked,
+        // and the result is valid only if it spells the same text again.
         let nibble = |digit: u8| ((digit & 15) + 9 * (digit >> 6)) & 15;
         let pairs = <&[u8; 64]>::try_from(text).ok()?.as_chunks::<2>().0;
         let digest = Self(std::array::from_fn(|index| {
