@@ -11,7 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::error::{Error, Result};
 use crate::project::{DISPATCHES, HEAD, LEDGER, RUNNER_FOLDER};
 
-/// As agentteams' `--fleet` has them.
+/// The folders that a search skips, as agentteams' `--fleet` does.
 const NEVER_ENTERED: [&str; 7] = [
     ".git",
     "node_modules",
@@ -55,12 +55,13 @@ impl<'a> Search<'a> {
 
     /// Whether the search was told to pass over the project of this name.
     pub(super) fn passes_over(&self, name: &Path) -> bool {
-        let relative = self
-            .folders
-            .iter()
-            .filter(|_| self.folders.len() > 1)
-            .filter_map(|folder| name.strip_prefix(folder).ok());
-        relative.chain([name]).flat_map(Path::ancestors).any(|path| self.is_excluded(path))
+        // With several folders a name includes its folder, and a glob may be relative to that.
+        let mut spellings = vec![name];
+        if self.folders.len() > 1 {
+            spellings
+                .extend(self.folders.iter().filter_map(|folder| name.strip_prefix(folder).ok()));
+        }
+        spellings.into_iter().flat_map(Path::ancestors).any(|path| self.is_excluded(path))
     }
 
     /// Where the project of this name would be.
@@ -108,16 +109,16 @@ impl<'a> Search<'a> {
                     walk.skip_current_dir();
                 }
                 let root = entry.path().parent().unwrap_or(folder);
-                if let Some(ledger_bytes) = ledger_bytes(root, entry.path_is_symlink())
-                    && root
-                        .metadata()
-                        .map_or(true, |folder| seen.insert((folder.dev(), folder.ino())))
-                {
-                    found.push(Found {
-                        name: self.name_of(folder, root),
-                        root: Some(root.to_owned()),
-                        ledger_bytes,
-                    });
+                let Some(ledger_bytes) = ledger_bytes(root, entry.path_is_symlink()) else {
+                    continue;
+                };
+                let is_new = match root.metadata() {
+                    Ok(folder) => seen.insert((folder.dev(), folder.ino())),
+                    Err(_) => true,
+                };
+                if is_new {
+                    let name = self.name_of(folder, root);
+                    found.push(Found { name, root: Some(root.to_owned()), ledger_bytes });
                 }
             }
         }
@@ -126,13 +127,17 @@ impl<'a> Search<'a> {
     }
 }
 
-/// `None` if the runner has left nothing there. A folder that is a link, or cannot be looked into,
+/// The size of the ledger under `root`, or `None` if the runner has left nothing there.
+///
+/// A folder that is a link, or cannot be looked into,
 /// counts as a project, so that its trouble is reported.
 fn ledger_bytes(root: &Path, is_linked: bool) -> Option<u64> {
     let size = |name| match root.join(name).symlink_metadata() {
         Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => None,
         metadata => Some(metadata.map_or(0, |file| file.len())),
     };
-    size(LEDGER)
-        .or_else(|| (is_linked || size(HEAD).or_else(|| size(DISPATCHES)).is_some()).then_some(0))
+    match size(LEDGER) {
+        None if is_linked || size(HEAD).is_some() || size(DISPATCHES).is_some() => Some(0),
+        size => size,
+    }
 }

@@ -20,8 +20,8 @@ use crate::report::{Counting, Grouping, Settings};
 
 /// A ledger with this many bytes for each thread keeps all threads busy by itself.
 const BYTES_PER_THREAD: u64 = 2 << 20;
-/// The most projects that are scanned at once. Each has a few files open, and macOS allows a process
-/// only 256.
+/// The most projects that are scanned at once. Each has a few files open, and macOS allows a
+/// process only 256.
 const MAX_SIDE_BY_SIDE: usize = 32;
 
 /// Finds every project under `folders`, those included, and reports on all of them.
@@ -30,8 +30,8 @@ const MAX_SIDE_BY_SIDE: usize = 32;
 ///
 /// # Errors
 ///
-/// If an option is wrong, one of the folders cannot be read, or there is no project at all. Grouping
-/// by an allowlist is wrong here, because each project has its own.
+/// If an option is wrong, one of the folders cannot be read, or there is no project at all.
+/// Grouping by an allowlist is wrong here, because each project has its own.
 pub fn survey(folders: &[PathBuf], counting: &Counting, options: &FleetOptions) -> Result<Fleet> {
     if matches!(counting.grouping, Grouping::Allowlist(_)) {
         return Err(Error::usage("an allowlist belongs to one project, and not to a fleet"));

@@ -14,7 +14,8 @@ const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'
 
 pub(super) struct Store<'a> {
     folder: &'a Path,
-    /// With its dot. It also keeps the name `..` from leaving the folder.
+    /// What each file's name ends in, such as `.json`. With it, not even a project named `..` has a
+    /// path outside the folder.
     extension: &'static str,
 }
 
@@ -42,8 +43,11 @@ impl<'a> Store<'a> {
     /// The project's file, if there is one. One that was saved without the extension serves too.
     pub(super) fn find(&self, project: &Path) -> Option<PathBuf> {
         let path = self.path_of(project);
-        let bare = Some(path.with_extension("")).filter(|bare| bare.is_file());
-        if path.symlink_metadata().is_ok() { Some(path) } else { bare }
+        if path.symlink_metadata().is_ok() {
+            return Some(path);
+        }
+        let bare = path.with_extension("");
+        bare.is_file().then_some(bare)
     }
 
     /// The names of the projects that have a file.
@@ -59,10 +63,10 @@ impl<'a> Store<'a> {
                 continue;
             };
             let name = PathBuf::from(OsString::from_vec(percent_decode(encoded).collect()));
-            // macOS leaves `._NAME` beside a file on a share.
-            projects.extend(
-                (self.path_of(&name) == path && !encoded.starts_with(b"._")).then_some(name),
-            );
+            // On a network drive, macOS keeps each file's attributes beside it as `._NAME`.
+            if self.path_of(&name) == path && !encoded.starts_with(b"._") {
+                projects.push(name);
+            }
         }
         Ok(projects)
     }

@@ -146,7 +146,8 @@ impl Report {
         }
     }
 
-    /// A warning for each open row whose agent did nothing, and has nearly the name of one that did.
+    /// A warning for each open row whose agent did nothing, and has nearly the name of one that
+    /// did.
     fn mistyped_agents(&self, rows: &[RegisterRow]) -> Vec<String> {
         let (mut warnings, mut checked) = (Vec::new(), HashSet::new());
         for row in rows.iter().filter(|row| row.is_open() && !self.agents.contains_key(row.agent()))

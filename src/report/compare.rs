@@ -99,7 +99,8 @@ impl CompareLimits {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// Whether there is no finding in either ledger, no breach, and no regression if that was to fail.
+    /// Whether there is no finding in either ledger, no breach, and no regression if that was to
+    /// fail.
     pub ok: bool,
     /// The chain's verdict, which comes before any breach.
     #[serde(flatten)]

@@ -12,7 +12,7 @@ use crate::ledger::pass::Pass;
 pub(crate) struct Measured {
     pub(crate) verdict: Verdict,
     pub(crate) tally: Tally,
-    /// Those of the whole ledger, if the filter is a window.
+    /// The open starts of the whole ledger. They are sought only if the filter is a window.
     pub(crate) open_starts: Option<OpenStarts>,
 }
 

@@ -13,17 +13,18 @@ use crate::base::time::TimeRange;
 use crate::ledger::json::{Json, string};
 use crate::ledger::row::WriteAction;
 
-/// How many of an agent's one-off commands are kept for their cost, and as many for a timeout.
+/// How many of an agent's costliest one-off commands are kept. As many that timed out are kept too.
 const ONE_OFFS_KEPT: usize = 5;
 
-/// Each agent with its name decoded, in name order.
+/// The agents by their decoded names. Each comes with its name in canonical form, and its value.
 pub(crate) fn named<T>(agents: &mut ByteMap<T>) -> BTreeMap<String, (&[u8], &mut T)> {
     let mut agents: Vec<_> = agents.iter_mut().collect();
     agents.sort_unstable_by_key(|(raw, _)| *raw);
     let mut named = BTreeMap::new();
     for (raw, tally) in agents {
         let mut name = string::decode(raw);
-        // A lone surrogate and the text of its escape look alike, and are two agents.
+        // A lone surrogate decodes to the same text as its escape, but the two name different
+        // agents.
         while named.contains_key(&name) {
             name.push('\'');
         }
@@ -34,7 +35,9 @@ pub(crate) fn named<T>(agents: &mut ByteMap<T>) -> BTreeMap<String, (&[u8], &mut
 
 pub(crate) fn period(tally: &Tally) -> Period {
     let mut times = TimeRange::default();
-    tally.agents.values().iter().for_each(|agent| times.merge(agent.times));
+    for agent in tally.agents.values() {
+        times.merge(agent.times);
+    }
     let (first, last) = times.0.unzip();
     Period { first, last }
 }
@@ -42,7 +45,9 @@ pub(crate) fn period(tally: &Tally) -> Period {
 /// All agents' activity together.
 pub(super) fn team_days(tally: &Tally) -> ByDay<DayTally> {
     let mut days = ByDay::default();
-    tally.agents.values().iter().for_each(|agent| days.merge(agent.days.clone()));
+    for agent in tally.agents.values() {
+        days.merge(agent.days.clone());
+    }
     days
 }
 

@@ -17,7 +17,8 @@ struct Recent {
 /// The recent occurrences of each of many conditions.
 pub(super) struct Episodes<K> {
     recent: HashMap<K, Recent>,
-    /// How many there were when the old ones were last dropped.
+    /// The size of `recent` after its ended episodes were last dropped. That is done again when it
+    /// has doubled, so the cost for each occurrence stays constant.
     kept: usize,
 }
 
@@ -47,7 +48,9 @@ impl<K: Eq + Hash> Episodes<K> {
         if recent.times.len() as u64 <= limit {
             return false;
         }
-        !recent.last_over_limit.replace(time).is_some_and(|last| is_within(MINUTE, &last))
+        let was_over_limit = recent.last_over_limit.is_some_and(|last| is_within(MINUTE, &last));
+        recent.last_over_limit = Some(time);
+        !was_over_limit
     }
 }
 

@@ -52,7 +52,8 @@ impl Watcher {
 
     /// Nothing is read until the first [`Self::poll`]. The ledger need not exist yet.
     pub fn new(ledger: Ledger, options: WatchOptions) -> Self {
-        // A map would raise a signal if the ledger were truncated, which is one of the things to tell.
+        // A map would raise a signal if the ledger were truncated, which is one of the things to
+        // tell.
         let ledger = ledger.memory_map(false);
         Self {
             ledger,

@@ -9,7 +9,8 @@ use crate::report::tally::Tally;
 /// A subject, and the difference in each of its figures.
 type Tested = (Label, Vec<(ChangedFigure, Difference)>);
 
-/// The gates are taken out of both tallies.
+/// The changes from `before` to `after`. Both tallies lose their gates, which are joined over all
+/// agents here.
 pub(crate) fn between(
     before: &mut Tally,
     after: &mut Tally,
@@ -23,18 +24,19 @@ pub(crate) fn between(
     for (name, gate) in after.take_gates().iter_mut() {
         if let Some(earlier) = earlier_gates.get_mut(name) {
             let sides = [Sample::of_runs(&mut earlier.runs), Sample::of_runs(&mut gate.runs)];
-            tested.extend(
-                has_enough_runs(&sides).then(|| (Label::gate(name), of_runs(&sides, sensitivity))),
-            );
+            if has_enough_runs(&sides) {
+                tested.push((Label::gate(name), of_runs(&sides, sensitivity)));
+            }
         }
     }
     for (name, (raw_name, agent)) in named(&mut after.agents) {
         let Some(earlier) = before.agents.get(raw_name) else { continue };
-        let sides = [earlier, agent].map(|own| Sample::of_refusals(own.refused(), own.requests()));
-        let figures = vec![(ChangedFigure::Share, judge::failures(&sides[0], &sides[1]))];
-        tested.extend(
-            has_enough_runs(&sides).then(|| (Label::refusals(&name, &agent.refusals), figures)),
-        );
+        let sides =
+            [earlier, agent].map(|side| Sample::of_refusals(side.refused(), side.requests()));
+        if has_enough_runs(&sides) {
+            let figures = vec![(ChangedFigure::Share, judge::failures(&sides[0], &sides[1]))];
+            tested.push((Label::refusals(&name, &agent.refusals), figures));
+        }
     }
 
     let tests = tested.iter().map(|(_, figures)| figures.len()).sum::<usize>() as f64;
@@ -64,7 +66,8 @@ fn of_runs(
     ]
 }
 
-/// Only those that ran on both sides. The others are new or have vanished, which is no change.
+/// Tests the commands that ran on both sides, and counts them in `list`. The others are new or have
+/// vanished, which is no change.
 fn commands(
     before: &mut Tally,
     after: &mut Tally,

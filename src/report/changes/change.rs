@@ -153,9 +153,11 @@ impl ChangeList {
         });
     }
 
-    /// A gate that passes after testing nothing should say so.
+    /// A warning if nothing could be tested, so that passing is not taken for "nothing changed".
     pub(crate) fn warning(&self) -> Option<String> {
-        (self.commands_tested == 0)
-            .then(|| "No command has enough runs to be tested for a change.".to_owned())
+        if self.commands_tested > 0 {
+            return None;
+        }
+        Some("No command has enough runs to be tested for a change.".to_owned())
     }
 }

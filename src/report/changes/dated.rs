@@ -17,7 +17,8 @@ use crate::report::grouping::GroupingRules;
 use crate::report::summary::{named, team_days};
 use crate::report::tally::{ByDay, DayTally, History, OnDay, Tally};
 
-/// Where the classes of a subject's durations end, as quantiles of all of them.
+/// To propose days, a subject's durations are counted in a few classes. These quantiles of all its
+/// durations are the upper ends of the classes.
 const CLASS_ENDS: [f64; CLASSES - 1] = [0.2, 0.4, 0.6, 0.76, 0.85, 0.91, 0.95];
 /// How many of the commonest commands a loop is measured against.
 const REFERENCE_COMMANDS: usize = 50;
@@ -32,9 +33,10 @@ enum Source<'a> {
 /// What every subject's search shares.
 struct Search<'a> {
     sensitivity: &'a Sensitivity,
-    /// How many splits of how many figures could be tested.
+    /// The number of tests that could be made: one for each figure and each possible day of change.
     tests: f64,
     team: &'a ByDay<DayTally>,
+    /// The commands that a loop must have outgrown.
     commonest: Vec<&'a History>,
 }
 
@@ -63,17 +65,13 @@ pub(crate) fn dated(
                 Source::Runs(history),
             ));
         }
-        subjects.extend(
-            (agent.refused() > 0)
-                .then(|| (Label::refusals(&name, &agent.refusals), Source::Refusals(&agent.days))),
-        );
+        if agent.refused() > 0 {
+            subjects.push((Label::refusals(&name, &agent.refusals), Source::Refusals(&agent.days)));
+        }
     }
-    subjects.extend(
-        gates
-            .iter()
-            .filter(|(_, history)| is_testable(history))
-            .map(|(name, history)| (Label::gate(name), Source::Runs(history))),
-    );
+    for (name, history) in gates.iter().filter(|(_, history)| is_testable(history)) {
+        subjects.push((Label::gate(name), Source::Runs(history)));
+    }
 
     commonest.sort_unstable_by_key(|(count, line, _)| (*count, *line));
     let splits = |(label, source): &(Label, Source)| {
@@ -174,21 +172,23 @@ impl Search<'_> {
         changes
     }
 
-    /// Changes in a command's share, from its first day to its last. Coming and going are none.
-    fn loops(&self, label: &Label, history: &History, own_days: &Days) -> Vec<Change> {
-        let lifetime = self.team.between(own_days[0].day, own_days[own_days.len() - 1].day);
+    /// The changes in a command's share of all runs. Only the days from its first run to its last
+    /// count, because it is no change that a command appears or vanishes.
+    fn loops(&self, label: &Label, history: &History, command_days: &Days) -> Vec<Change> {
+        let lifetime =
+            self.team.between(command_days[0].day, command_days[command_days.len() - 1].day);
         let team_runs_on =
-            |day: Day| self.team.between(day, day).first().map_or(0, |own| own.value.runs);
+            |day: Day| self.team.between(day, day).first().map_or(0, |team| team.value.runs);
         let is_ever_large = |day: &OnDay<Sample>| {
             day.value.runs() as f64 >= MIN_FRACTION_CHANGE * team_runs_on(day.day) as f64
         };
-        if !own_days.iter().any(is_ever_large) {
+        if !command_days.iter().any(is_ever_large) {
             return Vec::new();
         }
-        let (mut days, mut own_days) = (Vec::new(), own_days.iter().peekable());
+        let (mut days, mut command_days) = (Vec::new(), command_days.iter().peekable());
         for team_day in lifetime.iter().filter(|day| day.value.runs > 0) {
-            let own = own_days.next_if(|own| own.day == team_day.day);
-            let mut day = own.cloned().unwrap_or_else(|| team_day.with(Sample::default()));
+            let with_runs = command_days.next_if(|day| day.day == team_day.day);
+            let mut day = with_runs.cloned().unwrap_or_else(|| team_day.with(Sample::default()));
             day.value.team_runs = team_day.value.runs;
             days.push(day);
         }
@@ -209,7 +209,8 @@ impl Search<'_> {
         })
     }
 
-    /// `on_day` gives the figure of one day, for drawing.
+    /// The changes in one figure of one subject. `judge` compares two phases, and `on_day` gives
+    /// the figure of a single day, for the chart.
     fn find(
         &self,
         label: &Label,
@@ -221,19 +222,20 @@ impl Search<'_> {
     ) -> Vec<Change> {
         let level = self.sensitivity.alpha / self.tests;
         let mut splits = series.propose();
-        // A false neighbour can keep a split from its best day, and so from passing. So the bar is
-        // raised in steps, and the remaining splits move to their best days after each.
+        // A false split next to a true one can keep that from its best day, and so from passing. So
+        // the test is made stricter in steps, and after each step the remaining splits move to
+        // their best days.
         for lenience in [1000.0, 30.0] {
             if splits.is_empty() {
                 return Vec::new();
             }
-            let (phases, _) = prune(cut(days, &splits), judge, level * lenience);
+            let (phases, _) = prune(phases_of(days, &splits), judge, level * lenience);
             splits.clear();
             for later in &phases[1..] {
                 splits.push(series.locate(splits.last().copied().unwrap_or(0)..later.days.end));
             }
         }
-        let (phases, differences) = prune(cut(days, &splits), judge, level);
+        let (phases, differences) = prune(phases_of(days, &splits), judge, level);
 
         let mut changes = Vec::new();
         for (index, difference) in differences.iter().enumerate() {
@@ -279,7 +281,8 @@ fn duration_series(days: &Days) -> Series {
     }))
 }
 
-fn cut(days: &Days, splits: &[usize]) -> Vec<Phase> {
+/// The phases that start at day 0 and at each of `splits`.
+fn phases_of(days: &Days, splits: &[usize]) -> Vec<Phase> {
     let edges = [&[0], splits, &[days.len()]].concat();
     let phase = |range: Range<usize>| Phase {
         sample: Sample::joined(days[range.clone()].iter().map(|day| &day.value)),

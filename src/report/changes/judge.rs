@@ -11,7 +11,8 @@ use crate::report::tally::{CommandTally, Runs};
 
 /// With fewer runs on a side, not even the clearest difference could be told from noise.
 pub(super) const MIN_RUNS: u64 = 5;
-/// Starting a process varies by about this much, whatever the command.
+/// The least change of a duration that counts. The time to start a process varies by about this
+/// much.
 const MIN_CHANGE_MS: u64 = 20;
 /// The least change of a fraction, and of the part of the runs that lie in the slow tail.
 pub(super) const MIN_FRACTION_CHANGE: f64 = 0.05;
@@ -19,11 +20,11 @@ pub(super) const MIN_FRACTION_CHANGE: f64 = 0.05;
 const MIN_ODDS_RATIO: f64 = 2.0;
 /// By how much a command must outgrow the usual command to count as a loop.
 const MIN_LOOP_GROWTH: f64 = 3.0;
-/// Where the slow tail is taken to start.
+/// The quantiles at which the slow tail may start. Each gets a test.
 const TAILS: [f64; 4] = [0.76, 0.85, 0.91, 0.95];
 /// How clear it must be that a tail has grown by more than the least change.
 const TAIL_LEVEL: f64 = 0.002;
-/// The first of these that moved enough is reported.
+/// A change of duration is reported with the first of these quantiles that moved enough.
 const QUANTILES: [f64; 5] = [0.5, 0.75, 0.9, 0.95, 0.25];
 
 /// Names the subject of a change, and says which rows are its own.
@@ -89,7 +90,7 @@ impl Label {
 pub(super) struct Sample {
     pub(super) failures: Rate,
     pub(super) failed_ms: u128,
-    /// Ascending.
+    /// In ascending order.
     pub(super) durations: Vec<Bin>,
     /// All commands' runs in the same period.
     pub(super) team_runs: u64,
@@ -188,6 +189,7 @@ impl Difference {
     }
 }
 
+/// The difference in the fraction of runs that failed, or of requests that were refused.
 pub(super) fn failures(before: &Sample, after: &Sample) -> Difference {
     let difference = Difference::of_rates(before.failures, after.failures);
     let failing = if difference.is_worse { after } else { before };
@@ -209,6 +211,7 @@ pub(super) fn share(
     spread: f64,
     others: impl FnOnce() -> Vec<[u64; 2]>,
 ) -> Difference {
+    // Dividing the counts by `spread` makes the test as unsure as the days vary.
     let thinned = |rate: Rate| Rate {
         hits: (rate.hits as f64 / spread).round() as u64,
         of: (rate.of as f64 / spread).round() as u64,
@@ -226,18 +229,20 @@ pub(super) fn share(
     let mut growths: Vec<_> =
         others().into_iter().filter(|runs| !runs.contains(&0)).map(growth).collect();
     growths.sort_by(f64::total_cmp);
-    let own = growth([before.runs(), after.runs()]);
-    // Of two commands, either could be the one that moved. It is the one whose own count did.
+    let its_growth = growth([before.runs(), after.runs()]);
+    // With only one other command, a rise of this one looks the same as a fall of the other. It is
+    // taken for a loop only if this one's count rose by more than the other's fell.
     difference.is_large = match growths[..] {
         [] => false,
-        [other] => own >= MIN_LOOP_GROWTH * other && own * other > 1.0,
-        _ => own >= MIN_LOOP_GROWTH * growths[growths.len() / 2],
+        [other] => its_growth >= MIN_LOOP_GROWTH * other && its_growth * other > 1.0,
+        _ => its_growth >= MIN_LOOP_GROWTH * growths[growths.len() / 2],
     };
     let expected_runs = before.runs() as f64 * after.share().misses() as f64
         / before.share().misses().max(1) as f64;
     Difference { cost_ms: (after.runs() as f64 - expected_runs) * after.usual_ms(), ..difference }
 }
 
+/// The difference in duration, in whichever direction is the clearer.
 pub(super) fn durations(before: &Sample, after: &Sample, sensitivity: &Sensitivity) -> Difference {
     let (earlier, later) = (&before.durations[..], &after.durations[..]);
     if count(earlier).min(count(later)) < MIN_RUNS {
@@ -283,23 +288,30 @@ fn slowdown(
 
     // This says that the Hodges-Lehmann estimate of the change reaches the margin. Unlike a median,
     // it does not leap when a few runs move from one mode to the other.
-    let whole = (RankTest::new(&tolerated, slow).superiority() >= 0.5).then_some(rank_p);
+    let is_slower_as_a_whole = RankTest::new(&tolerated, slow).superiority() >= 0.5;
     let has_tail_grown = moved.is_some()
         && tails(&tolerated, slow).any(|(few, many)| {
             many.fraction() - few.fraction() >= MIN_FRACTION_CHANGE
                 && fisher_exact(few, many) <= TAIL_LEVEL
         });
-    let of_tails = has_tail_grown.then(|| tails(fast, slow)).into_iter().flatten();
-    let of_tails = of_tails
-        .filter(|(few, many)| many.fraction() > few.fraction())
-        .map(|(few, many)| fisher_exact(few, many));
-    let p_value = of_tails.chain(whole).min_by(f64::total_cmp)?;
+    let mut p_values = Vec::new();
+    if has_tail_grown {
+        for (few, many) in tails(fast, slow).filter(|(few, many)| many.fraction() > few.fraction())
+        {
+            p_values.push(fisher_exact(few, many));
+        }
+    }
+    if is_slower_as_a_whole {
+        p_values.push(rank_p);
+    }
+    let p_value = p_values.into_iter().min_by(f64::total_cmp)?;
     let nearest =
         || QUANTILES.into_iter().max_by(|left, right| excess(left).total_cmp(&excess(right)));
     Some((p_value, moved.or_else(nearest)?))
 }
 
-/// For each place at which the tail of both may start, how many of either's runs lie in it.
+/// For each of [`TAILS`], taken over both samples together: how many runs of `left`, and how many
+/// of `right`, are slower than that quantile.
 fn tails(left: &[Bin], right: &[Bin]) -> impl Iterator<Item = (Rate, Rate)> + use<> {
     let both = merge_all(vec![left.to_vec(), right.to_vec()]);
     let above = |bins: &[Bin], start: u64| Rate {
@@ -310,8 +322,8 @@ fn tails(left: &[Bin], right: &[Bin]) -> impl Iterator<Item = (Rate, Rate)> + us
     starts.map(|start| (above(left, start), above(right, start))).into_iter()
 }
 
-/// Leaves out one subject's changes in duration that a change in failures explains. A command that now fails
-/// at once has not got faster, and one that works again has not got slower.
+/// Leaves out one subject's changes in duration that a change in failures explains. A command that
+/// now fails at once has not got faster, and one that works again has not got slower.
 pub(super) fn drop_explained(changes: &mut Vec<Change>) {
     const MIN_EXPLAINING_CHANGE: f64 = 0.2;
     const SAME_EVENT_SECONDS: i64 = 3 * 86_400;
@@ -331,6 +343,6 @@ pub(super) fn drop_explained(changes: &mut Vec<Change>) {
     };
     changes.retain(|change| {
         change.figure != ChangedFigure::DurationMs
-            || !of_failures.iter().any(|own| explains(own, change))
+            || !of_failures.iter().any(|failures| explains(failures, change))
     });
 }

@@ -1,4 +1,5 @@
-//! Finds what got worse or better, and keeps quiet about noise. `docs/regressions.md` has the method.
+//! Finds what got worse or better, and keeps quiet about noise. `docs/regressions.md` has the
+//! method.
 
 mod between;
 mod change;

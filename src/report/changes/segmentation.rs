@@ -13,7 +13,7 @@ pub(super) const CLASSES: usize = 8;
 pub(super) type Counts = [f64; CLASSES];
 
 pub(super) struct Series {
-    /// Before each day, and after the last.
+    /// The counts of all earlier days, for each day and once more for the end.
     running_sums: Vec<Counts>,
 }
 
@@ -45,8 +45,8 @@ impl Series {
         (0..CLASSES).map(deviation).sum::<f64>() / (part * (1.0 - part))
     }
 
-    /// The first day of each proposed segment but the first, ascending. They err on the side of
-    /// too many.
+    /// The days on which a new phase may begin, in ascending order. It proposes too many rather
+    /// than too few, since each is tested afterwards.
     pub(super) fn propose(&self) -> Vec<usize> {
         let days = self.running_sums.len() - 1;
         let freedom =
@@ -60,10 +60,11 @@ impl Series {
                 let scored = (range.start + 1..range.end)
                     .map(|split| (self.chi_squared(&range, split), split));
                 let best = scored.max_by(|left, right| left.0.total_cmp(&right.0));
-                candidates.extend(
-                    best.filter(|(score, _)| *score > threshold)
-                        .map(|(score, split)| (score, split, range)),
-                );
+                if let Some((score, split)) = best
+                    && score > threshold
+                {
+                    candidates.push((score, split, range));
+                }
             }
             length = if length > 2 { length.div_ceil(2) } else { 0 };
         }
@@ -80,8 +81,9 @@ impl Series {
 
     /// The day for the one change in `range`, which has two days or more.
     ///
-    /// Each day is weighed by how likely it is, for the classes below any cut against those above.
-    /// The median of those weights is off by less than the likeliest day is.
+    /// Each day is weighted by the likelihood that the change lies there, with the classes split
+    /// into a lower and an upper group wherever that fits best. It returns the weighted median,
+    /// which is nearer to the true day on average than the likeliest day is.
     pub(super) fn locate(&self, range: Range<usize>) -> usize {
         let log_likelihood = |days, cut| {
             let counts = self.counts(days);

@@ -1,4 +1,4 @@
-//! Two tests that assume no distribution.
+//! The Mann-Whitney U test and Fisher's exact test, neither of which assumes a distribution.
 
 use crate::report::tally::distribution::Bin;
 
@@ -70,7 +70,7 @@ impl RankTest {
         self.u / (self.sizes[0] * self.sizes[1])
     }
 
-    /// Two-sided.
+    /// The two-sided p-value.
     pub(super) fn p_value(&self) -> f64 {
         let [m, n] = self.sizes;
         let smaller_u = self.u.min(m * n - self.u);

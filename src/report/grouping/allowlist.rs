@@ -50,11 +50,12 @@ struct Pattern {
 
 #[derive(Default)]
 pub(super) struct Allowlists {
-    /// By name in canonical form.
+    /// Each agent's entries, by its name in canonical form.
     agents: ByteMap<Vec<Entry>>,
-    /// Agents share most of their patterns, and compiling one takes as long as thousands of rows.
+    /// Each distinct pattern, compiled once. Agents share most of theirs, and compiling one takes
+    /// as long as scanning thousands of rows.
     patterns: Vec<Pattern>,
-    /// Equal for two briefs only if their allowlists are.
+    /// Text that is equal for two briefs only if their allowlists are. A saved state depends on it.
     pub(super) fingerprint: String,
     pub(super) warnings: Vec<String>,
 }
@@ -85,7 +86,8 @@ impl Allowlists {
             }
         }
         if allowlists.agents.values().is_empty() {
-            let warning = "The brief has no allowlist under agent_policies, so all runs are grouped by prefix.";
+            let warning = "The brief has no allowlist under agent_policies, so all runs are \
+                grouped by prefix.";
             allowlists.warnings.push(warning.to_owned());
         }
         Ok(allowlists)
@@ -149,7 +151,7 @@ impl Matcher {
             return false;
         }
         let remaining = argv.iter().skip(prefix_length);
-        let repeated = entry.patterns.last().filter(|_| entry.declared.variadic);
+        let repeated = if entry.declared.variadic { entry.patterns.last() } else { None };
         let wanted = entry.patterns.len();
         if remaining.len() < wanted || (remaining.len() > wanted && repeated.is_none()) {
             return false;
@@ -164,7 +166,7 @@ impl Matcher {
             return false;
         }
         if self.regexes.is_empty() {
-            self.regexes.extend(allowlists.patterns.iter().map(|own| own.regex.clone()));
+            self.regexes.extend(allowlists.patterns.iter().map(|pattern| pattern.regex.clone()));
         }
         self.regexes[pattern].is_full_match(string::code_points(word)).unwrap_or_else(|_| {
             self.exhausted.insert(pattern);
@@ -180,7 +182,7 @@ impl Matcher {
     }
 }
 
-/// `word` is in canonical form.
+/// Whether `word`, in canonical form, is a path with a `..` in it. The runner refuses those.
 fn has_parent_segment(word: &[u8]) -> bool {
     word.windows(2).any(|pair| pair == b"..")
         && string::decode(word).split(['/', '\\']).any(|segment| segment == "..")

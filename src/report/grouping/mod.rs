@@ -120,7 +120,7 @@ impl GroupingRules {
     }
 }
 
-/// One thread's means of grouping.
+/// Finds the groups of one thread's runs, with caches of its own.
 pub(crate) struct Grouper<'a> {
     rules: &'a GroupingRules,
     /// For each agent of the thread's tally: from a whole command to the index of its group.

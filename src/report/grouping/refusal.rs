@@ -52,7 +52,7 @@ fn copy_literal<'a>(text: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
     }
 }
 
-/// `text` follows Python's backslash.
+/// Copies the character that a Python escape stands for. `text` starts after its backslash.
 fn copy_python_escape<'a>(text: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
     let hex = |digits: usize| {
         let add_digit =

@@ -30,7 +30,9 @@ enum Expect {
 pub(crate) fn write_shape<'a>(words: impl Iterator<Item = &'a [u8]>, out: &mut Vec<u8>) {
     let mut shape = Shape { out, ends_in_placeholder: false };
     let mut command = Command::new(0);
-    words.for_each(|word| command.read(word, &mut shape));
+    for word in words {
+        command.read(word, &mut shape);
+    }
 }
 
 /// How many words at the start of a shape stand in each of its commands as they are.
@@ -174,7 +176,8 @@ impl<'a> Command<'a> {
         }
     }
 
-    /// Gives each command of a shell's command line its shape, and keeps the operators between them.
+    /// Gives each command of a shell's command line its shape, and keeps the operators between
+    /// them.
     fn read_command_line(&self, line: &[u8], shape: &mut Shape) {
         let tokens = tokens(line);
         let mut command = Command::new(self.shells + 1);

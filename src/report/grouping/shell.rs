@@ -41,9 +41,15 @@ pub(super) fn tokens(line: &[u8]) -> Vec<Token> {
                 continue;
             }
         };
-        tokens.extend((!word.is_empty()).then(|| Token::Word(std::mem::take(&mut word))));
-        tokens.extend((!operator.is_empty()).then_some(Token::Operator(operator)));
+        if !word.is_empty() {
+            tokens.push(Token::Word(std::mem::take(&mut word)));
+        }
+        if !operator.is_empty() {
+            tokens.push(Token::Operator(operator));
+        }
     }
-    tokens.extend((!word.is_empty()).then_some(Token::Word(word)));
+    if !word.is_empty() {
+        tokens.push(Token::Word(word));
+    }
     tokens
 }

@@ -104,12 +104,15 @@ const NAMING_OPTIONS: &str = "--bin --example";
 const SCRIPT_EXTENSIONS: &[&str] = &[
     "R", "bash", "cjs", "go", "jl", "js", "lua", "mjs", "php", "pl", "ps1", "py", "rb", "sh", "ts",
 ];
+/// Programs that have no sub-commands.
 const PLAIN_PROGRAMS: &[&str] = &[
     "cat", "cd", "cp", "diff", "echo", "find", "grep", "head", "jq", "lean", "ls", "mkdir", "mv",
     "mypy", "pytest", "rg", "rm", "sed", "tail", "touch", "wc", "which",
 ];
+/// Sub-commands that have sub-commands of their own, as in `gh pr view`.
 const COMMAND_GROUPS: &[&str] =
     &["compose", "issue", "mod", "pip", "pr", "remote", "stash", "tool"];
+/// Words that are taken for a sub-command even where a name that varies could stand.
 const COMMON_SUB_COMMANDS: &[&str] = &[
     "add",
     "apply",
@@ -166,11 +169,13 @@ const COMMON_SUB_COMMANDS: &[&str] = &[
     "validate",
     "verify",
 ];
-const FLAGS: &str = "-q -s -v -y --frozen --locked --offline --quiet --recursive --release --silent --verbose --yes";
+/// Common options that take no value, whatever the program.
+const FLAGS: &str = "-q -s -v -y --frozen --locked --offline --quiet --recursive --release \
+    --silent --verbose --yes";
 
 #[inline]
 fn is_one_of(known: &[&str], word: &[u8]) -> bool {
-    known.iter().any(|own| own.as_bytes() == word)
+    known.iter().any(|entry| entry.as_bytes() == word)
 }
 
 /// With or without a version, as in `python3.11`.
@@ -180,7 +185,7 @@ pub(super) fn is_interpreter(name: &[u8]) -> bool {
 }
 
 fn is_listed(list: &str, word: &[u8]) -> bool {
-    list.split(' ').any(|own| own.as_bytes() == word)
+    list.split(' ').any(|entry| entry.as_bytes() == word)
 }
 
 pub(super) fn is_shell(name: &[u8]) -> bool {
@@ -195,7 +200,7 @@ impl Wrapper {
             pattern.as_bytes() == word || (pattern == "*" && word != b"cargo")
         };
         let is_name = |name: &[&str]| {
-            name.len() == words.len() && name.iter().zip(words).all(|(own, word)| fits(own, word))
+            name.len() == words.len() && name.iter().zip(words).all(|(part, word)| fits(part, word))
         };
         WRAPPER_NAMES.iter().find(|(name, _)| is_name(name)).map(|(_, wrapper)| *wrapper)
     }

@@ -64,7 +64,8 @@ pub(crate) fn scan(
         if continuity == Continuity::LastLineGone {
             warning = Some(REPLACED);
         } else {
-            // A state that has the history keeps it, so that jobs with and without it can share one.
+            // A state that has the history keeps it, so that jobs with and without it can share
+            // one.
             keeps_history |= state.has_history;
         }
         if continuity == Continuity::Unbroken && !lacks_history {

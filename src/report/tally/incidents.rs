@@ -12,7 +12,7 @@ use crate::report::figures::{Incident, Incidents};
 
 const KEPT: usize = 100;
 
-/// A run's fields in canonical form, in buffers that a later incident takes over.
+/// An incident's fields in canonical form. When it is displaced, a later one reuses its buffers.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Kept {
     line: u64,

@@ -35,30 +35,38 @@ impl CharSet {
 
     /// The characters that count as `code_point`.
     fn cases_of(&self, code_point: u32) -> Vec<u32> {
-        let Some(own) = char::from_u32(code_point).filter(|_| self.ignores_case) else {
-            return vec![code_point];
+        let character = match char::from_u32(code_point) {
+            Some(character) if self.ignores_case => character,
+            _ => return vec![code_point],
         };
         if self.is_ascii_only {
-            return vec![own.to_ascii_lowercase().into(), own.to_ascii_uppercase().into()];
+            return vec![
+                character.to_ascii_lowercase().into(),
+                character.to_ascii_uppercase().into(),
+            ];
         }
-        let folded = fold_case(own);
+        let folded = fold_case(character);
         let others = ONE_WAY_CASES.into_iter().filter(|other| fold_case(*other) == folded);
-        [own, folded, upper_case(folded)].into_iter().chain(others).map(u32::from).collect()
+        [character, folded, upper_case(folded)].into_iter().chain(others).map(u32::from).collect()
     }
 
-    /// As `str.isdecimal`, `str.isspace` and `str.isalnum` have it, which is not as Unicode's own
-    /// regular expressions do.
+    /// Whether `code_point` matches `\d`, `\s` or `\w`. Python defines those by `str.isdecimal`,
+    /// `str.isspace` and `str.isalnum`, which differ from Unicode's classes for regular
+    /// expressions.
     fn is_in_class(&self, class: char, code_point: u32) -> bool {
-        let Some(own) =
-            char::from_u32(code_point).filter(|own| own.is_ascii() || !self.is_ascii_only)
+        let Some(character) = char::from_u32(code_point)
+            .filter(|character| character.is_ascii() || !self.is_ascii_only)
         else {
             return false;
         };
-        let category = get_general_category(own);
+        let category = get_general_category(character);
         match class {
             'd' => category == GeneralCategory::DecimalNumber,
-            's' => own.is_whitespace() || (!self.is_ascii_only && ('\x1c'..='\x1f').contains(&own)),
-            _ => own == '_' || category.abbreviation().starts_with(['L', 'N']),
+            's' => {
+                character.is_whitespace()
+                    || (!self.is_ascii_only && ('\x1c'..='\x1f').contains(&character))
+            }
+            _ => character == '_' || category.abbreviation().starts_with(['L', 'N']),
         }
     }
 }

@@ -16,7 +16,8 @@ use char_set::{CharSet, fold_case};
 use fancy_regex::{Regex, RegexBuilder};
 use translate::{Piece, Translation, translate};
 
-/// Ample for a pattern that is linear in a command's word, and a fraction of a millisecond.
+/// The most backtracking steps for one word. They take a fraction of a millisecond, and are ample
+/// for a pattern whose cost is linear in the word.
 const BACKTRACK_LIMIT: usize = 100_000;
 /// The limit of `fancy-regex`'s other automata. Unless it is set, those of look-behinds have none.
 const MAX_AUTOMATON_BYTES: usize = 10 << 20;
@@ -32,7 +33,7 @@ pub(crate) struct Exhausted;
 /// All that a pattern can tell about a character that is not ASCII.
 #[derive(Clone, PartialEq, Eq)]
 struct Likeness {
-    /// For each of the pattern's sets.
+    /// For each of the pattern's sets, whether it has the character.
     is_member: Vec<bool>,
     /// The character itself, if the pattern compares parts of a word with each other.
     identity: Option<u32>,
@@ -73,11 +74,13 @@ impl PythonRegex {
             if code_point >= 0x80 {
                 let likeness = self.likeness(code_point);
                 let index =
-                    self.stand_ins.iter().position(|own| *own == likeness).unwrap_or_else(|| {
-                        is_stale = true;
-                        self.stand_ins.push(likeness);
-                        self.stand_ins.len() - 1
-                    });
+                    self.stand_ins.iter().position(|known| *known == likeness).unwrap_or_else(
+                        || {
+                            is_stale = true;
+                            self.stand_ins.push(likeness);
+                            self.stand_ins.len() - 1
+                        },
+                    );
                 code_point = FIRST_STAND_IN + index as u32;
             }
             self.word.extend(char::from_u32(code_point));
@@ -91,10 +94,9 @@ impl PythonRegex {
     }
 
     fn likeness(&self, code_point: u32) -> Likeness {
-        let identity = |ignores_case: bool| {
-            char::from_u32(code_point)
-                .filter(|_| ignores_case)
-                .map_or(code_point, |own| fold_case(own).into())
+        let identity = |ignores_case: bool| match char::from_u32(code_point) {
+            Some(character) if ignores_case => fold_case(character).into(),
+            _ => code_point,
         };
         Likeness {
             is_member: self.translation.sets.iter().map(|set| set.contains(code_point)).collect(),
@@ -130,8 +132,10 @@ fn class(set: &CharSet, index: usize, stand_ins: &[Likeness]) -> String {
         (FIRST_STAND_IN..).zip(stand_ins).filter(|(_, likeness)| likeness.is_member[index]);
     let ascii = (0..0x80).filter(|code_point| set.contains(*code_point));
     let mut members: Vec<u32> = ascii.chain(stand_ins.map(|(code_point, _)| code_point)).collect();
-    // A class cannot be empty, and no word has this character any more.
-    members.extend(members.is_empty().then_some(0x80));
+    // A class cannot be empty. U+0080 matches nothing, since a stand-in replaces it in every word.
+    if members.is_empty() {
+        members.push(0x80);
+    }
     let mut class = String::from("[");
     for run in members.chunk_by(|left, right| left + 1 == *right) {
         write!(class, r"\x{{{:x}}}-\x{{{:x}}}", run[0], run[run.len() - 1])

@@ -3,10 +3,11 @@
 /// A repetition that would unroll to more sets than this is left to the backtracking matcher,
 /// which counts instead.
 const MAX_UNROLLED: u64 = 1000;
-/// No word is this long, and `fancy-regex` multiplies lengths without a check.
+/// The most characters that a pattern may demand. No word is this long, and beyond it `fancy-regex`
+/// could overflow when it multiplies lengths.
 const MAX_LENGTH: u64 = u32::MAX as u64;
 
-/// The default is the size of what cannot consume a character.
+/// The size of a part of a pattern. The default is that of an anchor, which consumes no character.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Size {
     /// How many sets it unrolls to.
@@ -39,8 +40,9 @@ impl Size {
         Ok((size.checked()?, must_backtrack))
     }
 
-    /// For what can match nothing without a step towards the backtracking limit, as an atomic
-    /// group can. Each round of a repetition then costs a step.
+    /// The same size, but so large that a repetition of it goes to the backtracking matcher, where
+    /// each round counts towards the limit. An atomic group needs that, because it could otherwise
+    /// match the empty string any number of times for free.
     pub(super) fn never_unrolled(self) -> Self {
         if self.can_consume() { Self { unrolled: MAX_UNROLLED, ..self } } else { self }
     }

@@ -3,7 +3,7 @@
 use super::char_set::{CharSet, Member};
 use super::size::Size;
 
-/// Always true, and beyond an automaton, so that it selects the backtracking matcher.
+/// A look-ahead that always holds. An automaton cannot run it, so it makes `fancy-regex` backtrack.
 const FORCE_BACKTRACKING: &str = r"(?!\x{10ffff})";
 /// `fancy-regex` allows 64, and some of our groups become two.
 const MAX_NESTING: usize = 28;
@@ -102,7 +102,7 @@ impl<'a> Translator<'a> {
             ignores_case: self.flags.ignore_case,
             is_ascii_only: self.flags.ascii,
         };
-        let index = self.out.sets.iter().position(|own| *own == set).unwrap_or_else(|| {
+        let index = self.out.sets.iter().position(|known| *known == set).unwrap_or_else(|| {
             self.out.sets.push(set);
             self.out.sets.len() - 1
         });
@@ -249,7 +249,7 @@ impl<'a> Translator<'a> {
         true
     }
 
-    /// After `(`. Gives the group's size, or `None` if it only set flags.
+    /// Reads a group after its `(`. Gives the group's size, or `None` if it only set flags.
     fn group(&mut self) -> Parsed<Option<Size>> {
         let outer_flags = self.flags;
         let is_atomic_or_conditional = self.rest.starts_with("?>") || self.rest.starts_with("?(");
@@ -319,11 +319,12 @@ impl<'a> Translator<'a> {
     }
 
     fn number_of(&self, name: &str) -> Parsed<usize> {
-        let index = self.groups.iter().position(|own| own.name == name && !name.is_empty());
+        let index = self.groups.iter().position(|group| group.name == name && !name.is_empty());
         index.map(|index| index + 1).ok_or(format!("unknown group name {name:?}"))
     }
 
-    /// After a backslash: one or two digits, unless they start an octal escape.
+    /// Reads a group's number after a backslash: one or two digits, unless they start an octal
+    /// escape.
     fn group_number(&mut self) -> Option<usize> {
         let length = match self.rest.as_bytes() {
             [b'0'..=b'7', b'0'..=b'7', b'0'..=b'7', ..] => return None,
@@ -345,7 +346,7 @@ impl<'a> Translator<'a> {
         Ok(self.groups[number - 1].size.referred_to())
     }
 
-    /// After a backslash.
+    /// Reads the escape that follows a backslash.
     fn escape(&mut self) -> Parsed<Member> {
         let octal_digits =
             self.rest.bytes().take(3).take_while(|digit| matches!(digit, b'0'..=b'7')).count();
@@ -387,7 +388,7 @@ impl<'a> Translator<'a> {
         if value <= most { Ok(value) } else { Err("an escape is out of range".to_owned()) }
     }
 
-    /// After `[`. Python has no nested classes and no set operators.
+    /// Reads a class after its `[`. Python has no nested classes and no set operators.
     fn class(&mut self) -> Parsed<()> {
         let is_negated = self.eat("^");
         let mut members = Vec::new();
