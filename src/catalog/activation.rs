@@ -81,12 +81,12 @@ impl Expansion {
                         "a Goose recipe is for one agent; name it with {AGENT} SLUG"
                     ))
                 })?;
-                if !self.manifest.keys.agent_slug_list.iter().any(|own| own == agent) {
+                if !self.manifest.keys.agent_slug_list.iter().any(|slug| slug == agent) {
                     notices.push(format!(
                         "{agent:?} is not on the roster. Check the spelling of {AGENT}."
                     ));
                 }
-                servers.valid.retain(|(server, _)| server.scope.iter().any(|own| own == agent));
+                servers.valid.retain(|(server, _)| server.scope.iter().any(|slug| slug == agent));
                 if self.is_under_write_policy() && !is_orchestrator(agent) {
                     for (server, _) in servers.valid.drain(..) {
                         servers.left_out.push(format!(

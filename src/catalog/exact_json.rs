@@ -29,11 +29,11 @@ pub(super) struct Members<V>(pub(super) Vec<(String, V)>);
 impl<V> Members<V> {
     /// Of two equal keys the last counts.
     pub(super) fn get(&self, key: &str) -> Option<&V> {
-        self.0.iter().rev().find(|(own, _)| own == key).map(|(_, value)| value)
+        self.0.iter().rev().find(|(name, _)| name == key).map(|(_, value)| value)
     }
 
     pub(super) fn set(&mut self, key: &str, value: V) {
-        match self.0.iter_mut().rev().find(|(own, _)| own == key) {
+        match self.0.iter_mut().rev().find(|(name, _)| name == key) {
             Some((_, old)) => *old = value,
             None => self.0.push((key.to_owned(), value)),
         }

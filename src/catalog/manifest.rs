@@ -135,13 +135,15 @@ impl Catalog {
         let write_policy = roster.write_policy(&brief, Some(framework))?;
         let tokens = host_features.iter().flat_map(|tokens| tokens.split(',')).map(str::trim);
         let host_features: Vec<_> = tokens.filter(|token| !token.is_empty()).collect();
-        let pr_agents =
-            PR_AGENTS.into_iter().filter(|_| selection.wants_pr_agents).map(str::to_owned);
+        let mut agents = roster.agents;
+        if selection.wants_pr_agents {
+            agents.extend(PR_AGENTS.map(String::from));
+        }
         let experts: Vec<_> =
             roster.components.iter().map(|component| Roster::expert_of(component)).collect();
         let mut json = json!({
             "framework": framework,
-            "agent_slug_list": without_repeats(roster.agents.into_iter().chain(pr_agents)),
+            "agent_slug_list": without_repeats(agents),
             "workstream_expert_slugs": experts,
             "host_features": host_features,
             "mcp_catalog": selection.opt_ins,

@@ -150,10 +150,11 @@ pub struct SecurityReview {
     pub required: bool,
     /// Who authorized it.
     pub authorized_by: Option<String>,
-    /// When.
+    /// When it was authorized.
     pub authorized_at: Option<String>,
 }
 
+/// For a key that may be absent, but must not be null.
 fn never_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
@@ -221,8 +222,8 @@ impl Server {
     }
 }
 
-/// Serde would also read a struct from a list and a word from an object, and quotes what it
-/// rejects.
+/// Rejects the shapes that serde would wrongly accept: a list for a struct, and an object for an
+/// enum. It also keeps serde from quoting a malformed `auth`, which may hold a secret.
 fn check_shapes(json: &Value) -> Result<(), String> {
     let tools = json["tools"].as_array().map_or(&[][..], Vec::as_slice);
     let parts = [

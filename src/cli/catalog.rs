@@ -85,8 +85,10 @@ impl ManifestOptions {
             let warnings = team.brief_warning().into_iter().chain(team.build_log_warning());
             console.note_each("warning: ", &warnings.collect::<Vec<_>>());
         }
-        let manifest = manifest
-            .map_or_else(|| catalog.manifest_of(&team, &framework, &self.host_features), Ok)?;
+        let manifest = match manifest {
+            Some(manifest) => manifest,
+            None => catalog.manifest_of(&team, &framework, &self.host_features)?,
+        };
         catalog.expand(manifest, &framework)
     }
 }
@@ -108,7 +110,10 @@ impl ToText for Shown<'_> {
 impl CatalogCommand {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let project = self.project.open()?;
-        let catalog = self.catalog_dir.map_or_else(|| Ok(Catalog::built_in()), Catalog::load)?;
+        let catalog = match self.catalog_dir {
+            Some(folder) => Catalog::load(folder)?,
+            None => Catalog::built_in(),
+        };
         match self.command {
             Command::List => console.present(&catalog),
             Command::Show { id } => {

@@ -11,14 +11,14 @@ use ledgerscan::render::{self, Style, ToText, printable};
 use ledgerscan::{Error, ErrorKind, Ledger, OutputFile, Progress, Remedy, Result, Verdict};
 use serde::Serialize;
 
-/// A shorter scan is over before a bar could be read.
+/// How long a scan runs before it gets a progress bar.
 const PROGRESS_DELAY: Duration = Duration::from_secs(1);
 
 /// The exit code.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Outcome {
     Done = 0,
-    /// Or a refused path.
+    /// The ledger has a finding, or a path was refused.
     Finding = 1,
     NotDone = 2,
     GateFailed = 3,
@@ -29,7 +29,7 @@ impl Outcome {
         Self::of_gate(verdict, true)
     }
 
-    /// A finding comes before a gate.
+    /// The outcome of a job that has a gate. A finding outranks a gate that failed.
     pub(super) fn of_gate(verdict: &Verdict, passed: bool) -> Self {
         match (verdict.is_consistent(), passed) {
             (false, _) => Self::Finding,
@@ -45,7 +45,8 @@ impl From<Outcome> for ExitCode {
     }
 }
 
-/// A closed pipe is the reader's choice, and the job still ends with its own exit code.
+/// Writes `bytes`, and ignores a closed pipe. That is the reader's choice, and the job still ends
+/// with its own exit code.
 pub(super) fn write_unless_closed(output: &mut OutputFile, bytes: &[u8]) -> io::Result<()> {
     match output.write_all(bytes) {
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -57,7 +58,7 @@ pub(super) fn stdout() -> Result<OutputFile> {
     OutputFile::of_stream(io::stdout(), "the output")
 }
 
-/// An [`OutputFile`] has already named itself.
+/// The error for a failed write. One from an [`OutputFile`] already names its file, and is kept.
 pub(super) fn write_failure(cause: io::Error) -> Error {
     cause.downcast().unwrap_or_else(|cause| {
         Error::new(ErrorKind::Io, format!("cannot write the output: {cause}"))
@@ -153,7 +154,7 @@ impl Console {
         if error.kind() == ErrorKind::Refused { Outcome::Finding } else { Outcome::NotDone }
     }
 
-    /// The argument parser's message, whose own line ends are kept.
+    /// Prints the argument parser's message. Unlike other errors, it keeps its line ends.
     pub(super) fn fail_with_usage(&self, message: &str) {
         let [json, _] = self.failure_texts(&Error::new(ErrorKind::Usage, message));
         let _ = self.print(&json);
@@ -162,8 +163,8 @@ impl Console {
     }
 }
 
-/// Draws a bar once a scan has run for a second, if someone is watching. The bar goes with the
-/// ledger.
+/// Draws a bar once a scan has run for a second, if someone is watching. Dropping the ledger
+/// clears the bar.
 pub(super) fn with_progress_bar(ledger: Ledger) -> Ledger {
     if !io::stderr().is_terminal() {
         return ledger;

@@ -80,7 +80,8 @@ impl Destination {
         if self.is_named { Style::default() } else { console.style() }
     }
 
-    /// Says the verdict on standard error, if it goes into a file that nobody may look at.
+    /// If the output goes into a file, which nobody may open, says the verdict on standard error
+    /// too.
     pub(super) fn note_verdict(&self, console: &Console, verdict: &Verdict) {
         if self.is_named {
             console.note_verdict(verdict);

@@ -25,7 +25,10 @@ pub(super) struct ReadingOptions {
 impl ReadingOptions {
     pub(super) fn ledger(&self, project: &Project) -> Ledger {
         let ledger = Ledger::of(project).memory_map(!self.no_mmap);
-        self.threads.into_iter().fold(ledger, Ledger::threads)
+        match self.threads {
+            Some(threads) => ledger.threads(threads),
+            None => ledger,
+        }
     }
 }
 
@@ -43,9 +46,11 @@ pub(super) struct KeyOptions {
 impl KeyOptions {
     /// The named keys. Without any, there is a search if `searches` or if a key is required.
     pub(super) fn find(&self, searches: bool) -> Result<Keys> {
-        let search = (self.key_file.is_empty() && (searches || self.require_key))
-            .then_some(KeySource::Search);
-        let keys = Keys::find(self.key_file.iter().cloned().map(KeySource::File).chain(search))?;
+        let mut sources: Vec<_> = self.key_file.iter().cloned().map(KeySource::File).collect();
+        if sources.is_empty() && (searches || self.require_key) {
+            sources.push(KeySource::Search);
+        }
+        let keys = Keys::find(sources)?;
         if self.require_key { keys.required() } else { Ok(keys) }
     }
 }
@@ -75,7 +80,7 @@ impl InputOptions {
         self.quiet_ledger(project).map(with_progress_bar)
     }
 
-    /// For output that a bar would be drawn in among.
+    /// The ledger without a progress bar, for a job that prints while it scans.
     pub(super) fn quiet_ledger(&self, project: &Project) -> Result<Ledger> {
         Ok(self.keyless_ledger(project)?.keys(self.keys.find(false)?))
     }
@@ -85,9 +90,12 @@ impl InputOptions {
         Ok(self.bare_ledger(project).accepted(accepted.unwrap_or_default()))
     }
 
-    /// Without keys and accepted findings.
+    /// The ledger without keys and without accepted findings.
     pub(super) fn bare_ledger(&self, project: &Project) -> Ledger {
-        let ledger = self.head.iter().fold(self.reading.ledger(project), Ledger::head);
+        let mut ledger = self.reading.ledger(project);
+        if let Some(head) = &self.head {
+            ledger = ledger.head(head);
+        }
         match &self.ledger {
             Some(path) if path.as_os_str() == "-" => ledger.stdin(),
             Some(path) => ledger.copy(path),
@@ -101,7 +109,7 @@ impl InputOptions {
         self.accepted.clone().or_else(|| from_environment().map(PathBuf::from))
     }
 
-    /// All that is read for `ledger`.
+    /// The files that a job on `ledger` reads, which no output may replace.
     pub(super) fn files(&self, ledger: &Ledger) -> Vec<PathBuf> {
         ledger.files().into_iter().chain(self.accepted_file()).collect()
     }

@@ -65,5 +65,7 @@ fn write_help(command: &Command, page: &mut Vec<u8>) {
         section.text([roman(line.trim_end())]);
     }
     page.extend(section.control("fi", []).to_roff().bytes());
-    command.get_subcommands().for_each(|inner| write_help(inner, page));
+    for inner in command.get_subcommands() {
+        write_help(inner, page);
+    }
 }

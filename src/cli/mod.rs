@@ -123,7 +123,7 @@ pub(crate) fn run() -> ExitCode {
     outcome.unwrap_or_else(|error| console.fail(&error)).into()
 }
 
-/// For arguments that could not be parsed.
+/// Whether the raw arguments ask for JSON. It decides the form of the error when they do not parse.
 fn asks_for_json() -> bool {
     let options: Vec<_> = std::env::args_os().take_while(|argument| argument != "--").collect();
     options.iter().any(|option| option == "--json" || option == "--format=json")

@@ -87,9 +87,7 @@ impl GroupByOptions {
     pub(super) fn grouping(&self, project: &Project) -> Grouping {
         match self.group_by {
             GroupBy::Prefix => Grouping::Prefix,
-            GroupBy::Allowlist => {
-                Grouping::Allowlist(self.brief.iter().fold(Team::of(project), Team::brief))
-            }
+            GroupBy::Allowlist => Grouping::Allowlist(team_with_brief(project, &self.brief)),
             GroupBy::Shape => Grouping::Shape,
         }
     }
@@ -137,7 +135,7 @@ impl CountingOptions {
         counting
     }
 
-    /// All that is read for `ledger` and its grouping.
+    /// The files that are read for `ledger` and for the grouping, which no output may replace.
     pub(super) fn files(&self, ledger: &Ledger) -> Vec<PathBuf> {
         self.input.files(ledger).into_iter().chain(self.group_by.brief.clone()).collect()
     }
@@ -158,9 +156,21 @@ pub(super) struct TeamOptions {
 
 impl TeamOptions {
     pub(super) fn team(&self, project: &Project) -> Team {
-        let team = self.brief.iter().fold(Team::of(project), Team::brief);
-        let team = self.build_log.iter().fold(team, Team::build_log);
-        self.framework.iter().fold(team, Team::for_framework)
+        let mut team = team_with_brief(project, &self.brief);
+        if let Some(path) = &self.build_log {
+            team = team.build_log(path);
+        }
+        if let Some(framework) = &self.framework {
+            team = team.for_framework(framework);
+        }
+        team
+    }
+}
+
+fn team_with_brief(project: &Project, brief: &Option<PathBuf>) -> Team {
+    match brief {
+        Some(path) => Team::of(project).brief(path),
+        None => Team::of(project),
     }
 }
 

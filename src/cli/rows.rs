@@ -153,12 +153,10 @@ impl Export {
         let format = match self.format {
             // Parquet is never printed for reading, so --json is about the verdict and errors.
             Some(Format::Parquet) => ExportFormat::Parquet,
-            format
-                if chosen_format(format, console, Format::Jsonl, Format::Csv)? == Format::Csv =>
-            {
-                ExportFormat::Csv
-            }
-            _ => ExportFormat::Jsonl,
+            format => match chosen_format(format, console, Format::Jsonl, Format::Csv)? {
+                Format::Csv => ExportFormat::Csv,
+                _ => ExportFormat::Jsonl,
+            },
         };
         let project = self.project.open()?;
         let ledger = self.input.quiet_ledger(&project)?;

@@ -7,8 +7,8 @@ use ledgerscan::{Error, ErrorKind};
 
 use super::console::{Console, Outcome};
 
-/// For standard output and standard error. A handler must not allocate, so they are made
-/// beforehand.
+/// What the SIGBUS handler writes to standard output and to standard error. A handler must not
+/// allocate, so both are made beforehand.
 static MESSAGES: OnceLock<[String; 2]> = OnceLock::new();
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 

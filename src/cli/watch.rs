@@ -14,9 +14,9 @@ use super::input::InputOptions;
 use super::options::ProjectOption;
 use super::signals;
 
-/// The metrics are made again this long after the last time, if there are new rows.
+/// How often the metrics are written while rows arrive.
 const METRICS_WHEN_BUSY: Duration = Duration::from_secs(1);
-/// And this long after it in any case, since the head may have changed.
+/// How often they are written without new rows, since the head may still have changed.
 const METRICS_WHEN_IDLE: Duration = Duration::from_secs(15);
 
 /// Follow a ledger, and print a line for each alert
@@ -66,11 +66,11 @@ impl Watch {
         signals::exit_quietly_when_asked();
         let project = self.project.open()?;
         let ledger = self.input.quiet_ledger(&project)?;
-        self.metrics
-            .iter()
-            .try_for_each(|path| project.check_output(path, &self.input.files(&ledger)))?;
-        let mut metrics =
-            self.metrics.as_deref().map(|path| MetricsFile { project: &project, path, last: None });
+        let mut metrics = None;
+        if let Some(path) = &self.metrics {
+            project.check_output(path, &self.input.files(&ledger))?;
+            metrics = Some(MetricsFile { project: &project, path, last: None });
+        }
         let (mut watcher, mut output) = (Watcher::new(ledger, self.options()), stdout()?);
         loop {
             let alerts = watcher.poll()?;
@@ -112,7 +112,8 @@ struct MetricsFile<'a> {
 }
 
 impl MetricsFile<'_> {
-    /// Only the first failure is an error. A disk that fills up later must not end the alerts.
+    /// Writes the metrics if they are due. A failure of the first write is an error. A later one is
+    /// only a warning, because a disk that fills up must not end the alerts.
     fn refresh(&mut self, watcher: &Watcher, has_alerts: bool, console: &Console) -> Result<()> {
         let is_due = |(when, rows): (Instant, u64)| {
             when.elapsed()

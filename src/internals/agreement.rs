@@ -109,7 +109,8 @@ pub fn assert_parsers_agree(text: &[u8]) {
 /// The index, the scanner, the rewriters and the clock read each line of `text` as the plain parser
 /// does.
 ///
-/// One reader sees all lines twice, so that what it has learned meets lines that it does and does not fit.
+/// One reader sees all lines twice, so that what it has learned meets lines that it does and does
+/// not fit.
 pub fn assert_rows_agree(backend: Backend, text: &[u8]) {
     let lines = plain_verifier::lines(text);
     let (mut index, mut reader, mut clock) =
@@ -161,7 +162,7 @@ pub fn assert_anchors_agree(text: &[u8]) {
     let checkpoint = Checkpoint::parse(text, "saved").ok();
     let has_cuts =
         parse_object(text).is_some_and(|head| head.contains_key(&super::plain_json::text("cuts")));
-    if let Some((count, last, ..)) = plain.filter(|_| !has_cuts) {
+    if !has_cuts && let Some((count, last, ..)) = plain {
         let last = last
             .filter(|last| last.len() == 64 && last.chars().all(|digit| digit.is_ascii_hexdigit()));
         let expected = match count {

@@ -40,7 +40,8 @@ fn backend(choice: u8) -> Backend {
     Tuning::from_bytes(choice, 0).backend
 }
 
-/// Whether `text` is read as it stands. The plain twins know neither archives nor a byte order mark.
+/// Whether `text` is read as it stands. The plain twins know neither archives nor a byte order
+/// mark.
 fn is_plain_text(text: &[u8]) -> bool {
     text.first().is_none_or(|first| b"{\n ".contains(first))
         && !text.windows(5).any(|bytes| bytes == b"ustar")

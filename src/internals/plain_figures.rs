@@ -59,7 +59,8 @@ fn median(sorted: &[u64]) -> Option<u64> {
     Some((sorted.get(sorted.len() / 2)? + sorted[(sorted.len() - 1) / 2]) / 2)
 }
 
-/// Exit, timeout, undeclared writes, survivors.
+/// Whether a run failed by its exit code, a timeout, undeclared writes and survivors, in that
+/// order.
 fn failures(run: &Object) -> [bool; 4] {
     [
         field(run, "exit").is_some_and(|code| code.dumps() != "0"),
@@ -215,7 +216,7 @@ fn refused_commands(refused: &[Row]) -> Vec<serde_json::Value> {
     for reason in refused.iter().filter_map(|row| row.1.get(&text("reason"))?.as_text()) {
         let Some(mut words) = refused_command(reason) else { continue };
         words.truncate(3);
-        match groups.iter_mut().find(|(own, _)| *own == words) {
+        match groups.iter_mut().find(|(known, _)| *known == words) {
             Some((_, count)) => *count += 1,
             None => groups.push((words, 1)),
         }

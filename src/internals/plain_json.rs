@@ -130,16 +130,22 @@ impl Parser<'_> {
     }
 
     fn member(&mut self, depth: usize) -> Option<(Text, Value)> {
-        self.eat('"').then_some(())?;
+        if !self.eat('"') {
+            return None;
+        }
         let key = self.text()?;
-        self.eat(':').then_some(())?;
+        if !self.eat(':') {
+            return None;
+        }
         Some((key, self.value(depth)?))
     }
 
     fn items<T>(&mut self, closer: char, item: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
         let mut items = Vec::new();
         while !self.eat(closer) {
-            (items.is_empty() || self.eat(',')).then_some(())?;
+            if !items.is_empty() && !self.eat(',') {
+                return None;
+            }
             items.push(item(self)?);
         }
         Some(items)

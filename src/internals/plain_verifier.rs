@@ -87,8 +87,9 @@ pub(super) struct PlainFinding {
 pub(super) struct PlainVerdict {
     pub(super) findings: Vec<PlainFinding>,
     pub(super) accepted: Vec<PlainFinding>,
-    /// Findings that should be among `findings`, and that the scan does not report yet: a checkpoint
-    /// over damage that it does not pin, and a row that is replayed after an accepted line.
+    /// Findings that should be among `findings`, and that the scan does not report yet: a
+    /// checkpoint over damage that it does not pin, and a row that is replayed after an accepted
+    /// line.
     pub(super) unreported: Vec<PlainFinding>,
     pub(super) signatures_verified: bool,
     /// The readable rows, each with its line.

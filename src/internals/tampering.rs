@@ -77,7 +77,8 @@ impl Life {
     fn accept_findings(&mut self, spared: usize) {
         let verdict = self.plain_verdict();
         for finding in &verdict.findings {
-            // A file holds one pin for each line, since `accept` adds nothing to one that has failed.
+            // A file holds one pin for each line, since `accept` adds nothing to one that has
+            // failed.
             if let Some(pin) = finding.line.map(|line| verdict.pin(line))
                 && spared >> (pin.0 % 8) & 1 == 0
                 && self.expected.accepted.iter().all(|(old, _)| old.0 != pin.0 || *old == pin)
@@ -102,7 +103,9 @@ impl Life {
 
     /// The ledger, with the same expectations read from their stored formats.
     fn ledger(&self) -> Ledger {
-        let stored = |(line, hash, previous): &PlainPin| json!({"line": line, "hash": hash, "previous_hash": previous});
+        fn stored((line, hash, previous): &PlainPin) -> serde_json::Value {
+            json!({"line": line, "hash": hash, "previous_hash": previous})
+        }
         let mut entries = Vec::new();
         for (pin, kind) in &self.expected.accepted {
             let mut entry = stored(pin);

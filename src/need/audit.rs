@@ -85,7 +85,9 @@ pub(super) struct Measurements<'a> {
 impl<'a> CaseSet<'a> {
     pub(super) fn new(rows: &'a [RegisterRow], since: Option<Time>) -> Self {
         let mut uses: HashMap<String, usize> = HashMap::new();
-        rows.iter().for_each(|row| *uses.entry(as_key(row.id())).or_default() += 1);
+        for row in rows {
+            *uses.entry(as_key(row.id())).or_default() += 1;
+        }
         let case = |row: &'a RegisterRow| Case {
             row,
             items: evidence::parse(row.cell(Column::Evidence)),
@@ -97,7 +99,7 @@ impl<'a> CaseSet<'a> {
         Self { cases, probes }
     }
 
-    /// Measures all cases in one scan, which feeds another aggregator too.
+    /// Measures all cases in one scan. The same scan fills the `other` aggregator.
     pub(super) fn measure<'s, A: Aggregator>(
         &'s self,
         ledger: &'s Ledger,
@@ -133,7 +135,7 @@ impl Case<'_> {
         self.judge_evidence(measured, reasons)
     }
 
-    /// `reasons` are what already speaks against the row.
+    /// Judges the row's citations. `reasons` are the objections to the row that are already known.
     pub(super) fn judge_evidence(
         &self,
         measured: &Measurements,
@@ -216,8 +218,10 @@ impl Register {
         let case_set = CaseSet::new(&file.sheet.rows, None);
         let (measured, ()) = case_set.measure(ledger, || ())?;
         let is_sound = measured.verdict.is_consistent();
-        let rows: Vec<_> =
-            case_set.cases.iter().filter(|_| is_sound).map(|case| case.judge(&measured)).collect();
+        let mut rows = Vec::new();
+        if is_sound {
+            rows.extend(case_set.cases.iter().map(|case| case.judge(&measured)));
+        }
         Ok(Audit {
             ok: is_sound && rows.iter().all(|row| row.verdict != Support::Unsupported),
             chain: measured.verdict,

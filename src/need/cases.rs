@@ -224,14 +224,14 @@ impl Register {
                 .map_or("Check its spelling.".to_owned(), |meant| format!("Is it {meant:?}?"));
             format!("The agent {:?} is not on the team's roster. {advice}", clipped(agent))
         };
-        let mut warnings = Vec::new();
-        for agent in agents.into_iter().filter(|_| !known.is_empty()) {
-            warnings.extend(seen.insert(agent).then(|| warning(agent)));
+        if known.is_empty() {
+            return Vec::new();
         }
-        warnings
+        agents.into_iter().filter(|agent| seen.insert(agent)).map(warning).collect()
     }
 
-    /// The register as it is now, locked, and the index of the row that was measured as `before`.
+    /// Reads the register again under its lock, and finds the row that was `before` when the scan
+    /// began.
     ///
     /// An editor takes no lock, and may have saved during the scan. That is fine unless it changed
     /// one of the `inputs` of the measurement.

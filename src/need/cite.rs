@@ -31,6 +31,7 @@ pub struct Cited {
     pub warnings: Vec<String>,
 }
 
+/// The runs that are to be cited. The agent and the words are in canonical form.
 struct Sought<'a> {
     accepted: &'a AcceptedFindings,
     agent: Vec<u8>,
@@ -43,7 +44,8 @@ struct Sought<'a> {
 struct RunFinder<'a> {
     sought: &'a Sought<'a>,
     inside: Option<Runs>,
-    /// The lines of such runs outside the window that are nearest to it, if its times are in order.
+    /// The last such run that is too early for the window, and the first that is too late. If the
+    /// ledger's times are out of order, they may lie between the runs that are inside it.
     last_before: Option<u64>,
     first_after: Option<u64>,
 }
@@ -57,7 +59,7 @@ struct Runs {
 }
 
 impl Runs {
-    fn and(self, other: Option<Self>) -> Self {
+    fn merged(self, other: Option<Self>) -> Self {
         let Some(other) = other else { return self };
         let latest = if self.lines.last > other.lines.last { self } else { other };
         Self {
@@ -92,7 +94,7 @@ impl Visitor for RunFinder<'_> {
                 count: 1,
                 total_ms,
             };
-            self.inside = Some(run.and(self.inside));
+            self.inside = Some(run.merged(self.inside));
         } else if sought.window.is_before(line) {
             self.last_before = Some(number);
         } else {
@@ -103,7 +105,9 @@ impl Visitor for RunFinder<'_> {
 
 impl Aggregator for RunFinder<'_> {
     fn merge(&mut self, other: Self) {
-        self.inside = other.inside.map(|theirs| theirs.and(self.inside)).or(self.inside);
+        if let Some(theirs) = other.inside {
+            self.inside = Some(theirs.merged(self.inside));
+        }
         self.last_before = self.last_before.max(other.last_before);
         self.first_after = self.first_after.into_iter().chain(other.first_after).min();
     }
@@ -155,10 +159,12 @@ impl Register {
         if words.is_empty() {
             return Err(Error::usage("no command to cite; put its first words after --"));
         }
-        // The lock is dropped at once. Taking it finds a register that cannot be changed early.
-        let (row, register_warnings) = self
-            .read_locked()
-            .and_then(|file| Ok((file.sheet.rows[find_row(&file, id)?].clone(), file.warnings)))?;
+        // Taking the lock now shows a register that cannot be changed before a long scan, not after
+        // it.
+        let (row, register_warnings) = {
+            let file = self.read_locked()?;
+            (file.sheet.rows[find_row(&file, id)?].clone(), file.warnings)
+        };
         let mut warnings = Vec::new();
         let found = measure(ledger, row.agent(), words, window, &mut warnings)?;
         if !found.verdict.is_consistent() {
@@ -199,7 +205,8 @@ impl Register {
     }
 }
 
-/// A citation names lines, not times, so it must count every such run between its ends.
+/// Finds the runs to cite. A citation names lines and not times, so it must count every such run
+/// between its first and last line. If the times are out of order, that takes a second pass.
 fn measure(
     ledger: &Ledger,
     agent: &str,
@@ -209,11 +216,10 @@ fn measure(
 ) -> Result<Found> {
     let mut pass = Pass::open(ledger)?;
     let found = find_runs(&mut pass, agent, words, window)?;
-    let Some(in_window) =
-        found.runs.filter(|_| found.may_be_interleaved && found.verdict.is_consistent())
-    else {
+    let Some(in_window) = found.runs else { return Ok(found) };
+    if !found.may_be_interleaved || !found.verdict.is_consistent() {
         return Ok(found);
-    };
+    }
     if pass.is_stream() {
         let message =
             "the ledger's times are not in order, and a pipe or an archive cannot be read twice";

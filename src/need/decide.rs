@@ -86,18 +86,20 @@ fn decide_row(
     let (measured, ()) = case_set.measure(ledger, || ())?;
     // Its tools, status and decision are about to be replaced, so only its evidence is judged.
     let audited = case_set.cases[0].judge_evidence(&measured, Vec::new());
-    let is_sound = measured.verdict.is_consistent();
-    let objections = audited
-        .reasons
-        .iter()
-        .filter(|_| is_sound)
-        .map(|reason| format!("The row is unsupported: {reason}."));
-    Ok(Decided {
-        ruling: is_sound.then(|| rule(&audited.agent, audited.cost_ms, answers)).transpose()?,
-        cost_ms: audited.cost_ms.filter(|_| is_sound),
-        saved: false,
-        warnings: file.warnings.iter().cloned().chain(objections).collect(),
+    let mut decided = Decided {
         id: audited.id,
+        ruling: None,
+        cost_ms: None,
+        saved: false,
         chain: measured.verdict,
-    })
+        warnings: file.warnings.clone(),
+    };
+    if decided.chain.is_consistent() {
+        decided.ruling = Some(rule(&audited.agent, audited.cost_ms, answers)?);
+        decided.cost_ms = audited.cost_ms;
+        for reason in audited.reasons {
+            decided.warnings.push(format!("The row is unsupported: {reason}."));
+        }
+    }
+    Ok(decided)
 }

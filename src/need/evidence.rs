@@ -51,9 +51,11 @@ impl fmt::Display for Citation {
 /// Something in `evidence` that is more than prose.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Evidence {
-    /// Nothing inside one counts as a citation.
+    /// An agent's gap note. Nothing inside it counts as a citation.
     Note(String),
+    /// A citation that `cite` wrote, with a hash and figures.
     Pinned(Citation),
+    /// Lines that a person cited by typing them.
     Typed(LineRange),
     /// The start of a citation that cannot be read. It never holds.
     Malformed(String),
@@ -89,7 +91,8 @@ pub(crate) fn parse(evidence: &str) -> Vec<Evidence> {
         } else if word == "L" {
             cursor.citations(start, &mut items);
         } else {
-            // On to the start of the next word. A name such as `draft_L3` or `src/L3` is one word.
+            // Skip to the start of the next word. A name such as `draft_L3` or `src/L3` is one
+            // word.
             cursor.take_while(|inside| inside.is_alphanumeric() || matches!(inside, '_' | '/'));
             cursor.take_while(|between| !between.is_alphanumeric());
         }
@@ -113,7 +116,9 @@ impl<'a> Cursor<'a> {
 
     /// Takes `expected`, with the white space before and after it, or nothing.
     fn eat(&mut self, expected: &str) -> bool {
-        self.0.trim_start().strip_prefix(expected).map(|rest| self.0 = rest.trim_start()).is_some()
+        let Some(rest) = self.0.trim_start().strip_prefix(expected) else { return false };
+        self.0 = rest.trim_start();
+        true
     }
 
     fn digits(&mut self) -> &'a str {
@@ -127,8 +132,8 @@ impl<'a> Cursor<'a> {
         Some(value)
     }
 
-    /// After `note:`. A note whose quote cannot be read takes all the rest, so that no part of it
-    /// is mistaken for a citation.
+    /// Reads the text that follows `note:`. A note whose quote cannot be read takes all the rest,
+    /// so that no part of it is mistaken for a citation.
     fn note(&mut self) -> String {
         if !self.0.starts_with(['"', '“']) {
             return self.take_while(|character| character != ';').to_owned();
@@ -145,7 +150,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// After a word such as `lines`, which is at `start`.
+    /// Reads the ranges that follow a word such as `lines`. That word begins at `start`.
     fn citations(&mut self, start: Self, items: &mut Vec<Evidence>) {
         let malformed =
             |end: &Self| Evidence::Malformed(start.0[..start.0.len() - end.0.len()].to_owned());
@@ -161,8 +166,10 @@ impl<'a> Cursor<'a> {
             let mut next = *self;
             let has_comma = next.eat(",");
             let continues = next.eat("and") || next.eat("&") || has_comma;
-            match next.range().filter(|_| continues && !next.is_at_unit()) {
-                Some(further) if range.is_some() => (*self, range) = (next, further),
+            match next.range() {
+                Some(further) if range.is_some() && continues && !next.is_at_unit() => {
+                    (*self, range) = (next, further)
+                }
                 _ => return,
             }
         }
@@ -170,7 +177,10 @@ impl<'a> Cursor<'a> {
 
     /// `12`, `12-15` or `12-L15`. The inner `None` is for numbers that make no range of lines.
     fn range(&mut self) -> Option<Option<LineRange>> {
-        let first = Some(self.digits()).filter(|digits| !digits.is_empty())?;
+        let first = self.digits();
+        if first.is_empty() {
+            return None;
+        }
         let mut last = first;
         let mut ahead = *self;
         if ["-", "–", "—", "−", "..", "to"].iter().any(|dash| ahead.eat(dash)) {
@@ -215,9 +225,13 @@ impl<'a> Cursor<'a> {
     fn pinned(&mut self, lines: LineRange) -> Option<Citation> {
         self.eat("@");
         let hash = self.take_while(|digit| digit.is_ascii_hexdigit()).to_ascii_lowercase();
-        (hash.len() == HASH_DIGITS).then_some(())?;
+        if hash.len() != HASH_DIGITS {
+            return None;
+        }
         let words = self.json()?;
-        self.eat("x").then_some(())?;
+        if !self.eat("x") {
+            return None;
+        }
         let count = self.digits().parse().ok()?;
         self.take_while(char::is_whitespace);
         let total_ms = self.digits().parse().ok()?;

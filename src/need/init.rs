@@ -156,8 +156,8 @@ fn unused_id(wanted: &str, used: &[String]) -> String {
     candidates.find(|id| !used.contains(id)).expect("the numbers outlast the rows")
 }
 
-/// The named register, or the one that exists, or beside the build log if a search would find it
-/// there.
+/// Where the register belongs: at the path that was named, or where one exists, or beside the build
+/// log if a search would find it there, or else in `references`.
 fn path_of(register: &Register, roster: &Roster) -> Result<PathBuf> {
     let project = &register.project;
     if let Some(path) = &register.path {

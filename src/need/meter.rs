@@ -15,7 +15,8 @@ use crate::ledger::lines::{LineRange, LineSet};
 use crate::ledger::pass::{Aggregator, Line, Visitor};
 use crate::ledger::row::{Action, Field};
 
-/// A citation as the meter sees it. A typed one has no words.
+/// The lines and the command of one citation. A typed citation has no words, and counts every
+/// command.
 #[derive(Clone, Copy)]
 pub(super) struct Probe<'a> {
     pub(super) lines: LineRange,
@@ -40,14 +41,15 @@ pub(super) struct Probes {
     /// The first line of each zone but the first, ascending.
     zone_starts: Vec<u64>,
     agents: ByteMap<AgentProbes>,
-    /// How many series of zones there are: one for each agent, and one for each command of an agent.
+    /// How many series of zones there are: one for each agent, and one for each command of an
+    /// agent.
     series_count: usize,
     /// Where the window of a review starts.
     since: Option<Time>,
 }
 
 struct AgentProbes {
-    /// The series of all its runs and writes.
+    /// The index of the series that has all of the agent's runs and writes.
     whole: usize,
     /// From a command's words in canonical form to its series.
     commands: ByteMap<usize>,
@@ -176,14 +178,10 @@ impl<'a> Meter<'a> {
 impl Visitor for Meter<'_> {
     #[inline]
     fn visit(&mut self, line: &Line) {
-        let Some(agent) = self
-            .probes
-            .agents
-            .get(line.row.agent())
-            .filter(|_| !self.accepted.is_unauthenticated(line.number))
-        else {
+        let Some(agent) = self.probes.agents.get(line.row.agent()) else { return };
+        if self.accepted.is_unauthenticated(line.number) {
             return;
-        };
+        }
         let is_in_window =
             self.probes.since.is_none_or(|since| line.time.is_some_and(|time| time >= since));
         self.series[agent.whole].is_active_in_window |= is_in_window;
@@ -225,7 +223,7 @@ impl Aggregator for Meter<'_> {
     }
 }
 
-/// What a finished [`Meter`] can tell.
+/// The running sums of a finished [`Meter`], from which any citation can be measured.
 pub(super) struct Readings<'a> {
     probes: &'a Probes,
     running_sums: Vec<Series>,
@@ -259,7 +257,8 @@ impl Readings<'_> {
         for (words, lines) in &cited {
             // Where `make` is cited too, it has already counted the runs of `make docs`.
             let shorter = (0..words.len()).filter_map(|length| cited.get(&words[..length]));
-            let own_lines = shorter.fold(lines.clone(), |lines, covered| lines.without(covered));
+            let uncounted_lines =
+                shorter.fold(lines.clone(), |lines, covered| lines.without(covered));
             let series = agent.commands.get(&string::encode_words(words)).unwrap_or(&agent.whole);
             let zones = &self.running_sums[*series].zones;
             let before_zone = |zone: usize| {
@@ -267,7 +266,7 @@ impl Readings<'_> {
                     .last()
                     .map_or(Measure::default(), part)
             };
-            for range in own_lines.ranges() {
+            for range in uncounted_lines.ranges() {
                 let (first, last) =
                     (self.probes.zone_of(range.first), self.probes.zone_of(range.last));
                 total.add(before_zone(last + 1).minus(before_zone(first)));

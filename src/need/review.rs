@@ -149,7 +149,9 @@ impl Register {
             warnings: [&file.warnings, settings.grouping.warnings()].concat(),
         };
         if review.chain.is_consistent() {
-            case_set.cases.iter().for_each(|case| review.consider(case, &measured));
+            for case in &case_set.cases {
+                review.consider(case, &measured);
+            }
             let counted = report::Measured {
                 verdict: measured.verdict,
                 tally: counter.tally,
@@ -169,7 +171,8 @@ impl Review {
         let row = case.row;
         match row.status() {
             Some(Status::Waiting) => {
-                // A cited command is followed beyond its citation. Typed lines name no command.
+                // A cited command is measured in the whole window, and not only on the cited lines.
+                // A typed citation names no command, so it keeps its lines.
                 let everywhere = LineRange { first: 1, last: u64::MAX };
                 let widen = |probe| match probe {
                     Probe { words: [], .. } => probe,
@@ -209,7 +212,7 @@ impl Review {
         let mut commands: Vec<_> = commands.collect();
         commands.sort_by_key(|costly| Reverse(costly.command.total_ms));
         let without_row = commands.into_iter().filter(|costly| {
-            !covered.get(costly.agent.as_str()).is_some_and(|own| own.has(&costly.command))
+            !covered.get(costly.agent.as_str()).is_some_and(|covered| covered.has(&costly.command))
         });
         let limit = if self.threshold_ms.is_some() { usize::MAX } else { COSTLIEST };
         self.commands_without_row = without_row.take(limit).collect();
@@ -219,7 +222,7 @@ impl Review {
 /// The commands that one agent's rows are about.
 #[derive(Default)]
 struct Covered {
-    /// As they were cited, and as they are grouped.
+    /// Each cited command twice: as it was cited, and as the name of its group.
     words: BTreeSet<Vec<String>>,
     typed_lines: LineSet,
     capabilities: HashSet<String>,

@@ -73,7 +73,8 @@ pub fn fleet_csv(fleet: &Fleet) -> String {
             inert_cell(&optional(project.error.as_ref())).into_owned(),
         ]
     };
-    let header = "name,status,rows,findings,accepted,rows_not_reread,last_time,runs,total_ms,failed,refused,incidents,open_needs,error";
+    let header = "name,status,rows,findings,accepted,rows_not_reread,last_time,runs,total_ms,\
+        failed,refused,incidents,open_needs,error";
     table(header, fleet.projects.iter().map(record).collect())
 }
 

@@ -9,7 +9,7 @@ use crate::base::time::Time;
 use crate::fleet::{Fleet, ProjectStatus};
 use crate::report::{CommandFigures, Report};
 
-/// Each command is a few series, so only an agent's costliest get them.
+/// How many of an agent's costliest commands get metrics. Each command adds a few series.
 const COMMANDS_SHOWN: usize = 20;
 
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ enum Metric {
     CommandDuration,
 }
 
-/// The name, type and help of each [`Metric`], by discriminant.
+/// The name, type and help of each [`Metric`], in the order of its variants.
 const FAMILIES: [[&str; 3]; 13] = [
     ["scan_error", "gauge", "1 if the ledger could not be scanned."],
     ["findings", "gauge", "Findings that are not accepted."],
@@ -133,7 +133,8 @@ impl Metrics {
             self.add(Metric::RunsFailed, &labels, agent.runs.failed);
             self.add(Metric::RunSeconds, &labels, seconds(agent.runs.total_ms));
             self.add(Metric::Refusals, &labels, agent.refused);
-            // In the order in which they first ran, a numbered label stays with its command.
+            // Labels that collide are numbered. Sorting by first run keeps each number with the
+            // same command from scan to scan.
             let mut costliest: Vec<_> = agent.commands.iter().take(COMMANDS_SHOWN).collect();
             costliest.sort_by_key(|command| command.first_line);
             let mut commands = Labels::default();

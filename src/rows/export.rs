@@ -42,7 +42,8 @@ pub fn export(
     let filter = filter.compile()?;
     let write_record = match format {
         ExportFormat::Csv => {
-            // DuckDB and others guess the quote character from the first lines, so one shows it.
+            // DuckDB and others guess the quote character from the first lines, so the last name in
+            // the header is quoted to show it.
             let [names @ .., last] = COLUMNS;
             writeln!(output, "{},\"{last}\"", names.join(",")).map_err(Error::output)?;
             write_csv

@@ -1,6 +1,6 @@
 //! The rows that match some filters, as a timeline.
 //!
-//! Whether a start is shown is_start_in_question on later rows. So a first pass checks the chain, pairs the
+//! Whether a start is shown depends on later rows. So a first pass checks the chain, pairs the
 //! starts and notes which chunks have a match, and a second reads only those chunks again.
 
 use std::collections::VecDeque;
@@ -50,7 +50,7 @@ pub struct LogOptions {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Logged {
-    /// The whole chain's.
+    /// The verdict on the whole chain, whatever the filters.
     pub verdict: Verdict,
     /// How many rows were written.
     pub shown: u64,
@@ -225,8 +225,8 @@ impl Survey {
         &self.fates[self.fates.partition_point(|(start, _)| *start < line)..]
     }
 
-    /// The parts of the ledger that have a row to show. With `last`, earlier parts are left out once
-    /// the later ones are certain to have that many rows.
+    /// The parts of the ledger that have a row to show. With `last`, earlier parts are left out
+    /// once the later ones are certain to have that many rows.
     fn spans_to_read(&self, last: Option<u64>) -> Vec<Range<Position>> {
         let (mut spans, mut certain) = (Vec::new(), 0);
         for (span, matches) in self.chunks.iter().rev() {

@@ -73,10 +73,14 @@ fn what_happened(row: &Row, fate: Fate) -> String {
 fn details(row: &Row) -> Vec<String> {
     let failures = row.failures();
     let mut details = Vec::new();
-    if let Some(exit) = row.get(Field::Exit).filter(|_| failures.exit) {
+    if failures.exit
+        && let Some(exit) = row.get(Field::Exit)
+    {
         details.push(format!("failed with exit {}", clipped(&exit.text())));
     }
-    if let Some(paths) = row.get(Field::UndeclaredWrites).filter(|_| failures.undeclared_writes) {
+    if failures.undeclared_writes
+        && let Some(paths) = row.get(Field::UndeclaredWrites)
+    {
         details.push(format!("undeclared writes: {}", first_few(paths.items().map(Json::text))));
     }
     if failures.survivors {

@@ -48,7 +48,7 @@ const SCHEMA: &str = "message row {
         optional int64 duration_ms;
     } } }
 }";
-/// `gates` comes last, and has three.
+/// The number of leaves in the schema. Each column is one, except that `gates`, the last, is three.
 const LEAVES: usize = COLUMNS.len() + 2;
 const ROW_GROUP_BYTES: usize = 24 << 20;
 
@@ -106,22 +106,22 @@ impl Column {
 /// Adds a value to the first of `leaves`, or to the first three for the gates.
 fn push_value(leaves: &mut [Column], value: Value) {
     let integer = |digits: Json| digits.text().parse().ok();
-    let own = &mut leaves[0];
+    let leaf = &mut leaves[0];
     match value {
-        Value::Line(line) => own.push_number(Some(line as i64), PRESENT, 0),
+        Value::Line(line) => leaf.push_number(Some(line as i64), PRESENT, 0),
         Value::Time(_, time) => {
-            own.push_number(time.map(|time| time.unix_microseconds()), PRESENT, 0)
+            leaf.push_number(time.map(|time| time.unix_microseconds()), PRESENT, 0)
         }
-        Value::Integer(digits) => own.push_number(integer(digits), PRESENT, 0),
-        Value::Bool(truth) => own.push_number(Some(truth.into()), PRESENT, 0),
-        Value::Text(text) => own.push_text(PRESENT, 0, |out| string::push_decoded(out, text)),
+        Value::Integer(digits) => leaf.push_number(integer(digits), PRESENT, 0),
+        Value::Bool(truth) => leaf.push_number(Some(truth.into()), PRESENT, 0),
+        Value::Text(text) => leaf.push_text(PRESENT, 0, |out| string::push_decoded(out, text)),
         Value::Command(argv) => {
-            own.push_text(PRESENT, 0, |out| out.extend_from_slice(command_line(argv).as_bytes()))
+            leaf.push_text(PRESENT, 0, |out| out.extend_from_slice(command_line(argv).as_bytes()))
         }
-        Value::Texts(Json(b"[]")) => own.push_levels(PRESENT, 0),
+        Value::Texts(Json(b"[]")) => leaf.push_levels(PRESENT, 0),
         Value::Texts(list) => {
             for (index, item) in list.items().enumerate() {
-                own.push_text(ITEM, index, |out| match item.raw_str() {
+                leaf.push_text(ITEM, index, |out| match item.raw_str() {
                     Some(text) => string::push_decoded(out, text),
                     None => out.extend_from_slice(item.0),
                 });

@@ -28,13 +28,13 @@ pub(super) const COLUMNS: [&str; 16] = [
 #[derive(Clone, Copy)]
 pub(super) enum Value<'a> {
     Line(u64),
-    /// As the row has it, and as it is understood.
+    /// The time's text, and the instant if that text can be read.
     #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
     Time(&'a [u8], Option<Time>),
     Text(&'a [u8]),
     /// The words as a shell would take them.
     Command(Words<'a>),
-    /// Of any size.
+    /// An integer's digits, however many there are.
     Integer(Json<'a>),
     Bool(bool),
     /// A list, whose items are given as text whatever they are.

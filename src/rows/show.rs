@@ -31,7 +31,8 @@ struct Printer<'a> {
 ///
 /// # Errors
 ///
-/// If reading or writing fails, or a line is past the end. That is known only after the others were written.
+/// If reading or writing fails, or a line is past the end. That is known only after the others were
+/// written.
 pub fn show(
     ledger: &Ledger,
     lines: &[LineRange],

@@ -110,7 +110,7 @@ fn add_one_sided(
     ));
 }
 
-/// Every breach, since each is a reason why CI is red.
+/// Adds every breach, with no limit, because each is a reason why the gate failed.
 fn add_breaches(document: &mut Document, breaches: &[Breach]) {
     for breach in breaches {
         document.paragraph(Tone::Bad, format!("breach: {}", describe(breach)));

@@ -24,7 +24,7 @@ const DECISIONS: [(&str, &str); 6] = [
 /// The register that belongs to the ledger. The folder in which a copy happens to be read says
 /// nothing about the copy, so its register counts only if it was named.
 pub(super) fn register(report: &Report) -> Option<&Path> {
-    report.register.as_deref().filter(|_| !report.is_copy || report.is_register_named)
+    if report.is_copy && !report.is_register_named { None } else { report.register.as_deref() }
 }
 
 pub(super) fn section(report: &Report) -> Section {

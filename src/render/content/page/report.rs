@@ -103,9 +103,10 @@ fn tiles(report: &Report, summed: &Overview) -> Vec<Tile> {
 
 fn lead(summed: &Overview) -> Vec<String> {
     let all_ms = summed.runs.total_ms;
-    let Some((command_agent, _, command)) = summed.commands.first().filter(|_| all_ms > 0) else {
+    let Some((command_agent, _, command)) = summed.commands.first() else { return Vec::new() };
+    if all_ms == 0 {
         return Vec::new();
-    };
+    }
     let mut sentences = Vec::new();
     if let Some((name, agent)) =
         summed.agents.iter().min_by_key(|(_, agent)| std::cmp::Reverse(agent.runs.total_ms))
