@@ -1,6 +1,9 @@
-"""The types of the command's JSON. The manual's page on formats says what each key means."""
+"""The types of the command's JSON. The manual's page on formats says what each key means.
 
-from typing import Any, Literal, TypedDict
+A test holds these types to real output, in which every key and every alternative must occur.
+"""
+
+from typing import Literal, TypedDict
 
 
 class Finding(TypedDict):
@@ -131,7 +134,7 @@ class Incident(TypedDict):
     time: str | None
     agent: str
     argv: list[str]
-    undeclared_writes: list[Any]
+    undeclared_writes: list[str]
     survivors_killed: bool
 
 
@@ -188,7 +191,8 @@ class Breach(TypedDict):
     agent: str | None
     prefix: list[str] | None
     figure: str
-    value: float
+    # It is None for a slowdown from 0 ms, which is infinite.
+    value: float | None
     limit: float
 
 
@@ -213,7 +217,7 @@ class _WithBaseline(TypedDict, total=False):
 
 
 class Comparison(Verification, _WithBaseline):
-    at: str | None
+    at: str
     group_by: str
     changes: list[Change]
     commands_tested: int
@@ -241,7 +245,28 @@ class ProjectError(TypedDict):
     message: str
 
 
-class FleetProject(Verdict, Activity, _WithChanges):
+class _WithVerdict(TypedDict, total=False):
+    """The keys of `Verdict`. A project that could not be scanned has none of them."""
+
+    schema_version: int
+    ledger: str | None
+    rows: int
+    unreadable_rows: int
+    last_hash: str | None
+    head_checked: bool
+    signatures_verified: bool
+    key_source: str | None
+    findings: list[Finding]
+    findings_total: int
+    accepted: list[AcceptedFinding]
+    in_doubt: Stretch | None
+    not_in_doubt: list[Stretch]
+    rows_not_reread: int
+    chain_problems: list[str]
+    warnings: list[str]
+
+
+class FleetProject(_WithVerdict, Activity, _WithChanges):
     name: str
     status: Literal["error", "finding", "silent", "ok"]
     error: ProjectError | None

@@ -3,8 +3,6 @@ import re
 import signal
 import subprocess
 import sys
-import types
-import typing
 from datetime import date, datetime, timedelta, timezone
 from pathlib import Path
 
@@ -19,46 +17,6 @@ TORN = ROOT / "corpora/damaged/torn.jsonl"
 
 def command(*arguments):
     return subprocess.run([sys.executable, "-m", "ledgerscan", *arguments], capture_output=True, text=True)
-
-
-@pytest.fixture(scope="module")
-def teams(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("teams")
-    assert command("sample", folder, "--fleet").returncode == 0
-    return folder
-
-
-def fits(value, hint):
-    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-    if typing.is_typeddict(hint):
-        hints = typing.get_type_hints(hint)
-        assert hint.__required_keys__ <= value.keys() <= hints.keys(), hint
-        for key in value:
-            assert fits(value[key], hints[key]), (hint, key, value[key])
-        return True
-    if origin in (typing.Union, types.UnionType):
-        return type(None) in arguments if value is None else fits(value, arguments[0])
-    if origin is typing.Literal:
-        return value in arguments
-    if origin is list:
-        return type(value) is list and all(fits(item, arguments[0]) for item in value)
-    if origin is dict:
-        return all(fits(key, arguments[0]) and fits(item, arguments[1]) for key, item in value.items())
-    return hint is typing.Any or type(value) is hint or (hint, type(value)) == (float, int)
-
-
-@pytest.mark.parametrize(("function", "folder", "options"), [
-    (ledgerscan.report, "billing", {}),
-    (ledgerscan.report, "research/proofs", {"changes": True}),
-    (ledgerscan.verify, "wiki", {}),
-    (ledgerscan.changes, "research/proofs", {}),
-    (ledgerscan.compare, "research/proofs", {"at": "line:3000", "max_slowdown": 1}),
-    (ledgerscan.compare, "research/proofs", {"baseline": TEAM}),
-    (ledgerscan.check, "shop", {"max_p95_ms": 1, "max_incidents": 0, "max_failure_rate": 0.5}),
-    (ledgerscan.fleet, ".", {"changes": True}),
-])
-def test_results_have_their_declared_types(teams, function, folder, options):
-    assert fits(function(teams / folder, **options), typing.get_type_hints(function)["return"])
 
 
 def test_keywords_become_flags():

@@ -1,0 +1,147 @@
+"""Holds `ledgerscan.results` to the command's real output, in both directions.
+
+Every result must fit its type. And every shape that a type allows, such as a key that is absent or a
+value that is None, must occur in some result, so that none goes untested.
+"""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import types
+import typing
+from pathlib import Path
+
+import pytest
+
+import ledgerscan
+from ledgerscan import results
+
+CORPORA = Path(__file__).resolve().parents[2] / "corpora"
+LEDGER = ".agentteams/proposal-ledger.jsonl"
+HEAD = ".agentteams/proposal-ledger.head"
+ABSENT = "absent"
+
+
+def alternatives(hint):
+    """The members of a union, the values of a literal, or else the hint alone."""
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin in (typing.Union, types.UnionType):
+        return [inner for argument in arguments for inner in alternatives(argument)]
+    if origin is typing.Literal:
+        return [typing.Literal[value] for value in arguments]
+    return [hint]
+
+
+def is_of_kind(value, alternative):
+    if typing.get_origin(alternative) is typing.Literal:
+        return value in typing.get_args(alternative)
+    kind = dict if typing.is_typeddict(alternative) else typing.get_origin(alternative) or alternative
+    return type(value) is kind
+
+
+def check(value, hint, path, seen):
+    """Asserts that `value` fits `hint`, adds the shapes within it to `seen`, and gives the alternative that fits."""
+    fitting = [alternative for alternative in alternatives(hint) if is_of_kind(value, alternative)]
+    assert fitting, f"{path} is {value!r}, and not {hint}"
+    alternative = fitting[0]
+    if typing.is_typeddict(alternative):
+        hints = typing.get_type_hints(alternative)
+        assert not alternative.__required_keys__ - value.keys(), f"{path} lacks keys"
+        assert not value.keys() - hints.keys(), f"{path} has undeclared keys"
+        for key, inner in hints.items():
+            seen.add((key, inner, check(value[key], inner, f"{path}.{key}", seen) if key in value else ABSENT))
+    elif isinstance(value, list):
+        for item in value:
+            check(item, typing.get_args(alternative)[0], f"{path}[]", seen)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            check(key, typing.get_args(alternative)[0], f"a key of {path}", seen)
+            check(item, typing.get_args(alternative)[1], f"{path}[{key!r}]", seen)
+    return alternative
+
+
+def declared_shapes():
+    for declared in filter(typing.is_typeddict, vars(results).values()):
+        for key, hint in typing.get_type_hints(declared).items():
+            yield from ((key, hint, alternative) for alternative in alternatives(hint))
+            if key in declared.__optional_keys__:
+                yield key, hint, ABSENT
+
+
+def write_project(folder, rows):
+    lines, last = [], ""
+    for row in rows:
+        lines.append(json.dumps({**row, "mac": "0" * 64, "prev": last}, sort_keys=True) + "\n")
+        last = hashlib.sha256(lines[-1].rstrip().encode()).hexdigest()
+    (folder / LEDGER).parent.mkdir(parents=True)
+    (folder / LEDGER).write_text("".join(lines))
+    (folder / HEAD).write_text(json.dumps({"count": len(lines), "last": last, "mac": "0" * 64}))
+
+
+def sparse_rows():
+    """Rows with none of the optional fields, so that every figure that can be missing is."""
+    run = {"action": "run-request", "agent": "a", "argv": ["make"], "exit": 0, "undeclared_writes": [7]}
+    write = {"action": "apply-proposal", "agent": "a", "gates": [{"gate": "lint"}]}
+    return [run, run, write, {"action": "run-request-refused", "agent": "a"}]
+
+
+def worsening_rows():
+    """Twenty days. After line 600 a command stops being instant and fails, a gate slows down, and refusals begin."""
+    for number in range(600):
+        is_late = number >= 300
+        common = {"agent": "a", "time": f"2026-03-{1 + number // 30:02}T12:00:00+00:00"}
+        yield {**common, "action": "run-request", "argv": ["make"], "duration_ms": 500 * is_late, "exit": int(is_late)}
+        if is_late and number % 2:
+            yield {**common, "action": "run-request-refused", "reason": "['rm'] is not on a's command allowlist"}
+        else:
+            gate = {"gate": "lint", "exit": 0, "duration_ms": 100 + 900 * is_late}
+            yield {**common, "action": "apply-proposal", "bytes": 1, "gates": [gate]}
+
+
+@pytest.fixture(scope="module")
+def teams(tmp_path_factory):
+    """The five sample projects, and one of each kind that they lack."""
+    folder = tmp_path_factory.mktemp("teams")
+    subprocess.run([ledgerscan.find_binary(), "sample", folder, "--fleet"], check=True, capture_output=True)
+    write_project(folder / "sparse", sparse_rows())
+    write_project(folder / "worsening", worsening_rows())
+    (folder / "unreadable" / LEDGER).mkdir(parents=True)
+    (folder / "linked").mkdir()
+    (folder / "linked/.agentteams").symlink_to(folder / "shop/.agentteams")
+    (folder / "empty").mkdir()
+    return folder
+
+
+def calls(teams, scratch):
+    """Each function, with a folder and options. Together they give every shape."""
+    team, stored = CORPORA / "team", CORPORA / "stored"
+    for folder in ["billing", "wiki", "sparse"]:
+        yield ledgerscan.verify, teams / folder, {"keyless": True}
+        yield ledgerscan.report, teams / folder, {}
+    yield ledgerscan.report, teams / "empty", {}
+    yield ledgerscan.verify, team, {"key_file": team / "sample.key"}
+    yield ledgerscan.report, team, {"group_by": "allowlist"}
+    yield ledgerscan.report, team, {"ledger": stored / "torn-and-continued.jsonl", "accepted": stored / "accepted-1.json"}
+    yield ledgerscan.report, teams / "sparse", {"key_file": team / "sample.key"}
+    yield ledgerscan.report, teams / "worsening", {"changes": True}
+    yield ledgerscan.changes, teams / "research/proofs", {}
+    yield ledgerscan.compare, teams / "worsening", {"at": "line:601", "max_slowdown": 1}
+    yield ledgerscan.compare, teams / "worsening", {"baseline": team}
+    yield ledgerscan.check, teams / "shop", {"max_p95_ms": 1, "max_incidents": 0}
+    yield ledgerscan.fleet, teams, {"changes": True}
+    yield ledgerscan.fleet, teams, {"silent": "1s", "checkpoints": scratch}
+    # The second time, the checkpoints exist, and one project has gone.
+    shutil.rmtree(teams / "shop")
+    yield ledgerscan.fleet, teams, {"checkpoints": scratch}
+
+
+def test_the_types_allow_exactly_the_shapes_that_occur(teams, tmp_path):
+    seen = set()
+    for function, folder, options in calls(teams, tmp_path):
+        check(function(folder, **options), typing.get_type_hints(function)["return"], function.__name__, seen)
+    assert set(declared_shapes()) - seen == set()
+
+
+def test_a_scanned_project_has_the_keys_of_a_verdict():
+    assert typing.get_type_hints(results.Verdict).items() <= typing.get_type_hints(results.FleetProject).items()
