@@ -117,17 +117,15 @@ fn joined_emoji_are_stored_as_typed_and_escapes_are_not() {
 #[test]
 fn concurrent_writers_lose_nothing() {
     let scratch = with_register("");
-    std::thread::scope(|scope| {
-        for number in 0..24 {
-            let scratch = &scratch;
-            scope.spawn(move || {
-                scratch.run(
-                    &format!("need note --agent a --capability c{} --text t{number}", number % 6),
-                    0,
-                )
-            });
-        }
-    });
+    // One thread starts them all, because qemu can deadlock when many threads fork at once.
+    let mut writers = Vec::new();
+    for number in 0..24 {
+        let note = format!("need note --agent a --capability c{} --text t{number}", number % 6);
+        writers.push(scratch.command(&note).stdout(Stdio::null()).spawn().unwrap());
+    }
+    for mut writer in writers {
+        assert!(writer.wait().unwrap().success());
+    }
     assert_eq!(each(&rows(&scratch), "id"), json!(["N-1", "N-2", "N-3", "N-4", "N-5", "N-6"]));
     assert_eq!(scratch.text(REGISTER).matches("note: ").count(), 24);
 }
