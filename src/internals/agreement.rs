@@ -175,10 +175,9 @@ pub fn assert_anchors_agree(text: &[u8]) {
         );
     }
     if let Some(checkpoint) = checkpoint {
-        assert_eq!(
-            Checkpoint::parse(render::json(&checkpoint).as_bytes(), "saved").ok(),
-            Some(checkpoint)
-        );
+        // An old head is written back as a checkpoint, since its signature is not kept.
+        let written = Checkpoint::parse(render::json(&checkpoint).as_bytes(), "saved").ok();
+        assert_eq!(written, Some(Checkpoint { is_old_head: false, ..checkpoint }));
     }
 }
 

@@ -64,7 +64,8 @@ pub(super) type PlainPin = (u64, Option<String>, Option<String>);
 pub(super) struct PlainCheckpoint {
     pub(super) count: u64,
     pub(super) last: Option<String>,
-    pub(super) cuts: Vec<PlainPin>,
+    /// `None` for an old head.
+    pub(super) cuts: Option<Vec<PlainPin>>,
 }
 
 /// What a ledger is held to, besides its links and its head.
@@ -221,9 +222,10 @@ fn check_checkpoint(
     of_rows: &[PlainFinding],
 ) {
     let PlainCheckpoint { count, last, cuts } = checkpoint;
-    if verdict.hash_of(*count) != *last || !cuts.iter().all(|cut| verdict.holds(cut)) {
+    if verdict.hash_of(*count) != *last || !cuts.iter().flatten().all(|cut| verdict.holds(cut)) {
         return verdict.add(CheckpointMismatch);
     }
+    let Some(cuts) = cuts else { return };
     // The last hash holds the earlier lines only as far back as the chain is whole.
     let is_unpinned_break = |finding: &PlainFinding| {
         let is_pinned = cuts.iter().any(|cut| Some(cut.0) == finding.line);
@@ -232,10 +234,6 @@ fn check_checkpoint(
             && !is_pinned
     };
     if of_rows.iter().any(is_unpinned_break) {
-        verdict.unreported.push(PlainFinding {
-            kind: CheckpointMismatch,
-            line: None,
-            is_fork: false,
-        });
+        verdict.add(CheckpointMismatch);
     }
 }

@@ -93,7 +93,7 @@ impl Life {
         let count = verdict.line_count();
         let cuts = verdict.accepted.iter().filter_map(|finding| Some(verdict.pin(finding.line?)));
         let checkpoint =
-            PlainCheckpoint { count, last: verdict.hash_of(count), cuts: cuts.collect() };
+            PlainCheckpoint { count, last: verdict.hash_of(count), cuts: Some(cuts.collect()) };
         self.expected.checkpoints.push(checkpoint);
     }
 
@@ -123,7 +123,7 @@ impl Life {
             .keys(keys.expect("different keys"))
             .accepted(accepted.expect("accepted findings"));
         for PlainCheckpoint { count, last, cuts } in &self.expected.checkpoints {
-            let cuts: Vec<_> = cuts.iter().map(stored).collect();
+            let cuts: Vec<_> = cuts.iter().flatten().map(stored).collect();
             let text = json!({"count": count, "last": last, "cuts": cuts}).to_string();
             ledger =
                 ledger.against(Checkpoint::parse(text.as_bytes(), "kept").expect("a checkpoint"));
@@ -140,20 +140,11 @@ mod tests {
     const APPEND: [u8; 2] = [0, 0];
     const TEAR: [u8; 2] = [5, 0];
     const ACCEPT: [u8; 2] = [7, 0];
-    const CHECKPOINT: [u8; 2] = [9, 0];
 
     fn unreported(events: &[[u8; 2]]) -> Vec<(FindingKind, Option<u64>)> {
         let verdict = Life::of(&[&[1], events.as_flattened()].concat()).plain_verdict();
         assert_eq!(verdict.findings, []);
         verdict.unreported.iter().map(|finding| (finding.kind, finding.line)).collect()
-    }
-
-    #[test]
-    fn the_plain_verifier_fails_a_checkpoint_over_damage_that_came_after_it() {
-        let edit_first_line = [11, 0];
-        let rewritten = [APPEND, APPEND, APPEND, CHECKPOINT, edit_first_line, ACCEPT];
-        assert_eq!(unreported(&rewritten), [(FindingKind::CheckpointMismatch, None)]);
-        assert_eq!(unreported(&[APPEND, TEAR, APPEND, ACCEPT, CHECKPOINT]), []);
     }
 
     #[test]

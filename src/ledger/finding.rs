@@ -44,7 +44,7 @@ pub enum FindingKind {
     HeadLast,
     /// The head's `mac` is not the key's signature.
     HeadSignature,
-    /// The line that a checkpoint pins is gone or different.
+    /// The lines that a checkpoint or an accepted finding pins are not all as they were.
     CheckpointMismatch,
 }
 
@@ -139,6 +139,11 @@ impl RowDefect {
     pub(crate) fn kind(self) -> FindingKind {
         self.finding(0).kind
     }
+
+    /// Whether a line with this defect does not hold the hash of the line before it.
+    pub(crate) fn breaks_the_chain(self) -> bool {
+        self.kind() == FindingKind::UnreadableRow || matches!(self, Self::BrokenLink | Self::Fork)
+    }
 }
 
 /// The set of one line's defects, with a bit for each.
@@ -210,6 +215,11 @@ pub(crate) enum LedgerDefect {
         line: u64,
         rows: u64,
     },
+    /// The chain breaks at a line that was sound when the checkpoint called `name` was taken.
+    BreakSinceCheckpoint {
+        name: String,
+        line: u64,
+    },
     /// A line that an accepted finding pins is gone or different.
     Acceptance {
         line: u64,
@@ -234,7 +244,9 @@ impl LedgerDefect {
             Self::HeadCount { .. } => (Kind::HeadCount, None),
             Self::HeadLast { .. } => (Kind::HeadLast, None),
             Self::HeadSignature => (Kind::HeadSignature, None),
-            Self::Checkpoint { .. } | Self::Acceptance { .. } => (Kind::CheckpointMismatch, None),
+            Self::Checkpoint { .. }
+            | Self::BreakSinceCheckpoint { .. }
+            | Self::Acceptance { .. } => (Kind::CheckpointMismatch, None),
         };
         Finding { kind, line: None, cause }
     }

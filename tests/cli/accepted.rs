@@ -142,17 +142,6 @@ fn stored_accepted_findings_and_cuts_still_hold() {
 }
 
 #[test]
-fn a_checkpoint_is_renewed_only_while_all_is_well() {
-    let scratch = Scratch::with_rows(&[run("x", 1)]);
-    scratch.run("checkpoint -o ../c.json", 0);
-    scratch.append(&[run("x", 1)]);
-    scratch.run("checkpoint --against ../c.json -o ../c.json", 0);
-    scratch.fill(&vec![run("y", 1); 3]);
-    scratch.run("checkpoint --against ../c.json -o ../c.json", 1);
-    assert_has(&scratch.text("../c.json"), "\"count\": 2");
-}
-
-#[test]
 fn a_baseline_has_its_own_accepted_findings() {
     let scratch = team_with_a_tear();
     scratch.run("compare --baseline . --accepted ../a.json", 1);

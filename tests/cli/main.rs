@@ -5,6 +5,7 @@ mod agentteams;
 mod browser;
 mod catalog;
 mod changes;
+mod checkpoints;
 mod copies;
 mod docs;
 mod fleet;

@@ -1,10 +1,11 @@
 //! Checkpoints: a line count and the hash of that line, kept outside the project.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Head;
+use super::{Chain, Head};
 use crate::base::fs::{Origin, read_document};
 use crate::base::text::{UTF8_BOM, utf16_to_utf8};
 use crate::error::{Error, Result};
@@ -34,7 +35,7 @@ impl Pin {
 /// A ledger's length and last hash at one moment, to be kept where the runner cannot write.
 ///
 /// The runner's next append hides a truncation from every other check. Through the chain, a
-/// checkpoint pins all the lines up to its own. It serialises as the stored format.
+/// checkpoint holds only if every line up to its own is as it was. It serialises as the stored format.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Checkpoint {
@@ -48,6 +49,28 @@ pub struct Checkpoint {
     /// The name of its file, for the finding if it does not hold.
     #[serde(skip)]
     pub(crate) name: String,
+    /// Whether it is an old head file. The runner writes a head over any damage, and pins none.
+    #[serde(skip)]
+    pub(crate) is_old_head: bool,
+}
+
+/// How a ledger stands to a checkpoint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Hold {
+    /// Every line up to the checkpoint's is as it was.
+    Whole,
+    /// The lines from this break on are as they were, and an old head cannot tell about the others.
+    From(u64),
+    /// This line is gone, or is not as it was pinned.
+    LineDiffers(u64),
+    /// The chain breaks at this line, and did not when the checkpoint was taken.
+    NewBreak(u64),
+}
+
+impl Hold {
+    pub(crate) fn is_match(self) -> bool {
+        matches!(self, Self::Whole | Self::From(_))
+    }
 }
 
 impl Checkpoint {
@@ -83,14 +106,51 @@ impl Checkpoint {
         let count = head.count.ok_or_else(|| invalid("\"count\" is not a whole number"))?;
         let is_hash =
             |text: &String| text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let last = match head.last {
+        let last = match &head.last {
             _ if count == 0 => None,
-            Some(last) if is_hash(&last) => Some(last.to_ascii_lowercase()),
+            Some(last) if is_hash(last) => Some(last.to_ascii_lowercase()),
             _ => return Err(invalid("\"last\" is not 64 hex digits")),
         };
         let pins = Json(&head.canonical).get("cuts").map(|pins| serde_json::from_slice(pins.0));
-        let pins =
+        let pins: Option<Vec<Pin>> =
             pins.transpose().map_err(|_| invalid("\"cuts\" is not a list of lines and hashes"))?;
-        Ok(Self { count, last, pins: pins.unwrap_or_default(), name: name.display().to_string() })
+        Ok(Self {
+            count,
+            last,
+            is_old_head: head.has_mac() && pins.is_none(),
+            pins: pins.unwrap_or_default(),
+            name: name.display().to_string(),
+        })
+    }
+
+    /// The lines whose hashes it pins.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = u64> {
+        self.pins.iter().flat_map(Pin::lines).chain([self.count])
+    }
+
+    /// Compares it with a `chain` that has kept the hashes of [`Self::lines`].
+    pub(crate) fn hold_on(&self, chain: &Chain) -> Hold {
+        if self.count > 0 && !chain.has_hash(self.count, self.last.as_deref()) {
+            return Hold::LineDiffers(self.count);
+        }
+        if let Some(failed) = self.pins.iter().find(|pin| !chain.holds(pin)) {
+            let is_earlier_line = chain.hash_of(failed.line) == Some(failed.hash);
+            return Hold::LineDiffers(failed.line - u64::from(is_earlier_line));
+        }
+
+        // A hash holds the lines before its own back to the last break. If that break is pinned,
+        // the pin's second hash takes over from there.
+        let pinned: HashSet<_> = self.pins.iter().map(|pin| pin.line).collect();
+        let mut held = self.count;
+        while let Some(line) = chain.last_break_up_to(held) {
+            if self.is_old_head {
+                return Hold::From(line);
+            }
+            if !pinned.contains(&line) {
+                return Hold::NewBreak(line);
+            }
+            held = line - 1;
+        }
+        Hold::Whole
     }
 }

@@ -134,6 +134,10 @@ impl LedgerDefect {
                 "checkpoint mismatch: line {line} is not the line that {name} pins, so history was \
                  rewritten"
             ),
+            Self::BreakSinceCheckpoint { name, line } => &format!(
+                "checkpoint mismatch: the chain breaks at line {line}, and did not when {name} was \
+                 taken, so history up to that line was rewritten"
+            ),
             Self::Acceptance { line, rows } if line > rows => &format!(
                 "checkpoint mismatch: a finding was accepted on line {line}, and the ledger ends at \
                  line {rows}"

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Chain, Defects};
+use super::{Defects, Hold, Inspection};
 use crate::base::time::Time;
 use crate::ledger::finding::LedgerDefect;
 use crate::ledger::lines::LineRange;
@@ -36,20 +36,18 @@ pub(super) struct Doubt {
 }
 
 impl Doubt {
-    /// The first `pinned_lines` lines match a checkpoint.
-    pub(super) fn new(chain: &Chain, defects: &Defects, pinned_lines: u64) -> Self {
+    pub(super) fn new(inspection: &Inspection, defects: &Defects) -> Self {
         if defects.total() == 0 {
             return Self::default();
         }
-        let rows = chain.rows();
+        let (chain, rows) = (inspection.chain, inspection.chain.rows());
+        let of_ledger = defects.of_the_ledger().filter_map(|defect| doubted(defect, inspection));
+        let all = of_ledger.chain(chain.doubt).reduce(|one, other| LineRange {
+            first: one.first.min(other.first),
+            last: one.last.max(other.last),
+        });
         // The empty range after the last line stands for no doubt at all.
-        let (mut first, mut last) =
-            chain.doubt.map_or((rows + 1, rows), |lines| (lines.first, lines.last));
-        for defect in defects.of_the_ledger() {
-            if let Some(line) = first_doubted_line(defect, chain, pinned_lines) {
-                (first, last) = (first.min(line), rows);
-            }
-        }
+        let (first, last) = all.map_or((rows + 1, rows), |lines| (lines.first, lines.last));
         let timed = |lines: LineRange| Stretch {
             first_time: chain.time_of(lines.first),
             last_time: chain.time_of(lines.last),
@@ -63,20 +61,34 @@ impl Doubt {
     }
 }
 
-/// The line from which `defect` puts the rest of the ledger in doubt, if it does.
-fn first_doubted_line(defect: &LedgerDefect, chain: &Chain, pinned_lines: u64) -> Option<u64> {
-    match defect {
-        LedgerDefect::HeadBehind { counted, .. } => Some(counted + 1),
-        LedgerDefect::HeadLast { explained: false } => Some(chain.rows()),
+/// The lines that `defect` puts in doubt, if there are any.
+fn doubted(defect: &LedgerDefect, inspection: &Inspection) -> Option<LineRange> {
+    let (chain, rows) = (inspection.chain, inspection.chain.rows());
+    let first = match defect {
+        LedgerDefect::HeadBehind { counted, .. } => counted + 1,
+        LedgerDefect::HeadLast { explained: false } => rows,
         // The count is off and no link shows where, so either the head or the whole chain was
         // redone.
         LedgerDefect::LinesLost { .. } | LedgerDefect::HeadCount { .. }
             if chain.doubt.is_none() =>
         {
-            Some(pinned_lines + 1)
+            vouched_lines(inspection, u64::MAX) + 1
         }
         // A rewrite keeps the chain whole, so it may start anywhere that no checkpoint pins.
-        LedgerDefect::Checkpoint { .. } | LedgerDefect::Acceptance { .. } => Some(pinned_lines + 1),
-        _ => None,
-    }
+        LedgerDefect::Checkpoint { line, .. } | LedgerDefect::Acceptance { line, .. } => {
+            vouched_lines(inspection, *line) + 1
+        }
+        // The checkpoint's own hash still holds the lines after the break.
+        LedgerDefect::BreakSinceCheckpoint { line, .. } => return LineRange::new(1, *line),
+        _ => return None,
+    };
+    LineRange::new(first, rows)
+}
+
+/// How many lines at the start a checkpoint vouches for. One that reaches a `rewritten` line and
+/// still holds was taken after the rewrite, so it vouches for nothing.
+fn vouched_lines(inspection: &Inspection, rewritten: u64) -> u64 {
+    let whole = inspection.holds().filter(|(_, hold)| *hold == Hold::Whole);
+    let counts = whole.map(|(checkpoint, _)| checkpoint.count);
+    counts.filter(|count| *count < rewritten).max().unwrap_or(0)
 }

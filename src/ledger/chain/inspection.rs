@@ -1,7 +1,7 @@
 //! Checks a chain as a whole: against its head, its checkpoints and its accepted findings.
 
 use super::checked::{Checked, KeyUse, Resumed, SignatureOutcome, Signatures};
-use super::{AcceptedFinding, AcceptedFindings, Chain, Checkpoint, Ending, Head, Keys, Pin};
+use super::{AcceptedFinding, AcceptedFindings, Chain, Checkpoint, Ending, Head, Hold, Keys};
 use crate::ledger::finding::{FindingKind, LedgerDefect};
 use crate::ledger::input::{HeadFile, Snapshot};
 
@@ -18,8 +18,7 @@ pub(crate) struct Expectations {
 impl Expectations {
     /// The lines whose hashes the checkpoints pin.
     pub(crate) fn checkpoint_lines(&self) -> impl Iterator<Item = u64> {
-        let pins = self.checkpoints.iter().flat_map(|checkpoint| &checkpoint.pins);
-        self.checkpoints.iter().map(|checkpoint| checkpoint.count).chain(pins.flat_map(Pin::lines))
+        self.checkpoints.iter().flat_map(Checkpoint::lines)
     }
 }
 
@@ -62,13 +61,16 @@ impl Inspection<'_> {
             (_, None) => vec![LedgerDefect::HeadUnreadable],
             (_, Some(head)) => self.head_defects(head),
         };
-        for checkpoint in &self.expected.checkpoints {
-            if let Some(line) = self.mismatched_line(checkpoint) {
-                defects.push(LedgerDefect::Checkpoint {
-                    name: checkpoint.name.clone(),
-                    line,
-                    rows,
-                });
+        for (checkpoint, hold) in self.holds() {
+            let name = checkpoint.name.clone();
+            match hold {
+                Hold::Whole | Hold::From(_) => {}
+                Hold::LineDiffers(line) => {
+                    defects.push(LedgerDefect::Checkpoint { name, line, rows })
+                }
+                Hold::NewBreak(line) => {
+                    defects.push(LedgerDefect::BreakSinceCheckpoint { name, line })
+                }
             }
         }
         for pin in self.expected.accepted.pins() {
@@ -122,23 +124,10 @@ impl Inspection<'_> {
         defects
     }
 
-    /// A line that is not as `checkpoint` pins it. `None` if the checkpoint holds.
-    fn mismatched_line(&self, checkpoint: &Checkpoint) -> Option<u64> {
-        let count = checkpoint.count;
-        if count > 0 && !self.chain.has_hash(count, checkpoint.last.as_deref()) {
-            return Some(count);
-        }
-        let failed = checkpoint.pins.iter().find(|pin| !self.chain.holds(pin))?;
-        if self.chain.hash_of(failed.line) == Some(failed.hash) {
-            Some(failed.line - 1)
-        } else {
-            Some(failed.line)
-        }
-    }
-
-    pub(super) fn held_checkpoints(&self) -> impl Iterator<Item = &Checkpoint> {
+    /// Each checkpoint, and how the ledger stands to it.
+    pub(super) fn holds(&self) -> impl Iterator<Item = (&Checkpoint, Hold)> {
         let checkpoints = self.expected.checkpoints.iter();
-        checkpoints.filter(|checkpoint| self.mismatched_line(checkpoint).is_none())
+        checkpoints.map(|checkpoint| (checkpoint, checkpoint.hold_on(self.chain)))
     }
 
     /// The findings that an intact entry accepts, each with that entry's reason.
@@ -162,7 +151,7 @@ impl Inspection<'_> {
             resumed: self.resumed,
             head: self.can_check_head(),
             signatures: self.signatures(),
-            checkpoints_held: self.held_checkpoints().count(),
+            checkpoints_held: self.holds().filter(|(_, hold)| hold.is_match()).count(),
             accepted_pins,
         }
     }

@@ -21,6 +21,9 @@ pub(crate) struct Position {
     pub(crate) last_hash: Option<Digest>,
     /// The index of the newest key that has signed a row.
     key: u8,
+    /// The last line that is unreadable or has a broken link, accepted or not. The hash of a later
+    /// line says nothing about the lines before that one.
+    last_break: Option<u64>,
     /// A sum over the line and kind of every defect so far. Reading the same lines again must
     /// arrive at the same sum.
     defect_sum: u64,
@@ -109,6 +112,7 @@ impl Chain {
         {
             let lines = LineRange { first: *lines.start(), last: *lines.end() };
             let defects = self.check_key_order(lines, check);
+            self.note_breaks(lines, defects);
             if !defects.is_empty() {
                 self.count(lines, defects);
                 self.record(lines, defects, accepted, wanted);
@@ -134,6 +138,17 @@ impl Chain {
             None => {}
         }
         defects
+    }
+
+    /// Brings the last break up to date, in the position and in the marks of `lines`.
+    fn note_breaks(&mut self, lines: LineRange, defects: RowDefects) {
+        let are_breaks = defects.iter().any(RowDefect::breaks_the_chain);
+        if are_breaks {
+            self.position.last_break = Some(lines.last);
+        }
+        for (line, mark) in self.marks.range_mut(lines.first..=lines.last) {
+            mark.last_break = if are_breaks { Some(*line) } else { self.position.last_break };
+        }
     }
 
     fn count(&mut self, lines: LineRange, defects: RowDefects) {
@@ -229,6 +244,11 @@ impl Chain {
             return None;
         }
         self.marks.get(&line).map(|mark| mark.hash)
+    }
+
+    /// The last line up to a wanted `line` that is unreadable or has a broken link.
+    pub(super) fn last_break_up_to(&self, line: u64) -> Option<u64> {
+        self.marks.get(&line)?.last_break
     }
 
     pub(super) fn has_hash(&self, line: u64, hex: Option<&str>) -> bool {

@@ -23,7 +23,7 @@ pub(crate) use accepted::Acceptance;
 pub use accepted::{AcceptedFinding, AcceptedFindings};
 pub(crate) use checked::{Checked, Resumed, SignatureOutcome, Signatures};
 pub use checkpoint::Checkpoint;
-pub(crate) use checkpoint::Pin;
+pub(crate) use checkpoint::{Hold, Pin};
 pub(crate) use defects::{Defect, DefectLog, DefectRange, Defects};
 pub use doubt::Stretch;
 pub(crate) use head::Head;

@@ -25,6 +25,9 @@ pub(super) struct Mark {
     pub(super) line: u64,
     pub(super) hash: Digest,
     pub(super) time: Option<Time>,
+    /// The last break in the chain up to this line. A segment cannot know it, so the chain fills it
+    /// in.
+    pub(super) last_break: Option<u64>,
 }
 
 /// The lines whose hashes a job needs.
@@ -95,7 +98,12 @@ impl Segment {
 
         let mark = |line: u64| {
             let index = line.checked_sub(first_line)? as usize;
-            Some(Mark { line, hash: *links.hashes.get(index)?, time: times[index] })
+            Some(Mark {
+                line,
+                hash: *links.hashes.get(index)?,
+                time: times[index],
+                last_break: None,
+            })
         };
         let marked = lines_to_mark(first_line, last_line, &later_checks, wanted);
         Self {

@@ -87,8 +87,7 @@ impl Verdict {
     pub(crate) fn with_defects(inspection: &Inspection, defects: Defects) -> Self {
         let (chain, checked) = (inspection.chain, inspection.checked());
         let listed = defects.one_by_one();
-        let pinned_lines = inspection.held_checkpoints().map(|checkpoint| checkpoint.count).max();
-        let doubt = Doubt::new(chain, &defects, pinned_lines.unwrap_or(0));
+        let doubt = Doubt::new(inspection, &defects);
         let signatures = checked.signatures.as_ref();
         let (warning_topics, warnings) = inspection.warnings().into_iter().unzip();
         Self {
@@ -138,6 +137,7 @@ impl Verdict {
             last: self.last_hash.clone(),
             pins: self.checked.accepted_pins.clone(),
             name: "the checkpoint".to_owned(),
+            is_old_head: false,
         })
     }
 

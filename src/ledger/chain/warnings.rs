@@ -1,6 +1,6 @@
 //! What a scan notices that is worth knowing, and is no finding.
 
-use super::{Ending, Inspection};
+use super::{Ending, Hold, Inspection};
 use crate::base::text::counted;
 use crate::ledger::input::GIVE_UP_LENGTH;
 use crate::next_step::flag::KEY_FILE;
@@ -58,6 +58,15 @@ impl Inspection<'_> {
         }
         if self.has_ledger() && self.head.is_some_and(|head| !head.has_mac()) {
             warnings.push("The head has no mac, so anyone could have written it.".to_owned());
+        }
+        for (checkpoint, hold) in self.holds() {
+            if let Hold::From(line @ 2..) = hold {
+                warnings.push(format!(
+                    "{} is an old head and the chain breaks at line {line}, so it holds only the \
+                     lines after that damage, and none before it. A checkpoint would hold those too.",
+                    checkpoint.name
+                ));
+            }
         }
         warnings
     }

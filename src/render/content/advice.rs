@@ -1,7 +1,7 @@
 //! What an operator should do about each defect.
 
 use crate::ledger::chain::{Defect, SignatureOutcome, Verdict};
-use crate::ledger::finding::{LedgerDefect, RowDefect};
+use crate::ledger::finding::{FindingKind, LedgerDefect, RowDefect};
 use crate::next_step::NextStep;
 
 const COMPARE_WITH_BACKUP: &str =
@@ -14,6 +14,8 @@ const CHANGED_KEY: &str = "The bad signatures are one unbroken stretch, so a cha
 /// Advises on the defects of one verdict, and gives each piece of advice only once.
 pub(super) struct Adviser {
     key_may_have_changed: bool,
+    /// Whether pinned history has changed. Accepting a finding would then only help to hide that.
+    was_rewritten: bool,
     given: Vec<&'static str>,
 }
 
@@ -21,12 +23,18 @@ impl Adviser {
     pub(super) fn new(verdict: &Verdict) -> Self {
         let outcome = verdict.checked.signatures.as_ref().map(|signatures| signatures.outcome);
         let key_may_have_changed = outcome == Some(SignatureOutcome::FailedAsIfKeyChanged);
-        Self { key_may_have_changed, given: Vec::new() }
+        let mut kinds = verdict.findings.iter().map(|finding| finding.kind);
+        let was_rewritten = kinds.any(|kind| kind == FindingKind::CheckpointMismatch);
+        Self { key_may_have_changed, was_rewritten, given: Vec::new() }
     }
 
     /// `None` if the defect needs no advice, or an earlier one has had the same.
     pub(super) fn advise(&mut self, defect: &Defect) -> Option<String> {
         let advice = match defect {
+            Defect::Rows(_) if self.was_rewritten => COMPARE_WITH_BACKUP,
+            Defect::Ledger(LedgerDefect::DebrisAfterHead { .. }) if self.was_rewritten => {
+                COMPARE_WITH_BACKUP
+            }
             Defect::Rows(range) => for_row(range.defect, self.key_may_have_changed),
             Defect::Ledger(defect) => for_ledger(defect, self.key_may_have_changed)?,
         };
@@ -34,7 +42,10 @@ impl Adviser {
             return None;
         }
         self.given.push(advice);
-        let Defect::Rows(range) = defect else { return Some(advice.to_owned()) };
+        let range = match defect {
+            Defect::Rows(range) if !self.was_rewritten => range,
+            _ => return Some(advice.to_owned()),
+        };
         let accept = NextStep::Accept {
             first_line: range.first,
             last_line: range.last,
@@ -98,7 +109,7 @@ fn for_ledger(defect: &LedgerDefect, key_may_have_changed: bool) -> Option<&'sta
             "Verify with the key to see whether the runner signed the later rows. Its next \
                  append brings the head up to date."
         }
-        LedgerDefect::Checkpoint { .. } => {
+        LedgerDefect::Checkpoint { .. } | LedgerDefect::BreakSinceCheckpoint { .. } => {
             "Check that the checkpoint is this project's. If it is, restore the ledger from a \
                  backup, and cite nothing from this one."
         }

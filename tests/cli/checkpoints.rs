@@ -1,0 +1,99 @@
+//! A checkpoint holds only if every line up to its count is as it was.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn fifty_rows() -> Scratch {
+    Scratch::with_rows(&vec![run("make", 1); 50])
+}
+
+/// Another chain takes the place of the first 40 lines. The others and the head stay.
+fn rewrite_the_start(scratch: &Scratch) {
+    let other = Scratch::with_rows(&vec![run("fake", 1); 40]).text(LEDGER);
+    scratch.edit_lines(|lines| drop(lines.splice(..40, [other])));
+}
+
+fn not_in_doubt(verdict: &Value) -> Value {
+    let stretches = verdict["not_in_doubt"].as_array().unwrap().iter();
+    stretches.map(|stretch| json!([stretch["first_line"], stretch["last_line"]])).collect()
+}
+
+#[test]
+fn a_break_that_is_newer_than_a_checkpoint_fails_it_accepted_or_not() {
+    let scratch = fifty_rows();
+    scratch.run("checkpoint -o ../kept.json", 0);
+    scratch.run("fleet . --checkpoints ../fleet", 0);
+    rewrite_the_start(&scratch);
+
+    let text = scratch.run("verify --against ../kept.json", 1).out;
+    assert_has(&text, "the chain breaks at line 41");
+    assert!(!text.contains("accept") && !text.contains("matched"), "{text}");
+
+    scratch.put("../accepted/..json", "");
+    scratch.run("accept 41 --reason 'power cut' -o ../accepted/..json", 0);
+    for (accepted, kinds) in [
+        ("", json!(["broken_link", "checkpoint_mismatch"])),
+        ("--accepted ../accepted/..json", json!(["checkpoint_mismatch"])),
+    ] {
+        let verdict = scratch.json(&format!("verify --against ../kept.json {accepted}"), 1);
+        assert_eq!(each(&verdict["findings"], "kind"), kinds);
+        assert_eq!(not_in_doubt(&verdict), json!([[42, 50]]));
+    }
+    // The second of these resumes from the state.
+    for _ in 0..2 {
+        let command = "fleet . --checkpoints ../fleet --accepted ../accepted --state ../states";
+        assert_eq!(scratch.json(command, 1)["projects"][0]["checkpoint"], "failed");
+    }
+}
+
+#[test]
+fn a_checkpoint_holds_across_its_own_cuts_and_before_later_damage() {
+    let scratch = fifty_rows();
+    scratch.run("checkpoint -o ../kept.json", 0);
+    for _ in 0..3 {
+        let torn = scratch.tear(&[run("make", 1)]);
+        assert_has(&scratch.run("verify --against ../kept.json", 1).out, "checkpoints: 1 matched");
+        scratch.run(&format!("accept {torn} --reason crash -o ../a.json"), 0);
+        scratch.run("checkpoint --accepted ../a.json --against ../kept.json -o ../kept.json", 0);
+    }
+    rewrite_the_start(&scratch);
+    scratch.run("accept 41 --reason crash -o ../a.json", 0);
+    scratch.run("verify --accepted ../a.json --against ../kept.json", 1);
+}
+
+#[test]
+fn an_old_head_holds_only_the_lines_after_a_break_and_says_so() {
+    let scratch = fifty_rows();
+    scratch.put("../old.head", scratch.bytes(HEAD));
+    assert_eq!(scratch.json("verify --against ../old.head", 0)["warnings"], json!([]));
+    rewrite_the_start(&scratch);
+    scratch.run("accept 41 --reason x -o ../a.json", 0);
+    let text = scratch.run("verify --against ../old.head --accepted ../a.json", 0).out;
+    assert_has(&text, "breaks at line 41, so it holds only the lines after");
+}
+
+#[test]
+fn only_a_checkpoint_from_before_a_rewrite_vouches_for_lines() {
+    let scratch = Scratch::with_rows(&vec![run("make", 1); 10]);
+    scratch.run("checkpoint -o ../10.json", 0);
+    scratch.fill(&vec![run("make", 1); 50]);
+    scratch.run("checkpoint -o ../50.json", 0);
+    scratch.fill(&[vec![run("make", 1); 20], vec![run("fake", 1); 30]].concat());
+    scratch.run("checkpoint -o ../later.json", 0);
+    let against = "verify --against ../50.json --against ../later.json";
+    assert_eq!(not_in_doubt(&scratch.json(against, 1)), json!([]));
+    let verdict = scratch.json(&format!("{against} --against ../10.json"), 1);
+    assert_eq!(not_in_doubt(&verdict), json!([[1, 10]]));
+}
+
+#[test]
+fn a_checkpoint_is_renewed_only_while_all_is_well() {
+    let scratch = Scratch::with_rows(&[run("x", 1)]);
+    scratch.run("checkpoint -o ../c.json", 0);
+    scratch.append(&[run("x", 1)]);
+    scratch.run("checkpoint --against ../c.json -o ../c.json", 0);
+    scratch.fill(&vec![run("y", 1); 3]);
+    scratch.run("checkpoint --against ../c.json -o ../c.json", 1);
+    assert_has(&scratch.text("../c.json"), "\"count\": 2");
+}
