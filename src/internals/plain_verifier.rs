@@ -88,10 +88,6 @@ pub(super) struct PlainFinding {
 pub(super) struct PlainVerdict {
     pub(super) findings: Vec<PlainFinding>,
     pub(super) accepted: Vec<PlainFinding>,
-    /// Findings that should be among `findings`, and that the scan does not report yet: a
-    /// checkpoint over damage that it does not pin, and a row that is replayed after an accepted
-    /// line.
-    pub(super) unreported: Vec<PlainFinding>,
     pub(super) signatures_verified: bool,
     /// The readable rows, each with its line.
     pub(super) rows: Vec<(u64, Object)>,
@@ -178,25 +174,33 @@ fn check_rows(verdict: &mut PlainVerdict, ledger: &[u8], keys: &[&[u8]]) {
     }
 }
 
-/// Moves the findings that an intact entry matches from `findings` to `accepted`.
+/// Moves the findings that an intact entry matches from `findings` to `accepted`, and adds one for
+/// each row that is replayed after an accepted line.
 fn move_accepted(verdict: &mut PlainVerdict, expected: &PlainExpectations) {
-    let is_accepted = |finding: &PlainFinding| {
-        let mut entries = expected.accepted.iter();
-        entries.any(|(pin, kind)| {
-            Some(pin.0) == finding.line && *kind == finding.kind && verdict.holds(pin)
-        })
-    };
-    let (accepted, findings) = verdict.findings.iter().copied().partition(is_accepted);
-    (verdict.accepted, verdict.findings) = (accepted, findings);
-
-    // A row that follows one accepted line would follow an equal one just as well.
-    let accepted_lines: BTreeSet<_> =
-        verdict.accepted.iter().filter_map(|finding| finding.line).collect();
+    let mut unsorted = std::mem::take(&mut verdict.findings).into_iter().peekable();
     let mut successors = BTreeSet::new();
-    for line in accepted_lines {
-        if verdict.hash_of(line + 1).is_some_and(|hash| !successors.insert(hash)) {
-            let line = Some(line + 1);
-            verdict.unreported.push(PlainFinding { kind: BrokenLink, line, is_fork: false });
+    for line in 1..=verdict.line_count() {
+        let mut found: Vec<_> =
+            std::iter::from_fn(|| unsorted.next_if(|finding| finding.line == Some(line))).collect();
+
+        // A row that follows one accepted line would follow an equal one just as well.
+        if verdict.accepted.last().is_some_and(|finding| finding.line == Some(line - 1))
+            && let Some((_, row)) = verdict.rows.iter().find(|(number, _)| *number == line)
+            && !successors.insert(Value::Object(row.clone()).dumps())
+            && found.iter().all(|finding| finding.kind != BrokenLink)
+        {
+            found.push(PlainFinding { kind: BrokenLink, line: Some(line), is_fork: false });
+            found.sort_by_key(|finding| finding.kind == BadSignature);
+        }
+        for finding in found {
+            let mut entries = expected.accepted.iter();
+            if entries
+                .any(|(pin, kind)| (pin.0, *kind) == (line, finding.kind) && verdict.holds(pin))
+            {
+                verdict.accepted.push(finding);
+            } else {
+                verdict.findings.push(finding);
+            }
         }
     }
 }

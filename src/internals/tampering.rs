@@ -131,26 +131,3 @@ impl Life {
         ledger
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::FindingKind;
-
-    const APPEND: [u8; 2] = [0, 0];
-    const TEAR: [u8; 2] = [5, 0];
-    const ACCEPT: [u8; 2] = [7, 0];
-
-    fn unreported(events: &[[u8; 2]]) -> Vec<(FindingKind, Option<u64>)> {
-        let verdict = Life::of(&[&[1], events.as_flattened()].concat()).plain_verdict();
-        assert_eq!(verdict.findings, []);
-        verdict.unreported.iter().map(|finding| (finding.kind, finding.line)).collect()
-    }
-
-    #[test]
-    fn the_plain_verifier_sees_a_row_replayed_after_an_equal_accepted_line() {
-        let repeat_second_line = [14, 1];
-        let replayed = [TEAR, APPEND, TEAR, repeat_second_line, APPEND, ACCEPT];
-        assert_eq!(unreported(&replayed), [(FindingKind::BrokenLink, Some(4))]);
-    }
-}

@@ -26,7 +26,7 @@ pub enum FindingKind {
     UnreadableRow,
     /// The row has no `mac`.
     UnsignedRow,
-    /// The row's `prev` is not the hash of the line before.
+    /// The row's `prev` is not the hash of the line before, or the row is a replay of an earlier one.
     BrokenLink,
     /// The row's `mac` is not the key's signature.
     BadSignature,
@@ -93,12 +93,14 @@ pub(crate) enum RowDefect {
     Unsigned,
     BrokenLink,
     Fork,
+    /// The row follows an accepted line, and the same row follows an earlier one.
+    Replayed,
     BadSignature,
 }
 
 impl RowDefect {
     /// In the order of their discriminants.
-    pub(crate) const ALL: [Self; 14] = [
+    pub(crate) const ALL: [Self; 15] = [
         Self::TooLong,
         Self::Blank,
         Self::NulBytes,
@@ -112,6 +114,7 @@ impl RowDefect {
         Self::Unsigned,
         Self::BrokenLink,
         Self::Fork,
+        Self::Replayed,
         Self::BadSignature,
     ];
 
@@ -129,7 +132,7 @@ impl RowDefect {
                 unreadable(Cause::NotJson)
             }
             Self::Unsigned => (FindingKind::UnsignedRow, None),
-            Self::BrokenLink => (FindingKind::BrokenLink, None),
+            Self::BrokenLink | Self::Replayed => (FindingKind::BrokenLink, None),
             Self::Fork => (FindingKind::BrokenLink, Some(Cause::Fork)),
             Self::BadSignature => (FindingKind::BadSignature, None),
         };

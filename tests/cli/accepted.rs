@@ -125,6 +125,48 @@ fn two_findings_on_one_line_each_keep_their_reason() {
     assert_eq!(each(accepted, "reason"), json!(["link", "signature"]));
 }
 
+/// A ledger whose lines 2 and 5 are blank and accepted, and that ends there.
+fn two_equal_accepted_lines() -> Scratch {
+    let scratch = Scratch::with_rows(&[run("x", 1)]);
+    scratch.edit_lines(|lines| lines.push("\n".to_owned()));
+    scratch.append(&[run("pay", 1), run("pay", 2)]);
+    scratch.edit_lines(|lines| lines.push("\n".to_owned()));
+    scratch.run("accept 2,5 --reason blank -o ../a.json", 0);
+    scratch
+}
+
+#[test]
+fn signed_rows_cannot_be_replayed_behind_an_equal_accepted_line() {
+    let exactly = |lines: &mut Vec<String>| lines.extend_from_within(2..4);
+    let respelled = |lines: &mut Vec<String>| lines.push(format!(" {}", lines[2]));
+    for replay in [exactly, respelled] {
+        let scratch = two_equal_accepted_lines();
+        scratch.put("../key", ledgerscan::internals::KEY);
+        let options = "--accepted ../a.json --key-file ../key";
+        scratch.run(&format!("report --state ../s {options}"), 1);
+        scratch.edit_lines(replay);
+        scratch.append(&[run("x", 1)]);
+        for command in ["verify", "report --state ../s"] {
+            let verdict = scratch.json(&format!("{command} {options}"), 1);
+            assert_eq!(
+                verdict["findings"],
+                json!([{"kind": "broken_link", "line": 6, "cause": null}])
+            );
+            assert_eq!(each(&verdict["not_in_doubt"], "first_line"), json!([1, 7]));
+            assert!(verdict["not_in_doubt"][1]["first_time"].is_string());
+        }
+    }
+}
+
+#[test]
+fn equal_accepted_lines_alone_are_no_replay() {
+    let scratch = two_equal_accepted_lines();
+    scratch.edit_lines(|lines| lines.push("\n\n".to_owned()));
+    scratch.append(&[run("pay", 3)]);
+    scratch.run("accept 6-7 --reason blank -o ../a.json", 0);
+    scratch.run("verify --accepted ../a.json", 0);
+}
+
 #[test]
 fn stored_accepted_findings_and_cuts_still_hold() {
     let scratch = Scratch::new();

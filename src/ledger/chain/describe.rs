@@ -70,6 +70,10 @@ impl RowDefect {
                 "a fork. It has the same prev as the row before it, so two writers appended at once \
                  or a row was duplicated"
             }
+            Self::Replayed => {
+                "a replay. The same row already follows an earlier accepted line, so the rows from \
+                 here on may be copies"
+            }
             Self::BadSignature => "the row was changed, or signed with another key",
         }
     }

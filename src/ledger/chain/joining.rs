@@ -1,11 +1,11 @@
 //! Joins segments into the whole chain, checking the link and the key at each seam.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::links::Claim;
-use super::segment::{Ending, LineCheck, Mark, Mistyped, Segment, Wanted};
+use super::segment::{Ending, LineCheck, Mark, Mistyped, Segment, Successor, Wanted};
 use super::{Acceptance, AcceptedFindings, DefectLog, Pin};
 use crate::base::time::Time;
 use crate::ledger::finding::{FindingKind, RowDefect, RowDefects};
@@ -64,6 +64,8 @@ pub(crate) struct Chain {
     pub(super) doubt: Option<LineRange>,
     /// The defects that an entry matched, each with its line.
     pub(super) accepted: Vec<(u64, RowDefect)>,
+    /// The values of the rows that follow those lines.
+    successors: BTreeSet<[u8; 32]>,
     /// The findings on the lines of [`Wanted::findings_on`], ready to be accepted.
     #[serde(skip)]
     pub(crate) collected: Vec<(Pin, FindingKind)>,
@@ -107,16 +109,23 @@ impl Chain {
         {
             first_check.defects.insert(defect);
         }
-        for (lines, check) in
-            [(first_line..=first_line, first_check)].into_iter().chain(segment.later_checks)
-        {
+        let runs = [(first_line..=first_line, first_check)].into_iter().chain(segment.later_checks);
+        let mut successors = segment.successors.into_iter().peekable();
+        for (lines, check) in runs {
             let lines = LineRange { first: *lines.start(), last: *lines.end() };
             let defects = self.check_key_order(lines, check);
             self.note_breaks(lines, defects);
-            if !defects.is_empty() {
-                self.count(lines, defects);
-                self.record(lines, defects, accepted, wanted);
+            self.count(lines, defects);
+
+            // Whether a row is a replay depends on what was accepted on the line before it.
+            let mut next = lines.first;
+            while let Some(row) = successors.next_if(|row| row.line <= lines.last) {
+                self.record(LineRange::new(next, row.line - 1), defects, accepted, wanted);
+                let of_row = self.check_replay(row, defects);
+                self.record(LineRange::new(row.line, row.line), of_row, accepted, wanted);
+                next = row.line + 1;
             }
+            self.record(LineRange::new(next, lines.last), defects, accepted, wanted);
         }
         self.position.rows = *segment.lines.end();
         self.position.last_hash = Some(segment.last_hash);
@@ -136,6 +145,16 @@ impl Chain {
                 self.counts.signed_lines.entry(key).or_insert(lines).last = lines.last;
             }
             None => {}
+        }
+        defects
+    }
+
+    /// Returns the `defects` of `row`, with a replay added if it is one and its link seems whole.
+    fn check_replay(&mut self, row: Successor, mut defects: RowDefects) -> RowDefects {
+        let follows_accepted = self.accepted.last().is_some_and(|(line, _)| line + 1 == row.line);
+        let is_repeat = follows_accepted && !self.successors.insert(row.value.0);
+        if is_repeat && !defects.iter().any(RowDefect::breaks_the_chain) {
+            defects.insert(RowDefect::Replayed);
         }
         defects
     }
@@ -172,11 +191,12 @@ impl Chain {
     /// Logs the defects of `lines`, apart from those that an intact entry accepts.
     fn record(
         &mut self,
-        lines: LineRange,
+        lines: Option<LineRange>,
         defects: RowDefects,
         accepted: &AcceptedFindings,
         wanted: &Wanted,
     ) {
+        let Some(lines) = lines.filter(|_| !defects.is_empty()) else { return };
         let mut next = lines.first;
         for entries in accepted.on_lines(lines.first, lines.last).chunk_by(|a, b| a.line == b.line)
         {

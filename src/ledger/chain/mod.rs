@@ -31,7 +31,7 @@ pub(crate) use inspection::{Expectations, Inspection};
 pub(crate) use joining::{Chain, MAX_COLLECTED, Position};
 pub use keys::{KeySource, Keys};
 pub(crate) use links::SegmentLinks;
-pub(crate) use segment::{Ending, LineCheck, Mistyped, Segment, Wanted};
+pub(crate) use segment::{Ending, LineCheck, Mistyped, Segment, Successor, Wanted};
 pub use verdict::Verdict;
 pub(crate) use verdict::{SCHEMA_VERSION, Standing};
 pub(crate) use warnings::Topic;

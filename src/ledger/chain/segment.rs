@@ -30,6 +30,15 @@ pub(super) struct Mark {
     pub(super) last_break: Option<u64>,
 }
 
+/// The row after an accepted line. Its `prev` fits behind any line with the same bytes, so its link
+/// does not show that it stands where it was written.
+#[derive(Clone, Copy)]
+pub(crate) struct Successor {
+    pub(crate) line: u64,
+    /// The hash of its canonical form, since another spelling keeps its signature valid.
+    pub(crate) value: Digest,
+}
+
 /// The lines whose hashes a job needs.
 #[derive(Clone, Default)]
 pub(crate) struct Wanted {
@@ -67,6 +76,8 @@ pub(crate) enum Ending {
 pub(crate) struct Segment {
     pub(crate) lines: RangeInclusive<u64>,
     pub(crate) mistyped: Mistyped,
+    /// The rows that follow the line of an accepted finding's entry, in line order.
+    pub(crate) successors: Vec<Successor>,
     pub(super) first_claim: Claim,
     pub(super) first_check: LineCheck,
     /// The other lines, in runs that have the same result. A sound segment has one.
@@ -109,6 +120,7 @@ impl Segment {
         Self {
             lines: first_line..=last_line,
             mistyped: Mistyped::default(),
+            successors: Vec::new(),
             first_claim: links.first_claim(),
             first_check: checks[0],
             later_checks,

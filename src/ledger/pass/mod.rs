@@ -16,7 +16,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::Ledger;
 use super::backend::Backend;
-use super::chain::{Chain, Head, Inspection, Position, Verdict, Wanted};
+use super::chain::{Acceptance, Chain, Head, Inspection, Position, Verdict, Wanted};
 use super::input::{Chunks, HeadFile, Snapshot, Text};
 use super::lines::LineSet;
 use super::sha256::Digest;
@@ -74,8 +74,7 @@ impl<'a> Pass<'a> {
     pub(crate) fn held_to(self, ledger: &Ledger) -> Pass<'_> {
         let Self { backend, snapshot, head, .. } = self;
         let mut pass = Pass { ledger, backend, snapshot, head, wanted: Wanted::default() };
-        let accepted =
-            ledger.expected.accepted.entries().iter().flat_map(|entry| entry.pin().lines());
+        let accepted = ledger.expected.accepted.entries().iter().flat_map(Acceptance::lines);
         pass.want_hashes(pass.anchor_lines().into_iter().chain(accepted));
         pass
     }
