@@ -38,6 +38,9 @@ pub(super) struct KeyOptions {
     /// Check the signatures with the key in this file; repeat it, oldest first, if the key was changed
     #[arg(long, value_name = "FILE")]
     key_file: Vec<PathBuf>,
+    /// The last line that the older key signed; give it once for each change of key
+    #[arg(long, value_name = "LINE", requires = "key_file")]
+    key_changed_after: Vec<u64>,
     /// Search for a key as `verify` does, and fail if there is none
     #[arg(long)]
     pub(super) require_key: bool,
@@ -50,7 +53,10 @@ impl KeyOptions {
         if sources.is_empty() && (searches || self.require_key) {
             sources.push(KeySource::Search);
         }
-        let keys = Keys::find(sources)?;
+        let mut keys = Keys::find(sources)?;
+        if !self.key_changed_after.is_empty() {
+            keys = keys.changed_after(self.key_changed_after.iter().copied())?;
+        }
         if self.require_key { keys.required() } else { Ok(keys) }
     }
 }

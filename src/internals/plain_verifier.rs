@@ -73,6 +73,8 @@ pub(super) struct PlainCheckpoint {
 pub(super) struct PlainExpectations {
     /// Oldest first.
     pub(super) keys: Vec<&'static [u8]>,
+    /// The last line of each key but the newest, if those are known.
+    pub(super) key_changes: Option<Vec<u64>>,
     pub(super) checkpoints: Vec<PlainCheckpoint>,
     pub(super) accepted: Vec<(PlainPin, FindingKind)>,
 }
@@ -119,10 +121,10 @@ impl PlainVerdict {
 
 pub(super) fn verify(ledger: &[u8], head: &[u8], expected: &PlainExpectations) -> PlainVerdict {
     let mut verdict = PlainVerdict::default();
-    check_rows(&mut verdict, ledger, &expected.keys);
+    check_rows(&mut verdict, ledger, expected);
     let of_rows = verdict.findings.clone();
     move_accepted(&mut verdict, expected);
-    check_head(&mut verdict, head, &expected.keys);
+    check_head(&mut verdict, head, expected);
     for checkpoint in &expected.checkpoints {
         check_checkpoint(&mut verdict, checkpoint, &of_rows);
     }
@@ -143,7 +145,14 @@ pub(super) fn verify(ledger: &[u8], head: &[u8], expected: &PlainExpectations) -
     verdict
 }
 
-fn check_rows(verdict: &mut PlainVerdict, ledger: &[u8], keys: &[&[u8]]) {
+/// Whether the key at this index had been replaced before `line`, as far as is known.
+fn is_retired(expected: &PlainExpectations, key: usize, line: u64) -> bool {
+    let last_line = expected.key_changes.as_ref().and_then(|changes| changes.get(key));
+    last_line.is_some_and(|last| line > *last)
+}
+
+fn check_rows(verdict: &mut PlainVerdict, ledger: &[u8], expected: &PlainExpectations) {
+    let keys = &expected.keys;
     let (mut earlier_prev, mut newest_key) = (None, 0);
     for (number, line) in (1..).zip(lines(without_bom(ledger))) {
         let mut add = |kind, is_fork| {
@@ -160,8 +169,10 @@ fn check_rows(verdict: &mut PlainVerdict, ledger: &[u8], keys: &[&[u8]]) {
                 add(BrokenLink, prev.is_some() && prev == earlier_prev);
             }
             if has_mac && !keys.is_empty() {
+                let in_use = (0..keys.len()).find(|key| !is_retired(expected, *key, number));
+                let is_in_turn = |key| expected.key_changes.is_none() || Some(key) == in_use;
                 match keys.iter().position(|key| is_signed(&row, key)) {
-                    Some(key) if key >= newest_key => newest_key = key,
+                    Some(key) if key >= newest_key && is_in_turn(key) => newest_key = key,
                     _ => add(BadSignature, false),
                 }
             }
@@ -205,7 +216,7 @@ fn move_accepted(verdict: &mut PlainVerdict, expected: &PlainExpectations) {
     }
 }
 
-fn check_head(verdict: &mut PlainVerdict, head: &[u8], keys: &[&[u8]]) {
+fn check_head(verdict: &mut PlainVerdict, head: &[u8], expected: &PlainExpectations) {
     let Some(head) = parse_object(without_bom(head)) else { return verdict.add(HeadUnreadable) };
     let count = verdict.line_count();
     if count_of(&head) != Some(count) {
@@ -214,7 +225,13 @@ fn check_head(verdict: &mut PlainVerdict, head: &[u8], keys: &[&[u8]]) {
     if count > 0 && text_of(&head, "last") != verdict.hash_of(count) {
         verdict.add(HeadLast);
     }
-    if keys.last().is_some_and(|key| !is_signed(&head, key)) {
+    let keys = &expected.keys;
+    let is_valid = |key: usize| match (&expected.key_changes, count_of(&head)) {
+        (Some(_), Some(counted)) => !is_retired(expected, key, counted),
+        _ => key + 1 == keys.len(),
+    };
+    let signer = keys.iter().position(|key| is_signed(&head, key));
+    if !keys.is_empty() && !signer.is_some_and(is_valid) {
         verdict.add(HeadSignature);
     }
 }

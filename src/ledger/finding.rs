@@ -96,11 +96,13 @@ pub(crate) enum RowDefect {
     /// The row follows an accepted line, and the same row follows an earlier one.
     Replayed,
     BadSignature,
+    /// The row is signed with one of the keys, but not with the one that was in use at its line.
+    KeyOutOfTurn,
 }
 
 impl RowDefect {
     /// In the order of their discriminants.
-    pub(crate) const ALL: [Self; 15] = [
+    pub(crate) const ALL: [Self; 16] = [
         Self::TooLong,
         Self::Blank,
         Self::NulBytes,
@@ -116,6 +118,7 @@ impl RowDefect {
         Self::Fork,
         Self::Replayed,
         Self::BadSignature,
+        Self::KeyOutOfTurn,
     ];
 
     pub(crate) fn finding(self, line: u64) -> Finding {
@@ -134,7 +137,7 @@ impl RowDefect {
             Self::Unsigned => (FindingKind::UnsignedRow, None),
             Self::BrokenLink | Self::Replayed => (FindingKind::BrokenLink, None),
             Self::Fork => (FindingKind::BrokenLink, Some(Cause::Fork)),
-            Self::BadSignature => (FindingKind::BadSignature, None),
+            Self::BadSignature | Self::KeyOutOfTurn => (FindingKind::BadSignature, None),
         };
         Finding { kind, line: Some(line), cause }
     }
@@ -212,6 +215,10 @@ pub(crate) enum LedgerDefect {
         explained: bool,
     },
     HeadSignature,
+    /// The head is signed with the key from `source`, which had been replaced by then.
+    HeadOfOlderKey {
+        source: String,
+    },
     /// The file called `name` pins a line that is gone or different.
     Checkpoint {
         name: String,
@@ -246,7 +253,7 @@ impl LedgerDefect {
             }
             Self::HeadCount { .. } => (Kind::HeadCount, None),
             Self::HeadLast { .. } => (Kind::HeadLast, None),
-            Self::HeadSignature => (Kind::HeadSignature, None),
+            Self::HeadSignature | Self::HeadOfOlderKey { .. } => (Kind::HeadSignature, None),
             Self::Checkpoint { .. }
             | Self::BreakSinceCheckpoint { .. }
             | Self::Acceptance { .. } => (Kind::CheckpointMismatch, None),

@@ -20,6 +20,7 @@ pub(crate) const BUILD_LOG: Flag = Flag("--build-log");
 pub(crate) const CAPABILITY: Flag = Flag("--capability");
 pub(crate) const FRAMEWORK: Flag = Flag("--framework");
 pub(crate) const GROUP_BY: Flag = Flag("--group-by");
+pub(crate) const KEY_CHANGED_AFTER: Flag = Flag("--key-changed-after");
 pub(crate) const KEY_FILE: Flag = Flag("--key-file");
 pub(crate) const MANIFEST: Flag = Flag("--manifest");
 pub(crate) const MAX_FAILURE_RATE: Flag = Flag("--max-failure-rate");

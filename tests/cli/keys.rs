@@ -63,6 +63,48 @@ fn keys_only_move_forward() {
 }
 
 #[test]
+fn an_idle_project_stays_green_after_a_change_of_key_whose_line_is_given() {
+    let scratch = team_with_two_keys();
+    let text = scratch.run(BOTH, 1).out;
+    assert_has(&text, "the head is signed with an older key");
+    assert_has(&text, "key change: its line was not given");
+    assert!(!text.contains("forged"), "{text}");
+
+    let changed_after = |line: u64| format!("{BOTH} --key-changed-after {line}");
+    let text = scratch.run(&changed_after(900), 0).out;
+    assert_has(&text, "signatures: verified");
+    assert!(!text.contains("key change:") && !text.contains("Either rows were lost"), "{text}");
+    assert_has(&scratch.run(&changed_after(901), 0).out, "Either rows were lost");
+    let findings = &scratch.json(&changed_after(899), 1)["findings"];
+    assert_eq!(each(findings, "kind"), json!(["bad_signature", "head_signature"]));
+}
+
+#[test]
+fn each_key_is_valid_only_on_its_own_lines_also_under_a_state() {
+    let scratch = team_with_two_keys();
+    scratch.append(&[run("x", 1)]);
+    scratch.append_signed(&vec![run("x", 1); 2], NEW_KEY.as_bytes());
+    let report = BOTH.replace("verify", "report --state ../s");
+    scratch.run(&report, 0);
+    for (line, failing) in [(900, json!([901])), (901, json!([])), (902, json!([902]))] {
+        let code = i32::from(line != 901);
+        let verdict = scratch.json(&format!("{report} --key-changed-after {line}"), code);
+        assert_eq!(each(&verdict["findings"], "line"), failing);
+    }
+}
+
+#[test]
+fn there_is_one_line_for_each_change_of_key_in_order() {
+    let scratch = team_with_two_keys();
+    scratch.put("third.key", "a third key");
+    let three = format!("{BOTH} --key-file third.key --key-changed-after 900");
+    assert_has(&scratch.run(&three, 2).err, "1 time, with 3 different keys");
+    assert_has(&scratch.run(&format!("{three} --key-changed-after 5"), 2).err, "out of order");
+    scratch.run(&format!("{three} --key-changed-after 900"), 0);
+    scratch.run("verify --key-changed-after 900", 2);
+}
+
+#[test]
 fn a_later_source_that_signed_the_head_is_named_and_not_used() {
     let script = "AGENTTEAMS_PROPOSAL_LEDGER_KEY=wrong AGENTTEAMS_DECISION_SIGNING_KEY=$(cat sample.key) ledgerscan verify";
     assert_has(

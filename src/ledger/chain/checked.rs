@@ -53,6 +53,8 @@ pub(crate) struct Signatures {
     pub(crate) outcome: SignatureOutcome,
     /// Oldest first.
     pub(crate) keys: Vec<KeyUse>,
+    /// Whether each key was held to its own lines, and not only to its place in the order.
+    pub(crate) are_changes_known: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

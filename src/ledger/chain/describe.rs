@@ -75,6 +75,7 @@ impl RowDefect {
                  here on may be copies"
             }
             Self::BadSignature => "the row was changed, or signed with another key",
+            Self::KeyOutOfTurn => "it is signed with one of the keys, but not the one in use there",
         }
     }
 }
@@ -130,6 +131,9 @@ impl LedgerDefect {
             }
             Self::HeadSignature => {
                 "bad head signature: the head was changed, is unsigned, or was signed with another key"
+            }
+            Self::HeadOfOlderKey { source } => {
+                &format!("the head is signed with an older key, the one from {source}")
             }
             Self::Checkpoint { name, line, rows } if line > rows => &format!(
                 "checkpoint mismatch: {name} pins line {line}, and the ledger ends at line {rows}"

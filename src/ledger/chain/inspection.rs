@@ -44,10 +44,10 @@ impl Inspection<'_> {
             && !matches!(self.snapshot.head, HeadFile::NotGiven)
     }
 
-    /// Whether there is a key, and the head is not signed with the last one.
+    /// Whether there is a key, and the head is not signed with one that is valid for it.
     fn lacks_head_signature(&self) -> bool {
-        let Some(key) = self.expected.keys.in_order.last() else { return false };
-        !self.head.is_some_and(|head| head.is_signed_with(&key.hmac))
+        let keys = &self.expected.keys;
+        !keys.in_order.is_empty() && !self.head.is_some_and(|head| keys.verify_head(head))
     }
 
     /// What is wrong with the ledger as a whole, in the order in which findings are listed.
@@ -119,7 +119,11 @@ impl Inspection<'_> {
             defects.push(LedgerDefect::HeadLast { explained });
         }
         if self.lacks_head_signature() {
-            defects.push(LedgerDefect::HeadSignature);
+            let mut keys = self.expected.keys.in_order.iter();
+            defects.push(match keys.find(|key| head.is_signed_with(&key.hmac)) {
+                Some(key) => LedgerDefect::HeadOfOlderKey { source: key.source.clone() },
+                None => LedgerDefect::HeadSignature,
+            });
         }
         defects
     }
@@ -163,7 +167,8 @@ impl Inspection<'_> {
             let lines = self.chain.counts.signed_lines.get(&index).copied();
             keys.push(KeyUse { source: key.source.clone(), lines });
         }
-        Some(Signatures { source, outcome: self.signature_outcome(), keys })
+        let are_changes_known = !self.expected.keys.changes.is_empty();
+        Some(Signatures { source, outcome: self.signature_outcome(), keys, are_changes_known })
     }
 
     fn signature_outcome(&self) -> SignatureOutcome {

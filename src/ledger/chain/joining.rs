@@ -139,7 +139,7 @@ impl Chain {
     fn check_key_order(&mut self, lines: LineRange, check: LineCheck) -> RowDefects {
         let mut defects = check.defects;
         match check.key {
-            Some(key) if key < self.position.key => defects.insert(RowDefect::BadSignature),
+            Some(key) if key < self.position.key => defects.insert(RowDefect::KeyOutOfTurn),
             Some(key) => {
                 self.position.key = key;
                 self.counts.signed_lines.entry(key).or_insert(lines).last = lines.last;

@@ -13,6 +13,7 @@ mod doubt;
 mod head;
 mod inspection;
 mod joining;
+mod key_search;
 mod keys;
 mod links;
 mod segment;

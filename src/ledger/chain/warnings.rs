@@ -3,7 +3,7 @@
 use super::{Ending, Hold, Inspection};
 use crate::base::text::counted;
 use crate::ledger::input::GIVE_UP_LENGTH;
-use crate::next_step::flag::KEY_FILE;
+use crate::next_step::flag::{KEY_CHANGED_AFTER, KEY_FILE};
 
 /// What a warning is about, so that a page which says that elsewhere can leave it out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub(crate) enum Topic {
 impl Inspection<'_> {
     pub(super) fn warnings(&self) -> Vec<(Topic, String)> {
         let of_ledger =
-            [self.snapshot.warnings.clone(), self.chain_warnings(), self.wrong_key_warnings()];
+            [self.snapshot.warnings.clone(), self.chain_warnings(), self.key_warnings()];
         let mut warnings: Vec<_> =
             of_ledger.concat().into_iter().map(|text| (Topic::ThisLedger, text)).collect();
         for text in &self.expected.keys.warnings {
@@ -71,7 +71,7 @@ impl Inspection<'_> {
         warnings
     }
 
-    fn wrong_key_warnings(&self) -> Vec<String> {
+    fn key_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         let (keys, counts) = (&self.expected.keys, &self.chain.counts);
         if let Some(source) = keys.source()
@@ -81,6 +81,13 @@ impl Inspection<'_> {
             warnings.push(format!(
                 "No row verifies, so this is probably the wrong key. It came from {source}; name \
                  the runner's with {KEY_FILE}."
+            ));
+        }
+        if let Some(line) = keys.changes.last().filter(|line| **line > self.chain.rows()) {
+            warnings.push(format!(
+                "The key was changed after line {line}, and the ledger ends at line {}. Either rows \
+                 were lost, or {KEY_CHANGED_AFTER} is wrong.",
+                self.chain.rows()
             ));
         }
         if let Some(head) = self.head

@@ -64,3 +64,15 @@ impl SignatureQueue {
         self.messages.clear();
     }
 }
+
+/// Fails each row whose key was not in use at its line. `checks` start at `first_line`.
+pub(super) fn hold_keys_to_their_lines(keys: &Keys, first_line: u64, checks: &mut [LineCheck]) {
+    if keys.changes.is_empty() {
+        return;
+    }
+    for (line, check) in (first_line..).zip(checks) {
+        if check.key.take_if(|key| keys.in_use_at(line) != Some(usize::from(*key))).is_some() {
+            check.defects.insert(RowDefect::KeyOutOfTurn);
+        }
+    }
+}

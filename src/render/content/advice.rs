@@ -9,7 +9,8 @@ const COMPARE_WITH_BACKUP: &str =
 const CHECK_THE_KEY: &str =
     "Check that this is the runner's key. If it is, treat what fails as forged.";
 const CHANGED_KEY: &str = "The bad signatures are one unbroken stretch, so a changed key is a likely \
-    cause. If the key was changed, give each with --key-file, oldest first. If not, treat them as forged.";
+    cause. If the key was changed, give each with --key-file, oldest first, and the older one's last \
+    line with --key-changed-after. If that does not explain them, treat them as forged.";
 
 /// Advises on the defects of one verdict, and gives each piece of advice only once.
 pub(super) struct Adviser {
@@ -49,7 +50,7 @@ impl Adviser {
         let accept = NextStep::Accept {
             first_line: range.first,
             last_line: range.last,
-            needs_key: range.defect == RowDefect::BadSignature,
+            needs_key: range.defect.kind() == FindingKind::BadSignature,
         };
         Some(format!(
             "{advice} Once it is explained, run `{accept}`, and pass --accepted FILE from then on."
@@ -75,7 +76,11 @@ fn for_row(defect: RowDefect, key_may_have_changed: bool) -> &'static str {
             "Make sure that only one runner serves this project, and compare these lines \
                  with a backup."
         }
-        RowDefect::BadSignature if key_may_have_changed => CHANGED_KEY,
+        RowDefect::BadSignature | RowDefect::KeyOutOfTurn if key_may_have_changed => CHANGED_KEY,
+        RowDefect::KeyOutOfTurn => {
+            "Check the order of the keys, and the lines of their changes. If those are right, \
+                 treat these rows as forged."
+        }
         RowDefect::BadSignature => CHECK_THE_KEY,
         _ => COMPARE_WITH_BACKUP,
     }
@@ -87,6 +92,11 @@ fn for_ledger(defect: &LedgerDefect, key_may_have_changed: bool) -> Option<&'sta
         LedgerDefect::HeadCount { .. } | LedgerDefect::HeadLast { .. } => COMPARE_WITH_BACKUP,
         LedgerDefect::HeadSignature if key_may_have_changed => CHANGED_KEY,
         LedgerDefect::HeadSignature => CHECK_THE_KEY,
+        LedgerDefect::HeadOfOlderKey { .. } => {
+            "If the runner has written nothing since the key was changed, give the last line from \
+                 before the change with --key-changed-after. If it has, an older ledger was put back \
+                 or the older key is still in use."
+        }
         LedgerDefect::ProjectGone => {
             "Restore the project. If it was retired, delete its checkpoint."
         }

@@ -7,6 +7,7 @@ use crate::ledger::accept::Accepting;
 use crate::ledger::chain::{
     AcceptedFinding, SignatureOutcome, Signatures, Standing, Stretch, Topic, Verdict,
 };
+use crate::next_step::flag::KEY_CHANGED_AFTER;
 use crate::render::document::{Document, Item, Label, Tone};
 
 /// The most findings that are shown, and the most accepted ones. Like findings on neighbouring
@@ -132,6 +133,12 @@ fn signature_notes(signatures: &Signatures) -> Vec<String> {
         for key in &signatures.keys {
             let lines = key.lines.map_or("no line".to_owned(), |lines| lines.to_string());
             notes.push(format!("key: {} signed {lines}", key.source));
+        }
+        if !signatures.are_changes_known {
+            notes.push(format!(
+                "key change: its line was not given, so an older key could have added rows before \
+                 the next key's first; give {KEY_CHANGED_AFTER}"
+            ));
         }
     }
     notes

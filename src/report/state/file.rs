@@ -38,7 +38,8 @@ impl<'a> StateFile<'a> {
         crate::project::refuse_runner_folder(Some(ledger.project()), path)?;
         let (grouping, accepted) =
             (settings.grouping.fingerprint(), pretty_json(&ledger.expected.accepted));
-        let context = format!("{} {LAYOUT} {grouping}\n{accepted}", env!("CARGO_PKG_VERSION"));
+        let (version, key_changes) = (env!("CARGO_PKG_VERSION"), &ledger.expected.keys.changes);
+        let context = format!("{version} {LAYOUT} {key_changes:?} {grouping}\n{accepted}");
         Ok(Self { path: resolve(path), ledger, context })
     }
 
