@@ -1,5 +1,8 @@
-//! Plays out a ledger's life, with crashes, new keys, checkpoints, accepted findings and tampering,
-//! and holds the scan's verdict on it equal to the plain verifier's.
+//! Plays out a ledger's life, with crashes, new keys, checkpoints, accepted findings and tampering.
+//!
+//! The scan's verdict on it must equal the plain verifier's. It must also keep the promise of a
+//! checkpoint, which is checked against a copy of the lines and needs no verifier: **whatever is
+//! accepted afterwards, a checkpoint holds only if every line up to its count is as it was.**
 
 use std::path::Path;
 
@@ -9,6 +12,8 @@ use super::agreement::{Tuning, assert_verdict};
 use super::plain_verifier::{self, PlainCheckpoint, PlainExpectations, PlainPin, PlainVerdict};
 use super::plain_writer::{KEY, appended, mend};
 use crate::base::fs::JsonFile;
+use crate::ledger::chain::Defect;
+use crate::ledger::finding::LedgerDefect;
 use crate::{AcceptedFindings, Checkpoint, KeySource, Keys, Ledger, Verdict};
 
 /// The runner's keys, oldest first, and a forger's.
@@ -19,17 +24,30 @@ struct Life {
     /// Each with its LF.
     lines: Vec<Vec<u8>>,
     head: Vec<u8>,
+    /// The index of the key that the runner signs with.
+    runners_key: usize,
     expected: PlainExpectations,
+    /// One for each of the expected checkpoints.
+    moments: Vec<Moment>,
+}
+
+/// The ledger as it was when a checkpoint was taken.
+struct Moment {
+    lines: Vec<Vec<u8>>,
+    /// Whether it had no finding about a row. The command takes a checkpoint only then.
+    was_sound: bool,
 }
 
 /// Plays `script`, checks the verdict, and returns it.
 ///
-/// The first byte says how many of the runner's keys are given. After that, each pair of bytes is
-/// an event and a number that chooses its line or its key.
+/// The first byte says how many of the runner's keys are given, and whether the lines of their
+/// changes are. After that, each pair of bytes is an event and a number that chooses its line or
+/// its key.
 pub fn assert_tampering_agrees(script: &[u8], tuning: Tuning) -> Verdict {
     let life = Life::of(script);
     let verdict = crate::verify(&tuning.apply(life.ledger()), &Default::default());
     let verdict = verdict.expect("a verdict");
+    life.assert_checkpoints_keep_their_promise(&verdict);
     assert_verdict(&verdict, &life.plain_verdict());
     verdict
 }
@@ -37,8 +55,14 @@ pub fn assert_tampering_agrees(script: &[u8], tuning: Tuning) -> Verdict {
 impl Life {
     fn of(script: &[u8]) -> Self {
         let mut life = Self::default();
-        let Some((key_count, events)) = script.split_first() else { return life };
-        life.expected.keys = KEYS[..usize::from(*key_count) % KEYS.len()].to_vec();
+        let Some((setup, events)) = script.split_first() else { return life };
+        let key_count = usize::from(*setup) % KEYS.len();
+        life.expected.keys = KEYS[..key_count].to_vec();
+        if key_count > 1 && setup & 4 != 0 {
+            life.expected.key_changes = Some(vec![u64::MAX; key_count - 1]);
+        } else {
+            life.runners_key = key_count.saturating_sub(1);
+        }
         for [event, number] in events.as_chunks().0 {
             life.play(*event, usize::from(*number));
         }
@@ -47,23 +71,46 @@ impl Life {
 
     fn play(&mut self, event: u8, number: usize) {
         let index = number.checked_rem(self.lines.len());
-        match (event % 16, index) {
-            (0..=3, _) => self.append(self.expected.keys.last().copied().unwrap_or(KEY)),
+        match (event % 20, index) {
+            (0..=3, _) => self.append(KEYS[self.runners_key]),
             (4, _) => self.append(KEYS[number % KEYS.len()]),
             (5, _) => self.lines.push(b"{\"torn\n".to_vec()),
             (6, _) => self.lines.push(b"{\"unsigned\": true}\n".to_vec()),
-            (7 | 8, _) => self.accept_findings(number),
-            (9 | 10, _) => self.take_checkpoint(),
+            (7, _) => self.accept_findings(number),
+            (8, _) => self.accept_findings(0),
+            (9 | 10, _) => self.take_checkpoint(true),
             (11, Some(index)) => self.lines[index].insert(1, b' '),
             (12, Some(index)) => drop(self.lines.remove(index)),
             (13, Some(index)) => self.lines.truncate(index),
             (14, Some(index)) => self.lines.push(self.lines[index].clone()),
-            (15, Some(index)) => {
-                // Whoever has the oldest key rechains the lines up to this one.
-                let text = mend(&self.lines.concat(), |line| line <= index);
-                self.lines = text.split_inclusive(|byte| *byte == b'\n').map(Vec::from).collect();
+            (15, Some(index)) => self.rechain_up_to(index),
+            (16, Some(index)) => {
+                self.lines[index / 2].insert(1, b' ');
+                self.rechain_up_to(index);
             }
+            (17, Some(index)) => {
+                self.lines.extend_from_within(index..self.lines.len().min(index + 3))
+            }
+            (18, _) => self.take_checkpoint(false),
+            (19, _) => self.change_key(),
             _ => {}
+        }
+    }
+
+    /// Whoever has the oldest key rechains the lines up to the one at `index`.
+    fn rechain_up_to(&mut self, index: usize) {
+        let text = mend(&self.lines.concat(), |line| line <= index);
+        self.lines = text.split_inclusive(|byte| *byte == b'\n').map(Vec::from).collect();
+    }
+
+    fn change_key(&mut self) {
+        if let Some(changes) = &mut self.expected.key_changes
+            && self.runners_key < changes.len()
+        {
+            // A truncation may have left fewer lines than there were at the change before.
+            let earliest = changes[..self.runners_key].last().copied().unwrap_or(0);
+            changes[self.runners_key] = earliest.max(self.lines.len() as u64);
+            self.runners_key += 1;
         }
     }
 
@@ -88,13 +135,42 @@ impl Life {
         }
     }
 
-    fn take_checkpoint(&mut self) {
+    /// Without cuts it is an old head.
+    fn take_checkpoint(&mut self, has_cuts: bool) {
         let verdict = self.plain_verdict();
         let count = verdict.line_count();
         let cuts = verdict.accepted.iter().filter_map(|finding| Some(verdict.pin(finding.line?)));
-        let checkpoint =
-            PlainCheckpoint { count, last: verdict.hash_of(count), cuts: Some(cuts.collect()) };
-        self.expected.checkpoints.push(checkpoint);
+        let cuts = has_cuts.then(|| cuts.collect());
+        self.expected.checkpoints.push(PlainCheckpoint {
+            count,
+            last: verdict.hash_of(count),
+            cuts,
+        });
+        let was_sound = verdict.findings.iter().all(|finding| finding.line.is_none());
+        self.moments.push(Moment { lines: self.lines.clone(), was_sound });
+    }
+
+    fn assert_checkpoints_keep_their_promise(&self, verdict: &Verdict) {
+        let failed = |defect: &Defect| match defect {
+            Defect::Ledger(
+                LedgerDefect::Checkpoint { name, .. }
+                | LedgerDefect::BreakSinceCheckpoint { name, .. },
+            ) => name.parse::<usize>().ok(),
+            _ => None,
+        };
+        let failed: Vec<_> =
+            verdict.defects.most_telling(usize::MAX).into_iter().filter_map(failed).collect();
+        for (index, moment) in self.moments.iter().enumerate() {
+            let (holds, is_as_it_was) =
+                (!failed.contains(&index), self.lines.starts_with(&moment.lines));
+            let warns = |warning: &String| warning.starts_with(&format!("{index} is an old head"));
+            if holds && !verdict.warnings.iter().any(warns) {
+                assert!(is_as_it_was, "checkpoint {index} holds over a change");
+            }
+            if is_as_it_was && moment.was_sound {
+                assert!(holds, "checkpoint {index} fails although nothing was changed");
+            }
+        }
     }
 
     fn plain_verdict(&self) -> PlainVerdict {
@@ -116,17 +192,24 @@ impl Life {
         }
         let text = json!({"version": 1, "entries": entries}).to_string();
         let accepted = AcceptedFindings::of_file(&JsonFile::new(Path::new("accepted"), text));
-        let keys = Keys::find(self.expected.keys.iter().map(|key| KeySource::Bytes(key.to_vec())));
+        let sources = self.expected.keys.iter().map(|key| KeySource::Bytes(key.to_vec()));
+        let mut keys = Keys::find(sources).expect("different keys");
+        if let Some(changes) = self.expected.key_changes.clone() {
+            keys = keys.changed_after(changes).expect("a line for each change");
+        }
 
         let mut ledger = Ledger::from_bytes(self.lines.concat())
             .head_bytes(&self.head[..])
-            .keys(keys.expect("different keys"))
+            .keys(keys)
             .accepted(accepted.expect("accepted findings"));
-        for PlainCheckpoint { count, last, cuts } in &self.expected.checkpoints {
-            let cuts: Vec<_> = cuts.iter().flatten().map(stored).collect();
-            let text = json!({"count": count, "last": last, "cuts": cuts}).to_string();
-            ledger =
-                ledger.against(Checkpoint::parse(text.as_bytes(), "kept").expect("a checkpoint"));
+        for (index, checkpoint) in self.expected.checkpoints.iter().enumerate() {
+            let mut text = json!({"count": checkpoint.count, "last": checkpoint.last});
+            match &checkpoint.cuts {
+                Some(cuts) => text["cuts"] = cuts.iter().map(stored).collect(),
+                None => text["mac"] = json!("the runner's"),
+            }
+            let parsed = Checkpoint::parse(text.to_string().as_bytes(), index.to_string());
+            ledger = ledger.against(parsed.expect("a checkpoint"));
         }
         ledger
     }

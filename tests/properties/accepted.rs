@@ -1,7 +1,7 @@
 //! Accepted findings, checkpoints and several keys let no other change pass.
 
 use ledgerscan::internals::{KEY, Tuning, appended, assert_tampering_agrees};
-use ledgerscan::{AcceptedFindings, FindingKind, KeySource, Keys, Ledger, Verdict};
+use ledgerscan::{AcceptedFindings, KeySource, Keys, Ledger, Verdict};
 
 const OTHER_KEY: &[u8] = b"another key";
 
@@ -70,20 +70,30 @@ fn no_change_before_at_or_after_an_accepted_line_passes() {
 }
 
 #[test]
-fn any_life_of_a_ledger_gets_the_plain_verifiers_verdict() {
-    let (mut consistent, mut verified, mut mismatched) = (0, 0, 0);
-    for seed in 0..2000 {
+fn in_any_life_of_a_ledger_a_checkpoint_holds_only_over_lines_that_are_as_they_were() {
+    const SENTENCES: [&str; 5] = [
+        "the chain breaks",
+        "is not the line that",
+        "a replay",
+        "not the one in use",
+        "an older key",
+    ];
+    let (mut consistent, mut verified, mut said) = (0, 0, [0; SENTENCES.len()]);
+    for seed in 0..4000 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let script: Vec<_> = (0..random.usize(..40)).map(|_| random.u8(..)).collect();
+        let script: Vec<_> = (0..random.usize(..60)).map(|_| random.u8(..)).collect();
         let verdict = assert_tampering_agrees(&script, Tuning::from_seed(seed));
         let has_accepted = !verdict.accepted.is_empty();
-        let mut kinds = verdict.findings.iter().map(|finding| finding.kind);
         consistent += usize::from(has_accepted && verdict.is_consistent());
         verified += usize::from(has_accepted && verdict.signatures_verified);
-        mismatched += usize::from(kinds.any(|kind| kind == FindingKind::CheckpointMismatch));
+        for (sentence, count) in SENTENCES.iter().zip(&mut said) {
+            *count +=
+                usize::from(has_accepted && verdict.chain_problems.concat().contains(sentence));
+        }
     }
-    // The agreement means little unless each outcome came up.
-    assert!(consistent.min(verified).min(mismatched) >= 10, "{consistent} {verified} {mismatched}");
+    // Passing means little unless each outcome came up beside an accepted finding.
+    let outcomes = [&[consistent, verified][..], &said].concat();
+    assert!(outcomes.iter().all(|count| *count >= 5), "{outcomes:?}");
 }
 
 #[test]
