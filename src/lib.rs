@@ -6,7 +6,7 @@
 //!
 //! | Job | Start at |
 //! |---|---|
-//! | Check the chain, signatures and checkpoints | [`verify`] |
+//! | Check the chain, signatures and checkpoints | [`verify`], [`save_checkpoint`] |
 //! | Figures, regressions and budgets | [`report`] |
 //! | Rows, one by one | [`log`], [`export`], [`show`], or your own [`Fold`] |
 //! | Go on after damage | [`accept`] |
@@ -72,6 +72,7 @@ pub use ledger::chain::{
 pub use ledger::filter::Filter;
 pub use ledger::finding::{Cause, Finding, FindingKind};
 pub use ledger::lines::LineRange;
+pub use ledger::save_checkpoint::save_checkpoint;
 pub use ledger::verify::{VerifyOptions, verify};
 pub use ledger::{Ledger, Progress};
 pub use project::team::Team;

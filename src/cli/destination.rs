@@ -68,8 +68,9 @@ impl Destination {
         self.is_named
     }
 
-    pub(super) fn is_stream(&self) -> bool {
-        self.file.is_stream()
+    /// Whether it is a file that will be replaced, and no pipe, device or open stream.
+    pub(super) fn is_own_file(&self) -> bool {
+        !self.file.is_stream()
     }
 
     pub(super) fn is_terminal(&self) -> bool {

@@ -166,7 +166,7 @@ impl Export {
         }
         self.bom.add_to(&mut destination, format == ExportFormat::Csv)?;
         let prints_verdict =
-            console.json && format == ExportFormat::Parquet && !destination.is_stream();
+            console.json && format == ExportFormat::Parquet && destination.is_own_file();
         let verdict = stream(console, ledger, destination, |ledger, output| {
             ledgerscan::export(ledger, &self.filter.filter(), format, output)
         })?;

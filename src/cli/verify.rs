@@ -76,7 +76,8 @@ impl Verify {
 #[command(
     about = "Verify, then give the count and last hash to keep for `verify --against`",
     after_help = "\
-Keep the checkpoint where the runner cannot write. With a finding, none is given, and --output stays as it is.
+Keep the checkpoint where the runner cannot write. With a finding, none is given, and --output stays as it is. \
+If --output held a checkpoint that the ledger does not match, that one is kept as FILE.mismatched.
 
 Examples:
   ledgerscan checkpoint --output ../checkpoint.json
@@ -95,13 +96,18 @@ impl TakeCheckpoint {
         let ledger = self.verify.ledger(&project)?;
         // The files of --against are left out: replacing one is how it is renewed.
         let destination = self.output.open(&project, &self.verify.input.files(&ledger))?;
-        let verdict = ledgerscan::verify(&ledger, &Default::default())?;
+        let verdict = match &self.output.output {
+            Some(file) if destination.is_own_file() => ledgerscan::save_checkpoint(&ledger, file)?,
+            _ => ledgerscan::verify(&ledger, &Default::default())?,
+        };
         drop(ledger);
         console.note_verdict(&verdict);
         match verdict.checkpoint() {
-            Some(checkpoint) => destination.finish_with(&render::json(&checkpoint))?,
+            Some(checkpoint) if !destination.is_own_file() => {
+                destination.finish_with(&render::json(&checkpoint))?
+            }
             None if console.json => console.present(&Verification::of(&verdict))?,
-            None => {}
+            _ => {}
         }
         Ok(Outcome::of(&verdict))
     }

@@ -16,6 +16,7 @@ pub(crate) mod lines;
 pub(crate) mod open_starts;
 pub(crate) mod pass;
 pub(crate) mod row;
+pub(crate) mod save_checkpoint;
 pub(crate) mod sha256;
 pub(crate) mod verify;
 

@@ -97,3 +97,25 @@ fn a_checkpoint_is_renewed_only_while_all_is_well() {
     scratch.run("checkpoint --against ../c.json -o ../c.json", 1);
     assert_has(&scratch.text("../c.json"), "\"count\": 2");
 }
+
+#[test]
+fn a_checkpoint_that_no_longer_matches_is_kept_when_its_file_is_replaced() {
+    let scratch = Scratch::with_rows(&vec![run("make", 1); 50]);
+    scratch.put("kept/c.json", "");
+    for _ in 0..2 {
+        assert_eq!(scratch.run("checkpoint -o kept/c.json", 0).err, "");
+        scratch.append(&vec![run("make", 1); 5]);
+    }
+    let mut earlier = Vec::new();
+    for rows in [10, 5, 4] {
+        earlier.push(scratch.text("kept/c.json"));
+        scratch.fill(&vec![run("make", 1); rows]);
+        assert_has(
+            &scratch.run("checkpoint -o kept/c.json", 0).err,
+            "kept as kept/c.json.mismatched",
+        );
+    }
+    let kept = ["", "-2", "-3"].map(|end| scratch.text(&format!("kept/c.json.mismatched{end}")));
+    assert_eq!(earlier, kept);
+    assert_has(&scratch.text("kept/c.json"), "\"count\": 4");
+}
