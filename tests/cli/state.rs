@@ -98,3 +98,16 @@ fn scans_at_once_and_kills_leave_a_state_that_is_right() {
     fs::remove_file(scratch.root.join(LEDGER)).unwrap();
     resumed(&scratch, "", 1);
 }
+
+#[test]
+fn lines_that_are_read_again_are_held_to_the_pins_of_accepted_findings() {
+    let scratch = Scratch::with_rows(&vec![run("true", 1); 5]);
+    scratch.tear(&[run("x", 1)]);
+    scratch.run("accept 6 --reason crash -o ../a.json", 0);
+    let command = "report --state ../s --accepted ../a.json --lines 1-";
+    scratch.run(command, 0);
+    let other = Scratch::with_rows(&vec![run("fake", 1); 5]).text(LEDGER);
+    scratch.edit_lines(|lines| drop(lines.splice(..5, [other])));
+    let findings = &scratch.json(command, 1)["findings"];
+    assert_eq!(each(findings, "kind"), json!(["unreadable_row", "checkpoint_mismatch"]));
+}

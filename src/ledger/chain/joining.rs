@@ -290,6 +290,14 @@ impl Chain {
         entry.kind == defect.kind() && self.holds(&entry.pin())
     }
 
+    /// Whether each line whose hash both chains have kept is the same in both. A position alone
+    /// does not show a change before a break, since no later hash depends on it.
+    pub(crate) fn has_same_marks(&self, reread: &Self) -> bool {
+        let is_same =
+            |mark: &Mark| self.marks.get(&mark.line).is_none_or(|own| own.hash == mark.hash);
+        reread.marks.values().all(is_same)
+    }
+
     /// Takes the hash of `line` from a second reading of it.
     pub(crate) fn adopt_mark(&mut self, line: u64, reread: &Self) {
         self.marks.extend(reread.marks.get(&line).map(|mark| (line, *mark)));

@@ -155,6 +155,9 @@ fn reread_stretches(
         let Some((chain, counter)) = pass.reread(&span, new_job, |(), _| Ok(()))? else {
             return Ok(None);
         };
+        if !state.follower.chain.has_same_marks(&chain) {
+            return Ok(None);
+        }
         for line in &pinned_lines {
             state.follower.chain.adopt_mark(*line, &chain);
         }
