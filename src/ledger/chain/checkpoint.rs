@@ -3,34 +3,14 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{Chain, Head};
+use super::{Chain, Head, Pin};
 use crate::base::fs::{Origin, read_document};
 use crate::base::text::{UTF8_BOM, utf16_to_utf8};
 use crate::error::{Error, Result};
 use crate::ledger::json::Json;
-use crate::ledger::sha256::Digest;
 use crate::next_step::NextStep;
-
-/// The hashes of a damaged line and of the line before it.
-///
-/// The chain is cut at such a line, so no later hash says anything about the lines before it. The
-/// second hash holds those instead.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Pin {
-    pub(crate) line: u64,
-    pub(crate) hash: Digest,
-    /// `None` for line 1.
-    pub(crate) previous_hash: Option<Digest>,
-}
-
-impl Pin {
-    /// The two lines that it pins.
-    pub(crate) fn lines(&self) -> [u64; 2] {
-        [self.line.saturating_sub(1), self.line]
-    }
-}
 
 /// A ledger's length and last hash at one moment, to be kept where the runner cannot write.
 ///
