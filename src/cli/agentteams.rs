@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use ledgerscan::report::{self, ReportOptions};
-use ledgerscan::{Error, Project, Result, Verdict};
+use ledgerscan::{Project, Result, Verdict};
 
 use super::console::{Console, Outcome, with_progress_bar};
 use super::input::InputOptions;
@@ -60,18 +60,15 @@ fn keyed_verdict(project: &Project, input: &InputOptions) -> Result<Verdict> {
         // A report is the one job for which having no ledger is no error.
         return Ok(report::build(&ledger, &ReportOptions::default())?.verdict);
     }
-    let keys = input.keys.find(true)?.required()?;
-    ledgerscan::verify(&with_progress_bar(ledger.keys(keys)), &Default::default())
+    let ledger = ledger.keys(input.keys.find(true)?);
+    ledger.require_key()?;
+    ledgerscan::verify(&with_progress_bar(ledger), &Default::default())
 }
 
 fn verify(project: &Project, input: &InputOptions, console: &Console) -> Result<Outcome> {
     let verdict = match keyed_verdict(project, input) {
         Err(error) if error.is_missing_key() => {
-            let advice = "the runner holds the key. agentteams asks the runner to verify, and \
-                ledgerscan cannot: run `ledgerscan verify --keyless` for all but the signatures, or \
-                run this as the runner's user";
-            let held_by_runner = Error::new(error.kind(), format!("{error}; {advice}"));
-            console.fail(if project.has_runner() { &held_by_runner } else { &error });
+            console.fail(&error);
             return Ok(Outcome::Finding);
         }
         verdict => verdict?,

@@ -76,7 +76,7 @@ fn with_advice(error: &Error) -> Error {
             "name the team's root with --project, or a copy with --ledger"
         }
         Some(Remedy::NameBrief) => "name the team's brief with --brief",
-        Some(Remedy::SupplyKey) => "put it in one of these places, or pass --key-file",
+        Some(Remedy::SupplyKey) => "if you have the key, put it there or pass --key-file",
         Some(Remedy::ChooseLines) => "choose the runs with --lines",
         _ => return error.clone(),
     };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::values::at_least_one;
 use clap::Args;
-use ledgerscan::{AcceptedFindings, KeySource, Keys, Ledger, Project, Result};
+use ledgerscan::{KeySource, Keys, Ledger, Project, Result};
 
 use super::console::with_progress_bar;
 
@@ -92,8 +92,11 @@ impl InputOptions {
     }
 
     pub(super) fn keyless_ledger(&self, project: &Project) -> Result<Ledger> {
-        let accepted = self.accepted_file().map(AcceptedFindings::read).transpose()?;
-        Ok(self.bare_ledger(project).accepted(accepted.unwrap_or_default()))
+        let ledger = self.bare_ledger(project);
+        match self.accepted_file() {
+            Some(file) => ledger.accepted_from(file),
+            None => Ok(ledger),
+        }
     }
 
     /// The ledger without keys and without accepted findings.
@@ -113,10 +116,5 @@ impl InputOptions {
         let from_environment =
             || std::env::var_os(ACCEPTED_VARIABLE).filter(|path| !path.is_empty());
         self.accepted.clone().or_else(|| from_environment().map(PathBuf::from))
-    }
-
-    /// The files that a job on `ledger` reads, which no output may replace.
-    pub(super) fn files(&self, ledger: &Ledger) -> Vec<PathBuf> {
-        ledger.files().into_iter().chain(self.accepted_file()).collect()
     }
 }

@@ -137,7 +137,7 @@ impl CountingOptions {
 
     /// The files that are read for `ledger` and for the grouping, which no output may replace.
     pub(super) fn files(&self, ledger: &Ledger) -> Vec<PathBuf> {
-        self.input.files(ledger).into_iter().chain(self.group_by.brief.clone()).collect()
+        ledger.files().into_iter().chain(self.group_by.brief.clone()).collect()
     }
 }
 

@@ -8,7 +8,7 @@ use super::values::percentage;
 use clap::{Args, ValueEnum};
 use ledgerscan::render::{self, ToMarkdown, ToText};
 use ledgerscan::report::{self, ChangeOptions, CompareLimits, SplitPoint};
-use ledgerscan::{AcceptedFindings, Ledger, Project, Result};
+use ledgerscan::{Ledger, Project, Result};
 use serde::Serialize;
 
 use super::console::{Console, Outcome, with_progress_bar};
@@ -102,8 +102,10 @@ impl Compare {
             _ if path.is_dir() => reading.ledger(&Project::open(path)?),
             _ => reading.ledger(project).copy(path),
         };
-        let accepted = self.baseline_accepted.as_ref().map(AcceptedFindings::read).transpose()?;
-        Ok(Some(ledger.accepted(accepted.unwrap_or_default())))
+        match &self.baseline_accepted {
+            Some(file) => ledger.accepted_from(file).map(Some),
+            None => Ok(Some(ledger)),
+        }
     }
 
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
@@ -113,8 +115,7 @@ impl Compare {
         let ledger = with_progress_bar(counting.input.keyless_ledger(&project)?.keys(keys.clone()));
         let baseline = self.baseline(&project)?.map(|baseline| baseline.keys(keys));
         let mut inputs = counting.files(&ledger);
-        inputs
-            .extend(baseline.iter().flat_map(Ledger::files).chain(self.baseline_accepted.clone()));
+        inputs.extend(baseline.iter().flat_map(Ledger::files));
         let destination = shared.output.open(&project, &inputs)?;
 
         let mut limits = CompareLimits::default();

@@ -160,7 +160,7 @@ impl Export {
         };
         let project = self.project.open()?;
         let ledger = self.input.quiet_ledger(&project)?;
-        let mut destination = self.output.open(&project, &self.input.files(&ledger))?;
+        let mut destination = self.output.open(&project, &ledger.files())?;
         if format == ExportFormat::Parquet && destination.is_terminal() {
             return Err(usage("Parquet is not text; name a file with --output"));
         }

@@ -95,7 +95,7 @@ impl TakeCheckpoint {
         let project = self.verify.project.open()?;
         let ledger = self.verify.ledger(&project)?;
         // The files of --against are left out: replacing one is how it is renewed.
-        let destination = self.output.open(&project, &self.verify.input.files(&ledger))?;
+        let destination = self.output.open(&project, &ledger.files())?;
         let verdict = match &self.output.output {
             Some(file) if destination.is_own_file() => ledgerscan::save_checkpoint(&ledger, file)?,
             _ => ledgerscan::verify(&ledger, &Default::default())?,

@@ -68,7 +68,7 @@ impl Watch {
         let ledger = self.input.quiet_ledger(&project)?;
         let mut metrics = None;
         if let Some(path) = &self.metrics {
-            project.check_output(path, &self.input.files(&ledger))?;
+            project.check_output(path, &ledger.files())?;
             metrics = Some(MetricsFile { project: &project, path, last: None });
         }
         let (mut watcher, mut output) = (Watcher::new(ledger, self.options()), stdout()?);

@@ -45,7 +45,14 @@ pub fn accept(
     if reason.is_empty() {
         return Err(Error::usage("the reason is empty; say what explains the damage"));
     }
-    ledger.project().check_output(file, &ledger.files())?;
+    let holding = |accepted: AcceptedFindings| {
+        let mut ledger = ledger.clone().accepted(accepted);
+        ledger.expected.accepted_file = Some(file.to_owned());
+        ledger
+    };
+    // `file` may be the one that the ledger's accepted findings came from.
+    let inputs = ledger.clone().accepted(AcceptedFindings::default()).files();
+    ledger.project().check_output(file, &inputs)?;
     let entry = DirEntry::at(&resolve(file))?;
     let _lock = Lock::exclusive(entry.folder(), LOCK_TIMEOUT)
         .map_err(|cause| Error::io("lock", file, cause))?;
@@ -55,7 +62,7 @@ pub fn accept(
         accepted = AcceptedFindings::of_file(&JsonFile::read(file, Origin::Found)?)?;
     }
 
-    let before = ledger.clone().accepted(accepted.clone());
+    let before = holding(accepted.clone());
     let (mut pass, mut chain) = (Pass::open(&before)?, Chain::default());
     pass.spool()?;
     pass.want_findings(LineSet::new(lines.iter().copied()));
@@ -81,7 +88,7 @@ pub fn accept(
     // A second pass gives the verdict that the next check will give. It also counts what the ledger
     // already accepts through another file.
     accepted.add(ledger.expected.accepted.entries().iter().cloned());
-    let after = ledger.clone().accepted(accepted);
+    let after = holding(accepted);
     let (mut pass, mut checked) = (pass.held_to(&after), Chain::default());
     pass.fold(&mut checked, || ())?;
     let mut verdict = pass.verdict(&checked);

@@ -9,7 +9,8 @@ use std::sync::{Arc, Mutex};
 use super::backend::Backend;
 use super::chain::{AcceptedFindings, Checkpoint, Expectations, Keys};
 use super::input::{ChosenHead, Input, Location, head_beside};
-use crate::error::Result;
+use crate::error::{Error, Remedy, Result};
+use crate::next_step::{Inputs, NextStep};
 use crate::project::{DISPATCHES, HEAD, LEDGER, Project};
 
 /// Large enough that handing it out costs little, small enough to stay in a core's cache.
@@ -112,7 +113,21 @@ impl Ledger {
     #[must_use]
     pub fn accepted(mut self, accepted: AcceptedFindings) -> Self {
         self.expected.accepted = accepted;
+        self.expected.accepted_file = None;
         self
+    }
+
+    /// [`Self::accepted`] with the findings in `file`. The commands that a result suggests then name
+    /// that file, and a [`crate::watch::Watcher`] takes up its changes.
+    ///
+    /// # Errors
+    ///
+    /// As for [`AcceptedFindings::read`].
+    pub fn accepted_from(mut self, file: impl Into<PathBuf>) -> Result<Self> {
+        let file = file.into();
+        self.expected.accepted = AcceptedFindings::read(&file)?;
+        self.expected.accepted_file = Some(file);
+        Ok(self)
     }
 
     /// Requires the ledger to still match a checkpoint. It may be called for several.
@@ -122,9 +137,11 @@ impl Ledger {
         self
     }
 
-    /// The files that a job reads for the rows, the head and the keys. They need not exist.
+    /// The files that a job reads for the rows, the head, the keys and the accepted findings. They need
+    /// not exist.
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files = self.expected.keys.files().to_vec();
+        files.extend(self.expected.accepted_file.clone());
         if let Some(ChosenHead::File(head)) = &self.input.head {
             files.push(head.clone());
         }
@@ -179,6 +196,41 @@ impl Ledger {
             }
         }
         Ok(self.is_own() && self.input.head.is_none())
+    }
+
+    /// Fails unless it has a key.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Keys::required`]. If the project has a runner, which then holds the key, the message
+    /// says what can be run instead.
+    pub fn require_key(&self) -> Result<()> {
+        let Err(error) = self.expected.keys.clone().required() else { return Ok(()) };
+        if !self.project().has_runner() {
+            return Err(error);
+        }
+        let [keyless, own] = [NextStep::VerifyWithoutKey, NextStep::VerifyWithAgentteams]
+            .map(|step| step.typed(&self.inputs()));
+        let message = format!(
+            "{error}. The runner holds the key, and ledgerscan cannot ask it: run `{keyless}` for \
+             all but the signatures, or `{own}`, which asks the runner"
+        );
+        Err(Error::not_found(message).with_remedy(Remedy::SupplyKey))
+    }
+
+    /// What a suggested command must repeat to read the same ledger in the same way.
+    pub(crate) fn inputs(&self) -> Inputs {
+        let ledger = match &self.input.location {
+            Location::Copy(path) => Some(path.clone()),
+            Location::Stdin => Some("-".into()),
+            Location::Project | Location::Memory(_) | Location::Reader(_) => None,
+        };
+        let head = match &self.input.head {
+            Some(ChosenHead::File(path)) => Some(path.clone()),
+            Some(ChosenHead::Memory(_)) | None => None,
+        };
+        let (accepted, keys) = (self.expected.accepted_file.clone(), self.expected.keys.inputs());
+        Inputs { ledger, head, accepted, keys, ..self.project().inputs(None) }
     }
 
     /// Whether this is the project's own ledger, and no copy.

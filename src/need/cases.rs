@@ -12,8 +12,8 @@ use crate::base::text::{
 };
 use crate::base::time::{Day, Time};
 use crate::error::{Error, Result};
-use crate::next_step::NextStep;
 use crate::next_step::flag::{AGENT, CAPABILITY, Flag, REASON, REGISTER, SECURITY, TEXT};
+use crate::next_step::{Inputs, NextStep};
 use crate::project::Project;
 use crate::project::register::{Column, Edit, RegisterFile, RegisterRow, Status};
 use crate::project::team::Team;
@@ -152,7 +152,7 @@ impl Register {
     /// If there is no such row, the protocol forbids the change, or the register cannot be saved.
     pub fn set(&self, id: &str, change: &StatusChange) -> Result<Change> {
         let file = self.read_locked()?;
-        let index = find_row(&file, id)?;
+        let index = self.find_row(&file, id)?;
         let row = &file.sheet.rows[index];
         let status = change.status;
         let mut cells = vec![(Column::Status, status.to_string())];
@@ -165,7 +165,7 @@ impl Register {
                     "{id} was decided {:?}, so it cannot be {status}; if the facts have changed, \
                      run `{}` again",
                     clipped(row.cell(Column::Decision)),
-                    NextStep::DecideNeed { id: None }
+                    NextStep::DecideNeed { id: row.id() }.typed(&self.inputs())
                 )));
             }
             if security.is_none() && row.cell(Column::Security).is_empty() {
@@ -241,7 +241,7 @@ impl Register {
         inputs: &[Column],
     ) -> Result<(RegisterFile, usize)> {
         let file = self.read_locked()?;
-        let index = find_row(&file, before.id())?;
+        let index = self.find_row(&file, before.id())?;
         let now = &file.sheet.rows[index];
         if let Some(column) =
             inputs.iter().find(|column| now.cell(**column) != before.cell(**column))
@@ -256,11 +256,35 @@ impl Register {
         Ok((file, index))
     }
 
+    pub(super) fn find_row(&self, file: &RegisterFile, id: &str) -> Result<usize> {
+        let (rows, wanted) = (&file.sheet.rows, as_key(id));
+        let mut matches = (0..rows.len()).filter(|index| as_key(rows[*index].id()) == wanted);
+        match (matches.next(), matches.next()) {
+            (Some(index), None) => Ok(index),
+            (Some(first), Some(second)) => {
+                let (first, second) = (rows[first].line(), rows[second].line());
+                Err(Error::invalid(
+                    file.path(),
+                    format!("line {first} and line {second} both have the id {id:?}; change one"),
+                ))
+            }
+            _ => Err(Error::not_found(format!(
+                "{} has no row with the id {id:?}; see `{}`",
+                file.path().display(),
+                NextStep::ListAllNeeds.typed(&self.inputs())
+            ))),
+        }
+    }
+
+    pub(super) fn inputs(&self) -> Inputs {
+        self.project.inputs(self.path.as_deref())
+    }
+
     fn missing(&self) -> Error {
         let root = self.project.root().display();
         Error::not_found(format!(
             "{root} has no register; create one with `{}`, or name it with {REGISTER}",
-            NextStep::StartRegister
+            NextStep::StartRegister.typed(&self.inputs())
         ))
     }
 
@@ -294,26 +318,6 @@ fn required(flag: Flag, text: &str) -> Result<String> {
         return Err(Error::usage(format!("{flag} is empty; give some text")));
     }
     Ok(cell)
-}
-
-pub(super) fn find_row(file: &RegisterFile, id: &str) -> Result<usize> {
-    let (rows, wanted) = (&file.sheet.rows, as_key(id));
-    let mut matches = (0..rows.len()).filter(|index| as_key(rows[*index].id()) == wanted);
-    match (matches.next(), matches.next()) {
-        (Some(index), None) => Ok(index),
-        (Some(first), Some(second)) => {
-            let (first, second) = (rows[first].line(), rows[second].line());
-            Err(Error::invalid(
-                file.path(),
-                format!("line {first} and line {second} both have the id {id:?}; change one"),
-            ))
-        }
-        _ => Err(Error::not_found(format!(
-            "{} has no row with the id {id:?}; see `{}`",
-            file.path().display(),
-            NextStep::ListAllNeeds
-        ))),
-    }
 }
 
 pub(super) fn with_evidence(row: &RegisterRow, item: &str, path: &Path) -> Result<String> {

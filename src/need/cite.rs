@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::cases::{Register, find_row, with_evidence};
+use super::cases::{Register, with_evidence};
 use super::evidence::{self, Citation, Evidence, HASH_DIGITS};
 use crate::base::text::{clipped, shell_join};
 use crate::error::{Error, Remedy, Result};
@@ -163,7 +163,7 @@ impl Register {
         // it.
         let (row, register_warnings) = {
             let file = self.read_locked()?;
-            (file.sheet.rows[find_row(&file, id)?].clone(), file.warnings)
+            (file.sheet.rows[self.find_row(&file, id)?].clone(), file.warnings)
         };
         let mut warnings = Vec::new();
         let found = measure(ledger, row.agent(), words, window, &mut warnings)?;
@@ -179,8 +179,10 @@ impl Register {
             let (agent, command) = (clipped(row.agent()), clipped(&shell_join(words)));
             let within =
                 window.description().map(|window| format!(" ({window})")).unwrap_or_default();
+            let report = NextStep::Report.typed(&found.verdict.inputs);
             Error::not_found(format!(
-                "{agent} has no run that starts with `{command}`{within}; see `{}` for its commands", NextStep::Report
+                "{agent} has no run that starts with `{command}`{within}; see `{report}` for its \
+                 commands"
             ))
         })?;
         let citation = Citation {

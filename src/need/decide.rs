@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::audit::CaseSet;
-use super::cases::{Register, find_row};
+use super::cases::Register;
 use super::{Answers, Ruling, rule};
 use crate::base::text::clipped;
 use crate::error::Result;
@@ -38,7 +38,7 @@ impl Register {
     /// If there is no such row, the rule lacks an answer, or a file cannot be read.
     pub fn decide(&self, ledger: &Ledger, id: &str, answers: &Answers) -> Result<Decided> {
         let file = self.read()?;
-        decide_row(&file, find_row(&file, id)?, ledger, answers)
+        decide_row(&file, self.find_row(&file, id)?, ledger, answers)
     }
 
     /// [`Self::decide`], and stores `decision`, `status`, `kind` and `tools`.
@@ -49,7 +49,7 @@ impl Register {
     pub fn decide_and_save(&self, ledger: &Ledger, id: &str, answers: &Answers) -> Result<Decided> {
         let before = self.read()?;
         before.sheet.require_whole(before.path())?;
-        let index = find_row(&before, id)?;
+        let index = self.find_row(&before, id)?;
         let mut decided = decide_row(&before, index, ledger, answers)?;
         let Some(ruling) = &decided.ruling else {
             return Ok(decided);

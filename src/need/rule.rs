@@ -5,7 +5,6 @@ use super::ruling::Question::{Q0, Q1, Q2, Q3, Q4, Q5, Q6};
 use super::ruling::{Decision, Question, Ruling};
 use crate::base::text::printable;
 use crate::error::{Error, Result};
-use crate::next_step::NextStep;
 use crate::next_step::flag::{
     Flag, PASSIVE_READ, REACHES_NETWORK, RUNNER_FIX, RUNS_CODE, SIDE_EFFECTS, THRESHOLD_MS, TOOLS,
     TRUST, WRITES,
@@ -128,10 +127,8 @@ fn walk_questions(
     let text = "Would a broader allowlist entry, a gate or something pre-built bring the cost \
         below the threshold?";
     if Prompt::yes_or_no(RUNNER_FIX, text).require(Q4, answers.runner_fix)? {
-        let compare = NextStep::Compare;
-        let why =
-            format!("A runner-path fix would do. Make it, then measure again with `{compare}`.");
-        return settled(Decision::UseRunnerPath, Q4, &why);
+        let why = "A runner-path fix would do. Make it, then measure again with `compare`.";
+        return settled(Decision::UseRunnerPath, Q4, why);
     }
     if Prompt::yes_or_no(RUNS_CODE, "Does the server run code?").require(Q5, answers.runs_code)? {
         let why = "The cost stands and the server runs code, so the runner would host it.";
@@ -174,9 +171,10 @@ fn needs_review(answers: &Answers) -> Result<bool, Objection> {
 }
 
 fn why_not_costly(cost_ms: Option<u128>, threshold_ms: Option<u64>) -> Option<String> {
-    let cite = NextStep::CiteNeed { id: None };
     match (cost_ms, threshold_ms) {
-        (None, _) => Some(format!("The row has no supported citation. Measure it with `{cite}`.")),
+        (None, _) => {
+            Some("The row has no supported citation. Measure it with `need cite`.".to_owned())
+        }
         (Some(cost), None) => Some(format!(
             "The cost is {cost} ms, and there is no threshold. Give one with {THRESHOLD_MS}."
         )),

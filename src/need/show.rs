@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::cases::{Register, find_row};
+use super::cases::Register;
 use super::evidence::{self, Citation, Evidence};
 use crate::error::Result;
-use crate::next_step::NextStep;
+use crate::next_step::{Inputs, NextStep};
 use crate::project::register::{Column, RegisterRow, Status};
 
 /// The outcome of [`Register::show`]. It serialises as `need show --json`.
@@ -34,7 +34,7 @@ impl Register {
     /// If there is no register, or not exactly one row with this id.
     pub fn show(&self, id: &str) -> Result<CaseDetail> {
         let file = self.read()?;
-        let row = file.sheet.rows[find_row(&file, id)?].clone();
+        let row = file.sheet.rows[self.find_row(&file, id)?].clone();
         let (mut notes, mut citations, mut typed_citations) = (Vec::new(), Vec::new(), Vec::new());
         let mut warnings = file.warnings;
         for item in evidence::parse(row.cell(Column::Evidence)) {
@@ -48,7 +48,7 @@ impl Register {
             }
         }
         Ok(CaseDetail {
-            next_step: next_step(&row),
+            next_step: next_step(&row, &self.inputs()),
             row,
             notes,
             citations,
@@ -59,26 +59,27 @@ impl Register {
 }
 
 /// What a row waits for, as a sentence.
-pub(crate) fn next_step(row: &RegisterRow) -> String {
+pub(crate) fn next_step(row: &RegisterRow, inputs: &Inputs) -> String {
     let id = row.id();
-    let decide = NextStep::DecideNeed { id: Some(id) };
-    let move_to = |status: Status| NextStep::SetNeedStatus { id, status: status.name() };
+    let decide = NextStep::DecideNeed { id }.typed(inputs);
+    let move_to =
+        |status: Status| NextStep::SetNeedStatus { id, status: status.name() }.typed(inputs);
     match row.status() {
         Some(Status::Open) if row.cell(Column::Decision).starts_with("DEFER") => {
             format!("Have security review the server, then run `{decide}` again.")
         }
         Some(Status::Open | Status::Waiting) if !row.is_labelled_verified() => {
-            format!("Measure what it costs, with `{}`.", NextStep::CiteNeed { id: Some(id) })
+            format!("Measure what it costs, with `{}`.", NextStep::CiteNeed { id }.typed(inputs))
         }
         Some(Status::Open) => format!("Decide it, with `{decide}`."),
         Some(Status::Waiting) => format!(
             "Try a broader allowlist entry, a gate or something pre-built, and see with `{}` \
              whether the cost grows.",
-            NextStep::ReviewNeeds
+            NextStep::ReviewNeeds.typed(inputs)
         ),
         Some(Status::Proposed) => format!(
             "Get the security review and the operator's sign-off, then run `{}`.",
-            NextStep::ApproveNeed { id }
+            NextStep::ApproveNeed { id }.typed(inputs)
         ),
         Some(Status::Approved) => format!(
             "Build the server and grant its exact tools, then run `{}`.",

@@ -12,6 +12,7 @@ impl fmt::Display for Flag {
     }
 }
 
+pub(crate) const ACCEPTED: Flag = Flag("--accepted");
 pub(crate) const AGENT: Flag = Flag("--agent");
 pub(crate) const ALPHA: Flag = Flag("--alpha");
 pub(crate) const AT: Flag = Flag("--at");
@@ -20,18 +21,23 @@ pub(crate) const BUILD_LOG: Flag = Flag("--build-log");
 pub(crate) const CAPABILITY: Flag = Flag("--capability");
 pub(crate) const FRAMEWORK: Flag = Flag("--framework");
 pub(crate) const GROUP_BY: Flag = Flag("--group-by");
+pub(crate) const HEAD: Flag = Flag("--head");
 pub(crate) const KEY_CHANGED_AFTER: Flag = Flag("--key-changed-after");
 pub(crate) const KEY_FILE: Flag = Flag("--key-file");
+pub(crate) const LEDGER: Flag = Flag("--ledger");
 pub(crate) const MANIFEST: Flag = Flag("--manifest");
 pub(crate) const MAX_FAILURE_RATE: Flag = Flag("--max-failure-rate");
 pub(crate) const MAX_SLOWDOWN: Flag = Flag("--max-slowdown");
 pub(crate) const MIN_CHANGE: Flag = Flag("--min-change");
 pub(crate) const MIN_REPEATS: Flag = Flag("--min-repeats");
 pub(crate) const MIN_RUNS: Flag = Flag("--min-runs");
+pub(crate) const OUTPUT: Flag = Flag("--output");
 pub(crate) const PASSIVE_READ: Flag = Flag("--passive-read");
+pub(crate) const PROJECT: Flag = Flag("--project");
 pub(crate) const REACHES_NETWORK: Flag = Flag("--reaches-network");
 pub(crate) const REASON: Flag = Flag("--reason");
 pub(crate) const REGISTER: Flag = Flag("--register");
+pub(crate) const REQUIRE_KEY: Flag = Flag("--require-key");
 pub(crate) const RUNNER_FIX: Flag = Flag("--runner-fix");
 pub(crate) const RUNS_CODE: Flag = Flag("--runs-code");
 pub(crate) const SECURITY: Flag = Flag("--security");

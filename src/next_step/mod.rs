@@ -4,8 +4,11 @@
 //! below `render` because warnings and error messages are released as finished text.
 
 pub(crate) mod flag;
+mod inputs;
 
-use std::fmt;
+use std::path::Path;
+
+pub(crate) use inputs::{Inputs, KeyInputs};
 
 use crate::base::text::{clipped, shell_join};
 use crate::base::time::Time;
@@ -13,19 +16,18 @@ use crate::base::time::Time;
 /// How many of a command's words a suggested `log` repeats.
 const MAX_WORDS: usize = 10;
 
-/// A command to run next. It prints as it is typed.
-///
-/// An `id` is that of a row in the need register. Without one, only the command is named.
+/// A command to run next. An `id` is that of a row in the need register.
+#[derive(Clone, Copy)]
 pub(crate) enum NextStep<'a> {
-    Accept { first_line: u64, last_line: u64, needs_key: bool },
-    Checkpoint,
-    Compare,
+    Accept { first_line: u64, last_line: u64 },
     ListBudgets,
     Log { rows: &'a RowChoice, from: Option<LogStart> },
     Report,
+    VerifyWithoutKey,
+    VerifyWithAgentteams,
     ApproveNeed { id: &'a str },
-    CiteNeed { id: Option<&'a str> },
-    DecideNeed { id: Option<&'a str> },
+    CiteNeed { id: &'a str },
+    DecideNeed { id: &'a str },
     ListAllNeeds,
     ReviewNeeds,
     SetNeedStatus { id: &'a str, status: &'static str },
@@ -50,45 +52,65 @@ pub(crate) enum LogStart {
     Time(Time),
 }
 
-impl fmt::Display for NextStep<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let arguments = match *self {
-            Self::Accept { first_line, last_line, needs_key } => {
+impl NextStep<'_> {
+    /// The command as it is typed. It repeats the `inputs` that it takes, so that it reads what the
+    /// job read. A word in capitals is for the reader to fill in.
+    pub(crate) fn typed(self, inputs: &Inputs) -> String {
+        let words = |words: &[&str]| words.iter().map(ToString::to_string).collect::<Vec<_>>();
+        let (project, register, scan) =
+            (inputs.of_project(), inputs.of_register(), inputs.of_scan());
+        let parts = match self {
+            Self::Accept { first_line, last_line } => {
                 let mut lines = first_line.to_string();
                 if last_line > first_line {
                     lines += &format!("-{last_line}");
                 }
-                let key = if needs_key { " --key-file KEY" } else { "" };
-                &format!("accept {lines}{key} --reason TEXT --output FILE")
+                let file = inputs.accepted.as_deref().unwrap_or(Path::new("FILE"));
+                vec![
+                    words(&["accept", &lines]),
+                    project,
+                    inputs.of_copy(),
+                    inputs.of_keys(),
+                    words(&["--reason", "TEXT"]),
+                    inputs::option(flag::OUTPUT, Some(file)),
+                ]
             }
-            Self::Checkpoint => "checkpoint",
-            Self::Compare => "compare",
-            Self::ListBudgets => "check --help",
-            Self::Log { rows, from } => &shell_join(log_words(rows, from)),
-            Self::Report => "report",
+            Self::ListBudgets => vec![words(&["check", "--help"])],
+            Self::Log { rows, from } => {
+                vec![words(&["log"]), project, scan, log_filters(rows, from)]
+            }
+            Self::Report => vec![words(&["report"]), project, scan],
+            Self::VerifyWithoutKey => vec![words(&["verify", "--keyless"]), project, scan],
+            Self::VerifyWithAgentteams => {
+                return shell_join(
+                    [words(&["agentteams", "--verify-proposal-ledger"]), project].concat(),
+                );
+            }
             Self::ApproveNeed { id } => {
-                &format!("need set {} --status approved --security TEXT", shell_join([id]))
+                let options = words(&["--status", "approved", "--security", "TEXT"]);
+                vec![words(&["need", "set", id]), register, options]
             }
-            Self::CiteNeed { id: None } => "need cite",
-            Self::CiteNeed { id } => &format!("need cite {} -- COMMAND", shell_join(id)),
-            Self::DecideNeed { id: None } => "need decide",
-            Self::DecideNeed { id } => &format!("need decide {}", shell_join(id)),
-            Self::ListAllNeeds => "need list --all",
-            Self::ReviewNeeds => "need review",
+            Self::CiteNeed { id } => {
+                let command = words(&["--", "COMMAND"]);
+                vec![words(&["need", "cite", id]), register, scan, command]
+            }
+            Self::DecideNeed { id } => vec![words(&["need", "decide", id]), register, scan],
+            Self::ListAllNeeds => vec![words(&["need", "list", "--all"]), register],
+            Self::ReviewNeeds => vec![words(&["need", "review"]), register, scan],
             Self::SetNeedStatus { id, status } => {
-                &format!("need set {} --status {status}", shell_join([id]))
+                vec![words(&["need", "set", id]), register, words(&["--status", status])]
             }
-            Self::StartRegister => "need init",
+            Self::StartRegister => vec![words(&["need", "init"]), register],
         };
-        write!(formatter, "ledgerscan {arguments}")
+        format!("ledgerscan {}", shell_join(parts.concat()))
     }
 }
 
-fn log_words(rows: &RowChoice, from: Option<LogStart>) -> Vec<String> {
+fn log_filters(rows: &RowChoice, from: Option<LogStart>) -> Vec<String> {
     // Text that has to be cut or escaped would match no row. Leaving it out only shows more rows.
     let can_be_typed = |word: &String| clipped(word) == *word && !word.contains("\\ud");
 
-    let mut words = vec!["log".to_owned()];
+    let mut words = Vec::new();
     words.extend(rows.agent.iter().map(|agent| format!("--agent={agent}")));
     words.extend(rows.actions.iter().map(|action| format!("--action={action}")));
     words.retain(can_be_typed);

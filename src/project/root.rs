@@ -8,6 +8,7 @@ use rustix::fs::{Mode, OFlags};
 
 use crate::base::fs::DirEntry;
 use crate::error::{Error, Remedy, Result};
+use crate::next_step::Inputs;
 
 pub(crate) const RUNNER_FOLDER: &str = ".agentteams";
 pub(crate) const LEDGER: &str = ".agentteams/proposal-ledger.jsonl";
@@ -36,6 +37,8 @@ const REFERENCE_FOLDERS: [&str; 8] = [
 #[derive(Clone, Debug)]
 pub struct Project {
     root: PathBuf,
+    /// The path that it was opened with, links and all.
+    named: PathBuf,
 }
 
 impl Project {
@@ -54,12 +57,12 @@ impl Project {
                 Error::usage(format!("{shown} is not a folder")).with_remedy(Remedy::ChooseLedger)
             );
         }
-        Ok(Self { root })
+        Ok(Self { root, named: folder.to_owned() })
     }
 
     /// The project of a ledger that is given as bytes. It has no files.
     pub(crate) fn without_files() -> Self {
-        Self { root: PathBuf::new() }
+        Self { root: PathBuf::new(), named: PathBuf::new() }
     }
 
     pub(crate) fn has_files(&self) -> bool {
@@ -69,6 +72,16 @@ impl Project {
     /// The root, absolute and free of links. It is empty for a ledger that is given as bytes.
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// What a suggested command must repeat to choose this project and the `register` in it.
+    pub(crate) fn inputs(&self, register: Option<&Path>) -> Inputs {
+        let needs_naming = self.has_files() && self.named != Path::new(".");
+        Inputs {
+            project: needs_naming.then(|| self.named.clone()),
+            register: register.map(Path::to_owned),
+            ..Inputs::default()
+        }
     }
 
     pub(crate) fn reference_folders(&self) -> impl Iterator<Item = PathBuf> {

@@ -105,7 +105,7 @@ pub fn check_budgets(
     if *budgets == Budgets::default() {
         verdict.warnings.push(format!(
             "No budget was given, so only the chain was checked: see `{}`.",
-            NextStep::ListBudgets
+            NextStep::ListBudgets.typed(&verdict.inputs)
         ));
     }
 

@@ -24,6 +24,7 @@ mod paths;
 mod register;
 mod report;
 mod state;
+mod suggestions;
 mod support;
 mod usage;
 mod verify;

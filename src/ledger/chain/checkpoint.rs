@@ -10,7 +10,6 @@ use crate::base::fs::{Origin, read_document};
 use crate::base::text::{UTF8_BOM, utf16_to_utf8};
 use crate::error::{Error, Result};
 use crate::ledger::json::Json;
-use crate::next_step::NextStep;
 
 /// A ledger's length and last hash at one moment, to be kept where the runner cannot write.
 ///
@@ -72,8 +71,7 @@ impl Checkpoint {
     pub fn parse(text: &[u8], name: impl AsRef<Path>) -> Result<Self> {
         let name = name.as_ref();
         let invalid = |problem: &str| {
-            let advice =
-                format!("name the output of `{}`, or an old head file", NextStep::Checkpoint);
+            let advice = "name a file that the `checkpoint` command wrote, or an old head file";
             Error::invalid(name, format!("not a checkpoint: {problem}; {advice}"))
         };
         let text = text.strip_prefix(UTF8_BOM).unwrap_or(text);

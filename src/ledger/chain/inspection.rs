@@ -1,9 +1,12 @@
 //! Checks a chain as a whole: against its head, its checkpoints and its accepted findings.
 
+use std::path::PathBuf;
+
 use super::checked::{Checked, KeyUse, Resumed, SignatureOutcome, Signatures};
 use super::{AcceptedFinding, AcceptedFindings, Chain, Checkpoint, Ending, Head, Hold, Keys};
 use crate::ledger::finding::{FindingKind, LedgerDefect};
 use crate::ledger::input::{HeadFile, Snapshot};
+use crate::next_step::Inputs;
 
 /// What a ledger is held to, besides its own links and head.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +14,8 @@ pub(crate) struct Expectations {
     pub(crate) keys: Keys,
     pub(crate) checkpoints: Vec<Checkpoint>,
     pub(crate) accepted: AcceptedFindings,
+    /// The file that holds the accepted findings, or is to hold them, if that is known.
+    pub(crate) accepted_file: Option<PathBuf>,
     /// Whether a fleet has seen the project before, so that its absence is a finding.
     pub(crate) project_was_known: bool,
 }
@@ -30,6 +35,7 @@ pub(crate) struct Inspection<'a> {
     /// The snapshot's head, if it could be parsed.
     pub(crate) head: Option<&'a Head>,
     pub(crate) expected: &'a Expectations,
+    pub(crate) inputs: &'a Inputs,
     pub(crate) resumed: Option<Resumed>,
 }
 

@@ -8,6 +8,7 @@ use crate::base::fs::Origin;
 use crate::base::text::counted;
 use crate::error::{Error, Result};
 use crate::ledger::sha256::{Digest, HmacKey};
+use crate::next_step::KeyInputs;
 use crate::next_step::flag::{KEY_CHANGED_AFTER, KEY_FILE};
 
 /// The index of the key that signed a row must fit in one byte.
@@ -60,6 +61,7 @@ pub struct Keys {
     pub(super) passed_over: Vec<SigningKey>,
     pub(crate) warnings: Vec<String>,
     pub(super) files: Vec<PathBuf>,
+    was_found_by_search: bool,
     /// The last line of each key but the newest. Empty if those lines are not known.
     pub(crate) changes: Vec<u64>,
 }
@@ -82,7 +84,7 @@ impl Keys {
         for source in sources {
             let found = match source {
                 KeySource::Keyless => None,
-                KeySource::Search => keys.search()?,
+                KeySource::Search => keys.search()?.inspect(|_| keys.was_found_by_search = true),
                 KeySource::File(path) => Some(keys.read(
                     &path,
                     Origin::Named,
@@ -151,6 +153,15 @@ impl Keys {
     /// The files that keys were read from.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
+    }
+
+    /// What a suggested command must repeat to use the same keys.
+    pub(crate) fn inputs(&self) -> KeyInputs {
+        KeyInputs {
+            named_files: if self.was_found_by_search { Vec::new() } else { self.files.clone() },
+            was_found_by_search: self.was_found_by_search,
+            changes: self.changes.clone(),
+        }
     }
 
     /// Where the keys came from, if there are any.

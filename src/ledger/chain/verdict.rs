@@ -12,6 +12,7 @@ use super::{
 use crate::base::time::Time;
 use crate::error::{Error, Remedy, Result};
 use crate::ledger::finding::Finding;
+use crate::next_step::Inputs;
 use crate::project::LEDGER;
 
 /// The `schema_version` of the JSON that scanning commands print.
@@ -57,6 +58,9 @@ pub struct Verdict {
     pub(crate) defects: Defects,
     #[serde(skip)]
     pub(crate) checked: Checked,
+    /// How the ledger was chosen, for the commands that are suggested.
+    #[serde(skip)]
+    pub(crate) inputs: Inputs,
     /// The time of the last row, or of the one before it, whatever the filter.
     #[serde(skip)]
     pub(crate) last_time: Option<Time>,
@@ -110,6 +114,7 @@ impl Verdict {
             warnings,
             defects,
             checked,
+            inputs: inspection.inputs.clone(),
             last_time: chain.last_time(),
             warning_topics,
         }

@@ -21,6 +21,7 @@ use super::input::{Chunks, HeadFile, Snapshot, Text};
 use super::lines::LineSet;
 use super::sha256::Digest;
 use crate::error::{Error, Result};
+use crate::next_step::Inputs;
 
 /// Checks a whole ledger, and folds its rows.
 pub(crate) fn fold<A: Aggregator>(
@@ -54,6 +55,7 @@ pub(crate) struct Pass<'a> {
     snapshot: Snapshot,
     head: Option<Head>,
     wanted: Wanted,
+    inputs: Inputs,
 }
 
 impl<'a> Pass<'a> {
@@ -67,13 +69,17 @@ impl<'a> Pass<'a> {
             HeadFile::Text(text) => Head::parse(text),
             _ => None,
         };
-        Ok(Self { ledger, backend, snapshot, head, wanted: Wanted::default() }.held_to(ledger))
+        Ok(Self::new(ledger, backend, snapshot, head))
     }
 
     /// The same snapshot, held to the keys, checkpoints and accepted findings of `ledger`.
     pub(crate) fn held_to(self, ledger: &Ledger) -> Pass<'_> {
-        let Self { backend, snapshot, head, .. } = self;
-        let mut pass = Pass { ledger, backend, snapshot, head, wanted: Wanted::default() };
+        Pass::new(ledger, self.backend, self.snapshot, self.head)
+    }
+
+    fn new(ledger: &'a Ledger, backend: Backend, snapshot: Snapshot, head: Option<Head>) -> Self {
+        let (wanted, inputs) = (Wanted::default(), ledger.inputs());
+        let mut pass = Self { ledger, backend, snapshot, head, wanted, inputs };
         let accepted = ledger.expected.accepted.entries().iter().flat_map(Acceptance::lines);
         pass.want_hashes(pass.anchor_lines().into_iter().chain(accepted));
         pass
@@ -196,8 +202,8 @@ impl<'a> Pass<'a> {
 
     /// Sets `chain`, which has reached the end of the text, beside what the ledger is held to.
     pub(crate) fn inspect<'s>(&'s self, chain: &'s Chain) -> Inspection<'s> {
-        let (snapshot, expected) = (&self.snapshot, &self.ledger.expected);
-        Inspection { chain, snapshot, head: self.head.as_ref(), expected, resumed: None }
+        let (snapshot, expected, inputs) = (&self.snapshot, &self.ledger.expected, &self.inputs);
+        Inspection { chain, snapshot, head: self.head.as_ref(), expected, inputs, resumed: None }
     }
 
     /// The verdict on a `chain` whose lines have all just been read.

@@ -5,6 +5,7 @@ mod records;
 mod row;
 mod sheet;
 
+use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
 
 pub(crate) use edit::Edit;
@@ -57,7 +58,7 @@ impl RegisterFile {
     }
 
     fn open(entry: DirEntry, mut warnings: Vec<String>, lock: Option<Lock>) -> Result<Self> {
-        let file = entry.open()?.ok_or_else(|| no_such_register(entry.path()))?;
+        let file = entry.open()?.ok_or_else(|| Error::io("open", entry.path(), NotFound))?;
         let mut sheet = Sheet::parse(&read_document(&file, entry.path())?, entry.path())?;
         warnings.append(&mut sheet.warnings);
         Ok(Self { entry, sheet, warnings, lock })
@@ -85,7 +86,7 @@ pub(crate) fn lock_for_writing(entry: &DirEntry) -> Result<Lock> {
 fn locate(project: &Project, named: Option<&Path>) -> Result<Option<(DirEntry, Vec<String>)>> {
     let candidates: Vec<PathBuf> = match named {
         Some(path) => {
-            path.symlink_metadata().map_err(|_| no_such_register(path))?;
+            path.symlink_metadata().map_err(|_| no_such_register(project, path))?;
             vec![std::path::absolute(path).map_err(|cause| Error::io("open", path, cause))?]
         }
         None => project.reference_files(REGISTER_NAME),
@@ -100,14 +101,14 @@ fn locate(project: &Project, named: Option<&Path>) -> Result<Option<(DirEntry, V
              or choose with {REGISTER}."
         )
     };
-    let entry = project.confine(first)?.ok_or_else(|| no_such_register(first))?;
+    let entry = project.confine(first)?.ok_or_else(|| no_such_register(project, first))?;
     Ok(Some((entry, others.iter().map(ignored).collect())))
 }
 
-fn no_such_register(path: &Path) -> Error {
+fn no_such_register(project: &Project, path: &Path) -> Error {
     Error::not_found(format!(
         "the register {} does not exist; check the path, or create it with `{}`",
         path.display(),
-        NextStep::StartRegister
+        NextStep::StartRegister.typed(&project.inputs(Some(path)))
     ))
 }

@@ -2,7 +2,8 @@
 
 use crate::ledger::chain::{Defect, SignatureOutcome, Verdict};
 use crate::ledger::finding::{FindingKind, LedgerDefect, RowDefect};
-use crate::next_step::NextStep;
+use crate::next_step::flag::ACCEPTED;
+use crate::next_step::{Inputs, NextStep};
 
 const COMPARE_WITH_BACKUP: &str =
     "Compare these lines with a backup, and do not cite them until they are explained.";
@@ -13,20 +14,21 @@ const CHANGED_KEY: &str = "The bad signatures are one unbroken stretch, so a cha
     line with --key-changed-after. If that does not explain them, treat them as forged.";
 
 /// Advises on the defects of one verdict, and gives each piece of advice only once.
-pub(super) struct Adviser {
+pub(super) struct Adviser<'a> {
+    inputs: &'a Inputs,
     key_may_have_changed: bool,
     /// Whether pinned history has changed. Accepting a finding would then only help to hide that.
     was_rewritten: bool,
     given: Vec<&'static str>,
 }
 
-impl Adviser {
-    pub(super) fn new(verdict: &Verdict) -> Self {
+impl<'a> Adviser<'a> {
+    pub(super) fn new(verdict: &'a Verdict) -> Self {
         let outcome = verdict.checked.signatures.as_ref().map(|signatures| signatures.outcome);
         let key_may_have_changed = outcome == Some(SignatureOutcome::FailedAsIfKeyChanged);
         let mut kinds = verdict.findings.iter().map(|finding| finding.kind);
         let was_rewritten = kinds.any(|kind| kind == FindingKind::CheckpointMismatch);
-        Self { key_may_have_changed, was_rewritten, given: Vec::new() }
+        Self { inputs: &verdict.inputs, key_may_have_changed, was_rewritten, given: Vec::new() }
     }
 
     /// `None` if the defect needs no advice, or an earlier one has had the same.
@@ -47,14 +49,13 @@ impl Adviser {
             Defect::Rows(range) if !self.was_rewritten => range,
             _ => return Some(advice.to_owned()),
         };
-        let accept = NextStep::Accept {
-            first_line: range.first,
-            last_line: range.last,
-            needs_key: range.defect.kind() == FindingKind::BadSignature,
+        let accept = NextStep::Accept { first_line: range.first, last_line: range.last };
+        let afterwards = match self.inputs.accepted {
+            Some(_) => String::new(),
+            None => format!(", and pass {ACCEPTED} FILE from then on"),
         };
-        Some(format!(
-            "{advice} Once it is explained, run `{accept}`, and pass --accepted FILE from then on."
-        ))
+        let accept = accept.typed(self.inputs);
+        Some(format!("{advice} Once it is explained, run `{accept}`{afterwards}."))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Content, overview, verdict};
 use crate::base::text::{clipped, counted, units};
-use crate::next_step::{LogStart, NextStep};
+use crate::next_step::{Inputs, LogStart, NextStep};
 use crate::render::charts::Trend;
 use crate::render::document::{Document, Item, Label, Tone};
 use crate::render::grid::{Cell, ROWS_SHOWN};
@@ -12,28 +12,33 @@ impl Content for ChangeHistory {
     fn document(&self) -> Document {
         let period = overview::period(self.period).map(|period| format!("period: {period}"));
         let mut document = verdict::opening(&self.verdict, Vec::from_iter(period));
-        add(&mut document, &self.found, None);
+        add(&mut document, &self.found, None, &self.verdict.inputs);
         document
     }
 }
 
 /// `at` is where "after" begins, for changes that have no onset of their own.
-pub(crate) fn add(document: &mut Document, found: &ChangeList, at: Option<SplitPoint>) {
+pub(crate) fn add(
+    document: &mut Document,
+    found: &ChangeList,
+    at: Option<SplitPoint>,
+    inputs: &Inputs,
+) {
     document.heading(format!("changes: {}", summary(found)));
     for change in found.changes.iter().take(ROWS_SHOWN) {
-        document.item(item(change, at));
+        document.item(item(change, at, inputs));
     }
     document.note_left_out(found.changes.len(), ROWS_SHOWN, "more change");
     document.note(coverage(found));
 }
 
 /// A change with its figures as its one detail, its trend, and the command that shows its rows.
-pub(crate) fn item(change: &Change, at: Option<SplitPoint>) -> Item {
+pub(crate) fn item(change: &Change, at: Option<SplitPoint>, inputs: &Inputs) -> Item {
     let (standing, tone) = standing(change);
     Item {
         details: vec![figures(change)],
         trend: change.onset.as_ref().and_then(|onset| Trend::new(&onset.by_day)),
-        command: Some(log_command(change, at)),
+        command: Some(log_command(change, at, inputs)),
         ..Item::new(tone, Label::Before(standing.to_owned()), title(change))
     }
 }
@@ -126,12 +131,12 @@ pub(crate) fn figures(change: &Change) -> String {
     text
 }
 
-fn log_command(change: &Change, at: Option<SplitPoint>) -> String {
+fn log_command(change: &Change, at: Option<SplitPoint>, inputs: &Inputs) -> String {
     let from = match (&change.onset, at) {
         (Some(onset), _) => Some(LogStart::Line(onset.line)),
         (None, Some(SplitPoint::Line(line))) => Some(LogStart::Line(line)),
         (None, Some(SplitPoint::Time(time))) => Some(LogStart::Time(time)),
         (None, Some(SplitPoint::Baseline) | None) => None,
     };
-    NextStep::Log { rows: &change.rows, from }.to_string()
+    NextStep::Log { rows: &change.rows, from }.typed(inputs)
 }

@@ -52,7 +52,7 @@ fn opening(comparison: &Comparison) -> Document {
 }
 
 fn add_differences(document: &mut Document, comparison: &Comparison) {
-    changes::add(document, &comparison.found, Some(comparison.at));
+    changes::add(document, &comparison.found, Some(comparison.at), &comparison.verdict.inputs);
     add_breaches(document, &comparison.breaches);
     add_one_sided(document, comparison, "new", |command| [&command.after, &command.before]);
     add_one_sided(document, comparison, "vanished", |command| [&command.before, &command.after]);

@@ -139,8 +139,7 @@ impl Content for Audit {
             document.gap();
             document.paragraph(
                 Tone::Plain,
-                "Next: correct each such row, or take out what fails and \
-                run `ledgerscan need cite` again.",
+                "Next: correct each such row, or take out what fails and cite it again.",
             );
         }
         document

@@ -39,7 +39,7 @@ pub(crate) fn document(report: &Report, order: AgentOrder) -> Document {
     document.table(summed.top_agents());
     document.table(summed.top_commands());
     if let Some(found) = &report.changes {
-        changes::add(&mut document, found, None);
+        changes::add(&mut document, found, None, &report.verdict.inputs);
     }
     if report.incidents.count > 0 {
         let grid = tables::incident_grid(report, ROWS_SHOWN);

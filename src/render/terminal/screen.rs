@@ -1,6 +1,8 @@
 //! Draws a document as lines and tables within a width.
 
 use anstyle::AnsiColor;
+use textwrap::WordSeparator;
+use textwrap::core::Word;
 use unicode_width::UnicodeWidthStr;
 
 use crate::render::document::{Block, Document, Tone};
@@ -12,6 +14,8 @@ const INDENT: usize = 2;
 const MIN_WIDTH: usize = 40;
 /// A longer first cell gets a line of its own, instead of pushing every row's figures away.
 const MAX_FIRST_COLUMN: usize = 60;
+/// How a suggested command starts within a sentence. It ends at the next backtick.
+const COMMAND_START: &str = "`ledgerscan ";
 
 /// Without a `width`, nothing is wrapped.
 pub(super) fn draw(document: &Document, width: Option<usize>, color: bool) -> String {
@@ -21,6 +25,21 @@ pub(super) fn draw(document: &Document, width: Option<usize>, color: bool) -> St
         screen.block(block);
     }
     screen.text
+}
+
+/// Splits `text` at its spaces, except within a suggested command, which must stay on one line to be
+/// pasted.
+fn words_and_commands(mut text: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
+    let mut words = Vec::new();
+    while !text.is_empty() {
+        let after_command = text.strip_prefix(COMMAND_START).and_then(|rest| rest.split_once('`'));
+        let end_of_word = after_command.map_or(text, |(_, rest)| rest);
+        let rest =
+            end_of_word.trim_start_matches(|character| character != ' ').trim_start_matches(' ');
+        words.push(Word::from(&text[..text.len() - rest.len()]));
+        text = rest;
+    }
+    Box::new(words.into_iter())
 }
 
 struct Screen {
@@ -84,6 +103,8 @@ impl Screen {
         let options = textwrap::Options::new(self.width)
             .initial_indent(&margins[0])
             .subsequent_indent(&margins[1])
+            .word_separator(WordSeparator::Custom(words_and_commands))
+            .break_words(!text.contains(COMMAND_START))
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
         for line in textwrap::wrap(text, options) {
             self.whole_line(tone, &line);

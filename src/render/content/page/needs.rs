@@ -6,6 +6,7 @@ use super::{ROWS_SHOWN, Section};
 use crate::base::text::{clipped, units};
 use crate::need::evidence::{self, Evidence};
 use crate::need::next_step;
+use crate::next_step::Inputs;
 use crate::project::register::{Column, RegisterRow};
 use crate::render::content::tables;
 use crate::render::document::{Item, Label, Tone};
@@ -43,8 +44,10 @@ pub(super) fn section(report: &Report) -> Section {
          measures, and never from what the agent says."
     };
     let mut section = Section::new("needs", "Open needs", intro);
+    let register = report.register.clone().filter(|_| report.is_register_named);
+    let inputs = Inputs { register, ..report.verdict.inputs.clone() };
     for row in open.iter().take(ROWS_SHOWN) {
-        section.body.item(need_item(row));
+        section.body.item(need_item(row, &inputs));
     }
     let columns = [
         Column::Id,
@@ -69,7 +72,7 @@ pub(super) fn section(report: &Report) -> Section {
     section
 }
 
-fn need_item(row: &RegisterRow) -> Item {
+fn need_item(row: &RegisterRow, inputs: &Inputs) -> Item {
     let mut lines = Vec::new();
     for item in evidence::parse(row.cell(Column::Evidence)).iter().take(5) {
         lines.push(match item {
@@ -92,7 +95,7 @@ fn need_item(row: &RegisterRow) -> Item {
     } else if !decision.is_empty() {
         lines.push(format!("Decision: {}", clipped(decision)));
     }
-    lines.push(format!("Next: {}", next_step(row).replace('`', "")));
+    lines.push(format!("Next: {}", next_step(row, inputs)));
     let [id, agent, capability] =
         [row.id(), row.agent(), row.cell(Column::Capability)].map(clipped);
     let status = Label::Before(row.cell(Column::Status).to_owned());

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::{ROWS_SHOWN, Section};
 use crate::base::text::{clipped, counted, units};
+use crate::next_step::{NextStep, RowChoice};
 use crate::render::charts::{CostChart, TimeAxis};
 use crate::render::content::overview::{AgentCommand, Overview, nonzero_time};
 use crate::render::content::report::{RUNNER_PATH_ADVICE, one_off_hint};
@@ -25,7 +26,7 @@ pub(super) fn changes(report: &Report) -> Option<Section> {
     };
     let mut section = Section::new("changes", "What got worse", intro);
     for change in found.changes.iter().take(CHANGES_SHOWN) {
-        let mut item = changes::item(change, None);
+        let mut item = changes::item(change, None, &report.verdict.inputs);
         // On a page the figures are a sentence of their own.
         item.details[0].push('.');
         section.body.item(item);
@@ -180,9 +181,11 @@ pub(super) fn incidents(report: &Report) -> Section {
     let shown = grid.rows.len() as u64;
     section.body.table(grid);
     if report.incidents.count > shown {
-        section.body.note(format!(
-            "These are the latest {shown}. “ledgerscan log --failed” lists the earlier ones too."
-        ));
+        let rows = RowChoice { only_failed: true, ..RowChoice::default() };
+        let log = NextStep::Log { rows: &rows, from: None }.typed(&report.verdict.inputs);
+        section
+            .body
+            .note(format!("These are the latest {shown}. `{log}` lists the earlier ones too."));
     }
     section
 }

@@ -1,0 +1,71 @@
+//! The options that chose what a job read, for a suggested command to repeat.
+
+use std::path::{Path, PathBuf};
+
+use super::flag::{
+    ACCEPTED, Flag, HEAD, KEY_CHANGED_AFTER, KEY_FILE, LEDGER, PROJECT, REGISTER, REQUIRE_KEY,
+};
+
+/// Each path is as it was given, so it works in the folder where the job was run.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Inputs {
+    /// `None` for the current folder.
+    pub(crate) project: Option<PathBuf>,
+    pub(crate) ledger: Option<PathBuf>,
+    pub(crate) head: Option<PathBuf>,
+    pub(crate) accepted: Option<PathBuf>,
+    pub(crate) register: Option<PathBuf>,
+    pub(crate) keys: KeyInputs,
+}
+
+/// How the keys were chosen.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct KeyInputs {
+    pub(crate) named_files: Vec<PathBuf>,
+    pub(crate) was_found_by_search: bool,
+    pub(crate) changes: Vec<u64>,
+}
+
+impl Inputs {
+    pub(super) fn of_project(&self) -> Vec<String> {
+        option(PROJECT, self.project.as_deref())
+    }
+
+    pub(super) fn of_register(&self) -> Vec<String> {
+        [self.of_project(), option(REGISTER, self.register.as_deref())].concat()
+    }
+
+    /// The copy and the head, which take the place of the project's own.
+    pub(super) fn of_copy(&self) -> Vec<String> {
+        [option(LEDGER, self.ledger.as_deref()), option(HEAD, self.head.as_deref())].concat()
+    }
+
+    /// All that a scan needs besides the project, to read the same rows and let the same ones pass.
+    pub(super) fn of_scan(&self) -> Vec<String> {
+        [self.of_copy(), option(ACCEPTED, self.accepted.as_deref())].concat()
+    }
+
+    pub(super) fn of_keys(&self) -> Vec<String> {
+        let mut words = Vec::new();
+        for file in &self.keys.named_files {
+            words.extend(option(KEY_FILE, Some(file)));
+        }
+        for line in &self.keys.changes {
+            words.extend([KEY_CHANGED_AFTER.to_string(), line.to_string()]);
+        }
+        if self.keys.was_found_by_search {
+            words.push(REQUIRE_KEY.to_string());
+        }
+        words
+    }
+}
+
+/// The words for `flag` with this value, or none without a value.
+pub(super) fn option(flag: Flag, path: Option<&Path>) -> Vec<String> {
+    match path.map(|path| path.display().to_string()) {
+        None => Vec::new(),
+        // On its own it would be taken for another option.
+        Some(path) if path.starts_with('-') => vec![format!("{flag}={path}")],
+        Some(path) => vec![flag.to_string(), path],
+    }
+}

@@ -1,0 +1,74 @@
+//! A suggested command works when it is pasted where ledgerscan was run.
+
+use crate::support::*;
+
+/// The current folder is one team, and `my team` in it is another.
+fn two_teams() -> Scratch {
+    let scratch = Scratch::with_rows(&[run("mine", 1)]);
+    copy_folder(&Scratch::team_with_a_case().root, &scratch.root.join("my team"));
+    scratch
+}
+
+/// The first command that `arguments` suggest on a narrow terminal, and that starts with `name`.
+fn suggested(scratch: &Scratch, arguments: &str, name: &str) -> String {
+    let output = scratch.shell(&format!("COLUMNS=50 ledgerscan {arguments} 2>&1"));
+    let start = output.out.find(&format!("ledgerscan {name}")).expect(&output.out);
+    output.out[start..].split(['`', '\n']).next().unwrap().to_owned()
+}
+
+#[test]
+fn log_shows_the_rows_of_the_ledger_that_was_read() {
+    let scratch = Scratch::with_rows(&[run("mine", 1)]);
+    let slower = Scratch::new();
+    copy_folder(&repository("corpora/runner/slower"), &slower.root);
+    let torn = slower.tear(&[run("x", 1)]);
+    slower.run(&format!("accept {torn} --reason crash -o a.json"), 0);
+    copy_folder(&slower.root, &scratch.root.join("-it's slow"));
+    copy_folder(&repository("corpora/runner/base"), &scratch.root.join("base"));
+    for choice in ["--project=\"-it's slow\"", &format!("--ledger \"./-it's slow/{LEDGER}\"")] {
+        let compare = format!("compare --baseline base {choice} --accepted=\"-it's slow/a.json\"");
+        assert_has(&scratch.shell(&suggested(&scratch, &compare, "log")).exits(0).out, "stats.py");
+    }
+}
+
+#[test]
+fn accept_names_the_project_the_keys_and_the_file_in_use() {
+    let scratch = two_teams();
+    let team = Scratch::team();
+    team.append_signed(&[run("x", 1)], b"another key");
+    team.append(&[run("x", 1)]);
+    team.put("a.json", r#"{"version": 1, "entries": []}"#);
+    let in_variable = "export AGENTTEAMS_PROPOSAL_LEDGER_KEY=$(cat 'my team/sample.key');";
+    for (setup, keys) in [("", "--key-file 'my team/sample.key'"), (in_variable, "")] {
+        copy_folder(&team.root, &scratch.root.join("my team"));
+        let verify = format!(
+            "{setup} COLUMNS=50 ledgerscan verify --project 'my team' --accepted 'my team/a.json' {keys}"
+        );
+        let text = scratch.shell(&verify).exits(1).out;
+        let accept = text.split('`').nth(1).unwrap();
+        scratch.shell(&format!("{setup} {accept}")).exits(0);
+        scratch.shell(&verify).exits(0);
+    }
+}
+
+#[test]
+fn need_commands_name_the_project_and_the_register() {
+    let scratch = two_teams();
+    scratch.put("my team/other.csv", format!("{COLUMNS}\nX-1,prover,lean,,no,,,,,,open,\n"));
+    let need = "need --project 'my team' --register 'my team/other.csv'";
+    let cite = suggested(&scratch, &format!("{need} show X-1"), "need cite");
+    scratch.shell(&cite.replace("COMMAND", "lake")).exits(0);
+    let list = suggested(&scratch, &format!("{need} show X-2"), "need list");
+    assert_has(&scratch.shell(&list).exits(0).out, "X-1");
+    let report = suggested(&scratch, &format!("{need} cite X-1 -- nothing"), "report");
+    assert_has(&scratch.shell(&report).exits(0).out, "900 rows");
+}
+
+#[test]
+fn without_the_key_of_a_runner_both_other_ways_are_named() {
+    let scratch = two_teams();
+    scratch.put("my team/.agentteams/runner.lock", "");
+    let arguments = "--verify-proposal-ledger --project 'my team'";
+    assert_has(&scratch.shell(&suggested(&scratch, arguments, "verify")).exits(0).out, "900 rows");
+    assert_has(&scratch.run(arguments, 1).err, &format!("`agentteams {arguments}`"));
+}
