@@ -40,6 +40,8 @@ pub enum Remedy {
     SupplyKey,
     /// Choose rows by their lines instead of their times.
     ChooseLines,
+    /// Run outside an agent's sandbox, which hides the ledger.
+    LeaveSandbox,
 }
 
 /// A job that could not be done, with a message that says why.

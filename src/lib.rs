@@ -76,7 +76,7 @@ pub use ledger::save_checkpoint::save_checkpoint;
 pub use ledger::verify::{VerifyOptions, verify};
 pub use ledger::{Ledger, Progress};
 pub use project::team::Team;
-pub use project::{OutputFile, Project};
+pub use project::{OutputFile, Project, live_runner_warning};
 #[allow(deprecated)]
 pub use rows::fold;
 pub use rows::{

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use ledgerscan::report::{self, ReportOptions};
-use ledgerscan::{Project, Result, Verdict};
+use ledgerscan::{Project, Remedy, Result, Verdict};
 
 use super::console::{Console, Outcome, with_progress_bar};
 use super::input::InputOptions;
@@ -67,7 +67,7 @@ fn keyed_verdict(project: &Project, input: &InputOptions) -> Result<Verdict> {
 
 fn verify(project: &Project, input: &InputOptions, console: &Console) -> Result<Outcome> {
     let verdict = match keyed_verdict(project, input) {
-        Err(error) if error.is_missing_key() => {
+        Err(error) if matches!(error.remedy(), Some(Remedy::SupplyKey | Remedy::LeaveSandbox)) => {
             console.fail(&error);
             return Ok(Outcome::Finding);
         }

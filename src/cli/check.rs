@@ -50,7 +50,7 @@ impl Check {
         budgets.max_unfinished = self.max_unfinished;
         budgets.max_incidents = self.max_incidents;
         budgets.max_refused = self.max_refused;
-        let (counting, state) = (self.counting.counting(&project), self.state.state.as_deref());
+        let (counting, state) = (self.counting.counting(&project), self.state.path(console));
         let check = report::check_budgets(
             &self.counting.input.ledger(&project)?,
             &counting,

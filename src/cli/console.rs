@@ -1,6 +1,7 @@
 //! Standard output, standard error and the exit code.
 
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
@@ -78,6 +79,9 @@ fn with_advice(error: &Error) -> Error {
         Some(Remedy::NameBrief) => "name the team's brief with --brief",
         Some(Remedy::SupplyKey) => "if you have the key, put it there or pass --key-file",
         Some(Remedy::ChooseLines) => "choose the runs with --lines",
+        Some(Remedy::LeaveSandbox) => {
+            "an agent's sandbox hides that folder, so have the operator run this outside it"
+        }
         _ => return error.clone(),
     };
     Error::new(error.kind(), format!("{error}; {advice}"))
@@ -130,6 +134,11 @@ impl Console {
         for line in lines {
             self.note(&format!("{label}{}\n", printable(line)));
         }
+    }
+
+    /// Warns if writing to `path` could become an incident of an agent's command.
+    pub(super) fn warn_of_writing(&self, path: &Path) {
+        self.note_each("warning: ", ledgerscan::live_runner_warning(path).as_slice());
     }
 
     /// For output that has no room for the verdict: says it on standard error if it has news.

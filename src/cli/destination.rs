@@ -1,9 +1,9 @@
 //! Where `--output`, or its absence, sends a command's result.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use ledgerscan::render::Style;
 use ledgerscan::{OutputFile, Project, Result, Verdict};
 
@@ -21,18 +21,47 @@ pub(super) struct OutputOption {
 }
 
 impl OutputOption {
-    /// `inputs` are files that the command reads, and so must not replace.
-    pub(super) fn open(&self, project: &Project, inputs: &[PathBuf]) -> Result<Destination> {
-        let Some(path) = self.output.as_ref().filter(|path| path.as_os_str() != "-") else {
-            return Destination::stdout();
-        };
-        project.check_output(path, inputs)?;
-        Ok(Destination {
-            file: OutputFile::create(project, path)?,
-            is_named: true,
-            held: Vec::new(),
-        })
+    /// The file that the output goes to, unless that is standard output.
+    pub(super) fn file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| path.as_os_str() != "-")
     }
+
+    /// `inputs` are files that the command reads, and so must not replace.
+    pub(super) fn open(
+        &self,
+        project: &Project,
+        inputs: &[PathBuf],
+        format: impl ValueEnum,
+        console: &Console,
+    ) -> Result<Destination> {
+        let Some(path) = self.file() else { return Destination::stdout() };
+        project.check_output(path, inputs)?;
+        let file = OutputFile::create(project, path)?;
+        if !file.is_stream() {
+            console.warn_of_writing(path);
+            console.note_each("warning: ", extension_warning(path, format).as_slice());
+        }
+        Ok(Destination { file, is_named: true, held: Vec::new() })
+    }
+}
+
+/// A warning if the extension of `path` belongs to another format than the one that is written.
+fn extension_warning(path: &Path, format: impl ValueEnum) -> Option<String> {
+    let suggested = match path.extension()?.to_str()?.to_lowercase().as_str() {
+        "csv" => "csv",
+        "htm" | "html" => "html",
+        "json" => "json",
+        "jsonl" | "ndjson" => "jsonl",
+        "markdown" | "md" => "markdown",
+        "parquet" => "parquet",
+        "prom" => "prometheus",
+        "txt" => "text",
+        _ => return None,
+    };
+    let format = format.to_possible_value()?;
+    let (path, written) = (path.display(), format.get_name());
+    (written != suggested)
+        .then(|| format!("{path} is named like a {suggested} file, and its format is {written}."))
 }
 
 #[derive(Args)]

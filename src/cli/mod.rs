@@ -21,6 +21,7 @@ mod values;
 mod verify;
 mod watch;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind as ParseError;
@@ -111,6 +112,8 @@ pub(crate) fn run() -> ExitCode {
                 cli.json || cli.command.as_ref().is_some_and(Command::has_json_format),
             );
             signals::install(&console);
+            // On Linux this path leads to the file that a shell has redirected the output to.
+            console.warn_of_writing(Path::new("/dev/stdout"));
             let outcome = cli.run(&console);
             (console, outcome)
         }

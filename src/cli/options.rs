@@ -1,7 +1,7 @@
 //! Groups of options that several commands share.
 
 use std::num::{NonZeroU64, NonZeroUsize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::console::{Console, usage};
 use super::values::{at_least_one, percentage};
@@ -215,4 +215,11 @@ pub(super) struct StateOption {
     /// Save where the scan ended in this file, and next time read only what is new
     #[arg(long, value_name = "FILE")]
     pub(super) state: Option<PathBuf>,
+}
+
+impl StateOption {
+    /// The file, for a job that is about to write it.
+    pub(super) fn path(&self, console: &Console) -> Option<&Path> {
+        self.state.as_deref().inspect(|path| console.warn_of_writing(path))
+    }
 }

@@ -46,13 +46,26 @@ impl Shared {
         self.format == Some(Format::Json)
     }
 
+    fn format(&self, console: &Console) -> Result<Format> {
+        chosen_format(self.format, console, Format::Json, Format::Text)
+    }
+
+    fn destination(
+        &self,
+        project: &Project,
+        inputs: &[PathBuf],
+        console: &Console,
+    ) -> Result<Destination> {
+        self.output.open(project, inputs, self.format(console)?, console)
+    }
+
     fn write(
         &self,
         result: &(impl Serialize + ToText + ToMarkdown),
         destination: Destination,
         console: &Console,
     ) -> Result<()> {
-        let text = match chosen_format(self.format, console, Format::Json, Format::Text)? {
+        let text = match self.format(console)? {
             Format::Text => result.to_text(&destination.style(console)),
             Format::Json => render::json(result),
             Format::Markdown => result.to_markdown(),
@@ -116,7 +129,7 @@ impl Compare {
         let baseline = self.baseline(&project)?.map(|baseline| baseline.keys(keys));
         let mut inputs = counting.files(&ledger);
         inputs.extend(baseline.iter().flat_map(Ledger::files));
-        let destination = shared.output.open(&project, &inputs)?;
+        let destination = shared.destination(&project, &inputs, console)?;
 
         let mut limits = CompareLimits::default();
         limits.max_slowdown = self.max_slowdown;
@@ -157,7 +170,7 @@ impl Changes {
         let (shared, counting) = (&self.shared, &self.shared.counting);
         let project = shared.project.open()?;
         let ledger = counting.input.ledger(&project)?;
-        let destination = shared.output.open(&project, &counting.files(&ledger))?;
+        let destination = shared.destination(&project, &counting.files(&ledger), console)?;
         let mut options = ChangeOptions::default();
         options.sensitivity = shared.sensitivity.sensitivity();
         options.fail_on_regression = shared.fail_on_regression;

@@ -1,6 +1,6 @@
 //! `report`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use ledgerscan::render::{self, ToText};
@@ -64,11 +64,11 @@ impl Report {
         let ledger = self.counting.input.ledger(&project)?;
         let mut inputs = self.counting.files(&ledger);
         inputs.extend(self.register.iter().chain(&self.state.state).cloned());
-        let mut destination = self.output.open(&project, &inputs)?;
+        let mut destination = self.output.open(&project, &inputs, format, console)?;
         self.bom.add_to(&mut destination, format == Format::Csv)?;
         let mut options = report::ReportOptions::from(self.counting.counting(&project));
         options.register = self.register;
-        options.state = self.state.state;
+        options.state = self.state.path(console).map(Path::to_owned);
         options.changes =
             (self.changes || format == Format::Html).then(|| self.sensitivity.sensitivity());
         let report = report::build(&ledger, &options)?;

@@ -150,17 +150,19 @@ pub(super) struct Export {
 
 impl Export {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let format = match self.format {
+        let chosen = match self.format {
             // Parquet is never printed for reading, so --json is about the verdict and errors.
-            Some(Format::Parquet) => ExportFormat::Parquet,
-            format => match chosen_format(format, console, Format::Jsonl, Format::Csv)? {
-                Format::Csv => ExportFormat::Csv,
-                _ => ExportFormat::Jsonl,
-            },
+            Some(Format::Parquet) => Format::Parquet,
+            format => chosen_format(format, console, Format::Jsonl, Format::Csv)?,
+        };
+        let format = match chosen {
+            Format::Csv => ExportFormat::Csv,
+            Format::Jsonl => ExportFormat::Jsonl,
+            Format::Parquet => ExportFormat::Parquet,
         };
         let project = self.project.open()?;
         let ledger = self.input.quiet_ledger(&project)?;
-        let mut destination = self.output.open(&project, &ledger.files())?;
+        let mut destination = self.output.open(&project, &ledger.files(), chosen, console)?;
         if format == ExportFormat::Parquet && destination.is_terminal() {
             return Err(usage("Parquet is not text; name a file with --output"));
         }

@@ -11,6 +11,7 @@ use super::console::{Console, Outcome, with_progress_bar};
 use super::destination::OutputOption;
 use super::input::InputOptions;
 use super::options::ProjectOption;
+use super::report::Format;
 
 /// A verdict as `verify` prints it.
 #[derive(Serialize)]
@@ -95,7 +96,7 @@ impl TakeCheckpoint {
         let project = self.verify.project.open()?;
         let ledger = self.verify.ledger(&project)?;
         // The files of --against are left out: replacing one is how it is renewed.
-        let destination = self.output.open(&project, &ledger.files())?;
+        let destination = self.output.open(&project, &ledger.files(), Format::Json, console)?;
         let verdict = match &self.output.output {
             Some(file) if destination.is_own_file() => ledgerscan::save_checkpoint(&ledger, file)?,
             _ => ledgerscan::verify(&ledger, &Default::default())?,
@@ -155,6 +156,9 @@ impl Accept {
             &self.reason,
             &self.output,
         )?;
+        if accepting.added > 0 {
+            console.warn_of_writing(&self.output);
+        }
         console.present(&accepting)?;
         Ok(if accepting.added > 0 { Outcome::Done } else { Outcome::Finding })
     }

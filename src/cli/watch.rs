@@ -69,6 +69,7 @@ impl Watch {
         let mut metrics = None;
         if let Some(path) = &self.metrics {
             project.check_output(path, &ledger.files())?;
+            console.warn_of_writing(path);
             metrics = Some(MetricsFile { project: &project, path, last: None });
         }
         let (mut watcher, mut output) = (Watcher::new(ledger, self.options()), stdout()?);

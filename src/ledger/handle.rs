@@ -188,8 +188,11 @@ impl Ledger {
     ///
     /// # Errors
     ///
-    /// If the runner's folder cannot be opened, or leads out of the project.
+    /// If the runner's folder cannot be opened, is hidden, or leads out of the project.
     pub fn was_never_started(&self) -> Result<bool> {
+        if self.is_own() {
+            self.project().require_visible_ledger()?;
+        }
         for path in [LEDGER, HEAD, DISPATCHES] {
             if self.project().confine(path)?.is_some_and(|entry| entry.is_taken()) {
                 return Ok(false);

@@ -12,6 +12,7 @@ pub(crate) mod follower;
 mod handle;
 pub(crate) mod input;
 pub(crate) mod json;
+pub(crate) mod last_row;
 pub(crate) mod lines;
 pub(crate) mod open_starts;
 pub(crate) mod pass;

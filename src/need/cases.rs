@@ -12,11 +12,13 @@ use crate::base::text::{
 };
 use crate::base::time::{Day, Time};
 use crate::error::{Error, Result};
+use crate::ledger::Ledger;
+use crate::ledger::last_row::ends_with_a_start;
 use crate::next_step::flag::{AGENT, CAPABILITY, Flag, REASON, REGISTER, SECURITY, TEXT};
 use crate::next_step::{Inputs, NextStep};
-use crate::project::Project;
 use crate::project::register::{Column, Edit, RegisterFile, RegisterRow, Status};
 use crate::project::team::Team;
+use crate::project::{Project, has_live_runner};
 
 /// A project's need register. Nothing is opened until a method runs.
 ///
@@ -294,9 +296,20 @@ impl Register {
 
     pub(super) fn save(&self, mut file: RegisterFile, mut edit: Edit) -> Result<Change> {
         edit.cells.push(self.updated());
-        let warnings = std::mem::take(&mut file.warnings);
+        let mut warnings = std::mem::take(&mut file.warnings);
         let row = file.save(&edit)?;
+        warnings.extend(self.running_command_warning());
         Ok(Change { id: row.id().to_owned(), row, warnings })
+    }
+
+    /// A warning if the runner will blame a change of the register on a command. A ledger that
+    /// cannot be read, as in the orchestrator's sandbox, does not show whether one is running.
+    pub(super) fn running_command_warning(&self) -> Option<String> {
+        let is_running = has_live_runner(self.project.root())
+            && ends_with_a_start(&Ledger::of(&self.project)).unwrap_or(false);
+        let warning = "The runner is in the middle of a command, and will record this change of the \
+            register as that command's incident. Next time, wait until it has ended.";
+        is_running.then(|| warning.to_owned())
     }
 }
 

@@ -72,6 +72,7 @@ impl Register {
             (Column::Tools, ruling.tools.join(";")),
         ];
         self.save(file, Edit { row: Some(index), cells })?;
+        decided.warnings.extend(self.running_command_warning());
         Ok(Decided { saved: true, ..decided })
     }
 }

@@ -195,6 +195,7 @@ impl Register {
         } else {
             Draft::holding(entry, seeding.text.as_bytes())?.create()?;
             seeding.created = true;
+            seeding.warnings.extend(self.running_command_warning());
         }
         self.write_reference(&seeding.register)?;
         Ok(seeding)

@@ -3,9 +3,12 @@
 mod output;
 pub(crate) mod register;
 mod root;
+mod runner;
 pub(crate) mod team;
 
 pub use output::OutputFile;
 pub(crate) use output::{refuse_runner_folder, resolve};
 pub use root::Project;
 pub(crate) use root::{DISPATCHES, HEAD, LEDGER, REGISTER_NAME, RUNNER_FOLDER};
+pub(crate) use runner::has_live_runner;
+pub use runner::live_runner_warning;

@@ -115,12 +115,6 @@ impl Project {
         self.root.join(RUNNER_FOLDER).exists() || !self.own_files().is_empty()
     }
 
-    /// Whether a runner serves this project, or has done so and left its traces.
-    pub fn has_runner(&self) -> bool {
-        let exists = |name| self.root.join(RUNNER_FOLDER).join(name).symlink_metadata().is_ok();
-        self.has_files() && (exists("runner.lock") || exists("runner.heartbeat"))
-    }
-
     /// The entry of `path`, refused unless its folder is inside the project. `None` if that
     /// folder does not exist. A relative path starts at the root.
     pub(crate) fn confine(&self, path: impl AsRef<Path>) -> Result<Option<DirEntry>> {

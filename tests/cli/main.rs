@@ -23,6 +23,7 @@ mod overview;
 mod paths;
 mod register;
 mod report;
+mod runner;
 mod state;
 mod suggestions;
 mod support;

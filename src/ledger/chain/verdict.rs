@@ -155,11 +155,17 @@ impl Verdict {
             Standing::HeadNotChecked
         } else if !self.accepted.is_empty() {
             Standing::IntactApartFromAccepted
-        } else if !self.warnings_without(&[Topic::SkippedRows]).is_empty() {
+        } else if !self.warnings_without(&[Topic::SkippedRows, Topic::OwnWrites]).is_empty() {
             Standing::IntactWithWarnings
         } else {
             Standing::Intact
         }
+    }
+
+    pub(crate) fn add_warning(&mut self, topic: Topic, warning: String) {
+        self.warning_topics.resize(self.warnings.len(), Topic::ThisLedger);
+        self.warning_topics.push(topic);
+        self.warnings.push(warning);
     }
 
     /// The warnings that are about none of these topics.

@@ -13,6 +13,9 @@ pub(crate) enum Topic {
     Keys,
     /// The rows that a saved state stood in for.
     SkippedRows,
+    /// Where the job wrote its own files. That says nothing about the ledger, so only the JSON has
+    /// it, and the command says it on standard error.
+    OwnWrites,
 }
 
 impl Inspection<'_> {

@@ -12,7 +12,7 @@ use super::{ChosenHead, Input, Location};
 use crate::base::fs::{Blocking, LOCK_TIMEOUT, Lock, Origin, read_at_most};
 use crate::base::sync::lock;
 use crate::base::text::{UTF8_BOM, utf16_to_utf8};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::project::{DISPATCHES, HEAD, LEDGER, Project};
 
 const MAX_HEAD: usize = 64 << 10;
@@ -73,15 +73,19 @@ impl Snapshot {
     }
 
     fn open_project(&mut self, input: &Input) -> Result<()> {
-        let mut opened = input.project.open_confined(LEDGER)?;
-        if opened.is_none() {
+        let mut opened = input.project.open_confined(LEDGER);
+        let is_refused = opened.as_ref().is_err_and(|error| error.kind() == ErrorKind::Refused);
+        if !matches!(opened, Ok(Some(_))) && !is_refused {
+            input.project.require_visible_ledger()?;
+        }
+        if matches!(opened, Ok(None)) {
             self.read_head(input)?;
             let dispatches = input.project.confine(DISPATCHES)?;
             self.has_dispatches = dispatches.is_some_and(|entry| entry.is_taken());
             // Looking again covers a runner that wrote its first row and head in between.
-            opened = input.project.open_confined(LEDGER)?;
+            opened = input.project.open_confined(LEDGER);
         }
-        match opened {
+        match opened? {
             Some((file, path)) => self.open_file(input, file, path),
             None => Ok(()),
         }

@@ -122,6 +122,12 @@ impl<'a> Pass<'a> {
             .map_err(|cause| self.snapshot.failure(cause))
     }
 
+    pub(super) fn start_of_last_line(&self) -> Result<u64> {
+        let Some(text) = &self.snapshot.text else { return Ok(0) };
+        text.line_start_before(text.length().unwrap_or(0).saturating_sub(1))
+            .map_err(|cause| self.snapshot.failure(cause))
+    }
+
     /// Whether the line that ended at `position` is still in its place.
     pub(super) fn still_has(&self, position: &Position) -> Result<bool> {
         let Some(hash) = position.last_hash else { return Ok(position.offset == 0) };

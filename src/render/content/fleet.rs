@@ -208,8 +208,8 @@ fn verdict_remarks(verdict: &Verdict) -> Vec<String> {
         remarks.push(format!("There are {} in all.", counted(verdict.findings_total, "finding")));
     }
     remarks.extend(verdict::accepted_notes(verdict).into_iter().take(REMARKS_SHOWN));
-    // The fleet says these two once, for all its projects.
-    let warnings = verdict.warnings_without(&[Topic::Keys, Topic::SkippedRows]);
+    // The fleet says these once, for all its projects.
+    let warnings = verdict.warnings_without(&[Topic::Keys, Topic::SkippedRows, Topic::OwnWrites]);
     for warning in warnings.iter().take(REMARKS_SHOWN) {
         remarks.push(format!("warning: {warning}"));
     }

@@ -90,7 +90,7 @@ pub(super) fn headline(verdict: &Verdict) -> String {
 
 /// The warnings that [`coverage`] does not already give.
 pub(super) fn warnings(verdict: &Verdict) -> Vec<String> {
-    verdict.warnings_without(&[Topic::SkippedRows])
+    verdict.warnings_without(&[Topic::SkippedRows, Topic::OwnWrites])
 }
 
 /// What was checked besides the chain, what was not, and what was accepted.
