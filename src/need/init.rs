@@ -11,7 +11,7 @@ use crate::base::fs::{Draft, JsonFile};
 use crate::base::text::{clipped, csv_cell, serialize_path};
 use crate::error::{Error, Result};
 use crate::next_step::flag::BUILD_LOG;
-use crate::project::register::{Column, RegisterRow, Sheet, lock_for_writing};
+use crate::project::register::{Column, RegisterRow, Sheet, lock_folder};
 use crate::project::team::{ORCHESTRATOR_ONLY, Roster, Team, is_orchestrator, null_as_default};
 use crate::project::{REGISTER_NAME, refuse_runner_folder};
 
@@ -189,7 +189,7 @@ impl Register {
         let mut seeding = seed_rows(self, team)?;
         refuse_runner_folder(Some(&self.project), &seeding.register)?;
         let entry = self.project.confine_new(&seeding.register)?;
-        let _lock = lock_for_writing(&entry)?;
+        let _lock = lock_folder(&entry)?;
         if entry.open()?.is_some() {
             seeding.warnings.push("The register exists, and was left as it is.".to_owned());
         } else {

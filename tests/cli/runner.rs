@@ -1,7 +1,8 @@
 //! Beside a real runner: its sandbox hides the ledger, and it blames our writes on its commands.
 
 use std::fs;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::io::Write;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde_json::json;
 
@@ -76,4 +77,20 @@ fn a_change_of_the_register_warns_only_during_a_command() {
     }
     scratch.append(&[run("make", 1)]);
     assert_eq!(warnings(note), json!([]));
+}
+
+#[test]
+fn a_change_of_the_register_waits_for_a_writer_that_has_locked_the_file() {
+    let scratch = Scratch::team_with_a_case();
+    let mut register = fs::File::options().append(true).open(scratch.root.join(REGISTER)).unwrap();
+    register.lock().unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(|| scratch.run("need note --agent prover --capability ours --text t", 0));
+        // Only so that a change that ignored the lock would get far enough to lose the row.
+        std::thread::sleep(Duration::from_millis(500));
+        register.write_all(b"N-3,prover,theirs,runtime-gap,no,,,,,,open,\n").unwrap();
+        register.unlock().unwrap();
+    });
+    let capabilities = each(&scratch.json("need list", 0)["rows"], "capability");
+    assert_has(&capabilities.to_string(), r#""theirs","ours""#);
 }

@@ -29,6 +29,21 @@ impl DirEntry {
         Ok(Self::new(File::open(folder).map_err(cannot_write)?, folder, name))
     }
 
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        let folder =
+            self.folder.try_clone().map_err(|cause| Error::io("open", &self.path, cause))?;
+        Ok(Self { folder, name: self.name.clone(), path: self.path.clone() })
+    }
+
+    /// Whether it is the name of `file`, which may have been replaced since it was opened.
+    pub(crate) fn names(&self, file: &File) -> bool {
+        let named = rustix::fs::statat(&self.folder, &self.name, AtFlags::SYMLINK_NOFOLLOW);
+        match (named, rustix::fs::fstat(file)) {
+            (Ok(named), Ok(open)) => (named.st_dev, named.st_ino) == (open.st_dev, open.st_ino),
+            _ => false,
+        }
+    }
+
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }

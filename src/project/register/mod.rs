@@ -1,6 +1,7 @@
 //! The need register, `mcp-needs.csv`: finding it, reading it and rewriting it.
 
 mod edit;
+mod lock;
 mod records;
 mod row;
 mod sheet;
@@ -9,11 +10,13 @@ use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
 
 pub(crate) use edit::Edit;
+use lock::WriteLock;
+pub(crate) use lock::lock_folder;
 pub(crate) use row::Column;
 pub use row::{RegisterRow, Status};
 pub(crate) use sheet::Sheet;
 
-use crate::base::fs::{DirEntry, Draft, LOCK_TIMEOUT, Lock, read_document};
+use crate::base::fs::{DirEntry, read_document};
 use crate::error::{Error, Result};
 use crate::next_step::NextStep;
 use crate::next_step::flag::REGISTER;
@@ -26,7 +29,7 @@ pub(crate) struct RegisterFile {
     /// Warnings about which file was chosen, and about its lines.
     pub(crate) warnings: Vec<String>,
     /// Held from before reading until the change is saved.
-    lock: Option<Lock>,
+    lock: Option<WriteLock>,
 }
 
 impl RegisterFile {
@@ -51,13 +54,13 @@ impl RegisterFile {
                 "it is read-only, so nothing was changed; make it writable first",
             ));
         }
-        let lock = lock_for_writing(&entry)?;
+        let lock = WriteLock::take(&entry)?;
         let file = Self::open(entry, warnings, Some(lock))?;
         file.sheet.require_whole(file.path())?;
         Ok(Some(file))
     }
 
-    fn open(entry: DirEntry, mut warnings: Vec<String>, lock: Option<Lock>) -> Result<Self> {
+    fn open(entry: DirEntry, mut warnings: Vec<String>, lock: Option<WriteLock>) -> Result<Self> {
         let file = entry.open()?.ok_or_else(|| Error::io("open", entry.path(), NotFound))?;
         let mut sheet = Sheet::parse(&read_document(&file, entry.path())?, entry.path())?;
         warnings.append(&mut sheet.warnings);
@@ -71,16 +74,10 @@ impl RegisterFile {
     /// Replaces the file, and gives the row as it now reads.
     pub(crate) fn save(self, edit: &Edit) -> Result<RegisterRow> {
         let (bytes, mut edited) = self.sheet.edited(edit, self.path())?;
-        Draft::holding(self.entry, &bytes)?.replace()?;
-        drop(self.lock);
+        let lock = self.lock.expect("a register is read under its lock before it is changed");
+        lock.replace(&self.entry, &bytes)?;
         Ok(edited.rows.swap_remove(edit.row.unwrap_or(self.sheet.rows.len())))
     }
-}
-
-/// The lock is on the folder, because each write puts a new file in the register's place.
-pub(crate) fn lock_for_writing(entry: &DirEntry) -> Result<Lock> {
-    Lock::exclusive(entry.folder(), LOCK_TIMEOUT)
-        .map_err(|cause| Error::io("lock", entry.path(), cause))
 }
 
 fn locate(project: &Project, named: Option<&Path>) -> Result<Option<(DirEntry, Vec<String>)>> {
