@@ -165,7 +165,7 @@ impl Document {
         }
     }
 
-    /// Says that only `shown` of `all` were given, if that is so.
+    /// Says that only `shown` of `all` were given, if that is so. It goes above the list.
     pub(super) fn note_left_out(&mut self, all: usize, shown: usize, noun: &str) {
         if all > shown {
             self.note(left_out(all - shown, noun));
@@ -199,11 +199,11 @@ pub(super) fn make_inert(text: &mut String) {
     *text = printable(text).into_owned();
 }
 
-/// The first warnings, and how many more there are.
+/// How many warnings are left out if any are, and then the first ones.
 pub(super) fn shown_warnings(warnings: &[String]) -> Vec<String> {
     let mut shown: Vec<_> = warnings.iter().take(WARNINGS_SHOWN).cloned().collect();
     if warnings.len() > WARNINGS_SHOWN {
-        shown.push(left_out(warnings.len() - WARNINGS_SHOWN, "more warning"));
+        shown.insert(0, left_out(warnings.len() - WARNINGS_SHOWN, "more warning"));
     }
     shown
 }

@@ -159,7 +159,11 @@ impl Grid {
     pub(super) fn left_out_note(&self) -> Option<String> {
         match self.left_out as u64 {
             0 => None,
-            count => Some(format!("{} more left out; --json has them", thousands(count))),
+            count => Some(format!(
+                "the first {} follow, with {} more left out; --json has them",
+                self.rows.len(),
+                thousands(count)
+            )),
         }
     }
 }

@@ -8,7 +8,8 @@ use crate::base::text::markdown_text;
 use crate::fleet::Fleet;
 use crate::report::{ChangeHistory, Comparison, Report};
 
-/// GitHub refuses a comment of more than 65,536 characters. The rest is left for the last words.
+/// GitHub refuses a comment of more than 65,536 characters. The rest is left for the title and the last
+/// words.
 const MAX_BYTES: usize = 65_000;
 
 /// A result that has a form for a pull request's comment. It stays under 65,536 characters.
@@ -47,7 +48,7 @@ impl ToMarkdown for Fleet {
 }
 
 fn write(title: &str, document: &Document) -> String {
-    let mut out = format!("# {title}\n");
+    let mut out = String::new();
     for block in document.blocks() {
         let text = match block {
             Block::Headline(_, text) | Block::Paragraph(Tone::Strong | Tone::Bad, text) => {
@@ -65,11 +66,12 @@ fn write(title: &str, document: &Document) -> String {
             Block::Gap => continue,
         };
         if out.len() + text.len() > MAX_BYTES {
-            return out + "\nThe rest is left out, to fit into a comment; --json has it.\n";
+            let note = "The rest is left out, to fit into a comment; --json has it.";
+            return format!("# {title} (cut short)\n{out}\n{note}\n");
         }
         out.extend(["\n", &text, "\n"]);
     }
-    out
+    format!("# {title}\n{out}")
 }
 
 fn escaped(text: &str) -> String {
@@ -100,6 +102,8 @@ fn table(grid: &Grid) -> String {
         line((0..grid.headers.len()).map(alignment).collect()),
     ];
     lines.extend(grid.rows.iter().map(|row| line(row.iter().map(cell).collect())));
-    lines.extend(grid.left_out_note().map(|note| format!("\n{note}.")));
+    if let Some(note) = grid.left_out_note() {
+        lines.insert(0, format!("({note})\n"));
+    }
     lines.join("\n")
 }

@@ -82,6 +82,41 @@ pub struct BudgetCheck {
     pub commands_checked: u64,
     /// By agent and command, and then the totals.
     pub breaches: Vec<Breach>,
+    #[serde(skip)]
+    pub(crate) reach: Reach,
+}
+
+/// What the budgets were applied to. Only budgets that reached something can be called met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    NoBudget,
+    Nothing,
+    Something,
+}
+
+impl Budgets {
+    fn limits_time(&self) -> bool {
+        self.max_median_ms.is_some() || self.max_p95_ms.is_some()
+    }
+
+    fn limits_totals(&self) -> bool {
+        self.max_unfinished.or(self.max_incidents).or(self.max_refused).is_some()
+    }
+
+    fn reach(&self, agents: &BTreeMap<String, AgentFigures>) -> Reach {
+        let is_limited = |command: &CommandFigures| {
+            self.max_failure_rate.is_some() || (self.limits_time() && command.median_ms.is_some())
+        };
+        let reaches =
+            |agent: &AgentFigures| self.limits_totals() || agent.commands.iter().any(is_limited);
+        if *self == Self::default() {
+            Reach::NoBudget
+        } else if agents.values().any(reaches) {
+            Reach::Something
+        } else {
+            Reach::Nothing
+        }
+    }
 }
 
 /// Checks a ledger, and holds its figures to `budgets`.
@@ -102,7 +137,8 @@ pub fn check_budgets(
     let Report { mut verdict, agents, incidents, .. } =
         Report::without_register(ledger, &settings, state)?;
     verdict.require_ledger(ledger.project().root())?;
-    if *budgets == Budgets::default() {
+    let reach = budgets.reach(&agents);
+    if reach == Reach::NoBudget {
         verdict.warnings.push(format!(
             "No budget was given, so only the chain was checked: see `{}`.",
             NextStep::ListBudgets.typed(&verdict.inputs)
@@ -134,16 +170,20 @@ pub fn check_budgets(
         verdict,
         commands_checked: agents.values().map(|agent| agent.commands.len() as u64).sum(),
         breaches,
+        reach,
     })
 }
 
-/// What the budgets for commands did not reach. Otherwise "all met" would say more than is known.
+/// What the budgets did not reach. Otherwise "all met" would say more than is known.
 fn unchecked(
     agents: &BTreeMap<String, AgentFigures>,
     budgets: &Budgets,
     min_repeats: u64,
 ) -> Vec<String> {
-    let limits_time = budgets.max_median_ms.is_some() || budgets.max_p95_ms.is_some();
+    if agents.is_empty() && budgets.limits_totals() {
+        return vec!["No agent's work was counted, so the budgets checked nothing.".to_owned()];
+    }
+    let limits_time = budgets.limits_time();
     if !limits_time && budgets.max_failure_rate.is_none() {
         return Vec::new();
     }

@@ -31,6 +31,7 @@ pub(crate) mod state;
 pub(crate) mod summary;
 pub(crate) mod tally;
 
+pub(crate) use budget::Reach;
 pub use budget::{Breach, BudgetCheck, Budgets, Figure, check_budgets};
 pub(crate) use build::measure;
 pub use build::{Report, build};

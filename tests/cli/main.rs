@@ -6,6 +6,7 @@ mod browser;
 mod catalog;
 mod changes;
 mod checkpoints;
+mod claims;
 mod copies;
 mod docs;
 mod fleet;

@@ -28,7 +28,29 @@ pub(crate) struct Resumed {
     pub(crate) last_full_scan: Time,
 }
 
+/// Something that a scan left unchecked, so that finding nothing proves less.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Gap {
+    HeadNotChecked,
+    SignaturesNotChecked,
+    /// There was a key, and a missing or bad signature was accepted.
+    SignaturesNotVerified,
+    RowsNotReread(u64),
+}
+
 impl Checked {
+    pub(crate) fn gaps(&self) -> Vec<Gap> {
+        use SignatureOutcome::{Failed, FailedAsIfKeyChanged, OnlyRowsVerified, Verified};
+        let mut gaps = Vec::from_iter((!self.head).then_some(Gap::HeadNotChecked));
+        match self.signatures.as_ref().map(|signatures| signatures.outcome) {
+            None => gaps.push(Gap::SignaturesNotChecked),
+            Some(Failed | FailedAsIfKeyChanged) => gaps.push(Gap::SignaturesNotVerified),
+            Some(Verified | OnlyRowsVerified) => {}
+        }
+        gaps.extend(self.skipped_rows().map(|rows| Gap::RowsNotReread(rows.rows_not_reread)));
+        gaps
+    }
+
     /// [`Self::resumed`], unless every row was read all the same.
     pub(crate) fn skipped_rows(&self) -> Option<Resumed> {
         self.resumed.filter(|resumed| resumed.rows_not_reread > 0)

@@ -23,7 +23,7 @@ mod warnings;
 
 pub(crate) use accepted::Acceptance;
 pub use accepted::{AcceptedFinding, AcceptedFindings};
-pub(crate) use checked::{Checked, Resumed, SignatureOutcome, Signatures};
+pub(crate) use checked::{Checked, Gap, Resumed, SignatureOutcome, Signatures};
 pub use checkpoint::Checkpoint;
 pub(crate) use checkpoint::Hold;
 pub(crate) use defects::{Defect, DefectLog, DefectRange, Defects};

@@ -74,8 +74,8 @@ pub struct Verdict {
 pub(crate) enum Standing {
     Damaged,
     NoLedger,
-    HeadNotChecked,
-    IntactApartFromAccepted,
+    /// There is no finding, but something was accepted or left unchecked.
+    Qualified,
     IntactWithWarnings,
     Intact,
 }
@@ -151,11 +151,9 @@ impl Verdict {
             Standing::Damaged
         } else if !self.checked.has_ledger {
             Standing::NoLedger
-        } else if !self.checked.head {
-            Standing::HeadNotChecked
-        } else if !self.accepted.is_empty() {
-            Standing::IntactApartFromAccepted
-        } else if !self.warnings_without(&[Topic::SkippedRows, Topic::OwnWrites]).is_empty() {
+        } else if !self.accepted.is_empty() || !self.checked.gaps().is_empty() {
+            Standing::Qualified
+        } else if !self.warnings_without(&[Topic::OwnWrites]).is_empty() {
             Standing::IntactWithWarnings
         } else {
             Standing::Intact

@@ -25,10 +25,10 @@ pub(crate) fn add(
     inputs: &Inputs,
 ) {
     document.heading(format!("changes: {}", summary(found)));
+    document.note_left_out(found.changes.len(), ROWS_SHOWN, "more change");
     for change in found.changes.iter().take(ROWS_SHOWN) {
         document.item(item(change, at, inputs));
     }
-    document.note_left_out(found.changes.len(), ROWS_SHOWN, "more change");
     document.note(coverage(found));
 }
 
@@ -51,7 +51,11 @@ pub(crate) fn summary(found: &ChangeList) -> String {
             parts.push(format!("{count} {}", kind.0));
         }
     }
-    if parts.is_empty() { "none found".to_owned() } else { parts.join("; ") }
+    match (parts.is_empty(), found.commands_tested) {
+        (true, 0) => "no command could be tested".to_owned(),
+        (true, _) => "none found".to_owned(),
+        (false, _) => parts.join("; "),
+    }
 }
 
 pub(crate) fn coverage(found: &ChangeList) -> String {

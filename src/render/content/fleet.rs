@@ -7,7 +7,7 @@ use super::{Content, changes, verdict};
 use crate::base::text::units::time_in_runs;
 use crate::base::text::{clipped, counted, thousands};
 use crate::fleet::{Fleet, FleetCommand, FleetProject, ProjectStatus};
-use crate::ledger::chain::{Topic, Verdict};
+use crate::ledger::chain::{Standing, Topic, Verdict};
 use crate::render::document::{Document, Item, Label, Tone};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
 
@@ -25,11 +25,10 @@ impl Content for Fleet {
         let projects = by_urgency(self);
         let mut items: Vec<_> = projects.iter().copied().map(project_item).collect();
         items.retain(|item| !item.details.is_empty());
-        let item_count = items.len();
+        document.note_left_out(items.len(), PROJECTS_SHOWN, "more such project");
         for item in items.into_iter().take(PROJECTS_SHOWN) {
             document.item(item);
         }
-        document.note_left_out(item_count, PROJECTS_SHOWN, "more such project");
 
         document.heading("projects");
         document.table(project_grid(projects));
@@ -84,25 +83,39 @@ pub(crate) fn troubled_count(fleet: &Fleet) -> usize {
     fleet.projects.iter().filter(|project| project.status != ProjectStatus::Ok).count()
 }
 
+/// The verdicts of the projects that could be scanned.
+pub(crate) fn verdicts(fleet: &Fleet) -> Vec<&Verdict> {
+    fleet.projects.iter().filter_map(|project| project.verdict.as_ref()).collect()
+}
+
+fn is_intact(project: &FleetProject) -> bool {
+    project.verdict.as_ref().is_some_and(|verdict| verdict.standing() == Standing::Intact)
+}
+
 pub(crate) fn tone(fleet: &Fleet) -> Tone {
-    match (fleet.ok, fleet.warnings.is_empty()) {
-        (false, _) => Tone::Bad,
-        (true, false) => Tone::Caution,
-        (true, true) => Tone::Good,
+    if !fleet.ok {
+        Tone::Bad
+    } else if fleet.warnings.is_empty() && fleet.projects.iter().all(is_intact) {
+        Tone::Good
+    } else {
+        Tone::Caution
     }
 }
 
 pub(crate) fn headline(fleet: &Fleet) -> String {
     let projects = counted(fleet.totals.projects, "project");
     match troubled_count(fleet) {
-        0 => format!("fleet: ok ({projects})"),
+        0 => {
+            let notes = [vec![projects], verdict::reservations(&verdicts(fleet))].concat();
+            format!("fleet: ok ({})", notes.join("; "))
+        }
         troubled => format!("fleet: NEEDS ATTENTION ({troubled} of {projects})"),
     }
 }
 
 /// What was and was not checked.
 pub(crate) fn coverage(fleet: &Fleet) -> Vec<String> {
-    let verdicts = || fleet.projects.iter().filter_map(|project| project.verdict.as_ref());
+    let verdicts = || verdicts(fleet).into_iter();
     let mut notes = Vec::new();
     let skipped = || verdicts().filter_map(|verdict| verdict.checked.skipped_rows());
     if let Some(oldest_check) = skipped().map(|rows| rows.last_full_scan).min() {
@@ -130,7 +143,7 @@ pub(crate) fn coverage(fleet: &Fleet) -> Vec<String> {
 
 /// What a format that has no room for it should say on the side. Nothing if all is plainly well.
 pub fn fleet_notes(fleet: &Fleet) -> Vec<String> {
-    let mut verdicts = fleet.projects.iter().filter_map(|project| project.verdict.as_ref());
+    let mut verdicts = verdicts(fleet).into_iter();
     let has_remarks =
         verdicts.any(|verdict| !verdict.accepted.is_empty() || verdict.rows_not_reread > 0);
     if fleet.ok && fleet.warnings.is_empty() && !has_remarks {
@@ -191,7 +204,8 @@ pub(crate) fn project_item(project: &FleetProject) -> Item {
 
     let tone = match project.status {
         ProjectStatus::Finding | ProjectStatus::Error => Tone::Bad,
-        ProjectStatus::Ok if details.is_empty() => Tone::Good,
+        ProjectStatus::Ok if details.is_empty() && is_intact(project) => Tone::Good,
+        ProjectStatus::Ok if details.is_empty() => Tone::Plain,
         ProjectStatus::Ok | ProjectStatus::Silent => Tone::Caution,
     };
     let label = Label::After(status_name(project.status));
@@ -200,12 +214,12 @@ pub(crate) fn project_item(project: &FleetProject) -> Item {
 
 fn verdict_remarks(verdict: &Verdict) -> Vec<String> {
     let mut remarks = Vec::new();
+    if verdict.findings_total > 1 {
+        remarks.push(format!("There are {} in all.", counted(verdict.findings_total, "finding")));
+    }
     for finding in verdict::findings(verdict).into_iter().take(REMARKS_SHOWN) {
         remarks.push(finding.title_as_text());
         remarks.extend(finding.details);
-    }
-    if verdict.findings_total > 1 {
-        remarks.push(format!("There are {} in all.", counted(verdict.findings_total, "finding")));
     }
     remarks.extend(verdict::accepted_notes(verdict).into_iter().take(REMARKS_SHOWN));
     // The fleet says these once, for all its projects.

@@ -6,7 +6,7 @@ use crate::base::text::{clipped, counted};
 use crate::render::document::{Document, Tone};
 use crate::render::grid::{Cell, Grid, Look, ROWS_SHOWN};
 use crate::report::{
-    Breach, BudgetCheck, CommandComparison, CommandFigures, Comparison, Figure, RunTotals,
+    Breach, BudgetCheck, CommandComparison, CommandFigures, Comparison, Figure, Reach, RunTotals,
 };
 
 const AGENTS_SHOWN: usize = 50;
@@ -17,7 +17,12 @@ impl Content for BudgetCheck {
         add_breaches(&mut document, &self.breaches);
         if self.ok {
             let commands = counted(self.commands_checked, "repeated command");
-            document.paragraph(Tone::Good, format!("budgets: all met ({commands})"));
+            let (tone, outcome) = match self.reach {
+                Reach::NoBudget => (Tone::Caution, "none was given".to_owned()),
+                Reach::Nothing => (Tone::Caution, "they applied to nothing".to_owned()),
+                Reach::Something => (verdict::tone(&self.verdict), format!("all met ({commands})")),
+            };
+            document.paragraph(tone, format!("budgets: {outcome}"));
         }
         document
     }
@@ -67,12 +72,12 @@ fn add_differences(document: &mut Document, comparison: &Comparison) {
         totals(|side| nonzero_time(side.total_ms)),
         totals(|side| Cell::count(side.failed))
     )]);
+    document.note_left_out(comparison.agents.len(), AGENTS_SHOWN, "more agent");
     for (name, agent) in comparison.agents.iter().take(AGENTS_SHOWN) {
         document.heading(format!("agent {}", clipped(name)));
         let headers = ["command", "runs", "total", "median", "change", "p95", "failed"];
         document.table(Grid::new(&headers, &agent.commands, ROWS_SHOWN, comparison_cells));
     }
-    document.note_left_out(comparison.agents.len(), AGENTS_SHOWN, "more agent");
 }
 
 /// Adds the commands that ran on the first of `sides`, and not on the second.

@@ -61,6 +61,7 @@ pub(crate) fn document(report: &Report, order: AgentOrder) -> Document {
     if order == AgentOrder::ByName {
         agents.sort_by_key(|(name, _)| *name);
     }
+    document.note_left_out(report.agents.len(), agents.len(), "cheaper agent");
     for (name, agent) in &agents {
         document.heading(format!("agent {}: {}", clipped(name), agent_summary(agent)));
         document.facts(one_off_hint(agent, report));
@@ -68,7 +69,6 @@ pub(crate) fn document(report: &Report, order: AgentOrder) -> Document {
             document.table(grid);
         }
     }
-    document.note_left_out(report.agents.len(), agents.len(), "cheaper agent");
     if report.agents.values().any(|agent| !agent.commands.is_empty()) {
         document.paragraph(Tone::Plain, RUNNER_PATH_ADVICE);
     }

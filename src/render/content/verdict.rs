@@ -5,7 +5,7 @@ use super::advice::Adviser;
 use crate::base::text::{clipped, counted, line_range};
 use crate::ledger::accept::Accepting;
 use crate::ledger::chain::{
-    AcceptedFinding, SignatureOutcome, Signatures, Standing, Stretch, Topic, Verdict,
+    AcceptedFinding, Gap, SignatureOutcome, Signatures, Standing, Stretch, Topic, Verdict,
 };
 use crate::next_step::flag::KEY_CHANGED_AFTER;
 use crate::render::document::{Document, Item, Label, Tone};
@@ -48,11 +48,11 @@ pub(super) fn opening(verdict: &Verdict, scope: Vec<String>) -> Document {
 /// Adds the warnings, the findings, and the lines that those put in doubt.
 pub(super) fn add_findings(document: &mut Document, verdict: &Verdict) {
     document.warnings(&warnings(verdict));
-    for finding in findings(verdict) {
-        document.item(finding);
-    }
     if let Some(left_out) = findings_left_out(verdict) {
         document.item(Item::new(Tone::Quiet, Label::None, format!("({left_out})")));
+    }
+    for finding in findings(verdict) {
+        document.item(finding);
     }
     for note in doubt_notes(verdict) {
         document.paragraph(Tone::Plain, note);
@@ -81,11 +81,34 @@ pub(super) fn headline(verdict: &Verdict) -> String {
             format!("chain/head: NOT CONSISTENT ({findings}{besides}, {rows})")
         }
         Standing::NoLedger => "chain/head: consistent (there is no ledger yet)".to_owned(),
-        Standing::HeadNotChecked => {
-            format!("chain/head: consistent{apart} ({rows}; head not checked)")
+        _ => {
+            let gaps = verdict.checked.gaps().into_iter().map(gap_in_words);
+            let notes: Vec<_> = [rows].into_iter().chain(gaps).collect();
+            format!("chain/head: consistent{apart} ({})", notes.join("; "))
         }
-        _ => format!("chain/head: consistent{apart} ({rows})"),
     }
+}
+
+fn gap_in_words(gap: Gap) -> String {
+    match gap {
+        Gap::HeadNotChecked => "head not checked".to_owned(),
+        Gap::SignaturesNotChecked => "signatures not checked".to_owned(),
+        Gap::SignaturesNotVerified => "signatures not verified".to_owned(),
+        Gap::RowsNotReread(rows) => format!("{} not read again", counted(rows, "row")),
+    }
+}
+
+/// All that keeps these verdicts from an all-clear, apart from their findings: what was accepted,
+/// and what was left unchecked.
+pub(super) fn reservations(verdicts: &[&Verdict]) -> Vec<String> {
+    let accepted = verdicts.iter().map(|verdict| verdict.accepted.len() as u64).sum();
+    let mut words = Vec::from_iter((accepted > 0).then(|| counted(accepted, "accepted finding")));
+    let gaps: Vec<_> = verdicts.iter().flat_map(|verdict| verdict.checked.gaps()).collect();
+    let kinds = [Gap::HeadNotChecked, Gap::SignaturesNotChecked, Gap::SignaturesNotVerified];
+    words.extend(kinds.into_iter().filter(|gap| gaps.contains(gap)).map(gap_in_words));
+    let not_reread = verdicts.iter().map(|verdict| verdict.rows_not_reread).sum();
+    words.extend((not_reread > 0).then(|| gap_in_words(Gap::RowsNotReread(not_reread))));
+    words
 }
 
 /// The warnings that [`coverage`] does not already give.
@@ -163,7 +186,7 @@ pub(super) fn accepted_notes(verdict: &Verdict) -> Vec<String> {
     }
     let left_out: usize = runs.map(<[_]>::len).sum();
     if left_out > 0 {
-        notes.push(format!("accepted: {left_out} more not shown; --json lists them"));
+        notes.insert(0, format!("accepted: {left_out} more not shown; --json lists them"));
     }
     notes
 }

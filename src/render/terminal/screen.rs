@@ -114,6 +114,9 @@ impl Screen {
     /// Minor columns at the end that do not fit go under their row, and a first cell that does not
     /// fit goes above it.
     fn table(&mut self, grid: &Grid) {
+        if let Some(note) = grid.left_out_note() {
+            self.line(INDENT, Tone::Quiet, &format!("({note})"));
+        }
         let widths = self.column_widths(grid);
         // A header is aligned like the cells under it.
         let mut headers = grid.rows[0][..widths.len()].to_vec();
@@ -130,9 +133,6 @@ impl Screen {
                 }
             }
             self.line(3 * INDENT, Tone::Quiet, &moved.join("; "));
-        }
-        if let Some(note) = grid.left_out_note() {
-            self.line(INDENT, Tone::Quiet, &format!("({note})"));
         }
     }
 

@@ -1,9 +1,10 @@
 //! A fleet's page: trouble first, and each project's detail one click away.
 
-use super::{Page, ROWS_SHOWN, Section, Tile, sections, verdict_item};
+use super::{Page, ROWS_SHOWN, Section, Tile, qualified, sections, verdict_item};
 use crate::base::text::units::time_in_runs;
 use crate::base::text::{counted, thousands};
 use crate::fleet::{Fleet, FleetProject, ProjectStatus};
+use crate::ledger::chain::Standing;
 use crate::render::content::overview::Overview;
 use crate::render::content::{fleet as content, tables};
 use crate::render::document::{Document, Item, Tone};
@@ -14,7 +15,11 @@ const DETAIL_ROWS: usize = 5;
 pub(crate) fn fleet_page(fleet: &Fleet) -> Page {
     let troubled = content::troubled_count(fleet);
     let tone = content::tone(fleet);
+    let verdicts = content::verdicts(fleet);
     let meaning = match (troubled, tone) {
+        (0, _) if verdicts.iter().any(|verdict| verdict.standing() == Standing::Qualified) => {
+            &qualified("Every project's rows fit together", &verdicts)
+        }
         (0, Tone::Good) => "Every project's record is intact",
         (0, _) => "Every project's record is intact, with warnings",
         (1, _) => "1 project needs attention",
@@ -53,7 +58,7 @@ fn fleet_sections(fleet: &Fleet) -> Vec<Section> {
     };
     let mut attention = Section::new("attention", "Needs attention", intro);
     let intro = "Any that got worse come first, and then the costliest.";
-    let mut sound = Section::new("projects", "Sound projects", intro);
+    let mut sound = Section::new("projects", "Other projects", intro);
     for (rank, project) in content::by_urgency(fleet).into_iter().enumerate() {
         let section = if project.status == ProjectStatus::Ok { &mut sound } else { &mut attention };
         section.body.item(project_item(project, rank < ROWS_SHOWN));

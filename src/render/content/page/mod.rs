@@ -9,7 +9,9 @@ pub(crate) use fleet::fleet_page;
 pub(crate) use report::report_page;
 
 use super::overview::nonzero_time;
+use super::verdict::reservations;
 use crate::base::text::thousands;
+use crate::ledger::chain::Verdict;
 use crate::render::charts::CostChart;
 use crate::render::document::{Document, Item, Label, Tone, shown_warnings};
 use crate::render::grid::Grid;
@@ -36,6 +38,11 @@ pub(crate) struct Page {
 fn verdict_item(tone: Tone, meaning: &str, mut facts: Vec<String>, warnings: &[String]) -> Item {
     facts.extend(shown_warnings(warnings).iter().map(|warning| format!("Warning: {warning}")));
     Item { details: facts, ..Item::new(tone, Label::None, meaning.to_owned()) }
+}
+
+/// A page's headline for verdicts that have no finding, and yet are no all-clear.
+fn qualified(claim: &str, verdicts: &[&Verdict]) -> String {
+    format!("{claim}, with reservations: {}", reservations(verdicts).join(", "))
 }
 
 /// A figure at the top of a page, which links to its section.

@@ -44,6 +44,12 @@ pub(super) fn section(report: &Report) -> Section {
          measures, and never from what the agent says."
     };
     let mut section = Section::new("needs", "Open needs", intro);
+    if open.len() > ROWS_SHOWN {
+        let all = open.len();
+        section.body.note(format!(
+            "These are the first {ROWS_SHOWN} of {all}. The register has the others."
+        ));
+    }
     let register = report.register.clone().filter(|_| report.is_register_named);
     let inputs = Inputs { register, ..report.verdict.inputs.clone() };
     for row in open.iter().take(ROWS_SHOWN) {
@@ -60,12 +66,6 @@ pub(super) fn section(report: &Report) -> Section {
     ];
     let grants = tables::register_grid(&report.grants, &columns, ROWS_SHOWN);
     section.body.table(grants.captioned("Live grants"));
-    if open.len() > ROWS_SHOWN {
-        let all = open.len();
-        section.body.note(format!(
-            "These are the first {ROWS_SHOWN} of {all}. The register has the others."
-        ));
-    }
     if report.grants.is_empty() {
         section.body.note("No server has been built and granted.");
     }
@@ -78,7 +78,7 @@ fn need_item(row: &RegisterRow, inputs: &Inputs) -> Item {
         lines.push(match item {
             Evidence::Note(note) => format!("The agent's note: “{}”", clipped(note)),
             Evidence::Pinned(citation) => format!(
-                "Measured: {} runs in {}, on {}.",
+                "Cited: {} runs in {}, on {}. Only an audit measures that again.",
                 citation.count,
                 units::duration(citation.total_ms),
                 citation.lines()

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Page, Tile, needs, sections, verdict_item};
+use super::{Page, Tile, needs, qualified, sections, verdict_item};
 use crate::base::text::{clipped, counted, thousands, units};
 use crate::ledger::chain::{Standing, Verdict};
 use crate::render::content::overview::{self, Overview};
@@ -44,10 +44,7 @@ fn opening(verdict: &Verdict) -> Document {
     let meaning = match verdict.standing() {
         Standing::Damaged => "The record is damaged, or was changed",
         Standing::NoLedger => "There is no ledger here, so nothing was checked",
-        Standing::HeadNotChecked => "The rows fit together, but rows may be missing from the end",
-        Standing::IntactApartFromAccepted => {
-            "The record is intact, apart from damage that was explained"
-        }
+        Standing::Qualified => &qualified("The rows fit together", &[verdict]),
         Standing::IntactWithWarnings => "The record is intact, with warnings",
         Standing::Intact => "The record is intact",
     };

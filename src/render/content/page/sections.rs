@@ -18,23 +18,26 @@ const CHANGES_SHOWN: usize = 20;
 pub(super) fn changes(report: &Report) -> Option<Section> {
     let found = report.changes.as_ref()?;
     let intro = match found.changes.len() {
-        0 => "Nothing changed by enough to tell it from noise.".to_owned(),
+        0 if found.commands_tested == 0 => {
+            "No command has enough runs to be tested for a change.".to_owned()
+        }
+        0 => "Of what could be tested, nothing changed by enough to tell it from noise.".to_owned(),
         _ => format!(
             "Changes that are too large and too clear to be noise: {}.",
             changes::summary(found)
         ),
     };
     let mut section = Section::new("changes", "What got worse", intro);
+    if found.changes.len() > CHANGES_SHOWN {
+        section
+            .body
+            .note(format!("These are the first {CHANGES_SHOWN}. The JSON report has the others."));
+    }
     for change in found.changes.iter().take(CHANGES_SHOWN) {
         let mut item = changes::item(change, None, &report.verdict.inputs);
         // On a page the figures are a sentence of their own.
         item.details[0].push('.');
         section.body.item(item);
-    }
-    if found.changes.len() > CHANGES_SHOWN {
-        section
-            .body
-            .note(format!("These are the first {CHANGES_SHOWN}. The JSON report has the others."));
     }
     section.body.note(changes::coverage(found));
     Some(section)
@@ -165,7 +168,7 @@ pub(super) fn incidents(report: &Report) -> Section {
         return Section::new(
             "incidents",
             "Incidents",
-            "No run wrote a file that it had not declared, or left a process running.",
+            "No run that was counted wrote a file that it had not declared, or left a process running.",
         );
     }
     let runs = counted(report.incidents.count, "run");
@@ -179,7 +182,6 @@ pub(super) fn incidents(report: &Report) -> Section {
     );
     let grid = tables::incident_grid(report, ROWS_SHOWN).ranked();
     let shown = grid.rows.len() as u64;
-    section.body.table(grid);
     if report.incidents.count > shown {
         let rows = RowChoice { only_failed: true, ..RowChoice::default() };
         let log = NextStep::Log { rows: &rows, from: None }.typed(&report.verdict.inputs);
@@ -187,7 +189,7 @@ pub(super) fn incidents(report: &Report) -> Section {
             .body
             .note(format!("These are the latest {shown}. `{log}` lists the earlier ones too."));
     }
-    section
+    section.with_table(grid)
 }
 
 /// A table of all agents' items, ranked by their main figure. The agent is the third column.

@@ -1,0 +1,93 @@
+//! No output claims more than was checked.
+
+use crate::support::*;
+
+const KEYED: &str = "--key-file sample.key";
+
+fn team() -> Scratch {
+    let scratch = Scratch::team();
+    scratch.shell("chmod 600 sample.key").exits(0);
+    scratch
+}
+
+/// Asserts that the page and the terminal are green if nothing is `missing`, and else that they are
+/// not, and that their headlines say so.
+#[track_caller]
+fn assert_claims(scratch: &Scratch, command: &str, missing: Option<&str>) {
+    let page = scratch.run(&format!("{command} --format html"), 0).out;
+    let (_, verdict) = page.split_once("<section class=\"verdict ").unwrap();
+    let text = scratch.shell(&format!("CLICOLOR_FORCE=1 ledgerscan {command}")).exits(0).out;
+    let is_green =
+        [verdict.starts_with("good"), page.contains("intact"), text.starts_with("\x1b[32m")];
+    assert_eq!(is_green, [missing.is_none(); 3], "{command}");
+    if let Some(missing) = missing {
+        assert!(!page.contains("card good\">\n<h3><span class=\"tag\">ok"), "{command}");
+        assert_has(verdict.split_once("</h2>").unwrap().0, missing);
+        assert_has(text.lines().next().unwrap(), missing);
+    }
+}
+
+#[test]
+fn green_and_intact_are_for_a_record_that_was_checked_whole() {
+    for (command, accepted) in [("report", "../a/..json"), ("fleet .", "../a")] {
+        let scratch = team();
+        assert_claims(&scratch, &format!("{command} {KEYED}"), None);
+        assert_claims(&scratch, command, Some("signatures not checked"));
+
+        let with_state = format!("{command} {KEYED} --state ../s");
+        scratch.run(&format!("{with_state} --changes"), 0);
+        assert_claims(&scratch, &with_state, Some("900 rows not read again"));
+
+        scratch.tear(&[run("x", 1)]);
+        scratch.put("../a/..json", "");
+        scratch.run("accept 901 --reason crash -o ../a/..json", 0);
+        let with_accepted = format!("{command} {KEYED} --accepted {accepted}");
+        assert_claims(&scratch, &with_accepted, Some("1 accepted finding"));
+
+        scratch.append_signed(&[run("x", 1)], b"another key");
+        scratch.append(&[run("x", 1)]);
+        scratch.run(&format!("accept 903 --reason known -o ../a/..json {KEYED}"), 0);
+        assert_claims(&scratch, &with_accepted, Some("signatures not verified"));
+    }
+    let scratch = team();
+    scratch.put("copy", scratch.bytes(LEDGER));
+    assert_claims(&scratch, &format!("report --ledger copy {KEYED}"), Some("head not checked"));
+}
+
+#[test]
+fn a_registers_figures_are_cited_and_not_measured() {
+    let scratch = Scratch::team_with_a_case();
+    scratch.run("need cite N-2 -- lake", 0);
+    let page = scratch.run("report --format html", 0).out;
+    assert!(page.contains("Cited: ") && !page.contains("Measured"));
+}
+
+#[test]
+fn nothing_is_called_unchanged_or_met_unless_it_was_tested() {
+    let scratch = Scratch::with_rows(&[run("once", 1)]);
+    assert!(!scratch.run("report --format html", 0).out.contains("othing changed"));
+    assert_has(&scratch.run("changes", 0).out, "changes: no command could be tested");
+    for (budgets, outcome) in [
+        ("", "budgets: none was given"),
+        ("--max-p95-ms 5", "budgets: they applied to nothing"),
+        ("--max-incidents 0 --agent nobody", "budgets: they applied to nothing"),
+        ("--max-incidents 0", "budgets: all met"),
+        ("--max-p95-ms 5 --min-repeats 1", "budgets: all met"),
+    ] {
+        assert_has(&scratch.run(&format!("check {budgets}"), 0).out, outcome);
+    }
+}
+
+#[test]
+fn a_list_that_was_cut_says_so_at_its_top() {
+    let runs: Vec<_> = (0..500).map(|number| run(&format!("tool{}", number / 2), 1)).collect();
+    let scratch = Scratch::with_rows(&runs);
+    for (format, note, last_shown) in [
+        ("text", "230 more left out", "tool19 "),
+        ("markdown", "230 more left out", "tool19<"),
+        ("html", "first 200 of 250", "tool199<"),
+    ] {
+        let output = scratch.run(&format!("report --format {format}"), 0).out;
+        assert!(output.find(note).unwrap() < output.find(last_shown).unwrap(), "{format}");
+    }
+}
