@@ -69,8 +69,9 @@ impl<'a> SharedSetup<'a> {
     }
 
     fn status_of(&self, project: &FleetProject) -> ProjectStatus {
+        let sign_of_life = project.verdict.as_ref().and_then(|verdict| verdict.last_sign_of_life);
         let is_silent_for =
-            |age: Age| project.last_time.is_none_or(|last| age.has_passed(last, self.now));
+            |age: Age| sign_of_life.is_none_or(|last| age.has_passed(last, self.now));
         match &project.error {
             Some(error) if error.kind() == ErrorKind::Refused => ProjectStatus::Finding,
             Some(_) => ProjectStatus::Error,

@@ -37,7 +37,7 @@ const FAMILIES: [[&str; 3]; 13] = [
     ["rows_not_reread", "gauge", "Rows that a saved state stood in for."],
     ["last_full_scan_timestamp_seconds", "gauge", "When those rows were last checked."],
     ["rows_total", "counter", "Lines in the ledger."],
-    ["last_row_timestamp_seconds", "gauge", "The time of the last row."],
+    ["last_row_timestamp_seconds", "gauge", "The time of the last row not dated in the future."],
     ["incidents_total", "counter", "Runs with undeclared writes or killed survivors."],
     ["runs_total", "counter", "Runs."],
     ["runs_failed_total", "counter", "Runs that failed in any way."],
@@ -123,7 +123,7 @@ impl Metrics {
         let last_full_scan = verdict.checked.resumed.map(|resumed| resumed.last_full_scan);
         self.add_time(Metric::LastFullScan, project, last_full_scan);
         self.add(Metric::Rows, project, verdict.rows);
-        self.add_time(Metric::LastRow, project, verdict.last_time.or(report.period.last));
+        self.add_time(Metric::LastRow, project, verdict.last_sign_of_life);
         self.add(Metric::Incidents, project, report.incidents.count);
 
         let mut agents = Labels::default();

@@ -140,8 +140,11 @@ impl Watcher {
 
         if chain.rows() > rows_before {
             // A row that was there at the start shows life at its own time, and a new one now.
-            seen.last_activity =
-                if seen.has_caught_up { now } else { ahead.chain.last_time().unwrap_or(now) };
+            seen.last_activity = if seen.has_caught_up {
+                now
+            } else {
+                ahead.chain.last_sign_of_life.map_or(now, |time| time.min(now))
+            };
         }
         seen.has_caught_up = true;
         if let Some(limit) = self.options.stuck {

@@ -126,3 +126,19 @@ fn many_projects_fit_the_low_limit_of_open_files_on_a_mac() {
         .exits(0);
     assert_eq!(output.json()["commands"][0]["count"], 300);
 }
+
+#[test]
+fn a_time_in_the_future_is_no_sign_of_life_and_hides_none() {
+    let scratch = fleet(&[(".", &[1])]);
+    let future = vec![with(run("make", 1), json!({"time": "2199-01-01T00:00:00+00:00"})); 3];
+    scratch.append(&future);
+    assert_has(&scratch.run("fleet . --silent 7d", 3).out, "dated in the future");
+    scratch.run("watch --silent 7d --exit-on-alert", 3);
+    let metrics = scratch.run("report --format prometheus", 0).out;
+    assert_has(&metrics, "last_row_timestamp_seconds{project=\"project\"} 1790812800\n");
+
+    scratch.append(&[vec![run("make", 1)], future].concat());
+    for _full_and_then_resumed in 0..2 {
+        scratch.run("fleet . --silent 7d --state ../s", 0);
+    }
+}

@@ -60,6 +60,8 @@ pub(crate) struct Chain {
     pub(crate) log: DefectLog,
     pub(super) counts: RowCounts,
     pub(super) mistyped: Mistyped,
+    /// The time of the last row whose time was not in the future when it was read.
+    pub(crate) last_sign_of_life: Option<Time>,
     /// From the first to the last line that a finding puts in doubt.
     pub(super) doubt: Option<LineRange>,
     /// The defects that an entry matched, each with its line.
@@ -131,6 +133,7 @@ impl Chain {
         self.position.last_hash = Some(segment.last_hash);
         self.last_claim = segment.last_claim;
         self.mistyped.add(segment.mistyped);
+        self.last_sign_of_life = segment.last_sign_of_life.or(self.last_sign_of_life);
         self.drop_stale_marks(wanted);
     }
 
@@ -254,7 +257,7 @@ impl Chain {
     }
 
     /// The time of the last line, or of the one before it if the last has none.
-    pub(crate) fn last_time(&self) -> Option<Time> {
+    pub(super) fn last_time(&self) -> Option<Time> {
         self.time_of(self.rows()).or_else(|| self.time_of(self.rows().saturating_sub(1)))
     }
 

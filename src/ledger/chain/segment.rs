@@ -78,6 +78,8 @@ pub(crate) struct Segment {
     pub(crate) mistyped: Mistyped,
     /// The rows that follow the line of an accepted finding's entry, in line order.
     pub(crate) successors: Vec<Successor>,
+    /// The time of the last row whose time is not in the future.
+    pub(crate) last_sign_of_life: Option<Time>,
     pub(super) first_claim: Claim,
     pub(super) first_check: LineCheck,
     /// The other lines, in runs that have the same result. A sound segment has one.
@@ -121,6 +123,7 @@ impl Segment {
             lines: first_line..=last_line,
             mistyped: Mistyped::default(),
             successors: Vec::new(),
+            last_sign_of_life: None,
             first_claim: links.first_claim(),
             first_check: checks[0],
             later_checks,

@@ -64,6 +64,9 @@ pub struct Verdict {
     /// The time of the last row, or of the one before it, whatever the filter.
     #[serde(skip)]
     pub(crate) last_time: Option<Time>,
+    /// The time of the last row that is not dated in the future, whatever the filter.
+    #[serde(skip)]
+    pub(crate) last_sign_of_life: Option<Time>,
     /// The topic of each of the scan's own warnings. A job may add others after those.
     #[serde(skip)]
     warning_topics: Vec<Topic>,
@@ -116,6 +119,7 @@ impl Verdict {
             checked,
             inputs: inspection.inputs.clone(),
             last_time: chain.last_time(),
+            last_sign_of_life: chain.last_sign_of_life,
             warning_topics,
         }
     }

@@ -20,6 +20,7 @@ use super::chain::{Acceptance, Chain, Head, Inspection, Position, Verdict, Wante
 use super::input::{Chunks, HeadFile, Snapshot, Text};
 use super::lines::LineSet;
 use super::sha256::Digest;
+use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::next_step::Inputs;
 
@@ -175,6 +176,7 @@ impl<'a> Pass<'a> {
             backend: self.backend,
             expected: &ledger.expected,
             wanted: &self.wanted,
+            present: Time::end_of_the_present(),
         };
         let report_progress = |bytes| ledger.report_progress(bytes, total_bytes);
         let aggregate = {

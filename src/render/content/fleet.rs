@@ -192,10 +192,15 @@ pub(crate) fn project_item(project: &FleetProject) -> Item {
         details.extend(verdict_remarks(verdict));
     }
     if project.status == ProjectStatus::Silent {
-        details.push(match project.last_time {
-            Some(time) => format!("Its last row is from {} UTC.", time.for_people()),
-            None => "It has no row with a time.".to_owned(),
+        let sign_of_life = project.verdict.as_ref().and_then(|verdict| verdict.last_sign_of_life);
+        details.push(match sign_of_life {
+            Some(time) => format!("Its last sign of life is from {} UTC.", time.for_people()),
+            None => "It has no row with a time in the past.".to_owned(),
         });
+        if project.last_time > sign_of_life {
+            details
+                .push("Its last row is dated in the future: check the runner's clock.".to_owned());
+        }
     }
     let found = project.changes.iter().flat_map(|found| &found.changes);
     for change in found.filter(|change| change.is_regression()).take(REMARKS_SHOWN) {
