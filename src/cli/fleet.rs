@@ -115,16 +115,12 @@ impl Fleet {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let format = chosen_format(self.format, console, Format::Json, Format::Text)?;
         let options = self.options(format)?;
-        let mut destination = self.output.open(
-            &Project::open(&self.folders[0])?,
-            options.keys.files(),
-            format,
-            console,
-        )?;
+        // The projects are not known yet, so their own files are protected after the scan.
+        let mut destination =
+            self.output.open(&Project::open("/")?, options.keys.files(), format, console)?;
         self.bom.add_to(&mut destination, format == Format::Csv)?;
         let fleet = fleet::survey(&self.folders, &self.counting(), &options)?;
-        // The output must replace no project's files, and the projects are known only now.
-        if let Some(output) = &self.output.output {
+        if let Some(output) = self.output.file() {
             fleet.check_output(output)?;
         }
 

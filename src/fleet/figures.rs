@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::kept::Stores;
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::chain::Verdict;
@@ -33,19 +34,23 @@ pub struct Fleet {
     pub(crate) counted: Option<String>,
     #[serde(skip)]
     pub(super) roots: Vec<PathBuf>,
-    /// The projects' checkpoints, states and accepted findings.
     #[serde(skip)]
-    pub(super) kept_files: Vec<PathBuf>,
+    pub(super) stores: Stores,
+    /// The files of accepted findings that were read. One may lack its store's extension.
+    #[serde(skip)]
+    pub(super) accepted_files: Vec<PathBuf>,
 }
 
 impl Fleet {
-    /// [`Project::check_output`] for every project, and for the files that are kept for them.
+    /// [`Project::check_output`] for every project, and for all kept files, those of excluded
+    /// projects too.
     ///
     /// # Errors
     ///
     /// If writing `output` would harm one of those.
     pub fn check_output(&self, output: &Path) -> Result<()> {
-        Project::without_files().check_output(output, &self.kept_files)?;
+        self.stores.all().try_for_each(|store| store.check_output(output))?;
+        Project::without_files().check_output(output, &self.accepted_files)?;
         if !output.exists() {
             return Ok(());
         }
@@ -59,7 +64,7 @@ impl Fleet {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ProjectStatus {
-    /// It could not be scanned.
+    /// It could not be scanned, or it is a folder that could not be searched for projects.
     Error,
     /// Its ledger has a finding, or one of its paths was refused.
     Finding,
@@ -110,6 +115,9 @@ pub struct FleetProject {
     /// Its own report with each agent's costliest commands, unless only totals were kept.
     #[serde(skip)]
     pub details: Option<Box<Report>>,
+    /// The name that a file of its accepted findings has.
+    #[serde(skip)]
+    pub(crate) file_name: String,
 }
 
 /// What some rows add up to.

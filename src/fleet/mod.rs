@@ -15,8 +15,10 @@
 mod commands;
 mod discovery;
 mod figures;
+mod kept;
 mod options;
 mod project;
+mod record;
 mod scan;
 mod store;
 

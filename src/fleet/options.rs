@@ -8,7 +8,8 @@ use crate::ledger::chain::Keys;
 use crate::report::{ReportOptions, Sensitivity};
 
 /// How [`super::survey`] treats each project. A project's file in one of the three folders is named
-/// by percent-encoding its name, and ends in `.json`, or for a state in `.state`.
+/// by percent-encoding its name, and ends in `.json`, or for a state in `.state`. A name that would
+/// be too long is cut, and gets a hash.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct FleetOptions {

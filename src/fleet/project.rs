@@ -1,20 +1,22 @@
 //! Scans one project of a fleet.
 
+use std::io::ErrorKind::NotFound;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use super::discovery::Found;
+use super::discovery::Presence;
 use super::figures::{Activity, CheckpointStatus, FleetProject, ProjectStatus};
+use super::kept::{Member, Stores};
 use super::options::FleetOptions;
-use super::store::Store;
-use crate::base::fs::{DirEntry, Draft, JsonFile, Origin};
-use crate::base::text::pretty_json;
+use super::record::{Owner, Record, StoredPath};
+use super::store::{JSON, file_name};
+use crate::base::fs::{JsonFile, Origin};
 use crate::base::time::{Age, Time};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
-use crate::ledger::chain::{AcceptedFindings, Checkpoint, Verdict};
+use crate::ledger::chain::{AcceptedFindings, Verdict};
+use crate::project::Project;
 use crate::project::register::RegisterFile;
-use crate::project::{Project, resolve};
 use crate::report::tally::Tally;
 use crate::report::{self, Report, Settings, summary};
 
@@ -24,46 +26,30 @@ const COMMANDS_KEPT: usize = 20;
 /// What the scans of all projects have in common.
 pub(super) struct SharedSetup<'a> {
     pub(super) options: &'a FleetOptions,
-    settings: &'a Settings,
-    pub(super) checkpoints: Option<Store<'a>>,
-    states: Option<Store<'a>>,
-    accepted: Option<Store<'a>>,
-    now: Time,
+    pub(super) settings: &'a Settings,
+    pub(super) stores: &'a Stores,
+    pub(super) now: Time,
 }
 
-impl<'a> SharedSetup<'a> {
-    pub(super) fn new(settings: &'a Settings, options: &'a FleetOptions) -> Result<Self> {
-        let open = |folder| Store::open(folder, ".json");
-        let create = |folder: &'a Option<PathBuf>, extension| {
-            folder.as_deref().map(|folder| Store::create(folder, extension)).transpose()
-        };
-        Ok(Self {
-            options,
-            settings,
-            accepted: options.accepted.as_deref().map(open).transpose()?,
-            checkpoints: create(&options.checkpoints, ".json")?,
-            states: create(&options.states, ".state")?,
-            now: Time::now(),
-        })
-    }
-
+impl SharedSetup<'_> {
     /// Returns the project, and its tally for the fleet's commands. An error does not stop the
     /// fleet: it becomes the project's status.
-    pub(super) fn scan(&self, found: &Found, threads: NonZeroUsize) -> (FleetProject, Tally) {
+    pub(super) fn scan(&self, member: &Member, threads: NonZeroUsize) -> (FleetProject, Tally) {
         let mut project = FleetProject {
-            name: found.name.display().to_string(),
+            name: member.place().name.display().to_string(),
             status: ProjectStatus::Ok,
             error: None,
             verdict: None,
             last_time: None,
             activity: Activity::default(),
             open_needs: 0,
-            checkpoint: self.checkpoints.as_ref().map(|_| CheckpointStatus::Failed),
+            checkpoint: self.stores.checkpoints.as_ref().map(|_| CheckpointStatus::Failed),
             changes: None,
             details: None,
+            file_name: file_name(&member.place().name, JSON),
         };
         let mut tally = Tally::default();
-        project.error = self.fill_in(&mut project, &mut tally, found, threads).err();
+        project.error = self.fill_in(&mut project, &mut tally, member, threads).err();
         project.status = self.status_of(&project);
         (project, tally)
     }
@@ -83,33 +69,47 @@ impl<'a> SharedSetup<'a> {
         }
     }
 
-    /// The paths of the project's checkpoint, state and accepted findings, where those are kept.
-    pub(super) fn kept_files(&self, name: &Path) -> impl Iterator<Item = PathBuf> {
-        let stores = [&self.checkpoints, &self.states, &self.accepted];
-        stores.into_iter().flatten().map(|store| store.path_of(name))
-    }
-
     /// The project's ledger, held to its accepted findings and its checkpoint.
-    fn ledger(&self, found: &Found, threads: NonZeroUsize) -> Result<Ledger> {
-        let project = match &found.root {
-            Some(root) => Project::open(root)?,
-            None => Project::without_files(),
+    fn ledger(&self, member: &Member, threads: NonZeroUsize) -> Result<Ledger> {
+        let project = match &member.found.presence {
+            Presence::Here { .. } | Presence::Hidden => Project::open(&member.place().path)?,
+            Presence::Gone => Project::without_files(),
+            Presence::Unsearchable(error) => return Err(error.clone()),
         };
         let mut ledger = Ledger::of(&project)
             .threads(threads)
             .memory_map(self.options.memory_map)
             .keys(self.options.keys.clone());
-        ledger.expected.project_was_known = found.root.is_none();
-        if let Some(path) = self.accepted.as_ref().and_then(|store| store.find(&found.name)) {
-            let file = JsonFile::read(&path, Origin::Found)?;
-            ledger = ledger.accepted(AcceptedFindings::of_file(&file)?);
+        ledger.expected.project_was_known = !project.has_files();
+        if let Some(path) = &member.accepted {
+            ledger =
+                ledger.accepted(AcceptedFindings::of_file(&JsonFile::read(path, Origin::Found)?)?);
         }
-        if let Some(path) = self.checkpoints.as_ref().map(|store| store.path_of(&found.name))
-            && path.symlink_metadata().is_ok()
-        {
-            ledger = ledger.against(Checkpoint::read(path)?);
+        if let Some(store) = &self.stores.accepted {
+            let file =
+                member.accepted.clone().unwrap_or_else(|| store.path_of(&member.place().name));
+            ledger.expected.accepted_file = Some(file);
+        }
+        for kept in &member.checkpoints {
+            ledger = ledger.against(kept.record.as_ref().map_err(Error::clone)?.checkpoint.clone());
         }
         Ok(ledger)
+    }
+
+    /// The path of the project's state. If its checkpoint gets a new name, the state is moved along.
+    fn state(&self, member: &Member) -> Option<PathBuf> {
+        let store = self.stores.states.as_ref()?;
+        if matches!(member.found.presence, Presence::Gone) {
+            return None;
+        }
+        let path = store.path_of(&member.place().name);
+        if let Some(kept) = member.checkpoints.first()
+            && path.symlink_metadata().is_err()
+        {
+            // A state is a cache, so a failure costs only a full scan.
+            let _ = std::fs::rename(store.path_like(&kept.file.path), &path);
+        }
+        Some(path)
     }
 
     /// Fills in `project` and `tally` step by step, so that they keep what was learned before an
@@ -118,25 +118,28 @@ impl<'a> SharedSetup<'a> {
         &self,
         project: &mut FleetProject,
         tally: &mut Tally,
-        found: &Found,
+        member: &Member,
         threads: NonZeroUsize,
     ) -> Result<()> {
-        let ledger = self.ledger(found, threads)?;
-        let state = match (&self.states, &found.root) {
-            (Some(store), Some(_)) => Some(store.path_of(&found.name)),
-            _ => None,
-        };
+        let (ledger, state) = (self.ledger(member, threads)?, self.state(member));
         let mut measured = report::measure(&ledger, self.settings, state.as_deref())?;
         *tally = std::mem::take(&mut measured.tally);
         project.activity = Activity::of(tally);
         project.last_time = measured.verdict.last_time.or(summary::period(tally).last);
+        let register = match RegisterFile::read(ledger.project(), None) {
+            Err(error) if error.kind() != ErrorKind::Refused => {
+                let warning = format!("The register was not read, so no need is counted: {error}.");
+                measured.verdict.warnings.push(warning);
+                Ok(None)
+            }
+            read => read,
+        };
         project.verdict = Some(measured.verdict.clone());
-        if let Some(store) = &self.checkpoints {
-            let (path, old) = (store.path_of(&found.name), ledger.expected.checkpoints.first());
-            project.checkpoint = Some(renew_checkpoint(&path, old, &measured.verdict)?);
+        if let Some(path) = &member.next_checkpoint {
+            project.checkpoint = Some(renew_checkpoint(member, path, &measured.verdict)?);
         }
 
-        let register = RegisterFile::read(ledger.project(), None)?;
+        let register = register?;
         for row in register.iter().flat_map(|register| &register.sheet.rows) {
             if row.is_open() && self.settings.counting.filter.keeps_agent(row.agent()) {
                 project.open_needs += 1;
@@ -168,23 +171,34 @@ fn shortened(mut report: Report) -> Report {
     report
 }
 
-/// Replaces the checkpoint at `path`, which is `old`, if the ledger is sound and has grown.
-fn renew_checkpoint(
-    path: &Path,
-    old: Option<&Checkpoint>,
-    verdict: &Verdict,
-) -> Result<CheckpointStatus> {
-    let new = verdict.checkpoint();
-    if let Some(text) = new.as_ref().map(pretty_json)
-        && old.is_none_or(|old| pretty_json(old) != text)
-    {
-        Draft::holding(DirEntry::at(&resolve(path))?, text.as_bytes())?.replace()?;
+/// If the ledger is sound, puts its checkpoint at `path`, in the place of those that it had.
+fn renew_checkpoint(member: &Member, path: &Path, verdict: &Verdict) -> Result<CheckpointStatus> {
+    let old = &member.checkpoints;
+    let Some(checkpoint) = verdict.checkpoint() else {
+        let all_hold = !old.is_empty() && verdict.checked.checkpoints_held == old.len();
+        let is_match = all_hold && verdict.has_ledger();
+        return Ok(if is_match { CheckpointStatus::Matched } else { CheckpointStatus::Failed });
+    };
+    let accepted = member.accepted.as_deref().and_then(Path::file_name);
+    let owner = Owner {
+        project: Some(StoredPath::of(&member.place().real_path)),
+        accepted: accepted
+            .map(|name| StoredPath::of(name.as_ref()))
+            .or(member.recorded_accepted().cloned()),
+    };
+    let record = Record { checkpoint, owner };
+    let (at_path, elsewhere): (Vec<_>, Vec<_>) =
+        old.iter().partition(|kept| kept.file.path == path);
+    if !at_path.iter().flat_map(|kept| &kept.record).any(|old| old.is_same_as(&record)) {
+        record.write(path)?;
     }
-    Ok(match (old, new) {
-        (Some(_), _) if verdict.checked.checkpoints_held > 0 && verdict.has_ledger() => {
-            CheckpointStatus::Matched
+    for kept in elsewhere {
+        match std::fs::remove_file(&kept.file.path) {
+            Err(cause) if cause.kind() != NotFound => {
+                return Err(Error::io("remove", &kept.file.path, cause));
+            }
+            _ => {}
         }
-        (None, Some(_)) => CheckpointStatus::New,
-        _ => CheckpointStatus::Failed,
-    })
+    }
+    Ok(if old.is_empty() { CheckpointStatus::New } else { CheckpointStatus::Matched })
 }

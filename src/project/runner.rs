@@ -9,7 +9,7 @@ use crate::base::time::Time;
 use crate::error::{Error, Remedy, Result};
 
 /// Where the runner publishes what agents may read.
-const STATUS_FOLDER: &str = ".agentteams-status";
+pub(crate) const STATUS_FOLDER: &str = ".agentteams-status";
 const HEARTBEAT: &str = ".agentteams-status/heartbeat";
 const PRIVATE_HEARTBEAT: &str = ".agentteams/runner.heartbeat";
 const LOCK: &str = ".agentteams/runner.lock";

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::support::*;
 
 /// Projects with runs of `make` that took these times.
-fn fleet(projects: &[(&str, &[u64])]) -> Scratch {
+pub fn fleet(projects: &[(&str, &[u64])]) -> Scratch {
     let scratch = Scratch::new();
     for (name, durations) in projects {
         let runs: Vec<_> = durations.iter().map(|ms| run("make", *ms)).collect();
@@ -84,7 +84,7 @@ fn a_warning_about_the_key_is_given_once_in_every_format() {
 }
 
 #[test]
-fn a_folder_that_cannot_be_read_is_named() {
+fn a_folder_that_cannot_be_read_is_an_error() {
     let scratch = fleet(&[("a", &[1]), ("locked/b", &[1])]);
     let set_mode = |mode| {
         fs::set_permissions(scratch.root.join("locked"), fs::Permissions::from_mode(mode)).unwrap()
@@ -97,11 +97,10 @@ fn a_folder_that_cannot_be_read_is_named() {
     };
     let output = scratch.shell(&format!("{as_user} ledgerscan fleet . --json"));
     set_mode(0o755);
-    let fleet = output.exits(0).json();
-    assert_eq!(each(&fleet["projects"], "name"), json!(["a"]));
-    let [warning] = &fleet["warnings"].as_array().unwrap()[..] else { panic!("{fleet}") };
-    assert_has(warning.as_str().unwrap(), "A folder was not searched, and may hold projects");
-    assert_has(warning.as_str().unwrap(), "./locked");
+    let projects = &output.exits(2).json()["projects"];
+    assert_eq!(each(projects, "name"), json!(["a", "locked"]));
+    assert_eq!(each(projects, "status"), json!(["ok", "error"]));
+    assert_has(&projects[1]["error"].to_string(), "cannot search ./locked");
 }
 
 #[test]
@@ -141,4 +140,55 @@ fn a_time_in_the_future_is_no_sign_of_life_and_hides_none() {
     for _full_and_then_resumed in 0..2 {
         scratch.run("fleet . --silent 7d --state ../s", 0);
     }
+}
+
+#[test]
+fn a_missing_folder_is_an_error_that_hides_no_project() {
+    let scratch = fleet(&[("work/a", &[1])]);
+    for folders in ["gone work", "work gone"] {
+        let found = scratch.json(&format!("fleet {folders}"), 2);
+        assert_eq!(each(&found["projects"], "status"), json!(["error", "ok"]));
+    }
+    assert_eq!(scratch.json("fleet gone", 2)["error"]["kind"], "not_found");
+    scratch.put(&format!("work/a/{LEDGER}"), "");
+    scratch.run("fleet gone work", 1);
+}
+
+#[test]
+fn links_to_projects_and_copies_of_one_get_a_warning() {
+    let scratch = fleet(&[("work/a", &[1]), ("work/b", &[2]), ("elsewhere/c", &[3])]);
+    let warnings =
+        |options: &str| scratch.json(&format!("fleet work {options}"), 0)["warnings"].to_string();
+    let link =
+        |target: &str, name: &str| symlink(target, scratch.root.join("work").join(name)).unwrap();
+    link("/nowhere", "dangling");
+    link(".", "circle");
+    assert_eq!(warnings(""), "[]");
+    link("../elsewhere/c", "one");
+    link("../elsewhere", "many");
+    assert_has(&warnings(""), "one is a link to a project, and was not checked");
+    assert_has(&warnings(""), "many is a link to a folder of projects");
+    assert_eq!(warnings("--exclude one --exclude many"), "[]");
+
+    copy_folder(&scratch.root.join("work/a"), &scratch.root.join("work/a-fix"));
+    assert_has(&warnings(""), "more than once: a, a-fix.");
+}
+
+#[test]
+fn a_register_that_cannot_be_read_is_only_a_warning() {
+    let scratch = fleet(&[("a", &[1])]);
+    fs::create_dir_all(scratch.root.join("a").join(REGISTER)).unwrap();
+    assert_has(&scratch.run("fleet .", 0).out, "The register was not read");
+    scratch.put(&format!("a/{LEDGER}"), "");
+    assert_eq!(scratch.json("fleet .", 1)["projects"][0]["status"], "finding");
+}
+
+#[test]
+fn a_project_whose_ledger_is_hidden_is_not_passed_over() {
+    let scratch = fleet(&[("a", &[1]), ("b", &[2])]);
+    scratch.run("fleet . --checkpoints ../kept", 0);
+    scratch.put("b/.agentteams-status/heartbeat", "1");
+    fs::remove_dir_all(scratch.root.join("b/.agentteams")).unwrap();
+    assert_has(&scratch.run("fleet .", 2).out, "hidden or gone");
+    assert_has(&scratch.run("fleet . --checkpoints ../kept", 1).out, "ledger removed");
 }

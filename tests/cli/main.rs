@@ -14,6 +14,7 @@ mod formats;
 mod gates;
 mod grouping;
 mod head;
+mod kept_files;
 mod keys;
 mod live;
 mod log;

@@ -12,6 +12,7 @@ use super::{
 use crate::base::time::Time;
 use crate::error::{Error, Remedy, Result};
 use crate::ledger::finding::Finding;
+use crate::ledger::sha256::Digest;
 use crate::next_step::Inputs;
 use crate::project::LEDGER;
 
@@ -67,6 +68,9 @@ pub struct Verdict {
     /// The time of the last row that is not dated in the future, whatever the filter.
     #[serde(skip)]
     pub(crate) last_sign_of_life: Option<Time>,
+    /// The first line's hash, which copies of one ledger share.
+    #[serde(skip)]
+    pub(crate) first_hash: Option<Digest>,
     /// The topic of each of the scan's own warnings. A job may add others after those.
     #[serde(skip)]
     warning_topics: Vec<Topic>,
@@ -120,6 +124,7 @@ impl Verdict {
             inputs: inspection.inputs.clone(),
             last_time: chain.last_time(),
             last_sign_of_life: chain.last_sign_of_life,
+            first_hash: chain.hash_of(1),
             warning_topics,
         }
     }

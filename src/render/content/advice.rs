@@ -13,11 +13,19 @@ const CHANGED_KEY: &str = "The bad signatures are one unbroken stretch, so a cha
     cause. If the key was changed, give each with --key-file, oldest first, and the older one's last \
     line with --key-changed-after. If that does not explain them, treat them as forged.";
 
+/// Whether pinned history has changed. Accepting a finding would then only help to hide that.
+fn was_rewritten(verdict: &Verdict) -> bool {
+    verdict.findings.iter().any(|finding| finding.kind == FindingKind::CheckpointMismatch)
+}
+
+pub(super) fn suggests_accepting(verdict: &Verdict) -> bool {
+    !was_rewritten(verdict) && verdict.findings.iter().any(|finding| finding.line.is_some())
+}
+
 /// Advises on the defects of one verdict, and gives each piece of advice only once.
 pub(super) struct Adviser<'a> {
     inputs: &'a Inputs,
     key_may_have_changed: bool,
-    /// Whether pinned history has changed. Accepting a finding would then only help to hide that.
     was_rewritten: bool,
     given: Vec<&'static str>,
 }
@@ -26,8 +34,7 @@ impl<'a> Adviser<'a> {
     pub(super) fn new(verdict: &'a Verdict) -> Self {
         let outcome = verdict.checked.signatures.as_ref().map(|signatures| signatures.outcome);
         let key_may_have_changed = outcome == Some(SignatureOutcome::FailedAsIfKeyChanged);
-        let mut kinds = verdict.findings.iter().map(|finding| finding.kind);
-        let was_rewritten = kinds.any(|kind| kind == FindingKind::CheckpointMismatch);
+        let was_rewritten = was_rewritten(verdict);
         Self { inputs: &verdict.inputs, key_may_have_changed, was_rewritten, given: Vec::new() }
     }
 

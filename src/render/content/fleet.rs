@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 
 use super::overview::nonzero_time;
-use super::{Content, changes, verdict};
+use super::{Content, advice, changes, verdict};
 use crate::base::text::units::time_in_runs;
 use crate::base::text::{clipped, counted, thousands};
 use crate::fleet::{Fleet, FleetCommand, FleetProject, ProjectStatus};
 use crate::ledger::chain::{Standing, Topic, Verdict};
+use crate::next_step::flag::ACCEPTED;
 use crate::render::document::{Document, Item, Label, Tone};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
 
@@ -190,6 +191,12 @@ pub(crate) fn project_item(project: &FleetProject) -> Item {
     }
     if let Some(verdict) = &project.verdict {
         details.extend(verdict_remarks(verdict));
+        if advice::suggests_accepting(verdict) && verdict.inputs.accepted.is_none() {
+            let name = &project.file_name;
+            details.push(format!(
+                "For a fleet, FILE is DIR/{name}, and the option is {ACCEPTED} DIR."
+            ));
+        }
     }
     if project.status == ProjectStatus::Silent {
         let sign_of_life = project.verdict.as_ref().and_then(|verdict| verdict.last_sign_of_life);
