@@ -110,6 +110,9 @@ impl Stores {
                 }
             }
         }
+        if let Some(store) = &self.states {
+            members.iter().for_each(|member| move_state(store, member));
+        }
         if let Some(store) = &self.accepted {
             let spoken_for = spoken_for.iter().map(|name| store.folder().join(name)).collect();
             for file in match_accepted(store, &mut members, spoken_for)? {
@@ -232,6 +235,17 @@ fn next_checkpoint(store: &Store, member: &Member) -> PathBuf {
     match own.first() {
         Some(kept) => kept.file.path.clone(),
         None => store.second_path_of(&place.name, &place.real_path),
+    }
+}
+
+/// Gives the state its project's present name, if the checkpoint shows that it had another.
+fn move_state(store: &Store, member: &Member) {
+    let path = store.path_of(&member.place().name);
+    if let Some(kept) = member.checkpoints.first()
+        && path.symlink_metadata().is_err()
+    {
+        // A state is a cache, so a failure costs only a full scan.
+        let _ = std::fs::rename(store.path_like(&kept.file.path), path);
     }
 }
 

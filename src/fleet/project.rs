@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind::NotFound;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::discovery::Presence;
 use super::figures::{Activity, CheckpointStatus, FleetProject, ProjectStatus};
@@ -96,22 +96,6 @@ impl SharedSetup<'_> {
         Ok(ledger)
     }
 
-    /// The path of the project's state. If its checkpoint gets a new name, the state is moved along.
-    fn state(&self, member: &Member) -> Option<PathBuf> {
-        let store = self.stores.states.as_ref()?;
-        if matches!(member.found.presence, Presence::Gone) {
-            return None;
-        }
-        let path = store.path_of(&member.place().name);
-        if let Some(kept) = member.checkpoints.first()
-            && path.symlink_metadata().is_err()
-        {
-            // A state is a cache, so a failure costs only a full scan.
-            let _ = std::fs::rename(store.path_like(&kept.file.path), &path);
-        }
-        Some(path)
-    }
-
     /// Fills in `project` and `tally` step by step, so that they keep what was learned before an
     /// error.
     fn fill_in(
@@ -121,7 +105,9 @@ impl SharedSetup<'_> {
         member: &Member,
         threads: NonZeroUsize,
     ) -> Result<()> {
-        let (ledger, state) = (self.ledger(member, threads)?, self.state(member));
+        let ledger = self.ledger(member, threads)?;
+        let states = self.stores.states.as_ref().filter(|_| ledger.project().has_files());
+        let state = states.map(|store| store.path_of(&member.place().name));
         let mut measured = report::measure(&ledger, self.settings, state.as_deref())?;
         *tally = std::mem::take(&mut measured.tally);
         project.activity = Activity::of(tally);
