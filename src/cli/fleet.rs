@@ -11,6 +11,7 @@ use ledgerscan::{Age, Project, Result, Time};
 use super::console::{Console, Outcome};
 use super::destination::{BomOption, OutputOption};
 use super::input::{KeyOptions, ReadingOptions};
+use super::metrics;
 use super::options::{SensitivityOptions, SizeOptions, chosen_format};
 use super::report::Format;
 
@@ -114,6 +115,16 @@ impl Fleet {
 
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let format = chosen_format(self.format, console, Format::Json, Format::Text)?;
+        if format != Format::Prometheus {
+            return self.report(format, console);
+        }
+        metrics::warn_of_a_window(&self.counting().filter, console);
+        let (label, report) =
+            (metrics::folder_name(&self.folders[0]), || self.report(format, console));
+        metrics::with_failure_recorded(self.output.file(), &label, console, report)
+    }
+
+    fn report(&self, format: Format, console: &Console) -> Result<Outcome> {
         let options = self.options(format)?;
         // The projects are not known yet, so their own files are protected after the scan.
         let mut destination =

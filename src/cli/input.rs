@@ -66,7 +66,7 @@ impl KeyOptions {
 pub(super) struct InputOptions {
     /// Read this copy of a ledger (plain, gzip, zstd or UTF-16), or - for standard input
     #[arg(long, value_name = "FILE")]
-    ledger: Option<PathBuf>,
+    pub(super) ledger: Option<PathBuf>,
     /// Check against this head [default for a copy: NAME.head beside NAME.jsonl]
     #[arg(long, value_name = "FILE")]
     head: Option<PathBuf>,

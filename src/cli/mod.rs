@@ -9,6 +9,7 @@ mod destination;
 mod fleet;
 mod input;
 mod manual;
+mod metrics;
 mod need;
 mod options;
 mod regressions;

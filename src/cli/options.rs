@@ -15,7 +15,7 @@ use super::input::InputOptions;
 pub(super) struct ProjectOption {
     /// The team's root folder
     #[arg(long, value_name = "DIR", default_value = ".", global = true, display_order = 0)]
-    project: PathBuf,
+    pub(super) project: PathBuf,
 }
 
 impl ProjectOption {
@@ -122,7 +122,7 @@ pub(super) struct CountingOptions {
     #[command(flatten)]
     sizes: SizeOptions,
     #[command(flatten)]
-    filter: FilterOptions,
+    pub(super) filter: FilterOptions,
     #[command(flatten)]
     pub(super) input: InputOptions,
 }

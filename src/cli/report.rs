@@ -6,8 +6,9 @@ use clap::{Args, ValueEnum};
 use ledgerscan::render::{self, ToText};
 use ledgerscan::{Result, report};
 
-use super::console::{Console, Outcome};
+use super::console::{Console, Outcome, usage};
 use super::destination::{BomOption, OutputOption};
+use super::metrics::{self, LabelOption};
 use super::options::{
     CountingOptions, ProjectOption, SensitivityOptions, StateOption, chosen_format,
 };
@@ -39,6 +40,8 @@ pub(super) struct Report {
     bom: BomOption,
     #[command(flatten)]
     output: OutputOption,
+    #[command(flatten)]
+    label: LabelOption,
     /// The need register, inside the project [default: mcp-needs.csv in a references folder]
     #[arg(long, value_name = "FILE")]
     register: Option<PathBuf>,
@@ -60,6 +63,27 @@ impl Report {
 
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let format = chosen_format(self.format, console, Format::Json, Format::Text)?;
+        if format == Format::Prometheus {
+            metrics::warn_of_a_window(&self.counting.filter.filter(), console);
+            let report = || self.report(format, console);
+            return metrics::with_failure_recorded(
+                self.output.file(),
+                &self.label(),
+                console,
+                report,
+            );
+        }
+        if self.label.label.is_some() {
+            return Err(usage("--label is for --format prometheus"));
+        }
+        self.report(format, console)
+    }
+
+    fn label(&self) -> String {
+        self.label.or_name_of(&self.project.project, self.counting.input.ledger.as_deref())
+    }
+
+    fn report(&self, format: Format, console: &Console) -> Result<Outcome> {
         let project = self.project.open()?;
         let ledger = self.counting.input.ledger(&project)?;
         let mut inputs = self.counting.files(&ledger);
@@ -67,7 +91,7 @@ impl Report {
         let mut destination = self.output.open(&project, &inputs, format, console)?;
         self.bom.add_to(&mut destination, format == Format::Csv)?;
         let mut options = report::ReportOptions::from(self.counting.counting(&project));
-        options.register = self.register;
+        options.register = self.register.clone();
         options.state = self.state.path(console).map(Path::to_owned);
         options.changes =
             (self.changes || format == Format::Html).then(|| self.sensitivity.sensitivity());
@@ -87,7 +111,7 @@ impl Report {
             Format::Markdown => render::markdown(&report),
             Format::Csv => render::csv(&report),
             Format::Html => render::html(&report),
-            Format::Prometheus => render::prometheus(&report),
+            Format::Prometheus => render::prometheus_labelled(&report, &self.label()),
         })?;
         Ok(Outcome::of(&report.verdict))
     }

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use ledgerscan::render::{self, ToText};
 use ledgerscan::watch::{AlertKind, WatchOptions, Watcher};
-use ledgerscan::{Age, OutputFile, Project, Result};
+use ledgerscan::{Age, Project, Result};
 
-use super::console::{Console, Outcome, stdout, write_failure};
+use super::console::{Console, Outcome, stdout, usage, write_failure};
 use super::input::InputOptions;
+use super::metrics::{self, LabelOption};
 use super::options::ProjectOption;
 use super::signals;
 
@@ -48,6 +49,8 @@ pub(super) struct Watch {
     #[arg(long, value_name = "FILE")]
     metrics: Option<PathBuf>,
     #[command(flatten)]
+    label: LabelOption,
+    #[command(flatten)]
     input: InputOptions,
 }
 
@@ -64,13 +67,23 @@ impl Watch {
 
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         signals::exit_quietly_when_asked();
+        let label = self.label.or_name_of(&self.project.project, self.input.ledger.as_deref());
+        let watch = || self.watch(&label, console);
+        match &self.metrics {
+            Some(file) => metrics::with_failure_recorded(Some(file), &label, console, watch),
+            None if self.label.label.is_some() => Err(usage("--label is for --metrics")),
+            None => watch(),
+        }
+    }
+
+    fn watch(&self, label: &str, console: &Console) -> Result<Outcome> {
         let project = self.project.open()?;
         let ledger = self.input.quiet_ledger(&project)?;
         let mut metrics = None;
         if let Some(path) = &self.metrics {
             project.check_output(path, &ledger.files())?;
             console.warn_of_writing(path);
-            metrics = Some(MetricsFile { project: &project, path, last: None });
+            metrics = Some(MetricsFile { project: &project, path, label, last: None });
         }
         let (mut watcher, mut output) = (Watcher::new(ledger, self.options()), stdout()?);
         loop {
@@ -108,6 +121,7 @@ impl Watch {
 struct MetricsFile<'a> {
     project: &'a Project,
     path: &'a Path,
+    label: &'a str,
     /// When it was last written, and with how many rows.
     last: Option<(Instant, u64)>,
 }
@@ -123,11 +137,12 @@ impl MetricsFile<'_> {
         if !has_alerts && !self.last.is_none_or(is_due) {
             return Ok(());
         }
-        let text = watcher.report().as_ref().map(render::prometheus).unwrap_or_default();
-        let written = OutputFile::create(self.project, self.path).and_then(|mut file| {
-            file.write_all(text.as_bytes()).map_err(write_failure)?;
-            file.finish()
-        });
+        let Some(report) = watcher.report() else { return Ok(()) };
+        let written = metrics::write(
+            self.project,
+            self.path,
+            &render::prometheus_labelled(&report, self.label),
+        );
         match (written, self.last.replace((Instant::now(), watcher.rows()))) {
             (Err(error), Some(_)) => console.note_each("warning: ", &[error.to_string()]),
             (written, _) => written?,

@@ -34,7 +34,7 @@ pub struct FleetOptions {
     #[deprecated(note = "details are kept unless `totals_only` is set")]
     pub details: bool,
     /// Saves time and memory by keeping no project's own report. The HTML page then has no tables
-    /// for a project, and the metrics have only its findings and errors.
+    /// for a project, and the metrics have only its verdict.
     pub totals_only: bool,
     /// For all projects together. By default, one for each core.
     pub threads: Option<NonZeroUsize>,

@@ -26,7 +26,7 @@ pub use self::csv::{csv, csv_note, fleet_csv};
 pub use content::fleet::fleet_notes;
 pub use html::{fleet_html, html};
 pub use markdown::{ToMarkdown, markdown};
-pub use prometheus::{fleet_prometheus, prometheus};
+pub use prometheus::{fleet_prometheus, prometheus, prometheus_labelled, prometheus_of_failure};
 pub use terminal::{Style, ToText};
 
 pub use crate::base::text::printable;

@@ -7,6 +7,7 @@ use super::content::overview::subject;
 use crate::base::text::{clipped, shell_join};
 use crate::base::time::Time;
 use crate::fleet::{Fleet, ProjectStatus};
+use crate::ledger::chain::Verdict;
 use crate::report::{CommandFigures, Report};
 
 /// How many of an agent's costliest commands get metrics. Each command adds a few series.
@@ -17,6 +18,7 @@ enum Metric {
     ScanError,
     Findings,
     AcceptedFindings,
+    SignaturesVerified,
     RowsNotReread,
     LastFullScan,
     Rows,
@@ -30,10 +32,11 @@ enum Metric {
 }
 
 /// The name, type and help of each [`Metric`], in the order of its variants.
-const FAMILIES: [[&str; 3]; 13] = [
+const FAMILIES: [[&str; 3]; 14] = [
     ["scan_error", "gauge", "1 if the ledger could not be scanned."],
     ["findings", "gauge", "Findings that are not accepted."],
     ["accepted_findings", "gauge", "Findings that an operator has accepted."],
+    ["signatures_verified", "gauge", "1 if every row and the head carry the key's signature."],
     ["rows_not_reread", "gauge", "Rows that a saved state stood in for."],
     ["last_full_scan_timestamp_seconds", "gauge", "When those rows were last checked."],
     ["rows_total", "counter", "Lines in the ledger."],
@@ -48,10 +51,24 @@ const FAMILIES: [[&str; 3]; 13] = [
 
 /// One project's metrics, labelled with the name of its folder.
 pub fn prometheus(report: &Report) -> String {
+    prometheus_labelled(report, &subject(report))
+}
+
+/// One project's metrics, with `label` as their `project`. node_exporter drops one of two files that
+/// share a label, so projects whose folders have the same name each need their own.
+pub fn prometheus_labelled(report: &Report, label: &str) -> String {
     let mut metrics = Metrics::default();
-    let project = Labels::default().next("project", &subject(report));
+    let project = Labels::default().next("project", label);
     metrics.add(Metric::ScanError, &project, 0);
-    metrics.add_report(&project, report);
+    metrics.add_verdict(&project, &report.verdict, 0);
+    metrics.add_figures(&project, report);
+    metrics.finish()
+}
+
+/// The metrics of a scan that failed. Write them, or those of the scan before it stay green.
+pub fn prometheus_of_failure(label: &str) -> String {
+    let mut metrics = Metrics::default();
+    metrics.add(Metric::ScanError, &Labels::default().next("project", label), 1);
     metrics.finish()
 }
 
@@ -61,14 +78,15 @@ pub fn fleet_prometheus(fleet: &Fleet) -> String {
     for project in &fleet.projects {
         let labels = names.next("project", &project.name);
         metrics.add(Metric::ScanError, &labels, u8::from(project.status == ProjectStatus::Error));
-        match (&project.details, &project.verdict) {
-            (Some(report), _) => metrics.add_report(&labels, report),
-            // A path was refused.
-            _ if project.status == ProjectStatus::Finding && project.error.is_some() => {
-                metrics.add(Metric::Findings, &labels, 1)
-            }
-            (None, Some(verdict)) => metrics.add(Metric::Findings, &labels, verdict.findings_total),
-            (None, None) => {}
+        let refused_paths =
+            u64::from(project.status == ProjectStatus::Finding && project.error.is_some());
+        match &project.verdict {
+            Some(verdict) => metrics.add_verdict(&labels, verdict, refused_paths),
+            None if refused_paths > 0 => metrics.add(Metric::Findings, &labels, refused_paths),
+            None => {}
+        }
+        if let Some(report) = &project.details {
+            metrics.add_figures(&labels, report);
         }
     }
     metrics.finish()
@@ -115,15 +133,19 @@ impl Metrics {
         }
     }
 
-    fn add_report(&mut self, project: &str, report: &Report) {
-        let verdict = &report.verdict;
-        self.add(Metric::Findings, project, verdict.findings_total);
+    /// In a fleet a refused path is a finding too, though not one of the verdict's.
+    fn add_verdict(&mut self, project: &str, verdict: &Verdict, refused_paths: u64) {
+        self.add(Metric::Findings, project, verdict.findings_total + refused_paths);
+        self.add(Metric::SignaturesVerified, project, u8::from(verdict.signatures_verified));
         self.add(Metric::AcceptedFindings, project, verdict.accepted.len());
         self.add(Metric::RowsNotReread, project, verdict.rows_not_reread);
         let last_full_scan = verdict.checked.resumed.map(|resumed| resumed.last_full_scan);
         self.add_time(Metric::LastFullScan, project, last_full_scan);
         self.add(Metric::Rows, project, verdict.rows);
         self.add_time(Metric::LastRow, project, verdict.last_sign_of_life);
+    }
+
+    fn add_figures(&mut self, project: &str, report: &Report) {
         self.add(Metric::Incidents, project, report.incidents.count);
 
         let mut agents = Labels::default();

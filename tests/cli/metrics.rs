@@ -34,6 +34,49 @@ fn the_metrics_are_the_reports_figures() {
 }
 
 #[test]
+fn a_scan_that_fails_for_any_reason_still_writes_its_metrics() {
+    let scratch = Scratch::team();
+    let commands = [
+        "report --format prometheus -o ../m.prom",
+        "fleet . --format prometheus -o ../m.prom",
+        "watch --metrics ../m.prom",
+    ];
+    let assert_fails = |command: &str, label: &str| {
+        scratch.put("../m.prom", "# HELP ledgerscan_scan_error\nledgerscan_scan_error 0\n");
+        scratch.run(command, 2);
+        assert_has(&scratch.text("../m.prom"), &format!("scan_error{{project=\"{label}\"}} 1\n"));
+    };
+    for command in commands {
+        assert_fails(&format!("{command} --key-file missing"), "project");
+    }
+    assert_fails(&format!("{} --project gone", commands[0]), "gone");
+    std::fs::remove_file(scratch.root.join(LEDGER)).unwrap();
+    std::fs::create_dir(scratch.root.join(LEDGER)).unwrap();
+    assert_fails(&format!("{} --label a/b", commands[0]), "a/b");
+    assert_fails(commands[1], ".");
+    assert_fails(&format!("{} --label a/b", commands[2]), "a/b");
+    assert_has(&scratch.run("report --format prometheus", 2).out, "} 1\n");
+
+    let key = scratch.bytes("sample.key");
+    scratch.run("report --format prometheus --project gone --key-file sample.key -o sample.key", 2);
+    assert_eq!(scratch.bytes("sample.key"), key);
+}
+
+#[test]
+fn the_metrics_have_their_label_and_say_whether_signatures_were_verified() {
+    let scratch = Scratch::team();
+    let command = "report --format prometheus --label alpha/app";
+    for (options, value) in [("", 0), ("--key-file sample.key", 1)] {
+        let sample = format!("ledgerscan_signatures_verified{{project=\"alpha/app\"}} {value}\n");
+        assert_has(&scratch.run(&format!("{command} {options}"), 0).out, &sample);
+    }
+    for command in [command, "fleet . --format prometheus"] {
+        assert_has(&scratch.run(&format!("{command} --since 2026-10-09"), 0).err, "can fall");
+    }
+    scratch.run("report --label x", 2);
+}
+
+#[test]
 #[ignore = "needs promtool"]
 fn promtool_accepts_the_metrics_and_the_documented_rules() {
     let scratch = awkward_team();

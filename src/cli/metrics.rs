@@ -1,0 +1,91 @@
+//! Metrics files, which must never stay green when a scan fails.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::Path;
+
+use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
+use ledgerscan::{Error, Filter, OutputFile, Project, Result, render};
+
+use super::console::{Console, write_failure};
+
+/// How every file of our metrics starts.
+const FIRST_WORDS: &[u8] = b"# HELP ledgerscan_";
+
+#[derive(Args)]
+pub(super) struct LabelOption {
+    /// The metrics' `project` label, for projects whose folders have one name [default: that name]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    pub(super) label: Option<String>,
+}
+
+impl LabelOption {
+    /// `copy` is the value of `--ledger`.
+    pub(super) fn or_name_of(&self, project: &Path, copy: Option<&Path>) -> String {
+        self.label.clone().unwrap_or_else(|| match copy {
+            Some(copy) if copy.as_os_str() == "-" => "the input".to_owned(),
+            Some(copy) => last_step(copy),
+            None => folder_name(project),
+        })
+    }
+}
+
+/// The name of a folder, which need not exist.
+pub(super) fn folder_name(folder: &Path) -> String {
+    last_step(&folder.canonicalize().unwrap_or_else(|_| folder.to_owned()))
+}
+
+fn last_step(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+pub(super) fn write(project: &Project, path: &Path, text: &str) -> Result<()> {
+    let mut file = OutputFile::create(project, path)?;
+    file.write_all(text.as_bytes()).map_err(write_failure)?;
+    file.finish()
+}
+
+/// Replaces the metrics in `file` with those of a scan that ended in `error`.
+///
+/// The scan may have failed before it could check that `file` is none of its inputs. So only a file
+/// of metrics is replaced.
+fn record_failure(file: &Path, label: &str, error: &Error, console: &Console) {
+    if error.path() == Some(file) || (file.exists() && !holds_only_metrics(file)) {
+        return;
+    }
+    let text = render::prometheus_of_failure(label);
+    if let Err(error) = Project::open("/").and_then(|anywhere| write(&anywhere, file, &text)) {
+        console.note_each("warning: ", &[error.to_string()]);
+    }
+}
+
+fn holds_only_metrics(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read_start = |file: File| file.take(FIRST_WORDS.len() as u64).read_to_end(&mut start);
+    path.is_file()
+        && File::open(path).and_then(read_start).is_ok()
+        && FIRST_WORDS.starts_with(&start)
+}
+
+/// Runs a job that writes metrics to `output`, or else to standard output. If it fails, the metrics
+/// say so.
+pub(super) fn with_failure_recorded<T>(
+    output: Option<&Path>,
+    label: &str,
+    console: &Console,
+    job: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    job().inspect_err(|error| match output {
+        Some(file) => record_failure(file, label, error, console),
+        None => drop(console.print(&render::prometheus_of_failure(label))),
+    })
+}
+
+pub(super) fn warn_of_a_window(filter: &Filter, console: &Console) {
+    if filter.since.is_some() || filter.until.is_some() {
+        let warning = "With a time filter the counters can fall, which Prometheus takes for a \
+            restart. Leave the filter out, and choose the period in the query.";
+        console.note_each("warning: ", &[warning.to_owned()]);
+    }
+}
