@@ -89,6 +89,8 @@ fn with_advice(error: &Error) -> Error {
 
 pub(super) struct Console {
     pub(super) json: bool,
+    /// Whether the JSON is a stream with a value on each line, so that an error is one line too.
+    is_json_by_line: bool,
 }
 
 #[derive(Serialize)]
@@ -97,8 +99,8 @@ struct Failure<'a> {
 }
 
 impl Console {
-    pub(super) fn new(json: bool) -> Self {
-        Self { json }
+    pub(super) fn new(json: bool, command: Option<&str>) -> Self {
+        Self { json, is_json_by_line: command == Some("watch") }
     }
 
     pub(super) fn style(&self) -> Style {
@@ -152,7 +154,11 @@ impl Console {
     /// What an error puts on standard output, and on standard error.
     pub(super) fn failure_texts(&self, error: &Error) -> [String; 2] {
         let error = &with_advice(error);
-        let json = if self.json { render::json(&Failure { error }) } else { String::new() };
+        let json = match (self.json, self.is_json_by_line) {
+            (false, _) => String::new(),
+            (true, false) => render::json(&Failure { error }),
+            (true, true) => render::json_line(&Failure { error }),
+        };
         [json, format!("error: {}\n", printable(&error.to_string()))]
     }
 

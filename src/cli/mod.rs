@@ -111,6 +111,7 @@ pub(crate) fn run() -> ExitCode {
         Ok(cli) => {
             let console = Console::new(
                 cli.json || cli.command.as_ref().is_some_and(Command::has_json_format),
+                command_name().as_deref(),
             );
             signals::install(&console);
             // On Linux this path leads to the file that a shell has redirected the output to.
@@ -119,7 +120,7 @@ pub(crate) fn run() -> ExitCode {
             (console, outcome)
         }
         Err(failure) => {
-            let console = Console::new(asks_for_json());
+            let console = Console::new(asks_for_json(), command_name().as_deref());
             let outcome = Ok(explain_parse_failure(&failure, &console));
             (console, outcome)
         }
@@ -132,6 +133,13 @@ fn asks_for_json() -> bool {
     let options: Vec<_> = std::env::args_os().take_while(|argument| argument != "--").collect();
     options.iter().any(|option| option == "--json" || option == "--format=json")
         || options.windows(2).any(|pair| pair == ["--format", "json"])
+}
+
+/// The first raw argument that is no option.
+fn command_name() -> Option<String> {
+    let mut arguments =
+        std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
+    arguments.find(|argument| !argument.starts_with('-'))
 }
 
 fn explain_parse_failure(failure: &clap::Error, console: &Console) -> Outcome {

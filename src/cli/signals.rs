@@ -42,7 +42,8 @@ extern "C" fn on_lost_page(_: libc::c_int) {
     unsafe { libc::_exit(Outcome::NotDone as libc::c_int) }
 }
 
-/// Makes SIGINT and SIGTERM end the process with exit 0, even while it waits for a lock.
+/// Makes SIGINT and SIGTERM end the process with exit 0, even while it waits for a lock. SIGHUP,
+/// which asks a service to reload, does not end it.
 pub(super) fn exit_quietly_when_asked() {
     extern "C" fn exit(_: libc::c_int) {
         // SAFETY: `_exit` is async-signal-safe.
@@ -54,4 +55,6 @@ pub(super) fn exit_quietly_when_asked() {
         // SAFETY: the handler has the signature that `signal` expects.
         unsafe { libc::signal(signal, handler as libc::sighandler_t) };
     }
+    // SAFETY: ignoring a signal runs no code.
+    unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
 }

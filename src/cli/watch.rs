@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use ledgerscan::render::{self, ToText};
-use ledgerscan::watch::{AlertKind, WatchOptions, Watcher};
-use ledgerscan::{Age, Project, Result};
+use ledgerscan::watch::{Alert, AlertKind, WatchOptions, Watcher};
+use ledgerscan::{Age, OutputFile, Project, Result};
 
 use super::console::{Console, Outcome, stdout, usage, write_failure};
 use super::input::InputOptions;
@@ -19,6 +19,8 @@ use super::signals;
 const METRICS_WHEN_BUSY: Duration = Duration::from_secs(1);
 /// How often they are written without new rows, since the head may still have changed.
 const METRICS_WHEN_IDLE: Duration = Duration::from_secs(15);
+/// How long a head may stay undecided before a watch ends all the same.
+const SETTLING: Duration = Duration::from_secs(2);
 
 /// Follow a ledger, and print a line for each alert
 #[derive(Args)]
@@ -42,7 +44,7 @@ pub(super) struct Watch {
     /// Alert if one agent runs the same command more often than this within a minute
     #[arg(long, value_name = "N")]
     max_repeats: Option<u64>,
-    /// End at the first alert: exit 1 for a finding or a rewrite, and else 3
+    /// End at the first alert: exit 1 if the ledger has a finding or was rewritten, and else 3
     #[arg(long)]
     exit_on_alert: bool,
     /// Keep this file of Prometheus metrics current
@@ -87,34 +89,73 @@ impl Watch {
         }
         let (mut watcher, mut output) = (Watcher::new(ledger, self.options()), stdout()?);
         loop {
-            let alerts = watcher.poll()?;
+            let mut alerts = watcher.poll()?;
+            let is_last = self.exit_on_alert && alerts.iter().any(is_trouble);
+            if is_last {
+                settle(&mut watcher, &mut alerts)?;
+                keep_the_gravest(&mut alerts);
+            }
+            console.note_each("warning: ", &watcher.take_warnings());
             if let Some(metrics) = &mut metrics {
                 metrics.refresh(&watcher, !alerts.is_empty(), console)?;
             }
-            for alert in alerts {
-                let line = if console.json {
-                    render::json_line(&alert)
-                } else {
-                    alert.to_text(&console.style())
-                };
-                match output.write_all(line.as_bytes()) {
-                    // Nobody is listening any more.
-                    Err(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => {
-                        return Ok(Outcome::Done);
-                    }
-                    written => written.map_err(write_failure)?,
-                }
-                match alert.alert {
-                    AlertKind::Started => {}
-                    AlertKind::Finding | AlertKind::Rewritten if self.exit_on_alert => {
-                        return Ok(Outcome::Finding);
-                    }
-                    _ if self.exit_on_alert => return Ok(Outcome::GateFailed),
-                    _ => {}
-                }
+            let is_heard = print(&alerts, &mut output, console)?;
+            // With --exit-on-alert the exit code is the message, so that needs no listener.
+            if is_last || !(is_heard || self.exit_on_alert) {
+                return Ok(outcome(&watcher, &alerts));
             }
             std::thread::sleep(Watcher::INTERVAL);
         }
+    }
+}
+
+fn is_trouble(alert: &Alert) -> bool {
+    alert.alert != AlertKind::Started
+}
+
+/// Polls on until it is known whether the ledger has a finding, since that decides the exit code.
+fn settle(watcher: &mut Watcher, alerts: &mut Vec<Alert>) -> Result<()> {
+    let started = Instant::now();
+    while watcher.is_consistent().is_none() && started.elapsed() < SETTLING {
+        std::thread::sleep(Watcher::INTERVAL);
+        alerts.extend(watcher.poll()?);
+    }
+    Ok(())
+}
+
+/// Keeps `started`, and the first finding or rewrite, or else the first other alert.
+fn keep_the_gravest(alerts: &mut Vec<Alert>) {
+    alerts.sort_by_key(|alert| match alert.alert {
+        AlertKind::Started => 0,
+        AlertKind::Finding | AlertKind::Rewritten => 1,
+        _ => 2,
+    });
+    alerts.truncate(alerts.partition_point(|alert| !is_trouble(alert)) + 1);
+}
+
+/// Returns false if nobody is listening any more.
+fn print(alerts: &[Alert], output: &mut OutputFile, console: &Console) -> Result<bool> {
+    for alert in alerts {
+        let line =
+            if console.json { render::json_line(alert) } else { alert.to_text(&console.style()) };
+        match output.write_all(line.as_bytes()) {
+            Err(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => return Ok(false),
+            written => written.map_err(write_failure)?,
+        }
+    }
+    Ok(true)
+}
+
+/// The exit code of a watch whose last poll raised `alerts`.
+fn outcome(watcher: &Watcher, alerts: &[Alert]) -> Outcome {
+    let is_finding =
+        |alert: &Alert| matches!(alert.alert, AlertKind::Finding | AlertKind::Rewritten);
+    if watcher.is_consistent() == Some(false) || alerts.iter().any(is_finding) {
+        Outcome::Finding
+    } else if alerts.iter().any(is_trouble) {
+        Outcome::GateFailed
+    } else {
+        Outcome::Done
     }
 }
 
@@ -122,17 +163,20 @@ struct MetricsFile<'a> {
     project: &'a Project,
     path: &'a Path,
     label: &'a str,
-    /// When it was last written, and with how many rows.
-    last: Option<(Instant, u64)>,
+    /// When it was last written, and for what.
+    last: Option<(Instant, Progress)>,
 }
+
+/// The number of rows, and whether they are consistent.
+type Progress = (u64, Option<bool>);
 
 impl MetricsFile<'_> {
     /// Writes the metrics if they are due. A failure of the first write is an error. A later one is
     /// only a warning, because a disk that fills up must not end the alerts.
     fn refresh(&mut self, watcher: &Watcher, has_alerts: bool, console: &Console) -> Result<()> {
-        let is_due = |(when, rows): (Instant, u64)| {
-            when.elapsed()
-                >= if rows == watcher.rows() { METRICS_WHEN_IDLE } else { METRICS_WHEN_BUSY }
+        let progress = (watcher.rows(), watcher.is_consistent());
+        let is_due = |(when, then): (Instant, Progress)| {
+            when.elapsed() >= if then == progress { METRICS_WHEN_IDLE } else { METRICS_WHEN_BUSY }
         };
         if !has_alerts && !self.last.is_none_or(is_due) {
             return Ok(());
@@ -143,7 +187,7 @@ impl MetricsFile<'_> {
             self.path,
             &render::prometheus_labelled(&report, self.label),
         );
-        match (written, self.last.replace((Instant::now(), watcher.rows()))) {
+        match (written, self.last.replace((Instant::now(), progress))) {
             (Err(error), Some(_)) => console.note_each("warning: ", &[error.to_string()]),
             (written, _) => written?,
         }

@@ -230,6 +230,10 @@ pub(crate) enum LedgerDefect {
         name: String,
         line: u64,
     },
+    /// While it was watched, the ledger lost or changed some of its first so many lines.
+    Rewritten {
+        lines: u64,
+    },
     /// A line that an accepted finding pins is gone or different.
     Acceptance {
         line: u64,
@@ -256,6 +260,7 @@ impl LedgerDefect {
             Self::HeadSignature | Self::HeadOfOlderKey { .. } => (Kind::HeadSignature, None),
             Self::Checkpoint { .. }
             | Self::BreakSinceCheckpoint { .. }
+            | Self::Rewritten { .. }
             | Self::Acceptance { .. } => (Kind::CheckpointMismatch, None),
         };
         Finding { kind, line: None, cause }

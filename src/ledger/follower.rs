@@ -55,12 +55,21 @@ impl Follower {
         })
     }
 
-    /// Reads all earlier lines again, and says whether they are as they were.
-    pub(crate) fn confirm_earlier_lines(&mut self, pass: &mut Pass, now: Time) -> Result<bool> {
+    /// Reads all earlier lines again. If they are as they were, it goes on with what this reading
+    /// found, and returns the defects that it had logged before.
+    pub(crate) fn confirm_earlier_lines(
+        &mut self,
+        pass: &mut Pass,
+        now: Time,
+    ) -> Result<Option<DefectLog>> {
         let span = Position::default()..self.chain.position;
-        let is_unchanged = pass.reread(&span, || ((), ()), |(), _| Ok(()))?.is_some();
+        let reread = pass.reread(&span, || ((), ()), |(), _| Ok(()))?;
+        let Some((chain, ())) = reread.filter(|(chain, ())| self.chain.has_same_marks(chain))
+        else {
+            return Ok(None);
+        };
         self.last_full_scan = now;
-        Ok(is_unchanged)
+        Ok(Some(std::mem::replace(&mut self.chain, chain).log))
     }
 
     /// Reads the new lines, with a job as for [`Pass::read`]. Returns the job's result and the

@@ -43,7 +43,12 @@ impl Ledger {
     /// The project's own ledger and head, read with one thread for each core.
     pub fn of(project: &Project) -> Self {
         Self {
-            input: Input { project: project.clone(), location: Location::Project, head: None },
+            input: Input {
+                project: project.clone(),
+                location: Location::Project,
+                head: None,
+                is_awaited: false,
+            },
             expected: Expectations::default(),
             memory_map: false,
             threads: None,

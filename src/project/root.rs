@@ -74,6 +74,11 @@ impl Project {
         &self.root
     }
 
+    /// The path that it was opened with. A link in it may lead somewhere else by now.
+    pub(crate) fn path_as_named(&self) -> &Path {
+        &self.named
+    }
+
     /// What a suggested command must repeat to choose this project and the `register` in it.
     pub(crate) fn inputs(&self, register: Option<&Path>) -> Inputs {
         let needs_naming = self.has_files() && self.named != Path::new(".");

@@ -62,6 +62,9 @@ pub struct Alert {
     /// The command, if it is about one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub argv: Option<Vec<String>>,
+    /// For an incident, all the files that the run wrote and had not declared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undeclared_writes: Option<Vec<String>>,
     /// For `started`, the rows so far.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rows: Option<u64>,
@@ -69,6 +72,15 @@ pub struct Alert {
 
 impl Alert {
     pub(super) fn new(alert: AlertKind, message: String, time: Time) -> Self {
-        Self { alert, message, time, line: None, agent: None, argv: None, rows: None }
+        Self {
+            alert,
+            message,
+            time,
+            line: None,
+            agent: None,
+            argv: None,
+            undeclared_writes: None,
+            rows: None,
+        }
     }
 }

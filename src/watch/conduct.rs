@@ -1,13 +1,21 @@
 //! Alerts about what agents do: incidents, refusals, loops and stuck runs.
 
+use std::collections::HashSet;
+use std::hash::Hash;
+
 use super::alert::{Alert, AlertKind, WatchOptions};
 use super::episodes::Episodes;
+use super::familiar::Familiar;
 use crate::base::text::{clipped, first_few, shell_join, units};
 use crate::base::time::{Age, Time};
 use crate::ledger::json::{Json, string};
 use crate::ledger::open_starts::{Fate, LastLines, OpenStarts};
 use crate::ledger::pass::{Batcher, Line, Visitor};
 use crate::ledger::row::{Action, Field, Row};
+
+/// The most files that an incident's episode remembers. A command that writes a new file each time
+/// would otherwise take ever more memory.
+const MAX_NAMED: usize = 10_000;
 
 /// An agent and its command, in canonical form.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -35,18 +43,35 @@ impl Request {
 pub(super) struct Event {
     line: u64,
     time: Option<Time>,
+    /// The line's hash, if it has no time.
+    hash: Option<[u8; 32]>,
     request: Request,
     outcome: Outcome,
 }
 
+impl Event {
+    /// What tells its row from others, even after the rows before it were rewritten.
+    fn identity(&self, kind: AlertKind) -> impl Hash {
+        (kind as u8, self.time, self.hash, &self.request, &self.outcome)
+    }
+}
+
+#[derive(Hash)]
 enum Outcome {
-    /// For an incident, `harm` says what the run did.
+    /// Only an incident has any `harms`.
     Ran {
-        harm: Option<String>,
+        harms: Vec<Harm>,
     },
     Refused {
         reason: Option<String>,
     },
+}
+
+/// One thing that a run did and had not declared.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Harm {
+    Wrote(String),
+    LeftProcesses,
 }
 
 /// Picks out the rows that may raise an alert.
@@ -65,9 +90,9 @@ impl Visitor for EventPicker {
     fn visit(&mut self, line: &Line) {
         let row = &line.row;
         let outcome = if row.run().is_some() && row.failures().is_incident() {
-            Outcome::Ran { harm: Some(harm_done(row)) }
+            Outcome::Ran { harms: harms_of(row) }
         } else if row.run().is_some() && self.options.max_repeats.is_some() {
-            Outcome::Ran { harm: None }
+            Outcome::Ran { harms: Vec::new() }
         } else if row.action() == Action::Refused && self.options.max_refusals.is_some() {
             let reason = row.raw_str(Field::Reason).map(|reason| clipped(&string::decode(reason)));
             Outcome::Refused { reason }
@@ -76,17 +101,34 @@ impl Visitor for EventPicker {
         };
         let words = row.argv().map(|argv| argv.all().to_vec());
         let request = Request { agent: row.agent().to_vec(), words };
-        self.events.push(Event { line: line.number, time: line.time, request, outcome });
+        let hash = line.time.is_none().then_some(line.hash.0);
+        self.events.push(Event { line: line.number, time: line.time, hash, request, outcome });
     }
 }
 
-fn harm_done(incident: &Row) -> String {
-    match incident.get(Field::UndeclaredWrites) {
-        Some(paths) if incident.failures().undeclared_writes => {
-            format!("wrote undeclared files: {}", first_few(paths.items().map(Json::text)))
+fn harms_of(incident: &Row) -> Vec<Harm> {
+    let paths = incident.get(Field::UndeclaredWrites).into_iter().flat_map(Json::items);
+    let mut harms: Vec<_> = paths.map(|path| Harm::Wrote(path.text())).collect();
+    harms.extend(incident.failures().survivors.then_some(Harm::LeftProcesses));
+    harms
+}
+
+/// The alert for an incident. Its message names the first of `harms` first.
+fn incident_alert(event: &Event, harms: &[&Harm], now: Time) -> Alert {
+    let mut paths = Vec::new();
+    for harm in harms {
+        if let Harm::Wrote(path) = harm {
+            paths.push(path.clone());
         }
-        _ => "left processes behind".to_owned(),
     }
+    let mut deeds =
+        Vec::from_iter((paths.len() < harms.len()).then(|| "left processes behind".to_owned()));
+    if !paths.is_empty() {
+        deeds.push(format!("wrote undeclared files: {}", first_few(&paths)));
+    }
+    let deed = format!("ran `{}`, which {}", event.request.command(), deeds.join(" and "));
+    let alert = event.request.alert(AlertKind::Incident, event.line, &deed, now);
+    Alert { undeclared_writes: Some(paths), ..alert }
 }
 
 impl Batcher for EventPicker {
@@ -103,60 +145,83 @@ pub(super) struct Conduct {
     /// The starts that may yet be found stuck.
     pub(super) open_starts: OpenStarts,
     pub(super) last_lines: LastLines,
-    incidents: Episodes<Request>,
+    /// Each episode remembers the harms that it has named.
+    incidents: Episodes<Request, HashSet<Harm>>,
     repeats: Episodes<Request>,
     /// By agent.
     refusals: Episodes<Vec<u8>>,
 }
 
 impl Conduct {
-    /// Adds an alert for each episode that `event` begins.
-    pub(super) fn judge(
+    /// Ends all episodes, so that rows which raised no alert hold back none.
+    pub(super) fn end_episodes(&mut self) {
+        (self.incidents, self.repeats, self.refusals) = Default::default();
+    }
+
+    /// An alert if `event` is an incident that does a harm which its episode has not named.
+    pub(super) fn judge_incident(
+        &mut self,
+        event: &Event,
+        familiar: &mut Familiar,
+        now: Time,
+    ) -> Option<Alert> {
+        let Outcome::Ran { harms } = &event.outcome else { return None };
+        if harms.is_empty() || !familiar.is_new(event.identity(AlertKind::Incident)) {
+            return None;
+        }
+        let named = self.incidents.memory(event.request.clone(), event.time.unwrap_or(now));
+        let (old, new): (Vec<_>, Vec<_>) = harms.iter().partition(|harm| named.contains(harm));
+        if new.is_empty() {
+            return None;
+        }
+        if named.len() > MAX_NAMED {
+            named.clear();
+        }
+        named.extend(harms.iter().cloned());
+        Some(incident_alert(event, &[new, old].concat(), now))
+    }
+
+    /// An alert if `event` begins an episode of refusals, or a loop.
+    pub(super) fn judge_rate(
         &mut self,
         event: &Event,
         options: &WatchOptions,
+        familiar: &mut Familiar,
         now: Time,
-        alerts: &mut Vec<Alert>,
-    ) {
+    ) -> Option<Alert> {
         let (request, time) = (&event.request, event.time.unwrap_or(now));
-        let mut raise =
-            |kind, deed: String| alerts.push(request.alert(kind, event.line, &deed, now));
-        match &event.outcome {
-            Outcome::Refused { reason } => {
-                if let Some(limit) = options.max_refusals
-                    && self.refusals.begins(request.agent.clone(), time, limit)
-                {
-                    let reason = reason.as_deref().unwrap_or("no reason was given");
-                    let deed =
-                        format!("was refused more than {limit} times within a minute: {reason}");
-                    raise(AlertKind::Refusals, deed);
-                }
+        let (kind, deed) = match (&event.outcome, options.max_refusals, options.max_repeats) {
+            (Outcome::Refused { reason }, Some(limit), _)
+                if self.refusals.begins(request.agent.clone(), time, limit) =>
+            {
+                let reason = reason.as_deref().unwrap_or("no reason was given");
+                let deed = format!("was refused more than {limit} times within a minute: {reason}");
+                (AlertKind::Refusals, deed)
             }
-            Outcome::Ran { harm } => {
-                if let Some(harm) = harm
-                    && self.incidents.begins(request.clone(), time, 0)
-                {
-                    raise(
-                        AlertKind::Incident,
-                        format!("ran `{}`, which {harm}", request.command()),
-                    );
-                }
-                if let Some(limit) = options.max_repeats
-                    && self.repeats.begins(request.clone(), time, limit)
-                {
-                    let command = request.command();
-                    let deed = format!("ran `{command}` more than {limit} times within a minute");
-                    raise(AlertKind::Loop, deed);
-                }
+            (Outcome::Ran { .. }, _, Some(limit))
+                if self.repeats.begins(request.clone(), time, limit) =>
+            {
+                let command = request.command();
+                (
+                    AlertKind::Loop,
+                    format!("ran `{command}` more than {limit} times within a minute"),
+                )
             }
-        }
+            _ => return None,
+        };
+        familiar.is_new(event.identity(kind)).then(|| request.alert(kind, event.line, &deed, now))
     }
 
     /// An alert for each agent whose last row is a start that has been open for `limit`.
     ///
     /// A start is forgotten once it has been raised or its agent has gone on. So each is raised
     /// once, and memory does not grow with the runs that never finish.
-    pub(super) fn stuck_runs(&mut self, limit: Age, now: Time) -> Vec<Alert> {
+    pub(super) fn stuck_runs(
+        &mut self,
+        limit: Age,
+        familiar: &mut Familiar,
+        now: Time,
+    ) -> Vec<Alert> {
         let mut alerts = Vec::new();
         self.open_starts.retain(|command, start| {
             if self.last_lines.fate_of_open(command, start) == Fate::NeverFinished {
@@ -172,7 +237,9 @@ impl Conduct {
             let age = units::duration(now.seconds_since(since).unsigned_abs() * 1000);
             let deed =
                 format!("started `{}` {age} ago, and has done nothing since", request.command());
-            alerts.push(request.alert(AlertKind::Stuck, start.line, &deed, now));
+            if familiar.is_new((start.line, &request)) {
+                alerts.push(request.alert(AlertKind::Stuck, start.line, &deed, now));
+            }
             false
         });
         alerts.sort_by_key(|alert| alert.line);

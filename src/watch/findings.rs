@@ -46,11 +46,17 @@ pub(super) struct FindingAlerts {
 }
 
 impl FindingAlerts {
-    /// The alerts for the defects of new whole lines. Those are final, so they are raised at once.
-    pub(super) fn of_rows(&mut self, new_defects: &DefectLog, now: Time) -> Vec<Alert> {
+    /// The alerts for the defects of whole lines, apart from those that are `known`. They are final,
+    /// so they are raised at once.
+    pub(super) fn of_rows(
+        &mut self,
+        defects: &DefectLog,
+        known: &DefectLog,
+        now: Time,
+    ) -> Vec<Alert> {
         let mut begun = HashSet::new();
         let mut alerts = Vec::new();
-        for range in new_defects.ranges().iter().take(MAX_ALERTS) {
+        for range in defects.ranges().iter().filter(|range| !known.has(range)).take(MAX_ALERTS) {
             let kind = range.defect.kind();
             // If the episode begins with this poll, each place that the poll found is raised.
             if self.episodes.begins(kind, now, 0) || begun.contains(&kind) {
@@ -59,6 +65,11 @@ impl FindingAlerts {
             }
         }
         alerts
+    }
+
+    /// Whether the last poll saw a defect at the end, lasting or not.
+    pub(super) fn has_seen_defect_at_the_end(&self) -> bool {
+        !self.first_seen.is_empty()
     }
 
     /// Takes the defects of the head and of a last line that has no end yet, which a writer may be

@@ -15,7 +15,10 @@
 mod alert;
 mod conduct;
 mod episodes;
+mod familiar;
 mod findings;
+mod seen;
+mod source;
 mod watcher;
 
 pub use alert::{Alert, AlertKind, WatchOptions};

@@ -3,47 +3,44 @@
 use std::time::Duration;
 
 use super::alert::{Alert, AlertKind, WatchOptions};
-use super::conduct::{Conduct, EventPicker};
 use super::episodes::Episodes;
-use super::findings::FindingAlerts;
+use super::familiar::Familiar;
+use super::seen::Seen;
+use super::source::Source;
 use crate::base::text::{counted, units};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Defect, DefectLog, Defects, Verdict};
-use crate::ledger::follower::{Continuity, Extent, Follower};
-use crate::ledger::open_starts::{LastLines, StartPairer};
-use crate::ledger::pass::{Aggregator, Pass};
-use crate::report::tally::{Counter, Merge, Tally};
+use crate::ledger::finding::LedgerDefect;
+use crate::ledger::pass::Pass;
 use crate::report::{Counting, Measured, Report, Settings};
 
 /// A ledger that is being replaced can fail to be read for a moment. This many failures in a row
 /// are an error.
 const MAX_FAILURES: u32 = 10;
 
-/// Follows one ledger. It reads only what is new, and all of it again once a day.
+/// Follows one ledger. It reads only what is new. It reads all of it again once a day, and at once
+/// if the file was replaced or the accepted findings have changed.
 pub struct Watcher {
-    ledger: Ledger,
+    source: Source,
     options: WatchOptions,
     /// `None` before the first poll.
     seen: Option<Seen>,
-    /// How many polls in a row have failed.
-    failures: u32,
-    silences: Episodes<()>,
-    was_silent: bool,
-}
-
-/// What is known of the ledger's whole lines so far. A rewrite of the ledger discards it.
-struct Seen {
-    follower: Follower,
-    /// False until the rows that were there at the start have been read.
-    has_caught_up: bool,
-    tally: Tally,
-    conduct: Conduct,
-    findings: FindingAlerts,
+    familiar: Familiar,
+    /// From a rewrite until rows are read again: the defects that were raised before it.
+    known_defects: Option<DefectLog>,
+    /// It counts as a finding for as long as the watcher lives.
+    first_rewrite: Option<LedgerDefect>,
+    /// As [`Self::is_consistent`] gives it.
+    is_consistent: Option<bool>,
     /// The last poll's verdict, if the figures are kept.
     verdict: Option<Verdict>,
-    last_activity: Time,
+    /// How many polls in a row have failed.
+    failures: u32,
+    last_sign_of_life: Option<Time>,
+    silences: Episodes<()>,
+    was_silent: bool,
 }
 
 impl Watcher {
@@ -52,25 +49,30 @@ impl Watcher {
 
     /// Nothing is read until the first [`Self::poll`]. The ledger need not exist yet.
     pub fn new(ledger: Ledger, options: WatchOptions) -> Self {
-        // A map would raise a signal if the ledger were truncated, which is one of the things to
-        // tell.
-        let ledger = ledger.memory_map(false);
         Self {
-            ledger,
+            source: Source::new(ledger),
             options,
             seen: None,
+            familiar: Familiar::default(),
+            known_defects: None,
+            first_rewrite: None,
+            is_consistent: None,
+            verdict: None,
             failures: 0,
+            last_sign_of_life: None,
             silences: Episodes::default(),
             was_silent: false,
         }
     }
 
     /// Reads what is new, and gives the alerts that it raises. The first is `started`. Rows from
-    /// before that raise only `finding` and `stuck`.
+    /// before that raise only `finding` and `stuck`. After a rewrite, only the rows that it has not
+    /// seen raise anything.
     ///
     /// # Errors
     ///
-    /// If the ledger is no plain file, or cannot be read at the first poll or at ten in a row.
+    /// If the ledger is no plain file, is hidden at the first poll, or cannot be read at that one
+    /// or at ten in a row.
     pub fn poll(&mut self) -> Result<Vec<Alert>> {
         self.poll_at(Time::now())
     }
@@ -88,12 +90,15 @@ impl Watcher {
     /// The verdict and the figures of the last poll. `None` unless the options keep the figures.
     ///
     /// Like the alerts, its findings leave out a line that is still being written and a head that
-    /// is briefly behind.
+    /// is briefly behind. They include a rewrite, however long ago that was.
     pub fn report(&self) -> Option<Report> {
-        let seen = self.seen.as_ref()?;
-        let verdict = seen.verdict.clone()?;
-        let measured = Measured { verdict, tally: seen.tally.clone(), open_starts: None };
-        Some(Report::of(&self.ledger, measured, &Settings::new(&Counting::default(), None).ok()?))
+        let (verdict, tally) = (self.verdict.clone()?, self.seen.as_ref()?.tally.clone());
+        let settings = Settings::new(&Counting::default(), None).ok()?;
+        Some(Report::of(
+            &self.source.ledger,
+            Measured { verdict, tally, open_starts: None },
+            &settings,
+        ))
     }
 
     /// The number of whole lines so far.
@@ -101,62 +106,117 @@ impl Watcher {
         self.seen.as_ref().map_or(0, |seen| seen.follower.chain.rows())
     }
 
+    /// Whether the ledger had no finding at the last poll, and has never been rewritten. `None` while
+    /// its head is wrong and a writer may be about to mend it, which is settled within two seconds.
+    pub fn is_consistent(&self) -> Option<bool> {
+        self.is_consistent
+    }
+
+    /// What has gone wrong beside the ledger since the last call, and did not stop the watch.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.source.warnings)
+    }
+
     /// Does the work of one poll. The alerts that were raised before an error stay in `alerts`.
     fn raise_alerts(&mut self, now: Time, alerts: &mut Vec<Alert>) -> Result<()> {
-        let mut pass = Pass::open(&self.ledger)?;
+        let is_first = self.seen.is_none();
+        if is_first && self.source.ledger.is_own() {
+            self.source.ledger.project().require_visible_ledger()?;
+        }
+        self.source.find_project()?;
+        if self.source.take_up_accepted()
+            && let Some(seen) = &mut self.seen
+        {
+            seen.has_new_accepted = true;
+        }
+        let ledger = self.source.ledger.clone();
+        let mut pass = Pass::open(&ledger)?;
         if pass.is_stream() {
             return Err(Error::usage(
                 "a pipe, an archive or UTF-16 cannot be followed; watch a plain file",
             ));
         }
-        let is_first = self.seen.is_none();
-        let seen = self.seen.get_or_insert_with(|| Seen::nothing(now));
-        if let Some(alert) = seen.detect_rewrite(&mut pass, now)? {
-            alerts.push(alert);
-            *seen = Seen::nothing(now);
-        }
-
-        let rows_before = seen.follower.chain.rows();
-        let new_defects = seen.read_new_rows(&mut pass, &self.options, now, alerts)?;
         if is_first {
-            alerts.push(started(&pass.verdict(&seen.follower.chain), now));
+            self.start(&mut pass, now, alerts)?;
+        } else {
+            self.start_over_if_rewritten(&mut pass, now, alerts)?;
+            self.read_new_rows(&mut pass, now, alerts)?;
         }
-        alerts.extend(seen.findings.of_rows(&new_defects, now));
-
-        // A line that has no end yet is judged on a copy, and read again next time.
-        let mut ahead = seen.follower.clone();
-        let ((), of_last_line) =
-            ahead.read_new_rows(&mut pass, Extent::EndOfText, || ((), ()), |(), _| Ok(()))?;
-        let of_ledger = pass.inspect(&ahead.chain).ledger_defects().into_iter().map(Defect::Ledger);
-        let at_the_end = of_last_line.ranges().iter().copied().map(Defect::Rows).chain(of_ledger);
-        let chain = &mut seen.follower.chain;
-        let lasting =
-            seen.findings.of_the_end(at_the_end, ahead.chain.rows() > chain.rows(), now, alerts);
-        if self.options.keeps_figures {
-            let defects = Defects::new(&chain.log, lasting);
-            seen.verdict = Some(Verdict::with_defects(&pass.inspect(chain), defects));
-        }
-        chain.forget_marks(&self.ledger.expected.accepted, &pass.anchor_lines());
-
-        if chain.rows() > rows_before {
-            // A row that was there at the start shows life at its own time, and a new one now.
-            seen.last_activity = if seen.has_caught_up {
-                now
-            } else {
-                ahead.chain.last_sign_of_life.map_or(now, |time| time.min(now))
-            };
-        }
-        seen.has_caught_up = true;
-        if let Some(limit) = self.options.stuck {
-            alerts.extend(seen.conduct.stuck_runs(limit, now));
-        }
-        let last_activity = seen.last_activity;
-        alerts.extend(self.detect_silence(last_activity, now));
+        self.conclude(&mut pass, now, alerts)?;
+        alerts.extend(self.detect_silence(now));
         Ok(())
     }
 
-    fn detect_silence(&mut self, last_activity: Time, now: Time) -> Option<Alert> {
-        let is_silent = self.options.silent?.has_passed(last_activity, now);
+    fn start(&mut self, pass: &mut Pass, now: Time, alerts: &mut Vec<Alert>) -> Result<()> {
+        let mut seen = Seen::nothing(now);
+        // These rows raise nothing about conduct. They are judged only to become familiar.
+        let defects = seen.read_new_rows(pass, &self.options, &mut self.familiar, now, drop)?;
+        seen.conduct.end_episodes();
+        alerts.push(started(&pass.verdict(&seen.follower.chain), now));
+        alerts.extend(seen.findings.of_rows(&defects, &DefectLog::default(), now));
+        self.last_sign_of_life = Some(sign_of_life(&seen, now).unwrap_or(now));
+        self.seen = Some(seen);
+        Ok(())
+    }
+
+    fn start_over_if_rewritten(
+        &mut self,
+        pass: &mut Pass,
+        now: Time,
+        alerts: &mut Vec<Alert>,
+    ) -> Result<()> {
+        let Some(seen) = &mut self.seen else { return Ok(()) };
+        if let Some(alert) = seen.detect_rewrite(pass, now, alerts)? {
+            alerts.push(alert);
+            let old = std::mem::replace(seen, Seen::nothing(now)).follower.chain;
+            self.first_rewrite.get_or_insert(LedgerDefect::Rewritten { lines: old.rows() });
+            self.known_defects = Some(old.log);
+            self.familiar.may_return = true;
+        }
+        Ok(())
+    }
+
+    fn read_new_rows(&mut self, pass: &mut Pass, now: Time, alerts: &mut Vec<Alert>) -> Result<()> {
+        let Some(seen) = &mut self.seen else { return Ok(()) };
+        let (rows_before, raise) = (seen.follower.chain.rows(), |alert| alerts.push(alert));
+        let defects = seen.read_new_rows(pass, &self.options, &mut self.familiar, now, raise)?;
+        if seen.follower.chain.rows() == rows_before {
+            return Ok(());
+        }
+        // A new row shows life now. One that is back after a rewrite shows it at its own time.
+        let known = self.known_defects.take();
+        let sign = if known.is_some() { sign_of_life(seen, now) } else { Some(now) };
+        self.last_sign_of_life = self.last_sign_of_life.max(sign);
+        alerts.extend(seen.findings.of_rows(&defects, &known.unwrap_or_default(), now));
+        Ok(())
+    }
+
+    /// Judges the end of the ledger and its open starts, and draws the verdict.
+    fn conclude(&mut self, pass: &mut Pass, now: Time, alerts: &mut Vec<Alert>) -> Result<()> {
+        let Some(seen) = &mut self.seen else { return Ok(()) };
+        let end = seen.judge_the_end(pass, now, alerts)?;
+        if let Some(limit) = self.options.stuck {
+            alerts.extend(seen.conduct.stuck_runs(limit, &mut self.familiar, now));
+        }
+
+        let chain = &mut seen.follower.chain;
+        let rewrite = self.first_rewrite.clone().map(Defect::Ledger);
+        let defects = Defects::new(&chain.log, end.lasting.into_iter().chain(rewrite));
+        let is_waiting = seen.findings.has_seen_defect_at_the_end() && !end.is_mid_line;
+        self.is_consistent = match defects.total() {
+            0 if is_waiting => None,
+            total => Some(total == 0),
+        };
+        if self.options.keeps_figures {
+            self.verdict = Some(Verdict::with_defects(&pass.inspect(chain), defects));
+        }
+        chain.forget_marks(&pass.ledger.expected.accepted, &pass.anchor_lines());
+        Ok(())
+    }
+
+    fn detect_silence(&mut self, now: Time) -> Option<Alert> {
+        let last_sign = self.last_sign_of_life?;
+        let is_silent = self.options.silent?.has_passed(last_sign, now);
         let is_new_episode = is_silent && self.silences.begins((), now, 0);
         // After a long pause between two polls, as when a laptop sleeps, the episode seems new
         // although the silence never ended.
@@ -164,7 +224,7 @@ impl Watcher {
         if !is_new_episode || was_silent {
             return None;
         }
-        let silence = units::duration(now.seconds_since(last_activity).unsigned_abs() * 1000);
+        let silence = units::duration(now.seconds_since(last_sign).unsigned_abs() * 1000);
         Some(Alert::new(AlertKind::Silent, format!("there has been no row for {silence}"), now))
     }
 }
@@ -179,76 +239,7 @@ fn started(verdict: &Verdict, now: Time) -> Alert {
     Alert { rows: Some(verdict.rows), ..Alert::new(AlertKind::Started, message, now) }
 }
 
-impl Seen {
-    fn nothing(now: Time) -> Self {
-        Self {
-            follower: Follower::new(now),
-            has_caught_up: false,
-            tally: Tally::default(),
-            conduct: Conduct::default(),
-            findings: FindingAlerts::default(),
-            verdict: None,
-            last_activity: now,
-        }
-    }
-
-    /// An alert if the lines that were read before are no longer as they were.
-    fn detect_rewrite(&mut self, pass: &mut Pass, now: Time) -> Result<Option<Alert>> {
-        let line = self.follower.chain.rows();
-        let what_happened = match self.follower.continuity(pass, now)? {
-            Continuity::Unbroken => return Ok(None),
-            Continuity::FullScanDue if self.follower.confirm_earlier_lines(pass, now)? => {
-                return Ok(None);
-            }
-            Continuity::FullScanDue => {
-                "the daily check found that earlier lines were changed in place"
-            }
-            Continuity::LastLineGone => &format!(
-                "the ledger shrank, vanished or was replaced: it no longer has line {line}"
-            ),
-        };
-        let alert =
-            Alert::new(AlertKind::Rewritten, format!("{what_happened}; starting over"), now);
-        Ok(Some(Alert { line: Some(line), ..alert }))
-    }
-
-    /// Takes in the new whole lines, raises their alerts about conduct, and returns their defects.
-    fn read_new_rows(
-        &mut self,
-        pass: &mut Pass,
-        options: &WatchOptions,
-        now: Time,
-        alerts: &mut Vec<Alert>,
-    ) -> Result<DefectLog> {
-        let settings = Settings::new(&Counting::default(), None)?;
-        let (pairs_starts, picks_events) = (options.stuck.is_some(), self.has_caught_up);
-        let new_job = || {
-            let counter = options.keeps_figures.then(|| Counter::new(settings.rules()));
-            let picker = picks_events.then(|| EventPicker::new(*options));
-            (
-                (counter, pairs_starts.then(LastLines::default)),
-                (picker, pairs_starts.then(StartPairer::default)),
-            )
-        };
-        // After an error the same rows are read again, so the open starts change only on success.
-        let mut open_starts = self.conduct.open_starts.clone();
-        let ((counter, last_lines), new_defects) = self.follower.read_new_rows(
-            pass,
-            Extent::WholeLines,
-            new_job,
-            |(events, unpaired), _| {
-                for event in events.iter().flatten() {
-                    self.conduct.judge(event, options, now, alerts);
-                }
-                open_starts.extend(unpaired.unwrap_or_default());
-                Ok(())
-            },
-        )?;
-        self.conduct.open_starts = open_starts;
-        self.conduct.last_lines.merge(last_lines.unwrap_or_default());
-        if let Some(counter) = counter {
-            self.tally.merge(counter.tally);
-        }
-        Ok(new_defects)
-    }
+/// The time of the last row that is not dated in the future.
+fn sign_of_life(seen: &Seen, now: Time) -> Option<Time> {
+    seen.follower.chain.last_sign_of_life.map(|time| time.min(now))
 }

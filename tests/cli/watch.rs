@@ -1,6 +1,9 @@
 //! `watch`. Most tests poll through the library, so that they need not wait.
 
+use std::fs;
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::symlink;
+use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
@@ -15,7 +18,19 @@ use crate::support::*;
 fn started(scratch: &Scratch, choose: impl FnOnce(&mut WatchOptions)) -> Watcher {
     let mut options = WatchOptions::default();
     choose(&mut options);
-    let mut watcher = Watcher::new(Ledger::of(&Project::open(&scratch.root).unwrap()), options);
+    started_on(ledger_of(&scratch.root), options)
+}
+
+fn ledger_of(project: &Path) -> Ledger {
+    Ledger::of(&Project::open(project).unwrap())
+}
+
+fn incident(paths: &[&str]) -> Value {
+    with(run("make", 1), json!({"undeclared_writes": paths}))
+}
+
+fn started_on(ledger: Ledger, options: WatchOptions) -> Watcher {
+    let mut watcher = Watcher::new(ledger, options);
     assert_eq!(kinds(&mut watcher, 0), [AlertKind::Started]);
     watcher
 }
@@ -134,6 +149,7 @@ fn the_command_prints_alerts_and_ends_well_on_a_signal() {
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
     let mut next = || lines.next().unwrap().unwrap().parse::<Value>().unwrap();
     assert_eq!(next()["rows"], 900);
+    scratch.shell(&format!("kill -HUP {}", child.id())).exits(0);
     let torn = scratch.tear(&[run("x", 1)]);
     let finding = std::iter::repeat_with(next).find(|alert| alert["line"] == torn).unwrap();
     assert_eq!(finding["alert"], "finding");
@@ -148,4 +164,149 @@ fn exit_on_alert_tells_a_finding_from_other_trouble() {
     scratch.run("watch --silent 1s --exit-on-alert", 3);
     scratch.tear(&[run("x", 1)]);
     scratch.run("watch --exit-on-alert", 1);
+}
+
+#[test]
+fn exit_on_alert_is_1_for_a_wrong_head_and_needs_no_listener() {
+    let scratch = Scratch::team();
+    let unheard = |options: &str| {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        scratch.command(&format!("watch {options}")).stdout(writer).status().unwrap().code()
+    };
+    assert_eq!(unheard("--silent 1s --exit-on-alert"), Some(3));
+    assert_eq!(unheard("--silent 1s"), Some(3));
+    scratch.edit_lines(|lines| lines.truncate(10));
+    assert_eq!(unheard("--exit-on-alert"), Some(1));
+    assert_has(&scratch.run("watch --silent 1s --exit-on-alert", 1).out, "truncated");
+}
+
+#[test]
+fn a_json_error_is_one_line() {
+    for options in ["--project gone", "--no-such-option"] {
+        assert_eq!(
+            Scratch::new().run(&format!("watch --json {options}"), 2).out.lines().count(),
+            1
+        );
+    }
+}
+
+#[test]
+fn each_harm_that_an_episode_has_not_named_is_a_new_incident() {
+    let scratch = Scratch::with_rows(&[]);
+    scratch.append(&[incident(&[".coverage"])]);
+    let mut watcher = started(&scratch, |_| {});
+    let many: Vec<_> = (0..30).map(|number| format!(".coverage.{number}")).collect();
+    let many: Vec<_> = many.iter().map(String::as_str).collect();
+    for (row, named) in [
+        (incident(&[".coverage"]), Some("files: .coverage")),
+        (incident(&[".coverage"]), None),
+        (incident(&many), Some("and 10 more")),
+        (incident(&[&many[..], &[".ssh/authorized_keys"]].concat()), Some("files: .ssh/auth")),
+        (with(incident(&[".coverage"]), json!({"survivors_killed": true})), Some("left processes")),
+        (incident(&[".ssh/authorized_keys", ".coverage"]), None),
+    ] {
+        scratch.append(&[row]);
+        let messages: Vec<_> =
+            watcher.poll().unwrap().into_iter().map(|alert| alert.message).collect();
+        assert_eq!(messages.len(), named.iter().count(), "{messages:?}");
+        assert_has(&messages.concat(), named.unwrap_or_default());
+    }
+}
+
+#[test]
+fn after_a_rewrite_only_rows_that_were_not_seen_are_raised() {
+    use AlertKind::{Finding, Incident, Loop, Rewritten, Stuck};
+    let scratch = Scratch::with_rows(&[run("first", 1), incident(&["before the start"])]);
+    let mut watcher = started(&scratch, |options| {
+        options.max_repeats = Some(3);
+        options.stuck = "0s".parse().ok();
+        options.keeps_figures = true;
+    });
+    scratch.tear(&[vec![incident(&["seen"]); 5], vec![start("hung")]].concat());
+    assert_eq!(kinds(&mut watcher, 0), [Incident, Loop, Finding, Stuck]);
+
+    let [here, away] = [".agentteams", "away"].map(|name| scratch.root.join(name));
+    fs::rename(&here, &away).unwrap();
+    assert_eq!(kinds(&mut watcher, 0), [Rewritten]);
+    fs::rename(&away, &here).unwrap();
+    assert_eq!(kinds(&mut watcher, 0), []);
+
+    // The old incident has another line and another hash now.
+    let old = with(incident(&["before the start"]), json!({"time": "2026-10-01T01:00:00+00:00"}));
+    scratch.fill(&[old, incident(&["unseen"])]);
+    let alerts = watcher.poll().unwrap();
+    assert_eq!(alerts.iter().map(|alert| alert.alert).collect::<Vec<_>>(), [Rewritten, Incident]);
+    assert_has(&alerts[1].message, "unseen");
+    assert_eq!(
+        (watcher.report().unwrap().verdict.findings_total, watcher.is_consistent()),
+        (1, Some(false))
+    );
+}
+
+#[test]
+fn a_switched_link_and_a_replaced_file_are_read_again_at_once() {
+    let (old, new) =
+        (Scratch::with_rows(&[run("old", 1)]), Scratch::with_rows(&vec![run("new", 1); 3]));
+    let link = old.home.path().join("current");
+    symlink(&old.root, &link).unwrap();
+    let mut watcher = started_on(ledger_of(&link), WatchOptions::default());
+    fs::remove_file(&link).unwrap();
+    symlink(&new.root, &link).unwrap();
+    assert_eq!(kinds(&mut watcher, 0), [AlertKind::Rewritten]);
+    new.append(&[incident(&["x"])]);
+    assert_eq!(kinds(&mut watcher, 0), [AlertKind::Incident]);
+
+    let replace = |text: String| {
+        new.put("copy", text);
+        fs::rename(new.root.join("copy"), new.root.join(LEDGER)).unwrap();
+    };
+    replace(new.text(LEDGER));
+    assert_eq!(kinds(&mut watcher, 0), []);
+    replace(new.text(LEDGER).replacen("new", "wen", 1));
+    assert_eq!(kinds(&mut watcher, 0), [AlertKind::Rewritten, AlertKind::Finding]);
+}
+
+#[test]
+fn a_copy_that_does_not_exist_yet_is_awaited() {
+    let scratch = Scratch::with_rows(&[incident(&["x"])]);
+    let ledger = ledger_of(&scratch.root).copy(scratch.root.join("copy"));
+    let mut watcher = started_on(ledger, WatchOptions::default());
+    assert_eq!(kinds(&mut watcher, 5), []);
+    scratch.put("copy", scratch.bytes(LEDGER));
+    assert_eq!(kinds(&mut watcher, 5), [AlertKind::Incident]);
+}
+
+#[test]
+fn accepted_findings_are_taken_up_and_their_pins_are_checked_daily() {
+    let scratch = Scratch::with_rows(&vec![run("true", 1); 5]);
+    scratch.put("../a.json", r#"{"version": 1, "entries": []}"#);
+    let ledger = ledger_of(&scratch.root).accepted_from(scratch.root.join("../a.json")).unwrap();
+    let mut watcher = started_on(ledger, WatchOptions::default());
+    for _ in 0..2 {
+        scratch.tear(&[run("true", 1), run("true", 1)]);
+    }
+    assert_eq!(kinds(&mut watcher, 0), [AlertKind::Finding; 2]);
+    for (line, is_consistent) in [(6, false), (9, true)] {
+        scratch.run(&format!("accept {line} --reason crash -o ../a.json"), 0);
+        assert_eq!(
+            (kinds(&mut watcher, 100), watcher.is_consistent()),
+            (vec![], Some(is_consistent))
+        );
+    }
+    scratch.put("../a.json", "{");
+    assert_eq!((kinds(&mut watcher, 100), watcher.take_warnings().len()), (vec![], 1));
+
+    // Only the second entry's pin holds the line between the two tears.
+    scratch.edit_lines(|lines| lines[7] = lines[7].replace("true", "fake"));
+    assert_eq!(kinds(&mut watcher, 100), []);
+    assert_eq!(kinds(&mut watcher, 90_000), [AlertKind::Rewritten, AlertKind::Finding]);
+}
+
+#[test]
+fn a_start_that_is_dated_in_the_future_gets_stuck_all_the_same() {
+    let scratch =
+        Scratch::with_rows(&[with(start("hung"), json!({"time": "2199-01-01T00:00:00Z"}))]);
+    let mut watcher = started(&scratch, |options| options.stuck = "5m".parse().ok());
+    assert_eq!(kinds(&mut watcher, 400), [AlertKind::Stuck]);
 }

@@ -38,6 +38,12 @@ impl DefectLog {
         &self.ranges
     }
 
+    /// Whether it lists all of `range`.
+    pub(crate) fn has(&self, range: &DefectRange) -> bool {
+        let covers = |own: &DefectRange| own.first <= range.first && range.last <= own.last;
+        self.ranges.iter().any(|own| own.defect == range.defect && covers(own))
+    }
+
     /// Records that each line from `first` to `last` has all of `defects`. Calls come in line
     /// order.
     pub(super) fn add(&mut self, first: u64, last: u64, defects: RowDefects) {

@@ -146,6 +146,10 @@ impl LedgerDefect {
                 "checkpoint mismatch: the chain breaks at line {line}, and did not when {name} was \
                  taken, so history up to that line was rewritten"
             ),
+            Self::Rewritten { lines } => &format!(
+                "the ledger was rewritten while it was watched, somewhere in its first {}",
+                counted(*lines, "line")
+            ),
             Self::Acceptance { line, rows } if line > rows => &format!(
                 "checkpoint mismatch: a finding was accepted on line {line}, and the ledger ends at \
                  line {rows}"

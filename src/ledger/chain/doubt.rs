@@ -78,6 +78,7 @@ fn doubted(defect: &LedgerDefect, inspection: &Inspection) -> Option<LineRange> 
         LedgerDefect::Checkpoint { line, .. } | LedgerDefect::Acceptance { line, .. } => {
             vouched_lines(inspection, *line) + 1
         }
+        LedgerDefect::Rewritten { .. } => 1,
         // The checkpoint's own hash still holds the lines after the break.
         LedgerDefect::BreakSinceCheckpoint { line, .. } => return LineRange::new(1, *line),
         _ => return None,

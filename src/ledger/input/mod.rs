@@ -39,4 +39,6 @@ pub(crate) struct Input {
     pub(crate) project: Project,
     pub(crate) location: Location,
     pub(crate) head: Option<ChosenHead>,
+    /// Whether a ledger that cannot be found is one that may yet come, and so no error.
+    pub(crate) is_awaited: bool,
 }

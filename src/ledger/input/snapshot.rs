@@ -50,7 +50,12 @@ impl Snapshot {
             Location::Copy(path) => {
                 let absolute =
                     std::path::absolute(path).map_err(|cause| Error::io("open", path, cause))?;
-                snapshot.open_file(input, Origin::Named.open(path)?, absolute)?;
+                match Origin::Named.open(path) {
+                    Err(error) if input.is_awaited && error.kind() == ErrorKind::NotFound => {
+                        snapshot.head = HeadFile::Missing;
+                    }
+                    file => snapshot.open_file(input, file?, absolute)?,
+                }
             }
             Location::Stdin => snapshot.open_pipe(input, Box::new(Blocking(io::stdin())))?,
             Location::Memory(bytes) => snapshot.open_memory(input, bytes)?,
@@ -75,7 +80,7 @@ impl Snapshot {
     fn open_project(&mut self, input: &Input) -> Result<()> {
         let mut opened = input.project.open_confined(LEDGER);
         let is_refused = opened.as_ref().is_err_and(|error| error.kind() == ErrorKind::Refused);
-        if !matches!(opened, Ok(Some(_))) && !is_refused {
+        if !matches!(opened, Ok(Some(_))) && !is_refused && !input.is_awaited {
             input.project.require_visible_ledger()?;
         }
         if matches!(opened, Ok(None)) {

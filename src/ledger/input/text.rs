@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::sync::Arc;
 
 use memchr::memrchr;
@@ -37,6 +37,12 @@ impl Text {
             Self::Memory { bytes, start } => Some((bytes.len() - start) as u64),
             Self::Stream(_) => None,
         }
+    }
+
+    /// The device and inode of its file, if it has one.
+    pub(crate) fn identity(&self) -> Option<(u64, u64)> {
+        let Self::File(text) = self else { return None };
+        text.file.metadata().ok().map(|file| (file.dev(), file.ino()))
     }
 
     /// Copies a stream into a temporary file without a name, so that it can be read again.

@@ -109,6 +109,11 @@ impl<'a> Pass<'a> {
         matches!(self.snapshot.text, Some(Text::Stream(_)))
     }
 
+    /// The device and inode of the file, which change when it is replaced.
+    pub(crate) fn file_identity(&self) -> Option<(u64, u64)> {
+        self.snapshot.text.as_ref()?.identity()
+    }
+
     /// Makes a stream readable more than once, by copying it to a temporary file.
     pub(crate) fn spool(&mut self) -> Result<()> {
         let Some(text) = &mut self.snapshot.text else { return Ok(()) };

@@ -105,6 +105,7 @@ fn for_ledger(defect: &LedgerDefect, key_may_have_changed: bool) -> Option<&'sta
                  before the change with --key-changed-after. If it has, an older ledger was put back \
                  or the older key is still in use."
         }
+        LedgerDefect::Rewritten { .. } => "Check it against a checkpoint or a backup.",
         LedgerDefect::ProjectGone => {
             "Restore the project. If it was retired, delete its checkpoint."
         }

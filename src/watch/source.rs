@@ -1,0 +1,77 @@
+//! The ledger that is watched, as its paths lead to it now.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::error::{ErrorKind, Result};
+use crate::ledger::Ledger;
+use crate::ledger::chain::AcceptedFindings;
+use crate::project::Project;
+
+pub(super) struct Source {
+    pub(super) ledger: Ledger,
+    /// The project's absolute path with its links, if its own ledger is watched.
+    project_path: Option<PathBuf>,
+    /// The file of accepted findings as it was last seen.
+    accepted_version: Option<FileVersion>,
+    pub(super) warnings: Vec<String>,
+}
+
+/// It changes whenever a file is written or replaced.
+#[derive(PartialEq, Eq)]
+enum FileVersion {
+    Missing,
+    Regular { inode: u64, length: u64, modified: Option<SystemTime> },
+}
+
+impl FileVersion {
+    /// `None` for a pipe, which can be read only once.
+    fn of(path: &Path) -> Option<Self> {
+        let Ok(file) = path.metadata() else { return Some(Self::Missing) };
+        let (inode, length, modified) = (file.ino(), file.len(), file.modified().ok());
+        file.is_file().then_some(Self::Regular { inode, length, modified })
+    }
+}
+
+impl Source {
+    pub(super) fn new(ledger: Ledger) -> Self {
+        // A map would raise a signal if the ledger were truncated, which is one of the things to
+        // tell.
+        let mut ledger = ledger.memory_map(false);
+        ledger.input.is_awaited = true;
+        let project_path = std::path::absolute(ledger.project().path_as_named()).ok();
+        let project_path = project_path.filter(|_| ledger.is_own());
+        Self { ledger, project_path, accepted_version: None, warnings: Vec::new() }
+    }
+
+    /// Follows the project's path again. If that leads nowhere, the ledger has vanished.
+    pub(super) fn find_project(&mut self) -> Result<()> {
+        let Some(path) = &self.project_path else { return Ok(()) };
+        self.ledger.input.project = match Project::open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Project::without_files(),
+            project => project?,
+        };
+        Ok(())
+    }
+
+    /// Reads the accepted findings again if their file has changed, and says whether they have.
+    pub(super) fn take_up_accepted(&mut self) -> bool {
+        let expected = &mut self.ledger.expected;
+        let Some(file) = &expected.accepted_file else { return false };
+        let version = FileVersion::of(file);
+        if version.is_none() || version == self.accepted_version {
+            return false;
+        }
+        self.accepted_version = version;
+        match AcceptedFindings::read(file) {
+            Ok(accepted) => {
+                std::mem::replace(&mut expected.accepted, accepted) != expected.accepted
+            }
+            Err(error) => {
+                self.warnings.push(format!("The accepted findings stay as they were: {error}."));
+                false
+            }
+        }
+    }
+}
