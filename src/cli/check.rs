@@ -25,7 +25,7 @@ pub(super) struct Check {
     /// The limit for each repeated command's failed runs, in percent
     #[arg(long, value_name = "PCT", value_parser = percentage)]
     max_failure_rate: Option<f64>,
-    /// The limit for all unfinished runs
+    /// The limit for all starts that no run closes
     #[arg(long, value_name = "N")]
     max_unfinished: Option<u64>,
     /// The limit for all runs with undeclared writes or killed survivors

@@ -4,7 +4,7 @@
 //! brackets, so a chunk hands on only what it could not pair: `) ( ) (` becomes one run, which
 //! closes a start of an earlier chunk, and then one start.
 //!
-//! This is what "unfinished" means in a window of a report, in `log` and in `watch`. Only the
+//! This is what "unfinished" means in a window of a report, in `check`, `log` and `watch`. Only the
 //! figure of a report without a window is a subtraction, because it was released as one.
 
 use std::collections::HashMap;

@@ -23,7 +23,7 @@ pub struct Budgets {
     pub max_p95_ms: Option<u64>,
     /// For the failed runs of each repeated command, in percent.
     pub max_failure_rate: Option<f64>,
-    /// For the unfinished runs of all agents together.
+    /// For the starts that no run closes, of all agents together.
     pub max_unfinished: Option<u64>,
     /// For the incidents of all agents together.
     pub max_incidents: Option<u64>,
@@ -133,7 +133,9 @@ pub fn check_budgets(
     state: Option<&Path>,
 ) -> Result<BudgetCheck> {
     require_percentage(MAX_FAILURE_RATE, budgets.max_failure_rate, 100.0)?;
-    let settings = Settings::new(counting, None)?;
+    let mut settings = Settings::new(counting, None)?;
+    // In a subtraction, any run without a start would cancel a hung one.
+    settings.pairs_starts |= budgets.max_unfinished.is_some();
     let Report { mut verdict, agents, incidents, .. } =
         Report::without_register(ledger, &settings, state)?;
     verdict.require_ledger(ledger.project().root())?;

@@ -12,7 +12,7 @@ use crate::ledger::pass::Pass;
 pub(crate) struct Measured {
     pub(crate) verdict: Verdict,
     pub(crate) tally: Tally,
-    /// The open starts of the whole ledger. They are sought only if the filter is a window.
+    /// The open starts of the whole ledger. They are sought only if the settings ask for that.
     pub(crate) open_starts: Option<OpenStarts>,
 }
 
@@ -20,7 +20,7 @@ impl Measured {
     pub(super) fn scan(ledger: &Ledger, settings: &Settings) -> Result<Self> {
         let rules = settings.rules();
         let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
-        let mut open_starts = settings.counting.filter.is_window().then(OpenStarts::default);
+        let mut open_starts = settings.pairs_starts.then(OpenStarts::default);
         let counter = match &mut open_starts {
             Some(open) => {
                 let new_job = || (Counter::new(rules), StartPairer::default());

@@ -83,6 +83,8 @@ pub(crate) struct Settings {
     pub(crate) changes: Option<Sensitivity>,
     pub(crate) filter: RowFilter,
     pub(crate) grouping: GroupingRules,
+    /// Whether `unfinished` counts the open starts, instead of subtracting runs from starts.
+    pub(crate) pairs_starts: bool,
 }
 
 impl Settings {
@@ -92,7 +94,8 @@ impl Settings {
         }
         let filter = counting.filter.compile()?;
         let grouping = GroupingRules::new(&counting.grouping, counting.prefix_words.get())?;
-        Ok(Self { counting: counting.clone(), changes, filter, grouping })
+        let pairs_starts = counting.filter.is_window();
+        Ok(Self { counting: counting.clone(), changes, filter, grouping, pairs_starts })
     }
 
     pub(crate) fn rules(&self) -> Rules<'_> {

@@ -91,3 +91,15 @@ fn refusals_have_a_budget() {
     scratch.run("check --max-refused 26", 0);
     assert_has(&scratch.run("check --max-refused 25", 3).out, "--max-refused");
 }
+
+#[test]
+fn a_run_without_a_start_does_not_cancel_a_hung_one() {
+    let scratch =
+        Scratch::with_rows(&[run("old", 1), start("hung"), start("done"), run("done", 1)]);
+    assert_eq!(scratch.json("report", 0)["agents"]["prover"]["unfinished"], 0);
+    for options in ["", "--agent prover", "--state ../s", "--state ../s"] {
+        let check = scratch.json(&format!("check --max-unfinished 0 {options}"), 3);
+        assert_eq!(each(&check["breaches"], "value"), json!([1.0]));
+    }
+    scratch.run("check --max-unfinished 0 --agent another", 0);
+}

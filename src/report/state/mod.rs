@@ -115,12 +115,12 @@ fn resume_from(
         let warning = format!("The state was not saved, so the next scan starts over: {error}.");
         verdict.warnings.push(warning);
     }
+    let open_starts = settings.pairs_starts.then_some(state.open_starts);
     if settings.counting.filter.is_window() {
-        let open_starts = Some(state.open_starts);
         return Ok(Some(Measured { verdict, tally: reread.tally, open_starts }));
     }
     state.tally.agents.retain(|agent| settings.filter.keeps_agent(agent));
-    Ok(Some(Measured { verdict, tally: state.tally, open_starts: None }))
+    Ok(Some(Measured { verdict, tally: state.tally, open_starts }))
 }
 
 /// What reading some of a state's stretches again gave.
