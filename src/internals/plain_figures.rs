@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::plain_json::{Object, Text, Value, shown, text};
-use super::plain_refusal::refused_command;
+use super::plain_json::{Object, Text, Value, parse_object, shown, text};
+use super::plain_refusal::{refused_command, refusing_gate};
 use super::plain_verifier::text_of;
 use crate::base::time::{Day, Time};
 use crate::ledger::row::WriteAction;
@@ -121,7 +121,7 @@ fn agent(rows: &[Row]) -> Option<serde_json::Value> {
                 "failed": runs.iter().filter(|run| failures(&run.1).contains(&true)).count(),
             },
             "writes": writes,
-            "gates": gate_figures(&with_action(&is_write)),
+            "gates": gate_figures(&with_action(&is_write), &refusals),
             "refused_commands": refused_commands(&refusals),
             "refusals": refusal_figures(&refusals),
         })
@@ -168,9 +168,16 @@ fn commands(runs: &[Row]) -> Vec<serde_json::Value> {
     groups.into_iter().map(figures).collect()
 }
 
-fn gate_figures(writes: &[Row]) -> Vec<serde_json::Value> {
+fn gate_figures(writes: &[Row], refusals: &[Row]) -> Vec<serde_json::Value> {
+    let failed_gate = |refusal: &Row| {
+        let name = refusing_gate(refusal.1.get(&text("reason"))?.as_text()?)?;
+        let mut gate = parse_object(br#"{"exit": 1}"#)?;
+        gate.insert(text("gate"), Value::Text(name));
+        Some(gate)
+    };
+    let failed: Vec<_> = refusals.iter().filter_map(failed_gate).collect();
     let mut by_name: BTreeMap<Option<&Text>, Vec<&Object>> = BTreeMap::new();
-    for gate in writes.iter().flat_map(|write| gates(&write.1)) {
+    for gate in writes.iter().flat_map(|write| gates(&write.1)).chain(&failed) {
         by_name.entry(gate[&text("gate")].as_text()).or_default().push(gate);
     }
     let mut figures: Vec<_> = by_name

@@ -18,6 +18,22 @@ pub(super) fn refused_command(reason: &Text) -> Option<Vec<Text>> {
     (0..owner.len()).find_map(|at| after(&owner[at..], " command allowlist")).map(|_| words)
 }
 
+/// The gate in a reason such as `gate lint refused the proposed content (exit 1): why`.
+pub(super) fn refusing_gate(reason: &Text) -> Option<Text> {
+    let rest = after(reason, "gate ")?;
+    for length in 1..rest.len() {
+        let Some(exit) = after(&rest[length..], " refused the proposed content (exit ") else {
+            continue;
+        };
+        let number = &exit[..exit.iter().position(|point| *point == u32::from(')'))?];
+        let digits = after(number, "-").unwrap_or(number);
+        if !digits.is_empty() && digits.iter().all(|point| text("0123456789").contains(point)) {
+            return Some(rest[..length].to_vec());
+        }
+    }
+    None
+}
+
 fn after<'a>(rest: &'a [u32], prefix: &str) -> Option<&'a [u32]> {
     rest.strip_prefix(text(prefix).as_slice())
 }

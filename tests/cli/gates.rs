@@ -103,3 +103,11 @@ fn a_run_without_a_start_does_not_cancel_a_hung_one() {
     }
     scratch.run("check --max-unfinished 0 --agent another", 0);
 }
+
+#[test]
+fn a_gate_that_refused_a_write_has_failed() {
+    let scratch = Scratch::new();
+    copy_folder(&repository("corpora/runner/base"), &scratch.root);
+    let gate = &scratch.json("report", 0)["agents"]["tester"]["gates"][0];
+    assert_eq!(json!([gate["gate"], gate["count"], gate["failed"]]), json!(["syntax", 19, 3]));
+}

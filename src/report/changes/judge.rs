@@ -68,6 +68,12 @@ impl Label {
     ) -> Change {
         let Self { subject, name, mut rows } = self.clone();
         rows.only_failed = subject == Subject::Command && figure == ChangedFigure::FailureRate;
+        if subject == Subject::Gate && figure == ChangedFigure::FailureRate {
+            // The runner records a gate that failed as a refusal of the write.
+            let refusals: Vec<_> =
+                rows.actions.iter().map(|write| format!("{write}-refused")).collect();
+            rows.actions.extend(refusals);
+        }
         Change {
             subject,
             agent: rows.agent.clone(),

@@ -10,6 +10,8 @@ pub(crate) mod shape;
 mod shell;
 mod vocabulary;
 
+pub(crate) use refusal::refusing_gate;
+
 use std::io::Write;
 
 use allowlist::{Allowlists, Matcher};

@@ -1,8 +1,23 @@
-//! Recovers the command from an allowlist refusal, whose reason starts with Python's `repr` of it.
+//! Reads the reasons of refusals: the command that is not on an allowlist, and the gate that failed.
 
 use crate::ledger::json::string::{code_points, push_code_point};
 
-/// Writes the first `limit` words as `"a", "b"`. `None` for any other reason, or one cut short.
+/// The NAME in a reason that starts `gate NAME refused the proposed content (exit N)`. The runner
+/// records a gate that failed in no other way.
+pub(crate) fn refusing_gate(reason: &[u8]) -> Option<&[u8]> {
+    const AFTER_NAME: &[u8] = b" refused the proposed content (exit ";
+    let rest = reason.strip_prefix(b"gate ")?;
+    let is_end_of_name = |at: &usize| {
+        let Some(exit) = rest[*at..].strip_prefix(AFTER_NAME) else { return false };
+        let unsigned = exit.strip_prefix(b"-").unwrap_or(exit);
+        let digits = unsigned.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        *at > 0 && digits > 0 && unsigned.get(digits) == Some(&b')')
+    };
+    memchr::memchr_iter(b' ', rest).find(is_end_of_name).map(|end| &rest[..end])
+}
+
+/// An allowlist's reason starts with Python's `repr` of the command. Writes its first `limit` words
+/// as `"a", "b"`. `None` for any other reason, or one cut short.
 ///
 /// `reason` and the words are in canonical form.
 pub(super) fn refused_words(reason: &[u8], limit: usize, words: &mut Vec<u8>) -> Option<()> {
@@ -100,6 +115,15 @@ mod tests {
         assert_eq!(words_of(reason, 9).unwrap(), words);
         assert_eq!(words_of(reason, 2).unwrap(), words[..2]);
         assert_eq!(words_of("[] is not on x's command allowlist", 3), Some(vec![]));
+    }
+
+    #[test]
+    fn a_gate_is_named_only_by_a_whole_reason() {
+        let reason = b"gate type check refused the proposed content (exit -9)";
+        assert_eq!(refusing_gate(reason), Some(&b"type check"[..]));
+        assert!((0..reason.len()).all(|length| refusing_gate(&reason[..length]).is_none()));
+        assert_eq!(refusing_gate(b"gate  refused the proposed content (exit 1)"), None);
+        assert_eq!(refusing_gate(b"gate a refused the proposed content (exit )"), None);
     }
 
     #[test]
