@@ -7,14 +7,14 @@ use serde::Serialize;
 use super::cases::{Register, as_key};
 use super::evidence::{self, Evidence};
 use super::meter::{Meter, Probe, Probes, Readings};
-use super::rule::{has_wildcard, rules_out_a_server};
+use super::rule::{has_wildcard, skipped_steps};
 use crate::base::text::{clipped, counted};
 use crate::base::time::Time;
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Verdict};
 use crate::ledger::pass::{Aggregator, Pass};
-use crate::project::register::{Column, RegisterRow, Status};
+use crate::project::register::{Column, RegisterRow};
 
 /// Whether the ledger bears a row out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -24,7 +24,7 @@ pub enum Support {
     /// It is labelled verified, it has a citation, and all its citations hold.
     Supported,
     /// It is labelled verified and that is not so, or it has a wildcard in `tools`, a repeated id,
-    /// or a grant that its decision rules out.
+    /// or a grant that skipped the protocol.
     Unsupported,
     /// It is not labelled verified.
     Unclaimed,
@@ -127,11 +127,7 @@ impl Case<'_> {
         if has_wildcard(row.cell(Column::Tools)) {
             reasons.push("tools has a wildcard, and a grant names exact tools".to_owned());
         }
-        if let Some(status @ (Status::Approved | Status::Built)) = row.status()
-            && rules_out_a_server(row.cell(Column::Decision))
-        {
-            reasons.push(format!("it is {status}, and its decision rules out a server"));
-        }
+        reasons.extend(skipped_steps(row));
         self.judge_evidence(measured, reasons)
     }
 

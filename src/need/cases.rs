@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::evidence;
-use super::rule::{has_wildcard, rules_out_a_server};
+use super::rule::{has_wildcard, rules_out_a_server, skipped_steps};
 use crate::base::text::{
     clipped, likely_meant, serialize_path, single_spaced, storable, unguard_formula,
 };
@@ -200,7 +200,11 @@ impl Register {
             }
             (None, _) => {}
         }
-        self.save(file, Edit { row: Some(index), cells })
+        let mut change = self.save(file, Edit { row: Some(index), cells })?;
+        for objection in skipped_steps(&change.row) {
+            change.warnings.push(format!("An audit will fail this row: {objection}."));
+        }
+        Ok(change)
     }
 
     pub(super) fn read(&self) -> Result<RegisterFile> {

@@ -9,6 +9,7 @@ use crate::next_step::flag::{
     Flag, PASSIVE_READ, REACHES_NETWORK, RUNNER_FIX, RUNS_CODE, SIDE_EFFECTS, THRESHOLD_MS, TOOLS,
     TRUST, WRITES,
 };
+use crate::project::register::{Column, RegisterRow, Status};
 use crate::project::team::is_orchestrator;
 
 pub(super) fn has_wildcard(tools: &str) -> bool {
@@ -20,6 +21,24 @@ pub(super) fn has_wildcard(tools: &str) -> bool {
 pub(super) fn rules_out_a_server(decision: &str) -> bool {
     let decision = decision.to_uppercase();
     [Decision::Refuse, Decision::UseCli].iter().any(|no| decision.starts_with(&no.to_string()))
+}
+
+/// The steps of the protocol that `row` has skipped, if it is approved or built.
+pub(super) fn skipped_steps(row: &RegisterRow) -> Vec<String> {
+    let Some(status @ (Status::Approved | Status::Built)) = row.status() else { return Vec::new() };
+    let decision = row.cell(Column::Decision);
+    // `set` appends `STATUS: REASON` to the decision, so a cell that starts so never had one.
+    let is_only_a_reason =
+        decision.split_once(": ").is_some_and(|(start, _)| start.parse::<Status>().is_ok());
+    let has_no_tool = row.cell(Column::Tools).split(';').all(|tool| tool.trim().is_empty());
+    let objections = [
+        (is_orchestrator(row.agent()), "an orchestrator needs no server"),
+        (rules_out_a_server(decision), "its decision rules out a server"),
+        (decision.is_empty() || is_only_a_reason, "it was never decided"),
+        (has_no_tool, "it names no tool"),
+    ];
+    let applying = objections.into_iter().filter(|(applies, _)| *applies);
+    applying.map(|(_, objection)| format!("it is {status}, and {objection}")).collect()
 }
 
 /// Decides one case. The first question that settles it decides.

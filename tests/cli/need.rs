@@ -266,3 +266,29 @@ fn review_follows_cited_commands_into_the_window() {
     assert_eq!(review(""), json!([[], [["make"], ["lake", "build"]], ["C"], ["D"]]));
     assert_has(&scratch.run("need review", 0).out, "call log");
 }
+
+#[test]
+fn a_grant_that_skipped_the_protocol_is_unsupported() {
+    let scratch = Scratch::with_rows(&[run("x", 1)]);
+    let reasons = |agent: &str, decision: &str, tools: &str, status: &str, code| {
+        let row = format!("N-1,{agent},search,runtime-gap,no,,{decision},1,{tools},seen,{status},");
+        scratch.put(REGISTER, format!("{COLUMNS}\n{row}\n"));
+        scratch.json("need audit", code)["rows"][0]["reasons"].to_string()
+    };
+    for status in ["approved", "built"] {
+        assert_eq!(reasons("prover", "PROPOSE_KIND_1", "find", status, 0), "[]");
+        for (agent, decision, tools, reason) in [
+            ("bridge-orchestrator", "PROPOSE_KIND_1", "find", "needs no server"),
+            ("prover", "", "find", "never decided"),
+            ("prover", "approved: urgent", "find", "never decided"),
+            ("prover", "PROPOSE_KIND_1", " ; ", "names no tool"),
+        ] {
+            assert_has(&reasons(agent, decision, tools, status, 3), reason);
+        }
+    }
+    assert_eq!(reasons("prover", "", "", "open", 0), "[]");
+    assert_has(
+        &scratch.run("need set N-1 --status approved", 0).out,
+        "An audit will fail this row",
+    );
+}
