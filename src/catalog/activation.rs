@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Manifest;
 use super::configuration::{Wiring, codex_table, goose_extension, grok_table};
 use super::exact_json::{ExactJson, Members};
-use super::expansion::{Expansion, Host, NO_GRANTS};
+use super::expansion::{Expansion, HOW_TO_GRANT, Host};
 use super::server::Server;
 use crate::base::text::{clipped, comment_text, pretty_json};
 use crate::error::{Error, Result};
@@ -69,7 +69,7 @@ impl Expansion {
                 if self.is_under_write_policy() && !tables.is_empty() {
                     notices.push(format!(
                         "Warning: {:?} has no scope, so every agent gets these servers despite the \
-                         write policy {ORCHESTRATOR_ONLY}. {NO_GRANTS}",
+                         write policy {ORCHESTRATOR_ONLY}. {HOW_TO_GRANT}",
                         self.host
                     ));
                 }
@@ -91,7 +91,7 @@ impl Expansion {
                     for (server, _) in servers.valid.drain(..) {
                         servers.left_out.push(format!(
                             "{}: not wired, because under the write policy {ORCHESTRATOR_ONLY} only the \
-                             orchestrator's recipe gets a server. {NO_GRANTS}",
+                             orchestrator's recipe gets a server. {HOW_TO_GRANT}",
                             server.server_id
                         ));
                     }

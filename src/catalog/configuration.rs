@@ -60,7 +60,13 @@ pub(super) fn codex_table(server: &Server) -> Wiring {
 }
 
 pub(super) fn grok_table(server: &Server) -> Wiring {
+    let has_variable = |word: &String| word.contains("${");
     match (endpoint_to_wire(server)?, server.credential()) {
+        (Endpoint::Command(_), None)
+            if server.command.iter().chain(&server.args).any(has_variable) =>
+        {
+            Err("Grok would expand the ${…} in its command, which could hand it a secret")
+        }
         (Endpoint::Command(command), None) => Ok(table(
             server,
             vec![("command", Some(quoted_scalar(command))), ("args", list(&server.args))],

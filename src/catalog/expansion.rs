@@ -10,8 +10,8 @@ use super::{Catalog, Entry, Manifest};
 use crate::error::Result;
 use crate::project::team::{EXPERT_SUFFIX, ORCHESTRATOR_ONLY};
 
-pub(super) const NO_GRANTS: &str =
-    "No row of the need register changes that: agentteams has no per-agent grant yet.";
+pub(super) const HOW_TO_GRANT: &str = "No row of the need register changes that: under the policy an agent gets only the \
+     agentteams_runner server, through the brief's mcp_grants.";
 const ALL_EXPERTS: &str = "@workstream-experts";
 
 /// The frameworks that differ in how they are configured.
@@ -88,7 +88,7 @@ impl Expansion {
             };
             self.notices.push(format!(
                 "{id}: withheld under the write policy {ORCHESTRATOR_ONLY}, where {why}. \
-                 {NO_GRANTS}"
+                 {HOW_TO_GRANT}"
             ));
         } else if scope.is_empty() {
             let roles = entry.role_scope.join(", ");
