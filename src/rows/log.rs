@@ -7,9 +7,8 @@ use std::collections::VecDeque;
 use std::io::Write;
 use std::ops::Range;
 
-use globset::{GlobBuilder, GlobMatcher};
-
 use super::narrate::narrate;
+use super::path_pattern::PathPattern;
 use super::show::{ShowFormat, write_jsonl};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
@@ -20,6 +19,7 @@ use crate::ledger::json::string;
 use crate::ledger::open_starts::{Fate, LastLines, OpenStarts, StartPairer};
 use crate::ledger::pass::{self, Batcher, Line, Pass, Visitor};
 use crate::ledger::row::{Action, Field};
+use crate::project::Project;
 
 const AROUND_SECONDS: i64 = 5 * 60;
 
@@ -34,7 +34,8 @@ pub struct LogOptions {
     /// Only these actions, if there are any. Naming `run-request-start` shows closed starts too.
     pub actions: Vec<String>,
     /// Only rows whose `path`, or one of whose `undeclared_writes`, matches this glob. `*` does not
-    /// cross `/`, and `**` does.
+    /// cross `/`, and `**` does. A path also matches itself, brackets and all, with `./` in front, or
+    /// as an absolute path in the project.
     pub path: Option<String>,
     /// Only failed runs.
     pub failed: bool,
@@ -63,18 +64,25 @@ pub struct Logged {
 ///
 /// # Errors
 ///
-/// If the glob is wrong, there is neither a ledger nor a finding, or reading or writing fails.
+/// If the path is no glob and matches no row, there is neither a ledger nor a finding, or reading or
+/// writing fails.
 pub fn log(
     ledger: &Ledger,
     options: &LogOptions,
     format: ShowFormat,
     output: &mut (dyn Write + Send),
 ) -> Result<Logged> {
-    let selector = Selector::new(options)?;
+    let selector = Selector::new(options, ledger.project())?;
     let mut pass = Pass::open(ledger)?;
     pass.spool()?;
     let survey = Survey::take(&mut pass, &selector)?;
     survey.verdict.require_ledger(ledger.project().root())?;
+    if let Some(error) = selector.path.as_ref().and_then(|path| path.glob_error.clone())
+        && survey.chunks.is_empty()
+        && survey.verdict.is_consistent()
+    {
+        return Err(error);
+    }
 
     let (mut latest, mut shown) = (VecDeque::new(), 0);
     let mut sink = |entries: Vec<Vec<u8>>, _| {
@@ -104,24 +112,18 @@ struct Selector<'a> {
     /// In canonical form, as are the words.
     actions: Vec<Vec<u8>>,
     words: Vec<u8>,
-    path: Option<GlobMatcher>,
+    path: Option<PathPattern<'a>>,
     shows_closed_starts: bool,
 }
 
 impl<'a> Selector<'a> {
-    fn new(options: &'a LogOptions) -> Result<Self> {
-        let compile = |glob: &str| {
-            let built = GlobBuilder::new(glob).literal_separator(true).build();
-            built
-                .map(|glob| glob.compile_matcher())
-                .map_err(|cause| Error::usage(cause.to_string()))
-        };
+    fn new(options: &'a LogOptions, project: &'a Project) -> Result<Self> {
         Ok(Self {
             options,
             filter: options.filter.compile()?,
             actions: options.actions.iter().map(|action| string::encode(action)).collect(),
             words: string::encode_words(&options.words),
-            path: options.path.as_deref().map(compile).transpose()?,
+            path: options.path.as_deref().map(|path| PathPattern::new(path, project)),
             shows_closed_starts: !options.unfinished
                 && options.actions.iter().any(|action| action == "run-request-start"),
         })
@@ -142,15 +144,15 @@ impl<'a> Selector<'a> {
             && (self.actions.is_empty() || self.actions.iter().any(has_action))
             && (self.words.is_empty()
                 || row.argv().is_some_and(|argv| argv.first(options.words.len()) == self.words))
-            && self.path.as_ref().is_none_or(|glob| touches(line, glob))
+            && self.path.as_ref().is_none_or(|pattern| touches(line, pattern))
     }
 }
 
-fn touches(line: &Line, glob: &GlobMatcher) -> bool {
+fn touches(line: &Line, pattern: &PathPattern) -> bool {
     let undeclared =
         line.row.get(Field::UndeclaredWrites).into_iter().flat_map(|list| list.items());
     let mut paths = line.row.get(Field::Path).into_iter().chain(undeclared);
-    paths.any(|path| glob.is_match(path.text().trim_start_matches("./")))
+    paths.any(|path| pattern.matches(&path.text()))
 }
 
 /// One chunk's rows that match.

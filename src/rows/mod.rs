@@ -5,6 +5,7 @@ mod log;
 mod narrate;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod path_pattern;
 mod record;
 mod show;
 mod visit;

@@ -3,13 +3,14 @@
 use std::io::Write;
 
 use super::record::command_line;
-use crate::base::text::{clipped, owned_text};
+use crate::base::text::{clipped, counted, owned_text};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
-use crate::ledger::chain::Verdict;
+use crate::ledger::chain::{Defect, Verdict};
 use crate::ledger::json::string;
 use crate::ledger::lines::{LineRange, LineSet};
 use crate::ledger::pass::{self, Batcher, Line, Visitor};
+use crate::next_step::NextStep;
 
 /// How [`show`] and [`super::log`] print a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,13 +46,26 @@ pub fn show(
         pass::stream(ledger, new_printer, |text| output.write_all(&text).map_err(Error::output))?;
     match lines.iter().map(|range| if range.is_open() { range.first } else { range.last }).max() {
         Some(line) if line > verdict.rows && verdict.has_ledger() => {
-            Err(Error::not_found(format!(
-                "line {line} is past the end of the ledger; choose lines up to {}",
-                verdict.rows
-            )))
+            Err(past_the_end(line, &verdict))
         }
         _ => Ok(verdict),
     }
+}
+
+/// The line may have been lost, so the error gives the findings that the verdict would have given.
+fn past_the_end(line: u64, verdict: &Verdict) -> Error {
+    let start = format!("line {line} is past the end of the ledger");
+    if verdict.is_consistent() {
+        return Error::not_found(format!("{start}; choose lines up to {}", verdict.rows));
+    }
+    let problems: Vec<_> =
+        verdict.defects.most_telling(3).into_iter().map(Defect::sentence).collect();
+    Error::not_found(format!(
+        "{start}, which is NOT CONSISTENT ({}): {}. `{}` says what to do",
+        counted(verdict.findings_total, "finding"),
+        problems.join("; "),
+        NextStep::VerifyWithoutKey.typed(&verdict.inputs)
+    ))
 }
 
 pub(super) fn write_jsonl(line: &Line, out: &mut Vec<u8>) {

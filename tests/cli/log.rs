@@ -60,3 +60,38 @@ fn each_row_is_told_in_one_line_also_from_a_pipe() {
         text
     );
 }
+
+#[test]
+fn a_path_matches_itself_however_it_is_spelled() {
+    let scratch = Scratch::new();
+    let root = scratch.root.display();
+    let absolute = format!("{root}/src/y.py");
+    let paths = ["app/[id]/page.tsx", "app/[user-id]/{a,b}.tsx", "./src/x.py", &absolute, r"a\*"];
+    scratch.fill(&paths.map(|path| json!({"action": "apply-proposal", "path": path})));
+    std::os::unix::fs::symlink(&scratch.root, scratch.home.path().join("link")).unwrap();
+    let through_link = format!("{}/link/src/x.py", scratch.home.path().display());
+    for (pattern, lines) in [
+        (paths[0], &[1][..]),
+        (paths[1], &[2]),
+        (paths[4], &[5]),
+        ("app/[id]/*.tsx", &[1]),
+        ("./src/x.py", &[3]),
+        ("src/[xy].py", &[3, 4]),
+        (&format!("{root}/src/*.py"), &[3, 4]),
+        (&through_link, &[3]),
+        ("/src/x.py", &[]),
+    ] {
+        let output = scratch.run(&format!("log --json --path '{pattern}'"), 0).out;
+        let line_of = |row: &str| row.parse::<serde_json::Value>().unwrap()["line"].clone();
+        assert_eq!(output.lines().map(line_of).collect::<Vec<_>>(), lines, "{pattern}");
+    }
+    scratch.run("log --path 'src/[x'", 2);
+}
+
+#[test]
+fn showing_a_line_that_was_lost_tells_of_the_truncation() {
+    let scratch = Scratch::team();
+    assert_has(&scratch.run("show 901", 2).err, "choose lines up to 900");
+    scratch.edit_lines(|lines| lines.truncate(800));
+    assert_has(&scratch.run("show 850", 2).err, "the ledger was truncated");
+}

@@ -1,0 +1,49 @@
+//! Which files a `log` is asked for.
+
+use std::path::Path;
+
+use globset::{GlobBuilder, GlobSet};
+
+use crate::error::Error;
+use crate::project::{Project, resolve};
+
+/// A glob that also matches itself, since real paths such as `app/[id]/page.tsx` look like globs.
+pub(super) struct PathPattern<'a> {
+    root: &'a Path,
+    /// Relative to the project's root, if it lies under that.
+    text: String,
+    globs: GlobSet,
+    /// Why it is no glob. That matters only if it is no file's path either.
+    pub(super) glob_error: Option<Error>,
+}
+
+impl<'a> PathPattern<'a> {
+    pub(super) fn new(typed: &str, project: &'a Project) -> Self {
+        let root = project.root();
+        let mut text = relative_to(root, typed).to_owned();
+        if text.starts_with('/') && project.has_files() {
+            // The project may have been reached through a link, as `/tmp` is on a Mac.
+            let mut folders = Path::new(typed).ancestors();
+            let own = folders.find(|folder| resolve(folder) == root).unwrap_or(root);
+            text = relative_to(own, typed).to_owned();
+        }
+        let compile = |glob: &str| GlobBuilder::new(glob).literal_separator(true).build();
+        let as_typed = compile(&text);
+        let glob_error = as_typed.as_ref().err().map(|cause| Error::usage(cause.to_string()));
+        let with_plain_brackets = compile(&text.replace('[', r"\[").replace(']', r"\]"));
+        let globs =
+            GlobSet::new(as_typed.into_iter().chain(with_plain_brackets)).unwrap_or_default();
+        Self { root, text, globs, glob_error }
+    }
+
+    pub(super) fn matches(&self, path: &str) -> bool {
+        let path = relative_to(self.root, path);
+        path == self.text || self.globs.is_match(path)
+    }
+}
+
+/// `path` without `root` or `./` in front.
+fn relative_to<'a>(root: &Path, path: &'a str) -> &'a str {
+    let under_root = Path::new(path).strip_prefix(root).ok().and_then(Path::to_str);
+    under_root.unwrap_or(path).trim_start_matches("./")
+}
