@@ -188,3 +188,15 @@ fn a_sample_is_signed_repeatable_and_overwrites_nothing() {
     assert!(a == b && a != c);
     assert_eq!(scratch.text("b/brief.json"), "mine");
 }
+
+#[test]
+fn the_last_day_of_the_year_9999_is_a_day_like_any_other() {
+    let times = ["9999-12-31T00:00:00+00:00", "9999-12-31T23:59:59+00:00"];
+    let scratch = Scratch::with_rows(&times.map(|time| with(run("x", 1), json!({"time": time}))));
+    for _full_and_then_resumed in 0..2 {
+        let report = scratch.json("report --since 9999-12-31 --state ../s", 0);
+        assert_eq!(report["period"], json!({"first": times[0], "last": times[1]}));
+        assert_eq!(each(&report["days"], "runs"), json!([2]));
+    }
+    assert_has(&scratch.run("report --format html", 0).out, "9999-12-31");
+}
