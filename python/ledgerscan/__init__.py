@@ -2,7 +2,7 @@
 
 Each function runs the `ledgerscan` command, and gives its JSON as a dictionary. Keywords are its flags:
 `group_by="shape"` is `--group-by shape`, `True` gives a flag alone, and a list repeats it. A `datetime`
-without a zone is UTC, and a `timedelta` is an age.
+without a zone is UTC, and a `timedelta` is an age. A path may start with `~`, and an empty list is an error.
 
 A finding or a breach is a result, so look at `ok` or `findings`. `Error` means that the job could not be done.
 """
@@ -13,7 +13,7 @@ import warnings
 from typing import TYPE_CHECKING, cast
 
 from . import results
-from ._command import Error, Option, StrPath, find_binary, run
+from ._command import Error, Option, StrPath, find_binary, listed, run, spell
 
 if TYPE_CHECKING:
     import pyarrow
@@ -52,7 +52,7 @@ def check(project: StrPath = ".", **options: Option) -> results.BudgetCheck:
 
 def fleet(*folders: StrPath | list[StrPath], **options: Option) -> results.Fleet:
     """Check every project under these folders, or under the current one."""
-    paths = [os.fspath(path) for given in folders or ["."] for path in (given if isinstance(given, list) else [given])]
+    paths = [os.path.expanduser(spell(path)) for given in folders or ["."] for path in listed("folders", given)]
     return cast(results.Fleet, run("fleet", options, "--", *paths))
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, timedelta
 from functools import cache
@@ -16,6 +17,9 @@ Option = Value | bool | Iterable[Value] | None
 
 # These would take the JSON away from standard output.
 RESERVED = {"format", "help", "json", "output"}
+# No shell stands between Python and the command, so a leading `~` in these is expanded here.
+PATHS = {"accepted", "against", "baseline", "baseline_accepted", "brief", "checkpoints", "head", "key_file", "ledger", "project",
+         "register", "state"}
 NOT_DONE = 2
 
 
@@ -32,17 +36,37 @@ class Error(Exception):
         self.result = result
 
 
+def recorded_binaries(packages: Iterable[metadata.Distribution]) -> list[Path]:
+    return [Path(str(file.locate())) for package in packages for file in package.files or [] if file.name == "ledgerscan"]
+
+
+def is_editable(package: metadata.Distribution) -> bool:
+    """Whether the install only points to sources that lie elsewhere."""
+    return all(file.name != Path(__file__).name for file in package.files or [])
+
+
 @cache
 def find_binary() -> Path:
     """The path of the command. Another `ledgerscan` on the PATH may be another version, and is never used."""
     site = Path(__file__).parent.parent
-    recorded = [Path(str(file.locate())) for package in metadata.distributions(name="ledgerscan", path=[str(site)])
-                for file in package.files or [] if file.name == "ledgerscan"]
     # `pip install --target` puts it in bin/, and records another place.
-    for path in [site / "bin/ledgerscan", *recorded]:
+    candidates = [site / "bin/ledgerscan", *recorded_binaries(metadata.distributions(name="ledgerscan", path=[str(site)]))]
+    installs = list(metadata.distributions(name="ledgerscan"))
+    candidates += recorded_binaries(filter(is_editable, installs))
+    if all(map(is_editable, installs)):
+        candidates.append(Path(sysconfig.get_path("scripts"), "ledgerscan"))
+    for path in candidates:
         if path.is_file():
             return path.resolve()
     raise Error(f"the ledgerscan command was not installed with {site / 'ledgerscan'}; install the package again", "not_found")
+
+
+def listed(name: str, option: Value | Iterable[Value]) -> list[Value]:
+    """An option's values. With none at all the command would take every row, which an empty list never means."""
+    values = list(option) if isinstance(option, Iterable) and not isinstance(option, str) else [option]
+    if not values:
+        raise Error(f"{name} is an empty list; give a value, or leave it out", "usage")
+    return values
 
 
 def spell(value: Value) -> str:
@@ -61,9 +85,9 @@ def flags(options: Mapping[str, Option]) -> Iterator[str]:
         if option is True:
             yield flag
         elif option is not None and option is not False:
-            values = option if isinstance(option, Iterable) and not isinstance(option, str) else [option]
-            # Joined by `=`, a value may start with a dash.
-            yield from (f"{flag}={spell(value)}" for value in values)
+            for text in map(spell, listed(name, option)):
+                # Joined by `=`, a value may start with a dash.
+                yield f"{flag}={os.path.expanduser(text) if name in PATHS else text}"
 
 
 def run(command: str, options: Mapping[str, Option], *arguments: str) -> Any:

@@ -1,5 +1,7 @@
+import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -57,6 +59,49 @@ def test_rows_add_up_to_the_report_and_warn_of_findings():
     with pytest.warns(ledgerscan.LedgerWarning) as caught:
         assert ledgerscan.rows(ledger=TORN).num_rows > 0
     assert "not consistent" in str(caught[0].message)
+
+
+def test_a_path_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    command("sample", tmp_path / "teams/a", "--rows", "10")
+    monkeypatch.chdir(tmp_path / "teams")
+    assert ledgerscan.report("~/teams/a", key_file=[Path("~/teams/a/sample.key")], state="~/state")["signatures_verified"]
+    assert ledgerscan.fleet("~/teams", checkpoints="~/kept")["ok"]
+    assert sorted(os.listdir(tmp_path)) == ["kept", "state", "teams"] and os.listdir() == ["a"]
+
+
+def test_an_empty_list_never_means_all():
+    for job in [lambda: ledgerscan.rows(TEAM, agent=[]), lambda: ledgerscan.verify(TEAM, against=iter([])), lambda: ledgerscan.fleet([])]:
+        with pytest.raises(ledgerscan.Error, match="empty list"):
+            job()
+
+
+def test_failed_is_a_mask_in_pandas():
+    rows = ledgerscan.rows(TEAM, agent="prover").to_pandas()
+    runs = ledgerscan.report(TEAM)["agents"]["prover"]["runs"]
+    assert len(rows[rows.failed]) == runs["failed"] > 0
+    assert len(rows[~rows.failed]) == (~rows.failed).sum() == runs["count"] - runs["failed"]
+    assert (~rows.survivors_killed).sum() > 0
+
+
+def test_every_time_of_a_row_can_be_read(tmp_path):
+    times = ["0000-12-31T23:59:59+00:00", "0001-01-01T00:00:00+00:00", "9999-12-31T23:59:59+00:00"]
+    (tmp_path / "copy").write_text("".join(json.dumps({"time": time}) + "\n" for time in times))
+    with pytest.warns(ledgerscan.LedgerWarning):
+        table = ledgerscan.rows(ledger=tmp_path / "copy")
+    assert table["time"].to_pylist() == [None, *map(datetime.fromisoformat, times[1:])]
+
+
+def test_an_editable_install_finds_its_command(tmp_path):
+    shutil.copytree(Path(ledgerscan.__file__).parent, tmp_path / "sources/ledgerscan")
+    (tmp_path / "ledgerscan").touch()
+    record = tmp_path / "site/ledgerscan-0.dist-info/RECORD"
+    record.parent.mkdir(parents=True)
+    record.write_text("ledgerscan.pth,,\n../ledgerscan,,\n")
+    record.with_name("METADATA").write_text("Name: ledgerscan\nVersion: 0\n")
+    script = "import sys; sys.path[:0] = ['sources', 'site']; import ledgerscan; print(ledgerscan.find_binary())"
+    found = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert Path(found.stdout.strip()) == (tmp_path / "ledgerscan").resolve()
 
 
 def test_an_interrupt_stops_the_scan(tmp_path):

@@ -11,6 +11,7 @@ use parquet::basic::{Compression, ZstdLevel};
 use parquet::column::writer::{ColumnCloseResult, ColumnWriter, get_column_writer};
 use parquet::data_type::ByteArray;
 use parquet::errors::{ParquetError, Result as ParquetResult};
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesPtr};
 use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedWrite};
 use parquet::schema::parser::parse_message_type;
@@ -48,6 +49,14 @@ const SCHEMA: &str = "message row {
         optional int64 duration_ms;
     } } }
 }";
+/// Without this, pandas reads a boolean column that has nulls as objects, and `~` then gives -1 or -2.
+const FOR_PANDAS: &str = r#"{"index_columns": [], "column_indexes": [], "columns": [
+    {"name": "failed", "field_name": "failed",
+     "pandas_type": "bool", "numpy_type": "boolean", "metadata": null},
+    {"name": "survivors_killed", "field_name": "survivors_killed",
+     "pandas_type": "bool", "numpy_type": "boolean", "metadata": null}]}"#;
+/// The start of the year 1, in microseconds. Python fails on an earlier time, so that is left null.
+const EARLIEST_TIME: i64 = -62_135_596_800_000_000;
 /// The number of leaves in the schema. Each column is one, except that `gates`, the last, is three.
 const LEAVES: usize = COLUMNS.len() + 2;
 const ROW_GROUP_BYTES: usize = 24 << 20;
@@ -110,7 +119,8 @@ fn push_value(leaves: &mut [Column], value: Value) {
     match value {
         Value::Line(line) => leaf.push_number(Some(line as i64), PRESENT, 0),
         Value::Time(_, time) => {
-            leaf.push_number(time.map(|time| time.unix_microseconds()), PRESENT, 0)
+            let time = time.map(|time| time.unix_microseconds());
+            leaf.push_number(time.filter(|time| *time >= EARLIEST_TIME), PRESENT, 0)
         }
         Value::Integer(digits) => leaf.push_number(integer(digits), PRESENT, 0),
         Value::Bool(truth) => leaf.push_number(Some(truth.into()), PRESENT, 0),
@@ -182,6 +192,10 @@ impl<W: Write + Send> RowGroupWriter<W> {
     fn new(output: W, threads: usize) -> ParquetResult<Self> {
         let properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
+            .set_key_value_metadata(Some(vec![KeyValue::new(
+                "pandas".into(),
+                FOR_PANDAS.to_owned(),
+            )]))
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_column_dictionary_enabled("line".into(), false)
             .set_column_dictionary_enabled("time".into(), false);
