@@ -110,7 +110,7 @@ fn under_the_write_policy_only_the_orchestrators_recipe_gets_a_server() {
     let strict =
         |framework| emit(framework, json!({}), json!({"write_policy": "orchestrator-only"}));
     let refused = strict("goose --agent analyst");
-    assert!(!refused.out.contains("db-mcp") && refused.err.contains("no per-agent grant"));
+    assert!(!refused.out.contains("db-mcp") && refused.err.contains("the brief's mcp_grants"));
     assert_has(&strict("goose --agent orchestrator").out, "db-mcp");
     assert_has(&strict("codex").err, "every agent gets these servers");
 }

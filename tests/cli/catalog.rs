@@ -295,6 +295,22 @@ fn codex_toml_parses_back_whole_and_names_the_rest() {
 }
 
 #[test]
+fn grok_gets_no_server_whose_command_it_would_expand() {
+    let scratch = Scratch::new();
+    let servers = [
+        server("plain", json!({"args": ["$1", "{a}"]})),
+        server("in-args", json!({"args": ["--token=${TOKEN:-none}"]})),
+        server("in-command", json!({"command": "${HOME}/own"})),
+    ];
+    scratch
+        .put("m.json", json!({"host_features": ["grok:mcp"], "mcp_servers": servers}).to_string());
+    let output = scratch.run("catalog emit --manifest m.json --framework grok", 0);
+    let tables: Vec<_> = output.out.lines().filter(|line| line.starts_with('[')).collect();
+    assert_eq!(tables, ["[mcp_servers.plain]"]);
+    assert_has(&output.err, "in-args: not wired, because Grok would expand");
+}
+
+#[test]
 fn claude_json_describes_the_valid_servers() {
     let mut file: Value = emit("claude").parse().unwrap();
     assert_has(file["_agentteams_managed"].take().as_str().unwrap(), "activates nothing");

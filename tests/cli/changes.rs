@@ -174,7 +174,8 @@ fn a_gate_that_takes_longer_or_fails_more_is_the_teams_and_no_agents() {
     let slower = with(gate.clone(), json!({"figure": "duration_ms", "quantile": 0.5}));
     assert_only_change(Habits { gate_ms: 900, ..USUAL }, slower, 100);
     let failing = with(gate, json!({"figure": "failure_rate", "before": 0.0, "after": 0.4}));
-    assert_only_change(Habits { failed_gates: 4, ..USUAL }, failing, 100);
+    // The suggested `log` also shows the refused writes, which is how a runner records a failure.
+    assert_only_change(Habits { failed_gates: 4, ..USUAL }, failing, 110);
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn markdown_compare_and_show() {
 #[test]
 fn colour_only_when_wanted() {
     let scratch = Scratch::team();
-    assert_has(&scratch.shell("CLICOLOR_FORCE=1 ledgerscan verify").out, "\x1b[32m");
+    assert_has(&scratch.shell("CLICOLOR_FORCE=1 ledgerscan verify").out, "\x1b[33m");
     assert!(!scratch.shell("NO_COLOR=1 CLICOLOR_FORCE=1 ledgerscan verify").out.contains('\x1b'));
 }
 

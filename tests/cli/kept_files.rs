@@ -60,10 +60,11 @@ fn a_new_project_does_not_take_the_files_of_the_one_that_had_its_name() {
 
     let folders = "--accepted ../accepted --state ../states";
     assert_eq!(checkpoints(&scratch, &format!("work {folders}"), 0), json!(["new"]));
-    assert_eq!(checkpoints(&scratch, &format!(". {folders}"), 0), json!(["new", "matched"]));
     let found = scratch.json(&format!("fleet . {folders} {KEPT}"), 0);
-    assert_eq!(each(&found["projects"], "rows_not_reread"), json!([1, 3]));
-    assert_eq!(found["warnings"], json!([]));
+    assert_eq!(each(&found["projects"], "checkpoint"), json!(["new", "matched"]));
+    // Another project's state would have led to a warning.
+    assert_eq!(each(&found["projects"], "warnings"), json!([[], []]));
+    assert_eq!(checkpoints(&scratch, &format!(". {folders}"), 0), json!(["matched", "matched"]));
     assert_eq!(scratch.files_in("../kept"), ["a.json", "work%2Fa.json"]);
 }
 

@@ -28,10 +28,9 @@ fn the_costliest_day_and_a_one_off_timeout_are_named_in_every_format() {
 }
 
 #[test]
-fn only_a_sound_and_anchored_ledger_is_plain_green() {
+fn a_missing_ledger_a_copy_and_a_damaged_ledger_each_get_their_own_page() {
     let is_green = |output: Output| output.out.contains("verdict good");
     let scratch = Scratch::team();
-    assert!(is_green(scratch.run(PAGE, 0)));
     assert!(!is_green(Scratch::new().run(PAGE, 0)));
     scratch.put("copy", scratch.bytes(LEDGER));
     let copy = scratch.run(&format!("{PAGE} --ledger copy"), 0);

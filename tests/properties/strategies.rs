@@ -141,6 +141,14 @@ fn gate() -> impl Strategy<Value = String> {
         .prop_map(|(duration, name)| format!(r#"{{"duration_ms": {duration}, "gate": {name}}}"#))
 }
 
+/// The reason with which a gate refuses a write, or one that is nearly so.
+fn gate_refusal() -> impl Strategy<Value = String> {
+    let name = select(&["lint", r"\u00e9", "", "a refused the proposed content (exit x) b"][..]);
+    let end = select(&["1): why", "-15)", ")", "1", "-)", "1x)"][..]);
+    (name, end)
+        .prop_map(|(name, end)| format!("\"gate {name} refused the proposed content (exit {end}\""))
+}
+
 /// With an empty `prev` and `mac`, for `mend` to fill in.
 pub fn row() -> impl Strategy<Value = String> {
     row_members().prop_map(object)
@@ -171,6 +179,7 @@ fn row_members() -> impl Strategy<Value = Vec<(String, String)>> {
         usual("duration_ms", amount().boxed()),
         usual("exit", select(&SCALARS[..3]).prop_map(str::to_owned).boxed()),
         usual("gates", list(gate()).boxed()),
+        usual("reason", prop_oneof![gate_refusal(), text()].boxed()),
         usual("survivors_killed", any::<bool>().prop_map(|killed| killed.to_string()).boxed()),
         usual("time", quoted(TIMES).boxed()),
         usual("undeclared_writes", list(text()).boxed()),
