@@ -4,7 +4,7 @@
 //! agentteams' own writer locks the file, so we lock that too.
 
 use std::fs::File;
-use std::io::{ErrorKind, Seek, SeekFrom};
+use std::io::ErrorKind;
 use std::time::Duration;
 
 use crate::base::fs::{DirEntry, Draft, LOCK_TIMEOUT, Lock, read_document};
@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 
 /// How long a writer that waited for the file's lock is given to take it.
 const HANDOVER: Duration = Duration::from_millis(20);
+const MAX_HANDOVERS: usize = 100;
 
 pub(super) struct WriteLock {
     _of_folder: Lock,
@@ -34,6 +35,11 @@ fn lock(file: &File, entry: &DirEntry) -> Result<Lock> {
 impl WriteLock {
     pub(super) fn take(entry: &DirEntry) -> Result<Self> {
         Ok(Self { _of_folder: lock_folder(entry)?, current: LockedFile::at(entry)? })
+    }
+
+    /// The register. All that is read from it counts as taken into the next [`Self::replace`].
+    pub(super) fn file(&self) -> &File {
+        &self.current.file
     }
 
     /// Puts a file with `content` in the register's place.
@@ -64,14 +70,22 @@ impl LockedFile {
         }
     }
 
-    /// Returns what was appended to the old file after it had been replaced.
-    fn replace(mut self, entry: &DirEntry, content: &[u8]) -> Result<Vec<u8>> {
-        self.file.seek(SeekFrom::End(0)).map_err(|cause| Error::io("read", entry.path(), cause))?;
+    /// Returns what the old file has gained since it was read.
+    fn replace(self, entry: &DirEntry, content: &[u8]) -> Result<Vec<u8>> {
         Draft::holding(entry.try_clone()?, content)?.replace()?;
         drop(self.lock);
-        std::thread::sleep(HANDOVER);
-        let _lock = lock(&self.file, entry)?;
-        read_document(&self.file, entry.path())
+        let mut late = Vec::new();
+        // Several writers may have been waiting, so this goes on until none has come.
+        for _ in 0..MAX_HANDOVERS {
+            std::thread::sleep(HANDOVER);
+            let _lock = lock(&self.file, entry)?;
+            let more = read_document(&self.file, entry.path())?;
+            if more.is_empty() {
+                break;
+            }
+            late.extend(more);
+        }
+        Ok(late)
     }
 }
 
@@ -89,6 +103,7 @@ mod tests {
         let entry = DirEntry::at(&path).unwrap();
         let mut file = File::options().read(true).append(true).open(&path).unwrap();
         let ours = WriteLock::take(&entry).unwrap();
+        assert_eq!(read_document(ours.file(), &path).unwrap(), b"old\n");
         // The other writer gets the lock early, so that the test does not depend on a race.
         ours.current.file.unlock().unwrap();
         let held = lock(&file, &entry).unwrap();

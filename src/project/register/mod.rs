@@ -61,8 +61,15 @@ impl RegisterFile {
     }
 
     fn open(entry: DirEntry, mut warnings: Vec<String>, lock: Option<WriteLock>) -> Result<Self> {
-        let file = entry.open()?.ok_or_else(|| Error::io("open", entry.path(), NotFound))?;
-        let mut sheet = Sheet::parse(&read_document(&file, entry.path())?, entry.path())?;
+        let path = entry.path();
+        let bytes = match &lock {
+            Some(lock) => read_document(lock.file(), path)?,
+            None => read_document(
+                &entry.open()?.ok_or_else(|| Error::io("open", path, NotFound))?,
+                path,
+            )?,
+        };
+        let mut sheet = Sheet::parse(&bytes, path)?;
         warnings.append(&mut sheet.warnings);
         Ok(Self { entry, sheet, warnings, lock })
     }
