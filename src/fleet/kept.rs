@@ -4,15 +4,13 @@
 //! the project's state and accepted findings.
 
 use std::collections::{HashMap, HashSet};
-use std::io::ErrorKind::PermissionDenied;
 use std::path::PathBuf;
 
 use super::discovery::{Found, Place, Presence, Search};
 use super::options::FleetOptions;
 use super::record::{Record, StoredPath};
 use super::store::{JSON, Store, StoredFile};
-use crate::error::Result;
-use crate::project::LEDGER;
+use crate::error::{ErrorKind, Result};
 
 /// A fleet's three folders, as far as they were given.
 #[derive(Clone, Debug)]
@@ -96,7 +94,7 @@ impl Stores {
                 let owner = unmatched.record.as_ref().ok().map(|record| &record.owner);
                 let recorded =
                     owner.and_then(|owner| owner.accepted.as_ref()).map(StoredPath::to_path);
-                match missing_member(unmatched, search, warnings) {
+                match missing_member(unmatched, search, &unsearched, warnings) {
                     Some(member) => members.push(member),
                     None => spoken_for.extend(recorded),
                 }
@@ -201,6 +199,7 @@ fn match_checkpoints(
 fn missing_member(
     kept: KeptCheckpoint,
     search: &Search,
+    unsearched: &[Found],
     warnings: &mut Vec<String>,
 ) -> Option<Member> {
     let place = match kept.real_path() {
@@ -218,10 +217,12 @@ fn missing_member(
     if search.passes_over(&place) {
         return None;
     }
-    // A project behind a locked folder is not known to be gone. Its scan fails with the reason.
-    let ledger = place.path.join(LEDGER).symlink_metadata();
-    let is_locked = ledger.is_err_and(|cause| cause.kind() == PermissionDenied);
-    let presence = if is_locked { Presence::Here { ledger_bytes: 0 } } else { Presence::Gone };
+    // A project behind a locked folder is not known to be gone, so it is scanned to find out.
+    let is_locked = |folder: &Found| matches!(&folder.presence, Presence::Unsearchable(error) if error.kind() != ErrorKind::NotFound);
+    let mut above =
+        unsearched.iter().filter(|folder| place.real_path.starts_with(&folder.place.real_path));
+    let presence =
+        if above.any(is_locked) { Presence::Here { ledger_bytes: 0 } } else { Presence::Gone };
     Some(Member { checkpoints: vec![kept], ..Member::new(Found { place, presence }) })
 }
 

@@ -89,6 +89,7 @@ fn a_folder_that_cannot_be_read_is_an_error() {
     let set_mode = |mode| {
         fs::set_permissions(scratch.root.join("locked"), fs::Permissions::from_mode(mode)).unwrap()
     };
+    scratch.run("fleet . --checkpoints ../kept", 0);
     set_mode(0);
     // Root reads any folder, unless it gives that right up.
     let as_user = match scratch.root.metadata().unwrap().uid() {
@@ -96,7 +97,14 @@ fn a_folder_that_cannot_be_read_is_an_error() {
         _ => "",
     };
     let output = scratch.shell(&format!("{as_user} ledgerscan fleet . --json"));
+    let with_checkpoints = format!("{as_user} ledgerscan fleet . --checkpoints ../kept --json");
+    // A project behind it is not gone, whether or not it can be reached.
+    let statuses = [0, 0o100].map(|mode| {
+        set_mode(mode);
+        each(&scratch.shell(&with_checkpoints).json()["projects"], "status")
+    });
     set_mode(0o755);
+    assert_eq!(statuses, [json!(["ok", "error", "error"]), json!(["ok", "error", "ok"])]);
     let projects = &output.exits(2).json()["projects"];
     assert_eq!(each(projects, "name"), json!(["a", "locked"]));
     assert_eq!(each(projects, "status"), json!(["ok", "error"]));
@@ -150,6 +158,7 @@ fn a_missing_folder_is_an_error_that_hides_no_project() {
         assert_eq!(each(&found["projects"], "status"), json!(["error", "ok"]));
     }
     assert_eq!(scratch.json("fleet gone", 2)["error"]["kind"], "not_found");
+    assert_has(&scratch.run("fleet gone work -o ../out", 2).err, "cannot search gone");
     scratch.put(&format!("work/a/{LEDGER}"), "");
     scratch.run("fleet gone work", 1);
 }

@@ -151,7 +151,11 @@ pub fn fleet_notes(fleet: &Fleet) -> Vec<String> {
         return Vec::new();
     }
     let warnings = fleet.warnings.iter().map(|warning| format!("warning: {warning}"));
-    [headline(fleet)].into_iter().chain(coverage(fleet)).chain(warnings).collect()
+    let error_of = |project: &FleetProject| {
+        Some(format!("{}: {}", clipped(&project.name), project.error.as_ref()?))
+    };
+    let errors = fleet.projects.iter().filter_map(error_of).take(PROJECTS_SHOWN);
+    [headline(fleet)].into_iter().chain(coverage(fleet)).chain(errors).chain(warnings).collect()
 }
 
 fn facts(fleet: &Fleet) -> Vec<String> {

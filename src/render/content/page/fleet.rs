@@ -4,8 +4,8 @@ use super::{Page, ROWS_SHOWN, Section, Tile, qualified, sections, verdict_item};
 use crate::base::text::units::time_in_runs;
 use crate::base::text::{counted, thousands};
 use crate::fleet::{Fleet, FleetProject, ProjectStatus};
-use crate::ledger::chain::Standing;
 use crate::render::content::overview::Overview;
+use crate::render::content::verdict::reservations;
 use crate::render::content::{fleet as content, tables};
 use crate::render::document::{Document, Item, Tone};
 
@@ -17,7 +17,7 @@ pub(crate) fn fleet_page(fleet: &Fleet) -> Page {
     let tone = content::tone(fleet);
     let verdicts = content::verdicts(fleet);
     let meaning = match (troubled, tone) {
-        (0, _) if verdicts.iter().any(|verdict| verdict.standing() == Standing::Qualified) => {
+        (0, _) if !reservations(&verdicts).is_empty() => {
             &qualified("Every project's rows fit together", &verdicts)
         }
         (0, Tone::Good) => "Every project's record is intact",
