@@ -77,6 +77,9 @@ fn verify(project: &Project, input: &InputOptions, console: &Console) -> Result<
         console.note(&format!("{} accepted finding(s) not counted\n", verdict.accepted.len()));
     }
 
+    if verdict.has_ledger() && !verdict.head_checked {
+        console.note("warning: no head was checked, so rows lost from the end would not show\n");
+    }
     console.note_each("warning: ", &verdict.warnings);
     console.note_each("", &verdict.chain_problems);
     match verdict.findings_total {

@@ -8,6 +8,7 @@ use crate::base::time::Time;
 use crate::error::Result;
 use crate::ledger::chain::{Defect, DefectLog};
 use crate::ledger::follower::{Continuity, Extent, Follower};
+use crate::ledger::input::FileIdentity;
 use crate::ledger::open_starts::{LastLines, StartPairer};
 use crate::ledger::pass::{Aggregator, Pass};
 use crate::report::tally::{Counter, Merge, Tally};
@@ -16,8 +17,8 @@ use crate::report::{Counting, Settings};
 /// A rewrite of the ledger discards it.
 pub(super) struct Seen {
     pub(super) follower: Follower,
-    /// The device and inode of the file whose earlier lines were last confirmed.
-    file: Option<(u64, u64)>,
+    /// The file whose earlier lines were last confirmed.
+    file: Option<FileIdentity>,
     /// Whether the accepted findings have changed since then.
     pub(super) has_new_accepted: bool,
     pub(super) tally: Tally,

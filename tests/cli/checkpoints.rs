@@ -68,6 +68,7 @@ fn an_old_head_holds_only_the_lines_after_a_break_and_says_so() {
     scratch.put("../old.head", scratch.bytes(HEAD));
     assert_eq!(scratch.json("verify --against ../old.head", 0)["warnings"], json!([]));
     rewrite_the_start(&scratch);
+    assert_eq!(not_in_doubt(&scratch.json("verify --against ../old.head", 1)), json!([[42, 50]]));
     scratch.run("accept 41 --reason x -o ../a.json", 0);
     let text = scratch.run("verify --against ../old.head --accepted ../a.json", 0).out;
     assert_has(&text, "breaks at line 41, so it holds only the lines after");

@@ -52,6 +52,8 @@ fn green_and_intact_are_for_a_record_that_was_checked_whole() {
     let scratch = team();
     scratch.put("copy", scratch.bytes(LEDGER));
     assert_claims(&scratch, &format!("report --ledger copy {KEYED}"), Some("head not checked"));
+    let flag = format!("--verify-proposal-ledger --ledger copy {KEYED}");
+    assert_has(&scratch.run(&flag, 0).err, "no head was checked");
 }
 
 #[test]

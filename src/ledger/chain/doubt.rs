@@ -42,7 +42,12 @@ impl Doubt {
         }
         let (chain, rows) = (inspection.chain, inspection.chain.rows());
         let of_ledger = defects.of_the_ledger().filter_map(|defect| doubted(defect, inspection));
-        let all = of_ledger.chain(chain.doubt).reduce(|one, other| LineRange {
+        // An old head was asked about the lines before a break, and cannot answer for them.
+        let unheld = inspection.holds().filter_map(|(_, hold)| match hold {
+            Hold::From(line) => LineRange::new(vouched_lines(inspection, u64::MAX) + 1, line),
+            _ => None,
+        });
+        let all = of_ledger.chain(unheld).chain(chain.doubt).reduce(|one, other| LineRange {
             first: one.first.min(other.first),
             last: one.last.max(other.last),
         });

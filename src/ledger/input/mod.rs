@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 pub(crate) use chunks::{Chunk, Chunks, Content, GIVE_UP_LENGTH};
 use decode::Reader;
 pub(crate) use snapshot::{HeadFile, Snapshot, head_beside};
-pub(crate) use text::Text;
+pub(crate) use text::{FileIdentity, Text};
 
 use crate::project::Project;
 

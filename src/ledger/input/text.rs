@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use memchr::memrchr;
 
@@ -29,6 +30,15 @@ pub(crate) struct FileText {
     pub(super) length: u64,
 }
 
+/// It changes when a file is replaced.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct FileIdentity {
+    device: u64,
+    inode: u64,
+    /// A new file often gets the inode of one that has just been removed.
+    created: Option<SystemTime>,
+}
+
 impl Text {
     /// The text's length in bytes. That of a stream is unknown.
     pub(crate) fn length(&self) -> Option<u64> {
@@ -39,10 +49,10 @@ impl Text {
         }
     }
 
-    /// The device and inode of its file, if it has one.
-    pub(crate) fn identity(&self) -> Option<(u64, u64)> {
+    pub(crate) fn identity(&self) -> Option<FileIdentity> {
         let Self::File(text) = self else { return None };
-        text.file.metadata().ok().map(|file| (file.dev(), file.ino()))
+        let file = text.file.metadata().ok()?;
+        Some(FileIdentity { device: file.dev(), inode: file.ino(), created: file.created().ok() })
     }
 
     /// Copies a stream into a temporary file without a name, so that it can be read again.

@@ -17,7 +17,7 @@ use sha2::{Digest as _, Sha256};
 use super::Ledger;
 use super::backend::Backend;
 use super::chain::{Acceptance, Chain, Head, Inspection, Position, Verdict, Wanted};
-use super::input::{Chunks, HeadFile, Snapshot, Text};
+use super::input::{Chunks, FileIdentity, HeadFile, Snapshot, Text};
 use super::lines::LineSet;
 use super::sha256::Digest;
 use crate::base::time::Time;
@@ -109,8 +109,7 @@ impl<'a> Pass<'a> {
         matches!(self.snapshot.text, Some(Text::Stream(_)))
     }
 
-    /// The device and inode of the file, which change when it is replaced.
-    pub(crate) fn file_identity(&self) -> Option<(u64, u64)> {
+    pub(crate) fn file_identity(&self) -> Option<FileIdentity> {
         self.snapshot.text.as_ref()?.identity()
     }
 
