@@ -90,8 +90,8 @@ impl Expansion {
                 if self.is_under_write_policy() && !is_orchestrator(agent) {
                     for (server, _) in servers.valid.drain(..) {
                         servers.left_out.push(format!(
-                            "{}: not wired, because under the write policy {ORCHESTRATOR_ONLY} only the \
-                             orchestrator's recipe gets a server. {HOW_TO_GRANT}",
+                            "{}: not wired, because under the write policy {ORCHESTRATOR_ONLY} \
+                             only the orchestrator's recipe gets a server. {HOW_TO_GRANT}",
                             server.server_id
                         ));
                     }

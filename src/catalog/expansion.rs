@@ -10,8 +10,8 @@ use super::{Catalog, Entry, Manifest};
 use crate::error::Result;
 use crate::project::team::{EXPERT_SUFFIX, ORCHESTRATOR_ONLY};
 
-pub(super) const HOW_TO_GRANT: &str = "No row of the need register changes that: under the policy an agent gets only the \
-     agentteams_runner server, through the brief's mcp_grants.";
+pub(super) const HOW_TO_GRANT: &str = "No row of the need register changes that: under the policy \
+    an agent gets only the agentteams_runner server, through the brief's mcp_grants.";
 const ALL_EXPERTS: &str = "@workstream-experts";
 
 /// The frameworks that differ in how they are configured.

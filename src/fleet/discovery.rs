@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobSet};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::project::{
     DISPATCHES, HEAD, LEDGER, RUNNER_FOLDER, STATUS_FOLDER, hides_ledger, resolve,
 };
@@ -75,6 +75,12 @@ impl Found {
 
     pub(super) fn is_project(&self) -> bool {
         !matches!(self.presence, Presence::Unsearchable(_))
+    }
+
+    /// Whether it is a folder that exists, and could not be searched.
+    pub(super) fn is_locked(&self) -> bool {
+        let Presence::Unsearchable(error) = &self.presence else { return false };
+        error.kind() != ErrorKind::NotFound
     }
 }
 

@@ -10,7 +10,7 @@ use super::discovery::{Found, Place, Presence, Search};
 use super::options::FleetOptions;
 use super::record::{Record, StoredPath};
 use super::store::{JSON, Store, StoredFile};
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 
 /// A fleet's three folders, as far as they were given.
 #[derive(Clone, Debug)]
@@ -218,11 +218,13 @@ fn missing_member(
         return None;
     }
     // A project behind a locked folder is not known to be gone, so it is scanned to find out.
-    let is_locked = |folder: &Found| matches!(&folder.presence, Presence::Unsearchable(error) if error.kind() != ErrorKind::NotFound);
     let mut above =
         unsearched.iter().filter(|folder| place.real_path.starts_with(&folder.place.real_path));
-    let presence =
-        if above.any(is_locked) { Presence::Here { ledger_bytes: 0 } } else { Presence::Gone };
+    let presence = if above.any(Found::is_locked) {
+        Presence::Here { ledger_bytes: 0 }
+    } else {
+        Presence::Gone
+    };
     Some(Member { checkpoints: vec![kept], ..Member::new(Found { place, presence }) })
 }
 

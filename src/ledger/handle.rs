@@ -142,8 +142,8 @@ impl Ledger {
         self
     }
 
-    /// The files that a job reads for the rows, the head, the keys and the accepted findings. They need
-    /// not exist.
+    /// The files that a job reads for the rows, the head, the keys and the accepted findings. They
+    /// need not exist.
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files = self.expected.keys.files().to_vec();
         files.extend(self.expected.accepted_file.clone());

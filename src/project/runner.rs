@@ -1,4 +1,4 @@
-//! What shows of a project's runner: that there is one, that it is alive, and that it is out of sight.
+//! What shows of a project's runner: that there is one, that it is alive, or that it is hidden.
 
 use std::path::Path;
 

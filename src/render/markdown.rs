@@ -8,8 +8,8 @@ use crate::base::text::markdown_text;
 use crate::fleet::Fleet;
 use crate::report::{ChangeHistory, Comparison, Report};
 
-/// GitHub refuses a comment of more than 65,536 characters. The rest is left for the title and the last
-/// words.
+/// GitHub refuses a comment of more than 65,536 characters. The rest is left for the title and
+/// the last words.
 const MAX_BYTES: usize = 65_000;
 
 /// A result that has a form for a pull request's comment. It stays under 65,536 characters.

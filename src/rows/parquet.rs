@@ -49,7 +49,7 @@ const SCHEMA: &str = "message row {
         optional int64 duration_ms;
     } } }
 }";
-/// Without this, pandas reads a boolean column that has nulls as objects, and `~` then gives -1 or -2.
+/// Without this, pandas reads booleans among nulls as objects, and `~` then gives -1 or -2.
 const FOR_PANDAS: &str = r#"{"index_columns": [], "column_indexes": [], "columns": [
     {"name": "failed", "field_name": "failed",
      "pandas_type": "bool", "numpy_type": "boolean", "metadata": null},

@@ -227,7 +227,8 @@ impl Conduct {
             if self.last_lines.fate_of_open(command, start) == Fate::NeverFinished {
                 return false;
             }
-            // A start without a time, or dated in the future, is as old as the poll that first saw it.
+            // A start without a time, or dated in the future, is as old as the poll that first
+            // saw it.
             let since = *start.time.insert(start.time.map_or(now, |time| time.min(now)));
             if !limit.has_passed(since, now) {
                 return true;

@@ -14,7 +14,8 @@ use crate::ledger::json::Json;
 /// A ledger's length and last hash at one moment, to be kept where the runner cannot write.
 ///
 /// The runner's next append hides a truncation from every other check. Through the chain, a
-/// checkpoint holds only if every line up to its own is as it was. It serialises as the stored format.
+/// checkpoint holds only if every line up to its own is as it was. It serialises as the stored
+/// format.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Checkpoint {

@@ -168,7 +168,7 @@ pub(super) fn incidents(report: &Report) -> Section {
         return Section::new(
             "incidents",
             "Incidents",
-            "No run that was counted wrote a file that it had not declared, or left a process running.",
+            "No run that was counted wrote an undeclared file, or left a process running.",
         );
     }
     let runs = counted(report.incidents.count, "run");
