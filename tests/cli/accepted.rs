@@ -189,3 +189,53 @@ fn a_baseline_has_its_own_accepted_findings() {
     scratch.run("compare --baseline . --accepted ../a.json", 1);
     scratch.run("compare --baseline . --accepted ../a.json --baseline-accepted ../a.json", 0);
 }
+
+#[test]
+fn accept_warns_of_lines_without_a_finding_and_of_a_line_that_will_change() {
+    let scratch = Scratch::with_rows(&[run("x", 1)]);
+    scratch.tear(&[run("x", 1)]);
+    scratch.put(LEDGER, scratch.text(LEDGER) + "{\"half");
+    let warnings = |lines: &str| {
+        scratch.json(&format!("accept {lines} --reason x -o ../{lines}.json"), 0)["warnings"]
+            .to_string()
+    };
+    assert!(!warnings("2").contains("no finding") && !warnings("1-2").contains("Add that newline"));
+    assert_has(&warnings("1,2"), "no finding to accept on line 1.");
+    assert_has(&warnings("4"), "Add that newline");
+    scratch.put(LEDGER, scratch.text(LEDGER) + "\n");
+    assert_eq!(warnings("4-"), "[]");
+}
+
+#[test]
+fn more_findings_than_anyone_could_have_looked_at_are_not_accepted() {
+    let scratch = Scratch::new();
+    scratch.put(LEDGER, "\n".repeat(100_001));
+    assert_has(&scratch.run("accept 1- --reason x -o ../a.json", 2).err, "more than 100,000");
+}
+
+#[test]
+fn an_entry_that_accept_could_not_have_written_is_named() {
+    let scratch = team_with_a_tear();
+    let sound: serde_json::Value = scratch.text("../a.json").parse().unwrap();
+    for (change, objection) in [
+        (json!({"kind": "head_count"}), "only a finding about a row"),
+        (json!({"line": 0}), "lines count from 1"),
+        (json!({"line": 1}), "needs a previous_hash"),
+        (json!({"previous_hash": null}), "needs a previous_hash"),
+        (json!({"reason": " "}), "its reason is empty"),
+    ] {
+        let entry = with(sound["entries"][0].clone(), change);
+        scratch.put("../a.json", json!({"version": 1, "entries": [entry]}).to_string());
+        assert_has(&scratch.run("verify --accepted ../a.json", 2).err, objection);
+    }
+}
+
+#[test]
+fn a_row_whose_link_alone_was_accepted_can_be_cited() {
+    let scratch = Scratch::team_with_a_case();
+    scratch.append(&[run("lost", 1), run("kept", 1)]);
+    scratch.edit_lines(|lines| drop(lines.remove(900)));
+    scratch.append(&[run("x", 1)]);
+    scratch.run("accept 901 --reason lost -o ../a.json", 0);
+    scratch.run("need cite N-2 --accepted ../a.json -- kept", 0);
+}

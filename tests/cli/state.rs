@@ -1,6 +1,7 @@
 //! `--state`, and the ways in which resuming is known to go wrong.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
@@ -110,4 +111,43 @@ fn lines_that_are_read_again_are_held_to_the_pins_of_accepted_findings() {
     scratch.edit_lines(|lines| drop(lines.splice(..5, [other])));
     let findings = &scratch.json(command, 1)["findings"];
     assert_eq!(each(findings, "kind"), json!(["unreadable_row", "checkpoint_mismatch"]));
+}
+
+#[test]
+fn jobs_with_and_without_the_history_share_one_state() {
+    let scratch = Scratch::team();
+    for (options, spared) in [("", 0), ("--changes", 0), ("--changes", 900), ("", 900)] {
+        assert_eq!(resumed(&scratch, options, 0)["rows_not_reread"], spared, "{options}");
+    }
+    let changes =
+        |command: &str| scratch.json(&format!("{command} --changes"), 0)["commands_tested"].clone();
+    assert_eq!(changes(RESUME), changes("report"));
+}
+
+#[test]
+fn a_state_is_written_at_first_and_then_only_for_new_rows() {
+    let scratch = Scratch::with_rows(&[]);
+    let inode = || {
+        scratch.run(RESUME, 0);
+        scratch.root.join("../state").metadata().unwrap().ino()
+    };
+    let of_no_rows = inode();
+    scratch.append(&[run("x", 1)]);
+    let of_one_row = inode();
+    assert!(of_one_row != of_no_rows && of_one_row == inode());
+}
+
+#[test]
+fn the_rows_that_a_window_reads_again_are_not_counted_as_spared() {
+    let scratch = Scratch::new();
+    scratch.run("sample . --rows 4000", 0);
+    scratch.run(RESUME, 0);
+    let spared = |lines: &str| {
+        let report = scratch.json(&format!("{RESUME} --lines {lines}"), 0);
+        report["rows_not_reread"].as_u64().unwrap()
+    };
+    assert_eq!([spared("1-"), spared("4001-")], [0, 4000]);
+    let first_stretch = 4000 - spared("1");
+    assert!((1..2000).contains(&first_stretch));
+    assert_eq!(spared(&first_stretch.to_string()), 4000 - first_stretch);
 }

@@ -84,8 +84,10 @@ fn a_replaced_ledger_is_told_at_once_and_an_edit_in_place_within_a_day() {
     let mut watcher = started(&scratch, |_| {});
     scratch.fill(&vec![run("new", 1); 50]);
     assert_eq!(kinds(&mut watcher, 0), [AlertKind::Rewritten]);
+    assert_eq!(kinds(&mut watcher, 90_000), []);
     scratch.edit_lines(|lines| lines[3] = lines[3].replace("new", "wen"));
-    assert_eq!(kinds(&mut watcher, 90_000), [AlertKind::Rewritten, AlertKind::Finding]);
+    assert_eq!(kinds(&mut watcher, 170_000), []);
+    assert_eq!(kinds(&mut watcher, 180_000), [AlertKind::Rewritten, AlertKind::Finding]);
 }
 
 #[test]
