@@ -109,7 +109,8 @@ impl Fleet {
         options.keys = self.keys.find(false)?;
         options.totals_only = !matches!(format, Format::Html | Format::Prometheus);
         options.threads = self.reading.threads;
-        options.memory_map = !self.reading.no_mmap;
+        // If a mapped ledger shrinks, the process ends at once and cannot write any metrics.
+        options.memory_map = !self.reading.no_mmap && format != Format::Prometheus;
         Ok(options)
     }
 

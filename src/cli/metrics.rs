@@ -10,9 +10,6 @@ use ledgerscan::{Error, Filter, OutputFile, Project, Result, render};
 
 use super::console::{Console, write_failure};
 
-/// How every file of our metrics starts.
-const FIRST_WORDS: &[u8] = b"# HELP ledgerscan_";
-
 #[derive(Args)]
 pub(super) struct LabelOption {
     /// The metrics' `project` label, for projects whose folders have one name [default: that name]
@@ -51,7 +48,7 @@ pub(super) fn write(project: &Project, path: &Path, text: &str) -> Result<()> {
 /// The scan may have failed before it could check that `file` is none of its inputs. So only a file
 /// of metrics is replaced.
 fn record_failure(file: &Path, label: &str, error: &Error, console: &Console) {
-    if error.path() == Some(file) || (file.exists() && !holds_only_metrics(file)) {
+    if error.path() == Some(file) || (file.exists() && !is_metrics_file(file)) {
         return;
     }
     let text = render::prometheus_of_failure(label);
@@ -60,12 +57,13 @@ fn record_failure(file: &Path, label: &str, error: &Error, console: &Console) {
     }
 }
 
-fn holds_only_metrics(path: &Path) -> bool {
-    let mut start = Vec::new();
-    let read_start = |file: File| file.take(FIRST_WORDS.len() as u64).read_to_end(&mut start);
+/// Whether it is a regular file that is empty, or names one of our metrics at its start.
+fn is_metrics_file(path: &Path) -> bool {
+    let mut start = String::new();
+    let read_start = |file: File| file.take(32).read_to_string(&mut start);
     path.is_file()
         && File::open(path).and_then(read_start).is_ok()
-        && FIRST_WORDS.starts_with(&start)
+        && (start.is_empty() || start.contains("ledgerscan_"))
 }
 
 /// Runs a job that writes metrics to `output`, or else to standard output. If it fails, the metrics

@@ -85,7 +85,11 @@ impl Report {
 
     fn report(&self, format: Format, console: &Console) -> Result<Outcome> {
         let project = self.project.open()?;
-        let ledger = self.counting.input.ledger(&project)?;
+        let mut ledger = self.counting.input.ledger(&project)?;
+        if format == Format::Prometheus {
+            // If a mapped ledger shrinks, the process ends at once and cannot write the failure.
+            ledger = ledger.memory_map(false);
+        }
         let mut inputs = self.counting.files(&ledger);
         inputs.extend(self.register.iter().chain(&self.state.state).cloned());
         let mut destination = self.output.open(&project, &inputs, format, console)?;
