@@ -116,7 +116,7 @@ fn is_trouble(alert: &Alert) -> bool {
 /// Polls on until it is known whether the ledger has a finding, since that decides the exit code.
 fn settle(watcher: &mut Watcher, alerts: &mut Vec<Alert>) -> Result<()> {
     let started = Instant::now();
-    while watcher.is_consistent().is_none() && started.elapsed() < SETTLING {
+    while watcher.findings_total().is_none() && started.elapsed() < SETTLING {
         std::thread::sleep(Watcher::INTERVAL);
         alerts.extend(watcher.poll()?);
     }
@@ -150,7 +150,7 @@ fn print(alerts: &[Alert], output: &mut OutputFile, console: &Console) -> Result
 fn outcome(watcher: &Watcher, alerts: &[Alert]) -> Outcome {
     let is_finding =
         |alert: &Alert| matches!(alert.alert, AlertKind::Finding | AlertKind::Rewritten);
-    if watcher.is_consistent() == Some(false) || alerts.iter().any(is_finding) {
+    if watcher.findings_total().is_some_and(|total| total > 0) || alerts.iter().any(is_finding) {
         Outcome::Finding
     } else if alerts.iter().any(is_trouble) {
         Outcome::GateFailed
@@ -167,14 +167,18 @@ struct MetricsFile<'a> {
     last: Option<(Instant, Progress)>,
 }
 
-/// The number of rows, and whether they are consistent.
-type Progress = (u64, Option<bool>);
+/// The metrics are soon written again when this changes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Progress {
+    rows: u64,
+    findings: Option<u64>,
+}
 
 impl MetricsFile<'_> {
     /// Writes the metrics if they are due. A failure of the first write is an error. A later one is
     /// only a warning, because a disk that fills up must not end the alerts.
     fn refresh(&mut self, watcher: &Watcher, has_alerts: bool, console: &Console) -> Result<()> {
-        let progress = (watcher.rows(), watcher.is_consistent());
+        let progress = Progress { rows: watcher.rows(), findings: watcher.findings_total() };
         let is_due = |(when, then): (Instant, Progress)| {
             when.elapsed() >= if then == progress { METRICS_WHEN_IDLE } else { METRICS_WHEN_BUSY }
         };

@@ -32,8 +32,8 @@ pub struct Watcher {
     known_defects: Option<DefectLog>,
     /// It counts as a finding for as long as the watcher lives.
     first_rewrite: Option<LedgerDefect>,
-    /// As [`Self::is_consistent`] gives it.
-    is_consistent: Option<bool>,
+    /// As [`Self::findings_total`] gives it.
+    findings_total: Option<u64>,
     /// The last poll's verdict, if the figures are kept.
     verdict: Option<Verdict>,
     /// How many polls in a row have failed.
@@ -56,7 +56,7 @@ impl Watcher {
             familiar: Familiar::default(),
             known_defects: None,
             first_rewrite: None,
-            is_consistent: None,
+            findings_total: None,
             verdict: None,
             failures: 0,
             last_sign_of_life: None,
@@ -106,10 +106,10 @@ impl Watcher {
         self.seen.as_ref().map_or(0, |seen| seen.follower.chain.rows())
     }
 
-    /// Whether the ledger had no finding at the last poll, and has never been rewritten. `None` while
-    /// its head is wrong and a writer may be about to mend it, which is settled within two seconds.
-    pub fn is_consistent(&self) -> Option<bool> {
-        self.is_consistent
+    /// The number of findings at the last poll, counted as for [`Self::report`]. `None` while all that
+    /// is wrong is a head that a writer may be about to mend, which is settled within two seconds.
+    pub fn findings_total(&self) -> Option<u64> {
+        self.findings_total
     }
 
     /// What has gone wrong beside the ledger since the last call, and did not stop the watch.
@@ -203,9 +203,9 @@ impl Watcher {
         let rewrite = self.first_rewrite.clone().map(Defect::Ledger);
         let defects = Defects::new(&chain.log, end.lasting.into_iter().chain(rewrite));
         let is_waiting = seen.findings.has_seen_defect_at_the_end() && !end.is_mid_line;
-        self.is_consistent = match defects.total() {
+        self.findings_total = match defects.total() {
             0 if is_waiting => None,
-            total => Some(total == 0),
+            total => Some(total),
         };
         if self.options.keeps_figures {
             self.verdict = Some(Verdict::with_defects(&pass.inspect(chain), defects));

@@ -241,8 +241,8 @@ fn after_a_rewrite_only_rows_that_were_not_seen_are_raised() {
     assert_eq!(alerts.iter().map(|alert| alert.alert).collect::<Vec<_>>(), [Rewritten, Incident]);
     assert_has(&alerts[1].message, "unseen");
     assert_eq!(
-        (watcher.report().unwrap().verdict.findings_total, watcher.is_consistent()),
-        (1, Some(false))
+        (watcher.report().unwrap().verdict.findings_total, watcher.findings_total()),
+        (1, Some(1))
     );
 }
 
@@ -289,12 +289,9 @@ fn accepted_findings_are_taken_up_and_their_pins_are_checked_daily() {
         scratch.tear(&[run("true", 1), run("true", 1)]);
     }
     assert_eq!(kinds(&mut watcher, 0), [AlertKind::Finding; 2]);
-    for (line, is_consistent) in [(6, false), (9, true)] {
+    for (line, remaining) in [(6, 1), (9, 0)] {
         scratch.run(&format!("accept {line} --reason crash -o ../a.json"), 0);
-        assert_eq!(
-            (kinds(&mut watcher, 100), watcher.is_consistent()),
-            (vec![], Some(is_consistent))
-        );
+        assert_eq!((kinds(&mut watcher, 100), watcher.findings_total()), (vec![], Some(remaining)));
     }
     scratch.put("../a.json", "{");
     assert_eq!((kinds(&mut watcher, 100), watcher.take_warnings().len()), (vec![], 1));
