@@ -1,7 +1,7 @@
 //! `sample`.
 
 use std::num::NonZeroU64;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::values::at_least_one;
 use clap::Args;
@@ -53,22 +53,31 @@ impl Sample {
                 "seed": seed,
             }))
         } else {
-            let folder = folder.to_string_lossy();
-            let folder = printable(&folder);
-            if fleet {
-                format!(
-                    "Wrote five synthetic projects to {folder}\nTry:\n  \
-                     ledgerscan fleet {folder} --changes\n"
-                )
-            } else {
-                let job = if regression { "changes" } else { "report" };
-                format!(
-                    "Wrote {rows} synthetic rows to {folder}\nTry:\n  \
-                     ledgerscan {job} --project {folder}\n  \
-                     ledgerscan verify --project {folder} --key-file {folder}/sample.key\n"
-                )
+            let what =
+                if fleet { "five synthetic projects" } else { &format!("{rows} synthetic rows") };
+            let mut text =
+                format!("Wrote {what} to {}\nTry:\n", printable(&folder.to_string_lossy()));
+            for command in things_to_try(&folder, fleet, regression) {
+                text += &format!("  ledgerscan {command}\n");
             }
+            text
         })?;
         Ok(Outcome::Done)
     }
+}
+
+fn things_to_try(folder: &Path, is_fleet: bool, has_regression: bool) -> Vec<String> {
+    let mut folder = folder.to_string_lossy().into_owned();
+    if folder.starts_with('-') {
+        folder.insert_str(0, "./");
+    }
+    if is_fleet {
+        return vec![render::shell_command(["fleet", &folder, "--changes"])];
+    }
+    let (job, key) =
+        (if has_regression { "changes" } else { "report" }, format!("{folder}/sample.key"));
+    vec![
+        render::shell_command([job, "--project", &folder]),
+        render::shell_command(["verify", "--project", &folder, "--key-file", &key]),
+    ]
 }

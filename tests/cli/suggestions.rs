@@ -72,3 +72,15 @@ fn without_the_key_of_a_runner_both_other_ways_are_named() {
     assert_has(&scratch.shell(&suggested(&scratch, arguments, "verify")).exits(0).out, "900 rows");
     assert_has(&scratch.run(arguments, 1).err, &format!("`agentteams {arguments}`"));
 }
+
+#[test]
+fn what_sample_suggests_works_for_any_folder() {
+    let scratch = Scratch::new();
+    for (arguments, name, code) in
+        [("-- '-a b'", "report", 0), ("\"it's\"", "verify", 0), ("--fleet '$c'", "fleet", 1)]
+    {
+        scratch
+            .shell(&suggested(&scratch, &format!("sample --rows 50 {arguments}"), name))
+            .exits(code);
+    }
+}
