@@ -11,6 +11,7 @@ use serde_json::json;
 use super::agreement::{Tuning, assert_verdict};
 use super::plain_verifier::{self, PlainCheckpoint, PlainExpectations, PlainPin, PlainVerdict};
 use super::plain_writer::{KEY, appended, mend};
+use crate::FindingKind::{BrokenLink, UnreadableRow};
 use crate::base::fs::JsonFile;
 use crate::ledger::chain::Defect;
 use crate::ledger::finding::LedgerDefect;
@@ -34,8 +35,9 @@ struct Life {
 /// The ledger as it was when a checkpoint was taken.
 struct Moment {
     lines: Vec<Vec<u8>>,
-    /// Whether it had no finding about a row. The command takes a checkpoint only then.
-    was_sound: bool,
+    /// Whether the checkpoint pins every break that there was. The command takes no other, but the
+    /// runner writes its head over any break.
+    pins_all_breaks: bool,
 }
 
 /// Plays `script`, checks the verdict, and returns it.
@@ -146,8 +148,10 @@ impl Life {
             last: verdict.hash_of(count),
             cuts,
         });
-        let was_sound = verdict.findings.iter().all(|finding| finding.line.is_none());
-        self.moments.push(Moment { lines: self.lines.clone(), was_sound });
+        let unpinned = verdict.findings.iter().chain(verdict.accepted.iter().filter(|_| !has_cuts));
+        let mut kinds = unpinned.map(|finding| finding.kind);
+        let pins_all_breaks = !kinds.any(|kind| matches!(kind, BrokenLink | UnreadableRow));
+        self.moments.push(Moment { lines: self.lines.clone(), pins_all_breaks });
     }
 
     fn assert_checkpoints_keep_their_promise(&self, verdict: &Verdict) {
@@ -161,14 +165,11 @@ impl Life {
         let failed: Vec<_> =
             verdict.defects.most_telling(usize::MAX).into_iter().filter_map(failed).collect();
         for (index, moment) in self.moments.iter().enumerate() {
-            let (holds, is_as_it_was) =
-                (!failed.contains(&index), self.lines.starts_with(&moment.lines));
             let warns = |warning: &String| warning.starts_with(&format!("{index} is an old head"));
-            if holds && !verdict.warnings.iter().any(warns) {
-                assert!(is_as_it_was, "checkpoint {index} holds over a change");
-            }
-            if is_as_it_was && moment.was_sound {
-                assert!(holds, "checkpoint {index} fails although nothing was changed");
+            let holds_whole = !failed.contains(&index) && !verdict.warnings.iter().any(warns);
+            if moment.pins_all_breaks {
+                let is_as_it_was = self.lines.starts_with(&moment.lines);
+                assert_eq!(holds_whole, is_as_it_was, "checkpoint {index}");
             }
         }
     }
