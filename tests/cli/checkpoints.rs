@@ -120,3 +120,12 @@ fn a_checkpoint_that_no_longer_matches_is_kept_when_its_file_is_replaced() {
     assert_eq!(earlier, kept);
     assert_has(&scratch.text("kept/c.json"), "\"count\": 4");
 }
+
+#[test]
+fn a_checkpoint_whose_hash_is_no_hash_is_an_error_and_no_mismatch() {
+    let scratch = fifty_rows();
+    for last in ["abc".to_owned(), "g".repeat(64)] {
+        scratch.put("../c.json", json!({"count": 50, "last": last}).to_string());
+        assert_has(&scratch.run("verify --against ../c.json", 2).err, "not 64 hex digits");
+    }
+}

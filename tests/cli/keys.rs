@@ -1,6 +1,7 @@
 //! Keys on every scan, and keys that were changed.
 
 use ledgerscan::internals::head_for;
+use ledgerscan::{KeySource, Keys};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -137,4 +138,47 @@ fn any_one_flaw_leaves_the_signatures_unverified() {
         assert_eq!(each(&verdict["findings"], "kind"), json!([kind]));
         assert_eq!(verdict["signatures_verified"], false, "{kind}");
     }
+}
+
+#[test]
+fn the_limits_of_a_key_and_of_its_file_are_exact() {
+    let scratch = Scratch::with_rows(&[run("x", 1)]);
+    let warnings = |length: usize, mode: &str| {
+        scratch.put("k", "k".repeat(length) + &"\n".repeat(10));
+        let script = format!("chmod {mode} k; ledgerscan verify --key-file k --json");
+        let warnings = scratch.shell(&script).exits(1).json()["warnings"].to_string();
+        ["shorter than", "Others can read"].map(|part| warnings.contains(part))
+    };
+    assert_eq!(warnings(31, "640"), [true, true]);
+    assert_eq!(warnings(32, "604"), [false, true]);
+    assert_eq!(warnings(4096, "622"), [false, false]);
+}
+
+#[test]
+fn a_key_file_may_start_with_a_tilde_and_is_never_replaced() {
+    let scratch = Scratch::team();
+    let variable = "AGENTTEAMS_PROPOSAL_LEDGER_KEY_FILE='~/project/sample.key'";
+    assert_has(&scratch.shell(&format!("{variable} ledgerscan verify")).exits(0).out, ": verified");
+    for command in ["report", "fleet ."] {
+        assert_has(
+            &scratch.run(&format!("{command} --key-file sample.key -o sample.key"), 1).err,
+            "reads",
+        );
+    }
+}
+
+#[test]
+fn the_same_key_twice_is_one_key_and_there_are_256_at_most() {
+    let keys = |numbers: Vec<u16>| {
+        Keys::find(numbers.iter().map(|number| KeySource::Bytes(format!("secret {number}").into())))
+    };
+    assert!(keys(vec![1, 2, 2]).unwrap().changed_after([5]).is_ok());
+    assert!(keys((0..256).collect()).is_ok() && keys((0..257).collect()).is_err());
+}
+
+#[test]
+fn debug_output_names_a_keys_source_and_not_the_key() {
+    let source = KeySource::Bytes(b"secret".to_vec());
+    let keys = Keys::find([source.clone()]).unwrap();
+    assert_eq!(format!("{source:?} {keys:?}"), r#"Bytes(..) Keys(Some("the caller"))"#);
 }

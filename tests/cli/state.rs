@@ -151,3 +151,17 @@ fn the_rows_that_a_window_reads_again_are_not_counted_as_spared() {
     assert!((1..2000).contains(&first_stretch));
     assert_eq!(spared(&first_stretch.to_string()), 4000 - first_stretch);
 }
+
+#[test]
+fn small_appends_do_not_each_make_the_state_larger() {
+    let scratch = Scratch::new();
+    scratch.run("sample . --rows 2000", 0);
+    let size_after_an_append = |_| {
+        scratch.append(&[run("x", 1)]);
+        scratch.run(RESUME, 0);
+        scratch.bytes("../state").len()
+    };
+    let sizes: Vec<_> = (0..12).map(size_after_an_append).collect();
+    // A stretch of its own takes over 32 bytes, for its hash alone.
+    assert!(sizes[11] < sizes[1] + 5 * 32, "{sizes:?}");
+}

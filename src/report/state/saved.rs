@@ -104,3 +104,29 @@ impl Batcher for TimeRange {
         std::mem::take(self)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `ends` and `chain_end` are each an offset and a number of rows.
+    fn is_coherent(ends: &[(u64, u64)], chain_end: (u64, u64)) -> bool {
+        let position = |(offset, rows)| {
+            let mut position = Position::default();
+            (position.offset, position.rows) = (offset, rows);
+            position
+        };
+        let mut state = State::new(Time::now(), false);
+        state.stretches = ends.iter().map(|end| (position(*end), TimeRange::default())).collect();
+        state.follower.chain.position = position(chain_end);
+        state.is_coherent()
+    }
+
+    #[test]
+    fn stretches_must_each_lead_forward_and_end_with_the_chain() {
+        assert!(is_coherent(&[], (0, 0)) && is_coherent(&[(9, 1), (20, 2)], (20, 2)));
+        assert!(!is_coherent(&[(9, 1)], (20, 2)));
+        assert!(!is_coherent(&[(9, 1), (9, 2)], (9, 2)));
+        assert!(!is_coherent(&[(9, 1), (20, 1)], (20, 1)));
+    }
+}
