@@ -129,3 +129,17 @@ fn a_checkpoint_whose_hash_is_no_hash_is_an_error_and_no_mismatch() {
         assert_has(&scratch.run("verify --against ../c.json", 2).err, "not 64 hex digits");
     }
 }
+
+#[test]
+fn a_head_that_does_not_fit_puts_in_doubt_what_nothing_else_holds() {
+    let scratch = Scratch::with_rows(&vec![run("make", 1); 10]);
+    scratch.run("checkpoint -o ../10.json", 0);
+    scratch.fill(&vec![run("make", 1); 20]);
+    let head = scratch.bytes(HEAD);
+    scratch.edit_lines(|lines| lines[19] = lines[19].replace("make", "fake"));
+    assert_eq!(not_in_doubt(&scratch.json("verify", 1)), json!([[1, 19]]));
+
+    scratch.fill(&[vec![run("make", 1); 15], vec![run("fake", 1); 15]].concat());
+    scratch.put(HEAD, head);
+    assert_eq!(not_in_doubt(&scratch.json("verify --against ../10.json", 1)), json!([[1, 10]]));
+}

@@ -240,6 +240,7 @@ fn after_a_rewrite_only_rows_that_were_not_seen_are_raised() {
     let alerts = watcher.poll().unwrap();
     assert_eq!(alerts.iter().map(|alert| alert.alert).collect::<Vec<_>>(), [Rewritten, Incident]);
     assert_has(&alerts[1].message, "unseen");
+    assert_eq!(watcher.report().unwrap().verdict.not_in_doubt, []);
     assert_eq!(
         (watcher.report().unwrap().verdict.findings_total, watcher.findings_total()),
         (1, Some(1))
