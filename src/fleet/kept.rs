@@ -244,11 +244,12 @@ fn next_checkpoint(store: &Store, member: &Member) -> PathBuf {
 /// Gives the state its project's present name, if the checkpoint shows that it had another.
 fn move_state(store: &Store, member: &Member) {
     let path = store.path_of(&member.place().name);
-    if let Some(kept) = member.checkpoints.first()
+    if let Some(old_path) = member.checkpoints.first().map(|kept| store.path_like(&kept.file.path))
+        && old_path != path
         && path.symlink_metadata().is_err()
     {
         // A state is a cache, so a failure costs only a full scan.
-        let _ = std::fs::rename(store.path_like(&kept.file.path), path);
+        let _ = std::fs::rename(old_path, path);
     }
 }
 

@@ -15,10 +15,10 @@ use crate::base::byte_map::ByteMap;
 use crate::base::text::{clipped, likely_meant};
 use crate::error::Result;
 use crate::ledger::Ledger;
-use crate::ledger::chain::Verdict;
+use crate::ledger::chain::{Topic, Verdict};
 use crate::ledger::filter::Filter;
-use crate::project::Project;
 use crate::project::register::{RegisterFile, RegisterRow, Status};
+use crate::project::{Project, live_runner_warning};
 
 /// How many of a register's idle agents are compared with the active ones, to find a mistyped name.
 const MAX_NAMES_CHECKED: usize = 200;
@@ -100,7 +100,11 @@ impl Report {
         settings: &Settings,
         state: Option<&Path>,
     ) -> Result<Self> {
-        Ok(Self::of(ledger, measure(ledger, settings, state)?, settings))
+        let mut measured = measure(ledger, settings, state)?;
+        if let Some(warning) = state.and_then(live_runner_warning) {
+            measured.verdict.add_warning(Topic::OwnWrites, warning);
+        }
+        Ok(Self::of(ledger, measured, settings))
     }
 
     pub(crate) fn of(ledger: &Ledger, measured: Measured, settings: &Settings) -> Self {

@@ -60,6 +60,7 @@ fn writing_inside_a_project_warns_while_its_runner_is_alive() {
     for command in commands {
         assert!(warns(command, "references/inside") && !warns(command, "../outside"), "{command}");
     }
+    assert_has(&scratch.run("fleet . --state states", 0).out, "runner is alive");
     assert_eq!(warns("report > X", "inside"), cfg!(target_os = "linux"));
     assert_has(&scratch.json("report --state s", 0)["warnings"].to_string(), "runner is alive");
 }

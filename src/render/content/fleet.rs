@@ -238,8 +238,8 @@ fn verdict_remarks(verdict: &Verdict) -> Vec<String> {
         remarks.extend(finding.details);
     }
     remarks.extend(verdict::accepted_notes(verdict).into_iter().take(REMARKS_SHOWN));
-    // The fleet says these once, for all its projects.
-    let warnings = verdict.warnings_without(&[Topic::Keys, Topic::SkippedRows, Topic::OwnWrites]);
+    // The fleet says these two once, for all its projects.
+    let warnings = verdict.warnings_without(&[Topic::Keys, Topic::SkippedRows]);
     for warning in warnings.iter().take(REMARKS_SHOWN) {
         remarks.push(format!("warning: {warning}"));
     }

@@ -19,11 +19,10 @@ use super::tally::{Counter, Merge, Tally};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
-use crate::ledger::chain::{Ending, Inspection, Resumed, Topic, Verdict};
+use crate::ledger::chain::{Ending, Inspection, Resumed, Verdict};
 use crate::ledger::follower::{Continuity, Extent};
 use crate::ledger::lines::LineRange;
 use crate::ledger::pass::{self, Pass};
-use crate::project::live_runner_warning;
 
 const REPLACED: &str = "The ledger no longer holds the last line that the saved state counted, so \
     it was replaced or rewritten. It was scanned in full; check it against a checkpoint.";
@@ -46,11 +45,7 @@ pub(super) fn scan_with_file(
         ));
     }
     let file = StateFile::new(ledger, settings, path)?;
-    let mut measured = scan(&mut pass, settings, file.load()?, &mut |state| file.save(state))?;
-    if let Some(warning) = live_runner_warning(path) {
-        measured.verdict.add_warning(Topic::OwnWrites, warning);
-    }
-    Ok(measured)
+    scan(&mut pass, settings, file.load()?, &mut |state| file.save(state))
 }
 
 /// Goes on from the `saved` state if it fits the ledger, and else scans in full.
