@@ -47,9 +47,33 @@ def many_agents(row: Row, rng: random.Random) -> None:
     row["agent"] += f"-{rng.randrange(125)}"
 
 
+def large_team(row: Row, rng: random.Random) -> None:
+    """48 agents, under a newer runner that adds the same few fields to each row."""
+    row["agent"] += f"-{rng.randrange(12)}"
+    row.update(attempt=rng.randrange(1, 4), host=f"runner-{rng.randrange(20)}", session=rng.randbytes(8).hex())
+
+
 def distinct_argv(row: Row, rng: random.Random) -> None:
     if "argv" in row:
         row["argv"].insert(2, f"job-{rng.getrandbits(48):x}")
+
+
+def short_lived_commands(row: Row, rng: random.Random) -> None:
+    """Half of the runs keep the cache of beginnings on. Each other command comes until it is learned, and no more."""
+    if "argv" in row:
+        row["agent"] = "prover"
+        row["argv"] = ["python3", "scripts/job.py", row["time"][:len("2026-10-01T08:04")] if rng.random() < 0.5 else "all"]
+
+
+def late_differences(row: Row, rng: random.Random) -> None:
+    """Rows fit each other's plans up to their last member. A fifth then fit none, and cannot be learned."""
+    row.update({f"variable_{number}": rng.randbytes(16).hex() for number in range(4)})
+    row["zone\n" if rng.random() < 0.2 else f"zone_{rng.randrange(8)}"] = 0
+
+
+def defeat_caches(row: Row, rng: random.Random) -> None:
+    short_lived_commands(row, rng)
+    late_differences(row, rng)
 
 
 def some_long_lines(row: Row, rng: random.Random) -> None:
@@ -63,8 +87,10 @@ def compact_unsorted(row: Row) -> bytes:
 
 SHAPES = {
     "varied-fields": Shape(vary_fields),
+    "large-team": Shape(large_team),
     "500-agents": Shape(many_agents),
     "distinct-argv": Shape(distinct_argv),
+    "defeats-caches": Shape(defeat_caches),
     "long-lines": Shape(some_long_lines),
     "not-canonical": Shape(spell=compact_unsorted),
     "every-link-broken": Shape(spell=lambda row: canonical({**row, "prev": row["mac"]}), exit_code=1),
