@@ -70,6 +70,29 @@ fn moving_members_mends_no_row_and_keeps_the_last_of_equal_keys() {
 }
 
 #[test]
+fn every_escape_is_canonical_only_as_python_spells_it() {
+    let units = (0..0x120).chain([0xabcd, 0xd800, 0xffff]);
+    let long = units.flat_map(|unit| [format!("\\u{unit:04x}"), format!("\\u{unit:04X}")]);
+    let with_any_byte = (b' '..=b'~')
+        .map(char::from)
+        .flat_map(|byte| [format!("\\{byte}"), format!("\\u{byte}123"), format!("\\u002{byte}")]);
+    let row = |escape| format!("{{\"a\": \"{escape}\"}}\n");
+    assert_rows_agree(long.chain(with_any_byte).map(row).collect::<String>().as_bytes());
+}
+
+#[test]
+fn every_byte_in_every_place_of_a_clock() {
+    let mut text = String::new();
+    for clock in ["23:59:59+00:00", "00:00:00+00:00", "19:09:09+00:00"] {
+        for (at, byte) in (0..clock.len()).flat_map(|at| ('#'..='[').map(move |byte| (at, byte))) {
+            let (before, after) = (&clock[..at], &clock[at + 1..]);
+            text += &format!("{{\"time\": \"2026-10-01T{before}{byte}{after}\"}}\n");
+        }
+    }
+    assert_rows_agree(text.as_bytes());
+}
+
+#[test]
 fn nesting_on_both_sides_of_the_limit() {
     for depth in 124..=130 {
         for (key, open, close) in [

@@ -15,7 +15,7 @@ fn is_plain(byte: u8) -> bool {
 
 /// How many bytes at the start of `text` are plain.
 #[inline]
-pub(super) fn plain_length(text: &[u8]) -> usize {
+pub(crate) fn plain_length(text: &[u8]) -> usize {
     // It tests eight bytes at once, by making the top bit of each byte say "not plain". A borrow or
     // a carry can spill into the next byte, but only from a byte that is not plain. So the lowest
     // bit that is set is always right.
@@ -123,15 +123,18 @@ pub(crate) fn read_escape(text: &[u8]) -> Option<(u32, usize)> {
 }
 
 /// The length of the escape that starts `text`, if Python would have spelled it so.
+#[inline]
 pub(crate) fn canonical_escape_length(text: &[u8]) -> Option<usize> {
-    let (unit, length) = read_escape(text)?;
-    let canonical = if length == 2 {
-        unit != u32::from(b'/')
-    } else {
-        let has_shorter_spelling = matches!(unit, 0x08..=0x0a | 0x0c | 0x0d | 0x20..=0x7e);
-        !has_shorter_spelling && !text[2..length].iter().any(u8::is_ascii_uppercase)
+    let Some(&[b'\\', b'u', a, b, c, d]) = text.first_chunk() else {
+        let is_short = matches!(text, [b'\\', b'"' | b'\\' | b'n' | b'r' | b't' | b'b' | b'f', ..]);
+        return is_short.then_some(2);
     };
-    canonical.then_some(length)
+    // Whether a digit is a letter is unpredictable, so the tests are joined without branches.
+    let is_hex = |digit: u8| (digit.wrapping_sub(b'0') < 10) | (digit.wrapping_sub(b'a') < 6);
+    let has_shorter_spelling = [a, b] == *b"00"
+        && matches!([c, d], [b'0', b'8' | b'9' | b'a' | b'c' | b'd'] | [b'2'..=b'7', _])
+        && [c, d] != *b"7f";
+    (is_hex(a) & is_hex(b) & is_hex(c) & is_hex(d) & !has_shorter_spelling).then_some(6)
 }
 
 /// The code points of canonical text. A pair of surrogates is one code point.
