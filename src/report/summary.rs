@@ -3,18 +3,24 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::figures::{
     AgentFigures, DayFigures, GateFigures, Period, Refusal, RefusedCommand, WriteFigures,
 };
 use super::grouping::GroupingRules;
 use super::tally::{AgentTally, ByDay, CommandTally, DayTally, Merge, Tally, WriteTally};
 use crate::base::byte_map::ByteMap;
+use crate::base::sync::pool_for;
 use crate::base::time::TimeRange;
 use crate::ledger::json::{Json, string};
 use crate::ledger::row::WriteAction;
 
 /// How many of an agent's costliest one-off commands are kept. As many that timed out are kept too.
 const ONE_OFFS_KEPT: usize = 5;
+
+/// Fewer are summed up in less time than a thread takes to start.
+const REQUESTS_PER_THREAD: u64 = 25_000;
 
 /// The agents by their decoded names. Each comes with its name in canonical form, and its value.
 pub(crate) fn named<T>(agents: &mut ByteMap<T>) -> BTreeMap<String, (&[u8], &mut T)> {
@@ -60,8 +66,27 @@ pub(super) fn days(tally: &Tally) -> Vec<DayFigures> {
     figures
 }
 
+/// The figures of each agent that did something, with its decoded name and its canonical one.
+pub(super) fn agents<'a>(
+    tally: &'a mut Tally,
+    grouping: &GroupingRules,
+    min_repeats: u64,
+    threads: usize,
+) -> Vec<(String, &'a [u8], AgentFigures)> {
+    let requests: u64 = tally.agents.values().iter().map(AgentTally::requests).sum();
+    let useful_threads = tally.agents.values().len().min((requests / REQUESTS_PER_THREAD) as usize);
+    let agents: Vec<_> = named(&mut tally.agents).into_iter().collect();
+    let summarize = |(name, (raw_name, tally))| {
+        Some((name, raw_name, agent(raw_name, tally, grouping, min_repeats)?))
+    };
+    match pool_for(threads.min(useful_threads)) {
+        Some(pool) => pool.install(|| agents.into_par_iter().filter_map(summarize).collect()),
+        None => agents.into_iter().filter_map(summarize).collect(),
+    }
+}
+
 /// `None` for an agent that did nothing that a report shows.
-pub(super) fn agent(
+fn agent(
     name: &[u8],
     tally: &mut AgentTally,
     grouping: &GroupingRules,

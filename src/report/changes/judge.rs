@@ -6,7 +6,8 @@ use crate::base::byte_map::ByteMap;
 use crate::ledger::json::string;
 use crate::next_step::RowChoice;
 use crate::report::grouping::GroupName;
-use crate::report::tally::distribution::{Bin, merge_all};
+use crate::report::tally::Bin;
+use crate::report::tally::distribution::merge_all;
 use crate::report::tally::{CommandTally, Runs};
 
 /// With fewer runs on a side, not even the clearest difference could be told from noise.

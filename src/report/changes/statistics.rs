@@ -1,6 +1,6 @@
 //! The Mann-Whitney U test and Fisher's exact test, neither of which assumes a distribution.
 
-use crate::report::tally::distribution::Bin;
+use crate::report::tally::Bin;
 
 /// Up to this many pairs of values, the rank test counts arrangements instead of approximating.
 const MAX_EXACT_PAIRS: f64 = 2500.0;
