@@ -1,5 +1,7 @@
 //! Rows that are mostly what a runner writes, and now and then just beside it.
 
+use std::collections::BTreeMap;
+
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -134,11 +136,13 @@ fn amount() -> impl Strategy<Value = String> {
 }
 
 fn gate() -> impl Strategy<Value = String> {
-    (
-        prop_oneof![5 => amount(), 1 => value()],
-        prop_oneof![9 => quoted(&["lint", "scan", r"\u00e9"]), 1 => value()],
-    )
-        .prop_map(|(duration, name)| format!(r#"{{"duration_ms": {duration}, "gate": {name}}}"#))
+    let duration = prop_oneof![5 => amount(), 1 => value()];
+    let exit = prop_oneof![5 => select(&SCALARS[..3]).prop_map(str::to_owned), 1 => value()];
+    let name = prop_oneof![9 => quoted(&["lint", "scan", r"\u00e9"]), 1 => value()];
+    (duration, proptest::option::weighted(0.7, exit), name).prop_map(|(duration, exit, name)| {
+        let exit = exit.map(|exit| format!(r#""exit": {exit}, "#)).unwrap_or_default();
+        format!(r#"{{"duration_ms": {duration}, {exit}"gate": {name}}}"#)
+    })
 }
 
 /// The reason with which a gate refuses a write, or one that is nearly so.
@@ -185,11 +189,36 @@ fn row_members() -> impl Strategy<Value = Vec<(String, String)>> {
         usual("undeclared_writes", list(text()).boxed()),
     ];
     (members, btree_map(key(), value(), 0..3)).prop_map(|(usual, unusual)| {
-        let mut members: std::collections::BTreeMap<_, _> =
-            usual.into_iter().flatten().chain(unusual).collect();
+        let mut members: BTreeMap<_, _> = usual.into_iter().flatten().chain(unusual).collect();
         members.extend(["\"mac\"", "\"prev\""].map(|key| (key.to_owned(), "\"\"".to_owned())));
         members.into_iter().collect()
     })
+}
+
+/// Rows that are alike, as a runner's are: each is one of a few, with a member or two changed, added
+/// or left out. Their beginnings are long enough to be remembered.
+pub fn similar_rows() -> impl Strategy<Value = Vec<u8>> {
+    let edit = (any::<Index>(), key(), proptest::option::weighted(0.8, value()), 0..4);
+    let variant = (any::<Index>(), vec(edit, 0..3));
+    (vec(row_members(), 1..3), 10..120_usize, vec(variant, 4..24)).prop_map(
+        |(models, name_length, variants)| {
+            let mut text = String::new();
+            for (model, edits) in variants {
+                let mut members: BTreeMap<_, _> = model.get(&models).iter().cloned().collect();
+                members.insert("\"agent\"".to_owned(), format!("\"{}\"", "a".repeat(name_length)));
+                for (member, new_key, value, kind) in edits {
+                    let keys: Vec<_> = members.keys().cloned().collect();
+                    let key = if kind == 0 { new_key } else { member.get(&keys).clone() };
+                    match value {
+                        Some(value) => members.insert(key, value),
+                        None => members.remove(&key),
+                    };
+                }
+                text += &(object(members) + "\n");
+            }
+            text.into_bytes()
+        },
+    )
 }
 
 pub fn ledger(most_rows: usize) -> impl Strategy<Value = Vec<u8>> {

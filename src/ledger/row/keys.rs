@@ -9,19 +9,26 @@ use super::schema::{Action, Field, Types};
 const WINDOW: usize = 32;
 /// The number of sets of guesses, rounded up to a power of two. Each action has one, since it
 /// decides a row's keys. Gates and other nested objects have one each.
-const CONTEXTS: usize = 16;
+pub(super) const CONTEXTS: usize = 16;
 
 /// Which set of guesses applies.
 #[derive(Clone, Copy)]
-pub(super) struct Context(usize);
+pub(super) struct Context(u8);
 
 impl Context {
-    pub(super) const NESTED: Self = Self(Action::COUNT);
-    pub(super) const GATE: Self = Self(Action::COUNT + 1);
+    /// That of a row whose action has not been read.
+    pub(super) const START: Self = Self::of(Action::Other);
+    pub(super) const NESTED: Self = Self(Action::COUNT as u8);
+    pub(super) const GATE: Self = Self(Action::COUNT as u8 + 1);
 
     #[inline]
-    pub(super) fn of(action: Action) -> Self {
-        Self(action.ordinal())
+    pub(super) const fn of(action: Action) -> Self {
+        Self(action.ordinal() as u8)
+    }
+
+    #[inline(always)]
+    pub(super) fn index(self) -> usize {
+        usize::from(self.0) % CONTEXTS
     }
 }
 
@@ -107,7 +114,7 @@ impl KeyGuesses {
     /// The keys that last followed `previous`, the latest first.
     #[inline(always)]
     pub(super) fn after(&self, context: Context, previous: KeyId) -> &[KeyId; 2] {
-        &self.successors[context.0 % CONTEXTS][usize::from(previous.0)]
+        &self.successors[context.index()][usize::from(previous.0)]
     }
 
     #[inline(always)]
@@ -127,7 +134,7 @@ impl KeyGuesses {
         let id =
             text.get(..matched).map_or(KeyId::UNLEARNED, |key_text| self.intern(key_text, info));
         if previous != KeyId::UNLEARNED && id != KeyId::UNLEARNED {
-            let successors = &mut self.successors[context.0 % CONTEXTS][usize::from(previous.0)];
+            let successors = &mut self.successors[context.index()][usize::from(previous.0)];
             *successors = [id, successors[0]];
         }
         id
