@@ -157,8 +157,8 @@ impl<'a> Grouper<'a> {
         match self.rules.method {
             Method::Prefix => {
                 let words = self.rules.prefix_words;
-                self.prefix_indices.index_of(agent_index, argv.first_as_key(words), || {
-                    groups.index_or_add(argv.first(words), V::default)
+                self.prefix_indices.index_of(agent_index, argv.first_as_key(words), |prefix| {
+                    groups.index_or_add(prefix, V::default)
                 })
             }
             _ => self.cached_group_of(agent, agent_index, argv, groups),
