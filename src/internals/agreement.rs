@@ -16,7 +16,7 @@ use crate::ledger::backend::Backend;
 use crate::ledger::chain::Head;
 use crate::ledger::json::Canonicalizer;
 use crate::ledger::row::{Field, Index, RowReader};
-use crate::ledger::sha256::{BatchHasher, HmacKey};
+use crate::ledger::sha256::{Batch, BatchHasher, HmacKey, Message, Midstate};
 use crate::render::{self, Style, ToText};
 use crate::report::{self, Grouping, Report, ReportOptions};
 use crate::{Cause, Checkpoint, Finding, KeySource, Keys, Ledger, Project, Verdict};
@@ -69,22 +69,38 @@ impl Tuning {
     }
 }
 
-/// The back end hashes and signs `messages`, as one batch, as `sha2` and `hmac` do.
+/// The back end hashes and signs `messages`, as one batch, as `sha2` and `hmac` do. Some lanes go
+/// on from a state after their message's first blocks.
 pub fn assert_hashes_agree(backend: Backend, key: &[u8], messages: &[&[u8]]) {
-    let (mut text, mut ranges) = (Vec::new(), Vec::new());
-    for message in messages {
-        ranges.push(text.len()..text.len() + message.len());
-        text.extend_from_slice(message);
-    }
+    let (text, prepared_key) = (messages.concat(), HmacKey::new(key));
     let (mut hashes, mut signatures) = (Vec::new(), Vec::new());
     let mut hasher = BatchHasher::new(backend.kernel);
-    hasher.sha256(&text, &ranges, &mut hashes);
-    hasher.hmac(&HmacKey::new(key), &text, &ranges, &mut signatures);
+    let (states, rests) = partly_hashed(Midstate::FRESH, messages);
+    hasher.sha256(&Batch { text: &text, states: &states, messages: &rests }, &mut hashes);
+    let (states, rests) = partly_hashed(prepared_key.start(), messages);
+    let batch = Batch { text: &text, states: &states, messages: &rests };
+    hasher.hmac(&prepared_key, &batch, &mut signatures);
     for (index, message) in messages.iter().enumerate() {
         let case = (backend.name(), message.len());
         assert_eq!(hashes[index].0[..], Sha256::digest(message)[..], "{case:?}");
         assert_eq!(signatures[index].0[..], plain_verifier::hmac(key, message), "{case:?}");
     }
+}
+
+/// Hashes up to two blocks of each message, and gives the states and what is left.
+fn partly_hashed(start: Midstate, messages: &[&[u8]]) -> (Vec<Midstate>, Vec<Message>) {
+    let (mut states, mut rests, mut offset) = (Vec::new(), Vec::new(), 0);
+    for (index, message) in messages.iter().enumerate() {
+        let blocks = message.as_chunks().0;
+        let blocks = &blocks[..blocks.len().min(index % 3)];
+        states.push(blocks.iter().fold(start, |state, block| state.after(block)));
+        rests.push(Message {
+            state: index,
+            rest: offset + 64 * blocks.len()..offset + message.len(),
+        });
+        offset += message.len();
+    }
+    (states, rests)
 }
 
 fn canonical(row: &Object) -> Vec<u8> {

@@ -6,7 +6,7 @@ use crate::ledger::Ledger;
 use crate::ledger::backend::Backend;
 use crate::ledger::input::{Chunks, Content, Snapshot};
 use crate::ledger::row::{Index, RowReader};
-use crate::ledger::sha256::{BatchHasher, Digest};
+use crate::ledger::sha256::{Batch, BatchHasher, Digest, Message, Midstate};
 
 /// One thread's buffers.
 pub struct Stages {
@@ -37,7 +37,9 @@ impl Stages {
     pub fn hash_lines(&mut self, text: &[u8]) -> usize {
         self.lines.clear();
         self.lines.extend(self.index.build(self.backend.classifier, text).lines());
-        self.hasher.sha256(text, &self.lines, &mut self.hashes);
+        let messages: Vec<_> = self.lines.iter().cloned().map(Message::whole).collect();
+        let batch = Batch { text, states: &[Midstate::FRESH], messages: &messages };
+        self.hasher.sha256(&batch, &mut self.hashes);
         std::hint::black_box(&self.hashes).len()
     }
 

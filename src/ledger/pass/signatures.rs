@@ -1,17 +1,15 @@
 //! Checks rows' signatures in the same vector lanes as their hashes.
 
-use std::ops::Range;
-
 use crate::ledger::chain::{Keys, LineCheck};
 use crate::ledger::finding::RowDefect;
 use crate::ledger::row::{Field, Row};
-use crate::ledger::sha256::{BatchHasher, Digest};
+use crate::ledger::sha256::{Batch, BatchHasher, Digest, Message};
 
 /// The signed text of a segment's rows, gathered so that it can be hashed in lanes.
 #[derive(Default)]
 pub(super) struct SignatureQueue {
     text: Vec<u8>,
-    messages: Vec<Range<usize>>,
+    messages: Vec<Message>,
     /// For each message, the row's index in the segment and its `mac`.
     claims: Vec<(usize, [u8; 64])>,
     signatures: Vec<Digest>,
@@ -25,7 +23,7 @@ impl SignatureQueue {
         for part in row.signed_parts() {
             self.text.extend_from_slice(part);
         }
-        self.messages.push(start..self.text.len());
+        self.messages.push(Message::whole(start..self.text.len()));
         // Zero bytes are no hex, so a `mac` of another type or length fails.
         let mac = row.raw_str(Field::Mac).and_then(|mac| mac.try_into().ok());
         self.claims.push((index, mac.unwrap_or([0; 64])));
@@ -40,7 +38,10 @@ impl SignatureQueue {
     ) {
         let (first_tried, key_count) = (self.likely_key, keys.in_order.len());
         for key in (first_tried..key_count).chain(0..first_tried) {
-            hasher.hmac(&keys.in_order[key].hmac, &self.text, &self.messages, &mut self.signatures);
+            let hmac = &keys.in_order[key].hmac;
+            let batch =
+                Batch { text: &self.text, states: &[hmac.start()], messages: &self.messages };
+            hasher.hmac(hmac, &batch, &mut self.signatures);
             // The rows that this key did not sign move to the front, for the next key to try.
             let mut unverified = 0;
             for (position, signature) in self.signatures.iter().enumerate() {

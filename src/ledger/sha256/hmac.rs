@@ -5,7 +5,7 @@ use super::{Digest, Midstate};
 /// A prepared key. It has no `Debug`, so that it cannot reach a log.
 #[derive(Clone)]
 pub(crate) struct HmacKey {
-    pub(super) inner: Midstate,
+    inner: Midstate,
     pub(super) outer: Midstate,
 }
 
@@ -19,9 +19,14 @@ impl HmacKey {
             block[..key.len()].copy_from_slice(key);
         }
         Self {
-            inner: Midstate::after(block.map(|byte| byte ^ 0x36)),
-            outer: Midstate::after(block.map(|byte| byte ^ 0x5c)),
+            inner: Midstate::FRESH.after(&block.map(|byte| byte ^ 0x36)),
+            outer: Midstate::FRESH.after(&block.map(|byte| byte ^ 0x5c)),
         }
+    }
+
+    /// The state from which the hash of a signed text starts.
+    pub(crate) fn start(&self) -> Midstate {
+        self.inner
     }
 
     /// The signature of one message.
