@@ -1,6 +1,7 @@
 //! What knows nothing of ledgers.
 
 pub(crate) mod byte_map;
+pub(crate) mod cache;
 #[allow(unsafe_code)]
 pub(crate) mod cpu;
 pub(crate) mod fs;
