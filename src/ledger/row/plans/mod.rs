@@ -1,0 +1,4 @@
+//! Reads a row by a plan that was learned from earlier rows.
+
+mod place;
+mod stretch;
