@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use crate::base::cache::CacheLimits;
 use crate::ledger::Ledger;
 use crate::ledger::backend::Backend;
 use crate::ledger::input::{Chunks, Content, Snapshot};
-use crate::ledger::row::{Index, RowReader};
+use crate::ledger::row::{Index, SegmentReader};
 use crate::ledger::sha256::{Batch, BatchHasher, Digest, Message, Midstate};
 
 /// One thread's buffers.
@@ -13,49 +14,58 @@ pub struct Stages {
     backend: Backend,
     index: Index,
     hasher: BatchHasher,
-    reader: RowReader,
+    reader: SegmentReader,
     lines: Vec<Range<usize>>,
+    messages: Vec<Message>,
     hashes: Vec<Digest>,
 }
 
 impl Stages {
     /// Stages that run on `backend`.
     pub fn new(backend: Backend) -> Self {
-        let (hasher, reader) =
-            (BatchHasher::new(backend.kernel), RowReader::new(backend.classifier));
+        let (hasher, reader) = (
+            BatchHasher::new(backend.kernel),
+            SegmentReader::new(backend.classifier, CacheLimits::USUAL),
+        );
         Self {
             backend,
             index: Index::default(),
             hasher,
             reader,
             lines: Vec::new(),
+            messages: Vec::new(),
             hashes: Vec::new(),
         }
     }
 
-    /// Indexes `text` and hashes its lines. Gives their number.
+    /// Indexes `text` and hashes all of each line. Gives their number.
     pub fn hash_lines(&mut self, text: &[u8]) -> usize {
-        self.lines.clear();
-        self.lines.extend(self.index.build(self.backend.classifier, text).lines());
-        let messages: Vec<_> = self.lines.iter().cloned().map(Message::whole).collect();
-        let batch = Batch { text, states: &[Midstate::FRESH], messages: &messages };
+        let source = self.index.build(self.backend.classifier, text);
+        self.messages.clear();
+        self.messages.extend(source.lines().map(Message::whole));
+        let batch = Batch { text, states: &[Midstate::FRESH], messages: &self.messages };
         self.hasher.sha256(&batch, &mut self.hashes);
         std::hint::black_box(&self.hashes).len()
     }
 
-    /// Indexes `text` and reads its rows. Gives the number of readable ones.
+    /// Indexes `text` and reads its rows, as one segment. Gives the number of readable ones.
     pub fn scan_rows(&mut self, text: &[u8]) -> usize {
         let source = self.index.build(self.backend.classifier, text);
-        self.backend.classifier.accelerated(
+        self.lines.clear();
+        self.lines.extend(source.lines());
+        self.reader.begin(text, &self.lines);
+        let readable = self.backend.classifier.with_widest_vectors(
             #[inline(always)]
             || {
                 let mut readable = 0;
-                for line in source.lines() {
-                    readable += usize::from(self.reader.read(&source, line).is_ok());
+                for (index, line) in self.lines.iter().enumerate() {
+                    readable += usize::from(self.reader.read(&source, index, line.clone()).is_ok());
                 }
                 readable
             },
-        )
+        );
+        self.reader.end(text, &self.lines);
+        readable
     }
 
     /// Passes each chunk of a ledger through one stage, on this thread, and sums what it gives.

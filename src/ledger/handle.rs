@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use super::backend::Backend;
 use super::chain::{AcceptedFindings, Checkpoint, Expectations, Keys};
 use super::input::{ChosenHead, Input, Location, head_beside};
+use crate::base::cache::CacheLimits;
 use crate::error::{Error, Remedy, Result};
 use crate::next_step::{Inputs, NextStep};
 use crate::project::{DISPATCHES, HEAD, LEDGER, Project};
@@ -36,6 +37,7 @@ pub struct Ledger {
     pub(crate) threads: Option<NonZeroUsize>,
     pub(crate) progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     pub(crate) chunk_bytes: usize,
+    pub(crate) cache_limits: CacheLimits,
     pub(crate) backend: Option<Backend>,
 }
 
@@ -54,6 +56,7 @@ impl Ledger {
             threads: None,
             progress: None,
             chunk_bytes: CHUNK_BYTES,
+            cache_limits: CacheLimits::USUAL,
             backend: None,
         }
     }

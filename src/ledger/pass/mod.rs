@@ -2,6 +2,7 @@
 //! job.
 
 mod job;
+mod known_states;
 mod pipeline;
 mod sequencer;
 mod signatures;
@@ -10,6 +11,8 @@ mod worker;
 use std::ops::Range;
 
 pub(crate) use job::{Aggregator, Batcher, Line, Visitor};
+#[cfg(feature = "internals")]
+pub(crate) use known_states::KnownStates;
 
 use pipeline::Pipeline;
 use sha2::{Digest as _, Sha256};
@@ -178,6 +181,7 @@ impl<'a> Pass<'a> {
         };
         let plan = worker::Plan {
             backend: self.backend,
+            cache_limits: ledger.cache_limits,
             expected: &ledger.expected,
             wanted: &self.wanted,
             present: Time::end_of_the_present(),

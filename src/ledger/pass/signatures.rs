@@ -1,68 +1,111 @@
 //! Checks rows' signatures in the same vector lanes as their hashes.
 
+use std::ops::Range;
+
+use super::known_states::KnownStates;
 use crate::ledger::chain::{Keys, LineCheck};
 use crate::ledger::finding::RowDefect;
-use crate::ledger::row::{Field, Row};
-use crate::ledger::sha256::{Batch, BatchHasher, Digest, Message};
+use crate::ledger::row::{Field, Row, SegmentReader};
+use crate::ledger::sha256::{Batch, BatchHasher, Digest, HmacKey, Message};
+
+/// A row whose signature is still to be checked.
+struct Claim {
+    /// The row's index in the segment.
+    index: usize,
+    /// Where its signed text lies in the queue's.
+    text: Range<usize>,
+    /// How many blocks at the start of that text are certainly the line's own.
+    blocks_as_in_line: usize,
+    mac: [u8; 64],
+}
 
 /// The signed text of a segment's rows, gathered so that it can be hashed in lanes.
 #[derive(Default)]
 pub(super) struct SignatureQueue {
     text: Vec<u8>,
+    claims: Vec<Claim>,
     messages: Vec<Message>,
-    /// For each message, the row's index in the segment and its `mac`.
-    claims: Vec<(usize, [u8; 64])>,
     signatures: Vec<Digest>,
     /// The key that signed the latest row, which is tried first.
     likely_key: usize,
+    /// The key that was last tried first, and the states that follow from it.
+    known_states: Option<(usize, KnownStates)>,
 }
 
 impl SignatureQueue {
+    #[inline(always)]
     pub(super) fn push(&mut self, index: usize, row: &Row) {
-        let start = self.text.len();
-        for part in row.signed_parts() {
-            self.text.extend_from_slice(part);
-        }
-        self.messages.push(Message::whole(start..self.text.len()));
+        let (start, [before_mac, after_mac]) = (self.text.len(), row.signed_parts());
+        self.text.extend_from_slice(before_mac);
+        self.text.extend_from_slice(after_mac);
+        // Only a row that was read where it stands has a beginning. Any other was rewritten.
+        let blocks_as_in_line = before_mac.len() / 64 * usize::from(row.beginning_id().is_some());
         // Zero bytes are no hex, so a `mac` of another type or length fails.
-        let mac = row.raw_str(Field::Mac).and_then(|mac| mac.try_into().ok());
-        self.claims.push((index, mac.unwrap_or([0; 64])));
+        let mac = row.raw_str(Field::Mac).and_then(|mac| mac.try_into().ok()).unwrap_or([0; 64]);
+        self.claims.push(Claim { index, text: start..self.text.len(), blocks_as_in_line, mac });
     }
 
     /// Notes for each queued row which key signed it, or that none did, and empties the queue.
+    /// `reader` is still in the segment of those rows.
     pub(super) fn check(
         &mut self,
         keys: &Keys,
+        reader: &SegmentReader,
         hasher: &mut BatchHasher,
         checks: &mut [LineCheck],
     ) {
         let (first_tried, key_count) = (self.likely_key, keys.in_order.len());
-        for key in (first_tried..key_count).chain(0..first_tried) {
-            let hmac = &keys.in_order[key].hmac;
-            let batch =
-                Batch { text: &self.text, states: &[hmac.start()], messages: &self.messages };
-            hasher.hmac(hmac, &batch, &mut self.signatures);
-            // The rows that this key did not sign move to the front, for the next key to try.
-            let mut unverified = 0;
-            for (position, signature) in self.signatures.iter().enumerate() {
-                let (index, mac) = &self.claims[position];
-                if signature.verifies(mac) {
-                    checks[*index].key = Some(key as u8);
-                    self.likely_key = key;
-                } else {
-                    self.claims.swap(unverified, position);
-                    self.messages.swap(unverified, position);
-                    unverified += 1;
-                }
-            }
-            self.claims.truncate(unverified);
-            self.messages.truncate(unverified);
+        self.sign_from_known_states(&keys.in_order[first_tried].hmac, reader, hasher);
+        self.settle(first_tried, checks);
+        for key in (first_tried + 1..key_count).chain(0..first_tried) {
+            self.sign_whole(&keys.in_order[key].hmac, hasher);
+            self.settle(key, checks);
         }
-        for (index, _) in self.claims.drain(..) {
-            checks[index].defects.insert(RowDefect::BadSignature);
+        for claim in self.claims.drain(..) {
+            checks[claim.index].defects.insert(RowDefect::BadSignature);
         }
         self.text.clear();
+    }
+
+    /// Signs each claim's text with `key`, which is the likely one.
+    fn sign_from_known_states(
+        &mut self,
+        key: &HmacKey,
+        reader: &SegmentReader,
+        hasher: &mut BatchHasher,
+    ) {
+        self.known_states.take_if(|(owner, _)| *owner != self.likely_key);
+        let new = || (self.likely_key, KnownStates::new(key.start()));
+        let (_, known) = self.known_states.get_or_insert_with(new);
         self.messages.clear();
+        self.messages.extend(self.claims.iter().map(|claim| {
+            let mut shared = reader.shared_blocks(claim.index);
+            shared.count = shared.count.min(claim.blocks_as_in_line);
+            known.message(shared, claim.text.clone())
+        }));
+        let batch = Batch { text: &self.text, states: known.states(), messages: &self.messages };
+        hasher.hmac(key, &batch, &mut self.signatures);
+    }
+
+    /// Signs each claim's text with `key`. Few rows get that far, so no states are kept for it.
+    fn sign_whole(&mut self, key: &HmacKey, hasher: &mut BatchHasher) {
+        self.messages.clear();
+        self.messages.extend(self.claims.iter().map(|claim| Message::whole(claim.text.clone())));
+        let batch = Batch { text: &self.text, states: &[key.start()], messages: &self.messages };
+        hasher.hmac(key, &batch, &mut self.signatures);
+    }
+
+    /// Removes the claims that the signatures just made with `key` bear out.
+    fn settle(&mut self, key: usize, checks: &mut [LineCheck]) {
+        let mut signatures = self.signatures.iter();
+        self.claims.retain(|claim| {
+            let holds = signatures.next().is_some_and(|signature| signature.verifies(&claim.mac));
+            if holds {
+                checks[claim.index].key = Some(key as u8);
+                self.likely_key = key;
+            }
+            !holds
+        });
     }
 }
 
