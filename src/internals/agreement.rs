@@ -5,10 +5,12 @@ use std::ops::Range;
 
 use sha2::{Digest as _, Sha256};
 
+use super::caches::Caches;
 use super::plain_figures;
 use super::plain_json::{Object, Value, parse_object};
+use super::plain_row::{PlainRow, assert_row};
 use super::plain_verifier::{
-    self, PlainExpectations, PlainFinding, PlainVerdict, count_of, is_signed, signed_text, text_of,
+    self, PlainExpectations, PlainFinding, PlainVerdict, count_of, is_signed, text_of,
 };
 use super::plain_writer::KEY;
 use crate::base::time::{RowClock, Time};
@@ -32,6 +34,8 @@ pub struct Tuning {
     pub memory_map: bool,
     /// The instructions to use.
     pub backend: Backend,
+    /// How much the caches keep.
+    pub caches: Caches,
 }
 
 impl Tuning {
@@ -44,14 +48,20 @@ impl Tuning {
             threads: random.usize(1..=3),
             memory_map: random.bool(),
             backend: random.choice(Backend::available()).expect("the portable back end"),
+            caches: random.choice(Caches::ALL).expect("a kind"),
         }
     }
 
     /// Settings for a fuzzer: one thread, since others would make its coverage vary.
-    pub(super) fn from_bytes(backend: u8, chunk: u8) -> Self {
-        let available = Backend::available();
-        let backend = available[usize::from(backend) % available.len()];
-        Self { chunk_bytes: 1 + 8 * usize::from(chunk), threads: 1, memory_map: false, backend }
+    pub(super) fn from_bytes(choice: u8, chunk: u8) -> Self {
+        let (available, choice) = (Backend::available(), usize::from(choice));
+        Self {
+            chunk_bytes: 1 + 8 * usize::from(chunk),
+            threads: 1,
+            memory_map: false,
+            backend: available[choice % available.len()],
+            caches: Caches::ALL[choice / 8 % Caches::ALL.len()],
+        }
     }
 
     /// The project's ledger with these settings.
@@ -64,6 +74,7 @@ impl Tuning {
         let threads = NonZeroUsize::new(self.threads).unwrap_or(NonZeroUsize::MIN);
         let mut ledger = ledger.threads(threads).memory_map(self.memory_map);
         ledger.chunk_bytes = self.chunk_bytes;
+        ledger.cache_limits = self.caches.limits();
         ledger.backend = Some(self.backend);
         ledger
     }
@@ -140,20 +151,12 @@ pub fn assert_rows_agree(backend: Backend, text: &[u8]) {
         }
         assert_eq!(source.next_stop(at), next_stop, "from {at} in {}", text.escape_ascii());
     }
-    let rows: Vec<_> = lines
-        .iter()
-        .map(|line| parse_object(line).map(|row| (canonical(&row), signed_text(&row), row)))
-        .collect();
+    let rows: Vec<_> = lines.iter().map(|line| PlainRow::of(line)).collect();
     for (number, line) in source.lines().enumerate().chain(source.lines().enumerate()) {
         let shown = lines[number].escape_ascii();
         let row = reader.read(&source, line).ok();
-        assert_eq!(row.is_some(), rows[number].is_some(), "{shown}");
-        let Some((row, (canonical, signed, plain))) = row.zip(rows[number].as_ref()) else {
-            continue;
-        };
-        assert_eq!(row.json().0, canonical, "{shown}");
-        assert_eq!(row.signed_parts().concat(), signed.as_bytes(), "{shown}");
-        assert_eq!(row.mistyped() as usize, plain_figures::mistyped_values(plain), "{shown}");
+        assert_row(row.as_ref(), rows[number].as_ref(), lines[number]);
+        let Some(row) = row else { continue };
         if let Some(time) = row.raw_str(Field::Time) {
             assert_eq!(clock.read(time), Time::absolute(&String::from_utf8_lossy(time)), "{shown}");
         }

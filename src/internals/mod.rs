@@ -4,11 +4,13 @@
 //! bytes. Property tests and fuzz targets call the same functions.
 
 mod agreement;
+mod caches;
 pub mod fuzzing;
 mod grouping;
 mod plain_figures;
 mod plain_json;
 mod plain_refusal;
+mod plain_row;
 mod plain_verifier;
 mod plain_writer;
 mod resuming;
@@ -21,6 +23,7 @@ pub use agreement::{
     assert_rows_agree, assert_tuning_changes_nothing, assert_verdicts_agree,
     lines_off_the_tuned_path,
 };
+pub use caches::{CacheHits, Caches, assert_cached_rows_agree};
 pub use grouping::{assert_patterns_hold, checked_shape, python_full_matches};
 pub use plain_writer::{KEY, appended, head_for, mend};
 pub use round_trips::{assert_evidence_round_trips, assert_register_round_trips};

@@ -31,7 +31,7 @@ pub(super) fn field<'a>(row: &'a Object, name: &str) -> Option<&'a Value> {
     })
 }
 
-fn gates(row: &Object) -> impl Iterator<Item = &Object> {
+pub(super) fn gates(row: &Object) -> impl Iterator<Item = &Object> {
     let gates = field(row, "gates").and_then(Value::as_list).unwrap_or_default();
     gates.iter().filter_map(|gate| if let Value::Object(gate) = gate { Some(gate) } else { None })
 }

@@ -2,8 +2,8 @@ use std::fs;
 use std::os::unix::fs::FileExt;
 
 use ledgerscan::internals::{
-    Tuning, assert_reports_agree, assert_tuning_changes_nothing, assert_verdicts_agree, head_for,
-    mend,
+    Caches, Tuning, assert_reports_agree, assert_tuning_changes_nothing, assert_verdicts_agree,
+    head_for, mend,
 };
 use ledgerscan::need::Register;
 use ledgerscan::report::{self, Counting, Grouping, ReportOptions, SplitPoint};
@@ -13,9 +13,9 @@ use tempfile::TempDir;
 
 use crate::strategies::{ledger, mutated, seeded};
 
-const LEDGER: &str = ".agentteams/proposal-ledger.jsonl";
+pub const LEDGER: &str = ".agentteams/proposal-ledger.jsonl";
 
-fn assert_scans_agree(text: &[u8], head: &[u8], tuning: Tuning) {
+pub fn assert_scans_agree(text: &[u8], head: &[u8], tuning: Tuning) {
     let folder = TempDir::new().unwrap();
     fs::create_dir(folder.path().join(".agentteams")).unwrap();
     fs::write(folder.path().join(LEDGER), text).unwrap();
@@ -64,7 +64,7 @@ fn a_fork_is_told_from_a_broken_link_at_the_seams() {
     }
 }
 
-fn sample(rows: u64) -> (TempDir, Project) {
+pub fn sample(rows: u64) -> (TempDir, Project) {
     let folder = TempDir::new().unwrap();
     let project = ledgerscan::write_sample(&folder, rows, 3).unwrap();
     (folder, project)
@@ -159,8 +159,8 @@ fn bytes_that_are_rewritten_in_place_during_the_scan_cause_no_panic() {
     let text = [row.repeat(20), canonical, "{\"torn\": \"éééé\n".repeat(5)].concat().repeat(4);
     fs::write(project.root().join(LEDGER), &text).unwrap();
     let file = fs::File::options().write(true).open(project.root().join(LEDGER)).unwrap();
-    let ledger = Tuning { chunk_bytes: 4000, memory_map: true, threads: 1, ..Tuning::from_seed(0) }
-        .ledger(&project);
+    let tuning = Tuning { threads: 1, caches: Caches::Roomy, ..Tuning::from_seed(0) };
+    let ledger = Tuning { chunk_bytes: 4000, memory_map: true, ..tuning }.ledger(&project);
     std::thread::scope(|scope| {
         let scans = scope.spawn(|| {
             for _ in 0..300 {
