@@ -6,6 +6,7 @@ use super::agreement::{
     Tuning, assert_anchors_agree, assert_hashes_agree, assert_parsers_agree, assert_reports_agree,
     assert_rows_agree, assert_tuning_changes_nothing, assert_verdicts_agree,
 };
+use super::caches::assert_cached_rows_agree;
 use super::grouping::{assert_patterns_hold, checked_shape};
 use super::plain_writer::{head_for, mend};
 use super::resuming::assert_resuming_agrees;
@@ -22,9 +23,10 @@ use crate::{Ledger, LineRange};
 pub type Target = fn(&[u8]);
 
 /// Every target, under the name of its folder in `fuzz/corpus`.
-pub const TARGETS: [(&str, Target); 11] = [
+pub const TARGETS: [(&str, Target); 12] = [
     ("accepted", accepted),
     ("anchors", anchors),
+    ("caches", caches),
     ("evidence", evidence),
     ("hashes", hashes),
     ("patterns", patterns),
@@ -54,6 +56,38 @@ fn rows(input: &[u8]) {
         [_, text @ ..] => assert_parsers_agree(text),
         [] => {}
     }
+}
+
+/// The caches against the plain twins, on rows that are nearly those that they have learned.
+///
+/// After three bytes of choices come some edits of three bytes each, and then the rows.
+fn caches(input: &[u8]) {
+    let [choice, job, edit_count, rest @ ..] = input else { return };
+    let Some((edits, rows)) = rest.split_at_checked(3 * usize::from(edit_count % 4)) else {
+        return;
+    };
+    if rows.is_empty() || !is_plain_text(rows) {
+        return;
+    }
+    let mut copies = vec![rows.to_vec(); 2];
+    for &[high, low, byte] in edits.as_chunks().0 {
+        let at = usize::from(u16::from_be_bytes([high & 0x3f, low])) % rows.len();
+        let (removed, added) = [(1, 1), (1, 1), (0, 1), (1, 0)][usize::from(high >> 6)];
+        copies.push([&rows[..at], &[byte][..added], &rows[at + removed..]].concat());
+    }
+    copies.push(rows.to_vec());
+    let text = copies.join(&b'\n');
+
+    let tuning = Tuning { chunk_bytes: 2 * rows.len() + 2, ..Tuning::from_bytes(*choice, 0) };
+    if job % 4 > 0 {
+        assert_cached_rows_agree(tuning.backend, tuning.caches, &text, usize::from(job / 64) + 1);
+        return;
+    }
+    let text = mend(&text, |_| true);
+    let head = head_for(&text);
+    let ledger = tuning.apply(Ledger::from_bytes(&text[..]).head_bytes(&head[..]));
+    assert_verdicts_agree(&ledger, &text, &head);
+    assert_reports_agree(&ledger, &text, &head);
 }
 
 /// One back end's hashes and signatures against `sha2` and `hmac`.

@@ -1,6 +1,7 @@
 //! Seeded property tests that hold each fast path equal to its plain twin.
 
 mod accepted;
+mod caches;
 mod citations;
 mod corpus;
 mod hashing;
