@@ -179,7 +179,7 @@ impl<'a> Pass<'a> {
             1 => 1,
             chunks => chunks.min(ledger.thread_limit() as u64) as usize,
         };
-        let plan = worker::Plan {
+        let setup = worker::Setup {
             backend: self.backend,
             cache_limits: ledger.cache_limits,
             expected: &ledger.expected,
@@ -189,7 +189,7 @@ impl<'a> Pass<'a> {
         let report_progress = |bytes| ledger.report_progress(bytes, total_bytes);
         let aggregate = {
             let chunks = Chunks::new(text, start..end, ledger.chunk_bytes, ledger.memory_map);
-            Pipeline::new(&plan, &chunks, &name, chain, &mut sink, &report_progress)
+            Pipeline::new(&setup, &chunks, &name, chain, &mut sink, &report_progress)
                 .run(threads, new_job)?
         };
         text.check_not_shrunk().map_err(|cause| Error::io("read", &name, cause))?;

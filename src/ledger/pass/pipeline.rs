@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use super::sequencer::Sequencer;
-use super::worker::{CheckedChunk, Plan, Worker};
+use super::worker::{CheckedChunk, Setup, Worker};
 use super::{Aggregator, Batcher};
 use crate::base::sync::{lock, run_on_threads};
 use crate::error::{Error, Result};
@@ -27,7 +27,7 @@ type Sink<'a, T> = &'a mut (dyn FnMut(T, Position) -> Result<()> + Send);
 
 /// What the workers of one scan share. `T` is the type of the job's batches.
 pub(super) struct Pipeline<'a, 'text, T> {
-    plan: &'a Plan<'a>,
+    setup: &'a Setup<'a>,
     chunks: &'a Chunks<'text>,
     /// What errors call the text.
     name: &'a Path,
@@ -52,7 +52,7 @@ struct Stitcher<'a, T> {
 
 impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
     pub(super) fn new(
-        plan: &'a Plan<'a>,
+        setup: &'a Setup<'a>,
         chunks: &'a Chunks<'text>,
         name: &'a Path,
         chain: &'a mut Chain,
@@ -62,7 +62,7 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
         let sequencer = Sequencer::after_line(chain.rows());
         let queue =
             Queue { waiting: BTreeMap::new(), next: 0, stitcher: Some(Stitcher { chain, sink }) };
-        Self { plan, chunks, name, report_progress, sequencer, queue: Mutex::new(queue) }
+        Self { setup, chunks, name, report_progress, sequencer, queue: Mutex::new(queue) }
     }
 
     /// Runs on this thread and `threads - 1` others, or on this one alone if they cannot be
@@ -86,7 +86,7 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
     /// One thread's loop. It stays at most `lead` chunks ahead of those that are stitched.
     fn work<A: Aggregator, B: Batcher<Batch = T>>(&self, mut job: (A, B), lead: u64) -> Result<A> {
         let guard = StopOthers(&self.sequencer);
-        let (mut worker, mut buffer) = (Worker::new(self.plan), Vec::new());
+        let (mut worker, mut buffer) = (Worker::new(self.setup), Vec::new());
         let cannot_read = |cause| Error::io("read", self.name, cause);
         while let Some(chunk) = self.chunks.next(&mut buffer).map_err(cannot_read)?
             && let Some(checked) = worker.check(&chunk, &self.sequencer, &mut job)
@@ -112,7 +112,7 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
             queue.next += 1;
             drop(queue);
             for segment in checked.segments {
-                stitcher.chain.append(segment, &self.plan.expected.accepted, self.plan.wanted);
+                stitcher.chain.append(segment, &self.setup.expected.accepted, self.setup.wanted);
             }
             stitcher.chain.ending = checked.ending;
             stitcher.chain.position.offset = checked.end;
