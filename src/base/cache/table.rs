@@ -19,9 +19,8 @@ struct Slot {
 /// Maps a hash to the one entry that may belong to it. The caller compares that entry with what
 /// it seeks, so neither a collision nor an eviction can give a wrong answer.
 ///
-/// A lookup has no branch on whether it hits. Most misses are text that never comes again, such
-/// as a file's hash, and they add nothing: a slot only counts them. When the table is full, a new
-/// entry takes the place of the oldest.
+/// Most misses are text that never comes again, such as a file's hash, so they add nothing: a slot
+/// only counts them. When the table is full, a new entry takes the place of the oldest.
 pub(crate) struct RepeatTable<T> {
     slots: Vec<Slot>,
     /// An empty slot leads to the first entry, which is never evicted.
@@ -58,15 +57,20 @@ impl<T> RepeatTable<T> {
         &self.entries[usize::from(position)]
     }
 
-    /// Notes how a lookup went, and says whether what it sought has now missed often enough to be
-    /// added. A hit starts the count again, so a rare text does not evict a frequent one.
+    /// A hit starts the count of misses again, so that a rare text does not evict a frequent one.
     #[inline(always)]
-    pub(crate) fn is_worth_adding(&mut self, hash: u32, is_hit: bool) -> bool {
+    pub(crate) fn note_hit(&mut self, hash: u32) {
+        let index = self.slot_index(hash);
+        self.slots[index].sightings = 0;
+    }
+
+    /// Says whether what was sought has now missed often enough to be worth adding.
+    #[inline(always)]
+    pub(crate) fn note_miss(&mut self, hash: u32) -> bool {
         let index = self.slot_index(hash);
         let slot = &mut self.slots[index];
         let candidate = (hash >> 24) as u8;
-        let earlier = slot.sightings * u8::from(slot.candidate == candidate);
-        let sightings = (earlier + 1) * u8::from(!is_hit);
+        let sightings = 1 + slot.sightings * u8::from(slot.candidate == candidate);
         let is_worth_adding = sightings >= self.limits.sightings;
         slot.candidate = candidate;
         slot.sightings = sightings * u8::from(!is_worth_adding);
@@ -97,7 +101,9 @@ mod tests {
     /// Seeks a number whose hash is itself, adds it when the table asks, and says whether it hit.
     fn seek(table: &mut RepeatTable<u32>, number: u32) -> bool {
         let is_hit = *table.entry(table.position_for(number)) == number;
-        if table.is_worth_adding(number, is_hit) {
+        if is_hit {
+            table.note_hit(number);
+        } else if table.note_miss(number) {
             table.add(number, number);
         }
         is_hit

@@ -141,10 +141,11 @@ pub(crate) struct SharedBlocks<'a> {
 /// `left == right`, in a few vector instructions and without a branch or a call.
 #[inline(always)]
 fn are_equal<const N: usize>(left: [&[u8; 64]; N], right: [&[u8; 64]; N]) -> bool {
+    let word = |block: &[u8; 64], index: usize| u64::from_ne_bytes(block.as_chunks().0[index]);
     let mut difference = 0;
-    for index in 0..64 {
+    for index in 0..8 {
         for block in 0..N {
-            difference |= left[block][index] ^ right[block][index];
+            difference |= word(left[block], index) ^ word(right[block], index);
         }
     }
     difference == 0
@@ -232,8 +233,9 @@ impl Beginnings {
 
     /// Finds the beginnings of a segment's lines.
     ///
-    /// That is done for all lines before any is read, in loops that do not branch on a row's kind.
-    /// The CPU can then work on several lines at once, and their cache misses overlap.
+    /// That is done for all lines before any is read, in three short loops, of which only the last
+    /// branches on what it finds. The CPU can then work on several lines at once, and their cache
+    /// misses overlap.
     #[inline(always)]
     pub(super) fn look_up(&mut self, text: &[u8], lines: &[Range<usize>]) {
         self.found.clear();
@@ -263,14 +265,14 @@ impl Beginnings {
         let mut hits = 0;
         for search in &*searches {
             let (known, window) = (table.entry(search.position), search.window(text));
-            let position = search.position * u16::from(known.starts(window));
-            let is_hit = position != 0;
-            let index = usize::from(search.line);
-            let has_second = known.shares_second_block(window) & (lines[index].len() >= 128);
-            let shared_blocks = u8::from(is_hit) << u8::from(has_second);
-            self.found[index] = Found { position, shared_blocks };
-            hits += usize::from(is_hit);
-            if table.is_worth_adding(search.hash, is_hit) {
+            if search.position != 0 && known.starts(window) {
+                let index = usize::from(search.line);
+                let has_second = known.shares_second_block(window) & (lines[index].len() >= 128);
+                let shared_blocks = 1 + u8::from(has_second);
+                self.found[index] = Found { position: search.position, shared_blocks };
+                table.note_hit(search.hash);
+                hits += 1;
+            } else if table.note_miss(search.hash) {
                 self.wanted.push(*search);
             }
         }

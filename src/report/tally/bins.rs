@@ -51,7 +51,8 @@ pub(super) fn values_at<const N: usize>(ranks: [u64; N], mut bins: Vec<Bin>) -> 
 
 /// Replaces the bins of each band that has none of `ranks` with a single one.
 fn condense(bins: &mut Vec<Bin>, ranks: &[u64]) {
-    let mut bands = vec![Bin::default(); band_of(u64::MAX) + 1];
+    let above_all = bins.iter().fold(0, |bits, bin| bits | bin.value);
+    let mut bands = vec![Bin::default(); band_of(above_all) + 1];
     for bin in &*bins {
         let band = &mut bands[band_of(bin.value)];
         *band = Bin { value: bin.value, count: band.count + bin.count };
