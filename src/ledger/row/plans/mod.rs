@@ -26,7 +26,7 @@ use learn::Lengths;
 use place::{KeyIndex, Place};
 use stretch::{GapKind, NO_STRETCH, Next, Stretch};
 
-use super::beginnings::Beginning;
+use super::beginning::Beginning;
 use super::copy::ValidCopy;
 use super::index::IndexedText;
 use super::keys::Context;
