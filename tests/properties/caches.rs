@@ -63,6 +63,13 @@ fn the_caches_serve_most_rows_once_they_are_warm() {
 }
 
 #[test]
+fn plans_are_learned_again_after_rows_that_used_up_all_lessons() {
+    let strange: String = (0..3000).map(|number| format!("{{\"key{number}\": 1}}\n")).collect();
+    let hits = hits(Caches::Usual, &[strange.as_bytes(), &sample_text(6000)].concat(), 20);
+    assert!(hits.plans > 3000, "{hits:?}");
+}
+
+#[test]
 fn a_small_ledger_is_read_without_the_caches() {
     assert_eq!(hits(Caches::Usual, &sample_text(1600), 100), CacheHits::default());
 }

@@ -101,8 +101,9 @@ impl SegmentReader {
             let saved = (lines.len() - self.plan_misses) * BLOCKS_SAVED_BY_HIT;
             let lost = self.plan_misses * BLOCKS_LOST_BY_MISS + self.plans.take_wasted_blocks();
             self.plan_backoff.record(saved >= lost);
-            self.lessons = (self.lessons + 1).min(MAX_LESSONS);
         }
+        // A pause earns them too, or plans that were forgotten would hardly be learned again.
+        self.lessons = (self.lessons + 1).min(MAX_LESSONS);
     }
 
     /// How many rows of this segment have left their plan. `None` if plans are not tried in it.
