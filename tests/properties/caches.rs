@@ -141,6 +141,37 @@ fn stretches_from_different_rows_join_only_where_the_keys_are_in_order() {
     assert!(hits(Caches::Roomy, text.as_bytes(), 1).plans > 5);
 }
 
+/// When there are too many keys they are numbered anew, and a later one gets the number of `a`.
+#[test]
+fn a_stretch_does_not_outlive_the_number_of_its_key() {
+    let mut text = "{\"a\": \"x y\", \"b\": true}\n".to_owned();
+    for number in 0..200 {
+        text += &format!("{{\"z{number}\": \"x y\"}}\n").repeat(2);
+        text += &format!("{{\"z{number}\": \"x y\", \"b\": true}}\n");
+    }
+    assert!(hits(Caches::Roomy, text.as_bytes(), 1).plans > 150);
+}
+
+#[test]
+fn a_value_of_the_wrong_type_in_a_gap_counts_as_absent() {
+    let values = ["12", "345", "-1", "1.5", "9007199254740993", "[\"x\"]", "[1]", "[{}]", "{}"];
+    let mut text = String::new();
+    for key in ["argv", "duration_ms", "exit", "gates", "undeclared_writes"] {
+        let rows = values.map(|value| format!("{{\"{key}\": {value}, \"z\": true}}\n"));
+        text += &rows.concat().repeat(2);
+    }
+    assert!(hits(Caches::Roomy, text.as_bytes(), 1).plans > 0);
+}
+
+#[test]
+fn a_beginning_is_not_counted_where_the_one_that_it_evicted_was() {
+    let text = sample_text(400);
+    for caches in EAGER {
+        let tuning = Tuning { caches, chunk_bytes: 1500, threads: 1, ..Tuning::from_seed(1) };
+        assert_scans_agree(&text, &head_for(&text), tuning);
+    }
+}
+
 #[test]
 fn more_keys_and_shapes_than_plans_can_hold_and_lines_too_long_for_them() {
     let mut text = String::new();
