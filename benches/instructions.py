@@ -17,9 +17,14 @@ from pathlib import Path
 
 from against_revision import checkout
 from harness import LEDGER, ROOT, TARGET, Command, build, sample_project, withheld_rows
+from reshape import SHAPES, reshape
 
 BASELINE = ROOT / "benches/instructions.json"
 ROWS = 40_000
+# The caches start after about 8,000 rows, and a large team takes a while longer to learn.
+LARGE_TEAM_ROWS = 100_000
+# This many stay within the warm-up, as most ledgers of a fleet do.
+SMALL_ROWS = 5_000
 TOLERANCE = 0.05
 
 
@@ -49,28 +54,43 @@ def count(command: Command) -> int:
     return count_by_function(command).total()
 
 
+def hashing_and_rest(command: Command) -> tuple[int, int]:
+    counts = count_by_function(command)
+    hashing = sum(instructions for function, instructions in counts.items() if "sha256" in function)
+    if hashing == 0:
+        sys.exit("No function has sha256 in its name, so hashing was not counted. Was the binary stripped?")
+    return hashing, counts.total() - hashing
+
+
+def on_one_thread(project: Path) -> Command:
+    return ["--project", project, "--threads", "1", "--json"]
+
+
 def count_stages(source: Path, target: Path) -> dict[str, int]:
     binary = build(source=source, target=target) / "ledgerscan"
     with tempfile.TemporaryDirectory() as scratch:
-        project = sample_project(binary, Path(scratch), ROWS)
-        one_thread: Command = ["--project", project, "--threads", "1", "--json"]
+        project = sample_project(binary, Path(scratch, "plain"), ROWS)
+        small = sample_project(binary, Path(scratch, "small"), SMALL_ROWS)
+        long = sample_project(binary, Path(scratch, "long"), LARGE_TEAM_ROWS)
+        large_team = reshape(long, Path(scratch, "large-team"), SHAPES["large-team"])
+        one_thread = on_one_thread(project)
         state = project / "state"
         with withheld_rows(project / LEDGER, 1000):
             subprocess.run([binary, "report", "--state", state, *one_thread], stdout=subprocess.DEVNULL)
 
         # A keyless `verify` only hashes and scans, so the names of its functions tell the two apart.
-        keyless = count_by_function([binary, "verify", "--keyless", *one_thread])
-        hashing = sum(instructions for function, instructions in keyless.items() if "sha256" in function)
-        if hashing == 0:
-            sys.exit("No function has sha256 in its name, so hashing was not counted. Was the binary stripped?")
+        hashing, scanning = hashing_and_rest([binary, "verify", "--keyless", *one_thread])
         return {
             "resumed-report": count([binary, "report", "--state", state, *one_thread]),
             "log": count([binary, "log", "--failed", *one_thread]),
             "changes": count([binary, "changes", *one_thread]),
             "hashing": hashing,
-            "scanning": keyless.total() - hashing,
+            "scanning": scanning,
             "report": count([binary, "report", *one_thread]),
             "keyed-verify": count([binary, "verify", "--key-file", project / "sample.key", *one_thread]),
+            # Hashing is most of a run, and would hide a rise in the rest.
+            "large-team-rows": hashing_and_rest([binary, "report", *on_one_thread(large_team)])[1],
+            "small-ledger-rows": hashing_and_rest([binary, "report", *on_one_thread(small)])[1],
         }
 
 
@@ -98,7 +118,7 @@ def main() -> int:
         BASELINE.write_text(json.dumps({"compiler": compiler(), "instructions": counts}, indent=2) + "\n")
     changes = {stage: counts[stage] / before - 1 for stage, before in baseline_counts().items()}
     for stage, change in changes.items():
-        print(f"{stage:14}{counts[stage]:>14,}{change:+9.2%}{'  OVER THE LIMIT' * (change > TOLERANCE)}")
+        print(f"{stage:18}{counts[stage]:>14,}{change:+9.2%}{'  OVER THE LIMIT' * (change > TOLERANCE)}")
     if max(changes.values()) > TOLERANCE:
         print("If the rise is meant, run `benches/instructions.py --renew` and say why in the commit.")
         return 1
