@@ -127,11 +127,10 @@ impl Beginning {
 /// `left == right`, in a few vector instructions and without a branch or a call.
 #[inline(always)]
 fn are_equal<const N: usize>(left: [&[u8; 64]; N], right: [&[u8; 64]; N]) -> bool {
-    let word = |block: &[u8; 64], index: usize| u64::from_ne_bytes(block.as_chunks().0[index]);
     let mut difference = 0;
-    for index in 0..8 {
+    for index in 0..64 {
         for block in 0..N {
-            difference |= word(left[block], index) ^ word(right[block], index);
+            difference |= left[block][index] ^ right[block][index];
         }
     }
     difference == 0
