@@ -15,7 +15,7 @@ fn is_plain(byte: u8) -> bool {
 
 /// How many bytes at the start of `text` are plain.
 #[inline]
-pub(crate) fn plain_length(text: &[u8]) -> usize {
+pub(super) fn plain_length(text: &[u8]) -> usize {
     // It tests eight bytes at once, by making the top bit of each byte say "not plain". A borrow or
     // a carry can spill into the next byte, but only from a byte that is not plain. So the lowest
     // bit that is set is always right.
@@ -135,6 +135,17 @@ pub(crate) fn canonical_escape_length(text: &[u8]) -> Option<usize> {
         && matches!([c, d], [b'0', b'8' | b'9' | b'a' | b'c' | b'd'] | [b'2'..=b'7', _])
         && [c, d] != *b"7f";
     (is_hex(a) & is_hex(b) & is_hex(c) & is_hex(d) & !has_shorter_spelling).then_some(6)
+}
+
+/// Whether all of `text` may stand between the quotes of a canonical string.
+pub(crate) fn is_canonical(mut text: &[u8]) -> bool {
+    loop {
+        text = &text[plain_length(text)..];
+        match canonical_escape_length(text) {
+            Some(length) => text = &text[length..],
+            None => return text.is_empty(),
+        }
+    }
 }
 
 /// The code points of canonical text. A pair of surrogates is one code point.
