@@ -56,10 +56,10 @@ impl SignatureQueue {
     ) {
         let (first_tried, key_count) = (self.likely_key, keys.in_order.len());
         self.sign_from_known_states(&keys.in_order[first_tried].hmac, reader, hasher);
-        self.settle(first_tried, checks);
+        self.remove_verified(first_tried, checks);
         for key in (first_tried + 1..key_count).chain(0..first_tried) {
             self.sign_whole(&keys.in_order[key].hmac, hasher);
-            self.settle(key, checks);
+            self.remove_verified(key, checks);
         }
         for claim in self.claims.drain(..) {
             checks[claim.index].defects.insert(RowDefect::BadSignature);
@@ -95,8 +95,8 @@ impl SignatureQueue {
         hasher.hmac(key, &batch, &mut self.signatures);
     }
 
-    /// Removes the claims that the signatures just made with `key` bear out.
-    fn settle(&mut self, key: usize, checks: &mut [LineCheck]) {
+    /// Removes each claim whose `mac` equals the signature that was just made with `key`.
+    fn remove_verified(&mut self, key: usize, checks: &mut [LineCheck]) {
         let mut signatures = self.signatures.iter();
         self.claims.retain(|claim| {
             let holds = signatures.next().is_some_and(|signature| signature.verifies(&claim.mac));

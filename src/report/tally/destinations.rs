@@ -36,8 +36,8 @@ impl Destination {
 pub(super) struct Destinations(Vec<(BeginningId, Destination)>);
 
 impl Destinations {
-    /// The destination of the rows with this beginning. It is unknown for the first of them, and for
-    /// every row without a beginning.
+    /// The destination of the rows with this beginning. It is unknown for the first of them, and
+    /// for every row without a beginning.
     #[inline(always)]
     pub(super) fn of(&mut self, beginning: Option<BeginningId>) -> &mut Destination {
         let id = beginning.unwrap_or(BeginningId::NONE);
