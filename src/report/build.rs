@@ -119,18 +119,18 @@ impl Report {
             }
         }
 
-        let threads = ledger.thread_limit();
         let mut agents = BTreeMap::new();
         for (name, raw_name, mut figures) in
-            summary::agents(&mut tally, &settings.grouping, options.min_repeats.get(), threads)
+            summary::agents(&mut tally, &settings.grouping, options.min_repeats.get(), ledger)
         {
             if open_starts.is_some() {
                 figures.unfinished = open_in_window.get(raw_name).copied().unwrap_or(0);
             }
             agents.insert(name, figures);
         }
-        let dated =
-            |sensitivity| changes::dated(&mut tally, &settings.grouping, &sensitivity, threads);
+        let dated = |sensitivity| {
+            changes::dated(&mut tally, &settings.grouping, &sensitivity, ledger.thread_limit())
+        };
         Self {
             changes: settings.changes.map(dated),
             project: ledger.project().clone(),

@@ -13,6 +13,7 @@ use super::tally::{AgentTally, ByDay, CommandTally, DayTally, Merge, Tally, Writ
 use crate::base::byte_map::ByteMap;
 use crate::base::sync::pool_for;
 use crate::base::time::TimeRange;
+use crate::ledger::Ledger;
 use crate::ledger::json::{Json, string};
 use crate::ledger::row::WriteAction;
 
@@ -71,15 +72,17 @@ pub(super) fn agents<'a>(
     tally: &'a mut Tally,
     grouping: &GroupingRules,
     min_repeats: u64,
-    threads: usize,
+    ledger: &Ledger,
 ) -> Vec<(String, &'a [u8], AgentFigures)> {
     let requests: u64 = tally.agents.values().iter().map(AgentTally::requests).sum();
     let useful_threads = tally.agents.values().len().min((requests / REQUESTS_PER_THREAD) as usize);
     let agents: Vec<_> = named(&mut tally.agents).into_iter().collect();
-    let summarize = |(name, (raw_name, tally))| {
+    let summarize = |(name, (raw_name, tally)): (_, (_, &mut AgentTally))| {
         Some((name, raw_name, agent(raw_name, tally, grouping, min_repeats)?))
     };
-    match pool_for(threads.min(useful_threads)) {
+    // Counting the cores reads several files, which a small report should not wait for.
+    let threads = if useful_threads > 1 { useful_threads.min(ledger.thread_limit()) } else { 1 };
+    match pool_for(threads) {
         Some(pool) => pool.install(|| agents.into_par_iter().filter_map(summarize).collect()),
         None => agents.into_iter().filter_map(summarize).collect(),
     }
@@ -88,12 +91,12 @@ pub(super) fn agents<'a>(
 /// `None` for an agent that did nothing that a report shows.
 fn agent(
     name: &[u8],
-    tally: &mut AgentTally,
+    tally: &AgentTally,
     grouping: &GroupingRules,
     min_repeats: u64,
 ) -> Option<AgentFigures> {
     let mut figures = AgentFigures {
-        proposals: writes(&mut tally.proposals),
+        proposals: writes(&tally.proposals),
         refused: tally.refused(),
         gates: gates(tally),
         refused_commands: refused_commands(tally),
@@ -101,7 +104,7 @@ fn agent(
         ..AgentFigures::default()
     };
     let mut one_offs = Vec::new();
-    for (key, command) in tally.commands.iter_mut() {
+    for (key, command) in tally.commands.iter() {
         let totals = command.totals();
         figures.runs.add(totals);
         if totals.count >= min_repeats {
@@ -123,7 +126,7 @@ fn agent(
     });
     figures.unfinished = tally.starts.saturating_sub(figures.runs.count);
     for (action, tally) in
-        WriteAction::NAMES.iter().zip(&mut tally.writes).filter(|(_, tally)| tally.rows > 0)
+        WriteAction::NAMES.iter().zip(&tally.writes).filter(|(_, tally)| tally.rows > 0)
     {
         figures.writes.insert((*action).to_owned(), writes(tally));
     }
@@ -132,7 +135,7 @@ fn agent(
 }
 
 /// Sorts one-off commands by their rank, and keeps the first few and the first few that timed out.
-fn keep_notable(one_offs: &mut Vec<(impl Ord + Copy, &[u8], &mut CommandTally)>) {
+fn keep_notable(one_offs: &mut Vec<(impl Ord + Copy, &[u8], &CommandTally)>) {
     one_offs.sort_unstable_by_key(|(rank, ..)| *rank);
     let (mut seen, mut timeouts) = (0, 0);
     one_offs.retain(|(_, _, command)| {
@@ -142,7 +145,7 @@ fn keep_notable(one_offs: &mut Vec<(impl Ord + Copy, &[u8], &mut CommandTally)>)
     });
 }
 
-fn writes(tally: &mut WriteTally) -> WriteFigures {
+fn writes(tally: &WriteTally) -> WriteFigures {
     let sizes = tally.sizes.summarize();
     WriteFigures {
         count: tally.rows,
@@ -151,8 +154,8 @@ fn writes(tally: &mut WriteTally) -> WriteFigures {
     }
 }
 
-fn gates(tally: &mut AgentTally) -> Vec<GateFigures> {
-    let mut by_name: Vec<_> = tally.gates.iter_mut().collect();
+fn gates(tally: &AgentTally) -> Vec<GateFigures> {
+    let mut by_name: Vec<_> = tally.gates.iter().collect();
     by_name.sort_unstable_by(|(left, _), (right, _)| string::compare(left, right));
     let mut gates = Vec::new();
     for (name, gate) in by_name {
