@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import ROOT, SCRATCH, TARGET, Command, build, sample_project
+from harness import ROOT, SCRATCH, TARGET, Command, build, sample_fleet, sample_project
 from reshape import SHAPES, reshape
 from turns import ratios_in_turns
 
@@ -47,20 +47,13 @@ def chance_of_so_many_slower(ratios: list[float]) -> float:
     return sum(math.comb(rounds, count) for count in range(slower, rounds + 1)) / (1 << rounds)
 
 
-def fleet_of_small_ledgers(binary: Path, rows: int) -> Path:
-    folder = SCRATCH / f"small-ledgers-{rows}"
-    for number in range(max(1, rows // 1000)):
-        sample_project(binary, folder / f"team-{number}", 1000)
-    return folder
-
-
 def jobs(binary: Path, rows: int, shapes: list[str]) -> dict[str, Job]:
     plain = sample_project(binary, SCRATCH / f"sample-{rows}", rows)
     found = {
         "report": Job(["report", "--project", plain]),
         "report by shape": Job(["report", "--group-by", "shape", "--project", plain]),
         "keyed verify": Job(["verify", "--key-file", plain / "sample.key", "--project", plain]),
-        "fleet": Job(["fleet", fleet_of_small_ledgers(binary, rows)]),
+        "fleet": Job(["fleet", sample_fleet(binary, max(1, rows // 1000))]),
     }
     for name in shapes:
         project = reshape(plain, SCRATCH / f"{name}-{rows}", SHAPES[name])

@@ -14,7 +14,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from harness import HEAD, LEDGER, SCRATCH, Command, Sample, build, interleave, print_table, run, sample_project, withheld_rows
+from harness import HEAD, LEDGER, SCRATCH, Command, Sample, build, interleave, print_table, run, sample_fleet, sample_project, withheld_rows
 
 NEW_ROWS = 1000
 
@@ -40,10 +40,7 @@ def time_one_ledger(binary: Path, project: Path, scratch: Path, rounds: int) -> 
 
 
 def time_fleet(binary: Path, million: Path, rounds: int) -> None:
-    fleet = SCRATCH / "fleet"
-    for number in range(1000):
-        if not (fleet / str(number) / HEAD).exists():
-            run([binary, "sample", fleet / str(number), "--rows", "1000", "--seed", str(number)])
+    fleet = sample_fleet(binary, 1000)
     print_table(interleave({
         "one ledger, a million rows": partial(run, [binary, "report", "--json", "--threads", "2", "--project", million]),
         "1,000 projects of 1,000": partial(run, [binary, "fleet", fleet, "--json", "--threads", "2"]),

@@ -48,6 +48,15 @@ def sample_project(binary: Path, folder: Path, rows: int) -> Path:
     return folder
 
 
+def sample_fleet(binary: Path, projects: int) -> Path:
+    """A folder of so many projects, each with 1,000 rows from a seed of its own."""
+    fleet = SCRATCH / f"fleet-{projects}"
+    for number in range(projects):
+        if not (fleet / str(number) / HEAD).exists():
+            run([binary, "sample", fleet / str(number), "--rows", "1000", "--seed", str(number)])
+    return fleet
+
+
 @contextmanager
 def withheld_rows(ledger: Path, count: int) -> Iterator[list[bytes]]:
     """Take the last rows off a ledger, and then append them again."""
