@@ -25,10 +25,13 @@ pub fn assert_register_round_trips(bytes: &[u8], text: &str) {
         let (saved, after) = match before.edited(&edit, path) {
             Ok(edited) => edited,
             Err(refusal) => {
-                // A clean UTF-8 register with the standard header takes any text.
+                // A clean UTF-8 register with the standard header takes any text. The exception is
+                // an old row of several lines, which more commas can make look like several rows.
                 let is_standard = bytes.starts_with((Column::NAMES.join(",") + "\n").as_bytes())
                     && before.holds_unicode();
-                assert!(before.damage.is_some() || !is_standard, "{refusal}");
+                let is_exception =
+                    row.is_some() && refusal.to_string().contains("put that cell on one line");
+                assert!(before.damage.is_some() || !is_standard || is_exception, "{refusal}");
                 continue;
             }
         };

@@ -265,3 +265,24 @@ fn a_case_that_was_refused_cannot_be_built() {
     scratch.put(REGISTER, scratch.text(REGISTER).replace(",refused,", ",built,"));
     assert_has(&scratch.run("need audit", 3).out, "rules out a server");
 }
+
+#[test]
+fn a_change_that_would_look_like_stray_quotes_is_refused_with_its_remedy() {
+    let cell = "a, b, c, d, e, f, g\nh";
+    let content = format!("{COLUMNS}\nN-1,prover,lean,,no,\"{cell}\",,,,,open,\n");
+    let scratch = with_register(&content);
+    let note = "need note --agent prover --capability lean --text '1, 2, 3, 4, 5, 6'";
+    let refusal = scratch.run(note, 2).err;
+    assert_has(&refusal, "line 2");
+    assert_has(&refusal, "put that cell on one line");
+    assert_eq!(scratch.text(REGISTER), content);
+
+    scratch.put(REGISTER, content.replace("g\nh", "g h"));
+    scratch.run(note, 0);
+}
+
+#[test]
+fn a_row_that_repeats_column_names_is_not_taken_for_the_header() {
+    let scratch = with_register(format!("{COLUMNS}\nN-1,a,,,,,,,,,open,\n{}\n", "id;".repeat(13)));
+    assert_eq!(rows(&scratch)[0]["id"], "N-1");
+}

@@ -40,6 +40,10 @@ impl Sheet {
                 "the change would pass the limit of 64 MiB; archive the closed rows",
             ));
         }
+        if let Some(damage) = &edited.damage {
+            let problem = format!("nothing was changed, since it would then read as if {damage}");
+            return Err(Error::invalid(path, problem));
+        }
         if !edited.is_result_of(self, edit) {
             let problem = "the change would not read back as written, so nothing was changed; \
                 save the file as UTF-8 CSV";
@@ -161,8 +165,7 @@ impl Sheet {
         let is_written = |(column, value): &(Column, String)| {
             self.rows[target].cell(*column) == unguard_formula(value)
         };
-        self.damage.is_none()
-            && self.columns.starts_with(&before.columns)
+        self.columns.starts_with(&before.columns)
             && self.rows.len() == before.rows.len().max(target + 1)
             && (0..before.rows.len()).all(is_kept)
             && edit.cells.iter().all(is_written)

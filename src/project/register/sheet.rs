@@ -154,7 +154,7 @@ impl Sheet {
         let mut lines = text[record.cells[0].start..record.end()].split(['\r', '\n']);
         if self.columns.len() > 2 && lines.next().is_some_and(is_row) && lines.any(is_row) {
             let problem = "has a quoted cell that seems to have swallowed the rows after it; \
-                remove or double the stray quotes";
+                remove or double the stray quotes, or else put that cell on one line";
             self.damaged(record.line, problem);
         }
     }
@@ -205,7 +205,8 @@ impl Sheet {
     }
 }
 
-/// The separator and the record under which the most standard column names appear.
+/// The separator and the first record under which the most standard column names appear. A name
+/// that is repeated counts once, so that no row can outdo a header that has them all.
 fn find_header(text: &str) -> (u8, Option<Record>) {
     let first_line = text.lines().next().unwrap_or_default().trim_start_matches('"');
     // Excel names the separator in a first line such as `sep=;`.
@@ -219,10 +220,10 @@ fn find_header(text: &str) -> (u8, Option<Record>) {
     let mut best_score = 0;
     for separator in separators {
         for (index, record) in Records::new(text, separator).take(MAX_TITLE_RECORDS).enumerate() {
-            let is_standard = |name: &String| {
-                Column::NAMES.iter().any(|standard| standard.eq_ignore_ascii_case(name))
-            };
-            let score = record.values(text).filter(is_standard).count();
+            let names: Vec<String> = record.values(text).collect();
+            let is_named =
+                |standard: &str| names.iter().any(|name| name.eq_ignore_ascii_case(standard));
+            let score = Column::NAMES.iter().filter(|standard| is_named(standard)).count();
             if score > best_score && (score > 1 || index == 0) {
                 (best, best_score) = ((separator, Some(record)), score);
             }
