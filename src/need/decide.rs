@@ -4,12 +4,11 @@ use serde::Serialize;
 
 use super::audit::CaseSet;
 use super::cases::Register;
-use super::{Answers, Ruling, rule};
-use crate::base::text::clipped;
+use super::{Answers, Decision, Ruling, rule};
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
-use crate::project::register::{Column, Edit, RegisterFile, Status};
+use crate::project::register::{Column, Edit, RegisterFile, RegisterRow};
 
 /// The outcome of [`Register::decide`]. It serialises as `need decide --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -41,7 +40,8 @@ impl Register {
         decide_row(&file, self.find_row(&file, id)?, ledger, answers)
     }
 
-    /// [`Self::decide`], and stores `decision`, `status`, `kind` and `tools`.
+    /// [`Self::decide`], and stores `decision`, `status`, `kind` and `tools`. The warnings have any
+    /// text of the operator's that those cells held.
     ///
     /// # Errors
     ///
@@ -56,25 +56,37 @@ impl Register {
         };
         let inputs = [Column::Agent, Column::Evidence, Column::Verified];
         let (file, index) = self.read_after_scan(&before.sheet.rows[index], &inputs)?;
-        let row = &file.sheet.rows[index];
-        if let Some(status @ (Status::Approved | Status::Built | Status::Retired)) = row.status() {
-            let [decision, tools] =
-                [Column::Decision, Column::Tools].map(|column| clipped(row.cell(column)));
-            decided.warnings.push(format!(
-                "The row was {status}, with decision {decision:?} and \
-                tools {tools:?}. Those were replaced."
-            ));
-        }
         let cells = vec![
             (Column::Decision, ruling.decision.to_string()),
             (Column::Status, ruling.status.to_string()),
             (Column::Kind, ruling.kind.map(|kind| kind.to_string()).unwrap_or_default()),
             (Column::Tools, ruling.tools.join(";")),
         ];
+        // This may be the last copy of that text, and only the first warnings are shown.
+        decided.warnings.splice(..0, replaced_text(&file.sheet.rows[index], &cells));
         self.save(file, Edit { row: Some(index), cells })?;
         decided.warnings.extend(self.running_command_warning());
         Ok(Decided { saved: true, ..decided })
     }
+}
+
+/// A warning for each cell of `row` that `cells` replace, with its whole text. What an earlier ruling
+/// stored is left out, except for the tools, which the operator chose.
+fn replaced_text(row: &RegisterRow, cells: &[(Column, String)]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for (column, new) in cells {
+        let old = row.cell(*column);
+        let is_stored_by = |decision: Decision| match column {
+            Column::Decision => old == decision.to_string(),
+            Column::Status => old == decision.status().name(),
+            Column::Kind => decision.kind().is_some_and(|kind| old == kind.to_string()),
+            _ => false,
+        };
+        if !old.is_empty() && old != new && !Decision::ALL.into_iter().any(is_stored_by) {
+            warnings.push(format!("The row's {} cell was replaced. It held: {old}", column.name()));
+        }
+    }
+    warnings
 }
 
 fn decide_row(

@@ -45,6 +45,15 @@ pub enum Decision {
 }
 
 impl Decision {
+    pub(super) const ALL: [Self; 6] = [
+        Self::UseCli,
+        Self::Refuse,
+        Self::DeferToSecurityReview,
+        Self::UseRunnerPath,
+        Self::ProposeKind1,
+        Self::ProposeKind3,
+    ];
+
     /// The status that a row gets with this decision.
     pub fn status(self) -> Status {
         match self {
@@ -55,7 +64,7 @@ impl Decision {
         }
     }
 
-    fn kind(self) -> Option<u8> {
+    pub(super) fn kind(self) -> Option<u8> {
         match self {
             Self::ProposeKind1 => Some(1),
             Self::ProposeKind3 => Some(3),

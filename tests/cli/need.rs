@@ -292,3 +292,26 @@ fn a_grant_that_skipped_the_protocol_is_unsupported() {
         "An audit will fail this row",
     );
 }
+
+#[test]
+fn saving_a_decision_prints_the_operators_text_that_it_replaces() {
+    let scratch = Scratch::team();
+    let thoughts = "wait for the audit; ".repeat(20) + "ask again in May";
+    let noisy_rows: String =
+        (0..30).map(|id| format!("X-{id},prover,x,,no,,,,,,unsure,\n")).collect();
+    let decide = "need decide N-1 --writes yes --save";
+    for status in ["open", "waiting", "built", "on hold"] {
+        let row = format!("N-1,prover,lean,,no,,{thoughts},maybe 3,goal;hover,,{status},");
+        scratch.put(REGISTER, format!("{COLUMNS}\n{noisy_rows}{row}\n"));
+        let printed = scratch.run(decide, 0).out;
+        for text in [&thoughts, "maybe 3", "goal;hover"] {
+            assert_has(&printed, &format!("It held: {text}\n"));
+        }
+        let is_the_operators = matches!(status, "built" | "on hold");
+        assert_eq!(printed.contains(&format!("It held: {status}\n")), is_the_operators);
+    }
+
+    scratch
+        .put(REGISTER, format!("{COLUMNS}\nN-1,prover,lean,,no,,PROPOSE_KIND_3,3,,,proposed,\n"));
+    assert_eq!(scratch.json(decide, 0)["warnings"], json!([]));
+}
