@@ -67,17 +67,17 @@ impl Sample {
 }
 
 fn things_to_try(folder: &Path, is_fleet: bool, has_regression: bool) -> Vec<String> {
-    let mut folder = folder.to_string_lossy().into_owned();
-    if folder.starts_with('-') {
-        folder.insert_str(0, "./");
-    }
+    // Such a name would be taken for an option.
+    let starts_with_dash = folder.as_os_str().as_encoded_bytes().starts_with(b"-");
+    let folder = &if starts_with_dash { Path::new(".").join(folder) } else { folder.to_owned() };
+    let word = Path::new;
     if is_fleet {
-        return vec![render::shell_command(["fleet", &folder, "--changes"])];
+        return vec![render::shell_command([word("fleet"), folder, word("--changes")])];
     }
-    let (job, key) =
-        (if has_regression { "changes" } else { "report" }, format!("{folder}/sample.key"));
+    let job = if has_regression { "changes" } else { "report" };
+    let (project, key) = (word("--project"), &folder.join("sample.key"));
     vec![
-        render::shell_command([job, "--project", &folder]),
-        render::shell_command(["verify", "--project", &folder, "--key-file", &key]),
+        render::shell_command([word(job), project, folder]),
+        render::shell_command([word("verify"), project, folder, word("--key-file"), key]),
     ]
 }

@@ -167,7 +167,7 @@ impl Register {
                     "{id} was decided {:?}, so it cannot be {status}; if the facts have changed, \
                      run `{}` again",
                     clipped(row.cell(Column::Decision)),
-                    NextStep::DecideNeed { id: row.id() }.typed(&self.inputs())
+                    NextStep::DecideNeed { id: &as_key(id) }.typed(&self.inputs())
                 )));
             }
             if security.is_none() && row.cell(Column::Security).is_empty() {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::cases::Register;
+use super::cases::{Register, as_key};
 use super::evidence::{self, Citation, Evidence};
 use crate::error::Result;
 use crate::next_step::{Inputs, NextStep};
@@ -60,7 +60,7 @@ impl Register {
 
 /// What a row waits for, as a sentence.
 pub(crate) fn next_step(row: &RegisterRow, inputs: &Inputs) -> String {
-    let id = row.id();
+    let id = &as_key(row.id());
     let decide = NextStep::DecideNeed { id }.typed(inputs);
     let move_to =
         |status: Status| NextStep::SetNeedStatus { id, status: status.name() }.typed(inputs);

@@ -6,17 +6,18 @@
 pub(crate) mod flag;
 mod inputs;
 
+use std::ffi::OsString;
 use std::path::Path;
 
 pub(crate) use inputs::{Inputs, KeyInputs};
 
-use crate::base::text::{clipped, shell_join};
+use crate::base::text::{clipped, shell_command};
 use crate::base::time::Time;
 
 /// How many of a command's words a suggested `log` repeats.
 const MAX_WORDS: usize = 10;
 
-/// A command to run next. An `id` is that of a row in the need register.
+/// A command to run next. An `id` is that of a row in the need register, as it is matched.
 #[derive(Clone, Copy)]
 pub(crate) enum NextStep<'a> {
     Accept { first_line: u64, last_line: u64 },
@@ -56,7 +57,6 @@ impl NextStep<'_> {
     /// The command as it is typed. It repeats the `inputs` that it takes, so that it reads what the
     /// job read. A word in capitals is for the reader to fill in.
     pub(crate) fn typed(self, inputs: &Inputs) -> String {
-        let words = |words: &[&str]| words.iter().map(ToString::to_string).collect::<Vec<_>>();
         let (project, register, scan) =
             (inputs.of_project(), inputs.of_register(), inputs.of_scan());
         let parts = match self {
@@ -82,31 +82,43 @@ impl NextStep<'_> {
             Self::Report => vec![words(&["report"]), project, scan],
             Self::VerifyWithoutKey => vec![words(&["verify", "--keyless"]), project, scan],
             Self::VerifyWithAgentteams => {
-                return shell_join(
+                return shell_command(
                     [words(&["agentteams", "--verify-proposal-ledger"]), project].concat(),
                 );
             }
             Self::ApproveNeed { id } => {
                 let options = words(&["--status", "approved", "--security", "TEXT"]);
-                vec![words(&["need", "set", id]), register, options]
+                vec![need("set", id), register, options]
             }
             Self::CiteNeed { id } => {
                 let command = words(&["--", "COMMAND"]);
-                vec![words(&["need", "cite", id]), register, scan, command]
+                vec![need("cite", id), register, scan, command]
             }
-            Self::DecideNeed { id } => vec![words(&["need", "decide", id]), register, scan],
+            Self::DecideNeed { id } => vec![need("decide", id), register, scan],
             Self::ListAllNeeds => vec![words(&["need", "list", "--all"]), register],
             Self::ReviewNeeds => vec![words(&["need", "review"]), register, scan],
             Self::SetNeedStatus { id, status } => {
-                vec![words(&["need", "set", id]), register, words(&["--status", status])]
+                vec![need("set", id), register, words(&["--status", status])]
             }
             Self::StartRegister => vec![words(&["need", "init"]), register],
         };
-        format!("ledgerscan {}", shell_join(parts.concat()))
+        format!("ledgerscan {}", shell_command(parts.concat()))
     }
 }
 
-fn log_filters(rows: &RowChoice, from: Option<LogStart>) -> Vec<String> {
+fn words(words: &[&str]) -> Vec<OsString> {
+    words.iter().map(OsString::from).collect()
+}
+
+/// The start of a `need` command on one row.
+fn need(command: &str, id: &str) -> Vec<OsString> {
+    // An id is matched without the spaces around it, so one in front keeps it from being taken for
+    // an option. `--` would not do, because options and a command's words follow the id.
+    let guard = if id.starts_with('-') { " " } else { "" };
+    words(&["need", command, &format!("{guard}{id}")])
+}
+
+fn log_filters(rows: &RowChoice, from: Option<LogStart>) -> Vec<OsString> {
     // Text that has to be cut or escaped would match no row. Leaving it out only shows more rows.
     let can_be_typed = |word: &String| clipped(word) == *word && !word.contains("\\ud");
 
@@ -126,5 +138,5 @@ fn log_filters(rows: &RowChoice, from: Option<LogStart>) -> Vec<String> {
         words.push("--".to_owned());
         words.extend(rows.words.iter().take(MAX_WORDS).cloned().take_while(can_be_typed));
     }
-    words
+    words.into_iter().map(OsString::from).collect()
 }

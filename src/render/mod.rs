@@ -29,16 +29,7 @@ pub use markdown::{ToMarkdown, markdown};
 pub use prometheus::{fleet_prometheus, prometheus, prometheus_labelled, prometheus_of_failure};
 pub use terminal::{Style, ToText};
 
-pub use crate::base::text::printable;
-
-/// Words as one command that a POSIX shell reads back, and that is safe to print.
-///
-/// ```
-/// assert_eq!(ledgerscan::render::shell_command(["ls", "my team"]), "ls 'my team'");
-/// ```
-pub fn shell_command(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    printable(&crate::base::text::shell_join(words)).into_owned()
-}
+pub use crate::base::text::{printable, shell_command};
 
 /// A result as indented JSON that is safe to print, with a line end.
 ///

@@ -84,3 +84,46 @@ fn what_sample_suggests_works_for_any_folder() {
             .exits(code);
     }
 }
+
+#[test]
+fn any_id_can_be_pasted() {
+    let scratch = Scratch::team();
+    for id in ["-x", "--json", "=a  b", "a\tb\u{1b}", "a\u{200d}b", &"long ".repeat(60)] {
+        scratch.put(REGISTER, format!("{COLUMNS}\n{id},prover,lean,,no,,,,,,open,\n"));
+        let show = format!("need show -- '{id}'");
+        let cite = suggested(&scratch, &show, "need cite");
+        scratch.shell(&cite.replace("COMMAND", "lake")).exits(0);
+        let decide = suggested(&scratch, &show, "need decide");
+        assert_has(&scratch.shell(&format!("{decide} --writes yes")).exits(0).out, "REFUSE");
+    }
+}
+
+#[test]
+fn a_path_that_cannot_be_printed_can_be_pasted() {
+    // macOS has no file names that are not UTF-8.
+    let last = if cfg!(target_os = "macos") { r"$'\e[2J'" } else { r"$'caf\xe9'" };
+    let scratch = Scratch::new();
+    for folder in [r"$'-a\tb\n'", last] {
+        let sample = format!("sample --rows 50 -- {folder}");
+        scratch.shell(&suggested(&scratch, &sample, "verify")).exits(0);
+        let list = suggested(&scratch, &format!("need --project={folder} show X"), "need list");
+        assert_has(&scratch.shell(&list).exits(0).out, "N-1");
+    }
+}
+
+#[test]
+fn a_ledger_from_a_pipe_is_piped_in_again_and_never_waited_for() {
+    let scratch = Scratch::with_rows(&[run("mine", 1)]);
+    let other = Scratch::team();
+    other.tear(&[run("x", 1)]);
+    scratch.put("copy", other.bytes(LEDGER));
+    let accept = suggested(&scratch, "verify --ledger - < copy", "accept");
+    assert_has(&scratch.shell(&format!("cat copy | {accept}")).exits(0).out, "902 rows");
+    // Only on Linux is this end of a new terminal taken for one.
+    if cfg!(target_os = "linux") {
+        assert_has(
+            &scratch.shell(&format!("{accept} < /dev/ptmx")).exits(2).err,
+            "pipe the ledger in",
+        );
+    }
+}

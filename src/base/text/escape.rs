@@ -9,7 +9,7 @@ use unicode_general_category::{GeneralCategory, get_general_category};
 const FIELD_LIMIT: usize = 200;
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
-fn is_non_printing(character: char) -> bool {
+pub(super) fn is_non_printing(character: char) -> bool {
     use GeneralCategory::{Control, Format, LineSeparator, ParagraphSeparator};
     if character.is_ascii() {
         return character.is_ascii_control();
@@ -175,24 +175,6 @@ pub(crate) fn csv_cell(text: &str, separator: char) -> String {
     }
 }
 
-/// A command line for a POSIX shell, quoted as Python's `shlex.join` does it.
-pub(crate) fn shell_join(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let is_bare = |byte: u8| byte.is_ascii_alphanumeric() || b"_@%+=:,./-".contains(&byte);
-    let mut command = String::new();
-    for word in words {
-        let word = word.as_ref();
-        if !command.is_empty() {
-            command.push(' ');
-        }
-        if !word.is_empty() && word.bytes().all(is_bare) {
-            command.push_str(word);
-        } else {
-            command.extend(["'", &word.replace('\'', r#"'"'"'"#), "'"]);
-        }
-    }
-    command
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -207,12 +189,6 @@ mod tests {
     fn a_field_is_cut_only_past_the_limit() {
         assert_eq!(clipped(&"é".repeat(200)), "é".repeat(200));
         assert_eq!(clipped(&"é".repeat(201)), "é".repeat(199) + "…");
-    }
-
-    #[test]
-    fn a_shell_reads_the_words_back() {
-        let words = ["a", "", "it's", "a b", "$(x)", "é", "\n", "#"];
-        assert_eq!(shlex::split(&shell_join(words)).unwrap(), words);
     }
 
     #[test]

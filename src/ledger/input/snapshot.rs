@@ -1,7 +1,7 @@
 //! A ledger's length and its head, taken at one moment between two of the runner's appends.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, IsTerminal, Read};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -56,6 +56,11 @@ impl Snapshot {
                     }
                     file => snapshot.open_file(input, file?, absolute)?,
                 }
+            }
+            // A suggested command repeats `--ledger -`, and may be pasted without its pipe.
+            Location::Stdin if io::stdin().is_terminal() => {
+                let problem = "standard input is a terminal; pipe the ledger in, or name its file";
+                return Err(Error::usage(problem));
             }
             Location::Stdin => snapshot.open_pipe(input, Box::new(Blocking(io::stdin())))?,
             Location::Memory(bytes) => snapshot.open_memory(input, bytes)?,
