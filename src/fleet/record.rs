@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::base::fs::{DirEntry, Draft, JsonFile, Origin, read_document};
-use crate::base::text::{pretty_json, utf16_to_utf8};
+use crate::base::text::pretty_json;
 use crate::error::Result;
 use crate::ledger::chain::Checkpoint;
 use crate::project::resolve;
@@ -21,7 +21,7 @@ pub(super) struct Record {
 }
 
 /// Both are absent from a checkpoint of 0.2.0, and from one that `checkpoint` wrote.
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Owner {
     /// The project's real path.
     pub(super) project: Option<StoredPath>,
@@ -31,7 +31,7 @@ pub(super) struct Owner {
 }
 
 /// A path as text, or as a list of bytes if it is not Unicode.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a path")]
 pub(super) enum StoredPath {
     Text(String),
@@ -57,12 +57,12 @@ impl StoredPath {
 impl Record {
     pub(super) fn read(path: &Path) -> Result<Self> {
         let bytes = read_document(&Origin::Found.open(path)?, path)?;
-        let checkpoint = Checkpoint::parse(&utf16_to_utf8(bytes.clone()), path)?;
+        let checkpoint = Checkpoint::parse(&bytes, path)?;
         Ok(Self { checkpoint, owner: JsonFile::decode(path, &bytes)?.parse()? })
     }
 
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
-        pretty_json(self) == pretty_json(other)
+        self.checkpoint.pins_the_same_as(&other.checkpoint) && self.owner == other.owner
     }
 
     pub(super) fn write(&self, path: &Path) -> Result<()> {

@@ -7,7 +7,7 @@ use super::Ledger;
 use super::chain::{Chain, Checkpoint, Verdict};
 use super::pass::Pass;
 use crate::base::fs::{DirEntry, Draft, Origin, read_document};
-use crate::base::text::{pretty_json, utf16_to_utf8};
+use crate::base::text::pretty_json;
 use crate::error::{Error, Result};
 use crate::project::{OutputFile, resolve};
 
@@ -28,7 +28,7 @@ pub fn save_checkpoint(ledger: &Ledger, file: impl AsRef<Path>) -> Result<Verdic
     if !output.is_stream() && file.exists() {
         old_bytes = read_document(&Origin::Found.open(file)?, file)?;
     }
-    let old = Checkpoint::parse(&utf16_to_utf8(old_bytes.clone()), file).ok();
+    let old = Checkpoint::parse(&old_bytes, file).ok();
 
     let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
     pass.want_hashes(old.iter().flat_map(Checkpoint::lines));

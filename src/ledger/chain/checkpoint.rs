@@ -61,7 +61,7 @@ impl Checkpoint {
     /// If the file cannot be read, or is neither of the two.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::parse(&utf16_to_utf8(read_document(&Origin::Named.open(path)?, path)?), path)
+        Self::parse(&read_document(&Origin::Named.open(path)?, path)?, path)
     }
 
     /// Reads a checkpoint from its JSON text. Errors and findings call it `name`.
@@ -75,7 +75,8 @@ impl Checkpoint {
             let advice = "name a file that the `checkpoint` command wrote, or an old head file";
             Error::invalid(name, format!("not a checkpoint: {problem}; {advice}"))
         };
-        let text = text.strip_prefix(UTF8_BOM).unwrap_or(text);
+        let text = utf16_to_utf8(text.to_vec());
+        let text = text.strip_prefix(UTF8_BOM).unwrap_or(&text);
         if text.trim_ascii().is_empty() {
             return Err(invalid(
                 "it is empty, as `> FILE` leaves it when the same command reads FILE",
@@ -100,6 +101,11 @@ impl Checkpoint {
             pins: pins.unwrap_or_default(),
             name: name.display().to_string(),
         })
+    }
+
+    /// Whether the two would be stored alike.
+    pub(crate) fn pins_the_same_as(&self, other: &Self) -> bool {
+        (self.count, &self.last, &self.pins) == (other.count, &other.last, &other.pins)
     }
 
     /// The lines whose hashes it pins.
