@@ -29,7 +29,8 @@ impl<'a> PathPattern<'a> {
         }
         let compile = |glob: &str| GlobBuilder::new(glob).literal_separator(true).build();
         let as_typed = compile(&text);
-        let glob_error = as_typed.as_ref().err().map(|cause| Error::usage(cause.to_string()));
+        let mistake = as_typed.as_ref().err().filter(|cause| !is_of_a_plain_path(cause));
+        let glob_error = mistake.map(|cause| Error::usage(cause.to_string()));
         let with_plain_brackets = compile(&text.replace('[', r"\[").replace(']', r"\]"));
         let globs =
             GlobSet::new(as_typed.into_iter().chain(with_plain_brackets)).unwrap_or_default();
@@ -40,6 +41,12 @@ impl<'a> PathPattern<'a> {
         let path = relative_to(self.root, path);
         path == self.text || self.globs.is_match(path)
     }
+}
+
+/// Whether an ordinary path explains the error. In `app/[user-id]`, `r-i` would be a range that runs
+/// backwards.
+fn is_of_a_plain_path(cause: &globset::Error) -> bool {
+    matches!(cause.kind(), globset::ErrorKind::InvalidRange(..))
 }
 
 /// `path` without `root` or `./` in front.

@@ -80,6 +80,7 @@ fn a_path_matches_itself_however_it_is_spelled() {
         (&format!("{root}/src/*.py"), &[3, 4]),
         (&through_link, &[3]),
         ("/src/x.py", &[]),
+        ("app/[never-written]/page.tsx", &[]),
     ] {
         let output = scratch.run(&format!("log --json --path '{pattern}'"), 0).out;
         let line_of = |row: &str| row.parse::<serde_json::Value>().unwrap()["line"].clone();
