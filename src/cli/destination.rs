@@ -61,7 +61,7 @@ fn extension_warning(path: &Path, format: impl ValueEnum) -> Option<String> {
     let format = format.to_possible_value()?;
     let (path, written) = (path.display(), format.get_name());
     (written != suggested)
-        .then(|| format!("{path} is named like a {suggested} file, and its format is {written}."))
+        .then(|| format!("The extension of {path} says {suggested}, and its format is {written}."))
 }
 
 #[derive(Args)]

@@ -35,6 +35,7 @@ pub(super) struct Sample {
 impl Sample {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let Self { folder, rows, seed, regression, fleet } = self;
+        console.warn_of_writing(&folder);
         match (fleet, regression) {
             (true, _) => ledgerscan::write_sample_fleet(&folder, rows.get(), seed)?,
             (_, true) => drop(ledgerscan::write_troubled_sample(

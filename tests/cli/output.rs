@@ -142,7 +142,7 @@ fn parquet_holds_typed_records_and_an_empty_result_has_its_columns() {
 fn an_extension_of_another_format_gets_a_warning() {
     let scratch = Scratch::team();
     for command in ["report -o r.html", "export -o r.PARQUET", "changes --json -o r.md"] {
-        assert_has(&scratch.run(command, 0).err, "is named like a");
+        assert_has(&scratch.run(command, 0).err, "and its format is");
     }
     for command in ["report -o r.txt", "report -o r.log", "export --json -o r.ndjson"] {
         assert_eq!(scratch.run(command, 0).err, "");

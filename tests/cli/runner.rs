@@ -48,6 +48,7 @@ fn writing_inside_a_project_warns_while_its_runner_is_alive() {
         "report --state X.state",
         "check --state X.state",
         "fleet . -o X",
+        "sample X.demo --rows 5",
         "watch --silent 1s --exit-on-alert --metrics X",
     ];
     let warns = |command: &str, place: &str| {
