@@ -80,18 +80,25 @@ impl<V> ByteMap<V> {
     /// The index of `key`, which is added with the value from `new` if it is not there.
     #[inline(always)]
     pub(crate) fn index_or_add(&mut self, key: &[u8], new: impl FnOnce() -> V) -> usize {
+        self.index_or_derive(key, |_| new())
+    }
+
+    /// [`Self::index_or_add`] for a value that follows from its key. `derive` gets the map's own copy
+    /// of the key, since the bytes of a mapped text can change at any time.
+    #[inline(always)]
+    pub(crate) fn index_or_derive(&mut self, key: &[u8], derive: impl FnOnce(&[u8]) -> V) -> usize {
         let hash = hash_of(key);
-        self.find(key, hash).unwrap_or_else(|| self.add(key, hash, new))
+        self.find(key, hash).unwrap_or_else(|| self.add(key, hash, derive))
     }
 
     #[inline(never)]
-    fn add(&mut self, key: &[u8], hash: u32, new: impl FnOnce() -> V) -> usize {
+    fn add(&mut self, key: &[u8], hash: u32, derive: impl FnOnce(&[u8]) -> V) -> usize {
         let index =
             u32::try_from(self.values.len()).expect("memory runs out before four billion keys");
         self.slots.insert_unique(widen(hash), Slot { index, hash }, |slot| widen(slot.hash));
         self.keys.extend_from_slice(key);
         self.key_ends.push(self.keys.len());
-        self.values.push(new());
+        self.values.push(derive(&self.keys[self.keys.len() - key.len()..]));
         index as usize
     }
 
@@ -144,7 +151,7 @@ impl<V> ByteMap<V> {
         for (index, value) in old.values.into_iter().enumerate() {
             let key = &old.keys[key_range(&old.key_ends, index)];
             if is_wanted(key) {
-                self.add(key, hash_of(key), || value);
+                self.add(key, hash_of(key), |_| value);
             }
         }
     }
@@ -157,7 +164,7 @@ impl<V> ByteMap<V> {
             if let Some(existing) = self.find(key, hash) {
                 combine(&mut self.values[existing], value);
             } else {
-                self.add(key, hash, || value);
+                self.add(key, hash, |_| value);
             }
         }
     }

@@ -131,6 +131,7 @@ pub(crate) struct Grouper<'a> {
     prefix_indices: IndexCache<8>,
     matcher: Matcher,
     key: Vec<u8>,
+    word_ends: Vec<u32>,
 }
 
 impl<'a> Grouper<'a> {
@@ -142,6 +143,7 @@ impl<'a> Grouper<'a> {
             prefix_indices: IndexCache::default(),
             matcher: Matcher::default(),
             key: Vec::new(),
+            word_ends: Vec::new(),
         }
     }
 
@@ -181,8 +183,9 @@ impl<'a> Grouper<'a> {
             self.caches.resize_with(agent_index + 1, ByteMap::default);
         }
         let cache = &mut self.caches[agent_index];
-        let cached = cache.index_or_add(argv.all(), || {
-            self.cached_bytes += argv.all().len() + CACHE_ENTRY_BYTES;
+        let cached = cache.index_or_derive(argv.all(), |command| {
+            self.cached_bytes += command.len() + CACHE_ENTRY_BYTES;
+            let argv = argv.in_copy(command, &mut self.word_ends);
             write_key(self.rules, &mut self.matcher, agent, argv, &mut self.key);
             groups.index_or_add(&self.key, V::default)
         });
