@@ -152,9 +152,11 @@ fn signed_rows_cannot_be_replayed_behind_an_equal_accepted_line() {
                 verdict["findings"],
                 json!([{"kind": "broken_link", "line": 6, "cause": null}])
             );
-            assert_eq!(each(&verdict["not_in_doubt"], "first_line"), json!([1, 7]));
-            assert!(verdict["not_in_doubt"][1]["first_time"].is_string());
+            assert_eq!(each(&verdict["not_in_doubt"], "first_line"), json!([1]));
+            assert_eq!(verdict["in_doubt"]["last_line"], verdict["rows"]);
         }
+        scratch.run("accept 6 --reason 'a copy' -o ../a.json", 0);
+        scratch.run(&format!("verify {options}"), 0);
     }
 }
 

@@ -60,12 +60,6 @@ impl Acceptance {
         Pin { line: self.line, hash: self.hash, previous_hash: self.previous_hash }
     }
 
-    /// The lines that a scan must keep: the two that it pins, and the two after them, which a
-    /// verdict quotes if the first is a replay.
-    pub(crate) fn lines(&self) -> impl Iterator<Item = u64> + use<> {
-        self.line - 1..=self.line.saturating_add(2)
-    }
-
     /// Whether it accepts a missing or bad signature, so that anyone could have written the row.
     pub(crate) fn is_about_signature(&self) -> bool {
         matches!(self.kind, FindingKind::UnsignedRow | FindingKind::BadSignature)

@@ -47,7 +47,11 @@ impl Doubt {
             Hold::From(line) => LineRange::new(vouched_lines(inspection, u64::MAX) + 1, line),
             _ => None,
         });
-        let all = of_ledger.chain(unheld).chain(chain.doubt).reduce(|one, other| LineRange {
+        let of_rows = match chain.doubt {
+            Some(lines) if chain.has_replay => Some(LineRange { last: rows, ..lines }),
+            lines => lines,
+        };
+        let all = of_ledger.chain(unheld).chain(of_rows).reduce(|one, other| LineRange {
             first: one.first.min(other.first),
             last: one.last.max(other.last),
         });

@@ -64,6 +64,8 @@ pub(crate) struct Chain {
     pub(crate) last_sign_of_life: Option<Time>,
     /// From the first to the last line that a finding puts in doubt.
     pub(super) doubt: Option<LineRange>,
+    /// Whether a replay is among the findings. Only its first row shows, so it may reach to the end.
+    pub(super) has_replay: bool,
     /// The defects that an entry matched, each with its line.
     pub(super) accepted: Vec<(u64, RowDefect)>,
     /// The values of the rows that follow those lines.
@@ -228,6 +230,7 @@ impl Chain {
         let has_broken_link = defects.iter().any(|defect| defect.kind() == FindingKind::BrokenLink);
         let first_doubted = if has_broken_link { (first - 1).max(1) } else { first };
         self.doubt.get_or_insert(LineRange { first: first_doubted, last }).last = last;
+        self.has_replay |= defects.iter().any(|defect| defect == RowDefect::Replayed);
 
         if wanted.findings_on.overlaps(first, last) && self.collected.len() <= MAX_COLLECTED {
             for line in (first..=last).filter(|line| wanted.findings_on.contains(*line)) {

@@ -19,7 +19,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::Ledger;
 use super::backend::Backend;
-use super::chain::{Acceptance, Chain, Head, Inspection, Position, Verdict, Wanted};
+use super::chain::{Chain, Head, Inspection, Position, Verdict, Wanted};
 use super::input::{Chunks, FileIdentity, HeadFile, Snapshot, Text};
 use super::lines::LineSet;
 use super::sha256::Digest;
@@ -84,7 +84,8 @@ impl<'a> Pass<'a> {
     fn new(ledger: &'a Ledger, backend: Backend, snapshot: Snapshot, head: Option<Head>) -> Self {
         let (wanted, inputs) = (Wanted::default(), ledger.inputs());
         let mut pass = Self { ledger, backend, snapshot, head, wanted, inputs };
-        let accepted = ledger.expected.accepted.entries().iter().flat_map(Acceptance::lines);
+        let entries = ledger.expected.accepted.entries();
+        let accepted = entries.iter().flat_map(|entry| entry.pin().lines());
         pass.want_hashes(pass.anchor_lines().into_iter().chain(accepted));
         pass
     }
