@@ -62,7 +62,8 @@ def short_lived_commands(row: Row, rng: random.Random) -> None:
     """Half of the runs keep the cache of beginnings on. Each other command comes until it is learned, and no more."""
     if "argv" in row:
         row["agent"] = "prover"
-        row["argv"] = ["python3", "scripts/job.py", row["time"][:len("2026-10-01T08:04")] if rng.random() < 0.5 else "all"]
+        ten_minutes = row["time"][:len("2026-10-01T08:0")]
+        row["argv"] = ["python3", "scripts/job.py", ten_minutes if rng.random() < 0.5 else "all"]
 
 
 def late_differences(row: Row, rng: random.Random) -> None:

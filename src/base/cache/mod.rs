@@ -18,17 +18,30 @@ pub(crate) struct CacheLimits {
     longest_pause: u32,
     /// How often something must come before it is worth learning.
     sightings: u8,
+    /// The same once the cache is full, when learning also evicts what may come more often.
+    sightings_to_evict: u8,
     /// The most entries in one cache, a power of two.
     pub(crate) entries: usize,
 }
 
 impl CacheLimits {
-    pub(crate) const USUAL: Self =
-        Self { warm_up: 16, longest_pause: 64, sightings: 4, entries: 2048 };
+    pub(crate) const USUAL: Self = Self {
+        warm_up: 16,
+        longest_pause: 64,
+        sightings: 4,
+        sightings_to_evict: 32,
+        entries: 2048,
+    };
 
     /// Limits for tests, under which a few rows are enough to fill a cache and to evict from it.
     #[cfg(any(test, feature = "internals"))]
     pub(crate) fn eager(entries: usize) -> Self {
-        Self { warm_up: 0, longest_pause: 0, sightings: 1, entries: entries.next_power_of_two() }
+        Self {
+            warm_up: 0,
+            longest_pause: 0,
+            sightings: 1,
+            sightings_to_evict: 1,
+            entries: entries.next_power_of_two(),
+        }
     }
 }

@@ -20,7 +20,8 @@ struct Slot {
 /// it seeks, so neither a collision nor an eviction can give a wrong answer.
 ///
 /// Most misses are text that never comes again, such as a file's hash, so they add nothing: a slot
-/// only counts them. When the table is full, a new entry takes the place of the oldest.
+/// only counts them. When the table is full, a new entry must come more often, and takes the place
+/// of the oldest.
 pub(crate) struct RepeatTable<T> {
     slots: Vec<Slot>,
     /// An empty slot leads to the first entry, which is never evicted.
@@ -67,11 +68,13 @@ impl<T> RepeatTable<T> {
     /// Says whether what was sought has now missed often enough to be worth adding.
     #[inline(always)]
     pub(crate) fn note_miss(&mut self, hash: u32) -> bool {
+        let is_full = self.entries.len() > self.limits.entries;
+        let needed = if is_full { self.limits.sightings_to_evict } else { self.limits.sightings };
         let index = self.slot_index(hash);
         let slot = &mut self.slots[index];
         let candidate = (hash >> 24) as u8;
         let sightings = 1 + slot.sightings * u8::from(slot.candidate == candidate);
-        let is_worth_adding = sightings >= self.limits.sightings;
+        let is_worth_adding = sightings >= needed;
         slot.candidate = candidate;
         slot.sightings = sightings * u8::from(!is_worth_adding);
         is_worth_adding
@@ -110,7 +113,8 @@ mod tests {
     }
 
     fn table() -> RepeatTable<u32> {
-        let limits = CacheLimits { sightings: 3, entries: 2, ..CacheLimits::USUAL };
+        let limits =
+            CacheLimits { sightings: 3, sightings_to_evict: 5, entries: 2, ..CacheLimits::USUAL };
         let mut table = RepeatTable::new(limits, 0);
         table.prepare();
         table
@@ -119,9 +123,9 @@ mod tests {
     #[test]
     fn what_comes_often_enough_is_added_and_the_oldest_makes_room() {
         let mut table = table();
-        for number in 1..=3 {
-            let hits = [(); 5].map(|()| seek(&mut table, number));
-            assert_eq!(hits, [false, false, false, true, true]);
+        for (number, misses) in [(1, 3), (2, 3), (3, 5)] {
+            let hits = [(); 7].map(|()| seek(&mut table, number));
+            assert_eq!(hits, std::array::from_fn(|sighting| sighting >= misses));
         }
         assert_eq!([1, 2, 3].map(|number| seek(&mut table, number)), [false, true, true]);
     }
