@@ -1,6 +1,7 @@
 //! A table of bounded size that takes in only what keeps coming.
 
 use super::CacheLimits;
+use crate::base::cpu::prefetch_value;
 
 /// Most slots stay empty, so that few entries compete for one.
 const SLOTS_PER_ENTRY: usize = 4;
@@ -45,6 +46,12 @@ impl<T> RepeatTable<T> {
     #[inline(always)]
     fn slot_index(&self, hash: u32) -> usize {
         hash as usize & (self.slots.len() - 1)
+    }
+
+    /// A hint that [`Self::position_for`] will soon be asked for `hash`.
+    #[inline(always)]
+    pub(crate) fn prefetch_slot(&self, hash: u32) {
+        prefetch_value(self.slots.as_ptr().wrapping_add(self.slot_index(hash)));
     }
 
     /// The position of the only entry that `hash` can belong to.

@@ -20,6 +20,7 @@ use super::copy::CopyScanner;
 use super::keys::Context;
 use super::layout::Span;
 use super::schema::{Action, Field};
+use crate::base::cpu::prefetch_value;
 
 /// A beginning is longer than one block, so that whole blocks can be compared without a mask.
 const BLOCK: usize = 64;
@@ -52,6 +53,9 @@ impl BeginningId {
 /// A valid, canonical row up to the end of its `argv`.
 #[repr(C, align(64))]
 pub(crate) struct Beginning {
+    /// The beginning, and what followed it in the row that it was learned from. It comes first, so
+    /// that each of its blocks is one cache line.
+    pub(super) text: [u8; LONGEST],
     pub(crate) id: BeginningId,
     pub(super) length: u8,
     pub(super) action: Action,
@@ -60,8 +64,6 @@ pub(crate) struct Beginning {
     /// Where the values of [`Self::FIELDS`] lie in `text`.
     spans: [Span; Self::FIELDS],
     pub(super) word_ends: Box<[u32]>,
-    /// The beginning, and what followed it in the row that it was learned from.
-    pub(super) text: [u8; LONGEST],
 }
 
 impl Beginning {
@@ -100,6 +102,14 @@ impl Beginning {
         })
     }
 
+    /// A hint that it will soon be compared. Few beginnings reach into their third block.
+    #[inline(always)]
+    pub(super) fn prefetch(&self) {
+        prefetch_value(&self.text[0]);
+        prefetch_value(&self.text[BLOCK]);
+        prefetch_value(&self.id);
+    }
+
     /// The blocks that a row may share with it.
     pub(crate) fn blocks(&self) -> &[[u8; 64]] {
         &self.text.as_chunks().0[..SHARED_BLOCKS]
@@ -111,25 +121,25 @@ impl Beginning {
         self.spans.get(field as usize).copied()
     }
 
-    /// Whether `window` starts with this beginning.
+    /// Whether the first `length` bytes of `window` are this beginning.
     #[inline(always)]
-    pub(super) fn starts(&self, window: &[u8; LONGEST]) -> bool {
-        are_equal(blocks_of(&self.text, self.length), blocks_of(window, self.length))
+    pub(super) fn equals(&self, window: &[u8; LONGEST], length: u8) -> bool {
+        are_equal(blocks_of(&self.text, length), blocks_of(window, length)) && self.length == length
     }
 
     /// Whether `window` also goes on as its row did, up to the end of the second block.
     #[inline(always)]
     pub(super) fn shares_second_block(&self, window: &[u8; LONGEST]) -> bool {
-        are_equal([&self.text.as_chunks().0[1]], [&window.as_chunks().0[1]])
+        self.text.as_chunks::<BLOCK>().0[1] == window.as_chunks::<BLOCK>().0[1]
     }
 }
 
 /// `left == right`, in a few vector instructions and without a branch or a call.
 #[inline(always)]
-fn are_equal<const N: usize>(left: [&[u8; 64]; N], right: [&[u8; 64]; N]) -> bool {
+fn are_equal(left: [&[u8; 64]; 3], right: [&[u8; 64]; 3]) -> bool {
     let mut difference = 0;
     for index in 0..64 {
-        for block in 0..N {
+        for block in 0..3 {
             difference |= left[block][index] ^ right[block][index];
         }
     }

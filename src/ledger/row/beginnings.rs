@@ -5,12 +5,16 @@ use std::ops::Range;
 use super::beginning::{Beginning, LONGEST, hash_of, likely_length};
 use super::copy::CopyScanner;
 use crate::base::cache::{Backoff, CacheLimits, RepeatTable};
+use crate::base::cpu::prefetch_value;
 
 /// Learning a beginning takes about the time of one row, so at most one in so many may cause that.
 const ROWS_PER_LESSON: usize = 32;
 
 /// About how many lookups take the time that one hit saves.
 const LOOKUPS_PER_HIT: usize = 3;
+
+/// Lines are looked up this many at a time, so that what they need stays in the nearest cache.
+const BATCH: usize = 32;
 
 /// The first blocks of a line, which are known to equal those of a beginning.
 #[derive(Clone, Copy)]
@@ -49,7 +53,6 @@ struct Found {
 pub(super) struct Beginnings {
     table: RepeatTable<Beginning>,
     backoff: Backoff,
-    searches: Vec<Search>,
     /// One for each line of the segment. It is empty while the cache is paused.
     found: Vec<Found>,
     /// What has missed often enough. It is added only after the segment's rows have been read,
@@ -62,7 +65,6 @@ impl Beginnings {
         Self {
             table: RepeatTable::new(limits, Beginning::placeholder()),
             backoff: Backoff::new(limits),
-            searches: Vec::new(),
             found: Vec::new(),
             wanted: Vec::new(),
         }
@@ -70,7 +72,7 @@ impl Beginnings {
 
     /// Finds the beginnings of a segment's lines.
     ///
-    /// That is done for all lines before any is read, in three short loops, of which only the last
+    /// That is done for all lines before any is read, in short loops, of which only the last
     /// branches on what it finds. The CPU can then work on several lines at once, and their cache
     /// misses overlap.
     #[inline(always)]
@@ -79,30 +81,39 @@ impl Beginnings {
         if !self.backoff.should_try() {
             return;
         }
-        let table = &mut self.table;
-        table.prepare();
-
-        self.searches.resize(lines.len(), Search::default());
-        let mut count = 0;
-        for (index, line) in lines.iter().enumerate() {
-            let Some(window) = text[line.start..].first_chunk() else { break };
-            let (start, length) = (line.start as u32, likely_length(window));
-            self.searches[count] =
-                Search { start, line: index as u16, length, ..Search::default() };
-            count += usize::from(usize::from(length) <= line.len().min(LONGEST));
+        self.table.prepare();
+        self.found.resize(lines.len(), Found::default());
+        let mut hits = 0;
+        let mut searches = [Search::default(); BATCH];
+        for first in (0..lines.len()).step_by(BATCH) {
+            let count = start_searches(text, lines, first, &mut searches);
+            hits += self.finish_searches(text, lines, &mut searches[..count]);
         }
-        let searches = &mut self.searches[..count];
+        self.wanted.truncate(lines.len().div_ceil(ROWS_PER_LESSON));
+        self.backoff.record(hits * LOOKUPS_PER_HIT >= lines.len());
+    }
 
+    /// Notes what each search finds, and returns how many found their beginning.
+    #[inline(always)]
+    fn finish_searches(
+        &mut self,
+        text: &[u8],
+        lines: &[Range<usize>],
+        searches: &mut [Search],
+    ) -> usize {
+        let table = &mut self.table;
         for search in &mut *searches {
             search.hash = hash_of(search.window(text), search.length);
-            search.position = table.position_for(search.hash);
+            table.prefetch_slot(search.hash);
         }
-
-        self.found.resize(lines.len(), Found::default());
+        for search in &mut *searches {
+            search.position = table.position_for(search.hash);
+            table.entry(search.position).prefetch();
+        }
         let mut hits = 0;
         for search in &*searches {
             let (known, window) = (table.entry(search.position), search.window(text));
-            if search.position != 0 && known.starts(window) {
+            if search.position != 0 && known.equals(window, search.length) {
                 let index = usize::from(search.line);
                 // The window may reach into the next line, and so may the copy.
                 let has_second = known.shares_second_block(window) & (lines[index].len() >= 128);
@@ -114,8 +125,7 @@ impl Beginnings {
                 self.wanted.push(*search);
             }
         }
-        self.wanted.truncate(lines.len().div_ceil(ROWS_PER_LESSON));
-        self.backoff.record(hits * LOOKUPS_PER_HIT >= lines.len());
+        hits
     }
 
     /// The beginning of the segment's line at `index`, if it is a known one.
@@ -137,11 +147,32 @@ impl Beginnings {
         self.found.clear();
         for search in self.wanted.drain(..) {
             let (copy, position) = (*search.window(text), self.table.next_position());
-            if !self.table.entry(self.table.position_for(search.hash)).starts(&copy)
+            if !self.table.entry(self.table.position_for(search.hash)).equals(&copy, search.length)
                 && let Some(beginning) = Beginning::learn(copy, search.length, position, scanner)
             {
                 self.table.add(search.hash, beginning);
             }
         }
     }
+}
+
+/// Starts a search for each line that may have a beginning, in the batch from the line `first` on.
+/// It returns how many those are.
+#[inline(always)]
+fn start_searches(
+    text: &[u8],
+    lines: &[Range<usize>],
+    first: usize,
+    searches: &mut [Search; BATCH],
+) -> usize {
+    let mut count = 0;
+    for (index, line) in (first..first + BATCH).zip(&lines[first..]) {
+        let Some(window) = text[line.start..].first_chunk() else { break };
+        // The length is sought after the first block, so nothing has loaded that one yet.
+        prefetch_value(window);
+        let (start, length) = (line.start as u32, likely_length(window));
+        searches[count] = Search { start, line: index as u16, length, ..Search::default() };
+        count += usize::from(usize::from(length) <= line.len().min(LONGEST));
+    }
+    count
 }

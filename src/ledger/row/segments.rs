@@ -77,7 +77,7 @@ impl SegmentReader {
         line: Range<usize>,
     ) -> Result<Row<'a>, RowDefect> {
         let beginning = self.beginnings.of_line(index);
-        prefetch_value(self.beginnings.shared_blocks(index + 1).beginning);
+        prefetch_value(&self.beginnings.shared_blocks(index + 1).beginning.id);
         if self.tries_plans {
             let scanner = &mut self.reader.scanner;
             if self.plans.follow(scanner, source, line.clone(), beginning).is_some() {
