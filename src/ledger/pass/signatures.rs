@@ -47,6 +47,7 @@ impl SignatureQueue {
 
     /// Notes for each queued row which key signed it, or that none did, and empties the queue.
     /// `reader` is still in the segment of those rows.
+    #[inline(always)]
     pub(super) fn check(
         &mut self,
         keys: &Keys,
@@ -96,16 +97,22 @@ impl SignatureQueue {
     }
 
     /// Removes each claim whose `mac` equals the signature that was just made with `key`.
+    ///
+    /// `retain` would not be inlined, so its comparisons would lack the caller's vectors.
+    #[inline(always)]
     fn remove_verified(&mut self, key: usize, checks: &mut [LineCheck]) {
-        let mut signatures = self.signatures.iter();
-        self.claims.retain(|claim| {
-            let holds = signatures.next().is_some_and(|signature| signature.verifies(&claim.mac));
-            if holds {
+        let mut unverified = 0;
+        for place in 0..self.claims.len() {
+            let claim = &self.claims[place];
+            if self.signatures[place].verifies(&claim.mac) {
                 checks[claim.index].key = Some(key as u8);
                 self.likely_key = key;
+            } else {
+                self.claims.swap(unverified, place);
+                unverified += 1;
             }
-            !holds
-        });
+        }
+        self.claims.truncate(unverified);
     }
 }
 
