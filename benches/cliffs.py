@@ -3,7 +3,6 @@
 
 import argparse
 import os
-import platform
 import shutil
 import subprocess
 import sys
@@ -16,7 +15,16 @@ from reshape import SHAPES, reshape
 
 Contestants = dict[str, Callable[[], Sample]]
 
-BACKENDS = ("sha-ni", "avx2", "sha2", "portable") if platform.machine() == "x86_64" else ("sha2", "portable")
+BACKENDS = ("sha-ni", "avx2", "sha2", "portable")
+
+
+def runnable_backends(binary: Path) -> list[str]:
+    """Forcing a back end that this CPU lacks is an error."""
+    def runs(name: str) -> bool:
+        environment = {**os.environ, "LEDGERSCAN_BACKEND": name}
+        return subprocess.run([binary, "--version"], env=environment, capture_output=True).returncode == 0
+
+    return [name for name in BACKENDS if runs(name)]
 
 
 def appended_row_by_row(source: Path, copy: Path) -> Path:
@@ -85,7 +93,7 @@ def contestants(release: Path, rows: int) -> Contestants:
         "keyed verify": job("verify", "--key-file", plain / "sample.key"),
         "audit of 200 citations": job("need", "audit", "--register", register_of_citations(binary, plain, rows)),
         **{f"by {how}": job("report", "--group-by", how) for how in ("allowlist", "shape")},
-        **{f"{name} forced": job("report", env={"LEDGERSCAN_BACKEND": name}) for name in BACKENDS},
+        **{f"{name} forced": job("report", env={"LEDGERSCAN_BACKEND": name}) for name in runnable_backends(binary)},
         "--no-mmap": job("report", "--no-mmap"),
         **{program: job("report", "--ledger", packed(plain, program)) for program in ("gzip", "zstd")},
         **{f"{program} -t alone": partial(run, [program, "-tq", packed(plain, program)]) for program in ("gzip", "zstd")},
