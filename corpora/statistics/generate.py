@@ -31,9 +31,10 @@ def main() -> None:
     sizes = [(3, 4), (8, 8), (5, 60), (50, 50), (51, 50), (120, 40)]
     tables = [(1, 4, 3, 4), (0, 10, 10, 10), (9, 200, 40, 110), (70, 90, 5, 50), (5, 50, 5, 50), (10_000, 10**6, 10_600, 10**6)]
     answers = {
-        "source": f"SciPy {scipy.__version__}: stats.mannwhitneyu and stats.fisher_exact",
+        "source": f"SciPy {scipy.__version__}: stats.mannwhitneyu, stats.fisher_exact and stats.t",
         "rank": [rank_case(rng, m, n, shift) for m, n in sizes for shift in (0, 500, 2000)],
         "fisher": [fisher_case(*table) for table in tables],
+        "student": [[t, freedom, 2 * float(stats.t.sf(t, freedom))] for freedom in (8, 34, 186) for t in (0.5, 2, 4, 6)],
     }
     Path(__file__).with_name("answers.json").write_text(json.dumps(answers).replace("], [[", "],\n[[") + "\n")
 

@@ -73,10 +73,6 @@ impl<V> ByteMap<V> {
         self.find(key, hash_of(key)).map(|index| &self.values[index])
     }
 
-    pub(crate) fn get_mut(&mut self, key: &[u8]) -> Option<&mut V> {
-        self.find(key, hash_of(key)).map(|index| &mut self.values[index])
-    }
-
     /// The index of `key`, which is added with the value from `new` if it is not there.
     #[inline(always)]
     pub(crate) fn index_or_add(&mut self, key: &[u8], new: impl FnOnce() -> V) -> usize {
@@ -112,7 +108,7 @@ impl<V> ByteMap<V> {
     }
 
     #[inline]
-    fn key(&self, index: usize) -> &[u8] {
+    pub(crate) fn key(&self, index: usize) -> &[u8] {
         &self.keys[key_range(&self.key_ends, index)]
     }
 
@@ -145,12 +141,12 @@ impl<V> ByteMap<V> {
         self.values.clear();
     }
 
-    /// Removes the entries whose key is not wanted. The others get new indices.
-    pub(crate) fn retain(&mut self, is_wanted: impl Fn(&[u8]) -> bool) {
+    /// Removes the entries that are not wanted. The others get new indices.
+    pub(crate) fn retain(&mut self, mut is_wanted: impl FnMut(&[u8], &V) -> bool) {
         let old = std::mem::take(self);
         for (index, value) in old.values.into_iter().enumerate() {
             let key = &old.keys[key_range(&old.key_ends, index)];
-            if is_wanted(key) {
+            if is_wanted(key, &value) {
                 self.add(key, hash_of(key), |_| value);
             }
         }

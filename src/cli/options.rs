@@ -193,10 +193,11 @@ pub(super) fn chosen_format<F: Copy + PartialEq>(
 #[derive(Args)]
 #[command(next_help_heading = "Changes")]
 pub(super) struct SensitivityOptions {
-    /// The least change of a duration that counts, in percent [default: 40]
+    /// The least change of a duration that counts, in percent [default: 15, or 40 where a side
+    /// has under three days]
     #[arg(long, value_name = "PCT", value_parser = percentage)]
     min_change: Option<f64>,
-    /// The chance of any false alarm [default: 0.01]
+    /// The highest adjusted p-value of a change; lower is stricter [default: 0.01]
     #[arg(long, value_name = "P")]
     alpha: Option<f64>,
 }
@@ -205,6 +206,7 @@ impl SensitivityOptions {
     pub(super) fn sensitivity(&self) -> Sensitivity {
         let mut sensitivity = Sensitivity::default();
         sensitivity.min_change = self.min_change.unwrap_or(sensitivity.min_change);
+        sensitivity.min_lasting_change = self.min_change;
         sensitivity.alpha = self.alpha.unwrap_or(sensitivity.alpha);
         sensitivity
     }

@@ -3,17 +3,16 @@
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
-use super::values::at_least_one;
-use super::values::percentage;
 use clap::{Args, ValueEnum};
 use ledgerscan::render::{self, ToMarkdown, ToText};
-use ledgerscan::report::{self, ChangeOptions, CompareLimits, SplitPoint};
+use ledgerscan::report::{self, ChangeGate, ChangeOptions, CompareLimits, SplitPoint};
 use ledgerscan::{Ledger, Project, Result};
 use serde::Serialize;
 
 use super::console::{Console, Outcome, with_progress_bar};
 use super::destination::{Destination, OutputOption};
 use super::options::{CountingOptions, ProjectOption, SensitivityOptions, chosen_format};
+use super::values::{Words, at_least_one, percentage, words};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
@@ -30,6 +29,15 @@ pub(super) struct Shared {
     /// Exit 3 if anything got worse, and has not got better again
     #[arg(long)]
     fail_on_regression: bool,
+    /// Exit 3 if most of the time is in commands that could not be tested
+    #[arg(long)]
+    fail_on_untested: bool,
+    /// Keep the commands that start with these words from failing; may be repeated
+    #[arg(long, value_name = "WORDS", value_parser = words)]
+    ignore: Vec<Words>,
+    /// Keep a change of most commands together from failing, as on shared CI machines
+    #[arg(long)]
+    ignore_team: bool,
     /// The output's format [default: text]
     #[arg(long)]
     format: Option<Format>,
@@ -44,6 +52,15 @@ pub(super) struct Shared {
 impl Shared {
     pub(super) fn has_json_format(&self) -> bool {
         self.format == Some(Format::Json)
+    }
+
+    fn gate(&self) -> ChangeGate {
+        let mut gate = ChangeGate::default();
+        gate.fail_on_regression = self.fail_on_regression;
+        gate.fail_on_untested = self.fail_on_untested;
+        gate.ignore = self.ignore.iter().map(|words| words.0.clone()).collect();
+        gate.ignore_team = self.ignore_team;
+        gate
     }
 
     fn format(&self, console: &Console) -> Result<Format> {
@@ -78,7 +95,7 @@ impl Shared {
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  ledgerscan compare --baseline ../main --fail-on-regression --format markdown
+  ledgerscan compare --baseline ../main --only-new --fail-on-regression --format markdown
   ledgerscan compare --at 2026-10-12")]
 pub(super) struct Compare {
     /// Where "after" begins: a time, as for --since, or line:N
@@ -92,6 +109,9 @@ pub(super) struct Compare {
     /// Take "before" from this project folder, or this copy of a ledger
     #[arg(long, value_name = "PATH")]
     baseline: Option<PathBuf>,
+    /// Judge only the rows that the baseline lacks, for a ledger that continues it
+    #[arg(long, requires = "baseline", conflicts_with = "at")]
+    only_new: bool,
     /// The baseline's accepted findings
     #[arg(long, value_name = "FILE", requires = "baseline", conflicts_with = "at")]
     baseline_accepted: Option<PathBuf>,
@@ -135,13 +155,16 @@ impl Compare {
         limits.max_slowdown = self.max_slowdown;
         limits.min_runs = self.min_runs.get();
         limits.sensitivity = shared.sensitivity.sensitivity();
-        limits.fail_on_regression = shared.fail_on_regression;
         let (counting, at) = (counting.counting(&project), self.at.unwrap_or(SplitPoint::Baseline));
-        let comparison = match &baseline {
+        let mut comparison = match &baseline {
+            Some(baseline) if self.only_new => {
+                report::compare_new_rows(&ledger, baseline, &counting, &limits)?
+            }
             Some(baseline) => report::compare_ledgers(&ledger, baseline, &counting, &limits)?,
             None => report::compare_at(&ledger, at, &counting, &limits)?,
         };
         drop(ledger);
+        comparison.hold_to(&shared.gate());
         for verdict in comparison.baseline.iter().chain([&comparison.verdict]) {
             destination.note_verdict(console, verdict);
         }
@@ -154,7 +177,7 @@ impl Compare {
     }
 }
 
-/// Find what got worse or better, and on which day, without being told where to look
+/// Find what got worse or better, and when, without being told where to look
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -173,9 +196,10 @@ impl Changes {
         let destination = shared.destination(&project, &counting.files(&ledger), console)?;
         let mut options = ChangeOptions::default();
         options.sensitivity = shared.sensitivity.sensitivity();
-        options.fail_on_regression = shared.fail_on_regression;
-        let history = report::find_changes(&ledger, &counting.counting(&project), &options, None)?;
+        let mut history =
+            report::find_changes(&ledger, &counting.counting(&project), &options, None)?;
         drop(ledger);
+        history.hold_to(&shared.gate());
         destination.note_verdict(console, &history.verdict);
         shared.write(&history, destination, console)?;
         Ok(Outcome::of_gate(&history.verdict, history.ok))

@@ -32,7 +32,6 @@ impl SharedCommands {
                     shared.last_project = project;
                     shared.projects += 1;
                 }
-                command.history = None;
                 shared.runs.merge(std::mem::take(command));
             }
         }

@@ -10,6 +10,7 @@ use super::backend::Backend;
 use super::chain::{AcceptedFindings, Checkpoint, Expectations, Keys};
 use super::input::{ChosenHead, Input, Location, head_beside};
 use crate::base::cache::CacheLimits;
+use crate::base::sync::{pool_for, thread_limit};
 use crate::error::{Error, Remedy, Result};
 use crate::next_step::{Inputs, NextStep};
 use crate::project::{DISPATCHES, HEAD, LEDGER, Project};
@@ -255,9 +256,16 @@ impl Ledger {
         }
     }
 
+    /// A pool for work that could keep so many threads busy. `None` if the calling thread should do
+    /// it alone.
+    pub(crate) fn pool(&self, useful_threads: usize) -> Option<rayon::ThreadPool> {
+        // Counting the cores reads several files, which a small job should not wait for.
+        if useful_threads > 1 { pool_for(useful_threads.min(self.thread_limit())) } else { None }
+    }
+
     /// How many threads a job may use.
     pub(crate) fn thread_limit(&self) -> usize {
-        crate::base::sync::thread_limit(self.threads).get()
+        thread_limit(self.threads).get()
     }
 }
 

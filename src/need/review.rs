@@ -156,6 +156,7 @@ impl Register {
                 verdict: measured.verdict,
                 tally: counter.tally,
                 open_starts: None,
+                record: None,
             };
             review.list_commands(
                 Report::of(ledger, counted, &settings),

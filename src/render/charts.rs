@@ -1,8 +1,8 @@
 //! The geometry of the charts. Positions and heights are percentages.
 
 use crate::base::text::units::{self, time_in_runs};
-use crate::base::time::Day;
-use crate::report::{DayFigures, Spread};
+use crate::base::time::Time;
+use crate::report::{DayFigures, Onset, Spread};
 
 /// Beyond this a bar shows the costliest of several days.
 const MAX_BARS: usize = 370;
@@ -83,41 +83,38 @@ fn bar(slots: &[Slot], peak: &DayFigures) -> Bar {
     }
 }
 
-/// A small chart of one figure from day to day.
+/// A small chart of one figure over time.
 pub(super) struct Trend {
-    first_day: Day,
-    last_day: Day,
+    /// When it starts and ends, in words.
+    ends: [String; 2],
     /// Each is a fraction of the highest.
     pub(super) heights: Vec<f64>,
 }
 
 impl Trend {
-    /// With more days than this, a step shows the median of several.
+    /// With more values than this, a step shows the median of several.
     const MAX_STEPS: usize = 48;
 
-    pub(super) fn new(by_day: &[(Day, f64)]) -> Option<Self> {
-        let (first_day, last_day) = (by_day.first()?.0, by_day.last()?.0);
-        let median = |days: &[(Day, f64)]| {
-            let mut values: Vec<_> = days.iter().map(|(_, value)| *value).collect();
+    pub(super) fn new(onset: &Onset) -> Option<Self> {
+        let trend = &onset.trend;
+        let ends = [trend.first()?, trend.last()?].map(|(time, _)| onset.in_words(*time));
+        let median = |step: &[(Time, f64)]| {
+            let mut values: Vec<_> = step.iter().map(|(_, value)| *value).collect();
             values.sort_by(f64::total_cmp);
             values[values.len() / 2]
         };
         let steps: Vec<_> =
-            by_day.chunks(by_day.len().div_ceil(Self::MAX_STEPS)).map(median).collect();
+            trend.chunks(trend.len().div_ceil(Self::MAX_STEPS)).map(median).collect();
         let highest = steps.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
-        Some(Self {
-            first_day,
-            last_day,
-            heights: steps.iter().map(|step| step / highest).collect(),
-        })
+        Some(Self { ends, heights: steps.iter().map(|step| step / highest).collect() })
     }
 
-    /// The chart as one line of block characters, between its first and last day.
+    /// The chart as one line of block characters, between its start and its end.
     pub(super) fn sparkline(&self) -> String {
         const BLOCKS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
         let block = |height: &f64| BLOCKS[(height * (BLOCKS.len() - 1) as f64).round() as usize];
         let line: String = self.heights.iter().map(block).collect();
-        format!("{} {line} {}", self.first_day, self.last_day)
+        format!("{} {line} {}", self.ends[0], self.ends[1])
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::build::measure_and_warn;
 use super::{AgentFigures, CommandFigures, Counting, Report, Settings};
 use crate::base::text::counted;
 use crate::error::{Error, Result};
@@ -137,7 +138,7 @@ pub fn check_budgets(
     // In a subtraction, any run without a start would cancel a hung one.
     settings.pairs_starts |= budgets.max_unfinished.is_some();
     let Report { mut verdict, agents, incidents, .. } =
-        Report::without_register(ledger, &settings, state)?;
+        Report::of(ledger, measure_and_warn(ledger, &settings, state)?, &settings);
     verdict.require_ledger(ledger.project().root())?;
     let reach = budgets.reach(&agents);
     if reach == Reach::NoBudget {

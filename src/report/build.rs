@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::changes::{self, ChangeList};
+use super::changes::{self, ChangeList, Question};
 use super::figures::{AgentFigures, DayFigures, Incidents, Period};
 use super::measured::Measured;
 use super::options::{ReportOptions, Settings};
@@ -68,7 +68,8 @@ pub struct Report {
 pub fn build(ledger: &Ledger, options: &ReportOptions) -> Result<Report> {
     let register = RegisterFile::read(ledger.project(), options.register.as_deref())?;
     let settings = Settings::new(&options.counting(), options.changes)?;
-    let mut report = Report::without_register(ledger, &settings, options.state.as_deref())?;
+    let measured = measure_and_warn(ledger, &settings, options.state.as_deref())?;
+    let mut report = Report::of(ledger, measured, &settings);
     report.is_register_named = options.register.is_some();
     if ledger.is_own() && !report.verdict.has_ledger() && !ledger.project().has_sign_of_team() {
         let root = ledger.project().root().display();
@@ -94,24 +95,24 @@ pub(crate) fn measure(
     }
 }
 
-impl Report {
-    pub(super) fn without_register(
-        ledger: &Ledger,
-        settings: &Settings,
-        state: Option<&Path>,
-    ) -> Result<Self> {
-        let mut measured = measure(ledger, settings, state)?;
-        if let Some(warning) = state.and_then(live_runner_warning) {
-            measured.verdict.add_warning(Topic::OwnWrites, warning);
-        }
-        Ok(Self::of(ledger, measured, settings))
+/// [`measure`], with a warning if a live runner would blame a command for the state's file.
+pub(super) fn measure_and_warn(
+    ledger: &Ledger,
+    settings: &Settings,
+    state: Option<&Path>,
+) -> Result<Measured> {
+    let mut measured = measure(ledger, settings, state)?;
+    if let Some(warning) = state.and_then(live_runner_warning) {
+        measured.verdict.add_warning(Topic::OwnWrites, warning);
     }
+    Ok(measured)
+}
 
+impl Report {
     pub(crate) fn of(ledger: &Ledger, measured: Measured, settings: &Settings) -> Self {
-        let Measured { mut verdict, mut tally, open_starts } = measured;
+        let Measured { mut verdict, mut tally, open_starts, record } = measured;
         let options = &settings.counting;
-        verdict.warnings.extend_from_slice(settings.grouping.warnings());
-        verdict.warnings.extend(tally.warnings(&options.filter));
+        verdict.warnings.extend(settings.warnings(&tally.agents, &tally.exhausted_patterns));
         let mut open_in_window = ByteMap::<u64>::default();
         for (command, start) in open_starts.iter().flat_map(|open| open.iter()) {
             if settings.filter.matches(start.line, start.time, command.agent) {
@@ -128,11 +129,11 @@ impl Report {
             }
             agents.insert(name, figures);
         }
-        let dated = |sensitivity| {
-            changes::dated(&mut tally, &settings.grouping, &sensitivity, ledger.thread_limit())
+        let dated = |(record, sensitivity)| {
+            changes::find(&[record], Question::When, &settings.grouping, sensitivity, ledger)
         };
         Self {
-            changes: settings.changes.map(dated),
+            changes: record.zip(settings.changes).map(dated),
             project: ledger.project().clone(),
             is_copy: !ledger.is_own(),
             is_register_named: false,

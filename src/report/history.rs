@@ -1,21 +1,25 @@
-//! What changed in a ledger's history, and on which day.
+//! What changed in a ledger's history, and when.
 
 use std::path::Path;
 
 use serde::Serialize;
 
-use super::changes::{ChangeList, Sensitivity};
+use super::build::measure_and_warn;
+use super::changes::{self, ChangeGate, ChangeList, Question, Sensitivity};
 use super::figures::Period;
-use super::{Counting, Report, Settings};
+use super::record::{Record, Recorder};
+use super::summary::period_of;
+use super::{Counting, Settings};
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
+use crate::ledger::pass;
 
 /// The outcome of [`find_changes`]. It serialises as `changes --json`.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct ChangeHistory {
-    /// Whether there is no finding, nor a regression if that was to fail.
+    /// Whether there is no finding, and nothing that fails the regression check.
     pub ok: bool,
     /// The chain's verdict, which comes before any change.
     #[serde(flatten)]
@@ -54,11 +58,33 @@ pub fn find_changes(
     state: Option<&Path>,
 ) -> Result<ChangeHistory> {
     let settings = Settings::new(counting, Some(options.sensitivity))?;
-    let Report { mut verdict, group_by, period, changes, .. } =
-        Report::without_register(ledger, &settings, state)?;
+    let (mut verdict, record) = if state.is_some() {
+        // A state is shared with reports, so their figures are counted too.
+        let measured = measure_and_warn(ledger, &settings, state)?;
+        (measured.verdict, measured.record.unwrap_or_default())
+    } else {
+        let (mut record, new_job) = (Record::default(), || ((), Recorder::new(settings.rules())));
+        (pass::fold_and_stream(ledger, new_job, |events| record.extend(events))?.0, record)
+    };
     verdict.require_ledger(ledger.project().root())?;
-    let found = changes.unwrap_or_default();
+    verdict.warnings.extend(settings.warnings(&record.agents, &record.exhausted_patterns));
+    let period = period_of(record.agents.values().iter().map(|agent| agent.times));
+    let found =
+        changes::find(&[record], Question::When, &settings.grouping, options.sensitivity, ledger);
     verdict.warnings.extend(found.warning());
-    let ok = verdict.is_consistent() && !(options.fail_on_regression && found.has_regression());
-    Ok(ChangeHistory { ok, verdict, group_by, period, found })
+
+    let group_by = counting.grouping.name();
+    let mut history = ChangeHistory { ok: false, verdict, group_by, period, found };
+    let fail_on_regression = options.fail_on_regression;
+    history.hold_to(&ChangeGate { fail_on_regression, ..ChangeGate::default() });
+    Ok(history)
+}
+
+impl ChangeHistory {
+    /// Marks the changes that `gate` ignores, and decides `ok` anew. The gate takes the place of
+    /// [`ChangeOptions::fail_on_regression`].
+    pub fn hold_to(&mut self, gate: &ChangeGate) {
+        let passes = gate.passes(&mut self.found, &mut self.verdict.warnings);
+        self.ok = passes && self.verdict.is_consistent();
+    }
 }

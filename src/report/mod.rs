@@ -27,6 +27,7 @@ pub(crate) mod grouping;
 mod history;
 mod measured;
 mod options;
+mod record;
 pub(crate) mod state;
 pub(crate) mod summary;
 pub(crate) mod tally;
@@ -35,10 +36,13 @@ pub(crate) use budget::Reach;
 pub use budget::{Breach, BudgetCheck, Budgets, Figure, check_budgets};
 pub(crate) use build::measure;
 pub use build::{Report, build};
-pub use changes::{Change, ChangeList, ChangedFigure, Onset, Sensitivity, Subject};
+pub use changes::{
+    Change, ChangeGate, ChangeList, ChangedFigure, Onset, Sensitivity, Subject, Untested,
+};
+pub(crate) use changes::{Reason, UntestedCommand};
 pub use compare::{
-    AgentComparison, CommandComparison, CompareLimits, Comparison, SplitPoint, compare_at,
-    compare_ledgers,
+    AgentComparison, CommandComparison, CompareLimits, Comparison, Fork, SplitPoint, compare_at,
+    compare_ledgers, compare_new_rows,
 };
 #[allow(deprecated)]
 pub use deprecated::{CompareOptions, changes, check, compare, compare_with_baseline};

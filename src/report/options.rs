@@ -1,13 +1,16 @@
 //! What a report counts, and how.
 
+use std::collections::BTreeSet;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use super::changes::Sensitivity;
 use super::grouping::{Grouping, GroupingRules};
 use super::tally::Rules;
+use crate::base::byte_map::ByteMap;
 use crate::error::Result;
 use crate::ledger::filter::{Filter, RowFilter};
+use crate::ledger::json::string;
 
 /// Which runs are counted, and how they are grouped. Every job that gives figures takes one.
 #[derive(Clone, Debug)]
@@ -99,10 +102,36 @@ impl Settings {
     }
 
     pub(crate) fn rules(&self) -> Rules<'_> {
-        Rules {
-            filter: &self.filter,
-            grouping: &self.grouping,
-            keeps_history: self.changes.is_some(),
+        Rules { filter: &self.filter, grouping: &self.grouping }
+    }
+
+    /// Warns of the grouping's faults, and of a filter that matches nothing. A mistyped filter would
+    /// otherwise pass any gate in silence. `agents` are those that had a counted row.
+    pub(crate) fn warnings<T>(
+        &self,
+        agents: &ByteMap<T>,
+        exhausted_patterns: &BTreeSet<String>,
+    ) -> Vec<String> {
+        let (filter, mut warnings) = (&self.counting.filter, self.grouping.warnings().to_vec());
+        for pattern in exhausted_patterns {
+            warnings.push(format!(
+                "The pattern `{pattern}` passed the backtracking limit on some words, which \
+                 count as no match: simplify it."
+            ));
         }
+        if agents.values().is_empty()
+            && let Some(description) = filter.description()
+        {
+            warnings.push(format!("No row matches the filter ({description})."));
+            return warnings;
+        }
+        for agent in
+            filter.agents.iter().filter(|agent| agents.get(&string::encode(agent)).is_none())
+        {
+            warnings.push(format!(
+                "No row that was counted belongs to the agent {agent:?}: check its spelling."
+            ));
+        }
+        warnings
     }
 }

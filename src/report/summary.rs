@@ -11,7 +11,6 @@ use super::figures::{
 use super::grouping::GroupingRules;
 use super::tally::{AgentTally, ByDay, CommandTally, DayTally, Merge, Tally, WriteTally};
 use crate::base::byte_map::ByteMap;
-use crate::base::sync::pool_for;
 use crate::base::time::TimeRange;
 use crate::ledger::Ledger;
 use crate::ledger::json::{Json, string};
@@ -25,7 +24,14 @@ const REQUESTS_PER_THREAD: u64 = 25_000;
 
 /// The agents by their decoded names. Each comes with its name in canonical form, and its value.
 pub(crate) fn named<T>(agents: &mut ByteMap<T>) -> BTreeMap<String, (&[u8], &mut T)> {
-    let mut agents: Vec<_> = agents.iter_mut().collect();
+    by_name(agents.iter_mut())
+}
+
+/// [`named`] for any values.
+pub(crate) fn by_name<'a, T>(
+    agents: impl Iterator<Item = (&'a [u8], T)>,
+) -> BTreeMap<String, (&'a [u8], T)> {
+    let mut agents: Vec<_> = agents.collect();
     agents.sort_unstable_by_key(|(raw, _)| *raw);
     let mut named = BTreeMap::new();
     for (raw, tally) in agents {
@@ -41,16 +47,18 @@ pub(crate) fn named<T>(agents: &mut ByteMap<T>) -> BTreeMap<String, (&[u8], &mut
 }
 
 pub(crate) fn period(tally: &Tally) -> Period {
+    period_of(tally.agents.values().iter().map(|agent| agent.times))
+}
+
+pub(super) fn period_of(ranges: impl Iterator<Item = TimeRange>) -> Period {
     let mut times = TimeRange::default();
-    for agent in tally.agents.values() {
-        times.merge(agent.times);
-    }
+    ranges.for_each(|range| times.merge(range));
     let (first, last) = times.0.unzip();
     Period { first, last }
 }
 
 /// All agents' activity together.
-pub(super) fn team_days(tally: &Tally) -> ByDay<DayTally> {
+fn team_days(tally: &Tally) -> ByDay<DayTally> {
     let mut days = ByDay::default();
     for agent in tally.agents.values() {
         days.merge(agent.days.clone());
@@ -61,7 +69,7 @@ pub(super) fn team_days(tally: &Tally) -> ByDay<DayTally> {
 pub(super) fn days(tally: &Tally) -> Vec<DayFigures> {
     let mut figures = Vec::new();
     for day in team_days(tally).days() {
-        let DayTally { runs, total_ms, failed, refused, .. } = day.value;
+        let DayTally { runs, total_ms, failed, refused } = day.value;
         figures.push(DayFigures { day: day.day, runs, total_ms, failed, refused });
     }
     figures
@@ -80,9 +88,7 @@ pub(super) fn agents<'a>(
     let summarize = |(name, (raw_name, tally)): (_, (_, &mut AgentTally))| {
         Some((name, raw_name, agent(raw_name, tally, grouping, min_repeats)?))
     };
-    // Counting the cores reads several files, which a small report should not wait for.
-    let threads = if useful_threads > 1 { useful_threads.min(ledger.thread_limit()) } else { 1 };
-    match pool_for(threads) {
+    match ledger.pool(useful_threads) {
         Some(pool) => pool.install(|| agents.into_par_iter().filter_map(summarize).collect()),
         None => agents.into_iter().filter_map(summarize).collect(),
     }
@@ -159,13 +165,13 @@ fn gates(tally: &AgentTally) -> Vec<GateFigures> {
     by_name.sort_unstable_by(|(left, _), (right, _)| string::compare(left, right));
     let mut gates = Vec::new();
     for (name, gate) in by_name {
-        let durations = gate.runs.durations.summarize();
+        let durations = gate.durations.summarize();
         gates.push(GateFigures {
             gate: string::decode(name),
-            count: gate.runs.count,
+            count: gate.count,
             total_ms: durations.total,
             median_ms: durations.spread.map(|spread| spread.median),
-            failed: gate.runs.failed,
+            failed: gate.failed,
         });
     }
     gates.sort_by_key(|gate| Reverse(gate.total_ms));

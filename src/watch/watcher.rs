@@ -96,7 +96,7 @@ impl Watcher {
         let settings = Settings::new(&Counting::default(), None).ok()?;
         Some(Report::of(
             &self.source.ledger,
-            Measured { verdict, tally, open_starts: None },
+            Measured { verdict, tally, open_starts: None, record: None },
             &settings,
         ))
     }

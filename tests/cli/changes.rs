@@ -70,10 +70,7 @@ fn too_few_runs_are_no_silent_pass() {
     let branch = Scratch::with_rows(&[run("build", 900), run("build", 900)]);
     let comparison =
         branch.json(&format!("compare --baseline {} --fail-on-regression", main.root.display()), 0);
-    assert_eq!(
-        comparison["warnings"],
-        json!(["No command has enough runs to be tested for a change."])
-    );
+    assert_eq!(comparison["warnings"], json!(["No command could be tested for a change."]));
     assert_eq!([&comparison["commands_tested"], &comparison["commands_with_too_few_runs"]], [0, 1]);
 }
 

@@ -59,6 +59,12 @@ pub(crate) fn share(part: u128, whole: u128) -> String {
     }
 }
 
+/// [`share`] for a fraction.
+pub(crate) fn percent(fraction: f64) -> String {
+    const STEPS: u128 = 1_000_000;
+    share((fraction * STEPS as f64).ceil() as u128, STEPS)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

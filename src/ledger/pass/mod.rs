@@ -37,6 +37,20 @@ pub(crate) fn fold<A: Aggregator>(
     Ok((pass.verdict(&chain), aggregate))
 }
 
+/// Checks a whole ledger, folds its rows, and also hands them to `sink` in batches, in order.
+pub(crate) fn fold_and_stream<A: Aggregator, B: Batcher>(
+    ledger: &Ledger,
+    new_job: impl Fn() -> (A, B) + Sync,
+    mut sink: impl FnMut(B::Batch) + Send,
+) -> Result<(Verdict, A)> {
+    let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
+    let aggregate = pass.read(&mut chain, u64::MAX, new_job, |batch, _| {
+        sink(batch);
+        Ok(())
+    })?;
+    Ok((pass.verdict(&chain), aggregate))
+}
+
 /// Checks a whole ledger, and hands its rows to `sink` in batches, in order. It is an error if
 /// there is neither a ledger nor a finding.
 pub(crate) fn stream<B: Batcher>(

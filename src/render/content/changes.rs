@@ -6,7 +6,13 @@ use crate::next_step::{Inputs, LogStart, NextStep};
 use crate::render::charts::Trend;
 use crate::render::document::{Document, Item, Label, Tone};
 use crate::render::grid::{Cell, ROWS_SHOWN};
-use crate::report::{Change, ChangeHistory, ChangeList, ChangedFigure, SplitPoint, Subject};
+use crate::report::{
+    Change, ChangeHistory, ChangeList, ChangedFigure, Reason, SplitPoint, Subject, UntestedCommand,
+};
+
+/// The costliest untested commands are named if all untested ones take this part of the time.
+const NOTABLE_UNTESTED_SHARE: f64 = 0.2;
+const UNTESTED_SHOWN: usize = 3;
 
 impl Content for ChangeHistory {
     fn document(&self) -> Document {
@@ -29,7 +35,7 @@ pub(crate) fn add(
     for change in found.changes.iter().take(ROWS_SHOWN) {
         document.item(item(change, at, inputs));
     }
-    document.note(coverage(found));
+    coverage(found).into_iter().for_each(|note| document.note(note));
 }
 
 /// A change with its figures as its one detail, its trend, and the command that shows its rows.
@@ -37,7 +43,7 @@ pub(crate) fn item(change: &Change, at: Option<SplitPoint>, inputs: &Inputs) -> 
     let (standing, tone) = standing(change);
     Item {
         details: vec![figures(change)],
-        trend: change.onset.as_ref().and_then(|onset| Trend::new(&onset.by_day)),
+        trend: change.onset.as_ref().and_then(Trend::new),
         command: Some(log_command(change, at, inputs)),
         ..Item::new(tone, Label::Before(standing.to_owned()), title(change))
     }
@@ -45,36 +51,79 @@ pub(crate) fn item(change: &Change, at: Option<SplitPoint>, inputs: &Inputs) -> 
 
 pub(crate) fn summary(found: &ChangeList) -> String {
     let mut parts = Vec::new();
-    for kind in [WORSE, UNDONE, BETTER] {
+    for kind in [WORSE, IGNORED, UNDONE, BETTER] {
         let count = found.changes.iter().filter(|change| standing(change) == kind).count();
         if count > 0 {
             parts.push(format!("{count} {}", kind.0));
         }
     }
-    match (parts.is_empty(), found.commands_tested) {
-        (true, 0) => "no command could be tested".to_owned(),
-        (true, _) => "none found".to_owned(),
-        (false, _) => parts.join("; "),
+    if parts.is_empty() {
+        parts.push(match found.commands_tested {
+            0 => return "no command could be tested".to_owned(),
+            tested => format!("none found in the {} tested", counted(tested, "command")),
+        });
     }
+    if found.untested.time_share > 0.5 {
+        parts.push("most of the time could not be tested".to_owned());
+    }
+    parts.join("; ")
 }
 
-pub(crate) fn coverage(found: &ChangeList) -> String {
+/// What was tested, and what was not and why.
+pub(crate) fn coverage(found: &ChangeList) -> Vec<String> {
+    let untested = &found.untested;
+    let counts = untested.by_reason().into_iter().filter(|(_, count)| *count > 0);
+    let reasons: Vec<_> = counts
+        .map(|(reason, count)| format!("{} {}", units::thousands(count), reason_in_words(reason)))
+        .collect();
+    let mut first = format!("{} tested.", counted(found.commands_tested, "command"));
+    if !reasons.is_empty() {
+        let share = units::percent(untested.time_share);
+        first += &format!(" Not tested, with {share} of the time: {}.", reasons.join(", "));
+    }
+    if untested.gates > 0 {
+        first += &format!(" The durations of {} were not tested.", counted(untested.gates, "gate"));
+    }
+    let named = untested.costliest.iter().take(UNTESTED_SHOWN).map(untested_command);
+    let is_much = untested.time_share >= NOTABLE_UNTESTED_SHARE;
+    std::iter::once(first).chain(named.filter(|_| is_much)).collect()
+}
+
+fn untested_command(command: &UntestedCommand) -> String {
     format!(
-        "{} tested, and {} had too few runs.",
-        counted(found.commands_tested, "command"),
-        found.commands_with_too_few_runs
+        "not tested: {} ({}), {}, {}",
+        Cell::command(&command.name).text,
+        clipped(&command.agent),
+        units::duration(command.weight.total_ms),
+        reason_in_words(command.reason)
     )
 }
 
+fn reason_in_words(reason: Reason) -> &'static str {
+    match reason {
+        Reason::TooFewRuns => "with too few runs",
+        Reason::TooFewPasses => "with too few timed runs that passed",
+        Reason::TooBrief => "with runs too close together in time",
+        Reason::Undated => "with runs that have no time",
+        Reason::New => "with no run before",
+        Reason::OtherArguments => "with other arguments than before",
+    }
+}
+
 const WORSE: (&str, Tone) = ("worse", Tone::Bad);
+const IGNORED: (&str, Tone) = ("worse, ignored", Tone::Caution);
 const UNDONE: (&str, Tone) = ("worse, since undone", Tone::Caution);
 const BETTER: (&str, Tone) = ("better", Tone::Good);
 
 fn standing(change: &Change) -> (&'static str, Tone) {
-    match (change.worse, change.is_regression()) {
-        (true, true) => WORSE,
-        (true, false) => UNDONE,
-        (false, _) => BETTER,
+    if !change.worse {
+        BETTER
+    } else if change.is_undone() {
+        UNDONE
+    } else if change.ignored {
+        IGNORED
+    } else {
+        WORSE
     }
 }
 
@@ -85,14 +134,20 @@ pub(crate) fn title(change: &Change) -> String {
         Subject::Command => format!("{name} ({agent})"),
         Subject::Gate => format!("the gate {name}"),
         Subject::Refusals => agent,
+        Subject::Team => "the team".to_owned(),
     };
     let [if_worse, if_better] = match (change.figure, change.subject) {
+        (ChangedFigure::DurationMs, Subject::Team) => [
+            "takes longer for most commands, as on another machine",
+            "takes less time for most commands, as on another machine",
+        ],
         (ChangedFigure::DurationMs, _) => ["takes longer", "takes less time"],
         (ChangedFigure::FailureRate, _) => ["fails more often", "fails less often"],
         (ChangedFigure::Share, Subject::Refusals) => {
             ["is refused more often", "is refused less often"]
         }
         (ChangedFigure::Share, _) => ["runs far more often", "runs far less often"],
+        (ChangedFigure::TimeShare, _) => ["is new, and takes much of the time"; 2],
     };
     format!("{subject} {}", if change.worse { if_worse } else { if_better })
 }
@@ -119,11 +174,13 @@ pub(crate) fn figures(change: &Change) -> String {
             )
         }
         (None, ChangedFigure::FailureRate, _) => format!("{percents} of its runs"),
+        (None, ChangedFigure::TimeShare, _) => format!("{percents} of the time of all runs"),
         (None, _, Subject::Refusals) => format!("{percents} of its requests"),
         (None, ..) => format!("{percents} of all runs"),
     };
     if let Some(onset) = &change.onset {
-        text += &format!(" since {}", onset.time.day());
+        let manner = if change.gradual { " gradually" } else { "" };
+        text += &format!("{manner} since {}", onset.in_words(onset.time));
     }
     if change.cost_ms > 0 {
         text += &format!(

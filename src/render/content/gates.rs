@@ -3,10 +3,12 @@
 use super::overview::nonzero_time;
 use super::{Content, changes, verdict};
 use crate::base::text::{clipped, counted};
+use crate::ledger::chain::Verdict;
 use crate::render::document::{Document, Tone};
 use crate::render::grid::{Cell, Grid, Look, ROWS_SHOWN};
 use crate::report::{
-    Breach, BudgetCheck, CommandComparison, CommandFigures, Comparison, Figure, Reach, RunTotals,
+    Breach, BudgetCheck, CommandComparison, CommandFigures, Comparison, Figure, Fork, Reach,
+    RunTotals, SplitPoint,
 };
 
 const AGENTS_SHOWN: usize = 50;
@@ -48,16 +50,29 @@ fn opening(comparison: &Comparison) -> Document {
         sides.reverse();
     }
     let [(first_name, first), (second_name, second)] = sides;
-    let scope = format!("that is {first_name}; compared: the baseline → this ledger");
-    let mut document = verdict::opening(first, vec![scope]);
+    let after = if comparison.fork.is_some() { "this ledger's new rows" } else { "this ledger" };
+    let mut scope = vec![format!("that is {first_name}; compared: the baseline → {after}")];
+    scope.extend(comparison.fork.map(|fork| fork_in_words(fork, baseline)));
+    let mut document = verdict::opening(first, scope);
     document.heading(format!("{second_name}: {}", verdict::headline(second)));
     document.facts(verdict::coverage(second));
     verdict::add_findings(&mut document, second);
     document
 }
 
+fn fork_in_words(Fork { shared_rows, new_rows, diverged }: Fork, baseline: &Verdict) -> String {
+    let (shared, new) = (counted(shared_rows, "row"), counted(new_rows, "new row"));
+    match (shared_rows, diverged) {
+        _ if !baseline.has_ledger() => format!("{new}; the baseline has no ledger"),
+        (0, true) => format!("{new}; the two diverged at their first line, and share no row"),
+        (_, true) => format!("{new}; the two diverged after {shared}, and both have gone on"),
+        (_, false) => format!("{new}, after {shared} that the baseline has too"),
+    }
+}
+
 fn add_differences(document: &mut Document, comparison: &Comparison) {
-    changes::add(document, &comparison.found, Some(comparison.at), &comparison.verdict.inputs);
+    let at = comparison.fork.map_or(comparison.at, |fork| SplitPoint::Line(fork.shared_rows + 1));
+    changes::add(document, &comparison.found, Some(at), &comparison.verdict.inputs);
     add_breaches(document, &comparison.breaches);
     add_one_sided(document, comparison, "new", |command| [&command.after, &command.before]);
     add_one_sided(document, comparison, "vanished", |command| [&command.before, &command.after]);

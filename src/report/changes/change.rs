@@ -1,45 +1,9 @@
-//! A change, and how sure and how large one must be.
+//! One change.
 
 use serde::Serialize;
 
-use crate::base::time::{Day, Time};
-use crate::error::{Error, Result};
+use crate::base::time::Time;
 use crate::next_step::RowChoice;
-use crate::next_step::flag::{ALPHA, MIN_CHANGE};
-
-/// How sure and how large a change must be to be listed.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Sensitivity {
-    /// The least change of a duration, in percent of the shorter one. The default is 40.
-    pub min_change: f64,
-    /// The chance of any false alarm. The default is 0.01.
-    pub alpha: f64,
-}
-
-impl Default for Sensitivity {
-    fn default() -> Self {
-        Self { min_change: 40.0, alpha: 0.01 }
-    }
-}
-
-impl Sensitivity {
-    pub(crate) fn check(&self) -> Result<()> {
-        if !(0.0..=1e6).contains(&self.min_change) {
-            return Err(Error::usage(format!(
-                "{MIN_CHANGE} {} is out of range; give a percentage such as 40",
-                self.min_change
-            )));
-        }
-        if !(self.alpha > 0.0 && self.alpha < 1.0) {
-            return Err(Error::usage(format!(
-                "{ALPHA} {} is out of range; give a chance such as 0.01",
-                self.alpha
-            )));
-        }
-        Ok(())
-    }
-}
 
 /// What changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -52,6 +16,8 @@ pub enum Subject {
     Gate,
     /// One agent's refusals.
     Refusals,
+    /// Most commands together, as on another machine.
+    Team,
 }
 
 /// Which of its figures changed.
@@ -59,12 +25,14 @@ pub enum Subject {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ChangedFigure {
-    /// Its runs, or a good part of them, take longer or shorter.
+    /// Its passing runs, or a good part of them, take longer or shorter.
     DurationMs,
     /// The fraction of its runs that fail.
     FailureRate,
     /// A command's fraction of all runs, or the refused fraction of an agent's requests.
     Share,
+    /// A new command's fraction of the time of all runs.
+    TimeShare,
 }
 
 /// A change that is both unlikely to be noise and large enough to matter.
@@ -73,9 +41,9 @@ pub enum ChangedFigure {
 pub struct Change {
     /// What changed.
     pub subject: Subject,
-    /// `None` for a gate.
+    /// `None` for a gate, and for the team.
     pub agent: Option<String>,
-    /// A command's words, a gate's name, or nothing for refusals.
+    /// A command's words, a gate's name, or nothing for refusals and the team.
     pub name: Vec<String>,
     /// Which figure changed.
     pub figure: ChangedFigure,
@@ -87,8 +55,12 @@ pub struct Change {
     pub after: f64,
     /// Whether the figure rose.
     pub worse: bool,
-    /// The chance of so clear a change from noise alone, allowing for the number of tests.
+    /// The test's p-value, adjusted for the number of tests.
     pub p_value: f64,
+    /// Whether the figure crept there, instead of taking a step.
+    pub gradual: bool,
+    /// Whether a [`ChangeGate`](super::ChangeGate) was told to let it pass.
+    pub ignored: bool,
     /// The time that it has added or saved.
     pub cost_ms: u64,
     /// When it began, unless the point was given.
@@ -103,61 +75,35 @@ pub struct Change {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Onset {
-    /// The time of the subject's first row on the day of the change.
+    /// The time of the subject's first row on the day of the change, or in a short ledger in the
+    /// hour or minute.
     pub time: Time,
     /// That row's line.
     pub line: u64,
     /// Whether a worse figure has since stopped being clearly worse than it was before.
     pub undone: bool,
-    /// The figure on each day that has one.
+    /// The figure in the buckets around it, each with the time of that bucket's first row.
     #[serde(skip)]
-    pub(crate) by_day: Vec<(Day, f64)>,
+    pub(crate) trend: Vec<(Time, f64)>,
+    /// Whether a bucket is a day, and not less.
+    #[serde(skip)]
+    pub(crate) is_by_day: bool,
+}
+
+impl Onset {
+    /// A time as exactly as this change was dated.
+    pub(crate) fn in_words(&self, time: Time) -> String {
+        if self.is_by_day { time.day().to_string() } else { time.for_people() }
+    }
 }
 
 impl Change {
-    /// Whether it is worse, and has not been undone.
+    /// Whether it is worse, and is neither undone nor ignored.
     pub fn is_regression(&self) -> bool {
-        self.worse && !self.onset.as_ref().is_some_and(|onset| onset.undone)
-    }
-}
-
-/// The changes that were found, and how much could be looked at.
-#[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct ChangeList {
-    /// Worse ones first, then the costliest.
-    pub changes: Vec<Change>,
-    /// The commands that had enough runs to be tested.
-    pub commands_tested: u64,
-    /// The commands that had too few.
-    pub commands_with_too_few_runs: u64,
-}
-
-impl ChangeList {
-    /// Whether any change is worse, and has not been undone.
-    pub fn has_regression(&self) -> bool {
-        self.changes.iter().any(Change::is_regression)
+        self.worse && !self.is_undone() && !self.ignored
     }
 
-    pub(super) fn sort(&mut self) {
-        let rank = |change: &Change| {
-            (!change.worse, std::cmp::Reverse(change.cost_ms), change.subject, change.figure)
-        };
-        self.changes.sort_by_cached_key(|change| {
-            (
-                rank(change),
-                change.agent.clone(),
-                change.name.clone(),
-                change.onset.as_ref().map(|onset| onset.line),
-            )
-        });
-    }
-
-    /// A warning if nothing could be tested, so that passing is not taken for "nothing changed".
-    pub(crate) fn warning(&self) -> Option<String> {
-        if self.commands_tested > 0 {
-            return None;
-        }
-        Some("No command has enough runs to be tested for a change.".to_owned())
+    pub(crate) fn is_undone(&self) -> bool {
+        self.onset.as_ref().is_some_and(|onset| onset.undone)
     }
 }

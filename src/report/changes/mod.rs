@@ -1,13 +1,34 @@
 //! Finds what got worse or better, and keeps quiet about noise. `docs/regressions.md` has the
 //! method.
+//!
+//! `analysis` lays each subject's buckets on one `timeline`. `durations`, `failures` and `shares`
+//! each turn those buckets into a figure, and can judge whether two stretches of them differ.
+//! `search` chooses the stretches. The tests themselves are in `days` and `statistics`.
 
-mod between;
+mod analysis;
 mod change;
-mod dated;
-mod judge;
+mod coverage;
+mod days;
+mod durations;
+mod failures;
+mod figure;
+mod gate;
+mod label;
+mod list;
+mod rates;
+mod search;
 mod segmentation;
+mod sensitivity;
+mod shares;
 mod statistics;
+mod subjects;
+mod timeline;
 
-pub(crate) use between::between;
-pub use change::{Change, ChangeList, ChangedFigure, Onset, Sensitivity, Subject};
-pub(crate) use dated::dated;
+pub(crate) use analysis::find;
+pub use change::{Change, ChangedFigure, Onset, Subject};
+pub use coverage::Untested;
+pub(crate) use coverage::{Reason, UntestedCommand};
+pub use gate::ChangeGate;
+pub use list::ChangeList;
+pub use sensitivity::Sensitivity;
+pub(crate) use timeline::Question;

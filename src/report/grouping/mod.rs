@@ -4,12 +4,14 @@
 //! index in digits.
 
 mod allowlist;
+mod keys;
 pub(crate) mod python_regex;
 mod refusal;
 pub(crate) mod shape;
 mod shell;
 mod vocabulary;
 
+pub(crate) use keys::GroupKeys;
 pub(crate) use refusal::refusing_gate;
 
 use std::io::Write;
@@ -176,8 +178,7 @@ impl<'a> Grouper<'a> {
         groups: &mut ByteMap<V>,
     ) -> usize {
         if self.cached_bytes > CACHE_BYTES {
-            self.caches.clear();
-            self.cached_bytes = 0;
+            self.forget_commands();
         }
         if self.caches.len() <= agent_index {
             self.caches.resize_with(agent_index + 1, ByteMap::default);
@@ -190,6 +191,11 @@ impl<'a> Grouper<'a> {
             groups.index_or_add(&self.key, V::default)
         });
         cache.values_mut()[cached]
+    }
+
+    fn forget_commands(&mut self) {
+        self.caches.clear();
+        self.cached_bytes = 0;
     }
 
     /// The group that a run of `words` would belong to.

@@ -15,6 +15,7 @@ use saved::State;
 
 use super::measured::Measured;
 use super::options::Settings;
+use super::record::{Record, Recorder};
 use super::tally::{Counter, Merge, Tally};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
@@ -56,26 +57,25 @@ pub(crate) fn scan(
     save: Save,
 ) -> Result<Measured> {
     let now = Time::now();
-    let mut keeps_history = settings.rules().keeps_history;
+    let mut keeps_record = settings.changes.is_some();
     let mut warning = None;
     if let Some(state) = saved {
         let continuity = state.follower.continuity(pass, now)?;
-        let lacks_history = keeps_history && !state.has_history;
+        let lacks_record = keeps_record && state.record.is_none();
         if continuity == Continuity::LastLineGone {
             warning = Some(REPLACED);
         } else {
-            // A state that has the history keeps it, so that jobs with and without it can share
-            // one.
-            keeps_history |= state.has_history;
+            // A state that has a record keeps it, so that jobs with and without one can share it.
+            keeps_record |= state.record.is_some();
         }
-        if continuity == Continuity::Unbroken && !lacks_history {
+        if continuity == Continuity::Unbroken && !lacks_record {
             match resume_from(state, pass, settings, save)? {
                 Some(measured) => return Ok(measured),
                 None => warning = Some(EDITED),
             }
         }
     }
-    let measured = resume_from(State::new(now, keeps_history), pass, settings, save)?;
+    let measured = resume_from(State::new(now, keeps_record), pass, settings, save)?;
     let mut measured = measured.ok_or_else(|| pass.changed_meanwhile())?;
     measured.verdict.warnings.extend(warning.map(String::from));
     Ok(measured)
@@ -112,10 +112,18 @@ fn resume_from(
     }
     let open_starts = settings.pairs_starts.then_some(state.open_starts);
     if settings.counting.filter.is_window() {
-        return Ok(Some(Measured { verdict, tally: reread.tally, open_starts }));
+        return Ok(Some(Measured {
+            verdict,
+            tally: reread.tally,
+            open_starts,
+            record: reread.record,
+        }));
     }
-    state.tally.agents.retain(|agent| settings.filter.keeps_agent(agent));
-    Ok(Some(Measured { verdict, tally: state.tally, open_starts }))
+    state.tally.agents.retain(|agent, _| settings.filter.keeps_agent(agent));
+    if let Some(record) = &mut state.record {
+        record.agents.retain(|agent, _| settings.filter.keeps_agent(agent));
+    }
+    Ok(Some(Measured { verdict, tally: state.tally, open_starts, record: state.record }))
 }
 
 /// What reading some of a state's stretches again gave.
@@ -123,6 +131,8 @@ fn resume_from(
 struct Reread {
     /// The tally of their rows that pass the filter.
     tally: Tally,
+    /// The record of the same rows, if changes are sought.
+    record: Option<Record>,
     /// How many of their rows the state had counted before this scan.
     saved_rows: u64,
 }
@@ -149,10 +159,18 @@ fn reread_stretches(
         }
     }
 
-    let mut reread = Reread::default();
+    let mut reread =
+        Reread { record: settings.changes.map(|_| Record::default()), ..Reread::default() };
     for span in pass::joined(spans) {
-        let new_job = || (Counter::new(settings.rules()), ());
-        let Some((chain, counter)) = pass.reread(&span, new_job, |(), _| Ok(()))? else {
+        let rules = settings.rules();
+        let new_job = || (Counter::new(rules), settings.changes.map(|_| Recorder::new(rules)));
+        let sink = |events: Option<_>, _| {
+            if let Some((record, events)) = reread.record.as_mut().zip(events) {
+                record.extend(events);
+            }
+            Ok(())
+        };
+        let Some((chain, counter)) = pass.reread(&span, new_job, sink)? else {
             return Ok(None);
         };
         if !state.follower.chain.has_same_marks(&chain) {

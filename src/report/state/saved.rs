@@ -10,27 +10,28 @@ use crate::ledger::chain::Position;
 use crate::ledger::filter::Filter;
 use crate::ledger::follower::{Extent, Follower};
 use crate::ledger::open_starts::{OpenStarts, StartPairer};
-use crate::ledger::pass::{Batcher, Line, Pass, Visitor};
+use crate::ledger::pass::{Batcher, Pass};
 use crate::report::grouping::GroupingRules;
+use crate::report::record::{Record, Recorder};
 use crate::report::tally::{Counter, Merge, Rules, Tally};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct State {
     pub(super) follower: Follower,
-    /// Whether the tally keeps each command's runs by day.
-    pub(super) has_history: bool,
     pub(super) tally: Tally,
+    /// It is kept once a job has looked for changes.
+    pub(super) record: Option<Record>,
     pub(super) open_starts: OpenStarts,
     /// Where each stretch ends, and when its rows happened. Together they are the whole chain.
     stretches: Vec<(Position, TimeRange)>,
 }
 
 impl State {
-    pub(super) fn new(now: Time, has_history: bool) -> Self {
+    pub(super) fn new(now: Time, keeps_record: bool) -> Self {
         Self {
             follower: Follower::new(now),
-            has_history,
             tally: Tally::default(),
+            record: keeps_record.then(Record::default),
             open_starts: OpenStarts::default(),
             stretches: Vec::new(),
         }
@@ -42,19 +43,22 @@ impl State {
         extent: Extent,
         grouping: &GroupingRules,
     ) -> Result<()> {
-        let rules = Rules {
-            filter: &Filter::default().compile()?,
-            grouping,
-            keeps_history: self.has_history,
-        };
+        let rules = Rules { filter: &Filter::default().compile()?, grouping };
         // A stretch grows until it is as long as a chunk, so small appends do not each add one.
         let stretch_bytes = pass.ledger.chunk_bytes as u64;
-        let new_job = || (Counter::new(rules), (StartPairer::default(), TimeRange::default()));
+        let keeps_record = self.record.is_some();
+        let new_job = || {
+            let recorder = keeps_record.then(|| Recorder::new(rules));
+            (Counter::new(rules), (recorder, (StartPairer::default(), TimeRange::default())))
+        };
         let (counter, _) = self.follower.read_new_rows(
             pass,
             extent,
             new_job,
-            |(unpaired, mut times), position| {
+            |(events, (unpaired, mut times)), position| {
+                if let Some((record, events)) = self.record.as_mut().zip(events) {
+                    record.extend(events);
+                }
                 self.open_starts.extend(unpaired);
                 let start_of_last =
                     self.stretches.iter().nth_back(1).map_or(0, |(end, _)| end.offset);
@@ -86,14 +90,6 @@ impl State {
         self.stretches().all(|(span, _)| is_forward(span))
             && self.stretches.last().map_or(Position::default(), |(end, _)| *end)
                 == self.follower.chain.position
-    }
-}
-
-impl Visitor for TimeRange {
-    fn visit(&mut self, line: &Line) {
-        if let Some(time) = line.time {
-            self.add(time);
-        }
     }
 }
 

@@ -12,9 +12,9 @@ const MIN_BANDED: usize = 256;
 
 /// A value, and how often it occurs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Bin {
-    pub(crate) value: u64,
-    pub(crate) count: u64,
+pub(super) struct Bin {
+    pub(super) value: u64,
+    pub(super) count: u64,
 }
 
 impl Bin {

@@ -18,9 +18,7 @@ const CHANGES_SHOWN: usize = 20;
 pub(super) fn changes(report: &Report) -> Option<Section> {
     let found = report.changes.as_ref()?;
     let intro = match found.changes.len() {
-        0 if found.commands_tested == 0 => {
-            "No command has enough runs to be tested for a change.".to_owned()
-        }
+        0 if found.commands_tested == 0 => "No command could be tested for a change.".to_owned(),
         0 => "Of what could be tested, nothing changed by enough to tell it from noise.".to_owned(),
         _ => format!(
             "Changes that are too large and too clear to be noise: {}.",
@@ -39,7 +37,7 @@ pub(super) fn changes(report: &Report) -> Option<Section> {
         item.details[0].push('.');
         section.body.item(item);
     }
-    section.body.note(changes::coverage(found));
+    changes::coverage(found).into_iter().for_each(|note| section.body.note(note));
     Some(section)
 }
 

@@ -1,17 +1,21 @@
 //! Sets each command before a point beside the same command after it.
 
+mod sides;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
+pub use sides::Fork;
+use sides::{KnownLines, Side};
 
 use super::budget::{Breach, Figure, percent, require_percentage};
-use super::changes::{self, ChangeList, Sensitivity};
+use super::changes::{self, ChangeGate, ChangeList, Question, Sensitivity};
 use super::options::Settings;
 use super::summary::named;
-use super::tally::{CommandTally, Counter, Merge, Rules, Tally};
+use super::tally::{CommandTally, Merge, Rules, Tally};
 use super::{CommandFigures, Counting, RunTotals};
 use crate::base::byte_map::ByteMap;
 use crate::base::time::Time;
@@ -19,7 +23,6 @@ use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::filter::Filter;
-use crate::ledger::pass::{self, Aggregator, Line, Visitor};
 use crate::next_step::flag::{AT, MAX_SLOWDOWN, MIN_RUNS};
 
 /// Where "after" begins. It parses from `line:N`, or as a [`Time`].
@@ -95,12 +98,13 @@ impl CompareLimits {
     }
 }
 
-/// The outcome of [`compare_at`] or [`compare_ledgers`]. It serialises as `compare --json`.
+/// The outcome of [`compare_at`], [`compare_ledgers`] or [`compare_new_rows`]. It serialises as
+/// `compare --json`.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// Whether there is no finding in either ledger, no breach, and no regression if that was to
-    /// fail.
+    /// Whether there is no finding in either ledger, no breach, and nothing that fails the
+    /// regression check.
     pub ok: bool,
     /// The chain's verdict, which comes before any breach.
     #[serde(flatten)]
@@ -108,6 +112,9 @@ pub struct Comparison {
     /// The baseline's verdict, if "before" is another ledger.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline: Option<Verdict>,
+    /// Where the two ledgers part, if only the new rows were judged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fork: Option<Fork>,
     /// What got worse or better.
     #[serde(flatten)]
     pub found: ChangeList,
@@ -165,39 +172,6 @@ impl CommandComparison {
     }
 }
 
-struct BothSides<'a> {
-    at: SplitPoint,
-    before: Counter<'a>,
-    after: Counter<'a>,
-}
-
-impl Visitor for BothSides<'_> {
-    fn visit(&mut self, line: &Line) {
-        let is_before = match self.at {
-            SplitPoint::Line(first_after) => Some(line.number < first_after),
-            SplitPoint::Baseline => None,
-            SplitPoint::Time(first_after) => line.time.map(|time| time < first_after),
-        };
-        match is_before {
-            Some(true) => self.before.visit(line),
-            Some(false) => self.after.visit(line),
-            None => {}
-        }
-    }
-}
-
-impl Aggregator for BothSides<'_> {
-    fn settle(&mut self) {
-        self.before.settle();
-        self.after.settle();
-    }
-
-    fn merge(&mut self, other: Self) {
-        self.before.merge(other.before);
-        self.after.merge(other.after);
-    }
-}
-
 /// Checks a ledger, and compares its commands before and after a point, in one pass.
 ///
 /// # Errors
@@ -214,15 +188,13 @@ pub fn compare_at(
     }
     limits.check()?;
     let settings = Settings::new(counting, None)?;
-    let new_sides = || BothSides {
-        at,
-        before: Counter::new(settings.rules()),
-        after: Counter::new(settings.rules()),
-    };
-    let (verdict, sides) = pass::fold(ledger, new_sides)?;
+    let (verdict, sides) = sides::of_one_ledger(ledger, settings.rules(), |line| match at {
+        SplitPoint::Line(first_after) => Some(line.number < first_after),
+        SplitPoint::Time(first_after) => line.time.map(|time| time < first_after),
+        SplitPoint::Baseline => None,
+    })?;
     verdict.require_ledger(ledger.project().root())?;
-    let sides = [sides.before.tally, sides.after.tally];
-    Ok(Comparison::of(verdict, None, at, sides, &settings, limits))
+    Ok(Comparison::of(ledger, verdict, None, at, sides, &settings, limits))
 }
 
 /// Checks two ledgers, and compares the commands of `ledger` with those of `baseline`.
@@ -238,22 +210,53 @@ pub fn compare_ledgers(
     counting: &Counting,
     limits: &CompareLimits,
 ) -> Result<Comparison> {
+    with_baseline(ledger, baseline, counting, limits, false)
+}
+
+/// As [`compare_ledgers`], for a ledger that shares its start with `baseline`, as a branch's does.
+///
+/// Only the rows that the baseline lacks are "after". It is no finding if both have gone on, and a
+/// baseline project without a ledger counts as an empty one.
+///
+/// # Errors
+///
+/// As for [`compare_ledgers`].
+pub fn compare_new_rows(
+    ledger: &Ledger,
+    baseline: &Ledger,
+    counting: &Counting,
+    limits: &CompareLimits,
+) -> Result<Comparison> {
+    with_baseline(ledger, baseline, counting, limits, true)
+}
+
+fn with_baseline(
+    ledger: &Ledger,
+    baseline: &Ledger,
+    counting: &Counting,
+    limits: &CompareLimits,
+    only_new: bool,
+) -> Result<Comparison> {
     limits.check()?;
     let settings = Settings::new(counting, None)?;
     let agents_only =
         Filter { agents: counting.filter.agents.clone(), ..Filter::default() }.compile()?;
+    let (rules, mut known) = (settings.rules(), KnownLines::default());
+    let of_baseline = Rules { filter: &agents_only, ..rules };
     let (earlier, before) =
-        pass::fold(baseline, || Counter::new(Rules { filter: &agents_only, ..settings.rules() }))?;
-    earlier.require_ledger(baseline.project().root())?;
-    let (mut verdict, after) = pass::fold(ledger, || Counter::new(settings.rules()))?;
+        sides::of_baseline(baseline, of_baseline, only_new.then_some(&mut known))?;
+    if !only_new {
+        earlier.require_ledger(baseline.project().root())?;
+    }
+    let (mut verdict, after, fork) = sides::of_branch(ledger, rules, &known)?;
     verdict.require_ledger(ledger.project().root())?;
     if after.tally.runs() == 0 {
-        verdict
-            .warnings
-            .push("No run was counted in this ledger, so nothing was compared.".to_owned());
+        let rows = if only_new { "this ledger's new rows" } else { "this ledger" };
+        verdict.warnings.push(format!("No run was counted in {rows}, so nothing was compared."));
     }
-    let sides = [before.tally, after.tally];
-    Ok(Comparison::of(verdict, Some(earlier), SplitPoint::Baseline, sides, &settings, limits))
+    let (at, sides) = (SplitPoint::Baseline, [before, after]);
+    let comparison = Comparison::of(ledger, verdict, Some(earlier), at, sides, &settings, limits);
+    Ok(Comparison { fork: only_new.then_some(fork), ..comparison })
 }
 
 impl Comparison {
@@ -262,33 +265,43 @@ impl Comparison {
         self.verdict.is_consistent() && self.baseline.as_ref().is_none_or(Verdict::is_consistent)
     }
 
+    /// Marks the changes that `gate` ignores, and decides `ok` anew. The gate takes the place of
+    /// [`CompareLimits::fail_on_regression`].
+    pub fn hold_to(&mut self, gate: &ChangeGate) {
+        let passes = gate.passes(&mut self.found, &mut self.verdict.warnings);
+        self.ok = passes && self.breaches.is_empty() && self.is_consistent();
+    }
+
     fn of(
+        ledger: &Ledger,
         mut verdict: Verdict,
         baseline: Option<Verdict>,
         at: SplitPoint,
-        mut sides: [Tally; 2],
+        [before, after]: [Side; 2],
         settings: &Settings,
         limits: &CompareLimits,
     ) -> Self {
-        let agents = pair_up(&mut sides, settings);
-        let totals = sides.each_ref().map(Tally::totals);
-        let [mut before, mut after] = sides;
+        let question = if baseline.is_some() { Question::SinceBaseline } else { Question::AtPoint };
+        let records = [before.record, after.record];
         let found =
-            changes::between(&mut before, &mut after, &settings.grouping, &limits.sensitivity);
-        before.merge(after);
-        verdict.warnings.extend_from_slice(settings.grouping.warnings());
-        verdict.warnings.extend(before.warnings(&settings.counting.filter));
-        if limits.fail_on_regression {
-            verdict.warnings.extend(found.warning());
-        }
+            changes::find(&records, question, &settings.grouping, limits.sensitivity, ledger);
+
+        let mut tallies = [before.tally, after.tally];
+        let agents = pair_up(&mut tallies, settings);
+        let totals = tallies.each_ref().map(Tally::totals);
+        let [mut both, after] = tallies;
+        both.merge(after);
+        verdict.warnings.extend(settings.warnings(&both.agents, &both.exhausted_patterns));
         let breaches = match limits.max_slowdown {
             Some(limit) => slowdowns(&agents, limit, limits.min_runs, &mut verdict.warnings),
             None => Vec::new(),
         };
-        let passed = breaches.is_empty() && !(limits.fail_on_regression && found.has_regression());
-        let ok = passed && verdict.is_consistent() && baseline.iter().all(Verdict::is_consistent);
-        let group_by = settings.counting.grouping.name();
-        Self { ok, verdict, baseline, found, totals, at, group_by, agents, breaches }
+        let (ok, fork, group_by) = (false, None, settings.counting.grouping.name());
+        let mut comparison =
+            Self { ok, verdict, baseline, fork, found, totals, at, group_by, agents, breaches };
+        let fail_on_regression = limits.fail_on_regression;
+        comparison.hold_to(&ChangeGate { fail_on_regression, ..ChangeGate::default() });
+        comparison
     }
 }
 
