@@ -210,6 +210,18 @@ fn a_brief_incident_is_listed_and_a_mended_regression_is_undone_on_its_first_day
 }
 
 #[test]
+fn a_steep_rise_is_found_even_after_the_first_day_or_two() {
+    for (days, onset) in [(6, 1), (7, 2), (28, 1), (28, 2)] {
+        let workload = Workload { days, ..MONTH };
+        let result = changes(workload, |run| run.slow_if(run.day >= onset, 10.0));
+        assert_eq!(told(&result), [SLOWER], "{days} days");
+        assert_eq!(result["changes"][0]["line"], onset * 12 + 1, "{days} days");
+    }
+    assert_eq!(told(&changes(MONTH, |run| run.slow_if(run.day == 0, 0.6))), [""; 0]);
+    assert_eq!(told(&changes(MONTH, |run| run.slow_if(run.day == 0, 10.0))), [""; 0]);
+}
+
+#[test]
 fn one_figure_hides_no_other() {
     let result = changes(MONTH, |run| {
         run.failed = !run.is_late() && run.index % 3 == 0;

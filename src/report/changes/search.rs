@@ -3,6 +3,7 @@
 //! Steps are proposed generously. Then the weakest that the figure's own test rejects is removed,
 //! again and again, until all that remain pass it. The stretches between them are the phases.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::figure::{Difference, Figure, LASTING, Shift, Sides};
@@ -22,12 +23,17 @@ const STANDING_LEVEL: f64 = 0.05;
 const PLAUSIBLE_LEVEL: f64 = 0.01;
 /// A bucket is judged by itself if it lies this many standard deviations from its phase.
 const OUTLIER_SIGMAS: f64 = 3.0;
+/// A bucket or two at the very start are a poor standard, so a rise from them must be this many times.
+const MIN_EARLY_RISE: f64 = 2.5;
+/// They must also have so many runs. Fewer can all have hit a cache.
+const MIN_EARLY_RUNS: f64 = 8.0;
 
-/// Whether a figure is also searched for gradual changes.
+/// What a figure is searched for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shapes {
     Steps,
-    StepsAndRamps,
+    /// Also gradual changes, and a rise just after the start. That suits only durations.
+    All,
 }
 
 /// The changes in one figure. `share` is this figure's part of all tests, and the p-values are
@@ -117,21 +123,32 @@ fn at_split(figure: &dyn Figure, course: &Course, split: usize, level: f64) -> O
 struct Search<'a> {
     figure: &'a dyn Figure,
     profile: Profile,
+    unbounded: OnceCell<Option<Profile>>,
     level: f64,
 }
 
 impl<'a> Search<'a> {
     /// It searches the first so many `buckets`.
     fn new(figure: &'a dyn Figure, buckets: usize, level: f64) -> Self {
-        Self { figure, profile: Profile::new(&figure.points()[..buckets]), level }
+        let profile = Profile::new(&figure.points()[..buckets]);
+        Self { figure, profile, unbounded: OnceCell::new(), level }
     }
 
     fn anywhere(&self, shapes: Shapes) -> Vec<Shift> {
         if self.profile.len() <= LASTING {
             return Vec::new();
         }
-        let (edges, differences) = self.steps();
+        let (mut edges, mut differences) = self.steps();
         let mut shifts = Vec::new();
+        // A step at the earliest place that a phase allows may really have come sooner.
+        let doubtful = usize::from(edges[1] == LASTING);
+        if shapes == Shapes::All
+            && let Some(rise) = self.early_rise(edges[1 + doubtful])
+        {
+            edges.splice(..=doubtful, [self.profile.point_at(rise.onset.start)]);
+            differences.drain(..doubtful);
+            shifts.push(rise);
+        }
         // Each run of steps in one direction may really be one ramp. So may a figure without steps.
         let mut runs: Vec<_> =
             differences.chunk_by(|one, next| one.is_worse == next.is_worse).collect();
@@ -140,7 +157,7 @@ impl<'a> Search<'a> {
         for steps in runs {
             let edges = &edges[first..first + steps.len() + 2];
             first += steps.len();
-            let ramp = if shapes == Shapes::StepsAndRamps { self.ramp(edges) } else { None };
+            let ramp = if shapes == Shapes::All { self.ramp(edges) } else { None };
             match ramp {
                 Some(ramp) => shifts.push(ramp),
                 None => shifts.extend(edges.windows(3).zip(steps).map(|(edges, difference)| {
@@ -173,11 +190,12 @@ impl<'a> Search<'a> {
     }
 
     fn extend_cost(&self, shift: &mut Shift, affected: Range<usize>) {
-        let count = |buckets: Range<usize>| {
-            self.figure.points()[buckets].iter().map(|point| point.count).sum::<f64>()
-        };
         shift.difference.cost_ms *=
-            count(self.profile.buckets(affected)) / count(shift.sides.after.clone());
+            self.runs_in(self.profile.buckets(affected)) / self.runs_in(shift.sides.after.clone());
+    }
+
+    fn runs_in(&self, buckets: Range<usize>) -> f64 {
+        self.figure.points()[buckets].iter().map(|point| point.count).sum()
     }
 
     /// The edges of the phases, from the start to the end, and the difference at each inner edge.
@@ -237,11 +255,31 @@ impl<'a> Search<'a> {
         Some(shift)
     }
 
+    /// A steep rise that came too soon for the points before it to be a phase, and lasted to `end`.
+    fn early_rise(&self, end: usize) -> Option<Shift> {
+        let before = self.unbounded().outliers(0..end, OUTLIER_SIGMAS).into_iter().next()?;
+        let after = before.end..end;
+        let is_early = before.start == 0 && before.len() < LASTING && after.len() >= LASTING;
+        if !is_early || self.runs_in(self.profile.buckets(before.clone())) < MIN_EARLY_RUNS {
+            return None;
+        }
+        let rise =
+            self.figure.judge(&self.near_border(before.clone(), after.clone()), self.level)?;
+        let is_steep = rise.after >= MIN_EARLY_RISE * rise.before;
+        is_steep.then(|| self.step(before, after, rise))
+    }
+
+    /// The profile that shows how far out a bucket lies.
+    fn unbounded(&self) -> &Profile {
+        let profile =
+            self.unbounded.get_or_init(|| self.figure.unbounded_points().map(Profile::new));
+        profile.as_ref().unwrap_or(&self.profile)
+    }
+
     /// What is too brief to be a phase: the incidents that are over, and a change in the last
     /// buckets. `shifts` are the changes between the phases.
     fn brief_changes(&self, edges: &[usize], shifts: &[Shift]) -> (Vec<Shift>, Option<Shift>) {
-        let unbounded = self.figure.unbounded_points().map(Profile::new);
-        let profile = unbounded.as_ref().unwrap_or(&self.profile);
+        let profile = self.unbounded();
         let is_on_ramp = |at: usize| {
             let bucket = profile.buckets(at..at).start;
             shifts.iter().any(|shift| shift.is_gradual() && shift.onset.contains(&bucket))

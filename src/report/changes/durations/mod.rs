@@ -27,7 +27,7 @@ use super::timeline::Course;
 pub(super) fn shifts(course: &Course, passes: &Passes, pace: &Pace, share: f64) -> Vec<Shift> {
     let usual = passes.without_shortcuts();
     let whole = Whole::new(course, &usual, pace);
-    let mut shifts = search::shifts(&whole, course, share, Shapes::StepsAndRamps);
+    let mut shifts = search::shifts(&whole, course, share, Shapes::All);
 
     let tails = Tail::all(course, passes, &whole, &pace.factors);
     for tail in &tails {

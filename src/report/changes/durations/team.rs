@@ -169,7 +169,7 @@ impl Team {
             wander: self.wander * WANDER_TOGETHER,
         };
         let figure = Together { team: self, course, whole: Whole::new(course, passes, &pace) };
-        search::shifts(&figure, course, share, Shapes::StepsAndRamps)
+        search::shifts(&figure, course, share, Shapes::All)
     }
 
     /// Whether most of the voters that ran in both stretches of places moved by half of `size`.
