@@ -41,7 +41,7 @@ def compare(project: StrPath = ".", **options: Option) -> results.Comparison:
 
 
 def changes(project: StrPath = ".", **options: Option) -> results.ChangeHistory:
-    """Find what got worse or better, and on which day."""
+    """Find what got worse or better, and when."""
     return cast(results.ChangeHistory, run("changes", {"project": project, **options}))
 
 

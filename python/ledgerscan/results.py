@@ -144,15 +144,17 @@ class Incidents(TypedDict):
 
 
 class Change(TypedDict):
-    subject: Literal["command", "gate", "refusals"]
+    subject: Literal["command", "gate", "refusals", "team"]
     agent: str | None
     name: list[str]
-    figure: Literal["duration_ms", "failure_rate", "share"]
+    figure: Literal["duration_ms", "failure_rate", "share", "time_share"]
     quantile: float | None
     before: float
     after: float
     worse: bool
     p_value: float
+    gradual: bool
+    ignored: bool
     cost_ms: int
 
 
@@ -162,12 +164,24 @@ class DatedChange(Change):
     undone: bool
 
 
+class Untested(TypedDict):
+    too_few_runs: int
+    too_few_passes: int
+    too_brief: int
+    undated: int
+    new: int
+    other_arguments: int
+    gates: int
+    time_share: float
+
+
 class _WithChanges(TypedDict, total=False):
     """Present with `changes=True`."""
 
     changes: list[DatedChange]
     commands_tested: int
     commands_with_too_few_runs: int
+    untested: Untested
 
 
 class Report(Verdict, _WithChanges):
@@ -185,6 +199,7 @@ class ChangeHistory(Verification):
     changes: list[DatedChange]
     commands_tested: int
     commands_with_too_few_runs: int
+    untested: Untested
 
 
 class Breach(TypedDict):
@@ -212,8 +227,16 @@ class AgentComparison(TypedDict):
     commands: list[CommandComparison]
 
 
+class Fork(TypedDict):
+    shared_rows: int
+    new_rows: int
+    diverged: bool
+
+
 class _WithBaseline(TypedDict, total=False):
     baseline: Verdict
+    # Present with `only_new=True`.
+    fork: Fork
 
 
 class Comparison(Verification, _WithBaseline):
@@ -222,6 +245,7 @@ class Comparison(Verification, _WithBaseline):
     changes: list[Change]
     commands_tested: int
     commands_with_too_few_runs: int
+    untested: Untested
     totals: dict[Literal["before", "after"], RunTotals]
     agents: dict[str, AgentComparison]
     breaches: list[Breach]

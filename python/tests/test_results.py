@@ -91,12 +91,23 @@ def worsening_rows():
     for number in range(600):
         is_late = number >= 300
         common = {"agent": "a", "time": f"2026-03-{1 + number // 30:02}T12:00:00+00:00"}
-        yield {**common, "action": "run-request", "argv": ["make"], "duration_ms": 500 * is_late, "exit": int(is_late)}
+        yield {**common, "action": "run-request", "argv": ["make"], "duration_ms": 500 * is_late, "exit": is_late * (number % 3)}
         if is_late and number % 2:
             yield {**common, "action": "run-request-refused", "reason": "['rm'] is not on a's command allowlist"}
         else:
             gate = {"gate": "lint", "exit": 0, "duration_ms": 100 + 900 * is_late}
             yield {**common, "action": "apply-proposal", "bytes": 1, "gates": [gate]}
+
+
+def new_machine_rows():
+    """Twenty days. From the eleventh, four commands take three times as long, and a costly one joins them."""
+    for number in range(200):
+        is_late = number >= 100
+        common = {"action": "run-request", "agent": "a", "exit": 0, "time": f"2026-03-{1 + number // 10:02}T12:00:00+00:00"}
+        for target in ["lint", "build", "test", "docs"]:
+            yield {**common, "argv": ["make", target], "duration_ms": (1000 + number % 7) * (3 if is_late else 1)}
+        if is_late:
+            yield {**common, "argv": ["make", "images"], "duration_ms": 20_000}
 
 
 @pytest.fixture(scope="module")
@@ -106,6 +117,7 @@ def teams(tmp_path_factory):
     subprocess.run([ledgerscan.find_binary(), "sample", folder, "--fleet"], check=True, capture_output=True)
     write_project(folder / "sparse", sparse_rows())
     write_project(folder / "worsening", worsening_rows())
+    write_project(folder / "moved", new_machine_rows())
     (folder / "unreadable" / LEDGER).mkdir(parents=True)
     (folder / "linked").mkdir()
     (folder / "linked/.agentteams").symlink_to(folder / "shop/.agentteams")
@@ -128,6 +140,8 @@ def calls(teams, scratch):
     yield ledgerscan.changes, teams / "research/proofs", {}
     yield ledgerscan.compare, teams / "worsening", {"at": "line:601", "max_slowdown": 1}
     yield ledgerscan.compare, teams / "worsening", {"baseline": team}
+    yield ledgerscan.compare, teams / "moved", {"baseline": teams / "empty", "only_new": True}
+    yield ledgerscan.changes, teams / "moved", {"ignore": ["make images"], "ignore_team": True}
     yield ledgerscan.check, teams / "shop", {"max_p95_ms": 1, "max_incidents": 0}
     yield ledgerscan.fleet, teams, {"changes": True}
     yield ledgerscan.fleet, teams, {"silent": "1s", "checkpoints": scratch}
