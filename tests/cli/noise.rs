@@ -1,6 +1,6 @@
 //! The regression checks under each kind of noise that real work has.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::*;
 use crate::workload::*;
@@ -258,6 +258,20 @@ fn a_short_ledger_is_dated_by_the_hour_or_minute() {
         assert_eq!(scratch.json("changes", 0)["changes"][0]["line"], ONSET * 12 + 1);
         assert_has(&scratch.run("changes", 0).out, &format!("since {time}"));
     }
+}
+
+#[test]
+fn old_days_with_thinned_samples_still_show_a_small_step_and_a_bad_day() {
+    let workload = Workload { days: 2000, runs_a_day: 15, ..MONTH };
+    let result = changes(workload, |run| {
+        run.slow_if(run.day >= 300, 1.25);
+        run.slow_if(run.day == 900, 4.0);
+    });
+    assert_eq!(told(&result), [SLOWER, "undone make 0 duration_ms"]);
+    assert_eq!(each(&result["changes"], "line"), json!([300 * 15 + 1, 900 * 15 + 1]));
+    let (cost_ms, true_ms) =
+        (result["changes"][0]["cost_ms"].as_f64().unwrap(), 1700.0 * 15.0 * 500.0);
+    assert!((cost_ms / true_ms - 1.0).abs() < 0.2, "{cost_ms}");
 }
 
 #[test]

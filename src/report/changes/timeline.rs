@@ -6,6 +6,13 @@ use super::figure::{LASTING, Sides};
 use super::sensitivity::Sensitivity;
 use crate::report::record::{AgentRecord, Bucket, BucketStart, Record, Track, Width};
 
+/// A subject's latest buckets decide what stands, so this many keep their whole samples.
+const RECENT_BUCKETS: usize = 180;
+/// The older ones share this many sampled runs. In a history of years the days are evidence enough.
+const OLD_SAMPLE: usize = 16_384;
+/// But each keeps this many, so that one bad day can still show.
+const MIN_OLD_SAMPLE: usize = 6;
+
 /// What is asked of the records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Question {
@@ -76,6 +83,10 @@ impl Timeline {
         let mut buckets = Track::buckets(tracks.iter().copied(), self.width);
         if self.question == Question::When {
             buckets.retain(|bucket| bucket.first_time.is_some());
+        }
+        let old = buckets.len().saturating_sub(RECENT_BUCKETS);
+        for bucket in &mut buckets[..old] {
+            bucket.thin_sample(MIN_OLD_SAMPLE.max(OLD_SAMPLE / old));
         }
         buckets
     }

@@ -69,9 +69,17 @@ pub(crate) struct Bucket {
 }
 
 impl Bucket {
-    /// An empty bucket for `run`, which comes after `streak` failures in a row.
-    pub(super) fn starting_with(run: &Run, streak: u64) -> Self {
-        Self { first_line: run.line, first_time: run.time, last_streak: streak, ..Self::default() }
+    /// Empties it for a stretch that starts with `run`. A streak goes on.
+    pub(super) fn start_anew(&mut self, run: &Run) {
+        let (last_streak, mut sample) = (self.last_streak, std::mem::take(&mut self.sample));
+        sample.clear();
+        *self = Self {
+            first_line: run.line,
+            first_time: run.time,
+            last_streak,
+            sample,
+            ..Self::default()
+        };
     }
 
     /// Without an `argv`, the run is only counted and not sampled.
@@ -127,11 +135,19 @@ impl Bucket {
         self.failed_ms = self.failed_ms.saturating_add(later.failed_ms);
     }
 
-    fn thin_sample(&mut self, wanted: usize) {
-        let mut random = Rng::with_seed(self.first_line ^ self.runs << 32);
-        while self.sample.len() > wanted {
-            self.sample.swap_remove(random.u32(..self.sample.len() as u32) as usize);
+    /// Keeps at most `wanted` of the sample, in their order. This is Knuth's selection sampling.
+    pub(crate) fn thin_sample(&mut self, wanted: usize) {
+        if self.sample.len() <= wanted {
+            return;
         }
+        let mut random = Rng::with_seed(self.first_line ^ self.runs << 32);
+        let (mut wanted, mut remaining) = (wanted as u32, self.sample.len() as u32);
+        self.sample.retain(|_| {
+            let is_kept = random.u32(..remaining) < wanted;
+            wanted -= u32::from(is_kept);
+            remaining -= 1;
+            is_kept
+        });
     }
 }
 

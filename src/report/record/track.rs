@@ -55,7 +55,7 @@ impl Track {
                 closed.join(width);
             }
         }
-        self.open = Bucket::starting_with(run, self.open.last_streak);
+        self.open.start_anew(run);
         self.open_start = start;
     }
 

@@ -22,6 +22,8 @@ pub(crate) const MAX_VOTERS: usize = 16;
 const MIN_VOTERS: usize = 3;
 /// No voter has more votes in one bucket, so that the busiest does not decide alone.
 const MAX_VOTES: usize = 6;
+/// Over years a voter has fewer in each, down to two, to keep to about this many in all.
+const VOTES_IN_ALL: usize = 6000;
 /// The buckets over which a voter's wander is measured.
 const MONTH: usize = 30;
 /// The quantile of the voters' wanders that stands for the team. The rarer voters have too few runs
@@ -51,12 +53,13 @@ impl Voter {
     pub(crate) fn new(name: &[String], course: &Course) -> Option<Self> {
         let passes = Passes::of(&course.buckets).without_shortcuts();
         let (mut logs, mut days) = (Vec::new(), Vec::new());
+        let votes = (VOTES_IN_ALL / course.timeline.len().max(1)).clamp(2, MAX_VOTES);
         for (runs, place) in
             passes.buckets().zip(&course.places).filter(|(runs, _)| !runs.is_empty())
         {
             let sorted: Sorted = runs.iter().map(|run| run.log).collect();
             days.push((*place, Point::of(sorted.values().iter().copied())));
-            logs.extend(sorted.spaced(runs.len().min(MAX_VOTES)).map(|log| (*place, log)));
+            logs.extend(sorted.spaced(runs.len().min(votes)).map(|log| (*place, log)));
         }
         (days.len() > 1 && passes.all().len() >= 2 * MIN_RUNS).then(|| Self {
             name: name.to_vec(),
