@@ -87,7 +87,6 @@ def contestants(release: Path, rows: int) -> Contestants:
         "16 threads": job("report", threads=16),
         "written row by row": job("report", project=appended_row_by_row(plain, SCRATCH / f"appended-{rows}")),
         "cold cache": partial(from_disk, job("report", project=cold), cold / LEDGER),
-        "changes": job("changes"),
         "log --failed": job("log", "--failed", "--agent", "prover"),
         "one thread, only hashing": partial(run, [release / "examples/stage", "hash", plain]),
         "keyed verify": job("verify", "--key-file", plain / "sample.key"),
