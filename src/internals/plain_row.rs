@@ -4,7 +4,7 @@ use super::plain_figures::{field, gates, mistyped_values};
 use super::plain_json::{Object, Value, parse_object};
 use super::plain_verifier::{signed_text, text_of};
 use crate::ledger::json::Json;
-use crate::ledger::row::{Action, Field, Row, WriteAction};
+use crate::ledger::row::{Action, Extra, Field, Row, WriteAction};
 
 const FIELDS: [(&str, Field); 16] = [
     ("action", Field::Action),
@@ -25,6 +25,17 @@ const FIELDS: [(&str, Field); 16] = [
     ("undeclared_writes", Field::UndeclaredWrites),
 ];
 
+const EXTRAS: [(&str, Extra); 8] = [
+    ("base", Extra::Base),
+    ("confined", Extra::Confined),
+    ("grant", Extra::Grant),
+    ("id", Extra::Id),
+    ("kind", Extra::Kind),
+    ("new", Extra::New),
+    ("problems", Extra::Problems),
+    ("sid", Extra::Sid),
+];
+
 /// A row's parts, each in canonical form.
 #[derive(Debug, PartialEq)]
 pub(super) struct PlainRow {
@@ -32,6 +43,8 @@ pub(super) struct PlainRow {
     signed: String,
     /// In the order of [`FIELDS`].
     fields: [Option<String>; FIELDS.len()],
+    extras: [Option<String>; EXTRAS.len()],
+    is_unconfined: bool,
     /// Its name, or `-refused` for any refusal, or nothing for one that no figure depends on.
     action: &'static str,
     words: Option<Vec<String>>,
@@ -61,6 +74,8 @@ impl PlainRow {
             canonical: Value::Object(row.clone()).dumps(),
             signed: signed_text(&row),
             fields: FIELDS.map(|(name, _)| dumped(&row, name)),
+            extras: EXTRAS.map(|(name, _)| dumped(&row, name)),
+            is_unconfined: text_of(&row, "confined").is_some_and(|how| how.starts_with("unconfined-opt-out")),
             action: known_action(&text_of(&row, "action").unwrap_or_default()),
             words: words.map(|words| words.iter().map(Value::dumps).collect()),
             gates: gates(&row).map(gate).collect(),
@@ -81,6 +96,8 @@ impl PlainRow {
             canonical: json(row.json()),
             signed: text(&row.signed_parts().concat()),
             fields: FIELDS.map(|(_, field)| row.get(field).map(json)),
+            extras: EXTRAS.map(|(_, extra)| row.extra(extra).map(json)),
+            is_unconfined: row.is_unconfined(),
             action: match row.action() {
                 Action::RunStart => "run-request-start",
                 Action::Run => "run-request",

@@ -86,7 +86,7 @@ fn value_length(text: &[u8]) -> usize {
         match byte {
             b'\\' => at += 1,
             b'"' => in_string = !in_string,
-            _ if in_string => {}
+            _ if in_string => at += string::plain_length(&text[at + 1..]),
             b'{' | b'[' => depth += 1,
             b',' | b':' | b'}' | b']' if depth == 0 => break,
             b'}' | b']' => depth -= 1,
