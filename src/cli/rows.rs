@@ -39,6 +39,7 @@ Times are in UTC. A row must pass all the filters that are given.
 Examples:
   ledgerscan log --agent devops --around 2026-10-07T14:05
   ledgerscan log --path 'config/**'
+  ledgerscan log --grep settings.py
   ledgerscan log --failed --last 20 -- python3 -m pytest")]
 pub(super) struct Log {
     /// Only rows whose command starts with these words
@@ -60,6 +61,15 @@ pub(super) struct Log {
     /// Only failed runs
     #[arg(long)]
     failed: bool,
+    /// Only runs that wrote undeclared files or left processes behind
+    #[arg(long)]
+    incidents: bool,
+    /// Only rows with this text in some value. Letter case counts only if it has a capital
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    grep: Option<String>,
+    /// Only this dispatch, and its agent's rows until its next one
+    #[arg(long, value_name = "ID")]
+    dispatch: Option<String>,
     /// Only starts that no run closes
     #[arg(long)]
     unfinished: bool,
@@ -78,6 +88,9 @@ impl Log {
         options.actions = self.actions;
         options.path = self.path;
         options.failed = self.failed;
+        options.incidents = self.incidents;
+        options.grep = self.grep;
+        options.dispatch = self.dispatch;
         options.unfinished = self.unfinished;
         options.words = self.words;
         options.last = self.last.map(NonZeroU64::get);

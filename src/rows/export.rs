@@ -27,8 +27,8 @@ pub enum ExportFormat {
 /// Checks a ledger, and writes a record for each readable row that passes `filter`.
 ///
 /// The fields are `line`, `time`, `agent`, `action`, `command`, `exit`, `duration_ms`, `failed`,
-/// `bytes`, `path`, `reason`, `argv`, `undeclared_writes`, `survivors_killed`, `purpose` and
-/// `gates`. Records are written before the verdict is known.
+/// `bytes`, `path`, `reason`, `argv`, `undeclared_writes`, `survivors_killed`, `purpose`,
+/// `gates`, `base`, `new`, `sid`, `grant`, `confined` and `dispatch`. Records are written before the verdict is known.
 ///
 /// # Errors
 ///

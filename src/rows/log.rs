@@ -7,45 +7,16 @@ use std::collections::VecDeque;
 use std::io::Write;
 use std::ops::Range;
 
+use super::dispatch::DispatchLines;
 use super::narrate::narrate;
-use super::path_pattern::PathPattern;
+use super::selector::{LogOptions, Selector};
 use super::show::{ShowFormat, write_jsonl};
-use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Position, Verdict};
-use crate::ledger::filter::{Filter, RowFilter};
-use crate::ledger::json::string;
 use crate::ledger::open_starts::{Fate, LastLines, OpenStarts, StartPairer};
 use crate::ledger::pass::{self, Batcher, Line, Pass, Visitor};
-use crate::ledger::row::{Action, Field};
-use crate::project::Project;
-
-const AROUND_SECONDS: i64 = 5 * 60;
-
-/// Which rows [`log`] shows. A row must pass all that is set.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct LogOptions {
-    /// By agent, time and line.
-    pub filter: Filter,
-    /// Only the five minutes on each side of this time.
-    pub around: Option<Time>,
-    /// Only these actions, if there are any. Naming `run-request-start` shows closed starts too.
-    pub actions: Vec<String>,
-    /// Only rows whose `path`, or one of whose `undeclared_writes`, matches this glob. `*` does not
-    /// cross `/`, and `**` does. A path also matches itself, brackets and all, with `./` in front, or
-    /// as an absolute path in the project.
-    pub path: Option<String>,
-    /// Only failed runs.
-    pub failed: bool,
-    /// Only starts that no run closes.
-    pub unfinished: bool,
-    /// Only rows whose `argv` starts with these words, if there are any.
-    pub words: Vec<String>,
-    /// Only the last so many of the rows that match.
-    pub last: Option<u64>,
-}
+use crate::ledger::row::Action;
 
 /// The outcome of [`log`].
 #[derive(Clone, Debug)]
@@ -72,9 +43,12 @@ pub fn log(
     format: ShowFormat,
     output: &mut (dyn Write + Send),
 ) -> Result<Logged> {
-    let selector = Selector::new(options, ledger.project())?;
+    let mut selector = Selector::new(options, ledger.project())?;
     let mut pass = Pass::open(ledger)?;
     pass.spool()?;
+    if let Some(id) = &options.dispatch {
+        selector.dispatch = Some(DispatchLines::find(&mut pass, id)?);
+    }
     let survey = Survey::take(&mut pass, &selector)?;
     survey.verdict.require_ledger(ledger.project().root())?;
     if let Some(error) = selector.path.as_ref().and_then(|path| path.glob_error.clone())
@@ -95,64 +69,16 @@ pub fn log(
         Ok(())
     };
     for span in survey.spans_to_read(options.last) {
-        let new_job =
-            || ((), Printer { selector: &selector, survey: &survey, format, entries: Vec::new() });
+        let new_job = || {
+            let (entries, scratch) = (Vec::new(), Vec::new());
+            ((), Printer { selector: &selector, survey: &survey, format, entries, scratch })
+        };
         pass.reread(&span, new_job, &mut sink)?.ok_or_else(|| pass.changed_meanwhile())?;
     }
     for entry in &latest {
         output.write_all(entry).map_err(Error::output)?;
     }
     Ok(Logged { verdict: survey.verdict, shown: shown + latest.len() as u64 })
-}
-
-/// [`LogOptions`] that are ready to be applied to each row.
-struct Selector<'a> {
-    options: &'a LogOptions,
-    filter: RowFilter,
-    /// In canonical form, as are the words.
-    actions: Vec<Vec<u8>>,
-    words: Vec<u8>,
-    path: Option<PathPattern<'a>>,
-    shows_closed_starts: bool,
-}
-
-impl<'a> Selector<'a> {
-    fn new(options: &'a LogOptions, project: &'a Project) -> Result<Self> {
-        Ok(Self {
-            options,
-            filter: options.filter.compile()?,
-            actions: options.actions.iter().map(|action| string::encode(action)).collect(),
-            words: string::encode_words(&options.words),
-            path: options.path.as_deref().map(|path| PathPattern::new(path, project)),
-            shows_closed_starts: !options.unfinished
-                && options.actions.iter().any(|action| action == "run-request-start"),
-        })
-    }
-
-    /// A start that matches may still be left out for being closed.
-    #[inline]
-    fn matches(&self, line: &Line) -> bool {
-        let (row, options) = (&line.row, self.options);
-        let is_near = |around: Time| {
-            line.time.is_some_and(|time| time.seconds_since(around).abs() <= AROUND_SECONDS)
-        };
-        let has_action = |action: &Vec<u8>| row.raw_str(Field::Action) == Some(action);
-        self.filter.keeps(line)
-            && options.around.is_none_or(is_near)
-            && (!options.failed || (row.run().is_some() && row.failures().any()))
-            && (!options.unfinished || row.action() == Action::RunStart)
-            && (self.actions.is_empty() || self.actions.iter().any(has_action))
-            && (self.words.is_empty()
-                || row.argv().is_some_and(|argv| argv.first(options.words.len()) == self.words))
-            && self.path.as_ref().is_none_or(|pattern| touches(line, pattern))
-    }
-}
-
-fn touches(line: &Line, pattern: &PathPattern) -> bool {
-    let undeclared =
-        line.row.get(Field::UndeclaredWrites).into_iter().flat_map(|list| list.items());
-    let mut paths = line.row.get(Field::Path).into_iter().chain(undeclared);
-    paths.any(|path| pattern.matches(&path.text()))
 }
 
 /// One chunk's rows that match.
@@ -167,11 +93,12 @@ struct Matches {
 struct MatchCounter<'a> {
     selector: &'a Selector<'a>,
     matches: Matches,
+    scratch: Vec<u8>,
 }
 
 impl Visitor for MatchCounter<'_> {
     fn visit(&mut self, line: &Line) {
-        if self.selector.matches(line) {
+        if self.selector.matches(line, &mut self.scratch) {
             let is_start_in_question =
                 line.row.action() == Action::RunStart && !self.selector.shows_closed_starts;
             self.matches.has_start |= is_start_in_question;
@@ -203,7 +130,8 @@ impl Survey {
             (Chain::default(), OpenStarts::default(), Vec::new());
         let mut start = Position::default();
         let new_job = || {
-            let counter = MatchCounter { selector, matches: Matches::default() };
+            let counter =
+                MatchCounter { selector, matches: Matches::default(), scratch: Vec::new() };
             (LastLines::default(), (StartPairer::default(), counter))
         };
         let last_lines = pass.read(&mut chain, u64::MAX, new_job, |(unpaired, matches), end| {
@@ -253,11 +181,12 @@ struct Printer<'a> {
     survey: &'a Survey,
     format: ShowFormat,
     entries: Vec<Vec<u8>>,
+    scratch: Vec<u8>,
 }
 
 impl Visitor for Printer<'_> {
     fn visit(&mut self, line: &Line) {
-        if !self.selector.matches(line) {
+        if !self.selector.matches(line, &mut self.scratch) {
             return;
         }
         let mut fate = Fate::Closed;

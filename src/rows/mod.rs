@@ -1,17 +1,21 @@
 //! Jobs that stream rows out in line order, instead of summing them up.
 
+mod dispatch;
 mod export;
+pub(crate) mod grep;
 mod log;
 mod narrate;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod path_pattern;
 mod record;
+mod selector;
 mod show;
 mod visit;
 
 pub use export::{ExportFormat, export};
-pub use log::{LogOptions, Logged, log};
+pub use log::{Logged, log};
+pub use selector::LogOptions;
 pub use show::{ShowFormat, show};
 #[allow(deprecated)]
 pub use visit::fold;

@@ -38,7 +38,8 @@ fn text_of(row: &Row, field: Field) -> Option<String> {
 
 fn what_happened(row: &Row, fate: Fate) -> String {
     let command = row.argv().map(|argv| format!("`{}`", clipped(&command_line(argv))));
-    let subject = command.or_else(|| text_of(row, Field::Path));
+    let dispatch = || row.dispatch_id().map(|id| format!("as {}", clipped(&string::decode(id))));
+    let subject = command.or_else(|| text_of(row, Field::Path)).or_else(dispatch);
     let action = text_of(row, Field::Action).unwrap_or_else(|| "(no action)".to_owned());
     let verb = match row.action() {
         Action::RunStart => "started",
@@ -52,6 +53,7 @@ fn what_happened(row: &Row, fate: Fate) -> String {
         Action::Write(WriteAction::ExpireStaged) => "let a staged change expire:",
         Action::Refused => &format!("was refused ({})", action.trim_end_matches("-refused")),
         Action::Dispatch => "was dispatched",
+        Action::Other if action == "direct-grants-loaded" => "the runner loaded its direct grants",
         Action::Other => &action,
     };
     let mut text = subject.map_or(verb.to_owned(), |subject| format!("{verb} {subject}"));
@@ -86,6 +88,13 @@ fn details(row: &Row) -> Vec<String> {
     if failures.survivors {
         details.push("left processes behind, which were killed".to_owned());
     }
+    if row.is_unconfined() {
+        details.push("unconfined, outside any sandbox".to_owned());
+    }
+    if row.grant_problems().next().is_some() {
+        details
+            .push(format!("grant problems: {}", first_few(row.grant_problems().map(Json::text))));
+    }
     let gate = |gate: Gate| {
         let time =
             gate.duration_ms.map(|ms| format!(" {}", units::duration(ms))).unwrap_or_default();
@@ -97,6 +106,10 @@ fn details(row: &Row) -> Vec<String> {
     };
     if row.gates().next().is_some() {
         details.push(format!("gates: {}", first_few(row.gates().map(gate))));
+    }
+    if row.unconfined_gates().next().is_some() {
+        let names = first_few(row.unconfined_gates().map(string::decode));
+        details.push(format!("unconfined gates: {names}"));
     }
     details
 }

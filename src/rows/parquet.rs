@@ -48,6 +48,12 @@ const SCHEMA: &str = "message row {
         optional int64 exit;
         optional int64 duration_ms;
     } } }
+    optional binary base (STRING);
+    optional binary new (STRING);
+    optional binary sid (STRING);
+    optional binary grant (STRING);
+    optional binary confined (STRING);
+    optional binary dispatch (STRING);
 }";
 /// Without this, pandas reads booleans among nulls as objects, and `~` then gives -1 or -2.
 const FOR_PANDAS: &str = r#"{"index_columns": [], "column_indexes": [], "columns": [
@@ -57,7 +63,7 @@ const FOR_PANDAS: &str = r#"{"index_columns": [], "column_indexes": [], "columns
      "pandas_type": "bool", "numpy_type": "boolean", "metadata": null}]}"#;
 /// The start of the year 1, in microseconds. Python fails on an earlier time, so that is left null.
 const EARLIEST_TIME: i64 = -62_135_596_800_000_000;
-/// The number of leaves in the schema. Each column is one, except that `gates`, the last, is three.
+/// The number of leaves in the schema. Each column is one, except that `gates` is three.
 const LEAVES: usize = COLUMNS.len() + 2;
 const ROW_GROUP_BYTES: usize = 24 << 20;
 
@@ -160,9 +166,10 @@ impl Visitor for Shredder<'_> {
         if !self.filter.keeps(line) {
             return;
         }
-        for (index, value) in record(line).into_iter().enumerate() {
-            let end = if index + 1 == COLUMNS.len() { LEAVES } else { index + 1 };
-            let leaves = &mut self.leaves[index..end];
+        let mut rest = &mut self.leaves[..];
+        for (column, value) in COLUMNS.into_iter().zip(record(line)) {
+            let leaves;
+            (leaves, rest) = rest.split_at_mut(if column == "gates" { 3 } else { 1 });
             match value {
                 Some(value) => push_value(leaves, value),
                 None => leaves.iter_mut().for_each(|leaf| leaf.push_levels(ABSENT, 0)),
@@ -190,15 +197,16 @@ struct RowGroupWriter<W: Write + Send> {
 
 impl<W: Write + Send> RowGroupWriter<W> {
     fn new(output: W, threads: usize) -> ParquetResult<Self> {
-        let properties = WriterProperties::builder()
+        let mut properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
             .set_key_value_metadata(Some(vec![KeyValue::new(
                 "pandas".into(),
                 FOR_PANDAS.to_owned(),
             )]))
-            .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_column_dictionary_enabled("line".into(), false)
-            .set_column_dictionary_enabled("time".into(), false);
+            .set_statistics_enabled(EnabledStatistics::Chunk);
+        for seldom_repeated in ["line", "time", "base", "new", "sid", "dispatch"] {
+            properties = properties.set_column_dictionary_enabled(seldom_repeated.into(), false);
+        }
         let file = SerializedFileWriter::new(
             output,
             Arc::new(parse_message_type(SCHEMA)?),

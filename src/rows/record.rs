@@ -3,9 +3,9 @@
 use crate::base::time::Time;
 use crate::ledger::json::Json;
 use crate::ledger::pass::Line;
-use crate::ledger::row::{Field, Row, Words};
+use crate::ledger::row::{Extra, Field, Row, Words};
 
-pub(super) const COLUMNS: [&str; 16] = [
+pub(super) const COLUMNS: [&str; 22] = [
     "line",
     "time",
     "agent",
@@ -22,6 +22,12 @@ pub(super) const COLUMNS: [&str; 16] = [
     "survivors_killed",
     "purpose",
     "gates",
+    "base",
+    "new",
+    "sid",
+    "grant",
+    "confined",
+    "dispatch",
 ];
 
 /// One column's value, borrowed from the row. Text is still in canonical form.
@@ -48,6 +54,7 @@ pub(super) fn record<'a>(line: &'a Line<'a>) -> [Option<Value<'a>>; COLUMNS.len(
     let row = &line.row;
     let text = |field| row.raw_str(field).map(Value::Text);
     let integer = |field| row.get(field).map(Value::Integer);
+    let extra = |extra| row.extra_str(extra).map(Value::Text);
     [
         Some(Value::Line(line.number)),
         row.raw_str(Field::Time).map(|text| Value::Time(text, line.time)),
@@ -65,6 +72,12 @@ pub(super) fn record<'a>(line: &'a Line<'a>) -> [Option<Value<'a>>; COLUMNS.len(
         row.get(Field::SurvivorsKilled).map(|_| Value::Bool(row.failures().survivors)),
         text(Field::Purpose).or_else(|| text(Field::Rationale)),
         row.get(Field::Gates).map(|_| Value::Gates(row)),
+        extra(Extra::Base),
+        extra(Extra::New),
+        extra(Extra::Sid),
+        extra(Extra::Grant),
+        extra(Extra::Confined),
+        row.dispatch_id().map(Value::Text),
     ]
 }
 

@@ -1,0 +1,103 @@
+//! Which rows a `log` shows.
+
+use super::dispatch::DispatchLines;
+use super::grep::Grep;
+use super::path_pattern::PathPattern;
+use crate::base::time::Time;
+use crate::error::Result;
+use crate::ledger::filter::{Filter, RowFilter};
+use crate::ledger::json::string;
+use crate::ledger::pass::Line;
+use crate::ledger::row::{Action, Field};
+use crate::project::Project;
+
+const AROUND_SECONDS: i64 = 5 * 60;
+
+/// Which rows [`super::log`] shows. A row must pass all that is set.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LogOptions {
+    /// By agent, time and line.
+    pub filter: Filter,
+    /// Only the five minutes on each side of this time.
+    pub around: Option<Time>,
+    /// Only these actions, if there are any. Naming `run-request-start` shows closed starts too.
+    pub actions: Vec<String>,
+    /// Only rows whose `path`, or one of whose `undeclared_writes`, matches this glob. `*` does not
+    /// cross `/`, and `**` does. A path also matches itself, brackets and all, with `./` in front, or
+    /// as an absolute path in the project.
+    pub path: Option<String>,
+    /// Only failed runs.
+    pub failed: bool,
+    /// Only starts that no run closes.
+    pub unfinished: bool,
+    /// Only rows whose `argv` starts with these words, if there are any.
+    pub words: Vec<String>,
+    /// Only runs that wrote undeclared files or left processes behind.
+    pub incidents: bool,
+    /// Only rows that have this text in some value other than `prev` and `mac`. Letter case counts
+    /// only if it has a capital.
+    pub grep: Option<String>,
+    /// Only the `issue-dispatch` row with this id, and its agent's rows until its next one.
+    pub dispatch: Option<String>,
+    /// Only the last so many of the rows that match.
+    pub last: Option<u64>,
+}
+
+/// [`LogOptions`] that are ready to be applied to each row.
+pub(super) struct Selector<'a> {
+    options: &'a LogOptions,
+    filter: RowFilter,
+    /// In canonical form, as are the words.
+    actions: Vec<Vec<u8>>,
+    words: Vec<u8>,
+    pub(super) path: Option<PathPattern<'a>>,
+    grep: Option<Grep>,
+    /// The caller finds these, since that takes a pass.
+    pub(super) dispatch: Option<DispatchLines>,
+    pub(super) shows_closed_starts: bool,
+}
+
+impl<'a> Selector<'a> {
+    pub(super) fn new(options: &'a LogOptions, project: &'a Project) -> Result<Self> {
+        Ok(Self {
+            options,
+            filter: options.filter.compile()?,
+            actions: options.actions.iter().map(|action| string::encode(action)).collect(),
+            words: string::encode_words(&options.words),
+            path: options.path.as_deref().map(|path| PathPattern::new(path, project)),
+            grep: options.grep.as_deref().map(Grep::new),
+            dispatch: None,
+            shows_closed_starts: !options.unfinished
+                && options.actions.iter().any(|action| action == "run-request-start"),
+        })
+    }
+
+    /// A start that matches may still be left out for being closed. `scratch` is room to work in.
+    #[inline]
+    pub(super) fn matches(&self, line: &Line, scratch: &mut Vec<u8>) -> bool {
+        let (row, options) = (&line.row, self.options);
+        let is_near = |around: Time| {
+            line.time.is_some_and(|time| time.seconds_since(around).abs() <= AROUND_SECONDS)
+        };
+        let has_action = |action: &Vec<u8>| row.raw_str(Field::Action) == Some(action);
+        self.filter.keeps(line)
+            && options.around.is_none_or(is_near)
+            && (!options.failed || (row.run().is_some() && row.failures().any()))
+            && (!options.incidents || (row.run().is_some() && row.failures().is_incident()))
+            && (!options.unfinished || row.action() == Action::RunStart)
+            && (self.actions.is_empty() || self.actions.iter().any(has_action))
+            && (self.words.is_empty()
+                || row.argv().is_some_and(|argv| argv.first(options.words.len()) == self.words))
+            && self.path.as_ref().is_none_or(|pattern| touches(line, pattern))
+            && self.dispatch.as_ref().is_none_or(|dispatch| dispatch.has(line))
+            && self.grep.as_ref().is_none_or(|grep| grep.is_in(row.json(), scratch))
+    }
+}
+
+fn touches(line: &Line, pattern: &PathPattern) -> bool {
+    let undeclared =
+        line.row.get(Field::UndeclaredWrites).into_iter().flat_map(|list| list.items());
+    let mut paths = line.row.get(Field::Path).into_iter().chain(undeclared);
+    paths.any(|path| pattern.matches(&path.text()))
+}
