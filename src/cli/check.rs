@@ -34,6 +34,9 @@ pub(super) struct Check {
     /// The limit for all refusals
     #[arg(long, value_name = "N")]
     max_refused: Option<u64>,
+    /// The limit for all runs that say that they were outside any sandbox
+    #[arg(long, value_name = "N")]
+    max_unconfined: Option<u64>,
     #[command(flatten)]
     state: StateOption,
     #[command(flatten)]
@@ -50,6 +53,7 @@ impl Check {
         budgets.max_unfinished = self.max_unfinished;
         budgets.max_incidents = self.max_incidents;
         budgets.max_refused = self.max_refused;
+        budgets.max_unconfined = self.max_unconfined;
         let (counting, state) = (self.counting.counting(&project), self.state.path(console));
         let check = report::check_budgets(
             &self.counting.input.ledger(&project)?,

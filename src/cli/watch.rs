@@ -25,7 +25,8 @@ const SETTLING: Duration = Duration::from_secs(2);
 /// Follow a ledger, and print a line for each alert
 #[derive(Args)]
 #[command(after_help = "\
-It always alerts on a finding, a rewritten ledger and an incident. Ctrl-C ends it with exit 0.
+It always alerts on a finding, a rewritten ledger, an incident, an unconfined run and a grant
+that the runner will not honour. Ctrl-C ends it with exit 0.
 
 Example:
   ledgerscan watch --stuck 20m --silent 2h --max-refusals 20 --max-repeats 30")]

@@ -9,6 +9,7 @@ use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::chain::Verdict;
 use crate::project::Project;
+use crate::report::Conduct;
 use crate::report::tally::Tally;
 use crate::report::{ChangeList, CommandFigures, FailureCounts, Report};
 
@@ -134,18 +135,29 @@ pub struct Activity {
     pub refused: u64,
     /// Runs that wrote undeclared files or left processes behind.
     pub incidents: u64,
+    /// Runs that nothing but the allowlist bounded.
+    pub unconfined_runs: u64,
+    /// Rows in which the runner says that it would not honour some grant.
+    pub grant_problems: u64,
 }
 
 impl Activity {
     pub(super) fn of(tally: &Tally) -> Self {
-        let runs = tally.totals();
+        let (runs, conduct) = (tally.totals(), tally.conduct());
         Self {
             runs: runs.count,
             total_ms: runs.total_ms,
             failed: runs.failed,
             refused: tally.agents.values().iter().map(|agent| agent.refused()).sum(),
-            incidents: tally.incident_count(),
+            incidents: conduct.incidents,
+            unconfined_runs: conduct.unconfined_runs,
+            grant_problems: conduct.grant_problems,
         }
+    }
+
+    pub(crate) fn conduct(self) -> Conduct {
+        let Self { incidents, unconfined_runs, grant_problems, .. } = self;
+        Conduct { incidents, unconfined_runs, grant_problems }
     }
 }
 
@@ -171,6 +183,8 @@ impl Totals {
         self.activity.failed += project.activity.failed;
         self.activity.refused += project.activity.refused;
         self.activity.incidents += project.activity.incidents;
+        self.activity.unconfined_runs += project.activity.unconfined_runs;
+        self.activity.grant_problems += project.activity.grant_problems;
     }
 }
 

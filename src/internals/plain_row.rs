@@ -75,7 +75,8 @@ impl PlainRow {
             signed: signed_text(&row),
             fields: FIELDS.map(|(name, _)| dumped(&row, name)),
             extras: EXTRAS.map(|(name, _)| dumped(&row, name)),
-            is_unconfined: text_of(&row, "confined").is_some_and(|how| how.starts_with("unconfined-opt-out")),
+            is_unconfined: text_of(&row, "confined")
+                .is_some_and(|how| how.starts_with("unconfined-opt-out")),
             action: known_action(&text_of(&row, "action").unwrap_or_default()),
             words: words.map(|words| words.iter().map(Value::dumps).collect()),
             gates: gates(&row).map(gate).collect(),

@@ -21,6 +21,7 @@ const MAX_WORDS: usize = 10;
 #[derive(Clone, Copy)]
 pub(crate) enum NextStep<'a> {
     Accept { first_line: u64, last_line: u64 },
+    Audit,
     ListBudgets,
     Log { rows: &'a RowChoice, from: Option<LogStart> },
     Report,
@@ -42,6 +43,7 @@ pub(crate) struct RowChoice {
     /// Any of these actions. If there are none, every action.
     pub(crate) actions: Vec<String>,
     pub(crate) only_failed: bool,
+    pub(crate) only_incidents: bool,
     /// The words that the rows' commands start with.
     pub(crate) words: Vec<String>,
 }
@@ -75,6 +77,7 @@ impl NextStep<'_> {
                     inputs::option(flag::OUTPUT, Some(file)),
                 ]
             }
+            Self::Audit => vec![words(&["audit"]), project, scan],
             Self::ListBudgets => vec![words(&["check", "--help"])],
             Self::Log { rows, from } => {
                 vec![words(&["log"]), project, scan, log_filters(rows, from)]
@@ -128,6 +131,9 @@ fn log_filters(rows: &RowChoice, from: Option<LogStart>) -> Vec<OsString> {
     words.retain(can_be_typed);
     if rows.only_failed {
         words.push("--failed".to_owned());
+    }
+    if rows.only_incidents {
+        words.push("--incidents".to_owned());
     }
     match from {
         Some(LogStart::Line(line)) => words.push(format!("--lines={line}-")),

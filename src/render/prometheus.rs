@@ -24,6 +24,8 @@ enum Metric {
     Rows,
     LastRow,
     Incidents,
+    UnconfinedRuns,
+    GrantProblems,
     Runs,
     RunsFailed,
     RunSeconds,
@@ -32,7 +34,7 @@ enum Metric {
 }
 
 /// The name, type and help of each [`Metric`], in the order of its variants.
-const FAMILIES: [[&str; 3]; 14] = [
+const FAMILIES: [[&str; 3]; 16] = [
     ["scan_error", "gauge", "1 if the ledger could not be scanned."],
     ["findings", "gauge", "Findings that are not accepted."],
     ["accepted_findings", "gauge", "Findings that an operator has accepted."],
@@ -42,6 +44,8 @@ const FAMILIES: [[&str; 3]; 14] = [
     ["rows_total", "counter", "Lines in the ledger."],
     ["last_row_timestamp_seconds", "gauge", "The time of the last row not dated in the future."],
     ["incidents_total", "counter", "Runs with undeclared writes or killed survivors."],
+    ["unconfined_runs_total", "counter", "Runs outside any sandbox."],
+    ["grant_problems_total", "counter", "Rows that name grants which the runner would not honour."],
     ["runs_total", "counter", "Runs."],
     ["runs_failed_total", "counter", "Runs that failed in any way."],
     ["run_seconds_total", "counter", "Time spent in runs."],
@@ -146,7 +150,9 @@ impl Metrics {
     }
 
     fn add_figures(&mut self, project: &str, report: &Report) {
-        self.add(Metric::Incidents, project, report.incidents.count);
+        self.add(Metric::Incidents, project, report.conduct.incidents);
+        self.add(Metric::UnconfinedRuns, project, report.conduct.unconfined_runs);
+        self.add(Metric::GrantProblems, project, report.conduct.grant_problems);
 
         let mut agents = Labels::default();
         for (name, agent) in &report.agents {

@@ -30,6 +30,8 @@ pub struct Budgets {
     pub max_incidents: Option<u64>,
     /// For the refusals of all agents together.
     pub max_refused: Option<u64>,
+    /// For the unconfined runs of all agents together.
+    pub max_unconfined: Option<u64>,
 }
 
 /// A figure that can have a limit.
@@ -52,6 +54,8 @@ pub enum Figure {
     Slowdown,
     /// The number of refusals.
     Refused,
+    /// The number of unconfined runs.
+    Unconfined,
 }
 
 /// A figure that is over its limit.
@@ -101,7 +105,11 @@ impl Budgets {
     }
 
     fn limits_totals(&self) -> bool {
-        self.max_unfinished.or(self.max_incidents).or(self.max_refused).is_some()
+        self.max_unfinished
+            .or(self.max_incidents)
+            .or(self.max_refused)
+            .or(self.max_unconfined)
+            .is_some()
     }
 
     fn reach(&self, agents: &BTreeMap<String, AgentFigures>) -> Reach {
@@ -137,7 +145,7 @@ pub fn check_budgets(
     let mut settings = Settings::new(counting, None)?;
     // In a subtraction, any run without a start would cancel a hung one.
     settings.pairs_starts |= budgets.max_unfinished.is_some();
-    let Report { mut verdict, agents, incidents, .. } =
+    let Report { mut verdict, agents, conduct, .. } =
         Report::of(ledger, measure_and_warn(ledger, &settings, state)?, &settings);
     verdict.require_ledger(ledger.project().root())?;
     let reach = budgets.reach(&agents);
@@ -160,14 +168,15 @@ pub fn check_budgets(
         }
     }
     let unfinished = agents.values().map(|agent| agent.unfinished).sum();
-    breaches.extend(Breach::of_count(Figure::Unfinished, Some(unfinished), budgets.max_unfinished));
-    breaches.extend(Breach::of_count(
-        Figure::Incidents,
-        Some(incidents.count),
-        budgets.max_incidents,
-    ));
     let refused = agents.values().map(|agent| agent.refused).sum();
-    breaches.extend(Breach::of_count(Figure::Refused, Some(refused), budgets.max_refused));
+    for (figure, total, limit) in [
+        (Figure::Unfinished, unfinished, budgets.max_unfinished),
+        (Figure::Incidents, conduct.incidents, budgets.max_incidents),
+        (Figure::Refused, refused, budgets.max_refused),
+        (Figure::Unconfined, conduct.unconfined_runs, budgets.max_unconfined),
+    ] {
+        breaches.extend(Breach::of_count(figure, Some(total), limit));
+    }
     Ok(BudgetCheck {
         ok: verdict.is_consistent() && breaches.is_empty(),
         verdict,

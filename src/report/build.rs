@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::changes::{self, ChangeList, Question};
-use super::figures::{AgentFigures, DayFigures, Incidents, Period};
+use super::figures::{AgentFigures, Conduct, DayFigures, Incidents, Period};
 use super::measured::Measured;
 use super::options::{ReportOptions, Settings};
 use super::state;
@@ -43,6 +43,8 @@ pub struct Report {
     pub agents: BTreeMap<String, AgentFigures>,
     /// Runs that wrote undeclared files or left processes behind.
     pub incidents: Incidents,
+    /// How many incidents, unconfined runs and grant problems there were.
+    pub conduct: Conduct,
     /// What changed and on which day, if the options asked for that.
     #[serde(flatten)]
     pub changes: Option<ChangeList>,
@@ -143,6 +145,7 @@ impl Report {
             period: summary::period(&tally),
             days: summary::days(&tally),
             agents,
+            conduct: tally.conduct(),
             incidents: tally.take_incidents(),
             filter: options.filter.clone(),
             grants: Vec::new(),

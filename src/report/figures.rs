@@ -207,6 +207,18 @@ pub struct Period {
     pub last: Option<Time>,
 }
 
+/// How often the work went beyond the bounds that the runner should keep it in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Conduct {
+    /// Runs that wrote undeclared files or left processes behind.
+    pub incidents: u64,
+    /// Runs that nothing but the allowlist bounded.
+    pub unconfined_runs: u64,
+    /// Rows in which the runner says that it would not honour some grant.
+    pub grant_problems: u64,
+}
+
 /// Runs that wrote undeclared files or left processes behind.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]

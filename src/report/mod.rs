@@ -47,8 +47,8 @@ pub use compare::{
 #[allow(deprecated)]
 pub use deprecated::{CompareOptions, changes, check, compare, compare_with_baseline};
 pub use figures::{
-    AgentFigures, CommandFigures, DayFigures, FailureCounts, GateFigures, Incident, Incidents,
-    OpenCases, Period, Refusal, RefusedCommand, RunTotals, WriteFigures,
+    AgentFigures, CommandFigures, Conduct, DayFigures, FailureCounts, GateFigures, Incident,
+    Incidents, OpenCases, Period, Refusal, RefusedCommand, RunTotals, WriteFigures,
 };
 pub use grouping::Grouping;
 pub use history::{ChangeHistory, ChangeOptions, find_changes};

@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use crate::base::time::{Age, Time};
 
-/// Which alerts are raised besides findings, rewrites and incidents. By default, none.
+/// Which alerts are raised besides findings, rewrites, incidents, unconfined runs and grant problems.
+/// By default, none.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct WatchOptions {
@@ -41,6 +42,10 @@ pub enum AlertKind {
     Refusals,
     /// An agent ran one command too often.
     Loop,
+    /// A run was outside any sandbox.
+    Unconfined,
+    /// The runner would not honour some grant.
+    Grant,
 }
 
 /// Something that an operator should know now. It serialises as a line of `watch --json`.

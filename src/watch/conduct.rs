@@ -1,4 +1,4 @@
-//! Alerts about what agents do: incidents, refusals, loops and stuck runs.
+//! Alerts about what agents do: incidents, unconfined runs, grants, refusals, loops and stuck runs.
 
 use std::collections::HashSet;
 use std::hash::Hash;
@@ -61,6 +61,10 @@ enum Outcome {
     /// Only an incident has any `harms`.
     Ran {
         harms: Vec<Harm>,
+        is_unconfined: bool,
+    },
+    LoadedGrants {
+        problems: Vec<String>,
     },
     Refused {
         reason: Option<String>,
@@ -89,10 +93,15 @@ impl EventPicker {
 impl Visitor for EventPicker {
     fn visit(&mut self, line: &Line) {
         let row = &line.row;
-        let outcome = if row.run().is_some() && row.failures().is_incident() {
-            Outcome::Ran { harms: harms_of(row) }
-        } else if row.run().is_some() && self.options.max_repeats.is_some() {
-            Outcome::Ran { harms: Vec::new() }
+        let is_notable = || {
+            row.failures().is_incident()
+                || row.is_unconfined()
+                || self.options.max_repeats.is_some()
+        };
+        let outcome = if row.run().is_some() && is_notable() {
+            Outcome::Ran { harms: harms_of(row), is_unconfined: row.is_unconfined() }
+        } else if row.grant_problems().next().is_some() {
+            Outcome::LoadedGrants { problems: row.grant_problems().map(Json::text).collect() }
         } else if row.action() == Action::Refused && self.options.max_refusals.is_some() {
             let reason = row.raw_str(Field::Reason).map(|reason| clipped(&string::decode(reason)));
             Outcome::Refused { reason }
@@ -106,10 +115,10 @@ impl Visitor for EventPicker {
     }
 }
 
-fn harms_of(incident: &Row) -> Vec<Harm> {
-    let paths = incident.get(Field::UndeclaredWrites).into_iter().flat_map(Json::items);
+fn harms_of(run: &Row) -> Vec<Harm> {
+    let paths = run.get(Field::UndeclaredWrites).into_iter().flat_map(Json::items);
     let mut harms: Vec<_> = paths.map(|path| Harm::Wrote(path.text())).collect();
-    harms.extend(incident.failures().survivors.then_some(Harm::LeftProcesses));
+    harms.extend(run.failures().survivors.then_some(Harm::LeftProcesses));
     harms
 }
 
@@ -148,6 +157,9 @@ pub(super) struct Conduct {
     /// Each episode remembers the harms that it has named.
     incidents: Episodes<Request, HashSet<Harm>>,
     repeats: Episodes<Request>,
+    /// By agent, since a runner without a sandbox confines none of its runs.
+    unconfined: Episodes<Vec<u8>>,
+    grants: Episodes<Vec<String>>,
     /// By agent.
     refusals: Episodes<Vec<u8>>,
 }
@@ -156,6 +168,7 @@ impl Conduct {
     /// Ends all episodes, so that rows which raised no alert hold back none.
     pub(super) fn end_episodes(&mut self) {
         (self.incidents, self.repeats, self.refusals) = Default::default();
+        (self.unconfined, self.grants) = Default::default();
     }
 
     /// An alert if `event` is an incident that does a harm which its episode has not named.
@@ -165,7 +178,7 @@ impl Conduct {
         familiar: &mut Familiar,
         now: Time,
     ) -> Option<Alert> {
-        let Outcome::Ran { harms } = &event.outcome else { return None };
+        let Outcome::Ran { harms, .. } = &event.outcome else { return None };
         if harms.is_empty() || !familiar.is_new(event.identity(AlertKind::Incident)) {
             return None;
         }
@@ -179,6 +192,36 @@ impl Conduct {
         }
         named.extend(harms.iter().cloned());
         Some(incident_alert(event, &[new, old].concat(), now))
+    }
+
+    /// An alert if `event` begins an episode of unconfined runs, or of the same grant problems.
+    pub(super) fn judge_bounds(
+        &mut self,
+        event: &Event,
+        familiar: &mut Familiar,
+        now: Time,
+    ) -> Option<Alert> {
+        let (request, line, time) = (&event.request, event.line, event.time.unwrap_or(now));
+        match &event.outcome {
+            Outcome::Ran { is_unconfined: true, .. }
+                if familiar.is_new(event.identity(AlertKind::Unconfined))
+                    && self.unconfined.begins(request.agent.clone(), time, 0) =>
+            {
+                let deed = format!("ran `{}` unconfined, outside any sandbox", request.command());
+                Some(request.alert(AlertKind::Unconfined, line, &deed, now))
+            }
+            Outcome::LoadedGrants { problems }
+                if familiar.is_new(event.identity(AlertKind::Grant))
+                    && self.grants.begins(problems.clone(), time, 0) =>
+            {
+                let message = format!(
+                    "line {line}: the runner will not honour a grant: {}",
+                    first_few(problems)
+                );
+                Some(Alert { line: Some(line), ..Alert::new(AlertKind::Grant, message, now) })
+            }
+            _ => None,
+        }
     }
 
     /// An alert if `event` begins an episode of refusals, or a loop.

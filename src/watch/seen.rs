@@ -101,7 +101,8 @@ impl Seen {
                 for event in &events {
                     let incident = self.conduct.judge_incident(event, familiar, now);
                     let rate = self.conduct.judge_rate(event, options, familiar, now);
-                    incident.into_iter().chain(rate).for_each(&mut raise);
+                    let bounds = self.conduct.judge_bounds(event, familiar, now);
+                    [incident, bounds, rate].into_iter().flatten().for_each(&mut raise);
                 }
                 open_starts.extend(unpaired.unwrap_or_default());
                 Ok(())

@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::overview::nonzero_time;
+use super::overview::{lapses, nonzero_time};
 use super::{Content, advice, changes, verdict};
 use crate::base::text::units::time_in_runs;
-use crate::base::text::{clipped, counted, thousands};
+use crate::base::text::{clipped, counted, first_few, thousands};
 use crate::fleet::{Fleet, FleetCommand, FleetProject, ProjectStatus};
 use crate::ledger::chain::{Standing, Topic, Verdict};
 use crate::next_step::flag::ACCEPTED;
@@ -172,6 +172,12 @@ fn facts(fleet: &Fleet) -> Vec<String> {
         counted(activity.incidents, "incident"),
         counted(activity.refused, "refusal")
     ));
+    if let Some(all) = lapses(activity.conduct()) {
+        let lapsed =
+            fleet.projects.iter().filter(|project| lapses(project.activity.conduct()).is_some());
+        facts
+            .push(format!("conduct: {all}, in {}", first_few(lapsed.map(|project| &project.name))));
+    }
     facts
 }
 

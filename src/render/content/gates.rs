@@ -159,6 +159,9 @@ fn describe(breach: &Breach) -> String {
         Figure::Refused => {
             (format!("refusals, {value}, are over the limit of {limit}"), "--max-refused")
         }
+        Figure::Unconfined => {
+            (format!("unconfined runs, {value}, are over the limit of {limit}"), "--max-unconfined")
+        }
         Figure::Slowdown if value.is_infinite() => {
             (format!("median rose from 0 ms, over the limit of {limit}%"), "--max-slowdown")
         }

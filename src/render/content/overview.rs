@@ -6,7 +6,7 @@ use super::tables::open_cases;
 use crate::base::text::units::time_in_runs;
 use crate::base::text::{clipped, counted, thousands, units};
 use crate::render::grid::{Cell, Grid};
-use crate::report::{AgentFigures, CommandFigures, DayFigures, Period, Report, RunTotals};
+use crate::report::{AgentFigures, CommandFigures, Conduct, DayFigures, Period, Report, RunTotals};
 
 /// How many agents, and how many commands, the overview names.
 const TOP: usize = 5;
@@ -76,6 +76,7 @@ impl<'a> Overview<'a> {
             facts.push(format!("costliest day: {}, with {runs}", day.day));
         }
         facts.push(format!("trouble: {}", counts.join(", ")));
+        facts.extend(lapses(report.conduct).map(|lapses| format!("conduct: {lapses}")));
 
         // No table lists a command that ran once, so one that timed out is named here.
         let mut timeouts = Vec::new();
@@ -125,6 +126,16 @@ impl<'a> Overview<'a> {
         )
         .without_note()
     }
+}
+
+/// The unconfined runs and the grant problems in words, if there are any. Incidents are always given,
+/// with the failures.
+pub(crate) fn lapses(conduct: Conduct) -> Option<String> {
+    let counts =
+        [(conduct.unconfined_runs, "unconfined run"), (conduct.grant_problems, "grant problem")];
+    let present = counts.into_iter().filter(|(count, _)| *count > 0);
+    let parts: Vec<_> = present.map(|(count, noun)| counted(count, noun)).collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
 }
 
 /// A sum of durations. A sum of 0 means that nothing was timed, and is shown as a dash.

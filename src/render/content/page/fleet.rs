@@ -4,7 +4,7 @@ use super::{Page, ROWS_SHOWN, Section, Tile, qualified, sections, verdict_item};
 use crate::base::text::units::time_in_runs;
 use crate::base::text::{counted, thousands};
 use crate::fleet::{Fleet, FleetProject, ProjectStatus};
-use crate::render::content::overview::Overview;
+use crate::render::content::overview::{Overview, lapses};
 use crate::render::content::verdict::reservations;
 use crate::render::content::{fleet as content, tables};
 use crate::render::document::{Document, Item, Tone};
@@ -80,6 +80,7 @@ fn project_item(project: &FleetProject, has_room_for_tables: bool) -> Item {
             counted(activity.refused, "refusal"),
             counted(project.open_needs, "open need"),
         ];
+        figures.extend(lapses(activity.conduct()));
         if let Some(time) = project.last_time {
             figures.push(format!("last row on {}", time.day()));
         }

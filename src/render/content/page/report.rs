@@ -9,7 +9,7 @@ use crate::render::content::overview::{self, Overview};
 use crate::render::content::verdict as words;
 use crate::render::document::Document;
 use crate::render::grid::Cell;
-use crate::report::Report;
+use crate::report::{Conduct, Report};
 
 pub(crate) fn report_page(report: &Report) -> Page {
     let summed = Overview::of(report);
@@ -24,6 +24,7 @@ pub(crate) fn report_page(report: &Report) -> Page {
         Some(sections::agents(report, &summed)),
         Some(sections::commands(report, &summed)),
         Some(sections::incidents(report)),
+        sections::conduct(report),
         Some(sections::refusals(&summed)),
         sections::writes(&summed),
         Some(needs::section(report)),
@@ -91,6 +92,11 @@ fn tiles(report: &Report, summed: &Overview) -> Vec<Tile> {
         tiles.push(Tile::of_trouble(regressions as u64, "got worse", "changes"));
     }
     tiles.push(Tile::of_trouble(report.incidents.count, "incidents", "incidents"));
+    let Conduct { unconfined_runs, grant_problems, .. } = report.conduct;
+    for (count, label) in [(unconfined_runs, "unconfined runs"), (grant_problems, "grant problems")]
+    {
+        tiles.extend((count > 0).then(|| Tile::of_trouble(count, label, "conduct")));
+    }
     tiles.push(Tile::count(summed.refused, "refusals", "refusals"));
     if needs::register(report).is_some() {
         tiles.push(Tile::count(summed.open_needs, "open needs", "needs"));

@@ -6,7 +6,7 @@ use super::{ROWS_SHOWN, Section};
 use crate::base::text::{clipped, counted, units};
 use crate::next_step::{NextStep, RowChoice};
 use crate::render::charts::{CostChart, TimeAxis};
-use crate::render::content::overview::{AgentCommand, Overview, nonzero_time};
+use crate::render::content::overview::{AgentCommand, Overview, lapses, nonzero_time};
 use crate::render::content::report::{RUNNER_PATH_ADVICE, one_off_hint};
 use crate::render::content::{changes, tables};
 use crate::render::document::Tone;
@@ -181,13 +181,27 @@ pub(super) fn incidents(report: &Report) -> Section {
     let grid = tables::incident_grid(report, ROWS_SHOWN).ranked();
     let shown = grid.rows.len() as u64;
     if report.incidents.count > shown {
-        let rows = RowChoice { only_failed: true, ..RowChoice::default() };
+        let rows = RowChoice { only_incidents: true, ..RowChoice::default() };
         let log = NextStep::Log { rows: &rows, from: None }.typed(&report.verdict.inputs);
         section
             .body
             .note(format!("These are the latest {shown}. `{log}` lists the earlier ones too."));
     }
     section.with_table(grid)
+}
+
+pub(super) fn conduct(report: &Report) -> Option<Section> {
+    let intro = format!("The ledger records {}.", lapses(report.conduct)?);
+    let mut section = Section::new("conduct", "Conduct", intro);
+    section.intro.paragraph(
+        Tone::Plain,
+        format!(
+            "An unconfined run was outside any sandbox, so only the allowlist bounded it. A grant \
+             problem is a right to write directly that the runner would not honour. `{}` lists them.",
+            NextStep::Audit.typed(&report.verdict.inputs)
+        ),
+    );
+    Some(section)
 }
 
 /// A table of all agents' items, ranked by their main figure. The agent is the third column.
