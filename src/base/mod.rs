@@ -5,6 +5,7 @@ pub(crate) mod cache;
 #[allow(unsafe_code)]
 pub(crate) mod cpu;
 pub(crate) mod fs;
+pub(crate) mod secret;
 pub(crate) mod short_key;
 pub(crate) mod sync;
 pub(crate) mod text;
