@@ -80,7 +80,8 @@ pub use project::{OutputFile, Project, live_runner_warning};
 #[allow(deprecated)]
 pub use rows::fold;
 pub use rows::{
-    ExportFormat, Fold, LogOptions, Logged, Row, ShowFormat, export, fold_rows, log, show,
+    ExportFormat, Fold, LogOptions, Logged, Row, ShowFormat, export, export_redacted, fold_rows,
+    log, show,
 };
 pub use sample::{Trouble, write_sample, write_sample_fleet, write_troubled_sample};
 

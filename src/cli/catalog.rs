@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use ledgerscan::catalog::{Activation, Catalog, Entry, Expansion, Manifest};
-use ledgerscan::render::{self, Style, ToText};
+use ledgerscan::render::{Style, ToText};
 use ledgerscan::{Project, Result};
 use serde::Serialize;
 
@@ -126,7 +126,7 @@ impl CatalogCommand {
                 console.present(&catalog.select(&team)?)
             }
             Command::Expand(manifest) => {
-                console.print(&render::json(&manifest.expand(&catalog, &project, console)?))
+                console.print(&console.to_json(&manifest.expand(&catalog, &project, console)?))
             }
             Command::Emit { manifest, agent } => print_activation(
                 &manifest.expand(&catalog, &project, console)?.emit(agent.as_deref())?,
@@ -141,7 +141,7 @@ fn print_activation(activation: &Activation, console: &Console) -> Result<()> {
     console.note_each("notice: ", &activation.notices);
     match &activation.configuration {
         Some(text) if !console.json || activation.format == "json" => console.print(text),
-        _ if console.json => console.print(&render::json(activation)),
+        _ if console.json => console.print(&console.to_json(activation)),
         _ => Ok(()),
     }
 }

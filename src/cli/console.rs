@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use ledgerscan::render::{self, Style, ToText, printable};
+use ledgerscan::render::{self, Style, ToText, masked, printable};
 use ledgerscan::{Error, ErrorKind, Ledger, OutputFile, Progress, Remedy, Result, Verdict};
 use serde::Serialize;
 
@@ -89,6 +89,8 @@ fn with_advice(error: &Error) -> Error {
 
 pub(super) struct Console {
     pub(super) json: bool,
+    /// Whether data is masked too, and not only output for people.
+    pub(super) redacts: bool,
     /// Whether the JSON is a stream with a value on each line, so that an error is one line too.
     is_json_by_line: bool,
 }
@@ -100,7 +102,7 @@ struct Failure<'a> {
 
 impl Console {
     pub(super) fn new(json: bool, command: Option<&str>) -> Self {
-        Self { json, is_json_by_line: command == Some("watch") }
+        Self { json, redacts: false, is_json_by_line: command == Some("watch") }
     }
 
     pub(super) fn style(&self) -> Style {
@@ -120,9 +122,14 @@ impl Console {
         write_unless_closed(&mut stdout()?, text.as_bytes()).map_err(write_failure)
     }
 
+    pub(super) fn to_json(&self, result: &impl Serialize) -> String {
+        let json = render::json(result);
+        if self.redacts { render::redacted_json(&json).into_owned() } else { json }
+    }
+
     /// Prints a result as JSON or as text.
     pub(super) fn present(&self, result: &(impl Serialize + ToText)) -> Result<()> {
-        self.print(&if self.json { render::json(result) } else { result.to_text(&self.style()) })
+        self.print(&if self.json { self.to_json(result) } else { result.to_text(&self.style()) })
     }
 
     /// Writes to standard error, where a failure has nowhere to be reported.
@@ -134,7 +141,7 @@ impl Console {
 
     pub(super) fn note_each(&self, label: &str, lines: &[String]) {
         for line in lines {
-            self.note(&format!("{label}{}\n", printable(line)));
+            self.note(&format!("{label}{}\n", printable(&masked(line))));
         }
     }
 
@@ -156,10 +163,10 @@ impl Console {
         let error = &with_advice(error);
         let json = match (self.json, self.is_json_by_line) {
             (false, _) => String::new(),
-            (true, false) => render::json(&Failure { error }),
+            (true, false) => self.to_json(&Failure { error }),
             (true, true) => render::json_line(&Failure { error }),
         };
-        [json, format!("error: {}\n", printable(&error.to_string()))]
+        [json, format!("error: {}\n", printable(&masked(&error.to_string())))]
     }
 
     pub(super) fn fail(&self, error: &Error) -> Outcome {

@@ -141,7 +141,7 @@ impl Fleet {
         }
         let text = match format {
             Format::Text => fleet.to_text(&destination.style(console)),
-            Format::Json => render::json(&fleet),
+            Format::Json => console.to_json(&fleet),
             Format::Markdown => fleet.to_markdown(),
             Format::Csv => render::fleet_csv(&fleet),
             Format::Html => render::fleet_html(&fleet),

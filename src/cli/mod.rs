@@ -58,6 +58,9 @@ struct Cli {
     /// Print JSON
     #[arg(long, global = true, display_order = 900)]
     json: bool,
+    /// Mask credentials in JSON, CSV, `export` and `show` too, as all other output does
+    #[arg(long, global = true, display_order = 900)]
+    redact: bool,
     /// Print the version, and the hash back end in use
     #[arg(short = 'V', long, display_order = 901)]
     version: bool,
@@ -109,10 +112,11 @@ pub(crate) fn run() -> ExitCode {
     let parsed = parser().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
     let (console, outcome) = match parsed {
         Ok(cli) => {
-            let console = Console::new(
+            let mut console = Console::new(
                 cli.json || cli.command.as_ref().is_some_and(Command::has_json_format),
                 command_name().as_deref(),
             );
+            console.redacts = cli.redact;
             signals::install(&console);
             // On Linux this path leads to the file that a shell has redirected the output to.
             console.warn_of_writing(Path::new("/dev/stdout"));

@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use ledgerscan::render::{self, ToMarkdown, ToText};
+use ledgerscan::render::{ToMarkdown, ToText};
 use ledgerscan::report::{self, ChangeGate, ChangeOptions, CompareLimits, SplitPoint};
 use ledgerscan::{Ledger, Project, Result};
 use serde::Serialize;
@@ -84,7 +84,7 @@ impl Shared {
     ) -> Result<()> {
         let text = match self.format(console)? {
             Format::Text => result.to_text(&destination.style(console)),
-            Format::Json => render::json(result),
+            Format::Json => console.to_json(result),
             Format::Markdown => result.to_markdown(),
         };
         destination.finish_with(&text)

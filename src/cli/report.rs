@@ -111,8 +111,9 @@ impl Report {
         let style = destination.style(console);
         destination.finish_with(&match format {
             Format::Text => report.to_text(&style),
-            Format::Json => render::json(&report),
+            Format::Json => console.to_json(&report),
             Format::Markdown => render::markdown(&report),
+            Format::Csv if console.redacts => render::redacted_csv(&report),
             Format::Csv => render::csv(&report),
             Format::Html => render::html(&report),
             Format::Prometheus => render::prometheus_labelled(&report, &self.label()),

@@ -28,7 +28,12 @@ fn stream(
 }
 
 fn show_format(console: &Console) -> ShowFormat {
-    if console.json { ShowFormat::Jsonl } else { ShowFormat::Text }
+    match (console.json, console.redacts) {
+        (false, false) => ShowFormat::Text,
+        (false, true) => ShowFormat::RedactedText,
+        (true, false) => ShowFormat::Jsonl,
+        (true, true) => ShowFormat::RedactedJsonl,
+    }
 }
 
 /// Tell what happened, one row a line
@@ -183,10 +188,12 @@ impl Export {
         let prints_verdict =
             console.json && format == ExportFormat::Parquet && destination.is_own_file();
         let verdict = stream(console, ledger, destination, |ledger, output| {
-            ledgerscan::export(ledger, &self.filter.filter(), format, output)
+            let export =
+                if console.redacts { ledgerscan::export_redacted } else { ledgerscan::export };
+            export(ledger, &self.filter.filter(), format, output)
         })?;
         if prints_verdict {
-            console.print(&ledgerscan::render::json(&verdict))?;
+            console.print(&console.to_json(&verdict))?;
         }
         Ok(Outcome::of(&verdict))
     }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::cases::{Register, with_evidence};
 use super::evidence::{self, Citation, Evidence, HASH_DIGITS};
-use crate::base::text::{clipped, shell_join};
+use crate::base::text::{clipped, masked_command};
 use crate::error::{Error, Remedy, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{AcceptedFindings, Chain, Verdict};
@@ -176,7 +176,7 @@ impl Register {
             });
         }
         let runs = found.runs.ok_or_else(|| {
-            let (agent, command) = (clipped(row.agent()), clipped(&shell_join(words)));
+            let (agent, command) = (clipped(row.agent()), clipped(&masked_command(words)));
             let within =
                 window.description().map(|window| format!(" ({window})")).unwrap_or_default();
             let report = NextStep::Report.typed(&found.verdict.inputs);

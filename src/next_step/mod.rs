@@ -11,6 +11,7 @@ use std::path::Path;
 
 pub(crate) use inputs::{Inputs, KeyInputs};
 
+use crate::base::secret::masked_words;
 use crate::base::text::{clipped, shell_command};
 use crate::base::time::Time;
 
@@ -122,7 +123,7 @@ fn need(command: &str, id: &str) -> Vec<OsString> {
 }
 
 fn log_filters(rows: &RowChoice, from: Option<LogStart>) -> Vec<OsString> {
-    // Text that has to be cut or escaped would match no row. Leaving it out only shows more rows.
+    // Text that has to be masked, cut or escaped would match no row. Leaving it out only shows more rows.
     let can_be_typed = |word: &String| clipped(word) == *word && !word.contains("\\ud");
 
     let mut words = Vec::new();
@@ -140,9 +141,12 @@ fn log_filters(rows: &RowChoice, from: Option<LogStart>) -> Vec<OsString> {
         Some(LogStart::Time(time)) => words.push(format!("--since={time}")),
         None => {}
     }
-    if rows.words.first().is_some_and(can_be_typed) {
+    let command = rows.words.iter().zip(masked_words(&rows.words)).take(MAX_WORDS);
+    let typeable = command.take_while(|(word, masked)| *word == masked && can_be_typed(word));
+    let command: Vec<_> = typeable.map(|(word, _)| word.clone()).collect();
+    if !command.is_empty() {
         words.push("--".to_owned());
-        words.extend(rows.words.iter().take(MAX_WORDS).cloned().take_while(can_be_typed));
+        words.extend(command);
     }
     words.into_iter().map(OsString::from).collect()
 }

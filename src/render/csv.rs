@@ -3,20 +3,32 @@
 use csv::{QuoteStyle, WriterBuilder};
 
 use super::content::fleet::status_name;
+use crate::base::secret::masked;
 use crate::base::text::units;
-use crate::base::text::{counted, inert_cell, owned_text, shell_join};
+use crate::base::text::{counted, inert_cell, masked_command, owned_text, shell_join};
 use crate::fleet::{Fleet, FleetProject};
 use crate::report::Report;
 
 /// A record for each repeated command. It holds neither the verdict nor the one-off runs, so see
 /// [`csv_note`] and check the verdict as well.
 pub fn csv(report: &Report) -> String {
+    commands(report, |agent, words| [agent.to_owned(), shell_join(words)])
+}
+
+/// [`csv()`], with credentials masked.
+pub fn redacted_csv(report: &Report) -> String {
+    commands(report, |agent, words| [masked(agent).into_owned(), masked_command(words)])
+}
+
+/// `spell` gives the text of an agent and its command.
+fn commands(report: &Report, spell: fn(&str, &[String]) -> [String; 2]) -> String {
     let mut records = Vec::new();
     for (agent, figures) in &report.agents {
         for command in &figures.commands {
+            let [agent, words] = spell(agent, &command.prefix);
             records.push(vec![
-                inert_cell(agent).into_owned(),
-                inert_cell(&shell_join(&command.prefix)).into_owned(),
+                inert_cell(&agent).into_owned(),
+                inert_cell(&words).into_owned(),
                 command.count.to_string(),
                 command.total_ms.to_string(),
                 optional(command.median_ms),

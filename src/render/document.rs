@@ -5,6 +5,7 @@
 
 use super::charts::Trend;
 use super::grid::Grid;
+use crate::base::secret::masked;
 use crate::base::text::{counted, printable};
 
 /// The most warnings that are shown.
@@ -194,9 +195,9 @@ impl Block {
     }
 }
 
-/// Makes untrusted text safe to show to a person.
+/// Makes untrusted text safe to show to a person, and masks its credentials.
 pub(super) fn make_inert(text: &mut String) {
-    *text = printable(text).into_owned();
+    *text = printable(&masked(text)).into_owned();
 }
 
 /// How many warnings are left out if any are, and then the first ones.

@@ -1,4 +1,5 @@
 //! Results as text, JSON, Markdown, CSV, HTML and metrics. Untrusted text stays text in each.
+//! Credentials are masked in all but JSON and CSV, which are data.
 //!
 //! ```
 //! use ledgerscan::render::{self, Style, ToText};
@@ -22,13 +23,14 @@ mod markdown;
 mod prometheus;
 mod terminal;
 
-pub use self::csv::{csv, csv_note, fleet_csv};
+pub use self::csv::{csv, csv_note, fleet_csv, redacted_csv};
 pub use content::fleet::fleet_notes;
 pub use html::{fleet_html, html};
 pub use markdown::{ToMarkdown, markdown};
 pub use prometheus::{fleet_prometheus, prometheus, prometheus_labelled, prometheus_of_failure};
 pub use terminal::{Style, ToText};
 
+pub use crate::base::secret::{masked, redacted_json};
 pub use crate::base::text::{printable, shell_command};
 
 /// A result as indented JSON that is safe to print, with a line end.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Display;
 
 use super::content::overview::subject;
-use crate::base::text::{clipped, shell_join};
+use crate::base::text::{clipped, masked_command};
 use crate::base::time::Time;
 use crate::fleet::{Fleet, ProjectStatus};
 use crate::ledger::chain::Verdict;
@@ -168,7 +168,10 @@ impl Metrics {
             let mut commands = Labels::default();
             for command in costliest {
                 self.add_command(
-                    &format!("{labels},{}", commands.next("command", &shell_join(&command.prefix))),
+                    &format!(
+                        "{labels},{}",
+                        commands.next("command", &masked_command(&command.prefix))
+                    ),
                     command,
                 );
             }

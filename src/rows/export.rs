@@ -2,12 +2,12 @@
 
 use std::io::Write;
 
-use super::record::{COLUMNS, Value, command_line, record};
+use super::record::{COLUMNS, Record, Selection, Value, command_line};
 use crate::base::text::{csv_text, owned_text};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
-use crate::ledger::filter::{Filter, RowFilter};
+use crate::ledger::filter::Filter;
 use crate::ledger::json::string;
 use crate::ledger::pass::{self, Batcher, Line, Visitor};
 
@@ -39,7 +39,29 @@ pub fn export(
     format: ExportFormat,
     output: &mut (dyn Write + Send),
 ) -> Result<Verdict> {
-    let filter = filter.compile()?;
+    write_records(ledger, Selection { filter: &filter.compile()?, redacts: false }, format, output)
+}
+
+/// [`export`], with `[masked]` for all that looks like a credential.
+///
+/// # Errors
+///
+/// As for [`export`].
+pub fn export_redacted(
+    ledger: &Ledger,
+    filter: &Filter,
+    format: ExportFormat,
+    output: &mut (dyn Write + Send),
+) -> Result<Verdict> {
+    write_records(ledger, Selection { filter: &filter.compile()?, redacts: true }, format, output)
+}
+
+fn write_records(
+    ledger: &Ledger,
+    selection: Selection,
+    format: ExportFormat,
+    output: &mut (dyn Write + Send),
+) -> Result<Verdict> {
     let write_record = match format {
         ExportFormat::Csv => {
             // DuckDB and others guess the quote character from the first lines, so the last name in
@@ -50,23 +72,21 @@ pub fn export(
         }
         ExportFormat::Jsonl => write_jsonl,
         #[cfg(feature = "parquet")]
-        ExportFormat::Parquet => return super::parquet::export(ledger, &filter, output),
+        ExportFormat::Parquet => return super::parquet::export(ledger, selection, output),
     };
-    let new_exporter = || Exporter { filter: &filter, write_record, records: Vec::new() };
+    let new_exporter = || Exporter { selection, write_record, records: Vec::new() };
     pass::stream(ledger, new_exporter, |text| output.write_all(&text).map_err(Error::output))
 }
 
 struct Exporter<'a> {
-    filter: &'a RowFilter,
-    write_record: fn(&Line, &mut Vec<u8>),
+    selection: Selection<'a>,
+    write_record: fn(Record, &mut Vec<u8>),
     records: Vec<u8>,
 }
 
 impl Visitor for Exporter<'_> {
     fn visit(&mut self, line: &Line) {
-        if self.filter.keeps(line) {
-            (self.write_record)(line, &mut self.records);
-        }
+        self.selection.with_record(line, |record| (self.write_record)(record, &mut self.records));
     }
 }
 
@@ -79,8 +99,8 @@ impl Batcher for Exporter<'_> {
     }
 }
 
-fn write_jsonl(line: &Line, out: &mut Vec<u8>) {
-    for (index, (column, value)) in COLUMNS.iter().zip(record(line)).enumerate() {
+fn write_jsonl(record: Record, out: &mut Vec<u8>) {
+    for (index, (column, value)) in COLUMNS.iter().zip(record).enumerate() {
         out.extend_from_slice(if index == 0 { b"{\"" } else { b",\"" });
         out.extend_from_slice(column.as_bytes());
         out.extend_from_slice(b"\":");
@@ -92,8 +112,8 @@ fn write_jsonl(line: &Line, out: &mut Vec<u8>) {
     out.extend_from_slice(b"}\n");
 }
 
-fn write_csv(line: &Line, out: &mut Vec<u8>) {
-    for (index, value) in record(line).into_iter().enumerate() {
+fn write_csv(record: Record, out: &mut Vec<u8>) {
+    for (index, value) in record.into_iter().enumerate() {
         if index > 0 {
             out.push(b',');
         }

@@ -198,9 +198,10 @@ impl Visitor for Printer<'_> {
             }
         }
         let mut entry = Vec::new();
-        match self.format {
-            ShowFormat::Text => entry = narrate(line, fate).into_bytes(),
-            ShowFormat::Jsonl => write_jsonl(line, &mut entry),
+        if self.format.is_jsonl() {
+            write_jsonl(line, self.format, &mut entry);
+        } else {
+            entry = narrate(line, fate).into_bytes();
         }
         self.entries.push(entry);
     }

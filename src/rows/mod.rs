@@ -13,7 +13,7 @@ mod selector;
 mod show;
 mod visit;
 
-pub use export::{ExportFormat, export};
+pub use export::{ExportFormat, export, export_redacted};
 pub use log::{Logged, log};
 pub use selector::LogOptions;
 pub use show::{ShowFormat, show};

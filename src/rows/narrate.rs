@@ -1,7 +1,6 @@
 //! One row in one line, as a person would tell it.
 
-use super::record::command_line;
-use crate::base::text::{clipped, first_few, units};
+use crate::base::text::{clipped, first_few, masked_command, units};
 use crate::ledger::json::{Json, string};
 use crate::ledger::open_starts::Fate;
 use crate::ledger::pass::Line;
@@ -37,7 +36,8 @@ fn text_of(row: &Row, field: Field) -> Option<String> {
 }
 
 fn what_happened(row: &Row, fate: Fate) -> String {
-    let command = row.argv().map(|argv| format!("`{}`", clipped(&command_line(argv))));
+    let command =
+        row.argv().map(|argv| format!("`{}`", clipped(&masked_command(&Json::words(argv.all())))));
     let dispatch = || row.dispatch_id().map(|id| format!("as {}", clipped(&string::decode(id))));
     let subject = command.or_else(|| text_of(row, Field::Path)).or_else(dispatch);
     let action = text_of(row, Field::Action).unwrap_or_else(|| "(no action)".to_owned());

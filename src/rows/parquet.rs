@@ -18,12 +18,11 @@ use parquet::schema::parser::parse_message_type;
 use parquet::schema::types::ColumnDescPtr;
 use rayon::prelude::*;
 
-use super::record::{COLUMNS, Value, command_line, record};
+use super::record::{COLUMNS, Record, Selection, Value, command_line};
 use crate::base::sync::pool_for;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
-use crate::ledger::filter::RowFilter;
 use crate::ledger::json::{Json, string};
 use crate::ledger::pass::{self, Batcher, Line, Visitor};
 
@@ -157,17 +156,20 @@ fn push_value(leaves: &mut [Column], value: Value) {
 }
 
 struct Shredder<'a> {
-    filter: &'a RowFilter,
+    selection: Selection<'a>,
     leaves: [Column; LEAVES],
 }
 
 impl Visitor for Shredder<'_> {
     fn visit(&mut self, line: &Line) {
-        if !self.filter.keeps(line) {
-            return;
-        }
+        self.selection.with_record(line, |record| self.push(record));
+    }
+}
+
+impl Shredder<'_> {
+    fn push(&mut self, record: Record) {
         let mut rest = &mut self.leaves[..];
-        for (column, value) in COLUMNS.into_iter().zip(record(line)) {
+        for (column, value) in COLUMNS.into_iter().zip(record) {
             let leaves;
             (leaves, rest) = rest.split_at_mut(if column == "gates" { 3 } else { 1 });
             match value {
@@ -304,11 +306,11 @@ fn write_failure(cause: ParquetError) -> Error {
 
 pub(super) fn export(
     ledger: &Ledger,
-    filter: &RowFilter,
+    selection: Selection,
     output: &mut (dyn Write + Send),
 ) -> Result<Verdict> {
     let mut writer = RowGroupWriter::new(output, ledger.thread_limit()).map_err(write_failure)?;
-    let new_shredder = || Shredder { filter, leaves: Default::default() };
+    let new_shredder = || Shredder { selection, leaves: Default::default() };
     let verdict =
         pass::stream(ledger, new_shredder, |batch| writer.add(batch).map_err(write_failure))?;
     writer.flush().and_then(|()| writer.file.close()).map_err(write_failure)?;

@@ -2,12 +2,13 @@
 
 use std::io::Write;
 
-use super::record::command_line;
-use crate::base::text::{clipped, counted, owned_text};
+use crate::base::secret::masked;
+use crate::base::text::{counted, cut, owned_text, shell_join};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Defect, Verdict};
-use crate::ledger::json::string;
+use crate::ledger::json::secrets::redacted;
+use crate::ledger::json::{Json, string};
 use crate::ledger::lines::{LineRange, LineSet};
 use crate::ledger::pass::{self, Batcher, Line, Visitor};
 use crate::next_step::NextStep;
@@ -16,10 +17,25 @@ use crate::next_step::NextStep;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ShowFormat {
-    /// For people. Each field is escaped, and cut at 200 characters.
+    /// For people. Each field is escaped, and cut at 200 characters. [`super::log`] masks credentials,
+    /// and [`show`] does not.
     Text,
     /// `{"line", "row"}` on one line. An unreadable line has a null `row`, and its `text`.
     Jsonl,
+    /// [`Self::Text`], with credentials masked.
+    RedactedText,
+    /// [`Self::Jsonl`], with credentials masked.
+    RedactedJsonl,
+}
+
+impl ShowFormat {
+    pub(super) fn is_jsonl(self) -> bool {
+        matches!(self, Self::Jsonl | Self::RedactedJsonl)
+    }
+
+    fn redacts(self) -> bool {
+        matches!(self, Self::RedactedText | Self::RedactedJsonl)
+    }
 }
 
 struct Printer<'a> {
@@ -68,9 +84,10 @@ fn past_the_end(line: u64, verdict: &Verdict) -> Error {
     ))
 }
 
-pub(super) fn write_jsonl(line: &Line, out: &mut Vec<u8>) {
+pub(super) fn write_jsonl(line: &Line, format: ShowFormat, out: &mut Vec<u8>) {
     write!(out, "{{\"line\": {}, \"row\": ", line.number).expect("a Vec accepts any bytes");
-    line.row.json().push_strict(out);
+    let redacted = format.redacts().then(|| redacted(line.row.json())).flatten();
+    redacted.as_deref().map_or(line.row.json(), Json).push_strict(out);
     out.extend_from_slice(b"}\n");
 }
 
@@ -85,16 +102,16 @@ impl Visitor for Printer<'_> {
         if !self.wanted.contains(line.number) {
             return;
         }
-        if self.format == ShowFormat::Jsonl {
-            return write_jsonl(line, &mut self.printed);
+        if self.format.is_jsonl() {
+            return write_jsonl(line, self.format, &mut self.printed);
         }
         self.print(&format!("line {}\n", line.number));
-        for (key, value) in line.row.json().members() {
-            let shown = match line.row.argv() {
-                Some(argv) if key.0 == b"\"argv\"" => command_line(argv),
-                _ => value.text(),
-            };
-            let field = format!("  {:<17}  {}", clipped(&key.text()), clipped(&shown));
+        let redacted = self.format.redacts().then(|| redacted(line.row.json())).flatten();
+        for (key, value) in redacted.as_deref().map_or(line.row.json(), Json).members() {
+            let is_command = key.0 == b"\"argv\"" && line.row.argv().is_some();
+            let shown =
+                if is_command { shell_join(value.items().map(Json::text)) } else { value.text() };
+            let field = format!("  {:<17}  {}", cut(&key.text()), cut(&shown));
             self.print(field.trim_end());
             self.print("\n");
         }
@@ -104,13 +121,16 @@ impl Visitor for Printer<'_> {
         if !self.wanted.contains(number) {
             return;
         }
-        let text = owned_text(text.to_vec());
-        if self.format == ShowFormat::Jsonl {
+        let mut text = owned_text(text.to_vec());
+        if self.format.redacts() {
+            text = masked(&text).into_owned();
+        }
+        if self.format.is_jsonl() {
             self.print(&format!("{{\"line\": {number}, \"row\": null, \"text\": "));
             string::push_quoted(&mut self.printed, &text);
             self.print("}\n");
         } else {
-            self.print(&format!("line {number} (unreadable)\n  {}\n", clipped(&text)));
+            self.print(&format!("line {number} (unreadable)\n  {}\n", cut(&text)));
         }
     }
 }

@@ -49,6 +49,7 @@ pub enum AlertKind {
 }
 
 /// Something that an operator should know now. It serialises as a line of `watch --json`.
+/// Credentials are masked in all its fields, because alerts get passed on.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Alert {

@@ -6,7 +6,8 @@ use std::hash::Hash;
 use super::alert::{Alert, AlertKind, WatchOptions};
 use super::episodes::Episodes;
 use super::familiar::Familiar;
-use crate::base::text::{clipped, first_few, shell_join, units};
+use crate::base::secret::{masked, masked_words};
+use crate::base::text::{clipped, first_few, masked_command, units};
 use crate::base::time::{Age, Time};
 use crate::ledger::json::{Json, string};
 use crate::ledger::open_starts::{Fate, LastLines, OpenStarts};
@@ -28,12 +29,14 @@ struct Request {
 impl Request {
     /// The command, as a message quotes it.
     fn command(&self) -> String {
-        clipped(&shell_join(Json::words(self.words.as_deref().unwrap_or_default())))
+        clipped(&masked_command(&Json::words(self.words.as_deref().unwrap_or_default())))
     }
 
     /// An alert about the row on `line`. `deed` completes a sentence that starts with the agent.
     fn alert(&self, kind: AlertKind, line: u64, deed: &str, now: Time) -> Alert {
-        let (agent, argv) = (string::decode(&self.agent), self.words.as_deref().map(Json::words));
+        let agent = masked(&string::decode(&self.agent)).into_owned();
+        let argv = self.words.as_deref().map(Json::words);
+        let argv = argv.map(|words| masked_words(&words).map(String::from).collect());
         let message = format!("line {line}: {} {deed}", clipped(&agent));
         Alert { line: Some(line), agent: Some(agent), argv, ..Alert::new(kind, message, now) }
     }
@@ -127,7 +130,7 @@ fn incident_alert(event: &Event, harms: &[&Harm], now: Time) -> Alert {
     let mut paths = Vec::new();
     for harm in harms {
         if let Harm::Wrote(path) = harm {
-            paths.push(path.clone());
+            paths.push(masked(path).into_owned());
         }
     }
     let mut deeds =

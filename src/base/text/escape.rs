@@ -5,6 +5,8 @@ use std::fmt::Write;
 
 use unicode_general_category::{GeneralCategory, get_general_category};
 
+use crate::base::secret::masked;
+
 /// The most characters of one field that a report for people shows.
 const FIELD_LIMIT: usize = 200;
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
@@ -66,8 +68,13 @@ pub(crate) fn storable(text: &str) -> Cow<'_, str> {
     escape_where(text, needs_escape, backslash_escape)
 }
 
-/// [`printable`], and cut at the field limit.
+/// One field for people: masked, and only then [`cut`], so that no part of a credential is left.
 pub(crate) fn clipped(text: &str) -> String {
+    cut(&masked(text))
+}
+
+/// [`printable`], and cut at the field limit.
+pub(crate) fn cut(text: &str) -> String {
     let mut shown = printable(text).into_owned();
     if shown.chars().nth(FIELD_LIMIT).is_some() {
         shown = shown.chars().take(FIELD_LIMIT - 1).chain(['…']).collect();

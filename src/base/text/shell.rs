@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use super::escape::is_non_printing;
+use crate::base::secret::masked_words;
 
 /// A command line for a POSIX shell, quoted as Python's `shlex.join` does it.
 pub(crate) fn shell_join(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
@@ -15,6 +16,11 @@ pub(crate) fn shell_join(words: impl IntoIterator<Item = impl AsRef<str>>) -> St
         push_word(&mut command, word.as_ref());
     }
     command
+}
+
+/// [`shell_join`] for people, with credentials masked.
+pub(crate) fn masked_command(words: &[String]) -> String {
+    shell_join(masked_words(words))
 }
 
 fn push_word(command: &mut String, word: &str) {

@@ -2,7 +2,7 @@
 
 use super::change::{Change, Subject};
 use super::list::ChangeList;
-use crate::base::text::{shell_command, units};
+use crate::base::text::{masked_command, units};
 use crate::next_step::flag::{FAIL_ON_UNTESTED, IGNORE, PREFIX_WORDS};
 
 /// What fails a regression check. By default, nothing.
@@ -69,7 +69,7 @@ impl ChangeGate {
             notes.push(format!(
                 "{IGNORE} cannot pick `{}` out of its group: give fewer words, or raise \
                  {PREFIX_WORDS}.",
-                shell_command(words)
+                masked_command(words)
             ));
         }
         notes.retain(|note| !warnings.contains(note));
