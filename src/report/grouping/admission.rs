@@ -1,0 +1,61 @@
+//! The allowlists, for jobs that ask which entry admits a run and not which group it is in.
+
+use super::allowlist::Allowlists;
+use super::keys::GroupKeys;
+use super::{GroupingRules, Method};
+use crate::base::fs::JsonFile;
+use crate::error::Result;
+use crate::ledger::row::Words;
+
+pub(crate) struct Admission(GroupingRules);
+
+impl Admission {
+    pub(crate) fn of(brief: &JsonFile) -> Result<Self> {
+        // A run that no entry admits then has an empty key.
+        Ok(Self(GroupingRules {
+            method: Method::Allowlist(Allowlists::of(brief)?),
+            prefix_words: 0,
+        }))
+    }
+
+    fn allowlists(&self) -> &Allowlists {
+        let Method::Allowlist(allowlists) = &self.0.method else { unreachable!("`of` chose it") };
+        allowlists
+    }
+
+    /// The words and then the patterns of each of an agent's entries. `agent` is in canonical form.
+    pub(crate) fn entries_of(&self, agent: &[u8]) -> impl Iterator<Item = Vec<String>> {
+        (0..).map_while(|entry| Some(self.allowlists().words_of(agent, entry)?.concat()))
+    }
+
+    pub(crate) fn has_stdin_gates(&self) -> bool {
+        self.allowlists().has_stdin_gates()
+    }
+
+    pub(crate) fn finder(&self) -> EntryFinder<'_> {
+        EntryFinder { allowlists: self.allowlists(), keys: GroupKeys::new(&self.0) }
+    }
+}
+
+/// One thread's matching, with its cache.
+pub(crate) struct EntryFinder<'a> {
+    allowlists: &'a Allowlists,
+    keys: GroupKeys<'a>,
+}
+
+impl EntryFinder<'_> {
+    /// The index of the agent's first entry that admits the run.
+    #[inline]
+    pub(crate) fn entry_of(&mut self, agent: &[u8], argv: Words) -> Option<usize> {
+        str::from_utf8(self.keys.of(agent, argv)).ok()?.parse().ok()
+    }
+
+    /// Whether the run's entry has gates for what it is given on standard input.
+    pub(crate) fn takes_stdin(&mut self, agent: &[u8], argv: Words) -> bool {
+        self.entry_of(agent, argv).is_some_and(|entry| self.allowlists.takes_stdin(agent, entry))
+    }
+
+    pub(crate) fn exhausted_patterns(&self) -> Vec<String> {
+        self.keys.exhausted_patterns()
+    }
+}
