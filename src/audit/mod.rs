@@ -1,0 +1,35 @@
+//! Judges what a ledger records: whether the work kept to the brief, and whether the files are still
+//! what the runner wrote. Neither changes a file.
+//!
+//! ```
+//! use ledgerscan::audit::{self, FileStatus, ViolationKind};
+//! use ledgerscan::{Ledger, Trouble};
+//! # let folder = tempfile::tempdir()?;
+//! # let project = ledgerscan::write_troubled_sample(&folder, 500, 1, Trouble::Misconduct)?;
+//!
+//! let ledger = Ledger::of(&project);
+//! let work = audit::audit(&ledger, &Default::default())?;
+//! assert!(work.violations.iter().any(|violation| violation.kind == ViolationKind::Secret));
+//! let check = audit::files(&ledger, &Default::default())?;
+//! assert!(check.files.iter().any(|file| file.status == FileStatus::Changed));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod files;
+mod fnmatch;
+mod inspector;
+pub(crate) mod paths;
+mod policy;
+mod rights;
+mod staging;
+mod violation;
+pub(crate) mod work;
+
+pub use files::{
+    FileCheck, FileOptions, FileStatus, HistoricWrite, UndeclaredRun, WriteRow, WrittenFile, files,
+};
+pub(crate) use rights::ToolMeter;
+pub use rights::{RightKind, UnusedRight};
+pub use staging::{Staged, WaitingWrite};
+pub use violation::{Violation, ViolationKind};
+pub use work::{AuditOptions, WorkAudit, audit};

@@ -1,0 +1,223 @@
+//! Pairs each staged write with the row that closes it.
+//!
+//! An `apply-staged` closes the oldest waiting write that is like it, which may lie in any earlier
+//! chunk. So a chunk pairs nothing itself, and hands on these few rows in order.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::violation::{Subject, ViolationKind, Violations};
+use crate::base::time::Time;
+use crate::ledger::filter::RowFilter;
+use crate::ledger::json::string;
+use crate::ledger::pass::{Batcher, Line, Visitor};
+use crate::ledger::row::{Action, Extra, Field, WriteAction};
+use crate::report::tally::distribution::Distribution;
+
+/// What became of the writes that were staged for the orchestrator.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Staged {
+    /// How many were applied.
+    pub approved: u64,
+    /// How many were rejected.
+    pub rejected: u64,
+    /// How many expired.
+    pub expired: u64,
+    /// The median wait of those that were applied, in seconds.
+    pub median_wait_s: Option<u64>,
+    /// Those that nothing has closed, in line order.
+    pub waiting: Vec<WaitingWrite>,
+}
+
+/// A staged write that still waits.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct WaitingWrite {
+    /// The line that staged it.
+    pub line: u64,
+    /// When that was.
+    pub time: Option<Time>,
+    /// Whose it is.
+    pub agent: String,
+    /// The file that it would change.
+    pub path: String,
+    /// Its id.
+    pub sid: Option<String>,
+}
+
+/// What an `apply-staged` has in common with the write that it closes, in canonical form.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Change(Vec<u8>);
+
+impl Change {
+    /// Canonical text never holds it.
+    const SEPARATOR: u8 = b'\n';
+
+    fn of(line: &Line) -> Self {
+        let row = &line.row;
+        let (path, new) = (row.raw_str(Field::Path), row.extra_str(Extra::New));
+        Self(
+            [row.agent(), path.unwrap_or_default(), new.unwrap_or_default()].join(&Self::SEPARATOR),
+        )
+    }
+
+    fn agent_and_path(&self) -> [&[u8]; 2] {
+        let mut parts = self.0.split(|byte| *byte == Self::SEPARATOR);
+        [(); 2].map(|()| parts.next().unwrap_or_default())
+    }
+}
+
+type Sid = Vec<u8>;
+
+enum Step {
+    Stage(Change, Option<Sid>),
+    Apply(Change),
+    Reject(Sid),
+    Expire(Sid),
+}
+
+pub(super) struct Event {
+    step: Step,
+    line: u64,
+    time: Option<Time>,
+    /// Whether the filter keeps its row. Rows are paired whatever this says.
+    is_reported: bool,
+}
+
+pub(super) struct StagePicker<'a> {
+    filter: &'a RowFilter,
+    events: Vec<Event>,
+}
+
+impl<'a> StagePicker<'a> {
+    pub(super) fn new(filter: &'a RowFilter) -> Self {
+        Self { filter, events: Vec::new() }
+    }
+}
+
+impl Visitor for StagePicker<'_> {
+    #[inline]
+    fn visit(&mut self, line: &Line) {
+        let Action::Write(action) = line.row.action() else { return };
+        let sid = || line.row.extra_str(Extra::Sid).map(Vec::from);
+        let step = match action {
+            WriteAction::StageProposal => Some(Step::Stage(Change::of(line), sid())),
+            WriteAction::ApplyStaged => Some(Step::Apply(Change::of(line))),
+            WriteAction::RejectStaged => sid().map(Step::Reject),
+            WriteAction::ExpireStaged => sid().map(Step::Expire),
+            WriteAction::ApplyDirect | WriteAction::DeleteProposal => None,
+        };
+        let is_reported = self.filter.keeps(line);
+        self.events.extend(step.map(|step| Event {
+            step,
+            line: line.number,
+            time: line.time,
+            is_reported,
+        }));
+    }
+}
+
+impl Batcher for StagePicker<'_> {
+    type Batch = Vec<Event>;
+
+    fn take_batch(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.events)
+    }
+}
+
+struct Waiting {
+    change: Change,
+    sid: Option<Sid>,
+    time: Option<Time>,
+    is_reported: bool,
+}
+
+/// The staged writes so far. Only those that wait take memory.
+#[derive(Default)]
+pub(super) struct Stage {
+    by_line: BTreeMap<u64, Waiting>,
+    by_change: BTreeSet<(Change, u64)>,
+    by_sid: BTreeSet<(Sid, u64)>,
+    counts: Staged,
+    waits: Distribution,
+    not_staged: Violations,
+}
+
+/// The first line that has this key.
+fn oldest<K: Ord>(lines: &BTreeSet<(K, u64)>, first: &(K, u64)) -> Option<u64> {
+    lines.range(first..).next().filter(|(key, _)| *key == first.0).map(|(_, line)| *line)
+}
+
+impl Stage {
+    /// Takes in the next chunk.
+    pub(super) fn extend(&mut self, events: Vec<Event>) {
+        for Event { step, line, time, is_reported } in events {
+            match step {
+                Step::Stage(change, sid) => {
+                    self.by_change.insert((change.clone(), line));
+                    self.by_sid.extend(sid.clone().map(|sid| (sid, line)));
+                    self.by_line.insert(line, Waiting { change, sid, time, is_reported });
+                }
+                Step::Apply(change) => {
+                    let key = (change, 0);
+                    match self.close(oldest(&self.by_change, &key)) {
+                        _ if !is_reported => {}
+                        Some(Closed { staged_at }) => self.approve(staged_at.zip(time)),
+                        None => {
+                            let [agent, path] = key.0.agent_and_path();
+                            self.not_staged.add(
+                                ViolationKind::NotStaged,
+                                agent,
+                                Subject::Text(path),
+                                line,
+                            );
+                        }
+                    }
+                }
+                Step::Reject(sid) => {
+                    let closed = self.close(oldest(&self.by_sid, &(sid, 0)));
+                    self.counts.rejected += u64::from(closed.is_some() && is_reported);
+                }
+                Step::Expire(sid) => {
+                    let closed = self.close(oldest(&self.by_sid, &(sid, 0)));
+                    self.counts.expired += u64::from(closed.is_some() && is_reported);
+                }
+            }
+        }
+    }
+
+    fn close(&mut self, line: Option<u64>) -> Option<Closed> {
+        let (line, Waiting { change, sid, time, .. }) = self.by_line.remove_entry(&line?)?;
+        self.by_change.remove(&(change, line));
+        if let Some(sid) = sid {
+            self.by_sid.remove(&(sid, line));
+        }
+        Some(Closed { staged_at: time })
+    }
+
+    fn approve(&mut self, times: Option<(Time, Time)>) {
+        self.counts.approved += 1;
+        if let Some((staged, applied)) = times {
+            // A clock may have been set back in between.
+            self.waits.add(applied.seconds_since(staged).max(0).unsigned_abs());
+        }
+    }
+
+    /// The figures, and the applied writes that closed nothing.
+    pub(super) fn finish(self) -> (Staged, Violations) {
+        let mut staged = self.counts;
+        staged.median_wait_s = self.waits.summarize().spread.map(|spread| spread.median);
+        for (line, write) in self.by_line.into_iter().filter(|(_, write)| write.is_reported) {
+            let [agent, path] = write.change.agent_and_path().map(string::decode);
+            let sid = write.sid.as_deref().map(string::decode);
+            staged.waiting.push(WaitingWrite { line, time: write.time, agent, path, sid });
+        }
+        (staged, self.not_staged)
+    }
+}
+
+struct Closed {
+    staged_at: Option<Time>,
+}

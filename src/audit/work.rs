@@ -1,0 +1,124 @@
+//! The audit itself.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::inspector::Inspector;
+use super::policy::Policy;
+use super::rights::UnusedRight;
+use super::staging::{Stage, StagePicker, Staged};
+use super::violation::{Violation, ViolationKind};
+use crate::base::fs::JsonFile;
+use crate::base::text::serialize_optional_path;
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::ledger::chain::Verdict;
+use crate::ledger::filter::Filter;
+use crate::ledger::pass;
+use crate::project::policy::Grants;
+use crate::project::team::Team;
+use crate::report::{Counting, Settings};
+
+/// What [`audit`] looks at.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct AuditOptions {
+    /// Which rows are reported, and how commands are grouped. Staged writes are paired over the whole
+    /// ledger.
+    pub counting: Counting,
+    /// The team whose brief the rows are held to. By default it is the ledger's project's.
+    pub team: Option<Team>,
+    /// The kinds that are left out.
+    pub allowed: Vec<ViolationKind>,
+}
+
+/// The outcome of [`audit`]. It serialises as `audit --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct WorkAudit {
+    /// Whether there is neither a finding nor a violation. See `not_checked` too.
+    pub ok: bool,
+    /// The chain's verdict, which comes before any violation.
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    /// The brief that was read, if there is one.
+    #[serde(serialize_with = "serialize_optional_path")]
+    pub brief: Option<PathBuf>,
+    /// How many rows the filter kept.
+    pub rows_audited: u64,
+    /// In the order of their first lines.
+    pub violations: Vec<Violation>,
+    /// The kinds that were left out because the options allow them.
+    pub allowed: Vec<ViolationKind>,
+    /// The kinds that could not be sought, because there is no brief with `agent_policies`.
+    pub not_checked: Vec<ViolationKind>,
+    /// The runs whose rows do not say whether they were confined.
+    pub runs_of_unknown_confinement: u64,
+    /// The rights that no audited row used. They fail nothing.
+    pub unused: Vec<UnusedRight>,
+    /// What became of staged writes. That fails nothing.
+    pub staged: Staged,
+    #[serde(skip)]
+    pub(crate) filter: Filter,
+}
+
+/// Checks a ledger, and holds what it records to the team's brief and to good conduct.
+///
+/// # Errors
+///
+/// If there is neither a ledger nor a finding, or the ledger or a brief cannot be read. It is no
+/// error if the project has no brief.
+pub fn audit(ledger: &Ledger, options: &AuditOptions) -> Result<WorkAudit> {
+    let team = options.team.clone().unwrap_or_else(|| Team::of(ledger.project()));
+    let mut audit = audit_against(ledger, team.read_any_brief()?.as_ref(), options)?;
+    let warning = team.brief_warning().filter(|warning| !audit.verdict.warnings.contains(warning));
+    audit.verdict.warnings.extend(warning);
+    Ok(audit)
+}
+
+pub(crate) fn audit_against(
+    ledger: &Ledger,
+    brief: Option<&JsonFile>,
+    options: &AuditOptions,
+) -> Result<WorkAudit> {
+    let grants: Grants = brief.map(JsonFile::parse).transpose()?.unwrap_or_default();
+    let policy = brief.map(|brief| Policy::of(brief, &grants)).transpose()?.flatten();
+    let settings = Settings::new(&options.counting, None)?;
+    let is_sought = |kind: &ViolationKind| !options.allowed.contains(kind);
+
+    let mut stage = Stage::default();
+    let new_job = || {
+        let inspector =
+            Inspector::new(settings.rules(), policy.as_ref(), is_sought(&ViolationKind::Secret));
+        (inspector, StagePicker::new(&settings.filter))
+    };
+    let (mut verdict, inspector) =
+        pass::fold_and_stream(ledger, new_job, |events| stage.extend(events))?;
+    verdict.require_ledger(ledger.project().root())?;
+    let mut seen = inspector.seen;
+    verdict.warnings.extend(settings.warnings(&seen.usages.0, &seen.exhausted_patterns));
+
+    let (staged, not_staged) = stage.finish();
+    seen.violations.merge(not_staged);
+    let mut violations = seen.violations.into_list(&settings.grouping);
+    violations.retain(|violation| is_sought(&violation.kind));
+    let (sought, allowed): (Vec<_>, _) =
+        ViolationKind::NAMES.into_iter().map(|(kind, _)| kind).partition(is_sought);
+    Ok(WorkAudit {
+        ok: verdict.is_consistent() && violations.is_empty(),
+        verdict,
+        brief: brief.map(|brief| brief.path().to_owned()),
+        rows_audited: seen.rows,
+        violations,
+        allowed,
+        not_checked: sought
+            .into_iter()
+            .filter(|kind| kind.needs_brief() && policy.is_none())
+            .collect(),
+        runs_of_unknown_confinement: seen.runs_of_unknown_confinement,
+        unused: seen.usages.unused(policy.as_ref(), &grants, &settings.filter),
+        staged,
+        filter: options.counting.filter.clone(),
+    })
+}
