@@ -1,0 +1,229 @@
+//! Each file's writes so far. A gap depends on the write before, so each chunk hands on its writes
+//! in order, as little more than their hashes.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::disk::{Content, Judgement, Transition};
+use super::figures::{HistoricWrite, UndeclaredRun, WriteRow, WrittenFile};
+use crate::base::byte_map::ByteMap;
+use crate::base::time::Time;
+use crate::ledger::filter::RowFilter;
+use crate::ledger::json::{Json, string};
+use crate::ledger::pass::{Batcher, Line, Visitor};
+use crate::ledger::row::{Action, Extra, Field, WriteAction};
+use crate::rows::PathPattern;
+
+const UNDECLARED_RUNS_KEPT: usize = 3;
+
+/// The ranges are in [`Writes::texts`], and in canonical form.
+struct Write {
+    line: u64,
+    time: Option<Time>,
+    action: &'static str,
+    path: Range<usize>,
+    agent: Range<usize>,
+    transition: Transition,
+    /// `base`, `new` and `rationale` as the row has them, if histories are wanted.
+    details: [Option<Range<usize>>; 3],
+    is_chosen: bool,
+}
+
+/// One chunk's writes.
+#[derive(Default)]
+pub(super) struct Writes {
+    list: Vec<Write>,
+    texts: Vec<u8>,
+    /// Each path that a run wrote undeclared, with that run.
+    undeclared: Vec<(Vec<u8>, Arc<UndeclaredRun>)>,
+}
+
+impl Writes {
+    fn keep(&mut self, text: &[u8]) -> Range<usize> {
+        self.texts.extend_from_slice(text);
+        self.texts.len() - text.len()..self.texts.len()
+    }
+}
+
+pub(super) struct WritePicker<'a> {
+    filter: &'a RowFilter,
+    wants_details: bool,
+    writes: Writes,
+}
+
+impl<'a> WritePicker<'a> {
+    pub(super) fn new(filter: &'a RowFilter, wants_details: bool) -> Self {
+        Self { filter, wants_details, writes: Writes::default() }
+    }
+}
+
+impl Visitor for WritePicker<'_> {
+    #[inline]
+    fn visit(&mut self, line: &Line) {
+        let (row, writes) = (&line.row, &mut self.writes);
+        if let Some(write) = row.file_write() {
+            let base = row.extra_str(Extra::Base);
+            let after = if write.is_deletion {
+                Some(Content::Absent)
+            } else {
+                write.new.and_then(Content::hashed)
+            };
+            let details = [base, write.new, row.raw_str(Field::Rationale)];
+            let write = Write {
+                line: line.number,
+                time: line.time,
+                action: match row.action() {
+                    Action::Write(action) => WriteAction::NAMES[action as usize],
+                    _ => "apply-proposal",
+                },
+                path: writes.keep(write.path),
+                agent: writes.keep(row.agent()),
+                transition: Transition { before: base.and_then(Content::of_base), after },
+                details: details
+                    .map(|text| text.filter(|_| self.wants_details).map(|text| writes.keep(text))),
+                is_chosen: self.filter.keeps(line),
+            };
+            writes.list.push(write);
+        } else if let Some(argv) = row.run().filter(|_| row.failures().undeclared_writes) {
+            let (agent, argv) = (string::decode(row.agent()), Json::words(argv.all()));
+            let run = Arc::new(UndeclaredRun { line: line.number, time: line.time, agent, argv });
+            let paths = row.get(Field::UndeclaredWrites).into_iter().flat_map(Json::items);
+            writes
+                .undeclared
+                .extend(paths.filter_map(Json::raw_str).map(|path| (path.to_vec(), run.clone())));
+        }
+    }
+}
+
+impl Batcher for WritePicker<'_> {
+    type Batch = Writes;
+
+    fn take_batch(&mut self) -> Writes {
+        let next = Writes {
+            list: Vec::with_capacity(self.writes.list.len() * 5 / 4),
+            texts: Vec::with_capacity(self.writes.texts.len() * 5 / 4),
+            undeclared: Vec::new(),
+        };
+        std::mem::replace(&mut self.writes, next)
+    }
+}
+
+/// One file's writes. An agent is an index into [`Histories::agents`].
+#[derive(Default)]
+pub(super) struct History {
+    pub(super) last: Transition,
+    last_line: u64,
+    last_time: Option<Time>,
+    last_action: &'static str,
+    last_agent: u32,
+    agents: SmallVec<[u32; 4]>,
+    writes: u64,
+    gaps: u64,
+    /// Whether it matches the paths that were asked for.
+    is_named: bool,
+    /// Whether it has a write that passes the filter.
+    is_chosen: bool,
+    all: Vec<HistoricWrite>,
+}
+
+/// The maps' keys are in canonical form.
+pub(super) struct Histories<'a> {
+    patterns: &'a [PathPattern<'a>],
+    agents: ByteMap<()>,
+    by_path: ByteMap<History>,
+    undeclared: ByteMap<SmallVec<[Arc<UndeclaredRun>; 2]>>,
+}
+
+impl<'a> Histories<'a> {
+    pub(super) fn new(patterns: &'a [PathPattern]) -> Self {
+        Self {
+            patterns,
+            agents: ByteMap::default(),
+            by_path: ByteMap::default(),
+            undeclared: ByteMap::default(),
+        }
+    }
+
+    /// Takes in the next chunk.
+    pub(super) fn extend(&mut self, writes: Writes) {
+        for write in &writes.list {
+            self.add(write, &writes.texts);
+        }
+        for (path, run) in writes.undeclared {
+            let runs = self.undeclared.entry(&path);
+            if runs.last().is_none_or(|last| last.line != run.line) {
+                runs.push(run);
+                runs.drain(..runs.len().saturating_sub(UNDECLARED_RUNS_KEPT));
+            }
+        }
+    }
+
+    fn add(&mut self, write: &Write, texts: &[u8]) {
+        let (path, agent_name) = (&texts[write.path.clone()], &texts[write.agent.clone()]);
+        let history = self.by_path.entry(path);
+        if history.writes == 0 {
+            let path = string::decode(path);
+            history.is_named = self.patterns.iter().any(|pattern| pattern.matches(&path));
+        }
+        let agent = self.agents.index_or_add(agent_name, || ()) as u32;
+        if let Err(place) = history.agents.binary_search(&agent) {
+            history.agents.insert(place, agent);
+        }
+        let gap = history
+            .last
+            .after
+            .zip(write.transition.before)
+            .is_some_and(|(left, found)| left != found);
+        history.writes += 1;
+        history.gaps += u64::from(gap);
+        history.is_chosen |= write.is_chosen;
+        (history.last, history.last_line, history.last_time) =
+            (write.transition, write.line, write.time);
+        (history.last_action, history.last_agent) = (write.action, agent);
+        if history.is_named {
+            let [base, new, rationale] =
+                write.details.clone().map(|range| Some(string::decode(&texts[range?])));
+            let row = history.last_row(&self.agents);
+            history.all.push(HistoricWrite { row, base, new, rationale, gap });
+        }
+    }
+
+    /// The files that are to be checked, by path.
+    pub(super) fn chosen(&self) -> Vec<(&[u8], &History)> {
+        let is_wanted =
+            |history: &History| history.is_chosen && (history.is_named || self.patterns.is_empty());
+        self.by_path.iter().filter(|(_, history)| is_wanted(history)).collect()
+    }
+
+    pub(super) fn figures(
+        &self,
+        path: &[u8],
+        history: &History,
+        Judgement { status, why }: Judgement,
+    ) -> WrittenFile {
+        let name = |agent: &u32| string::decode(self.agents.key(*agent as usize));
+        let mut agents: Vec<_> = history.agents.iter().map(name).collect();
+        agents.sort_unstable();
+        let undeclared = self.undeclared.get(path).into_iter().flatten();
+        WrittenFile {
+            path: string::decode(path),
+            status,
+            why,
+            writes: history.writes,
+            agents,
+            last: history.last_row(&self.agents),
+            gaps: history.gaps,
+            undeclared_runs: undeclared.map(|run| UndeclaredRun::clone(run)).collect(),
+            history: history.is_named.then(|| history.all.clone()),
+        }
+    }
+}
+
+impl History {
+    fn last_row(&self, agents: &ByteMap<()>) -> WriteRow {
+        let agent = string::decode(agents.key(self.last_agent as usize));
+        WriteRow { line: self.last_line, time: self.last_time, agent, action: self.last_action }
+    }
+}

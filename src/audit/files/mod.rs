@@ -1,0 +1,89 @@
+//! Sets each file that the runner wrote beside what is on disk now.
+
+mod disk;
+mod figures;
+mod histories;
+
+use std::fs::File;
+
+pub use figures::{FileCheck, FileStatus, HistoricWrite, UndeclaredRun, WriteRow, WrittenFile};
+use histories::{Histories, WritePicker};
+
+use crate::base::sync::map_on;
+use crate::base::text::clipped;
+use crate::error::{Error, Result};
+use crate::ledger::Ledger;
+use crate::ledger::filter::Filter;
+use crate::ledger::pass;
+use crate::rows::PathPattern;
+
+/// Fewer files are hashed in less time than a thread takes to start.
+const FILES_PER_THREAD: usize = 20;
+
+/// Which files [`files`] looks at. By default, all that the runner wrote.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct FileOptions {
+    /// Only the files that match one of these, if there are any, each with its history. They are
+    /// globs, as for [`crate::LogOptions::path`].
+    pub paths: Vec<String>,
+    /// Only the files that have a write which passes it. Each is still judged by its last write of all.
+    pub filter: Filter,
+    /// Leaves every file unchecked, for a copy of a ledger that may not be the project's.
+    pub is_without_project: bool,
+    /// Whether a file that is not [`FileStatus::Same`] makes the check not `ok`.
+    pub fail_on_change: bool,
+}
+
+/// Checks a ledger, and holds each file that it records to its last write.
+///
+/// Nothing outside the project is opened, and no link is followed.
+///
+/// # Errors
+///
+/// If a path is no glob and matches no file, there is neither a ledger nor a finding, or the ledger or
+/// the project's folder cannot be read.
+pub fn files(ledger: &Ledger, options: &FileOptions) -> Result<FileCheck> {
+    let (project, filter) = (ledger.project(), options.filter.compile()?);
+    let patterns: Vec<_> =
+        options.paths.iter().map(|path| PathPattern::new(path, project)).collect();
+    let mut histories = Histories::new(&patterns);
+    let new_job = || ((), WritePicker::new(&filter, !patterns.is_empty()));
+    let (mut verdict, ()) =
+        pass::fold_and_stream(ledger, new_job, |batch| histories.extend(batch))?;
+    verdict.require_ledger(project.root())?;
+
+    let mut root = None;
+    if project.has_files() && !options.is_without_project {
+        let opened = File::open(project.root());
+        root = Some(opened.map_err(|cause| Error::io("open", project.root(), cause))?);
+    }
+    let chosen = histories.chosen();
+    let pool = ledger.pool(chosen.len() / FILES_PER_THREAD);
+    let mut files = map_on(pool.as_ref(), &chosen, |_, (path, history)| {
+        histories.figures(path, history, disk::judge(root.as_ref(), path, &history.last))
+    });
+    files.sort_by(|left, right| left.path.cmp(&right.path));
+
+    for (typed, pattern) in options.paths.iter().zip(&patterns) {
+        if !files.iter().any(|file| pattern.matches(&file.path)) {
+            if let Some(error) = pattern.glob_error.clone().filter(|_| verdict.is_consistent()) {
+                return Err(error);
+            }
+            let typed = clipped(typed);
+            verdict.warnings.push(format!(
+                "No write that was counted matches `{typed}`, so that was not checked."
+            ));
+        }
+    }
+    if let Some(filter) =
+        options.filter.description().filter(|_| files.is_empty() && patterns.is_empty())
+    {
+        verdict
+            .warnings
+            .push(format!("No write matches the filter ({filter}), so no file was checked."));
+    }
+    let has_change = files.iter().any(|file| file.status != FileStatus::Same);
+    let ok = verdict.is_consistent() && !(options.fail_on_change && has_change);
+    Ok(FileCheck { ok, verdict, files, filter: options.filter.clone() })
+}
