@@ -1,0 +1,111 @@
+//! What the advice says.
+
+use serde::Serialize;
+
+use crate::base::text::{clipped, counted, units};
+use crate::ledger::chain::Verdict;
+use crate::ledger::filter::Filter;
+
+/// The outcome of [`super::advise`]. It serialises as `need advise --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Advice {
+    /// The chain's verdict. Readable rows count whatever this says.
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    /// The commands that have any fix, costliest first.
+    pub commands: Vec<AdvisedCommand>,
+    /// The commands that were refused three times or more, the most refused first.
+    pub entries: Vec<SuggestedEntry>,
+    #[serde(skip)]
+    pub(crate) filter: Filter,
+}
+
+/// One agent's group of runs, and what would make it cheaper.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct AdvisedCommand {
+    /// Who ran it.
+    pub agent: String,
+    /// The group's words.
+    pub prefix: Vec<String>,
+    /// The number of its runs.
+    pub count: u64,
+    /// Their time.
+    pub total_ms: u128,
+    /// Each that five runs or more call for. One run may count in several.
+    pub fixes: Vec<Fix>,
+}
+
+/// One of the runner's own means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FixKind {
+    /// Keep the result, since runs repeat an earlier one with no write in between.
+    Prebuild,
+    /// Run it as a gate, since it is what the agent runs after a write of its own.
+    Gate,
+    /// Allow one run to take many arguments, since runs that differ only in those follow each other.
+    Batch,
+}
+
+/// How much one of the runner's means could help a command.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Fix {
+    /// Which means.
+    pub kind: FixKind,
+    /// The runs that it could spare.
+    pub runs: u64,
+    /// The most time that it could save. A gate saves requests and no time, and so has `None`.
+    pub saves_ms: Option<u128>,
+    /// For a gate, a glob that matches all the writes which those runs followed.
+    pub glob: Option<String>,
+}
+
+/// An allowlist entry that would have admitted a refused command. Whether it should is for the
+/// operator to judge.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SuggestedEntry {
+    /// Whose allowlist lacks it.
+    pub agent: String,
+    /// How often the command was refused.
+    pub count: u64,
+    /// It serialises as an item of the agent's `commands` in the brief.
+    pub entry: AllowlistEntry,
+}
+
+/// An entry that admits one exact command.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct AllowlistEntry {
+    /// All of the command's words.
+    pub prefix: Vec<String>,
+}
+
+impl Fix {
+    /// What was seen and what to do about it, as a sentence that starts with the fix's name.
+    pub(crate) fn in_words(&self) -> String {
+        let runs = counted(self.runs, "run");
+        let saving = self
+            .saves_ms
+            .map(|ms| format!(", and save at most {}", units::duration(ms)))
+            .unwrap_or_default();
+        match self.kind {
+            FixKind::Prebuild => {
+                format!(
+                    "prebuild: {runs} repeated an earlier one with no write in between. Keep the result{saving}."
+                )
+            }
+            FixKind::Gate => format!(
+                "gate: {runs} came right after a write of the agent's own. Make it a gate with the glob `{}`.",
+                clipped(self.glob.as_deref().unwrap_or("*"))
+            ),
+            FixKind::Batch => format!(
+                "batch: {runs} followed one with other arguments. Let one entry take them all at once{saving}."
+            ),
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Follows each agent's runs and writes in order, and counts the runs that each fix could spare.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+
+use foldhash::fast::RandomState;
+
+use super::figures::{AdvisedCommand, Fix, FixKind};
+use super::glob::CommonGlob;
+use super::steps::{Fingerprint, Run, Steps};
+use crate::base::byte_map::ByteMap;
+use crate::ledger::json::string;
+use crate::report::grouping::GroupingRules;
+
+/// A fix is listed from so many runs on.
+const MIN_RUNS: u64 = 5;
+/// Clearing a map takes as long as it has room, so a larger one is dropped instead.
+const MAX_CLEARED: usize = 256;
+
+#[derive(Default)]
+pub(crate) struct Habits {
+    /// By name in canonical form.
+    agents: ByteMap<Agent>,
+    /// How each request last ended, since the last write by anyone.
+    exits: HashMap<Fingerprint, Fingerprint, RandomState>,
+    pub(super) exhausted_patterns: BTreeSet<String>,
+}
+
+#[derive(Default)]
+struct Agent {
+    groups: ByteMap<Group>,
+    /// Its last run, unless it has written since.
+    last_run: Option<Run>,
+    /// Whether it has written, and not run anything since.
+    has_just_written: bool,
+    last_path: Vec<u8>,
+}
+
+#[derive(Default)]
+struct Group {
+    count: u64,
+    total_ms: u128,
+    shortest_ms: Option<u64>,
+    repeats: u64,
+    repeats_ms: u128,
+    in_series: u64,
+    after_writes: u64,
+    /// Of the paths of those writes.
+    written: Option<Box<CommonGlob>>,
+}
+
+impl Habits {
+    /// Takes in the next chunk.
+    pub(crate) fn extend(&mut self, steps: Steps) {
+        let index_of = |(name, ()): (&[u8], &())| self.agents.index_or_add(name, Agent::default);
+        let indices: Vec<_> = steps.agents.iter().map(index_of).collect();
+        for step in &steps.list {
+            let (agent, name) = (
+                &mut self.agents.values_mut()[indices[step.agent]],
+                &steps.names[step.name.clone()],
+            );
+            if let Some(run) = step.run {
+                let is_repeat =
+                    self.exits.insert(run.request, run.exit) == Some(run.exit) && !run.reads_stdin;
+                agent.add_run(run, name, is_repeat);
+                continue;
+            }
+            (agent.last_run, agent.has_just_written) = (None, true);
+            name.clone_into(&mut agent.last_path);
+            self.exits.clear();
+            self.exits.shrink_to(MAX_CLEARED);
+        }
+        self.exhausted_patterns.extend(steps.exhausted_patterns);
+    }
+
+    /// The commands that have any fix, costliest first.
+    pub(crate) fn commands(&self, grouping: &GroupingRules) -> Vec<AdvisedCommand> {
+        let mut commands = Vec::new();
+        for (name, agent) in self.agents.iter() {
+            for (key, group) in agent.groups.iter().filter(|(_, group)| group.count >= MIN_RUNS) {
+                let (agent, prefix) = (string::decode(name), grouping.name_of(name, key).words);
+                let Group { count, total_ms, .. } = *group;
+                commands.push(AdvisedCommand {
+                    agent,
+                    prefix,
+                    count,
+                    total_ms,
+                    fixes: group.fixes(),
+                });
+            }
+        }
+        commands.retain(|command| !command.fixes.is_empty());
+        commands.sort_by_cached_key(|command| {
+            (
+                Reverse((command.total_ms, command.count)),
+                command.agent.clone(),
+                command.prefix.clone(),
+            )
+        });
+        commands
+    }
+}
+
+impl Agent {
+    fn add_run(&mut self, run: Run, group: &[u8], is_repeat: bool) {
+        let follows_write = std::mem::take(&mut self.has_just_written);
+        let earlier = self.last_run.replace(run);
+        if !run.is_counted {
+            return;
+        }
+        let (group, ms) = (self.groups.entry(group), u128::from(run.duration_ms.unwrap_or(0)));
+        group.count += 1;
+        group.total_ms += ms;
+        group.shortest_ms = group.shortest_ms.into_iter().chain(run.duration_ms).min();
+        if is_repeat {
+            group.repeats += 1;
+            group.repeats_ms += ms;
+        }
+        let is_in_series = earlier
+            .is_some_and(|earlier| earlier.group == run.group && earlier.request != run.request);
+        group.in_series += u64::from(is_in_series);
+        if follows_write {
+            group.after_writes += 1;
+            group
+                .written
+                .get_or_insert_with(|| Box::new(CommonGlob::of(&self.last_path)))
+                .add(&self.last_path);
+        }
+    }
+}
+
+impl Group {
+    fn fixes(&self) -> Vec<Fix> {
+        let fix = |kind, runs, saves_ms| Fix { kind, runs, saves_ms, glob: None };
+        let mut fixes = vec![fix(FixKind::Prebuild, self.repeats, Some(self.repeats_ms))];
+        if let Some(written) = self.written.as_ref().filter(|_| 2 * self.after_writes >= self.count)
+        {
+            fixes.push(Fix {
+                glob: Some(written.glob()),
+                ..fix(FixKind::Gate, self.after_writes, None)
+            });
+        }
+        let overhead = self.shortest_ms.map(|ms| u128::from(ms) * u128::from(self.in_series));
+        fixes.push(fix(FixKind::Batch, self.in_series, overhead));
+        fixes.retain(|fix| fix.runs >= MIN_RUNS);
+        fixes
+    }
+}

@@ -1,0 +1,52 @@
+//! Finds in the ledger which of the runner's own means would help a command.
+
+mod figures;
+mod glob;
+mod habits;
+mod refusals;
+mod steps;
+
+pub use figures::{Advice, AdvisedCommand, AllowlistEntry, Fix, FixKind, SuggestedEntry};
+pub(super) use habits::Habits;
+use refusals::Refusals;
+pub(super) use steps::StepPicker;
+
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::ledger::pass;
+use crate::project::team::Team;
+use crate::report::grouping::Admission;
+use crate::report::{Counting, Settings};
+
+/// Checks a ledger, and says which commands a gate, something pre-built or a wider allowlist entry
+/// would help. The protocol asks for that before any server. It needs no register.
+///
+/// The team's brief, if it has one, says which commands read standard input. The filter chooses the
+/// runs that are counted, and all other runs and writes still lie between them.
+///
+/// # Errors
+///
+/// If there is neither a ledger nor a finding, or the ledger or a brief cannot be read.
+pub fn advise(ledger: &Ledger, counting: &Counting, team: &Team) -> Result<Advice> {
+    advise_with(ledger, counting, read_admission(team)?.as_ref())
+}
+
+pub(super) fn read_admission(team: &Team) -> Result<Option<Admission>> {
+    team.read_any_brief()?.as_ref().map(Admission::of).transpose()
+}
+
+pub(crate) fn advise_with(
+    ledger: &Ledger,
+    counting: &Counting,
+    admission: Option<&Admission>,
+) -> Result<Advice> {
+    let (settings, mut habits) = (Settings::new(counting, None)?, Habits::default());
+    let new_job =
+        || (Refusals::new(&settings.filter), StepPicker::new(settings.rules(), admission));
+    let (mut verdict, refusals) =
+        pass::fold_and_stream(ledger, new_job, |steps| habits.extend(steps))?;
+    verdict.require_ledger(ledger.project().root())?;
+    verdict.warnings.extend(settings.warnings(&refusals.agents, &habits.exhausted_patterns));
+    let (commands, entries) = (habits.commands(&settings.grouping), refusals.entries());
+    Ok(Advice { verdict, commands, entries, filter: counting.filter.clone() })
+}

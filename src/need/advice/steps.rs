@@ -1,0 +1,123 @@
+//! Picks out the runs and writes, whose order the advice depends on. Each thread has its own picker.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use foldhash::quality::FixedState;
+
+use crate::base::byte_map::ByteMap;
+use crate::ledger::filter::RowFilter;
+use crate::ledger::json::Json;
+use crate::ledger::pass::{Batcher, Line, Visitor};
+use crate::ledger::row::Field;
+use crate::report::grouping::{Admission, EntryFinder, GroupKeys, names_stdin};
+use crate::report::tally::Rules;
+
+/// It stands for text that is only ever compared. With 64 bits, two of a billion different texts
+/// seldom share one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Fingerprint(u64);
+
+impl Fingerprint {
+    fn of(value: impl std::hash::Hash) -> Self {
+        Self(FixedState::default().hash_one(value))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub(super) group: Fingerprint,
+    /// Of its agent and its whole `argv`.
+    pub(super) request: Fingerprint,
+    pub(super) exit: Fingerprint,
+    pub(super) duration_ms: Option<u64>,
+    pub(super) reads_stdin: bool,
+    /// Whether the filter keeps it. Other runs still lie between those that it keeps.
+    pub(super) is_counted: bool,
+}
+
+pub(super) struct Step {
+    /// An index into [`Steps::agents`].
+    pub(super) agent: usize,
+    /// Where [`Steps::names`] has a run's group, or a write's path.
+    pub(super) name: Range<usize>,
+    /// `None` for a write.
+    pub(super) run: Option<Run>,
+}
+
+/// One chunk's runs and writes. Names are in canonical form.
+#[derive(Default)]
+pub(crate) struct Steps {
+    pub(super) agents: ByteMap<()>,
+    pub(super) list: Vec<Step>,
+    pub(super) names: Vec<u8>,
+    pub(super) exhausted_patterns: Vec<String>,
+}
+
+pub(crate) struct StepPicker<'a> {
+    filter: &'a RowFilter,
+    groups: GroupKeys<'a>,
+    /// `None` unless some entry of the brief has gates for standard input.
+    entries: Option<EntryFinder<'a>>,
+    steps: Steps,
+}
+
+impl<'a> StepPicker<'a> {
+    pub(crate) fn new(rules: Rules<'a>, admission: Option<&'a Admission>) -> Self {
+        let entries =
+            admission.filter(|admission| admission.has_stdin_gates()).map(Admission::finder);
+        Self {
+            filter: rules.filter,
+            groups: GroupKeys::new(rules.grouping),
+            entries,
+            steps: Steps::default(),
+        }
+    }
+}
+
+impl Visitor for StepPicker<'_> {
+    #[inline]
+    fn visit(&mut self, line: &Line) {
+        let (row, agent) = (&line.row, line.row.agent());
+        let (name, run) = if let Some(argv) = row.run() {
+            let group = self.groups.of(agent, argv);
+            let run = Run {
+                group: Fingerprint::of(group),
+                request: Fingerprint::of((agent, argv.all())),
+                exit: Fingerprint::of(row.get(Field::Exit).map(|exit| exit.0)),
+                duration_ms: row.amount(Field::DurationMs),
+                reads_stdin: argv.iter().filter_map(Json::raw_str).any(names_stdin)
+                    || self
+                        .entries
+                        .as_mut()
+                        .is_some_and(|entries| entries.takes_stdin(agent, argv)),
+                is_counted: self.filter.keeps(line),
+            };
+            (group, Some(run))
+        } else if let Some(path) = row.written_path() {
+            (path, None)
+        } else {
+            return;
+        };
+        let Steps { agents, list, names, .. } = &mut self.steps;
+        let start = names.len();
+        names.extend_from_slice(name);
+        list.push(Step { agent: agents.index_or_add(agent, || ()), name: start..names.len(), run });
+    }
+}
+
+impl Batcher for StepPicker<'_> {
+    type Batch = Steps;
+
+    fn take_batch(&mut self) -> Steps {
+        let next = Steps {
+            list: Vec::with_capacity(self.steps.list.len() * 5 / 4),
+            names: Vec::with_capacity(self.steps.names.len() * 5 / 4),
+            ..Steps::default()
+        };
+        Steps {
+            exhausted_patterns: self.groups.exhausted_patterns(),
+            ..std::mem::replace(&mut self.steps, next)
+        }
+    }
+}
