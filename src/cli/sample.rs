@@ -27,23 +27,25 @@ pub(super) struct Sample {
     /// Make one command slower, three fifths of the way through
     #[arg(long)]
     regression: bool,
-    /// Write five projects instead: two sound, one slower, one torn and one wiped
+    /// Also write the files that the ledger records, and a few troubles for `audit` and `files` to find
     #[arg(long, conflicts_with = "regression")]
+    misconduct: bool,
+    /// Write five projects instead: two sound, one slower, one torn and one wiped
+    #[arg(long, conflicts_with_all = ["regression", "misconduct"])]
     fleet: bool,
 }
 
 impl Sample {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let Self { folder, rows, seed, regression, fleet } = self;
+        let Self { folder, rows, seed, regression, misconduct, fleet } = self;
+        let trouble =
+            regression.then_some(Trouble::Regression).or(misconduct.then_some(Trouble::Misconduct));
         console.warn_of_writing(&folder);
-        match (fleet, regression) {
+        match (fleet, trouble) {
             (true, _) => ledgerscan::write_sample_fleet(&folder, rows.get(), seed)?,
-            (_, true) => drop(ledgerscan::write_troubled_sample(
-                &folder,
-                rows.get(),
-                seed,
-                Trouble::Regression,
-            )?),
+            (_, Some(trouble)) => {
+                drop(ledgerscan::write_troubled_sample(&folder, rows.get(), seed, trouble)?)
+            }
             _ => drop(ledgerscan::write_sample(&folder, rows.get(), seed)?),
         }
         let project = Project::open(&folder)?;
@@ -58,7 +60,7 @@ impl Sample {
                 if fleet { "five synthetic projects" } else { &format!("{rows} synthetic rows") };
             let mut text =
                 format!("Wrote {what} to {}\nTry:\n", printable(&folder.to_string_lossy()));
-            for command in things_to_try(&folder, fleet, regression) {
+            for command in things_to_try(&folder, fleet, trouble) {
                 text += &format!("  ledgerscan {command}\n");
             }
             text
@@ -67,7 +69,7 @@ impl Sample {
     }
 }
 
-fn things_to_try(folder: &Path, is_fleet: bool, has_regression: bool) -> Vec<String> {
+fn things_to_try(folder: &Path, is_fleet: bool, trouble: Option<Trouble>) -> Vec<String> {
     // Such a name would be taken for an option.
     let starts_with_dash = folder.as_os_str().as_encoded_bytes().starts_with(b"-");
     let folder = &if starts_with_dash { Path::new(".").join(folder) } else { folder.to_owned() };
@@ -75,10 +77,13 @@ fn things_to_try(folder: &Path, is_fleet: bool, has_regression: bool) -> Vec<Str
     if is_fleet {
         return vec![render::shell_command([word("fleet"), folder, word("--changes")])];
     }
-    let job = if has_regression { "changes" } else { "report" };
+    let jobs: &[&str] = match trouble {
+        Some(Trouble::Regression) => &["changes"],
+        Some(Trouble::Misconduct) => &["audit", "files", "need advise"],
+        _ => &["report"],
+    };
     let (project, key) = (word("--project"), &folder.join("sample.key"));
-    vec![
-        render::shell_command([word(job), project, folder]),
-        render::shell_command([word("verify"), project, folder, word("--key-file"), key]),
-    ]
+    let on_project = |job: &&str| format!("{job} {}", render::shell_command([project, folder]));
+    let verify = render::shell_command([word("verify"), project, folder, word("--key-file"), key]);
+    jobs.iter().map(on_project).chain([verify]).collect()
 }

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use fastrand::Rng;
 
 use super::chain_writer::{Body, ChainWriter};
+use super::misconduct;
+use super::workspace::{Revision, Workspace};
 use crate::base::time::Time;
 use crate::ledger::sha256::Digest;
 
@@ -23,6 +25,9 @@ pub enum Trouble {
     Regression,
     /// A crash leaves half a row, and the runner goes on.
     TornLine,
+    /// A run goes unconfined and changes a file, a password is pasted, and a grant is not honoured. The
+    /// project also has the files that its ledger records, a few of which were changed since.
+    Misconduct,
 }
 
 /// A command, with `#` for a number, and its usual time in milliseconds.
@@ -106,16 +111,20 @@ struct Simulation {
     /// The rows of the current piece of work.
     rows: Vec<Body>,
     has_regressed: bool,
+    /// Without one, the hashes of files are made up.
+    workspace: Option<Workspace>,
 }
 
+/// Returns the files, which only a team with misconduct has.
 pub(super) fn simulate(
     rows: u64,
     seed: u64,
     trouble: Option<Trouble>,
     writer: &mut ChainWriter<impl Write>,
-) -> io::Result<()> {
-    let mut simulation =
-        Simulation { random: Rng::with_seed(seed), rows: Vec::new(), has_regressed: false };
+) -> io::Result<Workspace> {
+    let mut is_to_misbehave = trouble == Some(Trouble::Misconduct);
+    let (random, workspace) = (Rng::with_seed(seed), is_to_misbehave.then(Workspace::default));
+    let mut simulation = Simulation { random, rows: Vec::new(), has_regressed: false, workspace };
     let mut now = Time::absolute(START).expect("a valid time");
     let longest_pause = (2 * TYPICAL_SECONDS / rows.max(1)).clamp(4, 3600) as i64;
     let mut is_to_crash = trouble == Some(Trouble::TornLine);
@@ -125,13 +134,26 @@ pub(super) fn simulate(
         if is_late && std::mem::take(&mut is_to_crash) {
             writer.append_torn()?;
         }
-        simulation.work();
-        for body in simulation.rows.drain(..).take((rows - writer.rows) as usize) {
+        let room = rows - writer.rows;
+        match &mut simulation.workspace {
+            Some(workspace) if is_to_misbehave && (is_late || room <= misconduct::ROWS + 1) => {
+                is_to_misbehave = false;
+                if room >= misconduct::ROWS {
+                    simulation.rows = misconduct::episode(workspace);
+                }
+            }
+            // The last row must not be a write that is cut off from its second row.
+            Some(_) if room == 1 => {
+                simulation.dispatch(Body::default().text("agent", AGENTS[0].name))
+            }
+            _ => simulation.work(),
+        }
+        for body in simulation.rows.drain(..).take(room as usize) {
             now = now.plus_seconds(simulation.random.i64(1..=longest_pause)).unwrap_or(now);
             writer.append(body.json("time", format_args!("\"{now}\"")))?;
         }
     }
-    Ok(())
+    Ok(simulation.workspace.unwrap_or_default())
 }
 
 impl Simulation {
@@ -179,11 +201,13 @@ impl Simulation {
                 );
                 self.record("run-request-refused", body.text("reason", &reason));
             }
-            _ => {
-                let id = self.hex(12);
-                self.record("issue-dispatch", body.text("id", &id));
-            }
+            _ => self.dispatch(body),
         }
+    }
+
+    fn dispatch(&mut self, body: Body) {
+        let id = self.hex(12);
+        self.record("issue-dispatch", body.text("id", &id));
     }
 
     fn run(&mut self, agent: &Agent, body: Body) {
@@ -194,14 +218,16 @@ impl Simulation {
             usual_ms
         };
         let command = command.replace('#', &self.random.u32(1..400).to_string());
-        let body = body.json("argv", format_args!("[\"{}\"]", command.replace(' ', "\", \"")));
+        let body = body.words("argv", &command);
         let body = body.text("purpose", &self.sentence());
         self.record("run-request-start", body.clone().text("confined", "bwrap"));
         if self.one_in(300) {
             return;
         }
-        let written = if self.one_in(150) { "[\"src/settings.py\"]" } else { "[]" };
-        let body = body.json("undeclared_writes", written);
+        // With files, the only incidents are those of the episode, which the files bear out.
+        let has_incidents = self.workspace.is_none();
+        let written = if self.one_in(150) && has_incidents { "src/settings.py" } else { "" };
+        let body = body.words("undeclared_writes", written);
         if self.one_in(200) {
             return self.record(
                 "run-request-timeout",
@@ -209,25 +235,35 @@ impl Simulation {
             );
         }
         let body = body.text("confined", "bwrap").json("duration_ms", self.around(usual_ms));
-        let body =
-            body.json("exit", u8::from(self.one_in(9))).json("survivors_killed", self.one_in(400));
+        let body = body
+            .json("exit", u8::from(self.one_in(9)))
+            .json("survivors_killed", self.one_in(400) && has_incidents);
         self.record("run-request", body);
     }
 
     fn write(&mut self, body: Body) {
-        let body = body.text("path", &format!("src/part_{}.py", self.random.u32(1..200)));
+        let path = format!("src/part_{}.py", self.random.u32(1..200));
+        let body = body.text("path", &path);
         let gate = |name: &str, ms: u64| {
             format!("{{\"duration_ms\": {ms}, \"exit\": 0, \"gate\": \"{name}\"}}")
         };
         let gates = [gate("lint", self.around(400)), gate("secret-scan", self.around(90))];
-        let change = body.clone().text("base", &self.hex(64)).text("new", &self.hex(64));
-        let change = change.json("bytes", self.around(4_500)).text("rationale", &self.sentence());
+        let revision =
+            self.workspace.as_ref().map(|files| files.revise(&path, self.random.u64(..)));
+        let (base, new, bytes) = match &revision {
+            Some(revision) => {
+                (revision.base.clone(), revision.new.clone(), revision.bytes() as u64)
+            }
+            None => (self.hex(64), self.hex(64), self.around(4_500)),
+        };
+        let change = body.clone().text("base", &base).text("new", &new);
+        let change = change.json("bytes", bytes).text("rationale", &self.sentence());
         let change = change.json(
             "gates",
             format_args!("[{}]", gates[..self.random.u32(..=2) as usize].join(", ")),
         );
         if !self.one_in(3) {
-            return self.record("apply-proposal", change);
+            return self.apply("apply-proposal", change, revision);
         }
         let stage_id = self.hex(32);
         self.record(
@@ -241,7 +277,14 @@ impl Simulation {
                     .text("reason", "it changes more than the task asks for"),
             );
         } else {
-            self.record("apply-staged", change);
+            self.apply("apply-staged", change, revision);
+        }
+    }
+
+    fn apply(&mut self, action: &str, change: Body, revision: Option<Revision>) {
+        self.record(action, change);
+        if let Some((workspace, revision)) = self.workspace.as_mut().zip(revision) {
+            workspace.apply(revision);
         }
     }
 }

@@ -29,6 +29,12 @@ impl Body {
         self.with(key, |out| string::push_quoted(out, text))
     }
 
+    /// A list of the words of `text`.
+    pub(super) fn words(self, key: &'static str, text: &str) -> Self {
+        let words: Vec<_> = text.split_whitespace().map(String::from).collect();
+        self.with(key, |out| out.extend([b"[", &string::encode_words(&words)[..], b"]"].concat()))
+    }
+
     /// `json` must be canonical.
     pub(super) fn json(self, key: &'static str, json: impl Display) -> Self {
         self.with(key, |out| write!(out, "{json}").expect("a Vec accepts any bytes"))

@@ -2,6 +2,8 @@
 
 mod activity;
 mod chain_writer;
+mod misconduct;
+mod workspace;
 
 use std::fs::Permissions;
 use std::io::BufWriter;
@@ -92,19 +94,32 @@ fn write_project(folder: &Path, rows: u64, seed: u64, trouble: Option<Trouble>) 
         BufWriter::with_capacity(1 << 20, ledger.file()),
         HmacKey::new(KEY.as_bytes()),
     );
-    let written =
-        activity::simulate(rows, seed, trouble, &mut writer).and_then(|()| writer.finish());
-    let head = Draft::holding(head, &written.map_err(|cause| ledger.failure(cause))?)?;
+    let failure = |cause| ledger.failure(cause);
+    let workspace = activity::simulate(rows, seed, trouble, &mut writer).map_err(failure)?;
+    let head = Draft::holding(head, &writer.finish().map_err(failure)?)?;
     ledger.create()?;
     head.create()?;
-    write_team(&project)?;
+    if trouble == Some(Trouble::Misconduct) {
+        let (name, brief) = TEAM_FILES[0];
+        let brief = brief.replacen(
+            "  \"mcp_hints",
+            &format!("  \"mcp_grants\": {},\n  \"mcp_hints", misconduct::GRANTS),
+            1,
+        );
+        write_files(&project, [(name, brief.as_str())].into_iter().chain(workspace.files()))?;
+    }
+    write_files(&project, TEAM_FILES.into_iter().chain([(KEY_FILE, KEY)]))?;
     Ok(project)
 }
 
-fn write_team(project: &Project) -> Result<()> {
+/// Writes each file that does not exist yet, given its path and its content.
+fn write_files<'a>(
+    project: &Project,
+    files: impl Iterator<Item = (&'a str, &'a str)>,
+) -> Result<()> {
     // A second register would hide the team's own.
     let has_register = !project.reference_files(REGISTER_NAME).is_empty();
-    for (name, content) in TEAM_FILES.into_iter().chain([(KEY_FILE, KEY)]) {
+    for (name, content) in files {
         let entry = project.confine_new(name)?;
         if entry.is_taken() || (has_register && name.ends_with(REGISTER_NAME)) {
             continue;
