@@ -9,6 +9,7 @@
 //! | Check the chain, signatures and checkpoints | [`verify`], [`save_checkpoint`] |
 //! | Figures, regressions and budgets | [`report`] |
 //! | Rows, one by one | [`log`], [`export`], [`show`], or your own [`Fold`] |
+//! | Hold the work to the brief, and the files to their last writes | [`audit`] |
 //! | Go on after damage | [`accept`] |
 //! | Many projects; one project as it grows | [`fleet`], [`watch`] |
 //! | Decide whether an agent needs an MCP server | [`need`] |
@@ -52,6 +53,8 @@ mod ledger;
 pub mod report;
 mod rows;
 mod sample;
+
+pub mod audit;
 
 pub mod fleet;
 pub mod need;

@@ -3,6 +3,8 @@
 use std::num::NonZeroUsize;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use rayon::prelude::*;
+
 /// Locks a mutex even after a panic in another thread. That panic is passed on when the thread is
 /// joined, and the others only need to get out.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -40,4 +42,20 @@ pub(crate) fn thread_limit(wanted: Option<NonZeroUsize>) -> NonZeroUsize {
     const MAX_THREADS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
     let wanted = wanted.or_else(|| std::thread::available_parallelism().ok());
     wanted.unwrap_or(NonZeroUsize::MIN).min(MAX_THREADS)
+}
+
+/// Gives `work` each item with its index, and keeps the results in that order.
+pub(crate) fn map_on<T: Sync, U: Send>(
+    pool: Option<&rayon::ThreadPool>,
+    items: &[T],
+    work: impl Fn(usize, &T) -> U + Sync,
+) -> Vec<U> {
+    let one = |(index, item)| work(index, item);
+    match pool {
+        // Some items take far longer than others, so they are handed out one by one.
+        Some(pool) => {
+            pool.install(|| items.par_iter().with_max_len(1).enumerate().map(one).collect())
+        }
+        None => items.iter().enumerate().map(one).collect(),
+    }
 }

@@ -2,6 +2,7 @@
 
 mod agentteams;
 mod answers;
+mod audit;
 mod catalog;
 mod check;
 mod console;
@@ -39,9 +40,10 @@ Exit codes: 0 done, 1 a finding or a refused path, 2 the job could not be done,
 3 a budget, comparison or audit failed.";
 
 /// The commands by what they are for, as `--help` lists them.
-const GROUPS: [(&str, &[&str]); 6] = [
+const GROUPS: [(&str, &[&str]); 7] = [
     ("See what agents did and what it cost", &["report", "log", "show", "export"]),
     ("Prove that the ledger is intact", &["verify", "checkpoint", "accept"]),
+    ("Audit the work that it records", &["audit", "files"]),
     ("Catch what got worse", &["changes", "compare", "check"]),
     ("Look after running teams", &["watch", "fleet"]),
     ("Decide on MCP servers", &["need", "catalog"]),
@@ -74,6 +76,8 @@ enum Command {
     Verify(verify::Verify),
     Checkpoint(verify::TakeCheckpoint),
     Accept(verify::Accept),
+    Audit(audit::Audit),
+    Files(audit::Files),
     Log(rows::Log),
     Show(rows::Show),
     Compare(regressions::Compare),
@@ -203,6 +207,8 @@ impl Command {
             Self::Verify(command) => command.run(console),
             Self::Checkpoint(command) => command.run(console),
             Self::Accept(command) => command.run(console),
+            Self::Audit(command) => command.run(console),
+            Self::Files(command) => command.run(console),
             Self::Log(command) => command.run(console),
             Self::Show(command) => command.run(console),
             Self::Compare(command) => command.run(console),

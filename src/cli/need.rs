@@ -3,13 +3,17 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum};
-use ledgerscan::need::{self, Audience, Register, ReviewOptions, Status, StatusChange};
+use ledgerscan::need::{
+    self, Audience, CallLog, Register, ReviewOptions, ReviewSources, Status, StatusChange,
+};
 use ledgerscan::{Day, Project, Result, Time, render};
 
 use super::answers::AnswerOptions;
 use super::console::{Console, Outcome};
 use super::input::InputOptions;
-use super::options::{GroupByOptions, ProjectOption, TeamOptions, WindowOptions};
+use super::options::{
+    GroupByOptions, GroupedRows, ProjectOption, TeamOptions, WindowOptions, team_with_brief,
+};
 
 /// Keep the need register, and decide from the ledger whether an agent needs an MCP server
 #[derive(Args)]
@@ -101,8 +105,17 @@ enum Command {
     /// Recompute every citation, and exit 3 if a row is unsupported
     #[command(after_help = "Example:\n  ledgerscan need audit")]
     Audit {
+        /// The brief whose grants are set beside the register [default: the project's]
+        #[arg(long, value_name = "FILE")]
+        brief: Option<PathBuf>,
         #[command(flatten)]
         input: InputOptions,
+    },
+    /// Say which of the runner's own means would help a command, and how much at most
+    #[command(after_help = "Example:\n  ledgerscan need advise --since 2w --group-by shape")]
+    Advise {
+        #[command(flatten)]
+        rows: GroupedRows,
     },
     /// Apply the decision rule to a row
     #[command(after_help = "\
@@ -140,7 +153,7 @@ Example:
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         reason: Option<String>,
     },
-    /// Close out a phase: rows that grew costly, costly commands without a row, and idle grants
+    /// Close out a phase: rows that grew costly, costly commands without a row, and unused grants
     #[command(after_help = "Example:\n  ledgerscan need review --since 2w --threshold-ms 600000")]
     Review {
         /// Where the window starts [default: the whole ledger]
@@ -149,6 +162,9 @@ Example:
         /// The total time from which a command is costly
         #[arg(long, value_name = "N")]
         threshold_ms: Option<u64>,
+        /// A passive reader's own log of calls, for the row with this id; may be repeated
+        #[arg(long = "call-log", value_name = "ID=FILE", value_parser = call_log)]
+        call_logs: Vec<CallLog>,
         #[command(flatten)]
         group_by: GroupByOptions,
         #[command(flatten)]
@@ -199,8 +215,15 @@ impl Command {
                     register.cite(&input.ledger(project)?, &id, &words, &window.filter())?;
                 console.present(&cited).map(|()| Outcome::of(&cited.chain))
             }
-            Self::Audit { input } => {
-                let audit = register.audit(&input.ledger(project)?)?;
+            Self::Advise { rows } => {
+                let ledger = rows.input.ledger(project)?;
+                let advice = need::advise(&ledger, &rows.counting(project), &rows.team(project))?;
+                drop(ledger);
+                console.present(&advice).map(|()| Outcome::of(&advice.verdict))
+            }
+            Self::Audit { brief, input } => {
+                let audit = register
+                    .audit_against(&input.ledger(project)?, &team_with_brief(project, &brief))?;
                 console.present(&audit).map(|()| Outcome::of_gate(&audit.chain, audit.ok))
             }
             Self::Decide { id, save, answers, input } => {
@@ -208,19 +231,26 @@ impl Command {
                 let decided = decide(register, &input.ledger(project)?, &id, &answers.into())?;
                 console.present(&decided).map(|()| Outcome::of(&decided.chain))
             }
-            Self::Review { since, threshold_ms, group_by, input } => {
+            Self::Review { since, threshold_ms, call_logs, group_by, input } => {
                 let mut options = ReviewOptions::default();
                 options.since = since;
                 options.threshold_ms = threshold_ms;
-                let review = register.review_grouped(
-                    &input.ledger(project)?,
-                    &options,
-                    &group_by.grouping(project),
-                )?;
+                let mut sources = ReviewSources::default();
+                sources.grouping = group_by.grouping(project);
+                sources.team = Some(group_by.team(project));
+                sources.call_logs = call_logs;
+                let review = register.review_with(&input.ledger(project)?, &options, &sources)?;
                 console.present(&review).map(|()| Outcome::of(&review.chain))
             }
         }
     }
+}
+
+fn call_log(text: &str) -> Result<CallLog, &'static str> {
+    let parts = text.split_once('=').filter(|(id, file)| !id.is_empty() && !file.is_empty());
+    parts
+        .map(|(id, file)| CallLog::new(id, file))
+        .ok_or("give a row's id and a file, as in N-2=calls.jsonl")
 }
 
 fn print_reference(role: Option<Role>, console: &Console) -> Result<()> {

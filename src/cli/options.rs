@@ -78,7 +78,7 @@ pub(super) struct GroupByOptions {
     /// Group runs by their first words, by the brief's entry that let them run, or by their shape
     #[arg(long, value_name = "HOW", default_value = "prefix")]
     group_by: GroupBy,
-    /// The brief that holds the allowlists [default: the project's]
+    /// The team's brief, with its allowlists [default: the project's]
     #[arg(long, value_name = "FILE")]
     brief: Option<PathBuf>,
 }
@@ -87,9 +87,13 @@ impl GroupByOptions {
     pub(super) fn grouping(&self, project: &Project) -> Grouping {
         match self.group_by {
             GroupBy::Prefix => Grouping::Prefix,
-            GroupBy::Allowlist => Grouping::Allowlist(team_with_brief(project, &self.brief)),
+            GroupBy::Allowlist => Grouping::Allowlist(self.team(project)),
             GroupBy::Shape => Grouping::Shape,
         }
+    }
+
+    pub(super) fn team(&self, project: &Project) -> Team {
+        team_with_brief(project, &self.brief)
     }
 }
 
@@ -141,6 +145,35 @@ impl CountingOptions {
     }
 }
 
+/// The same for the commands that list a group however few runs it has.
+#[derive(Args)]
+#[command(next_help_heading = "Grouping")]
+pub(super) struct GroupedRows {
+    #[command(flatten)]
+    group_by: GroupByOptions,
+    /// How many words make a prefix
+    #[arg(long, value_name = "N", default_value = "3", value_parser = at_least_one::<NonZeroUsize>)]
+    prefix_words: NonZeroUsize,
+    #[command(flatten)]
+    filter: FilterOptions,
+    #[command(flatten)]
+    pub(super) input: InputOptions,
+}
+
+impl GroupedRows {
+    pub(super) fn counting(&self, project: &Project) -> Counting {
+        let mut counting = Counting::default();
+        counting.prefix_words = self.prefix_words;
+        counting.filter = self.filter.filter();
+        counting.grouping = self.group_by.grouping(project);
+        counting
+    }
+
+    pub(super) fn team(&self, project: &Project) -> Team {
+        self.group_by.team(project)
+    }
+}
+
 #[derive(Args)]
 pub(super) struct TeamOptions {
     /// The team's brief [default: .agentteams/brief.json, brief.json, or .github/agents/_build-description.json]
@@ -167,7 +200,7 @@ impl TeamOptions {
     }
 }
 
-fn team_with_brief(project: &Project, brief: &Option<PathBuf>) -> Team {
+pub(super) fn team_with_brief(project: &Project, brief: &Option<PathBuf>) -> Team {
     match brief {
         Some(path) => Team::of(project).brief(path),
         None => Team::of(project),

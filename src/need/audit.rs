@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::cases::{Register, as_key};
 use super::evidence::{self, Evidence};
+use super::grants::{disagreements, read_grants};
 use super::meter::{Meter, Probe, Probes, Readings};
 use super::rule::{has_wildcard, skipped_steps};
 use crate::base::text::{clipped, counted};
@@ -13,8 +14,9 @@ use crate::base::time::Time;
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Verdict};
-use crate::ledger::pass::{Aggregator, Pass};
+use crate::ledger::pass::{Aggregator, Batcher, Pass};
 use crate::project::register::{Column, RegisterRow};
+use crate::project::team::Team;
 
 /// Whether the ledger bears a row out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -58,7 +60,7 @@ pub struct Audit {
     pub chain: Verdict,
     /// Every row, closed ones too, in file order.
     pub rows: Vec<AuditedRow>,
-    /// About the register.
+    /// About the register, and where it disagrees with the brief's grants.
     pub warnings: Vec<String>,
 }
 
@@ -105,10 +107,26 @@ impl<'a> CaseSet<'a> {
         ledger: &'s Ledger,
         other: impl Fn() -> A + Sync,
     ) -> Result<(Measurements<'s>, A)> {
+        self.measure_and_stream(ledger, || (other(), ()), drop)
+    }
+
+    /// [`Self::measure`], which also hands the rows to `sink` in batches, in order.
+    pub(super) fn measure_and_stream<'s, A: Aggregator, B: Batcher>(
+        &'s self,
+        ledger: &'s Ledger,
+        other: impl Fn() -> (A, B) + Sync,
+        mut sink: impl FnMut(B::Batch) + Send,
+    ) -> Result<(Measurements<'s>, A)> {
         let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
         pass.want_hashes(self.cases.iter().flat_map(Case::probes).map(|probe| probe.lines.last));
-        let (meter, other) = pass
-            .fold(&mut chain, || (Meter::new(&self.probes, &ledger.expected.accepted), other()))?;
+        let new_job = || {
+            let (aggregator, batcher) = other();
+            ((Meter::new(&self.probes, &ledger.expected.accepted), aggregator), batcher)
+        };
+        let (meter, other) = pass.read(&mut chain, u64::MAX, new_job, |batch, _| {
+            sink(batch);
+            Ok(())
+        })?;
         Ok((Measurements { verdict: pass.verdict(&chain), meter: meter.finish(), chain }, other))
     }
 }
@@ -210,7 +228,21 @@ impl Register {
     ///
     /// If the register is missing, or it or the ledger cannot be read.
     pub fn audit(&self, ledger: &Ledger) -> Result<Audit> {
+        self.audit_against(ledger, &Team::of(ledger.project()))
+    }
+
+    /// [`Self::audit`], with another brief than the project's. Where its grants and the register
+    /// disagree, that is a warning.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::audit`], and if a brief that was named cannot be read.
+    pub fn audit_against(&self, ledger: &Ledger, team: &Team) -> Result<Audit> {
         let file = self.read()?;
+        let mut warnings = file.warnings.clone();
+        if let Some(grants) = read_grants(team, &mut warnings)? {
+            warnings.extend(disagreements(&file.sheet.rows, &grants));
+        }
         let case_set = CaseSet::new(&file.sheet.rows, None);
         let (measured, ()) = case_set.measure(ledger, || ())?;
         let is_sound = measured.verdict.is_consistent();
@@ -222,7 +254,7 @@ impl Register {
             ok: is_sound && rows.iter().all(|row| row.verdict != Support::Unsupported),
             chain: measured.verdict,
             rows,
-            warnings: file.warnings.clone(),
+            warnings,
         })
     }
 }

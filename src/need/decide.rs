@@ -2,13 +2,18 @@
 
 use serde::Serialize;
 
-use super::audit::CaseSet;
+use super::advice::{AdvisedCommand, Fix, Habits, StepPicker, read_admission};
+use super::audit::{Case, CaseSet};
 use super::cases::Register;
-use super::{Answers, Decision, Ruling, rule};
-use crate::error::Result;
+use super::rule::asks_for_runner_fix;
+use super::{Answers, Decision, Question, Ruling, rule};
+use crate::base::text::{clipped, masked_command};
+use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::project::register::{Column, Edit, RegisterFile, RegisterRow};
+use crate::project::team::Team;
+use crate::report::{Counting, Settings};
 
 /// The outcome of [`Register::decide`]. It serialises as `need decide --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -21,6 +26,9 @@ pub struct Decided {
     pub ruling: Option<Ruling>,
     /// The time of the runs that the row cites, each counted once. `None` unless it is supported.
     pub cost_ms: Option<u128>,
+    /// If Q4 settled it, what the runner's own means could do for the row's commands.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub advice: Vec<AdvisedCommand>,
     /// Whether the ruling was stored.
     pub saved: bool,
     /// The ledger's verdict.
@@ -96,23 +104,72 @@ fn decide_row(
     answers: &Answers,
 ) -> Result<Decided> {
     let case_set = CaseSet::new(&file.sheet.rows[index..=index], None);
-    let (measured, ()) = case_set.measure(ledger, || ())?;
+    let mut habits = Habits::default();
+    let (settings, team) = (Settings::new(&Counting::default(), None)?, Team::of(ledger.project()));
+    // The fixes only inform an answer, so a brief that cannot be read does not stop the rule.
+    let may_reach_q4 = answers.threshold_ms.is_some() && answers.runner_fix != Some(false);
+    let admission = may_reach_q4.then(|| read_admission(&team).unwrap_or_default());
+    let new_job = || {
+        (
+            (),
+            admission
+                .as_ref()
+                .map(|admission| StepPicker::new(settings.rules(), admission.as_ref())),
+        )
+    };
+    let (measured, ()) = case_set
+        .measure_and_stream(ledger, new_job, |steps| habits.extend(steps.unwrap_or_default()))?;
+    let mut advice = habits.commands(&settings.grouping);
+    advice.retain(|command| is_about(&case_set.cases[0], command));
     // Its tools, status and decision are about to be replaced, so only its evidence is judged.
     let audited = case_set.cases[0].judge_evidence(&measured, Vec::new());
     let mut decided = Decided {
         id: audited.id,
         ruling: None,
         cost_ms: None,
+        advice: Vec::new(),
         saved: false,
         chain: measured.verdict,
         warnings: file.warnings.clone(),
     };
     if decided.chain.is_consistent() {
-        decided.ruling = Some(rule(&audited.agent, audited.cost_ms, answers)?);
+        let ruling = match rule(&audited.agent, audited.cost_ms, answers) {
+            Err(question) if asks_for_runner_fix(&audited.agent, audited.cost_ms, answers) => {
+                return Err(Error::usage(format!("{question}. {}", advice_in_words(&advice))));
+            }
+            ruling => ruling?,
+        };
+        if ruling.question == Some(Question::Q4) {
+            decided.advice = advice;
+        }
+        decided.ruling = Some(ruling);
         decided.cost_ms = audited.cost_ms;
         for reason in audited.reasons {
             decided.warnings.push(format!("The row is unsupported: {reason}."));
         }
     }
     Ok(decided)
+}
+
+/// Whether a case cites runs of this command. A typed citation names none, and so may mean any.
+fn is_about(case: &Case, command: &AdvisedCommand) -> bool {
+    let overlaps =
+        |words: &[String]| words.starts_with(&command.prefix) || command.prefix.starts_with(words);
+    case.row.agent() == command.agent && case.probes().iter().any(|probe| overlaps(probe.words))
+}
+
+fn advice_in_words(advice: &[AdvisedCommand]) -> String {
+    const COMMANDS_SHOWN: usize = 3;
+    if advice.is_empty() {
+        return "The ledger shows no such fix for the cited commands.".to_owned();
+    }
+    let in_words = |command: &AdvisedCommand| {
+        let fixes: Vec<_> = command.fixes.iter().map(Fix::in_words).collect();
+        format!(
+            "For `{}`, the ledger suggests {}",
+            clipped(&masked_command(&command.prefix)),
+            fixes.join(" Or ")
+        )
+    };
+    advice.iter().take(COMMANDS_SHOWN).map(in_words).collect::<Vec<_>>().join(" ")
 }

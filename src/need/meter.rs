@@ -13,7 +13,7 @@ use crate::ledger::chain::AcceptedFindings;
 use crate::ledger::json::string;
 use crate::ledger::lines::{LineRange, LineSet};
 use crate::ledger::pass::{Aggregator, Line, Visitor};
-use crate::ledger::row::{Action, Field};
+use crate::ledger::row::{Action, Field, WriteAction};
 
 /// The lines and the command of one citation. A typed citation has no words, and counts every
 /// command.
@@ -131,7 +131,7 @@ struct ZoneSums {
 struct Series {
     /// Only the zones that hold something.
     zones: Vec<ZoneSums>,
-    /// For an agent's whole series, whether it has any row in the window.
+    /// For an agent's whole series, whether it ran or wrote anything in the window.
     is_active_in_window: bool,
 }
 
@@ -184,7 +184,6 @@ impl Visitor for Meter<'_> {
         }
         let is_in_window =
             self.probes.since.is_none_or(|since| line.time.is_some_and(|time| time >= since));
-        self.series[agent.whole].is_active_in_window |= is_in_window;
         let all = match (line.row.run(), line.row.action()) {
             (Some(_), _) => Measure {
                 runs: 1,
@@ -196,6 +195,12 @@ impl Visitor for Meter<'_> {
             }
             _ => return,
         };
+        // These two are recorded under the agent's name, although it did nothing.
+        let is_own_doing = !matches!(
+            line.row.action(),
+            Action::Write(WriteAction::RejectStaged | WriteAction::ExpireStaged)
+        );
+        self.series[agent.whole].is_active_in_window |= is_in_window && is_own_doing;
         if self.probes.zone_starts.get(self.zone).is_some_and(|next| *next <= line.number) {
             self.zone = self.probes.zone_of(line.number);
         }

@@ -18,12 +18,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub(crate) mod advice;
 mod answers;
 mod audit;
+mod call_log;
 mod cases;
 mod cite;
 mod decide;
 pub(crate) mod evidence;
+mod grants;
 mod init;
 mod meter;
 mod reference;
@@ -32,15 +35,18 @@ mod rule;
 mod ruling;
 mod show;
 
+pub use advice::{Advice, AdvisedCommand, AllowlistEntry, Fix, FixKind, SuggestedEntry, advise};
 pub use answers::{Answers, SideEffects, Trust};
 pub use audit::{Audit, AuditedRow, Support};
+pub use call_log::CallLog;
 pub use cases::{Change, Listing, Register, StatusChange};
 pub use cite::Cited;
 pub use decide::Decided;
 pub use evidence::Citation;
+pub use grants::UnusedTool;
 pub use init::{Seeding, seed_rows};
 pub use reference::{Audience, reference};
-pub use review::{CostlyCommand, Grant, OverThreshold, Review, ReviewOptions};
+pub use review::{CostlyCommand, Grant, OverThreshold, Review, ReviewOptions, ReviewSources};
 pub use rule::rule;
 pub use ruling::{Decision, Question, Ruling};
 pub use show::CaseDetail;

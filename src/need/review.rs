@@ -6,8 +6,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use serde::Serialize;
 
 use super::audit::{Case, CaseSet, Measurements};
+use super::call_log::CallLog;
 use super::cases::{Register, as_key};
+use super::grants::{Calls, UnusedTool, read_grants};
 use super::meter::Probe;
+use crate::audit::ToolMeter;
 use crate::base::text::shell_join;
 use crate::base::time::Time;
 use crate::error::Result;
@@ -16,6 +19,7 @@ use crate::ledger::chain::Verdict;
 use crate::ledger::filter::Filter;
 use crate::ledger::lines::{LineRange, LineSet};
 use crate::project::register::{Column, RegisterRow, Status};
+use crate::project::team::Team;
 use crate::report::grouping::Grouper;
 use crate::report::tally::Counter;
 use crate::report::{self, CommandFigures, Counting, Grouping, Report, Settings};
@@ -34,6 +38,18 @@ pub struct ReviewOptions {
     pub threshold_ms: Option<u64>,
 }
 
+/// What a review reads besides the register and the ledger.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ReviewSources {
+    /// How the commands that have no row are grouped.
+    pub grouping: Grouping,
+    /// The team whose brief has the grants. By default it is the ledger's project's.
+    pub team: Option<Team>,
+    /// The logs of passive readers.
+    pub call_logs: Vec<CallLog>,
+}
+
 /// The outcome of [`Register::review`]. It serialises as `need review --json`.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -48,12 +64,15 @@ pub struct Review {
     pub over_threshold: Vec<OverThreshold>,
     /// Costly repeated commands that no row cites, costliest first.
     pub commands_without_row: Vec<CostlyCommand>,
-    /// Built grants whose agent has no row in the window of the ledger.
+    /// Built grants whose agent has no run and no write in the window.
     pub idle_grants: Vec<Grant>,
-    /// Built passive readers. They never reach the ledger, so only their own call log shows their
-    /// use.
+    /// Built passive readers whose call log was not given. They never reach the ledger, so only that
+    /// shows their use.
     pub call_logs_needed: Vec<Grant>,
-    /// About the register.
+    /// The tools that the brief grants and that left no row in the window, and those of a row that
+    /// have no call in its log.
+    pub unused_tools: Vec<UnusedTool>,
+    /// About the register, the brief and the call logs.
     pub warnings: Vec<String>,
 }
 
@@ -129,15 +148,38 @@ impl Register {
         options: &ReviewOptions,
         grouping: &Grouping,
     ) -> Result<Review> {
+        let sources = ReviewSources { grouping: grouping.clone(), ..ReviewSources::default() };
+        self.review_with(ledger, options, &sources)
+    }
+
+    /// [`Self::review`], with another grouping or brief, or with call logs.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::review`], and if a call log is for no row, or it or a brief that is needed or was
+    /// named cannot be read.
+    pub fn review_with(
+        &self,
+        ledger: &Ledger,
+        options: &ReviewOptions,
+        sources: &ReviewSources,
+    ) -> Result<Review> {
         let file = self.read()?;
-        let case_set = CaseSet::new(&file.sheet.rows, options.since);
+        let (rows, mut warnings) = (&file.sheet.rows, file.warnings.clone());
+        let team = sources.team.clone().unwrap_or_else(|| Team::of(ledger.project()));
+        let grants = read_grants(&team, &mut warnings)?.unwrap_or_default();
+        let calls = Calls::read(self, &file, &sources.call_logs, options.since)?;
+        let case_set = CaseSet::new(rows, options.since);
         let window = Counting {
             filter: Filter { since: options.since, ..Filter::default() },
-            grouping: grouping.clone(),
+            grouping: sources.grouping.clone(),
             ..Counting::default()
         };
         let settings = Settings::new(&window, None)?;
-        let (measured, counter) = case_set.measure(ledger, || Counter::new(settings.rules()))?;
+        let (measured, (counter, tools)) = case_set.measure(ledger, || {
+            let tools = (!grants.by_agent.is_empty()).then(|| ToolMeter::new(&settings.filter));
+            (Counter::new(settings.rules()), tools)
+        })?;
         let mut review = Review {
             chain: measured.verdict.clone(),
             since: options.since,
@@ -146,12 +188,18 @@ impl Register {
             commands_without_row: Vec::new(),
             idle_grants: Vec::new(),
             call_logs_needed: Vec::new(),
-            warnings: [&file.warnings, settings.grouping.warnings()].concat(),
+            unused_tools: Vec::new(),
+            warnings: [&warnings, settings.grouping.warnings(), &calls.warnings(rows)].concat(),
         };
         if review.chain.is_consistent() {
-            for case in &case_set.cases {
-                review.consider(case, &measured);
+            for (row, case) in case_set.cases.iter().enumerate() {
+                review.consider(case, &measured, calls.has_log_of(row));
             }
+            let of_runner = tools.iter().flat_map(|tools| tools.unused_tools(&grants));
+            review.unused_tools.extend(
+                of_runner.map(|right| UnusedTool { agent: right.agent, tool: right.subject }),
+            );
+            review.unused_tools.extend(calls.unused_tools(rows));
             let counted = report::Measured {
                 verdict: measured.verdict,
                 tally: counter.tally,
@@ -168,7 +216,7 @@ impl Register {
 }
 
 impl Review {
-    fn consider(&mut self, case: &Case, measured: &Measurements) {
+    fn consider(&mut self, case: &Case, measured: &Measurements, has_call_log: bool) {
         let row = case.row;
         match row.status() {
             Some(Status::Waiting) => {
@@ -194,7 +242,7 @@ impl Review {
                 }
             }
             Some(Status::Built) if row.cell(Column::Kind).starts_with('1') => {
-                self.call_logs_needed.push(Grant::of(row))
+                self.call_logs_needed.extend((!has_call_log).then(|| Grant::of(row)))
             }
             Some(Status::Built) if !measured.meter.is_active_in_window(row.agent()) => {
                 self.idle_grants.push(Grant::of(row))

@@ -76,6 +76,11 @@ pub fn rule(agent: &str, cost_ms: Option<u128>, answers: &Answers) -> Result<Rul
     })
 }
 
+/// Whether the rule stops because it needs the answer to Q4.
+pub(super) fn asks_for_runner_fix(agent: &str, cost_ms: Option<u128>, answers: &Answers) -> bool {
+    walk_questions(agent, cost_ms, answers).is_err_and(|objection| objection.flag == RUNNER_FIX)
+}
+
 /// An answer that the rule needs, and that is missing or wrong.
 struct Objection {
     flag: Flag,

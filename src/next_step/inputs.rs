@@ -32,6 +32,12 @@ impl Inputs {
         option(PROJECT, self.project.as_deref())
     }
 
+    /// For `files`, which looks at the disk beside a copy only if the project is named.
+    pub(super) fn of_project_with_files(&self) -> Vec<OsString> {
+        let here = self.ledger.as_ref().map(|_| Path::new("."));
+        option(PROJECT, self.project.as_deref().or(here))
+    }
+
     pub(super) fn of_register(&self) -> Vec<OsString> {
         [self.of_project(), option(REGISTER, self.register.as_deref())].concat()
     }

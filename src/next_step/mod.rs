@@ -23,15 +23,20 @@ const MAX_WORDS: usize = 10;
 pub(crate) enum NextStep<'a> {
     Accept { first_line: u64, last_line: u64 },
     Audit,
+    CompareAtTime,
+    Files,
+    FileHistory { path: &'a str },
     ListBudgets,
     Log { rows: &'a RowChoice, from: Option<LogStart> },
     Report,
     VerifyWithoutKey,
     VerifyWithAgentteams,
+    Advise,
     ApproveNeed { id: &'a str },
     CiteNeed { id: &'a str },
     DecideNeed { id: &'a str },
     ListAllNeeds,
+    ReadProcedure,
     ReviewNeeds,
     SetNeedStatus { id: &'a str, status: &'static str },
     StartRegister,
@@ -43,6 +48,7 @@ pub(crate) struct RowChoice {
     pub(crate) agent: Option<String>,
     /// Any of these actions. If there are none, every action.
     pub(crate) actions: Vec<String>,
+    pub(crate) path: Option<String>,
     pub(crate) only_failed: bool,
     pub(crate) only_incidents: bool,
     /// The words that the rows' commands start with.
@@ -53,6 +59,8 @@ pub(crate) struct RowChoice {
 #[derive(Clone, Copy)]
 pub(crate) enum LogStart {
     Line(u64),
+    /// It also ends there.
+    Only(u64),
     Time(Time),
 }
 
@@ -79,6 +87,19 @@ impl NextStep<'_> {
                 ]
             }
             Self::Audit => vec![words(&["audit"]), project, scan],
+            Self::CompareAtTime => {
+                vec![words(&["compare"]), project, scan, words(&["--at", "TIME"])]
+            }
+            Self::Files => vec![words(&["files"]), inputs.of_project_with_files(), scan],
+            Self::FileHistory { path } => {
+                let path = if can_be_typed(path) { path } else { "PATH" };
+                let guard = if path.starts_with('-') { "./" } else { "" };
+                vec![
+                    words(&["files", &format!("{guard}{path}")]),
+                    inputs.of_project_with_files(),
+                    scan,
+                ]
+            }
             Self::ListBudgets => vec![words(&["check", "--help"])],
             Self::Log { rows, from } => {
                 vec![words(&["log"]), project, scan, log_filters(rows, from)]
@@ -90,6 +111,8 @@ impl NextStep<'_> {
                     [words(&["agentteams", "--verify-proposal-ledger"]), project].concat(),
                 );
             }
+            Self::Advise => vec![words(&["need", "advise"]), project, scan],
+            Self::ReadProcedure => vec![words(&["need", "reference"])],
             Self::ApproveNeed { id } => {
                 let options = words(&["--status", "approved", "--security", "TEXT"]);
                 vec![need("set", id), register, options]
@@ -122,14 +145,18 @@ fn need(command: &str, id: &str) -> Vec<OsString> {
     words(&["need", command, &format!("{guard}{id}")])
 }
 
-fn log_filters(rows: &RowChoice, from: Option<LogStart>) -> Vec<OsString> {
-    // Text that has to be masked, cut or escaped would match no row. Leaving it out only shows more rows.
-    let can_be_typed = |word: &String| clipped(word) == *word && !word.contains("\\ud");
+/// Text that has to be masked, cut or escaped would match no row.
+fn can_be_typed(word: &str) -> bool {
+    clipped(word) == word && !word.contains("\\ud")
+}
 
+fn log_filters(rows: &RowChoice, from: Option<LogStart>) -> Vec<OsString> {
+    // Leaving a filter out only shows more rows.
     let mut words = Vec::new();
     words.extend(rows.agent.iter().map(|agent| format!("--agent={agent}")));
     words.extend(rows.actions.iter().map(|action| format!("--action={action}")));
-    words.retain(can_be_typed);
+    words.extend(rows.path.iter().map(|path| format!("--path={path}")));
+    words.retain(|word| can_be_typed(word));
     if rows.only_failed {
         words.push("--failed".to_owned());
     }
@@ -138,6 +165,7 @@ fn log_filters(rows: &RowChoice, from: Option<LogStart>) -> Vec<OsString> {
     }
     match from {
         Some(LogStart::Line(line)) => words.push(format!("--lines={line}-")),
+        Some(LogStart::Only(line)) => words.push(format!("--lines={line}")),
         Some(LogStart::Time(time)) => words.push(format!("--since={time}")),
         None => {}
     }

@@ -1,6 +1,7 @@
 //! Where a team keeps things: its root, brief, build logs and register.
 
 mod output;
+pub(crate) mod policy;
 pub(crate) mod register;
 mod root;
 mod runner;

@@ -124,6 +124,15 @@ impl Team {
         JsonFile::read(&path, if self.brief.is_some() { Origin::Named } else { Origin::Found })
     }
 
+    pub(crate) fn is_brief_named(&self) -> bool {
+        self.brief.is_some()
+    }
+
+    /// The brief, for a job that can do without one. One that was named must exist.
+    pub(crate) fn read_any_brief(&self) -> Result<Option<JsonFile>> {
+        self.brief_path().map(|_| self.read_brief()).transpose()
+    }
+
     /// The roster of each build log.
     pub(crate) fn read_rosters(&self) -> Result<Vec<Roster>> {
         let (paths, origin) = match &self.build_log {

@@ -15,6 +15,7 @@ mod visit;
 
 pub use export::{ExportFormat, export, export_redacted};
 pub use log::{Logged, log};
+pub(crate) use path_pattern::PathPattern;
 pub use selector::LogOptions;
 pub use show::{ShowFormat, show};
 #[allow(deprecated)]

@@ -1,4 +1,4 @@
-//! Which files a `log` is asked for.
+//! Which files `log` or `files` is asked for.
 
 use std::path::Path;
 
@@ -8,17 +8,17 @@ use crate::error::Error;
 use crate::project::{Project, resolve};
 
 /// A glob that also matches itself, since real paths such as `app/[id]/page.tsx` look like globs.
-pub(super) struct PathPattern<'a> {
+pub(crate) struct PathPattern<'a> {
     root: &'a Path,
     /// Relative to the project's root, if it lies under that.
     text: String,
     globs: GlobSet,
     /// Why it is no glob. That matters only if it is no file's path either.
-    pub(super) glob_error: Option<Error>,
+    pub(crate) glob_error: Option<Error>,
 }
 
 impl<'a> PathPattern<'a> {
-    pub(super) fn new(typed: &str, project: &'a Project) -> Self {
+    pub(crate) fn new(typed: &str, project: &'a Project) -> Self {
         let root = project.root();
         let mut text = relative_to(root, typed).to_owned();
         if text.starts_with('/') && project.has_files() {
@@ -37,7 +37,7 @@ impl<'a> PathPattern<'a> {
         Self { root, text, globs, glob_error }
     }
 
-    pub(super) fn matches(&self, path: &str) -> bool {
+    pub(crate) fn matches(&self, path: &str) -> bool {
         let path = relative_to(self.root, path);
         path == self.text || self.globs.is_match(path)
     }

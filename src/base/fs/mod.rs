@@ -1,5 +1,6 @@
 //! Opening, locking, mapping and writing files safely.
 
+mod beneath;
 mod dir_entry;
 mod draft;
 mod lock;
@@ -10,6 +11,7 @@ mod platform;
 mod small;
 mod stream;
 
+pub(crate) use beneath::{Beneath, open_beneath};
 pub(crate) use dir_entry::DirEntry;
 pub(crate) use draft::Draft;
 pub(crate) use lock::{LOCK_TIMEOUT, Lock};

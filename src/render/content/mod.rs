@@ -1,8 +1,11 @@
 //! What each result says to people, in any format.
 
 mod advice;
+mod audit;
 mod catalog;
 mod changes;
+mod files;
+mod fixes;
 pub(super) mod fleet;
 mod gates;
 mod need;

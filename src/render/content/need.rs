@@ -1,6 +1,6 @@
 //! The results of the need protocol's commands.
 
-use super::Content;
+use super::{Content, fixes};
 use crate::base::text::{clipped, counted, units};
 use crate::ledger::chain::Verdict;
 use crate::need::{
@@ -161,6 +161,7 @@ impl Content for Decided {
             let outcome =
                 format!("{saved} with the status {}. This grants nothing.", ruling.status);
             document.facts([ruling.why.clone(), outcome]);
+            fixes::add_commands(&mut document, &self.advice);
         }
         document
     }
@@ -210,12 +211,16 @@ impl Content for Review {
         add_section(&mut document, "Costly commands without a row", costly);
         add_section(
             &mut document,
-            "Grants whose agent has no ledger activity, to retire",
+            "Grants whose agent has no run and no write, to retire",
             grant_grid(&self.idle_grants),
         );
+        let unused = Grid::new(&["tool", "agent"], &self.unused_tools, usize::MAX, |unused| {
+            vec![Cell::text(&unused.tool), Cell::text(&unused.agent)]
+        });
+        add_section(&mut document, "Granted tools that were not used, to take away", unused);
         add_section(
             &mut document,
-            "Passive readers, which never reach the ledger: read their own call log",
+            "Passive readers, which never reach the ledger: give their own log with --call-log",
             grant_grid(&self.call_logs_needed),
         );
         document

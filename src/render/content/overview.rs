@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::tables::open_cases;
 use crate::base::text::units::time_in_runs;
 use crate::base::text::{clipped, counted, thousands, units};
+use crate::next_step::NextStep;
 use crate::render::grid::{Cell, Grid};
 use crate::report::{AgentFigures, CommandFigures, Conduct, DayFigures, Period, Report, RunTotals};
 
@@ -76,7 +77,12 @@ impl<'a> Overview<'a> {
             facts.push(format!("costliest day: {}, with {runs}", day.day));
         }
         facts.push(format!("trouble: {}", counts.join(", ")));
-        facts.extend(lapses(report.conduct).map(|lapses| format!("conduct: {lapses}")));
+        if let Some(lapses) = lapses(report.conduct) {
+            facts.push(format!(
+                "conduct: {lapses}; see `{}`",
+                NextStep::Audit.typed(&report.verdict.inputs)
+            ));
+        }
 
         // No table lists a command that ran once, so one that timed out is named here.
         let mut timeouts = Vec::new();

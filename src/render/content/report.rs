@@ -4,15 +4,13 @@ use super::overview::{self, Overview};
 use super::tables::{self, COMMAND_HEADERS, GATE_HEADERS, REFUSAL_HEADERS, WRITE_HEADERS};
 use super::{Content, changes};
 use crate::base::text::{clipped, counted, thousands, units};
+use crate::next_step::NextStep;
 use crate::project::register::{Column, RegisterRow};
 use crate::render::document::{Document, Tone};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
 use crate::report::{AgentFigures, Report};
 
 const AGENTS_SHOWN: usize = 50;
-pub(crate) const RUNNER_PATH_ADVICE: &str = "Before any server, try a runner-path fix for a \
-    repeated command: a broader allowlist entry, a gate, or something pre-built. This report \
-    decides nothing.";
 
 #[derive(PartialEq, Eq)]
 pub(crate) enum AgentOrder {
@@ -70,9 +68,17 @@ pub(crate) fn document(report: &Report, order: AgentOrder) -> Document {
         }
     }
     if report.agents.values().any(|agent| !agent.commands.is_empty()) {
-        document.paragraph(Tone::Plain, RUNNER_PATH_ADVICE);
+        document.paragraph(Tone::Plain, runner_path_advice(report));
     }
     document
+}
+
+pub(crate) fn runner_path_advice(report: &Report) -> String {
+    format!(
+        "Before any server, try a runner-path fix for a repeated command: a broader allowlist entry, a \
+         gate, or something pre-built. `{}` says which would help. This report decides nothing.",
+        NextStep::Advise.typed(&report.verdict.inputs)
+    )
 }
 
 fn agent_summary(agent: &AgentFigures) -> String {

@@ -4,11 +4,12 @@ mod screen;
 
 use super::content::Content;
 use super::document::{Document, Tone};
+use crate::audit::{FileCheck, WorkAudit};
 use crate::catalog::{Catalog, Entry, Selection};
 use crate::fleet::Fleet;
 use crate::ledger::accept::Accepting;
 use crate::ledger::chain::Verdict;
-use crate::need::{Audit, CaseDetail, Change, Cited, Decided, Listing, Review, Seeding};
+use crate::need::{Advice, Audit, CaseDetail, Change, Cited, Decided, Listing, Review, Seeding};
 use crate::report::{BudgetCheck, ChangeHistory, Comparison, Report};
 use crate::watch::{Alert, AlertKind};
 
@@ -41,6 +42,7 @@ macro_rules! text_from_content {
 
 text_from_content!(Verdict, Accepting, Report, BudgetCheck, Comparison, ChangeHistory, Fleet);
 text_from_content!(Listing, CaseDetail, Seeding, Change, Cited, Audit, Decided, Review);
+text_from_content!(Advice, FileCheck, WorkAudit);
 text_from_content!(Catalog, Entry, Selection);
 
 /// Always one line, whatever the width.

@@ -3,8 +3,6 @@
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
-use rayon::prelude::*;
-
 use super::change::{Change, ChangedFigure, Subject};
 use super::coverage::Reason;
 use super::durations::{self, MAX_VOTERS, Passes, Team, Voter};
@@ -17,6 +15,7 @@ use super::sensitivity::Sensitivity;
 use super::shares::{self, Usage};
 use super::subjects::{self, Tracked};
 use super::timeline::{Course, Question, Timeline};
+use crate::base::sync::map_on;
 use crate::ledger::Ledger;
 use crate::report::grouping::GroupingRules;
 use crate::report::record::Record;
@@ -63,22 +62,6 @@ pub(crate) fn find(
     list.changes.extend(analysis.changes_of_team(records));
     list.sort();
     list
-}
-
-/// Gives `work` each item with its index, and keeps the results in that order.
-fn map_on<T: Sync, U: Send>(
-    pool: Option<&rayon::ThreadPool>,
-    items: &[T],
-    work: impl Fn(usize, &T) -> U + Sync,
-) -> Vec<U> {
-    let one = |(index, item)| work(index, item);
-    match pool {
-        // The commonest subjects come first and take longest, so they are handed out one by one.
-        Some(pool) => {
-            pool.install(|| items.par_iter().with_max_len(1).enumerate().map(one).collect())
-        }
-        None => items.iter().enumerate().map(one).collect(),
-    }
 }
 
 /// What the tests of all subjects share.

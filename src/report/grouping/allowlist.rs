@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::python_regex::PythonRegex;
 use crate::base::byte_map::ByteMap;
+use crate::base::fs::JsonFile;
 use crate::base::text::clipped;
 use crate::error::{Error, Result};
 use crate::ledger::json::{Json, string};
@@ -33,6 +34,15 @@ struct DeclaredEntry {
     args: Vec<String>,
     #[serde(default, deserialize_with = "null_as_default")]
     variadic: bool,
+    /// Only whether there are any matters here.
+    #[serde(default, deserialize_with = "null_as_default")]
+    stdin_gates: serde_json::Value,
+}
+
+impl DeclaredEntry {
+    fn takes_stdin(&self) -> bool {
+        !self.stdin_gates.is_null()
+    }
 }
 
 struct Entry {
@@ -62,9 +72,18 @@ pub(super) struct Allowlists {
 
 impl Allowlists {
     pub(super) fn read(team: &Team) -> Result<Self> {
-        let file = team.read_brief()?;
-        let mut allowlists = Self::default();
+        let mut allowlists = Self::of(&team.read_brief()?)?;
         allowlists.warnings.extend(team.brief_warning());
+        if allowlists.agents.values().is_empty() {
+            let warning = "The brief has no allowlist under agent_policies, so all runs are \
+                grouped by prefix.";
+            allowlists.warnings.push(warning.to_owned());
+        }
+        Ok(allowlists)
+    }
+
+    pub(super) fn of(file: &JsonFile) -> Result<Self> {
+        let mut allowlists = Self::default();
         let mut known = HashMap::new();
         let policies = file.parse::<Brief>()?.agent_policies;
         allowlists.fingerprint = format!("{policies:?}");
@@ -84,11 +103,6 @@ impl Allowlists {
                     patterns,
                 });
             }
-        }
-        if allowlists.agents.values().is_empty() {
-            let warning = "The brief has no allowlist under agent_policies, so all runs are \
-                grouped by prefix.";
-            allowlists.warnings.push(warning.to_owned());
         }
         Ok(allowlists)
     }
@@ -117,6 +131,14 @@ impl Allowlists {
 
     fn entries_of(&self, agent: &[u8]) -> &[Entry] {
         self.agents.get(agent).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn has_stdin_gates(&self) -> bool {
+        self.agents.values().iter().flatten().any(|entry| entry.declared.takes_stdin())
+    }
+
+    pub(super) fn takes_stdin(&self, agent: &[u8], entry: usize) -> bool {
+        self.entries_of(agent)[entry].declared.takes_stdin()
     }
 
     /// An entry's words, then its patterns.

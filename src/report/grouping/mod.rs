@@ -3,6 +3,7 @@
 //! A group's key is its words in canonical form, `"a", "b"`, or for an allowlist entry its
 //! index in digits.
 
+mod admission;
 mod allowlist;
 mod keys;
 pub(crate) mod python_regex;
@@ -11,13 +12,14 @@ pub(crate) mod shape;
 mod shell;
 mod vocabulary;
 
+pub(crate) use admission::{Admission, EntryFinder};
 pub(crate) use keys::GroupKeys;
-pub(crate) use refusal::refusing_gate;
+pub(crate) use refusal::{refused_words, refusing_gate};
+pub(crate) use vocabulary::{names_stdin, runs_a_shell};
 
 use std::io::Write;
 
 use allowlist::{Allowlists, Matcher};
-use refusal::refused_words;
 
 use crate::base::byte_map::ByteMap;
 use crate::base::short_key::IndexCache;

@@ -20,7 +20,7 @@ pub(crate) fn refusing_gate(reason: &[u8]) -> Option<&[u8]> {
 /// as `"a", "b"`. `None` for any other reason, or one cut short.
 ///
 /// `reason` and the words are in canonical form.
-pub(super) fn refused_words(reason: &[u8], limit: usize, words: &mut Vec<u8>) -> Option<()> {
+pub(crate) fn refused_words(reason: &[u8], limit: usize, words: &mut Vec<u8>) -> Option<()> {
     words.clear();
     let mut rest = reason.strip_prefix(b"[")?;
     let (mut count, mut kept_length) = (0, 0);

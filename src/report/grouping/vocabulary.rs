@@ -188,6 +188,20 @@ fn is_listed(list: &str, word: &[u8]) -> bool {
     list.split(' ').any(|entry| entry.as_bytes() == word)
 }
 
+/// Whether any of a command's words names a shell. It need not be the first, as in `env sh`.
+pub(crate) fn runs_a_shell(words: &[String]) -> bool {
+    const OTHERS: [&str; 5] = ["cmd", "csh", "powershell", "pwsh", "tcsh"];
+    let names = words.iter().filter_map(|word| word.rsplit('/').next());
+    names
+        .map(|name| name.trim_end_matches(".exe"))
+        .any(|name| SHELLS.contains(&name) || OTHERS.contains(&name))
+}
+
+/// Whether an argument tells a program to read its standard input.
+pub(crate) fn names_stdin(argument: &[u8]) -> bool {
+    matches!(argument, b"-" | b"--stdin")
+}
+
 pub(super) fn is_shell(name: &[u8]) -> bool {
     is_one_of(SHELLS, name)
 }

@@ -7,7 +7,7 @@ use crate::base::text::{clipped, counted, units};
 use crate::next_step::{NextStep, RowChoice};
 use crate::render::charts::{CostChart, TimeAxis};
 use crate::render::content::overview::{AgentCommand, Overview, lapses, nonzero_time};
-use crate::render::content::report::{RUNNER_PATH_ADVICE, one_off_hint};
+use crate::render::content::report::{one_off_hint, runner_path_advice};
 use crate::render::content::{changes, tables};
 use crate::render::document::Tone;
 use crate::render::grid::{Cell, Grid, Look};
@@ -156,7 +156,7 @@ pub(super) fn commands(report: &Report, summed: &Overview) -> Section {
         ));
     }
     if report.agents.values().any(|agent| !agent.commands.is_empty()) {
-        section.body.note(RUNNER_PATH_ADVICE);
+        section.body.note(runner_path_advice(report));
     }
     section
 }
