@@ -85,7 +85,7 @@ fn csv_shows_its_quotes_early_and_says_what_it_leaves_out() {
         report.out.starts_with("\u{feff}agent,") && report.out.contains("\n\"prover\",\"make\",2,")
     );
     assert_has(&report.err, "1 one-off run that took 6.0s (75% of all run time)");
-    assert!(scratch.run("export", 0).out.lines().next().unwrap().ends_with(",\"gates\""));
+    assert!(scratch.run("export", 0).out.lines().next().unwrap().ends_with(",\"dispatch\""));
     scratch.run("export --format jsonl --bom", 2);
 }
 
@@ -123,7 +123,7 @@ fn parquet_holds_typed_records_and_an_empty_result_has_its_columns() {
             std::fs::File::open(scratch.root.join("rows.parquet")).unwrap(),
         )
         .unwrap();
-        assert_eq!(file.metadata().file_metadata().schema().get_fields().len(), 16);
+        assert_eq!(file.metadata().file_metadata().schema().get_fields().len(), 22);
         file.into_iter().map(|row| row.unwrap().to_string()).collect::<Vec<_>>()
     };
     let rows = read("");

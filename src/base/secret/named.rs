@@ -138,7 +138,8 @@ fn bare_length(value: &str, is_in_query: bool) -> usize {
 fn is_a_call(value: &str) -> bool {
     let is_in_name = |next: char| next.is_ascii_lowercase() || "_.".contains(next);
     let after_name = value.trim_start_matches(is_in_name);
-    after_name.len() < value.len() && matches!(after_name.trim_end_matches(')'), "(" | "[")
+    let arguments = after_name.strip_prefix(['(', '[']).filter(|_| after_name.len() < value.len());
+    arguments.is_some_and(|rest| rest.is_empty() || rest.starts_with([')', '"', '\'']))
 }
 
 /// Whether `value` can be a credential, given that its name says that it is one.

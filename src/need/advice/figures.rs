@@ -100,7 +100,7 @@ impl Fix {
                 )
             }
             FixKind::Gate => format!(
-                "gate: {runs} came right after a write of the agent's own. Make it a gate with the glob `{}`.",
+                "gate: {runs} were the agent's next after a write of its own. Make it a gate with the glob `{}`.",
                 clipped(self.glob.as_deref().unwrap_or("*"))
             ),
             FixKind::Batch => format!(

@@ -220,7 +220,7 @@ impl Content for Review {
         add_section(&mut document, "Granted tools that were not used, to take away", unused);
         add_section(
             &mut document,
-            "Passive readers, which never reach the ledger: give their own log with --call-log",
+            "Passive readers, which never reach the ledger: give their own call log with --call-log",
             grant_grid(&self.call_logs_needed),
         );
         document
