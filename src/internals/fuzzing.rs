@@ -8,6 +8,7 @@ use super::agreement::{
 };
 use super::caches::assert_cached_rows_agree;
 use super::grouping::{assert_patterns_hold, checked_shape};
+use super::matchers::{assert_globs_agree, assert_searches_agree};
 use super::plain_writer::{head_for, mend};
 use super::resuming::assert_resuming_agrees;
 use super::round_trips::{
@@ -15,6 +16,7 @@ use super::round_trips::{
     assert_state_round_trips,
 };
 use super::tampering::assert_tampering_agrees;
+use super::work::assert_work_agrees;
 use crate::ledger::backend::Backend;
 use crate::report::{Counting, Grouping, Sensitivity};
 use crate::{Ledger, LineRange};
@@ -23,19 +25,22 @@ use crate::{Ledger, LineRange};
 pub type Target = fn(&[u8]);
 
 /// Every target, under the name of its folder in `fuzz/corpus`.
-pub const TARGETS: [(&str, Target); 12] = [
+pub const TARGETS: [(&str, Target); 15] = [
     ("accepted", accepted),
     ("anchors", anchors),
     ("caches", caches),
     ("evidence", evidence),
+    ("globs", globs),
     ("hashes", hashes),
     ("patterns", patterns),
     ("register", register),
     ("rows", rows),
     ("scan", scan),
+    ("searches", searches),
     ("shapes", shapes),
     ("state", state),
     ("tampering", tampering),
+    ("work", work),
 ];
 
 fn backend(choice: u8) -> Backend {
@@ -150,6 +155,27 @@ fn patterns(input: &[u8]) {
     let mut lines = text.splitn(3, '\n');
     let [pattern, earlier, word] = [(); 3].map(|()| lines.next().unwrap_or_default());
     assert_patterns_hold(pattern, [earlier, word]);
+}
+
+/// The rules for paths. The lines are a rule and a path.
+fn globs(input: &[u8]) {
+    if let Some((glob, path)) = String::from_utf8_lossy(input).split_once('\n') {
+        assert_globs_agree(glob, path);
+    }
+}
+
+/// The searches for text and for credentials. The lines are the text and a row.
+fn searches(input: &[u8]) {
+    if let Some((wanted, row)) = String::from_utf8_lossy(input).split_once('\n') {
+        assert_searches_agree(wanted, row);
+    }
+}
+
+/// `audit`, `files` and `need advise` against their twins.
+fn work(input: &[u8]) {
+    if let [choice, chunk, script @ ..] = input {
+        assert_work_agrees(script, Tuning::from_bytes(*choice, *chunk));
+    }
 }
 
 /// The shape of a command with one word a line.

@@ -7,16 +7,19 @@ mod agreement;
 mod caches;
 pub mod fuzzing;
 mod grouping;
+mod matchers;
 mod plain_figures;
 mod plain_json;
 mod plain_refusal;
 mod plain_row;
 mod plain_verifier;
+mod plain_work;
 mod plain_writer;
 mod resuming;
 mod round_trips;
 mod stages;
 mod tampering;
+mod work;
 
 pub use agreement::{
     Tuning, assert_anchors_agree, assert_hashes_agree, assert_parsers_agree, assert_reports_agree,
@@ -25,10 +28,13 @@ pub use agreement::{
 };
 pub use caches::{CacheHits, Caches, assert_cached_rows_agree};
 pub use grouping::{assert_patterns_hold, checked_shape, python_full_matches};
+pub use matchers::{assert_globs_agree, assert_searches_agree, path_rules};
+pub use plain_verifier::hash;
 pub use plain_writer::{KEY, appended, head_for, mend};
 pub use round_trips::{assert_evidence_round_trips, assert_register_round_trips};
 pub use stages::Stages;
 pub use tampering::assert_tampering_agrees;
+pub use work::assert_work_agrees;
 
 pub use crate::ledger::backend::Backend;
 

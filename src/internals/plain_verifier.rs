@@ -15,7 +15,8 @@ fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-pub(super) fn hash(line: &[u8]) -> String {
+/// The SHA-256 of a line, in hex.
+pub fn hash(line: &[u8]) -> String {
     hex(&Sha256::digest(line))
 }
 

@@ -12,3 +12,4 @@ mod scan;
 mod starts;
 mod state;
 mod strategies;
+mod work;
