@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use ledgerscan::internals::{KEY, appended, head_for, mend};
+use ledgerscan::internals::{KEY, appended, hash, head_for, mend};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -40,6 +40,13 @@ pub fn run(command: &str, duration_ms: u64) -> Value {
 pub fn start(command: &str) -> Value {
     let argv: Vec<_> = command.split(' ').collect();
     json!({"action": "run-request-start", "agent": "prover", "argv": argv})
+}
+
+/// A write by `prover` that changes a file's content. Before it, an empty file is absent.
+pub fn write(path: &str, before: &str, after: &str) -> Value {
+    let base = if before.is_empty() { "absent".to_owned() } else { hash(before.as_bytes()) };
+    let new = hash(after.as_bytes());
+    json!({"action": "apply-proposal", "agent": "prover", "path": path, "base": base, "new": new})
 }
 
 /// `object` with more members.
