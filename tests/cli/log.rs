@@ -96,3 +96,43 @@ fn showing_a_line_that_was_lost_tells_of_the_truncation() {
     scratch.edit_lines(|lines| lines.truncate(800));
     assert_has(&scratch.run("show 850", 2).err, "the ledger was truncated");
 }
+
+#[test]
+fn an_investigation_starts_from_a_word_an_incident_or_a_dispatch() {
+    let dispatch =
+        |agent: &str, id: &str| json!({"action": "issue-dispatch", "agent": agent, "id": id});
+    let scratch = Scratch::with_rows(&[
+        dispatch("prover", "aa11"),
+        with(write("Café.py", "1", "2"), json!({"rationale": "say \"hi\""})),
+        dispatch("tester", "cc33"),
+        with(run("make --fast", 4321), json!({"survivors_killed": true, "confined": "bwrap"})),
+        dispatch("prover", "bb22"),
+        start("hung"),
+    ]);
+    let hash = ledgerscan::internals::hash(b"2");
+    for (options, expected) in [
+        ("--grep café", &[2][..]),
+        ("--grep É", &[]),
+        ("--grep '\"hi'", &[2]),
+        (&format!("--grep {}", &hash[..12]), &[2]),
+        ("--grep --fast", &[4]),
+        ("--grep 4321", &[4]),
+        ("--grep rationale", &[]),
+        ("--grep hung", &[6]),
+        ("--incidents", &[4]),
+        ("--dispatch aa11", &[1, 2, 4]),
+        ("--dispatch bb22", &[5, 6]),
+        ("--dispatch aa", &[]),
+    ] {
+        let out =
+            scratch.shell(&format!("ledgerscan log --ledger - {options} < {LEDGER}")).exits(0).out;
+        let lines: Vec<u64> = out.lines().map(|line| line[..7].trim().parse().unwrap()).collect();
+        assert_eq!(lines, expected, "{options}");
+    }
+    assert_has(&scratch.run("log --lines 1", 0).out, "was dispatched as aa11");
+    let record = |line: u64| scratch.run(&format!("export --json --lines {line}"), 0).json();
+    assert_eq!(
+        [&record(1)["dispatch"], &record(2)["new"], &record(4)["confined"]],
+        ["aa11", &hash, "bwrap"]
+    );
+}

@@ -1,7 +1,9 @@
 //! The command, as users run it.
 
 mod accepted;
+mod advice;
 mod agentteams;
+mod audit;
 mod browser;
 mod catalog;
 mod change_gate;
@@ -10,9 +12,11 @@ mod checkpoints;
 mod claims;
 mod copies;
 mod docs;
+mod files;
 mod fleet;
 mod formats;
 mod gates;
+mod grants;
 mod grouping;
 mod head;
 mod kept_files;
@@ -28,6 +32,7 @@ mod paths;
 mod register;
 mod report;
 mod runner;
+mod secrets;
 mod state;
 mod suggestions;
 mod support;

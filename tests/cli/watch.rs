@@ -60,6 +60,21 @@ fn a_burst_is_one_episode() {
 }
 
 #[test]
+fn unconfined_runs_and_grant_problems_are_told_once_and_masked() {
+    let unconfined = |command| with(run(command, 1), json!({"confined": "unconfined-opt-out"}));
+    let grants =
+        |problems: &[&str]| json!({"action": "direct-grants-loaded", "problems": problems});
+    let scratch = Scratch::with_rows(&[unconfined("old"), grants(&["old"])]);
+    let mut watcher = started(&scratch, |_| {});
+    scratch.append(&[unconfined("deploy --password hunter2"), unconfined("make"), grants(&[])]);
+    let alerts = watcher.poll().unwrap();
+    assert_eq!(each(&json!(alerts), "alert"), json!(["unconfined"]));
+    assert!(!json!(alerts).to_string().contains("hunter2"));
+    scratch.append(&[grants(&["a"]), grants(&["a"]), grants(&["b"])]);
+    assert_eq!(kinds(&mut watcher, 0), [AlertKind::Grant; 2]);
+}
+
+#[test]
 fn a_hung_run_and_a_silence_are_told_once() {
     let scratch = Scratch::with_rows(&[]);
     let mut watcher = started(&scratch, |options| {
