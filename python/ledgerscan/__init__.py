@@ -18,7 +18,8 @@ from ._command import Error, Option, StrPath, find_binary, listed, run, spell
 if TYPE_CHECKING:
     import pyarrow
 
-__all__ = ["Error", "LedgerWarning", "changes", "check", "compare", "find_binary", "fleet", "report", "results", "rows", "verify"]
+__all__ = ["Error", "LedgerWarning", "advise", "audit", "changes", "check", "compare", "files", "find_binary", "fleet", "report",
+           "results", "rows", "verify"]
 
 
 class LedgerWarning(UserWarning):
@@ -48,6 +49,25 @@ def changes(project: StrPath = ".", **options: Option) -> results.ChangeHistory:
 def check(project: StrPath = ".", **options: Option) -> results.BudgetCheck:
     """Hold the figures to budgets such as `max_p95_ms`. `ok` is false if there are `breaches` or `findings`."""
     return cast(results.BudgetCheck, run("check", {"project": project, **options}))
+
+
+def audit(project: StrPath = ".", **options: Option) -> results.WorkAudit:
+    """Hold the work to the brief, and look for secrets. See `violations`, and `not_checked` too."""
+    return cast(results.WorkAudit, run("audit", {"project": project, **options}))
+
+
+def files(project: StrPath | None = None, paths: StrPath | list[StrPath] | None = None, **options: Option) -> results.FileCheck:
+    """Set each written file beside the disk, or only those of `paths`, each with its `history`.
+
+    The project is the current folder, unless `ledger` names a copy. Then the files are unchecked without one.
+    """
+    named = [] if paths is None else [os.path.expanduser(spell(path)) for path in listed("paths", paths)]
+    return cast(results.FileCheck, run("files", {"project": project, **options}, "--", *named))
+
+
+def advise(project: StrPath = ".", **options: Option) -> results.Advice:
+    """Say which of the runner's own means would help each command, as `need advise` does."""
+    return cast(results.Advice, run("need advise", {"project": project, **options}))
 
 
 def fleet(*folders: StrPath | list[StrPath], **options: Option) -> results.Fleet:

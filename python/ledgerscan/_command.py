@@ -92,7 +92,7 @@ def flags(options: Mapping[str, Option]) -> Iterator[str]:
 
 def run(command: str, options: Mapping[str, Option], *arguments: str) -> Any:
     """Give the command's JSON. If this call is interrupted, `subprocess.run` kills the scan."""
-    done = subprocess.run([find_binary(), command, "--json", *flags(options), *arguments], capture_output=True)
+    done = subprocess.run([find_binary(), *command.split(), "--json", *flags(options), *arguments], capture_output=True)
     try:
         result = json.loads(done.stdout)
     except ValueError:

@@ -184,6 +184,12 @@ class _WithChanges(TypedDict, total=False):
     untested: Untested
 
 
+class Conduct(TypedDict):
+    incidents: int
+    unconfined_runs: int
+    grant_problems: int
+
+
 class Report(Verdict, _WithChanges):
     register: str | None
     group_by: str
@@ -191,6 +197,7 @@ class Report(Verdict, _WithChanges):
     days: list[Day]
     agents: dict[str, Agent]
     incidents: Incidents
+    conduct: Conduct
 
 
 class ChangeHistory(Verification):
@@ -251,12 +258,122 @@ class Comparison(Verification, _WithBaseline):
     breaches: list[Breach]
 
 
-class Activity(TypedDict):
+class Violation(TypedDict):
+    kind: str
+    agent: str
+    subject: str
+    count: int
+    first_line: int
+    last_line: int
+
+
+class UnusedRight(TypedDict):
+    kind: Literal["command", "write_scope", "tool"]
+    agent: str
+    subject: str
+
+
+class _Row(TypedDict):
+    line: int
+    time: str | None
+    agent: str
+
+
+class WaitingWrite(_Row):
+    path: str
+    sid: str | None
+
+
+class Staged(TypedDict):
+    approved: int
+    rejected: int
+    expired: int
+    median_wait_s: int | None
+    waiting: list[WaitingWrite]
+
+
+class WorkAudit(Verification):
+    brief: str | None
+    rows_audited: int
+    violations: list[Violation]
+    allowed: list[str]
+    not_checked: list[str]
+    runs_of_unknown_confinement: int
+    unused: list[UnusedRight]
+    staged: Staged
+
+
+class WriteRow(_Row):
+    action: str
+
+
+class HistoricWrite(WriteRow):
+    base: str | None
+    new: str | None
+    rationale: str | None
+    gap: bool
+
+
+class UndeclaredRun(_Row):
+    argv: list[str]
+
+
+class _WithHistory(TypedDict, total=False):
+    """Present with `paths`."""
+
+    history: list[HistoricWrite]
+
+
+class WrittenFile(_WithHistory):
+    path: str
+    status: Literal["unchecked", "same", "missing", "reverted", "changed"]
+    why: str | None
+    writes: int
+    agents: list[str]
+    last: WriteRow
+    gaps: int
+    undeclared_runs: list[UndeclaredRun]
+
+
+class FileCheck(Verification):
+    files: list[WrittenFile]
+
+
+class Fix(TypedDict):
+    kind: Literal["prebuild", "gate", "batch"]
+    runs: int
+    saves_ms: int | None
+    glob: str | None
+
+
+class AdvisedCommand(TypedDict):
+    agent: str
+    prefix: list[str]
+    count: int
+    total_ms: int
+    fixes: list[Fix]
+
+
+class AllowlistEntry(TypedDict):
+    prefix: list[str]
+
+
+class SuggestedEntry(TypedDict):
+    agent: str
+    count: int
+    entry: AllowlistEntry
+
+
+class Advice(Verdict):
+    commands: list[AdvisedCommand]
+    entries: list[SuggestedEntry]
+
+
+class Activity(Conduct):
     runs: int
     total_ms: int
     failed: int
     refused: int
-    incidents: int
 
 
 class FleetTotals(Activity):

@@ -83,7 +83,15 @@ def sparse_rows():
     """Rows with none of the optional fields, so that every figure that can be missing is."""
     run = {"action": "run-request", "agent": "a", "argv": ["make"], "exit": 0, "undeclared_writes": [7]}
     write = {"action": "apply-proposal", "agent": "a", "gates": [{"gate": "lint"}]}
-    return [run, run, write, {"action": "run-request-refused", "agent": "a"}]
+    unhashed = [{"action": action, "agent": "a", "path": "x"} for action in ["apply-direct", "stage-proposal"]]
+    return [run, run, write, {"action": "run-request-refused", "agent": "a"}, *unhashed]
+
+
+def editing_rows():
+    """Five writes, each followed by a run. The last write is undone, since the file that it started from is empty."""
+    for _ in range(5):
+        yield {"action": "apply-proposal", "agent": "a", "path": "x.py", "base": hashlib.sha256().hexdigest(), "new": "1" * 64}
+        yield {"action": "run-request", "agent": "a", "argv": ["mypy"]}
 
 
 def worsening_rows():
@@ -118,6 +126,9 @@ def teams(tmp_path_factory):
     write_project(folder / "sparse", sparse_rows())
     write_project(folder / "worsening", worsening_rows())
     write_project(folder / "moved", new_machine_rows())
+    write_project(folder / "editing", editing_rows())
+    (folder / "editing/x.py").touch()
+    subprocess.run([ledgerscan.find_binary(), "sample", folder / "lax", "--misconduct"], check=True, capture_output=True)
     (folder / "unreadable" / LEDGER).mkdir(parents=True)
     (folder / "linked").mkdir()
     (folder / "linked/.agentteams").symlink_to(folder / "shop/.agentteams")
@@ -142,6 +153,12 @@ def calls(teams, scratch):
     yield ledgerscan.compare, teams / "worsening", {"baseline": team}
     yield ledgerscan.compare, teams / "moved", {"baseline": teams / "empty", "only_new": True}
     yield ledgerscan.changes, teams / "moved", {"ignore": ["make images"], "ignore_team": True}
+    for folder in ["lax", "sparse", "editing"]:
+        yield ledgerscan.audit, teams / folder, {"allow": ["incident"]}
+        yield ledgerscan.files, teams / folder, {"paths": ["**"]}
+        yield ledgerscan.advise, teams / folder, {}
+    yield ledgerscan.audit, teams / "lax", {"lines": "1"}
+    yield ledgerscan.files, None, {"ledger": teams / "lax" / LEDGER}
     yield ledgerscan.check, teams / "shop", {"max_p95_ms": 1, "max_incidents": 0}
     yield ledgerscan.fleet, teams, {"changes": True}
     yield ledgerscan.fleet, teams, {"silent": "1s", "checkpoints": scratch}
