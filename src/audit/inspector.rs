@@ -49,9 +49,7 @@ impl<'a> Inspector<'a> {
         if let Some(Some(entry)) = entry {
             seen.usages.0.values_mut()[usage].entries.insert(entry);
         }
-        // The runner records how a run that timed out was confined only at its start.
-        let is_unknown = row.action() == Action::Run && row.extra_str(Extra::Confined).is_none();
-        seen.runs_of_unknown_confinement += u64::from(is_unknown);
+        seen.runs_of_unknown_confinement += u64::from(row.extra_str(Extra::Confined).is_none());
         for (kind, applies) in [
             (ViolationKind::Incident, row.failures().is_incident()),
             (ViolationKind::Unconfined, row.is_unconfined()),

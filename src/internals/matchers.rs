@@ -127,9 +127,11 @@ fn plain_grep(value: &Value, wanted: &str) -> bool {
 
 fn plain_secrets(value: &Value, context: Context) -> BTreeSet<Kind> {
     match value {
-        Value::Text(text) => {
-            find(&shown(text), context).into_iter().map(|secret| secret.kind).collect()
-        }
+        Value::Text(text) => find(&shown(text), context)
+            .into_iter()
+            .filter(|secret| !secret.is_doubtful)
+            .map(|secret| secret.kind)
+            .collect(),
         Value::Object(members) => members
             .iter()
             .flat_map(|(key, member)| plain_secrets(member, Context::ValueOf(&shown(key))))

@@ -25,7 +25,7 @@ fn real_work_has_only_its_incident() {
     assert_eq!(each(&result["violations"], "subject"), json!(["python3 scripts/stray.py"]));
     assert_eq!(
         [&result["not_checked"], &result["runs_of_unknown_confinement"]],
-        [&json!([]), &json!(599)]
+        [&json!([]), &json!(600)]
     );
 }
 

@@ -48,6 +48,7 @@ fn a_value_is_masked_by_what_stands_around_it() {
         "deploy --password «swordfish» --api-key=«k-1» --client-secret '«a b»' -token «é12»",
         r#"deploy '--password=«a b»' --db-password '«it'"'"'s»' now"#,
         "PGPASSWORD=«123456» DB_PASS=«abc» AWS_SECRET_ACCESS_KEY=«/a+b/Cd9» GH_TOKEN_2=«abc» psql",
+        r#"["env", "DB_PASSWORD=«a b»", "psql"]"#,
         "https://h/x?access_token=«abc»&page=2",
         r#"['deploy', '--password', "«it's»"] is not on a's command allowlist"#,
         r#"{"apiKey": "«abc»", "password":"«a\"b»"} and {\"token\": \"«abc»\"}"#,
@@ -85,6 +86,14 @@ fn hashes_ids_paths_counts_and_prose_are_left_alone() {
         let row = if is_command { run(text, 1) } else { run("x", 1) };
         assert_eq!(kinds_found(with(row, json!({"purpose": text}))), json!([]), "{text}");
     }
+}
+
+#[test]
+fn a_sentence_about_an_option_fails_no_audit_and_a_command_line_does() {
+    let text = "fix --api-key parsing and the --password prompt";
+    assert_eq!(kinds_found(with(run("x", 1), json!({"purpose": text}))), json!([]));
+    let script = json!({"argv": ["sh", "-c", "deploy --password swordfish"]});
+    assert_eq!(kinds_found(with(run("x", 1), script)), json!(["a password"]));
 }
 
 #[test]

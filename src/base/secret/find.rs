@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, Input, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
 use super::kind::{Found, Kind};
 use super::{named, tokens};
@@ -54,7 +54,10 @@ static ANCHORS: LazyLock<Anchors> = LazyLock::new(|| {
             .extend([word.to_owned(), word.to_uppercase(), capitalised].map(|text| (text, rule)));
     }
     let (texts, rules): (Vec<_>, _) = anchors.into_iter().unzip();
-    let searcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(texts);
+    // Its vector prefilter does nearly all the work, so the automaton that is quickest to build will do.
+    let mut builder = AhoCorasick::builder();
+    builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).match_kind(MatchKind::LeftmostLongest);
+    let searcher = builder.build(texts);
     Anchors { searcher: searcher.expect("a few short patterns"), rules }
 });
 
@@ -83,7 +86,7 @@ pub(crate) fn find(text: &str, context: Context) -> Vec<Found> {
         _ => "",
     };
     if let Some(kind) = kind_named_by(name).filter(|kind| named::is_plausible(text, *kind)) {
-        return vec![more_exactly(text, Found { kind, range: 0..text.len() })];
+        return vec![more_exactly(text, Found::new(kind, 0..text.len()))];
     }
 
     let is_word = matches!(context, Context::WordAfter(_));

@@ -53,4 +53,13 @@ impl Kind {
 pub(crate) struct Found {
     pub(crate) kind: Kind,
     pub(crate) range: Range<usize>,
+    /// Whether it may as well be a word of a sentence. It is masked, which costs little, but an audit
+    /// does not fail for it.
+    pub(crate) is_doubtful: bool,
+}
+
+impl Found {
+    pub(super) fn new(kind: Kind, range: Range<usize>) -> Self {
+        Self { kind, range, is_doubtful: false }
+    }
 }

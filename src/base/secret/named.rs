@@ -77,8 +77,9 @@ pub(super) fn value_after(
     let length_in = |value: &str| match (quote, opener) {
         (Some(quote), _) => quoted_length(value, quote),
         (None, None) if is_word && joint == Joint::Equals => value.len(),
-        // A shell quotes the whole of `'NAME=a b'`.
+        // A shell or a list quotes the whole of `'NAME=a b'`.
         (None, Some('\'')) if joint == Joint::Equals => quoted_length(value, "'"),
+        (None, Some('"')) if joint == Joint::Equals => quoted_length(value, "\""),
         (None, _) => bare_length(value, matches!(opener, Some('?' | '&'))),
     };
 
@@ -93,8 +94,13 @@ pub(super) fn value_after(
         Joint::Label => value.len() >= 6 && has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic),
     };
     let is_code = quote.is_none() && is_a_call(value);
-    (fits && !is_code && is_plausible(value, kind))
-        .then(|| Found { kind, range: start..start + length_in(&text[start..]) })
+    if !fits || is_code || !is_plausible(value, kind) {
+        return None;
+    }
+    let is_in_prose = !is_word && quote.is_none() && joint == Joint::Option;
+    let is_plain_word = value.len() < 16 && value.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let range = start..start + length_in(&text[start..]);
+    Some(Found { kind, range, is_doubtful: is_in_prose && is_plain_word })
 }
 
 /// How the text after a name joins it to a value, and the text from that value on.

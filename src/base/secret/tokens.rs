@@ -70,7 +70,7 @@ impl Prefixed {
             _ => start.len() >= self.least && !is_a_name(start),
         };
         let range = fits.then(|| prefix.start..end_of_run(text, prefix.end, self.signs))?;
-        Some(Found { kind: self.kind, range })
+        Some(Found::new(self.kind, range))
     }
 }
 
@@ -91,7 +91,7 @@ pub(super) fn jwt_at(text: &str, start: usize) -> Option<Found> {
         text[end..].starts_with('.').then_some(())?;
         end = end_of_run(text, end + 1, "_-");
     }
-    (end - start >= 30).then_some(Found { kind: Kind::Jwt, range: start..end })
+    (end - start >= 30).then_some(Found::new(Kind::Jwt, start..end))
 }
 
 /// A key in PEM, from its label to the line that ends it. Without such a line, all the rest is the key.
@@ -105,7 +105,7 @@ pub(super) fn private_key_at(text: &str, label: usize) -> Option<Found> {
             text[from..].find(mark).map_or(text.len(), |at| from + at + mark.len())
         };
         let end = after(after(label_end, "-END "), "-----");
-        Found { kind: Kind::PrivateKey, range: label..end }
+        Found::new(Kind::PrivateKey, label..end)
     })
 }
 
@@ -119,7 +119,7 @@ pub(super) fn url_password_at(text: &str, start: usize) -> Option<Found> {
     // Some hosts take a token in the place of the user, with a fixed word for the password.
     let shown = if user.len() < 20 { user.len() + 1 } else { 0 };
     let range = start + shown..start + user_info.len();
-    (!is_other && !is_placeholder(password)).then_some(Found { kind: Kind::UrlPassword, range })
+    (!is_other && !is_placeholder(password)).then_some(Found::new(Kind::UrlPassword, range))
 }
 
 /// What follows `Bearer ` or `Basic `. Both are also plain words, so outside a header only a bearer
@@ -135,5 +135,5 @@ pub(super) fn authorization_at(text: &str, scheme: Range<usize>) -> Option<Found
     let token = &text[range.clone()];
     let looks_random = token.len() >= 12 && token.contains(|next: char| next.is_ascii_digit());
     let fits = if is_header { token.len() >= 3 } else { is_bearer && looks_random };
-    (fits && !is_placeholder(token)).then_some(Found { kind: Kind::Authorization, range })
+    (fits && !is_placeholder(token)).then_some(Found::new(Kind::Authorization, range))
 }

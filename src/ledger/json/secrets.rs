@@ -24,7 +24,10 @@ pub(crate) fn kinds_in(value: Json) -> BTreeSet<Kind> {
 /// Only the parts that have an anchor, or whose name has one, are decoded.
 fn search(value: Json, context: Context, kinds: &mut BTreeSet<Kind>) {
     if let Some(text) = value.raw_str() {
-        kinds.extend(find(&string::decode(text), context).into_iter().map(|secret| secret.kind));
+        let found = find(&string::decode(text), context);
+        kinds.extend(
+            found.into_iter().filter(|secret| !secret.is_doubtful).map(|secret| secret.kind),
+        );
     } else if value.0.starts_with(b"[") {
         let mut earlier = String::new();
         for item in value.items() {
