@@ -166,13 +166,13 @@ impl Console {
             (true, false) => self.to_json(&Failure { error }),
             (true, true) => render::json_line(&Failure { error }),
         };
-        [json, format!("error: {}\n", printable(&masked(&error.to_string())))]
+        [json, format!("error: {}\n", printable(&error.to_string()))]
     }
 
     pub(super) fn fail(&self, error: &Error) -> Outcome {
         let [json, message] = self.failure_texts(error);
         let _ = self.print(&json);
-        self.note(&message);
+        self.note(&masked(&message));
         if error.kind() == ErrorKind::Refused { Outcome::Finding } else { Outcome::NotDone }
     }
 

@@ -85,8 +85,11 @@ impl<'a> Row<'a> {
     /// Whether it says that it was not confined. Every report asks this of every run.
     #[inline(always)]
     pub(crate) fn is_unconfined(&self) -> bool {
-        let gap = self.gap_between(Field::Argv, Field::DurationMs);
-        gap.is_none_or(|gap| gap >= UNCONFINED_GAP) && self.says_unconfined()
+        // Its key sorts between these two, where there is mostly no room for it, or no hyphen.
+        let gap = self.text_between(Field::Argv, Field::DurationMs);
+        let may_say =
+            |gap: &[u8]| gap.len() >= UNCONFINED_GAP && memchr::memchr(b'-', gap).is_some();
+        gap.is_none_or(may_say) && self.says_unconfined()
     }
 
     #[inline(never)]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::records::{MAX_COLUMNS, Record, Records};
 use super::row::{Column, RegisterRow, Status, UNNAMED};
-use crate::base::text::{Encoding, clipped, single_spaced, unguard_formula};
+use crate::base::text::{Encoding, clipped, cut, single_spaced, unguard_formula};
 use crate::error::{Error, Result};
 
 /// How many records may stand above the header.
@@ -187,7 +187,7 @@ impl Sheet {
             } else {
                 self.warn(line, &problem);
             }
-        } else if let Err(unknown) = clipped(row.cell(Column::Status)).parse::<Status>() {
+        } else if let Err(unknown) = cut(row.cell(Column::Status)).parse::<Status>() {
             self.warn(line, &format!("does not count as open: {unknown}"));
         }
         let verified = row.cell(Column::Verified);
