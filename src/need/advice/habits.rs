@@ -41,12 +41,19 @@ struct Group {
     count: u64,
     total_ms: u128,
     shortest_ms: Option<u64>,
+    /// Boxed, because most groups of a ledger with many groups have none.
+    sparable: Option<Box<Sparable>>,
+}
+
+/// The runs of a group that each fix could spare.
+#[derive(Default)]
+struct Sparable {
     repeats: u64,
     repeats_ms: u128,
     in_series: u64,
     after_writes: u64,
     /// Of the paths of those writes.
-    written: Option<Box<CommonGlob>>,
+    written: Option<CommonGlob>,
 }
 
 impl Habits {
@@ -112,18 +119,22 @@ impl Agent {
         group.count += 1;
         group.total_ms += ms;
         group.shortest_ms = group.shortest_ms.into_iter().chain(run.duration_ms).min();
-        if is_repeat {
-            group.repeats += 1;
-            group.repeats_ms += ms;
-        }
         let is_in_series = earlier
             .is_some_and(|earlier| earlier.group == run.group && earlier.request != run.request);
-        group.in_series += u64::from(is_in_series);
+        if !(is_repeat || is_in_series || follows_write) {
+            return;
+        }
+        let sparable = group.sparable.get_or_insert_default();
+        sparable.in_series += u64::from(is_in_series);
+        if is_repeat {
+            sparable.repeats += 1;
+            sparable.repeats_ms += ms;
+        }
         if follows_write {
-            group.after_writes += 1;
-            group
+            sparable.after_writes += 1;
+            sparable
                 .written
-                .get_or_insert_with(|| Box::new(CommonGlob::of(&self.last_path)))
+                .get_or_insert_with(|| CommonGlob::of(&self.last_path))
                 .add(&self.last_path);
         }
     }
@@ -131,17 +142,16 @@ impl Agent {
 
 impl Group {
     fn fixes(&self) -> Vec<Fix> {
+        let Some(sparable) = &self.sparable else { return Vec::new() };
+        let Sparable { repeats, repeats_ms, in_series, after_writes, .. } = **sparable;
         let fix = |kind, runs, saves_ms| Fix { kind, runs, saves_ms, glob: None };
-        let mut fixes = vec![fix(FixKind::Prebuild, self.repeats, Some(self.repeats_ms))];
-        if let Some(written) = self.written.as_ref().filter(|_| 2 * self.after_writes >= self.count)
-        {
-            fixes.push(Fix {
-                glob: Some(written.glob()),
-                ..fix(FixKind::Gate, self.after_writes, None)
-            });
+        let mut fixes = vec![fix(FixKind::Prebuild, repeats, Some(repeats_ms))];
+        if 2 * after_writes >= self.count {
+            let glob = sparable.written.as_ref().map(CommonGlob::glob);
+            fixes.push(Fix { glob, ..fix(FixKind::Gate, after_writes, None) });
         }
-        let overhead = self.shortest_ms.map(|ms| u128::from(ms) * u128::from(self.in_series));
-        fixes.push(fix(FixKind::Batch, self.in_series, overhead));
+        let overhead = self.shortest_ms.map(|ms| u128::from(ms) * u128::from(in_series));
+        fixes.push(fix(FixKind::Batch, in_series, overhead));
         fixes.retain(|fix| fix.runs >= MIN_RUNS);
         fixes
     }
