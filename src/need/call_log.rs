@@ -55,7 +55,7 @@ pub(super) fn called_tools(path: &Path, since: Option<Time>) -> Result<BTreeSet<
             if let Some(tool) = tool_of(message).map_err(invalid)?
                 && is_in_window(message, since).map_err(invalid)?
             {
-                tools.insert(tool.to_owned());
+                tools.insert(tool.trim().to_owned());
             }
         }
     }

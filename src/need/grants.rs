@@ -112,10 +112,16 @@ impl Calls {
         unused
     }
 
-    /// A warning for each row whose log has calls of tools that it does not name.
+    /// A warning for each row whose log has no call at all, or calls of tools that it does not name.
     pub(super) fn warnings(&self, rows: &[RegisterRow]) -> Vec<String> {
         let mut warnings = Vec::new();
         for (row, called) in self.0.iter().map(|(row, called)| (&rows[*row], called)) {
+            if called.is_empty() {
+                warnings.push(format!(
+                    "The log of {} has no call in the window: check that its server writes to that file.",
+                    clipped(row.id())
+                ));
+            }
             let named: BTreeSet<_> = tools_of(row).collect();
             let others: Vec<_> =
                 called.iter().filter(|tool| !named.contains(tool.as_str())).collect();

@@ -86,6 +86,11 @@ fn a_call_log_that_is_none_retires_no_tool() {
             cause,
         );
     }
+    scratch.put("calls.jsonl", "");
+    assert_has(
+        &scratch.run("need review --call-log N-1=calls.jsonl", 0).out,
+        "has no call in the window",
+    );
     for argument in ["N-9=calls.jsonl", "N-1=absent.jsonl", "calls.jsonl"] {
         scratch.run(&format!("need review --call-log {argument}"), 2);
     }
