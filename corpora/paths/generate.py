@@ -33,7 +33,7 @@ def is_in_scope(rule: str, path: str) -> bool:
         return path == own or (is_folder and path.startswith(f"{own}/"))
     patterns, names = rule.rstrip("/").split("/"), path.split("/")
     has_depth = len(names) > len(patterns) if is_folder else len(names) == len(patterns)
-    pairs = list(zip(names, patterns))
+    pairs = list(zip(names, patterns, strict=False))
     hides_none = all(pattern.startswith(".") for name, pattern in pairs if name.startswith("."))
     return has_depth and hides_none and all(fnmatchcase(name, pattern) for name, pattern in pairs)
 
