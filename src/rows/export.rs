@@ -28,7 +28,8 @@ pub enum ExportFormat {
 ///
 /// The fields are `line`, `time`, `agent`, `action`, `command`, `exit`, `duration_ms`, `failed`,
 /// `bytes`, `path`, `reason`, `argv`, `undeclared_writes`, `survivors_killed`, `purpose`,
-/// `gates`, `base`, `new`, `sid`, `grant`, `confined` and `dispatch`. Records are written before the verdict is known.
+/// `gates`, `base`, `new`, `sid`, `grant`, `confined` and `dispatch`. Records are written before
+/// the verdict is known.
 ///
 /// # Errors
 ///
