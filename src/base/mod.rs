@@ -1,5 +1,6 @@
 //! What knows nothing of ledgers.
 
+pub(crate) mod arena;
 pub(crate) mod byte_map;
 pub(crate) mod cache;
 #[allow(unsafe_code)]

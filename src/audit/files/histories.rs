@@ -1,13 +1,13 @@
 //! Each file's writes so far. A gap depends on the write before, so each chunk hands on its writes
 //! in order, as little more than their hashes.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::disk::{Content, Judgement, Transition};
 use super::figures::{HistoricWrite, UndeclaredRun, WriteRow, WrittenFile};
+use crate::base::arena::{self, Arena, Span};
 use crate::base::byte_map::ByteMap;
 use crate::base::time::Time;
 use crate::ledger::filter::RowFilter;
@@ -18,16 +18,16 @@ use crate::rows::PathPattern;
 
 const UNDECLARED_RUNS_KEPT: usize = 3;
 
-/// The ranges are in [`Writes::texts`], and in canonical form.
+/// The spans are in [`Writes::texts`], and in canonical form.
 struct Write {
     line: u64,
     time: Option<Time>,
     action: &'static str,
-    path: Range<usize>,
-    agent: Range<usize>,
+    path: Span,
+    agent: Span,
     transition: Transition,
     /// `base`, `new` and `rationale` as the row has them, if histories are wanted.
-    details: [Option<Range<usize>>; 3],
+    details: [Option<Span>; 3],
     is_chosen: bool,
 }
 
@@ -35,16 +35,9 @@ struct Write {
 #[derive(Default)]
 pub(super) struct Writes {
     list: Vec<Write>,
-    texts: Vec<u8>,
+    texts: Arena,
     /// Each path that a run wrote undeclared, with that run.
     undeclared: Vec<(Vec<u8>, Arc<UndeclaredRun>)>,
-}
-
-impl Writes {
-    fn keep(&mut self, text: &[u8]) -> Range<usize> {
-        self.texts.extend_from_slice(text);
-        self.texts.len() - text.len()..self.texts.len()
-    }
 }
 
 pub(super) struct WritePicker<'a> {
@@ -78,11 +71,12 @@ impl Visitor for WritePicker<'_> {
                     Action::Write(action) => WriteAction::NAMES[action as usize],
                     _ => "apply-proposal",
                 },
-                path: writes.keep(write.path),
-                agent: writes.keep(row.agent()),
+                path: writes.texts.keep(write.path),
+                agent: writes.texts.keep(row.agent()),
                 transition: Transition { before: base.and_then(Content::of_base), after },
-                details: details
-                    .map(|text| text.filter(|_| self.wants_details).map(|text| writes.keep(text))),
+                details: details.map(|text| {
+                    text.filter(|_| self.wants_details).map(|text| writes.texts.keep(text))
+                }),
                 is_chosen: self.filter.keeps(line),
             };
             writes.list.push(write);
@@ -102,8 +96,8 @@ impl Batcher for WritePicker<'_> {
 
     fn take_batch(&mut self) -> Writes {
         let next = Writes {
-            list: Vec::with_capacity(self.writes.list.len() * 5 / 4),
-            texts: Vec::with_capacity(self.writes.texts.len() * 5 / 4),
+            list: arena::successor(&self.writes.list),
+            texts: self.writes.texts.successor(),
             undeclared: Vec::new(),
         };
         std::mem::replace(&mut self.writes, next)
@@ -160,8 +154,8 @@ impl<'a> Histories<'a> {
         }
     }
 
-    fn add(&mut self, write: &Write, texts: &[u8]) {
-        let (path, agent_name) = (&texts[write.path.clone()], &texts[write.agent.clone()]);
+    fn add(&mut self, write: &Write, texts: &Arena) {
+        let (path, agent_name) = (&texts[write.path], &texts[write.agent]);
         let history = self.by_path.entry(path);
         if history.writes == 0 {
             let path = string::decode(path);
@@ -184,7 +178,7 @@ impl<'a> Histories<'a> {
         (history.last_action, history.last_agent) = (write.action, agent);
         if history.is_named {
             let [base, new, rationale] =
-                write.details.clone().map(|range| Some(string::decode(&texts[range?])));
+                write.details.map(|span| Some(string::decode(&texts[span?])));
             let row = history.last_row(&self.agents);
             history.all.push(HistoricWrite { row, base, new, rationale, gap });
         }

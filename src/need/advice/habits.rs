@@ -62,10 +62,8 @@ impl Habits {
         let index_of = |(name, ()): (&[u8], &())| self.agents.index_or_add(name, Agent::default);
         let indices: Vec<_> = steps.agents.iter().map(index_of).collect();
         for step in &steps.list {
-            let (agent, name) = (
-                &mut self.agents.values_mut()[indices[step.agent]],
-                &steps.names[step.name.clone()],
-            );
+            let (agent, name) =
+                (&mut self.agents.values_mut()[indices[step.agent]], &steps.names[step.name]);
             if let Some(run) = step.run {
                 let is_repeat =
                     self.exits.insert(run.request, run.exit) == Some(run.exit) && !run.reads_stdin;

@@ -1,10 +1,10 @@
 //! Picks out the runs and writes, whose order the advice depends on. Each thread has its own picker.
 
 use std::hash::BuildHasher;
-use std::ops::Range;
 
 use foldhash::quality::FixedState;
 
+use crate::base::arena::{self, Arena, Span};
 use crate::base::byte_map::ByteMap;
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::Json;
@@ -40,7 +40,7 @@ pub(super) struct Step {
     /// An index into [`Steps::agents`].
     pub(super) agent: usize,
     /// Where [`Steps::names`] has a run's group, or a write's path.
-    pub(super) name: Range<usize>,
+    pub(super) name: Span,
     /// `None` for a write.
     pub(super) run: Option<Run>,
 }
@@ -50,7 +50,7 @@ pub(super) struct Step {
 pub(crate) struct Steps {
     pub(super) agents: ByteMap<()>,
     pub(super) list: Vec<Step>,
-    pub(super) names: Vec<u8>,
+    pub(super) names: Arena,
     pub(super) exhausted_patterns: Vec<String>,
 }
 
@@ -100,9 +100,7 @@ impl Visitor for StepPicker<'_> {
             return;
         };
         let Steps { agents, list, names, .. } = &mut self.steps;
-        let start = names.len();
-        names.extend_from_slice(name);
-        list.push(Step { agent: agents.index_or_add(agent, || ()), name: start..names.len(), run });
+        list.push(Step { agent: agents.index_or_add(agent, || ()), name: names.keep(name), run });
     }
 }
 
@@ -111,8 +109,8 @@ impl Batcher for StepPicker<'_> {
 
     fn take_batch(&mut self) -> Steps {
         let next = Steps {
-            list: Vec::with_capacity(self.steps.list.len() * 5 / 4),
-            names: Vec::with_capacity(self.steps.names.len() * 5 / 4),
+            list: arena::successor(&self.steps.list),
+            names: self.steps.names.successor(),
             ..Steps::default()
         };
         Steps {

@@ -68,7 +68,7 @@ impl Record {
         }
         for event in &events.list {
             let agent = &mut self.agents.values_mut()[indices[event.agent]];
-            agent.add(event, &events.names[event.name.clone()]);
+            agent.add(event, &events.names[event.name]);
         }
         self.exhausted_patterns.extend(events.exhausted_patterns);
     }

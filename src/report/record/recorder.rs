@@ -1,11 +1,11 @@
 //! Picks out of each row what a record needs. Each thread has its own recorder.
 
 use std::hash::BuildHasher;
-use std::ops::Range;
 
 use foldhash::quality::FixedState;
 
 use super::bucket::Run;
+use crate::base::arena::{self, Arena, Span};
 use crate::base::byte_map::ByteMap;
 use crate::base::time::TimeRange;
 use crate::ledger::pass::{Batcher, Line, Visitor};
@@ -19,8 +19,7 @@ pub(crate) struct Events {
     /// The agents that have any row, and when those rows happened.
     pub(super) agents: ByteMap<TimeRange>,
     pub(super) list: Vec<Event>,
-    /// The events' names, one after another.
-    pub(super) names: Vec<u8>,
+    pub(super) names: Arena,
     pub(super) exhausted_patterns: Vec<String>,
 }
 
@@ -29,7 +28,7 @@ pub(super) struct Event {
     /// An index into [`Events::agents`].
     pub(super) agent: usize,
     /// Where [`Events::names`] has the group's key, the gate's name or the refusal's action.
-    pub(super) name: Range<usize>,
+    pub(super) name: Span,
     pub(super) run: Run,
 }
 
@@ -44,9 +43,7 @@ pub(super) enum Kind {
 impl Events {
     #[inline]
     fn push(&mut self, kind: Kind, agent: usize, name: &[u8], run: Run) {
-        let start = self.names.len();
-        self.names.extend_from_slice(name);
-        self.list.push(Event { kind, agent, name: start..self.names.len(), run });
+        self.list.push(Event { kind, agent, name: self.names.keep(name), run });
     }
 }
 
@@ -98,8 +95,8 @@ impl Batcher for Recorder<'_> {
 
     fn take_batch(&mut self) -> Events {
         let next = Events {
-            list: Vec::with_capacity(self.events.list.len() * 5 / 4),
-            names: Vec::with_capacity(self.events.names.len() * 5 / 4),
+            list: arena::successor(&self.events.list),
+            names: self.events.names.successor(),
             ..Events::default()
         };
         let exhausted_patterns = self.keys.exhausted_patterns();
