@@ -43,7 +43,7 @@ pub(super) static PREFIXED: [Prefixed; 10] = [
 ];
 
 /// The offset after the letters, digits and `signs` that start at `start`.
-pub(super) fn end_of_run(text: &str, start: usize, signs: &str) -> usize {
+fn end_of_run(text: &str, start: usize, signs: &str) -> usize {
     let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || signs.as_bytes().contains(byte);
     start + text.bytes().skip(start).take_while(is_part).count()
 }

@@ -155,7 +155,7 @@ impl<'a> Analysis<'a> {
         }
 
         let (passes, share) = (Passes::of(&course.buckets), share * SHARE_OF_DURATIONS);
-        let level = course.sensitivity.alpha * share_of_one_test(&course, share);
+        let level = course.timeline.sensitivity.alpha * share_of_one_test(&course, share);
         let untested = Reason::of(&course, &passes, subject.runs, level);
         if untested.is_none() {
             let pace = self.team.pace_for(&label.name, &course);

@@ -138,7 +138,7 @@ impl Failures<'_> {
             let difference =
                 large_difference(before, after, MIN_BRIEF_FRACTION_CHANGE).filter(|_| {
                     before.of.min(after.of) >= MIN_RUNS as u64
-                        && p_value <= self.course.sensitivity.alpha
+                        && p_value <= self.course.timeline.sensitivity.alpha
                 })?;
             let difference = self.with_cost(Difference { p_value, ..difference }, &sides);
             Some(Shift::step(sides, difference))

@@ -45,7 +45,7 @@ pub(super) fn shifts(
     shapes: Shapes,
 ) -> Vec<Shift> {
     let share = share_of_one_test(course, share);
-    let level = course.sensitivity.alpha * share;
+    let level = course.timeline.sensitivity.alpha * share;
     let mut shifts = match course.split {
         Some(split) => Vec::from_iter(at_split(figure, course, split, level)),
         None => Search::new(figure, course.buckets.len(), level).anywhere(shapes),

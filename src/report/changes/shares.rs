@@ -178,7 +178,7 @@ pub(super) fn newcomer(course: &Course) -> Option<Shift> {
     let lately = first.max(end.saturating_sub(MIN_BUCKETS_WITHOUT));
     let is_undone = time_share_from(lately) < least / 2.0;
     let shift = Shift { is_undone, ..Shift::step(Sides { before: 0..0, after: all }, difference) };
-    (p_value <= course.sensitivity.alpha).then_some(shift)
+    (p_value <= course.timeline.sensitivity.alpha).then_some(shift)
 }
 
 /// The command's part of the team's time in one of its buckets.

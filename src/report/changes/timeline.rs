@@ -28,8 +28,8 @@ pub(crate) enum Question {
 /// before the second's. An index into them is a place.
 pub(super) struct Timeline {
     pub(super) question: Question,
+    pub(super) sensitivity: Sensitivity,
     width: Width,
-    sensitivity: Sensitivity,
     /// For each side, in ascending order.
     starts: Vec<Vec<BucketStart>>,
     /// The team's runs before each place, and once more for the end.
@@ -46,7 +46,6 @@ pub(super) struct Work {
 /// One subject's buckets.
 pub(crate) struct Course<'a> {
     pub(super) timeline: &'a Timeline,
-    pub(super) sensitivity: Sensitivity,
     pub(super) buckets: Vec<Bucket>,
     /// Each bucket's place on the timeline.
     pub(super) places: Vec<usize>,
@@ -93,8 +92,8 @@ impl Timeline {
 
     /// The course of the subject that has these tracks on each side.
     pub(super) fn course(&self, sides: &[Vec<&Track>]) -> Course<'_> {
-        let (buckets, places, sensitivity) = (Vec::new(), Vec::new(), self.sensitivity);
-        let mut course = Course { timeline: self, sensitivity, buckets, places, split: None };
+        let mut course =
+            Course { timeline: self, buckets: Vec::new(), places: Vec::new(), split: None };
         let mut first_place = 0;
         for (side, (tracks, starts)) in sides.iter().zip(&self.starts).enumerate() {
             course.split = (side > 0).then_some(course.buckets.len());

@@ -58,7 +58,7 @@ impl Figure for Tail<'_> {
         }
         let Difference { is_worse, p_value, .. } = self.slow.judge(self.course, sides, level)?;
         let wander = WANDER_OF_A_QUANTILE * self.whole.reach_of_wander(sides);
-        let least = self.course.sensitivity.least_log_ratio(false).max(wander);
+        let least = self.course.timeline.sensitivity.least_log_ratio(false).max(wander);
         let least = if is_worse { least } else { -least };
         Some(Difference { p_value, ..self.passes.describe(self.course, sides, least)? })
     }

@@ -89,7 +89,7 @@ impl<'a> Whole<'a> {
     /// The least change between these sides, as a logarithm.
     fn least(&self, sides: &Sides) -> f64 {
         let is_lasting = self.course.is_lasting(sides.fewest_filled(&self.logs));
-        self.course.sensitivity.least_log_ratio(is_lasting && self.may_be_small)
+        self.course.timeline.sensitivity.least_log_ratio(is_lasting && self.may_be_small)
     }
 
     /// How far apart these sides could be from wander alone, as a logarithm.
