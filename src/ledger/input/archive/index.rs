@@ -1,0 +1,82 @@
+//! `index.json`, the stored list of an archive's segments.
+
+use serde::{Deserialize, Serialize};
+
+use super::folder::ArchiveFolder;
+use crate::base::fs::{JsonFile, Origin};
+use crate::base::time::Time;
+use crate::error::{Error, Result};
+use crate::ledger::sha256::Digest;
+
+const VERSION: u32 = 1;
+/// A petabyte of text. Below that, no sum of offsets or lines can overflow.
+const MAX_BYTES: u64 = 1 << 50;
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct ArchiveIndex {
+    version: u32,
+    /// Oldest first.
+    pub(crate) segments: Vec<IndexEntry>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct IndexEntry {
+    /// The number in the names of its files, from 1.
+    pub(crate) number: u64,
+    /// The number of its lines.
+    pub(crate) count: u64,
+    /// The hash of its last line.
+    pub(crate) last: Digest,
+    /// The earliest and the latest time of its rows.
+    pub(crate) first_time: Option<Time>,
+    pub(crate) last_time: Option<Time>,
+    /// The length of its text, without a BOM.
+    pub(crate) bytes: u64,
+    /// The size of its file, as it was written.
+    pub(crate) packed_bytes: u64,
+    pub(crate) archived_at: Time,
+    /// The hash of `dispatches.jsonl` at that time, if there was one.
+    pub(crate) dispatches: Option<Digest>,
+}
+
+impl ArchiveIndex {
+    pub(crate) fn new(segments: Vec<IndexEntry>) -> Self {
+        Self { version: VERSION, segments }
+    }
+
+    /// A folder without an index has an empty one.
+    pub(crate) fn read(folder: &ArchiveFolder) -> Result<Self> {
+        let path = folder.index();
+        match path.symlink_metadata() {
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(Self::new(Vec::new())),
+            _ => Self::of_file(&JsonFile::read(&path, Origin::Found)?),
+        }
+    }
+
+    pub(crate) fn of_file(file: &JsonFile) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+
+        let invalid = |problem: String| Error::invalid(file.path(), problem);
+        let Versioned { version } = file.parse()?;
+        if version != VERSION {
+            return Err(invalid(format!(
+                "an archive of version {version} cannot be read; upgrade ledgerscan"
+            )));
+        }
+        let index: Self = file.parse()?;
+        let mut total_bytes = 0_u64;
+        for (place, entry) in index.segments.iter().enumerate() {
+            total_bytes = total_bytes.saturating_add(entry.bytes);
+            if !(1..=entry.bytes).contains(&entry.count) || total_bytes > MAX_BYTES {
+                return Err(invalid(format!(
+                    "segments[{place}]: no ledger has that count and that many bytes; restore the \
+                     file from a backup"
+                )));
+            }
+        }
+        Ok(index)
+    }
+}

@@ -1,0 +1,102 @@
+//! An archive as a scan finds it: the segments that come before the live ledger in a history.
+//!
+//! A history has one run of offsets. Each segment takes up the length of its text and one more
+//! offset, its seam, so a position before the seam differs from the one after it. A position that
+//! was taken in a live ledger stays right when that ledger becomes a segment.
+
+mod folder;
+mod index;
+mod segment;
+
+use std::path::PathBuf;
+
+pub(crate) use folder::{ArchiveFolder, hash_of_dispatches};
+pub(crate) use index::{ArchiveIndex, IndexEntry};
+pub(crate) use segment::{SegmentFile, SegmentStamp, Unpacked};
+
+use super::text::Text;
+use crate::error::{Error, Result};
+use crate::ledger::lines::Numbering;
+
+/// Where the archive of a ledger is.
+#[derive(Clone)]
+pub(crate) struct ChosenArchive {
+    pub(crate) folder: ArchiveFolder,
+    /// Whether the user named it, so that it has to exist. A team has none until it first archives.
+    pub(crate) is_named: bool,
+}
+
+pub(crate) struct Archive {
+    pub(crate) folder: ArchiveFolder,
+    /// Those that the index lists, in its order. One that the live ledger stands in for is left out.
+    pub(crate) segments: Vec<SegmentFile>,
+    /// The numbers of the segments that have a file and no entry.
+    pub(crate) unlisted: Vec<u64>,
+    /// The number of the segment that the live ledger stands in for, after an interrupted archiving.
+    pub(crate) stood_in_for: Option<u64>,
+    /// The files of rows that were appended to a ledger while it was archived.
+    pub(crate) late_files: Vec<PathBuf>,
+}
+
+impl Archive {
+    /// `None` if there is no such folder, and none was named.
+    pub(super) fn read(chosen: &ChosenArchive) -> Result<Option<Self>> {
+        let folder = &chosen.folder;
+        let listing = match folder.list() {
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound && !chosen.is_named => {
+                return Ok(None);
+            }
+            listing => {
+                listing.map_err(|cause| Error::io("open the archive", folder.path(), cause))?
+            }
+        };
+        let (mut segments, mut unlisted, mut start) = (Vec::new(), listing.numbers, 0);
+        let mut lines_before = 0;
+        for entry in ArchiveIndex::read(folder)?.segments {
+            unlisted.remove(&entry.number);
+            let segment = SegmentFile::find(folder, entry, start, lines_before)?;
+            (start, lines_before) = (segment.seam() + 1, segment.last_line());
+            segments.push(segment);
+        }
+        Ok(Some(Self {
+            folder: folder.clone(),
+            segments,
+            unlisted: unlisted.into_iter().collect(),
+            stood_in_for: None,
+            late_files: listing.late_files,
+        }))
+    }
+
+    /// Leaves out the newest segment if the `live` ledger starts with its rows.
+    ///
+    /// The hash of that segment's last line is enough to tell. It holds the lines before it, unless
+    /// the scan then finds the chain broken.
+    pub(super) fn yield_to(&mut self, live: &Text) -> std::io::Result<()> {
+        if let Some(newest) = self.segments.last()
+            && live.hash_of_last_line(newest.entry.bytes)? == Some(newest.entry.last)
+        {
+            self.stood_in_for = self.segments.pop().map(|segment| segment.entry.number);
+        } else if let Some(&number) = self.unlisted.first()
+            && number == self.next_number()
+            && let Some((length, last)) = segment::end_of_unlisted(&self.folder.segment(number))
+            && live.hash_of_last_line(length)? == Some(last)
+        {
+            self.stood_in_for = Some(self.unlisted.remove(0));
+        }
+        Ok(())
+    }
+
+    /// The number that the live ledger gets as a segment.
+    fn next_number(&self) -> u64 {
+        self.segments.len() as u64 + 1
+    }
+
+    /// The offset at which the live ledger starts.
+    pub(crate) fn end(&self) -> u64 {
+        self.segments.last().map_or(0, |newest| newest.seam() + 1)
+    }
+
+    pub(crate) fn numbering(&self) -> Numbering {
+        Numbering { archived_lines: self.segments.last().map_or(0, SegmentFile::last_line) }
+    }
+}
