@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::base::cache::CacheLimits;
 use crate::ledger::Ledger;
 use crate::ledger::backend::Backend;
-use crate::ledger::input::{Chunks, Content, Snapshot};
+use crate::ledger::input::{ChunkBuffer, Chunks, Content, Snapshot};
 use crate::ledger::row::{Index, SegmentReader};
 use crate::ledger::sha256::{Batch, BatchHasher, Digest, Message, Midstate};
 
@@ -75,7 +75,7 @@ impl Stages {
             .and_then(|snapshot| snapshot.text)
             .expect("a ledger");
         let chunks = Chunks::new(&mut text, 0..u64::MAX, ledger.chunk_bytes, ledger.memory_map);
-        let (mut buffer, mut sum) = (Vec::new(), 0);
+        let (mut buffer, mut sum) = (ChunkBuffer::default(), 0);
         while let Some(chunk) = chunks.next(&mut buffer).expect("a readable ledger") {
             if let Content::Lines(text) = chunk.content {
                 sum += stage(self, text);

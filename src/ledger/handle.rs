@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex};
 
 use super::backend::Backend;
 use super::chain::{AcceptedFindings, Checkpoint, Expectations, Keys};
-use super::input::{ChosenHead, Input, Location, head_beside};
+use super::input::archive::{ArchiveFolder, ChosenArchive};
+use super::input::{Access, ChosenHead, Input, Location, head_beside};
 use crate::base::cache::CacheLimits;
 use crate::base::sync::{pool_for, thread_limit};
 use crate::error::{Error, Remedy, Result};
@@ -24,7 +25,7 @@ const CHUNK_BYTES: usize = 256 << 10;
 pub struct Progress {
     /// Bytes of ledger text checked so far.
     pub bytes: u64,
-    /// The text's length, unless it comes from a pipe or an archive.
+    /// The text's length, unless it comes from a pipe or a compressed copy.
     pub total_bytes: Option<u64>,
 }
 
@@ -51,6 +52,8 @@ impl Ledger {
                 location: Location::Project,
                 head: None,
                 is_awaited: false,
+                archive: None,
+                access: Access::Shared,
             },
             expected: Expectations::default(),
             memory_map: false,
@@ -111,6 +114,22 @@ impl Ledger {
         self
     }
 
+    /// Reads the segments that [`crate::archive`] has put in `folder`, and then this ledger, as one
+    /// history. Its lines are numbered straight through. The folder must exist.
+    #[must_use]
+    pub fn archive(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.input.archive =
+            Some(ChosenArchive { folder: ArchiveFolder::new(folder), is_named: true });
+        self
+    }
+
+    /// [`Self::archive`] for a folder that is made only when it is first needed.
+    pub(crate) fn archive_if_any(mut self, folder: PathBuf) -> Self {
+        self.input.archive =
+            Some(ChosenArchive { folder: ArchiveFolder::new(folder), is_named: false });
+        self
+    }
+
     /// Checks the signatures too, in the same pass as any job.
     #[must_use]
     pub fn keys(mut self, keys: Keys) -> Self {
@@ -152,6 +171,7 @@ impl Ledger {
         let mut files = self.expected.keys.files().to_vec();
         files.extend(self.expected.accepted_file.clone());
         files.extend(self.expected.team.iter().flat_map(|team| team.other_files.clone()));
+        files.extend(self.input.archive.iter().flat_map(|archive| archive.folder.files()));
         if let Some(ChosenHead::File(head)) = &self.input.head {
             files.push(head.clone());
         }
@@ -194,21 +214,22 @@ impl Ledger {
         &self.input.project
     }
 
-    /// Whether this is the ledger of a project whose runner has left no ledger, head or dispatch.
+    /// Whether this is the ledger of a project whose runner has left no ledger, head or dispatch,
+    /// and that has no segment in its archive.
     ///
     /// # Errors
     ///
     /// If the runner's folder cannot be opened, is hidden, or leads out of the project.
     pub fn was_never_started(&self) -> Result<bool> {
         if self.is_own() {
-            self.project().require_visible_ledger()?;
+            self.input.require_visible_ledger()?;
         }
         for path in [LEDGER, HEAD, DISPATCHES] {
             if self.project().confine(path)?.is_some_and(|entry| entry.is_taken()) {
                 return Ok(false);
             }
         }
-        Ok(self.is_own() && self.input.head.is_none())
+        Ok(self.is_own() && self.input.head.is_none() && self.input.newest_segment()?.is_none())
     }
 
     /// Fails unless it has a key.
@@ -245,9 +266,13 @@ impl Ledger {
         let expected = &self.expected;
         let accepted = expected.accepted_file.clone().filter(|_| !expected.has_accepted_of_team());
         let team = expected.team.as_ref().map(|team| team.inputs.clone());
+        // A team brings its own archive.
+        let archive =
+            self.input.archive.as_ref().filter(|archive| archive.is_named || team.is_none());
         Inputs {
             ledger,
             head,
+            archive: archive.map(|archive| archive.folder.path().to_owned()),
             accepted,
             keys: expected.keys.inputs(),
             team,

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::text::line_range;
 use crate::error::{Error, Result};
 
 /// Consecutive lines of a ledger, from 1, both ends included. It parses from `12`, `40-44` or,
@@ -65,7 +66,41 @@ impl fmt::Display for LineRange {
         if self.is_open() && self.first < self.last {
             return write!(formatter, "lines from {}", self.first);
         }
-        formatter.write_str(&crate::base::text::line_range(self.first, self.last))
+        formatter.write_str(&line_range(self.first, self.last))
+    }
+}
+
+/// Turns a line's number in a history into its number in the live ledger.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Numbering {
+    /// How many lines come before the live ledger.
+    pub(crate) archived_lines: u64,
+}
+
+impl Numbering {
+    /// `None` if the line is archived, or has the same number in both.
+    pub(crate) fn in_live_ledger(self, line: u64) -> Option<u64> {
+        (1..line).contains(&self.archived_lines).then(|| line - self.archived_lines)
+    }
+
+    /// ` (line 5 of the live ledger)`, to follow the name of those lines, or else nothing.
+    pub(crate) fn aside(self, first: u64, last: u64) -> String {
+        match (self.in_live_ledger(first), self.in_live_ledger(last)) {
+            (Some(first), Some(last)) => {
+                format!(" ({} of the live ledger)", line_range(first, last))
+            }
+            (None, Some(last)) => format!(" (to line {last} of the live ledger)"),
+            _ => String::new(),
+        }
+    }
+
+    /// `lines 7-12`, or `line 9305 (line 5 of the live ledger)`.
+    pub(crate) fn lines(self, first: u64, last: u64) -> String {
+        line_range(first, last) + &self.aside(first, last)
+    }
+
+    pub(crate) fn line(self, line: u64) -> String {
+        self.lines(line, line)
     }
 }
 

@@ -15,6 +15,7 @@ impl fmt::Display for Flag {
 pub(crate) const ACCEPTED: Flag = Flag("--accepted");
 pub(crate) const AGENT: Flag = Flag("--agent");
 pub(crate) const ALPHA: Flag = Flag("--alpha");
+pub(crate) const ARCHIVE: Flag = Flag("--archive");
 pub(crate) const AT: Flag = Flag("--at");
 pub(crate) const BRIEF: Flag = Flag("--brief");
 pub(crate) const BUILD_LOG: Flag = Flag("--build-log");
@@ -43,6 +44,7 @@ pub(crate) const REACHES_NETWORK: Flag = Flag("--reaches-network");
 pub(crate) const REASON: Flag = Flag("--reason");
 pub(crate) const REGISTER: Flag = Flag("--register");
 pub(crate) const REQUIRE_KEY: Flag = Flag("--require-key");
+pub(crate) const RESET_GRANT_COUNTS: Flag = Flag("--reset-grant-counts");
 pub(crate) const RUNNER_FIX: Flag = Flag("--runner-fix");
 pub(crate) const RUNS_CODE: Flag = Flag("--runs-code");
 pub(crate) const SECURITY: Flag = Flag("--security");

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::flag::{
-    ACCEPTED, CONFIG, Flag, HEAD, KEY_CHANGED_AFTER, KEY_FILE, LEDGER, PROJECT, REGISTER,
+    ACCEPTED, ARCHIVE, CONFIG, Flag, HEAD, KEY_CHANGED_AFTER, KEY_FILE, LEDGER, PROJECT, REGISTER,
     REQUIRE_KEY, TEAM,
 };
 
@@ -15,6 +15,7 @@ pub(crate) struct Inputs {
     pub(crate) project: Option<PathBuf>,
     pub(crate) ledger: Option<PathBuf>,
     pub(crate) head: Option<PathBuf>,
+    pub(crate) archive: Option<PathBuf>,
     pub(crate) accepted: Option<PathBuf>,
     pub(crate) register: Option<PathBuf>,
     pub(crate) keys: KeyInputs,
@@ -78,9 +79,14 @@ impl Inputs {
         [self.of_project(), option(REGISTER, self.register.as_deref())].concat()
     }
 
-    /// The copy and the head, which take the place of the project's own.
+    /// The copy and the head, which take the place of the project's own, and the archive before them.
     pub(super) fn of_copy(&self) -> Vec<OsString> {
-        [option(LEDGER, self.ledger.as_deref()), option(HEAD, self.head.as_deref())].concat()
+        [
+            option(LEDGER, self.ledger.as_deref()),
+            option(HEAD, self.head.as_deref()),
+            option(ARCHIVE, self.archive.as_deref()),
+        ]
+        .concat()
     }
 
     /// All that a scan needs besides the project, to read the same rows and let the same ones pass.

@@ -27,6 +27,7 @@ pub(crate) enum NextStep<'a> {
     AuditFrom { line: u64 },
     Changes,
     CheckLastWeek,
+    Checkpoint,
     CompareAtTime,
     Files,
     FileHistory { path: &'a str },
@@ -109,6 +110,7 @@ impl NextStep<'_> {
             Self::CheckLastWeek => {
                 vec![words(&["check"]), project, scan, words(&["--since", "7d"])]
             }
+            Self::Checkpoint => vec![words(&["checkpoint"]), project, scan, inputs.of_keys()],
             Self::CompareAtTime => {
                 vec![words(&["compare"]), project, scan, words(&["--at", "TIME"])]
             }

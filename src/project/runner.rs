@@ -23,6 +23,11 @@ impl Project {
         traces.any(|path| path.symlink_metadata().is_ok())
     }
 
+    /// Whether the heartbeat that agents can see is from before `time`.
+    pub(crate) fn has_been_idle_since(&self, time: Time) -> bool {
+        last_beat(&self.root().join(HEARTBEAT)).is_some_and(|beat| beat < unix_seconds(time))
+    }
+
     /// Fails if [`hides_ledger`] is true, since "no ledger yet" would then be a false all-clear.
     pub(crate) fn require_visible_ledger(&self) -> Result<()> {
         if !self.has_files() || !hides_ledger(self.root()) {
@@ -46,9 +51,13 @@ pub(crate) fn hides_ledger(root: &Path) -> bool {
 }
 
 pub(crate) fn has_live_runner(root: &Path) -> bool {
-    let now = Time::now().unix_microseconds() as f64 / 1e6;
+    let now = unix_seconds(Time::now());
     let beats = [HEARTBEAT, PRIVATE_HEARTBEAT].map(|name| last_beat(&root.join(name)));
     beats.into_iter().flatten().any(|beat| now - beat < HEARTBEAT_SECONDS)
+}
+
+fn unix_seconds(time: Time) -> f64 {
+    time.unix_microseconds() as f64 / 1e6
 }
 
 /// The Unix time in a heartbeat file.

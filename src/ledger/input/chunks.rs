@@ -8,6 +8,7 @@ use memchr::{memchr, memrchr};
 use sha2::{Digest as _, Sha256};
 
 use super::decode::Reader;
+use super::frames::{Frames, Unpacker};
 use super::text::{FileText, Text};
 use crate::base::fs::Mapping;
 use crate::base::sync::lock;
@@ -16,7 +17,7 @@ use crate::ledger::sha256::Digest;
 
 /// A line that has no LF within this many bytes is too long, even if it ends in CR LF.
 const OVERLONG: usize = MAX_LINE + "\r\n".len();
-/// The length of a line at which the scan gives up. A small archive can expand to one line that
+/// The length of a line at which the scan gives up. A small compressed copy can expand to one line that
 /// would take days to hash.
 pub(crate) const GIVE_UP_LENGTH: u64 = 1 << 30;
 /// How much of a long line is taken in at a time.
@@ -39,6 +40,13 @@ pub(crate) struct Chunk<'a> {
     pub(crate) end: u64,
 }
 
+/// One thread's room for a chunk that is read or unpacked. It serves one [`Chunks`].
+#[derive(Default)]
+pub(crate) struct ChunkBuffer {
+    bytes: Vec<u8>,
+    unpacker: Unpacker,
+}
+
 /// Hands out the chunks of a range of a text, to any number of threads.
 pub(crate) struct Chunks<'a> {
     source: Source<'a>,
@@ -55,6 +63,7 @@ enum Source<'a> {
         start: usize,
     },
     File(&'a FileText),
+    Frames(&'a Frames),
     Stream,
 }
 
@@ -84,6 +93,7 @@ impl<'a> Chunks<'a> {
             Text::Memory { bytes, start } => {
                 (Source::Memory(&bytes[*start..][..end as usize]), None)
             }
+            Text::Frames(frames) => (Source::Frames(frames), None),
             Text::Stream(reader) => (Source::Stream, Some(reader)),
             Text::File(text) => {
                 // Making and removing a map costs more than reading a few chunks.
@@ -105,7 +115,8 @@ impl<'a> Chunks<'a> {
     }
 
     /// The next chunk, which lies in the text itself or in `buffer`.
-    pub(crate) fn next<'b>(&'b self, buffer: &'b mut Vec<u8>) -> io::Result<Option<Chunk<'b>>> {
+    pub(crate) fn next<'b>(&'b self, buffer: &'b mut ChunkBuffer) -> io::Result<Option<Chunk<'b>>> {
+        let ChunkBuffer { bytes: buffer, unpacker } = buffer;
         let mut guard = lock(&self.cursor);
         let cursor = &mut *guard;
         let (at, number) = (cursor.at, cursor.handed_out);
@@ -132,6 +143,14 @@ impl<'a> Chunks<'a> {
             (Source::File(text), _) => {
                 let mut rest = FileRange { text, range: at..self.end };
                 cut_stream(&mut rest, &mut Vec::new(), buffer, self.chunk_bytes)
+            }
+            (Source::Frames(frames), _) => {
+                let end = frames.end_of_frame(at).min(self.end);
+                (cursor.at, cursor.handed_out) = (end, number + 1);
+                drop(guard);
+                // A damaged frame has no lines. That shows in its segment's count.
+                let lines = frames.unpack(at..end, unpacker)?.unwrap_or_default();
+                return Ok(Some(Chunk { number, content: Content::Lines(lines), end }));
             }
             (Source::Stream, Some(reader)) => {
                 cut_stream(reader, &mut cursor.carried, buffer, self.chunk_bytes)

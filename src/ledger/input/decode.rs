@@ -77,13 +77,9 @@ pub(super) fn unpack(reader: Reader) -> io::Result<Reader> {
     let (start, reader) = peek(reader)?;
     let (start, reader) = match Packing::of(&start) {
         Packing::Gzip => {
-            peek(Box::new(Archive(GzipMembers(Some(GzDecoder::new(buffered(reader)))))))?
+            peek(Box::new(Compressed(GzipMembers(Some(GzDecoder::new(buffered(reader)))))))?
         }
-        Packing::Zstd => {
-            let mut decoder = zstd::Decoder::with_buffer(buffered(reader))?;
-            decoder.window_log_max(MAX_WINDOW_LOG)?;
-            peek(Box::new(Archive(decoder)))?
-        }
+        Packing::Zstd => peek(Box::new(Compressed(zstd_reader(reader)?)))?,
         _ => (start, reader),
     };
     match Packing::of(&start) {
@@ -102,10 +98,16 @@ pub(super) fn unpack(reader: Reader) -> io::Result<Reader> {
     }
 }
 
-/// Says what a decompressor's error means for the user.
-struct Archive<R>(R);
+pub(crate) fn zstd_reader(packed: Reader) -> io::Result<Reader> {
+    let mut decoder = zstd::Decoder::with_buffer(BufReader::with_capacity(BUFFER_BYTES, packed))?;
+    decoder.window_log_max(MAX_WINDOW_LOG)?;
+    Ok(Box::new(decoder))
+}
 
-impl<R: Read> Read for Archive<R> {
+/// Says what a decompressor's error means for the user.
+struct Compressed<R>(R);
+
+impl<R: Read> Read for Compressed<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).map_err(|cause| {
             let message = format!("the archive is cut short or damaged ({cause}); fetch it again");

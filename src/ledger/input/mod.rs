@@ -1,18 +1,25 @@
 //! Opens a ledger wherever it is kept, and cuts its text into chunks of whole lines.
 
+pub(crate) mod archive;
 mod chunks;
 mod decode;
+pub(crate) mod frames;
+mod head_file;
 mod snapshot;
 mod text;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-pub(crate) use chunks::{Chunk, Chunks, Content, GIVE_UP_LENGTH};
+use archive::{ArchiveIndex, ChosenArchive, IndexEntry};
+pub(crate) use chunks::{Chunk, ChunkBuffer, Chunks, Content, GIVE_UP_LENGTH};
 use decode::Reader;
-pub(crate) use snapshot::{HeadFile, Snapshot, head_beside};
+pub(crate) use decode::zstd_reader;
+pub(crate) use head_file::{HeadFile, head_beside};
+pub(crate) use snapshot::Snapshot;
 pub(crate) use text::{FileIdentity, Text};
 
+use crate::error::Result;
 use crate::project::Project;
 
 /// Where a ledger's text comes from.
@@ -41,4 +48,35 @@ pub(crate) struct Input {
     pub(crate) head: Option<ChosenHead>,
     /// Whether a ledger that cannot be found is one that may yet come, and so no error.
     pub(crate) is_awaited: bool,
+    pub(crate) archive: Option<ChosenArchive>,
+    pub(crate) access: Access,
+}
+
+/// How a job gets at the project's own ledger.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    /// It takes the shared lock for a moment.
+    Shared,
+    /// It holds the exclusive lock already.
+    Exclusive,
+    /// It reads the history as that will be once the ledger has been removed.
+    AsIfRemoved,
+}
+
+impl Input {
+    /// The entry of the newest segment, if there is an archive that has one.
+    pub(crate) fn newest_segment(&self) -> Result<Option<IndexEntry>> {
+        let Some(archive) = &self.archive else { return Ok(None) };
+        Ok(ArchiveIndex::read(&archive.folder)?.segments.pop())
+    }
+
+    /// As for the project, except that archiving explains a runner's folder that has been empty
+    /// since.
+    pub(crate) fn require_visible_ledger(&self) -> Result<()> {
+        let Err(error) = self.project.require_visible_ledger() else { return Ok(()) };
+        match self.newest_segment()? {
+            Some(newest) if self.project.has_been_idle_since(newest.archived_at) => Ok(()),
+            _ => Err(error),
+        }
+    }
 }

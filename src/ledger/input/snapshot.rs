@@ -1,4 +1,4 @@
-//! A ledger's length and its head, taken at one moment between two of the runner's appends.
+//! A ledger's length, its head and its archive, taken at one moment between two of the runner's appends.
 
 use std::fs::File;
 use std::io::{self, Cursor, IsTerminal, Read};
@@ -6,42 +6,66 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::archive::{Archive, SegmentFile, hash_of_dispatches};
 use super::decode::{self, Packing, Reader};
+use super::head_file::{HeadFile, head_beside};
 use super::text::{FileText, Text};
-use super::{ChosenHead, Input, Location};
-use crate::base::fs::{Blocking, LOCK_TIMEOUT, Lock, Origin, read_at_most};
+use super::{Access, ChosenHead, Input, Location};
+use crate::base::fs::{Blocking, LOCK_TIMEOUT, Lock, Origin};
 use crate::base::sync::lock;
-use crate::base::text::{UTF8_BOM, utf16_to_utf8};
+use crate::base::text::UTF8_BOM;
 use crate::error::{Error, ErrorKind, Result};
-use crate::project::{DISPATCHES, HEAD, LEDGER, Project};
-
-const MAX_HEAD: usize = 64 << 10;
-
-pub(crate) enum HeadFile {
-    /// The ledger is a copy that came without a head, so the head's checks are skipped.
-    NotGiven,
-    Missing,
-    TooLarge,
-    Text(Vec<u8>),
-}
+use crate::ledger::lines::Numbering;
+use crate::project::{DISPATCHES, LEDGER};
 
 pub(crate) struct Snapshot {
-    /// `None` if the project has no ledger.
+    /// The live ledger's. `None` if the project has none.
     pub(crate) text: Option<Text>,
     /// The ledger's absolute path. `None` if its text does not come from a file.
     pub(crate) path: Option<PathBuf>,
     pub(crate) head: HeadFile,
-    /// Whether a project without a ledger shows that its runner has worked.
+    pub(crate) archive: Option<Archive>,
+    /// Whether a project without a ledger shows that its runner has worked, and has done so since
+    /// the last segment if there is one.
     pub(crate) has_dispatches: bool,
     pub(crate) warnings: Vec<String>,
 }
 
 impl Snapshot {
     pub(crate) fn take(input: &Input) -> Result<Self> {
+        let mut snapshot = Self::open(input)?;
+        // Whoever waited for the lock of a ledger that was being archived has a removed file.
+        if snapshot.archive.is_some() && snapshot.has_lost_its_file(input)? {
+            snapshot = Self::open(input)?;
+        }
+        if snapshot.archive.is_some() {
+            snapshot.spool()?;
+        }
+        if let Some((archive, live)) = snapshot.archive.as_mut().zip(snapshot.text.as_ref()) {
+            archive.yield_to(live).map_err(|cause| snapshot.failure(cause))?;
+        }
+        Ok(snapshot)
+    }
+
+    /// Makes a stream readable more than once, by copying it to a temporary file.
+    pub(crate) fn spool(&mut self) -> Result<()> {
+        let Some(text) = &mut self.text else { return Ok(()) };
+        text.spool().map_err(|cause| Error::io("make a temporary copy of", self.name(), cause))
+    }
+
+    fn has_lost_its_file(&self, input: &Input) -> Result<bool> {
+        let (Some(Text::File(text)), Location::Project) = (&self.text, &input.location) else {
+            return Ok(false);
+        };
+        Ok(!input.project.confine(LEDGER)?.is_some_and(|entry| entry.names(&text.file)))
+    }
+
+    fn open(input: &Input) -> Result<Self> {
         let mut snapshot = Self {
             text: None,
             path: None,
             head: HeadFile::NotGiven,
+            archive: None,
             has_dispatches: false,
             warnings: Vec::new(),
         };
@@ -53,6 +77,7 @@ impl Snapshot {
                 match Origin::Named.open(path) {
                     Err(error) if input.is_awaited && error.kind() == ErrorKind::NotFound => {
                         snapshot.head = HeadFile::Missing;
+                        snapshot.read_archive(input)?;
                     }
                     file => snapshot.open_file(input, file?, absolute)?,
                 }
@@ -79,26 +104,61 @@ impl Snapshot {
 
     /// What errors call the text.
     pub(crate) fn name(&self) -> &Path {
-        self.path.as_deref().unwrap_or(Path::new("the input"))
+        Self::name_of(&self.path)
+    }
+
+    pub(crate) fn name_of(path: &Option<PathBuf>) -> &Path {
+        path.as_deref().unwrap_or(Path::new("the input"))
+    }
+
+    /// The segments that come before the live ledger.
+    pub(crate) fn segments(&self) -> &[SegmentFile] {
+        self.archive.as_ref().map_or(&[], |archive| &archive.segments)
+    }
+
+    /// The offset in the history at which the live ledger starts.
+    pub(crate) fn live_start(&self) -> u64 {
+        self.archive.as_ref().map_or(0, Archive::end)
+    }
+
+    pub(crate) fn numbering(&self) -> Numbering {
+        self.archive.as_ref().map(Archive::numbering).unwrap_or_default()
     }
 
     fn open_project(&mut self, input: &Input) -> Result<()> {
-        let mut opened = input.project.open_confined(LEDGER);
+        let open = || match input.access {
+            Access::AsIfRemoved => Ok(None),
+            Access::Shared | Access::Exclusive => input.project.open_confined(LEDGER),
+        };
+        let mut opened = open();
         let is_refused = opened.as_ref().is_err_and(|error| error.kind() == ErrorKind::Refused);
         if !matches!(opened, Ok(Some(_))) && !is_refused && !input.is_awaited {
-            input.project.require_visible_ledger()?;
+            input.require_visible_ledger()?;
         }
         if matches!(opened, Ok(None)) {
-            self.read_head(input)?;
-            let dispatches = input.project.confine(DISPATCHES)?;
-            self.has_dispatches = dispatches.is_some_and(|entry| entry.is_taken());
+            self.read_head_and_archive(input)?;
+            self.look_for_signs_of_a_ledger(input)?;
             // Looking again covers a runner that wrote its first row and head in between.
-            opened = input.project.open_confined(LEDGER);
+            opened = open();
         }
         match opened? {
             Some((file, path)) => self.open_file(input, file, path),
             None => Ok(()),
         }
+    }
+
+    /// For a project without a ledger. What the newest segment accounts for is no sign of one.
+    fn look_for_signs_of_a_ledger(&mut self, input: &Input) -> Result<()> {
+        let Some(newest) = self.archive.as_ref().and_then(|archive| archive.segments.last()) else {
+            let dispatches = input.project.confine(DISPATCHES)?;
+            self.has_dispatches = dispatches.is_some_and(|entry| entry.is_taken());
+            return Ok(());
+        };
+        self.has_dispatches = hash_of_dispatches(&input.project)? != newest.entry.dispatches;
+        if self.head == newest.head {
+            self.head = HeadFile::Missing;
+        }
+        Ok(())
     }
 
     fn open_file(&mut self, input: &Input, file: File, path: PathBuf) -> Result<()> {
@@ -108,15 +168,15 @@ impl Snapshot {
             return self.open_pipe(input, Box::new(file));
         }
 
-        let lock = Lock::shared(&file, LOCK_TIMEOUT);
-        if let Err(cause) = &lock {
+        let lock = (input.access == Access::Shared).then(|| Lock::shared(&file, LOCK_TIMEOUT));
+        if let Some(Err(cause)) = &lock {
             self.warnings.push(format!(
                 "The ledger was read without its lock ({cause}). If the runner was \
                  appending, a finding at the end may be a false alarm: run again."
             ));
         }
         // The runner replaces the head by a rename, so it is opened only now.
-        self.read_head(input)?;
+        self.read_head_and_archive(input)?;
         let length = file.metadata().map_err(cannot_read)?.len();
         drop(lock);
 
@@ -125,7 +185,7 @@ impl Snapshot {
         match (Packing::of(&first_bytes), &input.location) {
             // The runner's own file is never transcoded: what it appends there is UTF-8.
             (Packing::Plain, _) | (Packing::Utf16 | Packing::Utf32, Location::Project) => {
-                let start = self.bom_length(&first_bytes, "ledger") as u64;
+                let start = self.bom_length(&first_bytes) as u64;
                 self.text = Some(Text::File(FileText { file, start, length: length - start }));
                 Ok(())
             }
@@ -142,78 +202,61 @@ impl Snapshot {
         if Packing::of(bytes) != Packing::Plain {
             return self.open_pipe(input, Box::new(Cursor::new(bytes.clone())));
         }
-        self.read_head(input)?;
-        let start = self.bom_length(bytes, "ledger");
+        self.read_head_and_archive(input)?;
+        let start = self.bom_length(bytes);
         self.text = Some(Text::Memory { bytes: bytes.clone(), start });
         Ok(())
     }
 
     fn open_pipe(&mut self, input: &Input, reader: Reader) -> Result<()> {
-        self.read_head(input)?;
+        self.read_head_and_archive(input)?;
         self.open_stream(reader)
     }
 
     fn open_stream(&mut self, reader: Reader) -> Result<()> {
         let unpacked = decode::unpack(reader).and_then(decode::peek);
         let (first_bytes, mut reader) = unpacked.map_err(|cause| self.failure(cause))?;
-        let bom = &mut [0; UTF8_BOM.len()][..self.bom_length(&first_bytes, "ledger")];
+        let bom = &mut [0; UTF8_BOM.len()][..self.bom_length(&first_bytes)];
         reader.read_exact(bom).map_err(|cause| self.failure(cause))?;
         self.text = Some(Text::Stream(reader));
         Ok(())
     }
 
-    fn read_head(&mut self, input: &Input) -> Result<()> {
-        let mut head = match (&input.head, &input.location) {
-            (Some(ChosenHead::File(path)), _) => read_users_head(path, Origin::Named)?,
-            (Some(ChosenHead::Memory(bytes)), _) if bytes.len() > MAX_HEAD => HeadFile::TooLarge,
-            (Some(ChosenHead::Memory(bytes)), _) => HeadFile::Text(bytes.to_vec()),
-            (None, Location::Project) => read_project_head(&input.project)?,
+    fn read_head_and_archive(&mut self, input: &Input) -> Result<()> {
+        self.head = match (&input.head, &input.location) {
+            (Some(ChosenHead::File(path)), _) => HeadFile::of_user(path, Origin::Named)?,
+            (Some(ChosenHead::Memory(bytes)), _) => HeadFile::of_bytes(bytes),
+            (None, Location::Project) => HeadFile::of_project(&input.project)?,
             (None, Location::Copy(copy)) => match head_beside(copy) {
-                Some(path) => read_users_head(&path, Origin::Found)?,
+                Some(path) => HeadFile::of_user(&path, Origin::Found)?,
                 None => HeadFile::NotGiven,
             },
             (None, _) => HeadFile::NotGiven,
         };
-        if let HeadFile::Text(text) = &mut head {
-            text.drain(..self.bom_length(text, "head"));
+        if self.head.drop_bom() {
+            self.warn_of_bom("head");
         }
-        self.head = head;
+        self.read_archive(input)
+    }
+
+    fn read_archive(&mut self, input: &Input) -> Result<()> {
+        self.archive = input.archive.as_ref().map(Archive::read).transpose()?.flatten();
         Ok(())
     }
 
-    /// The length of the BOM that `start` begins with, or 0. A BOM gets a warning about `file`.
-    fn bom_length(&mut self, start: &[u8], file: &str) -> usize {
+    /// The length of the BOM that a ledger's `start` begins with, or 0. A BOM gets a warning.
+    fn bom_length(&mut self, start: &[u8]) -> usize {
         if !start.starts_with(UTF8_BOM) {
             return 0;
         }
+        self.warn_of_bom("ledger");
+        UTF8_BOM.len()
+    }
+
+    fn warn_of_bom(&mut self, file: &str) {
         self.warnings.push(format!(
             "The {file} starts with a UTF-8 BOM. It was ignored here, but agentteams rejects it: \
              save the file without one."
         ));
-        UTF8_BOM.len()
     }
-}
-
-fn read_project_head(project: &Project) -> Result<HeadFile> {
-    let Some((file, path)) = project.open_confined(HEAD)? else {
-        return Ok(HeadFile::Missing);
-    };
-    Ok(read_at_most(&file, &path, MAX_HEAD)?.map_or(HeadFile::TooLarge, HeadFile::Text))
-}
-
-/// A head that the user keeps, and that a Windows shell may have saved as UTF-16.
-fn read_users_head(path: &Path, origin: Origin) -> Result<HeadFile> {
-    let bytes = read_at_most(&origin.open(path)?, path, MAX_HEAD)?;
-    Ok(bytes.map(utf16_to_utf8).map_or(HeadFile::TooLarge, HeadFile::Text))
-}
-
-/// `NAME.head`, if it exists, for `NAME.jsonl`, `NAME.jsonl.gz` or `NAME.jsonl.zst`.
-pub(crate) fn head_beside(copy: &Path) -> Option<PathBuf> {
-    let has_extension = |path: &Path, wanted| {
-        path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted))
-    };
-    let is_archive = has_extension(copy, "gz") || has_extension(copy, "zst");
-    let plain = if is_archive { copy.with_extension("") } else { copy.to_owned() };
-    let head = plain.with_extension("head");
-    (has_extension(&plain, "jsonl") && head.symlink_metadata().is_ok()).then_some(head)
 }

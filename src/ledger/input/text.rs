@@ -7,8 +7,12 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use memchr::memrchr;
+use sha2::{Digest as _, Sha256};
 
 use super::decode::Reader;
+use super::frames::Frames;
+use crate::base::text::UTF8_BOM;
+use crate::ledger::sha256::Digest;
 
 pub(super) const SHRANK: &str =
     "it shrank during the scan; find out what truncated it, then run again";
@@ -19,7 +23,9 @@ pub(crate) enum Text {
         bytes: Arc<[u8]>,
         start: usize,
     },
-    /// A pipe or an archive, which can be read once.
+    /// A segment of an archive.
+    Frames(Frames),
+    /// A pipe or a compressed copy, which can be read once.
     Stream(Reader),
 }
 
@@ -45,6 +51,7 @@ impl Text {
         match self {
             Self::File(text) => Some(text.length),
             Self::Memory { bytes, start } => Some((bytes.len() - start) as u64),
+            Self::Frames(frames) => Some(frames.length()),
             Self::Stream(_) => None,
         }
     }
@@ -72,6 +79,7 @@ impl Text {
             Self::Memory { bytes, start } => {
                 bytes.get(start + offset as usize..).unwrap_or_default().read_exact(buffer)
             }
+            Self::Frames(frames) => frames.read_at(buffer, offset),
             Self::Stream(_) => Err(io::ErrorKind::NotSeekable.into()),
         }
     }
@@ -91,6 +99,43 @@ impl Text {
         Ok(0)
     }
 
+    /// The hash of the last line of the text's first `length` bytes, which need not end in an LF.
+    /// `None` if there is no such line.
+    pub(crate) fn hash_of_last_line(&self, length: u64) -> io::Result<Option<Digest>> {
+        if !(1..=self.length().unwrap_or(0)).contains(&length) {
+            return Ok(None);
+        }
+        let start = self.line_start_before(length - 1)?;
+        let ending = &mut [0; 2][..(length - start).min(2) as usize];
+        self.read_at(ending, length - ending.len() as u64)?;
+        let content_end = match ending {
+            [b'\r', b'\n'] => length - 2,
+            [.., b'\n'] => length - 1,
+            _ => length,
+        };
+        let (mut hasher, mut buffer) = (Sha256::new(), [0; 4096]);
+        for offset in (start..content_end).step_by(buffer.len()) {
+            let piece = &mut buffer[..(content_end - offset).min(4096) as usize];
+            self.read_at(piece, offset)?;
+            hasher.update(piece);
+        }
+        Ok(Some(Digest(hasher.finalize().into())))
+    }
+
+    /// Whether a line with this `hash` has its LF just before the offset `end`.
+    pub(crate) fn has_line_before(&self, end: u64, hash: Digest) -> io::Result<bool> {
+        Ok(self.hash_of_last_line(end)? == Some(hash) && self.line_start_before(end)? == end)
+    }
+
+    /// Shortens a file's text to the whole lines among its first `length` bytes.
+    pub(super) fn cut_to_whole_lines(&mut self, length: u64) -> io::Result<()> {
+        let end = self.line_start_before(self.length().unwrap_or(0).min(length))?;
+        if let Self::File(text) = self {
+            text.length = end;
+        }
+        Ok(())
+    }
+
     /// Fails if the file is shorter than it was. A map raises no signal for that if the loss lies
     /// within its last page, and shows zeros instead.
     pub(crate) fn check_not_shrunk(&self) -> io::Result<()> {
@@ -104,6 +149,14 @@ impl Text {
 }
 
 impl FileText {
+    /// The text of a file of `size` bytes.
+    pub(super) fn after_any_bom(file: File, size: u64) -> io::Result<Self> {
+        let first_bytes = &mut [0; UTF8_BOM.len()][..size.min(UTF8_BOM.len() as u64) as usize];
+        file.read_exact_at(first_bytes, 0)?;
+        let start = if first_bytes == UTF8_BOM { UTF8_BOM.len() as u64 } else { 0 };
+        Ok(Self { file, start, length: size - start })
+    }
+
     pub(super) fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
         self.file.read_exact_at(buffer, self.start + offset).map_err(|cause| match cause.kind() {
             io::ErrorKind::UnexpectedEof => io::Error::other(SHRANK),
