@@ -5,6 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::lines::LineRange;
+
 /// One thing that is wrong with a ledger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -46,6 +48,9 @@ pub enum FindingKind {
     HeadSignature,
     /// The lines that a checkpoint or an accepted finding pins are not all as they were.
     CheckpointMismatch,
+    /// A segment of the archive is missing, changed, out of order or not in the index, or two parts
+    /// of the history start with the same line.
+    ArchiveMismatch,
 }
 
 /// The likely cause of a finding.
@@ -177,7 +182,8 @@ impl RowDefects {
 }
 
 /// What is wrong with the ledger as a whole. In each variant, `counted` is the number of lines that
-/// the head claims, and `rows` the number that the ledger has.
+/// the head claims. Beside that, `rows` is the number that the live ledger has, and elsewhere the
+/// number that the history has.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum LedgerDefect {
     LedgerMissing,
@@ -219,6 +225,19 @@ pub(crate) enum LedgerDefect {
     HeadOfOlderKey {
         source: String,
     },
+    /// `lines` are the segment's in the history, if it is part of that.
+    Segment {
+        file: String,
+        lines: Option<LineRange>,
+        defect: SegmentDefect,
+    },
+    SegmentHeadSignature {
+        head: String,
+    },
+    /// The live ledger starts with the same line as a segment that it does not stand in for.
+    RepeatsSegment {
+        segment: String,
+    },
     /// The file called `name` pins a line that is gone or different.
     Checkpoint {
         name: String,
@@ -241,6 +260,21 @@ pub(crate) enum LedgerDefect {
     },
 }
 
+/// What is wrong with one segment of an archive.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum SegmentDefect {
+    Missing,
+    Changed,
+    /// Its number is not that of its place in the index.
+    OutOfOrder,
+    Unlisted,
+    /// Its head is missing or unreadable, or has another count or last hash.
+    WrongHead,
+    SameStart {
+        earlier: String,
+    },
+}
+
 impl LedgerDefect {
     pub(crate) fn finding(&self) -> Finding {
         use FindingKind as Kind;
@@ -257,7 +291,10 @@ impl LedgerDefect {
             }
             Self::HeadCount { .. } => (Kind::HeadCount, None),
             Self::HeadLast { .. } => (Kind::HeadLast, None),
-            Self::HeadSignature | Self::HeadOfOlderKey { .. } => (Kind::HeadSignature, None),
+            Self::HeadSignature
+            | Self::HeadOfOlderKey { .. }
+            | Self::SegmentHeadSignature { .. } => (Kind::HeadSignature, None),
+            Self::Segment { .. } | Self::RepeatsSegment { .. } => (Kind::ArchiveMismatch, None),
             Self::Checkpoint { .. }
             | Self::BreakSinceCheckpoint { .. }
             | Self::Rewritten { .. }

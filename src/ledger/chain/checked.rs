@@ -9,6 +9,8 @@ use crate::ledger::lines::LineRange;
 #[derive(Clone, Debug)]
 pub(crate) struct Checked {
     pub(crate) has_ledger: bool,
+    /// `None` if there is no archive.
+    pub(crate) archive: Option<ArchiveReach>,
     /// `None` if no saved state was used, so that every row was read.
     pub(crate) resumed: Option<Resumed>,
     /// Whether the end of the ledger was compared with a head.
@@ -17,8 +19,15 @@ pub(crate) struct Checked {
     pub(crate) signatures: Option<Signatures>,
     /// How many checkpoints the ledger matches.
     pub(crate) checkpoints_held: usize,
-    /// The pins of the accepted findings whose lines are unchanged.
-    pub(super) accepted_pins: Vec<Pin>,
+    /// The pins of the accepted findings whose lines are unchanged, and of the segments' last lines.
+    pub(super) pins: Vec<Pin>,
+}
+
+/// The parts of a history.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ArchiveReach {
+    pub(crate) segments: u64,
+    pub(crate) has_live_ledger: bool,
 }
 
 /// How far a saved state stood in for reading the rows.

@@ -23,7 +23,8 @@ pub struct Checkpoint {
     pub count: u64,
     /// The SHA-256 of line `count` in hex, or `None` if `count` is 0.
     pub last: Option<String>,
-    /// One for each line on which an accepted finding cuts the chain.
+    /// One for each line on which an accepted finding cuts the chain, and for the last line of each
+    /// archived segment.
     #[serde(rename = "cuts", skip_serializing_if = "Vec::is_empty")]
     pub(crate) pins: Vec<Pin>,
     /// The name of its file, for the finding if it does not hold.
@@ -124,14 +125,14 @@ impl Checkpoint {
         }
 
         // A hash holds the lines before its own back to the last break. If that break is pinned,
-        // the pin's second hash takes over from there.
+        // the pin's second hash takes over from there. At a seam, the line before it has the pin.
         let pinned: HashSet<_> = self.pins.iter().map(|pin| pin.line).collect();
         let mut held = self.count;
         while let Some(line) = chain.last_break_up_to(held) {
             if self.is_old_head {
                 return Hold::From(line);
             }
-            if !pinned.contains(&line) {
+            if !pinned.contains(&line) && !pinned.contains(&(line - 1)) {
                 return Hold::NewBreak(line);
             }
             held = line - 1;

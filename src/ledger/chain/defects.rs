@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::ledger::finding::{Finding, FindingKind, LedgerDefect, RowDefect, RowDefects};
+use crate::ledger::lines::LineRange;
 
 /// How many findings about rows are listed one by one. Keeping as many ranges is enough for that,
 /// because each range has at least one finding.
@@ -42,6 +43,11 @@ impl DefectLog {
     pub(crate) fn has(&self, range: &DefectRange) -> bool {
         let covers = |own: &DefectRange| own.first <= range.first && range.last <= own.last;
         self.ranges.iter().any(|own| own.defect == range.defect && covers(own))
+    }
+
+    /// Whether it lists a defect on any of `lines`.
+    pub(super) fn has_any_on(&self, lines: LineRange) -> bool {
+        self.ranges.iter().any(|own| own.first <= lines.last && lines.first <= own.last)
     }
 
     /// Records that each line from `first` to `last` has all of `defects`. Calls come in line

@@ -1,24 +1,25 @@
 //! Says in one sentence what each defect is. What to do about it is `render`'s to say.
 
 use super::{Defect, DefectRange};
-use crate::base::text::{counted, line_range, thousands};
-use crate::ledger::finding::{FindingKind, LedgerDefect, RowDefect};
+use crate::base::text::{counted, thousands};
+use crate::ledger::finding::{FindingKind, LedgerDefect, RowDefect, SegmentDefect};
+use crate::ledger::lines::Numbering;
 
 impl Defect {
     /// What happened and where, without a full stop.
-    pub(crate) fn sentence(&self) -> String {
+    pub(crate) fn sentence(&self, numbering: Numbering) -> String {
         match self {
-            Self::Rows(range) => range.sentence(),
-            Self::Ledger(defect) => defect.sentence(),
+            Self::Rows(range) => range.sentence(numbering),
+            Self::Ledger(defect) => defect.sentence(numbering),
         }
     }
 }
 
 impl DefectRange {
-    fn sentence(&self) -> String {
+    fn sentence(&self, numbering: Numbering) -> String {
         let Self { defect, first, last } = *self;
         let what = match defect {
-            RowDefect::BrokenLink if last == 1 => {
+            RowDefect::BrokenLink if first == last && last == numbering.archived_lines + 1 => {
                 "the first row has a prev, so earlier rows were removed or this one was changed"
             }
             RowDefect::BrokenLink if first == last => &format!(
@@ -28,7 +29,7 @@ impl DefectRange {
             ),
             _ => defect.description(),
         };
-        format!("{}: {}: {what}", line_range(first, last), defect.kind().in_words())
+        format!("{}: {}: {what}", numbering.lines(first, last), defect.kind().in_words())
     }
 }
 
@@ -81,15 +82,21 @@ impl RowDefect {
 }
 
 impl LedgerDefect {
-    fn sentence(&self) -> String {
+    fn sentence(&self, numbering: Numbering) -> String {
         let mismatch = |head_count: &u64, rows: &u64| {
+            let live = if numbering.archived_lines > 0 { "live " } else { "" };
             format!(
-                "the head counts {} and the ledger has {}",
+                "the head counts {} and the {live}ledger has {}",
                 counted(*head_count, "row"),
                 thousands(*rows)
             )
         };
+        let line_of_head = |counted: &u64| numbering.line(numbering.archived_lines + counted);
         let text = match self {
+            Self::LedgerRemoved if numbering.archived_lines > 0 => {
+                "ledger removed: dispatches.jsonl has changed since the last archiving, but there \
+                 is no live ledger"
+            }
             Self::LedgerMissing => {
                 "ledger missing: there is a head, so the ledger was deleted or moved"
             }
@@ -109,13 +116,15 @@ impl LedgerDefect {
                 mismatch(counted, rows)
             ),
             Self::DebrisAfterHead { counted, rows } => &format!(
-                "{}. The head is behind: it matches line {counted}, and nothing after that is a row",
-                mismatch(counted, rows)
+                "{}. The head is behind: it matches {}, and nothing after that is a row",
+                mismatch(counted, rows),
+                line_of_head(counted)
             ),
             Self::HeadBehind { counted, rows } => &format!(
-                "{}. The head is behind: it matches line {counted}, as after a crash between the \
+                "{}. The head is behind: it matches {}, as after a crash between the \
                  runner's two writes",
-                mismatch(counted, rows)
+                mismatch(counted, rows),
+                line_of_head(counted)
             ),
             Self::HeadCount { counted: Some(counted), rows } => {
                 &format!("{}, so lines were added", mismatch(counted, rows))
@@ -133,29 +142,58 @@ impl LedgerDefect {
             Self::HeadOfOlderKey { source } => {
                 &format!("the head is signed with an older key, the one from {source}")
             }
+            Self::Segment { file, lines, defect } => {
+                let lines = lines.map(|lines| format!(" ({lines})")).unwrap_or_default();
+                &format!("archive mismatch: {file}{lines} {}", defect.predicate())
+            }
+            Self::SegmentHeadSignature { head } => &format!(
+                "bad head signature: {head} is not signed with the key of its segment's last row"
+            ),
+            Self::RepeatsSegment { segment } => &format!(
+                "archive mismatch: the live ledger starts with the same line as {segment}, so an \
+                 old ledger was put back and its rows count twice"
+            ),
             Self::Checkpoint { name, line, rows } if line > rows => &format!(
-                "checkpoint mismatch: {name} pins line {line}, and the ledger ends at line {rows}"
+                "checkpoint mismatch: {name} pins line {line}, and the ledger ends at {}",
+                numbering.line(*rows)
             ),
             Self::Checkpoint { name, line, .. } => &format!(
-                "checkpoint mismatch: line {line} is not the line that {name} pins, so history was \
-                 rewritten"
+                "checkpoint mismatch: {} is not the line that {name} pins, so history was rewritten",
+                numbering.line(*line)
             ),
             Self::BreakSinceCheckpoint { name, line } => &format!(
-                "checkpoint mismatch: the chain breaks at line {line}, and did not when {name} was \
-                 taken, so history up to that line was rewritten"
+                "checkpoint mismatch: the chain breaks at {}, and did not when {name} was \
+                 taken, so history up to that line was rewritten",
+                numbering.line(*line)
             ),
             Self::Rewritten { lines } => &format!(
                 "the ledger was rewritten while it was watched, somewhere in its first {}",
                 counted(*lines, "line")
             ),
             Self::Acceptance { line, rows } if line > rows => &format!(
-                "checkpoint mismatch: a finding was accepted on line {line}, and the ledger ends at \
-                 line {rows}"
+                "checkpoint mismatch: a finding was accepted on line {line}, and the ledger ends at {}",
+                numbering.line(*rows)
             ),
             Self::Acceptance { line, .. } => &format!(
-                "checkpoint mismatch: line {line} or the line before it has changed since its finding \
-                 was accepted, so history was rewritten"
+                "checkpoint mismatch: {} or the line before it has changed since its finding \
+                 was accepted, so history was rewritten",
+                numbering.line(*line)
             ),
+        };
+        text.to_owned()
+    }
+}
+
+impl SegmentDefect {
+    /// Completes a sentence that starts with the segment's file.
+    fn predicate(&self) -> String {
+        let text = match self {
+            Self::Missing => "is missing, so its rows are in no figure",
+            Self::Changed => "is damaged, or is not the segment that the index lists",
+            Self::OutOfOrder => "is out of order in the index, or an entry before it was removed",
+            Self::Unlisted => "or its head is there and the index lacks it, so it was not read",
+            Self::WrongHead => "has no head, or one with another count or last hash",
+            Self::SameStart { earlier } => &format!("starts with the same line as {earlier}"),
         };
         text.to_owned()
     }

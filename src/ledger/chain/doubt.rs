@@ -73,15 +73,18 @@ impl Doubt {
 /// The lines that `defect` puts in doubt, if there are any.
 fn doubted(defect: &LedgerDefect, inspection: &Inspection) -> Option<LineRange> {
     let (chain, rows) = (inspection.chain, inspection.chain.rows());
+    let archived = inspection.numbering().archived_lines;
     let first = match defect {
-        LedgerDefect::HeadBehind { counted, .. } => counted + 1,
+        LedgerDefect::Segment { lines, .. } => return *lines,
+        LedgerDefect::RepeatsSegment { .. } => archived + 1,
+        LedgerDefect::HeadBehind { counted, .. } => archived + counted + 1,
         LedgerDefect::HeadLast { explained: false } => rows,
         // The count is off and no link shows where, so either the head or the whole chain was
         // redone.
         LedgerDefect::LinesLost { .. } | LedgerDefect::HeadCount { .. }
             if chain.doubt.is_none() =>
         {
-            vouched_lines(inspection, u64::MAX) + 1
+            vouched_lines(inspection, u64::MAX).max(archived) + 1
         }
         // A rewrite keeps the chain whole, so it may start anywhere that no checkpoint pins.
         LedgerDefect::Checkpoint { line, .. } | LedgerDefect::Acceptance { line, .. } => {

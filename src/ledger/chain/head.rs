@@ -31,6 +31,11 @@ impl Head {
         })
     }
 
+    /// The line of the history that it claims to be the last, if its ledger comes after so many.
+    pub(crate) fn last_line(&self, archived_lines: u64) -> Option<u64> {
+        Some(self.count?.saturating_add(archived_lines))
+    }
+
     pub(crate) fn has_mac(&self) -> bool {
         self.mac.is_some()
     }

@@ -1,13 +1,15 @@
-//! Checks a chain as a whole: against its head, its checkpoints and its accepted findings.
+//! Checks a chain as a whole: against its heads, its checkpoints and its accepted findings.
 
 use std::path::PathBuf;
 
-use super::checked::{Checked, KeyUse, Resumed, SignatureOutcome, Signatures};
+use super::archived::ArchivedChain;
+use super::checked::{ArchiveReach, Checked, KeyUse, Resumed, SignatureOutcome, Signatures};
 use super::{
     AcceptedFinding, AcceptedFindings, Bookmark, Chain, Checkpoint, Ending, Head, Hold, Keys,
 };
 use crate::ledger::finding::{FindingKind, LedgerDefect};
 use crate::ledger::input::{HeadFile, Snapshot};
+use crate::ledger::lines::Numbering;
 use crate::next_step::{Inputs, TeamInputs};
 
 /// What a ledger is held to, besides its own links and head.
@@ -63,12 +65,31 @@ pub(crate) struct Inspection<'a> {
 }
 
 impl Inspection<'_> {
+    /// Whether there is a live ledger, or a segment.
     pub(super) fn has_ledger(&self) -> bool {
+        self.has_live_ledger() || !self.snapshot.segments().is_empty()
+    }
+
+    pub(super) fn has_live_ledger(&self) -> bool {
         self.snapshot.text.is_some()
     }
 
+    pub(super) fn numbering(&self) -> Numbering {
+        Numbering { archived_lines: self.chain.seams.archived_lines() }
+    }
+
+    fn archived(&self) -> Option<ArchivedChain<'_>> {
+        let archive = self.snapshot.archive.as_ref()?;
+        Some(ArchivedChain { archive, chain: self.chain, keys: &self.expected.keys })
+    }
+
+    /// Whether the end of the history is compared with a head. Each segment has its own.
+    fn is_end_checked(&self) -> bool {
+        if self.has_live_ledger() { self.can_check_head() } else { self.has_ledger() }
+    }
+
     fn can_check_head(&self) -> bool {
-        self.has_ledger()
+        self.has_live_ledger()
             && self.chain.ending != Ending::GivenUp
             && !matches!(self.snapshot.head, HeadFile::NotGiven)
     }
@@ -76,20 +97,22 @@ impl Inspection<'_> {
     /// Whether there is a key, and the head is not signed with one that is valid for it.
     fn lacks_head_signature(&self) -> bool {
         let keys = &self.expected.keys;
-        !keys.in_order.is_empty() && !self.head.is_some_and(|head| keys.verify_head(head))
+        let is_signed = |head| keys.verify_head(head, self.numbering().archived_lines);
+        !keys.in_order.is_empty() && !self.head.is_some_and(is_signed)
     }
 
     /// What is wrong with the ledger as a whole, in the order in which findings are listed.
     pub(crate) fn ledger_defects(&self) -> Vec<LedgerDefect> {
         let rows = self.chain.rows();
         let mut defects = match (&self.snapshot.head, self.head) {
-            _ if !self.has_ledger() => Vec::from_iter(self.why_ledger_is_missed()),
+            _ if !self.has_live_ledger() => Vec::from_iter(self.why_ledger_is_missed()),
             _ if !self.can_check_head() => Vec::new(),
             (HeadFile::Missing, _) => vec![LedgerDefect::HeadMissing],
             (HeadFile::TooLarge, _) => vec![LedgerDefect::HeadTooLarge],
             (_, None) => vec![LedgerDefect::HeadUnreadable],
             (_, Some(head)) => self.head_defects(head),
         };
+        defects.extend(self.archived().iter().flat_map(ArchivedChain::defects));
         for (checkpoint, hold) in self.holds() {
             let name = checkpoint.name.clone();
             match hold {
@@ -110,7 +133,7 @@ impl Inspection<'_> {
         defects
     }
 
-    /// `None` if nothing suggests that there ever was a ledger.
+    /// `None` if nothing suggests that there ever was a ledger, or has been one since the last segment.
     fn why_ledger_is_missed(&self) -> Option<LedgerDefect> {
         if self.expected.project_was_known {
             Some(LedgerDefect::ProjectGone)
@@ -125,16 +148,20 @@ impl Inspection<'_> {
 
     fn head_defects(&self, head: &Head) -> Vec<LedgerDefect> {
         use LedgerDefect::{DebrisAfterHead, HeadBehind, HeadCount, LinesLost, Truncated};
-        let (chain, rows, last) = (self.chain, self.chain.rows(), head.last.as_deref());
-        let ends_alike = chain.has_hash(rows, last);
+        let (chain, last) = (self.chain, head.last.as_deref());
+        // A head counts the lines of its own ledger, and so does all of this function.
+        let archived = self.numbering().archived_lines;
+        let rows = chain.rows() - archived;
+        let has_last_at = |line| line > 0 && chain.has_hash(archived + line, last);
+        let ends_alike = has_last_at(rows);
         let matches_line =
-            |line| chain.has_hash(line, last) || (line == 0 && last.is_none_or(str::is_empty));
+            |line| has_last_at(line) || (line == 0 && last.is_none_or(str::is_empty));
         let count_defect = match head.count {
             Some(counted) if counted == rows => None,
             Some(counted) if counted > rows && ends_alike => Some(LinesLost { counted, rows }),
             Some(counted) if counted > rows => Some(Truncated { counted, rows }),
             Some(counted) if matches_line(counted) => {
-                if chain.log.is_only_unreadable(counted + 1, rows) {
+                if chain.log.is_only_unreadable(archived + counted + 1, archived + rows) {
                     Some(DebrisAfterHead { counted, rows })
                 } else {
                     Some(HeadBehind { counted, rows })
@@ -184,15 +211,24 @@ impl Inspection<'_> {
     }
 
     pub(super) fn checked(&self) -> Checked {
-        let mut accepted_pins = self.expected.accepted.pins();
-        accepted_pins.retain(|pin| self.chain.holds(pin));
+        let mut pins = self.expected.accepted.pins();
+        pins.retain(|pin| self.chain.holds(pin));
+        let seams = self.chain.seams.all();
+        pins.extend(seams.iter().filter_map(|seam| self.chain.pin_at(seam.lines.last)));
+        pins.sort_by_key(|pin| pin.line);
+        pins.dedup();
+        let archive = self.snapshot.archive.as_ref().map(|archive| ArchiveReach {
+            segments: archive.segments.len() as u64,
+            has_live_ledger: self.has_live_ledger(),
+        });
         Checked {
             has_ledger: self.has_ledger(),
+            archive,
             resumed: self.resumed,
-            head: self.can_check_head(),
+            head: self.is_end_checked(),
             signatures: self.signatures(),
             checkpoints_held: self.holds().filter(|(_, hold)| hold.is_match()).count(),
-            accepted_pins,
+            pins,
         }
     }
 
@@ -215,14 +251,15 @@ impl Inspection<'_> {
         let rows_verify = counts.unreadable == excused as u64
             && counts.unsigned == 0
             && counts.bad_signatures == 0;
-        let head_fails =
-            !self.has_ledger() || (self.can_check_head() && self.lacks_head_signature());
+        let head_fails = !self.has_ledger()
+            || (self.can_check_head() && self.lacks_head_signature())
+            || self.archived().is_some_and(|archived| !archived.is_all_signed());
 
         if counts.looks_like_a_key_change() {
             SignatureOutcome::FailedAsIfKeyChanged
         } else if !rows_verify || head_fails {
             SignatureOutcome::Failed
-        } else if self.can_check_head() {
+        } else if self.is_end_checked() {
             SignatureOutcome::Verified
         } else {
             SignatureOutcome::OnlyRowsVerified

@@ -5,24 +5,27 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::links::Claim;
+use super::seam::Seams;
 use super::segment::{Ending, LineCheck, Mark, Mistyped, Segment, Successor, Wanted};
 use super::{Acceptance, AcceptedFindings, DefectLog, Pin};
 use crate::base::time::Time;
 use crate::ledger::finding::{FindingKind, RowDefect, RowDefects};
+use crate::ledger::input::archive::SegmentFile;
 use crate::ledger::lines::LineRange;
 use crate::ledger::sha256::Digest;
 
 /// A place between two lines, with all that a scan needs to start there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Position {
-    /// The number of bytes before it, not counting a BOM.
+    /// The number of bytes before it, not counting a BOM, and one more for each seam.
     pub(crate) offset: u64,
     pub(crate) rows: u64,
+    /// `None` where the next line starts a ledger, and so links to nothing.
     pub(crate) last_hash: Option<Digest>,
     /// The index of the newest key that has signed a row.
     key: u8,
-    /// The last line that is unreadable or has a broken link, accepted or not. The hash of a later
-    /// line says nothing about the lines before that one.
+    /// The last line that is unreadable or has a broken link, accepted or not, or that follows a
+    /// seam. The hash of a later line says nothing about the lines before that one.
     last_break: Option<u64>,
     /// A sum over the line and kind of every defect so far. Reading the same lines again must
     /// arrive at the same sum.
@@ -58,6 +61,7 @@ pub(crate) struct Chain {
     pub(crate) position: Position,
     pub(crate) ending: Ending,
     pub(crate) log: DefectLog,
+    pub(crate) seams: Seams,
     pub(super) counts: RowCounts,
     pub(super) mistyped: Mistyped,
     /// The time of the last row whose time was not in the future when it was read.
@@ -107,6 +111,11 @@ impl Chain {
         self.edges.extend(segment.marks.iter().map(|mark| mark.line));
         self.marks.extend(segment.marks.iter().map(|mark| (mark.line, *mark)));
 
+        if self.position.last_hash.is_none() {
+            self.seams.note_first_hash(self.marks.get(&first_line).map(|mark| mark.hash));
+            self.position.last_break = Some(first_line).filter(|line| *line > 1);
+        }
+
         let mut first_check = segment.first_check;
         if let Some(defect) =
             segment.first_claim.check(self.position.last_hash.as_ref(), &self.last_claim)
@@ -137,6 +146,19 @@ impl Chain {
         self.mistyped.add(segment.mistyped);
         self.last_sign_of_life = segment.last_sign_of_life.or(self.last_sign_of_life);
         self.drop_stale_marks(wanted);
+    }
+
+    /// Goes past the end of an archived `segment`, which has been read as far as it could be. Lines
+    /// that are lost keep their numbers, so that the later ones keep theirs.
+    pub(crate) fn cross_seam(&mut self, segment: &SegmentFile, is_file_whole: bool) {
+        let is_whole = is_file_whole
+            && self.rows() == self.seams.archived_lines() + segment.entry.count
+            && self.position.last_hash == Some(segment.entry.last);
+        self.position.rows = self.rows().max(segment.last_line());
+        self.position.offset = segment.seam() + 1;
+        self.position.last_hash = None;
+        (self.ending, self.last_claim) = (Ending::LineEnd, Claim::default());
+        self.seams.push(segment, self.position.rows, is_whole, self.position.key);
     }
 
     /// Returns the defects of `lines`, with a bad signature added if their key is older than one
@@ -272,7 +294,7 @@ impl Chain {
         self.marks.get(&line).map(|mark| mark.hash)
     }
 
-    /// The last line up to a wanted `line` that is unreadable or has a broken link.
+    /// The last line up to a wanted `line` that is unreadable, has a broken link or follows a seam.
     pub(super) fn last_break_up_to(&self, line: u64) -> Option<u64> {
         self.marks.get(&line)?.last_break
     }
@@ -281,7 +303,7 @@ impl Chain {
         self.hash_of(line).zip(hex).is_some_and(|(hash, hex)| hash.equals_hex(hex.as_bytes()))
     }
 
-    fn pin_at(&self, line: u64) -> Option<Pin> {
+    pub(super) fn pin_at(&self, line: u64) -> Option<Pin> {
         let previous_hash = if line > 1 { Some(self.hash_of(line - 1)?) } else { None };
         Some(Pin { line, hash: self.hash_of(line)?, previous_hash })
     }
@@ -309,12 +331,15 @@ impl Chain {
         self.marks.extend(reread.marks.get(&line).map(|mark| (line, *mark)));
     }
 
-    /// Drops the marks that a later scan will not need. Those of the edges, of accepted findings
-    /// and of `still_wanted` stay.
+    /// Drops the marks that a later scan will not need. Those of the edges, of accepted findings,
+    /// of cuts and of `still_wanted` stay.
     pub(crate) fn forget_marks(&mut self, accepted: &AcceptedFindings, still_wanted: &[u64]) {
         let is_pinned = |line: u64| !accepted.on_lines(line, line + 1).is_empty();
         self.marks.retain(|line, _| {
-            self.edges.contains(line) || is_pinned(*line) || still_wanted.contains(line)
+            self.edges.contains(line)
+                || is_pinned(*line)
+                || self.seams.is_cut(*line)
+                || still_wanted.contains(line)
         });
     }
 }

@@ -155,10 +155,12 @@ impl Keys {
         (!self.changes.is_empty()).then_some(earlier_changes)
     }
 
-    /// Whether `head` is signed with a key that may have signed it.
-    pub(crate) fn verify_head(&self, head: &Head) -> bool {
+    /// Whether the `head` of a ledger that comes after so many lines is signed with a key that may
+    /// have signed it.
+    pub(crate) fn verify_head(&self, head: &Head, archived_lines: u64) -> bool {
         let newest = self.in_order.len().saturating_sub(1);
-        let oldest = head.count.and_then(|count| self.in_use_at(count)).unwrap_or(newest);
+        let oldest =
+            head.last_line(archived_lines).and_then(|line| self.in_use_at(line)).unwrap_or(newest);
         self.in_order[oldest..].iter().any(|key| head.is_signed_with(&key.hmac))
     }
 

@@ -5,6 +5,7 @@
 //! was [`Checked`], and all else in a [`Verdict`] is derived from those two.
 
 mod accepted;
+mod archived;
 mod checked;
 mod checkpoint;
 mod defects;
@@ -17,6 +18,7 @@ mod key_search;
 mod keys;
 mod links;
 mod pin;
+mod seam;
 mod segment;
 mod verdict;
 mod warnings;

@@ -12,6 +12,7 @@ use super::{
 use crate::base::time::{Age, Time};
 use crate::error::{Error, Remedy, Result};
 use crate::ledger::finding::Finding;
+use crate::ledger::lines::Numbering;
 use crate::ledger::sha256::Digest;
 use crate::next_step::Inputs;
 use crate::project::LEDGER;
@@ -29,6 +30,8 @@ pub struct Verdict {
     pub ledger: Option<PathBuf>,
     /// The number of lines, readable or not.
     pub rows: u64,
+    /// How many of those come before the live ledger, in the segments of its archive.
+    pub archived_rows: u64,
     /// The number of lines that are not one JSON object.
     pub unreadable_rows: u64,
     /// The last line's SHA-256 in hex.
@@ -103,7 +106,7 @@ impl Verdict {
     /// The verdict for a caller that has its own list of defects. No other place fills the fields.
     pub(crate) fn with_defects(inspection: &Inspection, defects: Defects) -> Self {
         let (chain, checked) = (inspection.chain, inspection.checked());
-        let listed = defects.one_by_one();
+        let (listed, numbering) = (defects.one_by_one(), inspection.numbering());
         let doubt = Doubt::new(inspection, &defects);
         let signatures = checked.signatures.as_ref();
         let (warning_topics, warnings) = inspection.warnings().into_iter().unzip();
@@ -111,6 +114,7 @@ impl Verdict {
             schema_version: SCHEMA_VERSION,
             ledger: inspection.snapshot.path.clone(),
             rows: chain.rows(),
+            archived_rows: numbering.archived_lines,
             unreadable_rows: chain.counts.unreadable,
             last_hash: chain.hash_of(chain.rows()).map(|hash| hash.to_string()),
             head_checked: checked.head,
@@ -123,7 +127,7 @@ impl Verdict {
             in_doubt: doubt.doubted,
             not_in_doubt: doubt.sound,
             rows_not_reread: checked.resumed.map_or(0, |resumed| resumed.rows_not_reread),
-            chain_problems: listed.iter().map(Defect::sentence).collect(),
+            chain_problems: listed.iter().map(|defect| defect.sentence(numbering)).collect(),
             warnings,
             defects,
             checked,
@@ -144,7 +148,7 @@ impl Verdict {
         self.findings_total == 0
     }
 
-    /// Whether there was a ledger to check.
+    /// Whether there was a ledger to check, live or archived.
     pub fn has_ledger(&self) -> bool {
         self.checked.has_ledger
     }
@@ -157,10 +161,14 @@ impl Verdict {
         Some(Checkpoint {
             count: self.rows,
             last: self.last_hash.clone(),
-            pins: self.checked.accepted_pins.clone(),
+            pins: self.checked.pins.clone(),
             name: "the checkpoint".to_owned(),
             is_old_head: false,
         })
+    }
+
+    pub(crate) fn numbering(&self) -> Numbering {
+        Numbering { archived_lines: self.archived_rows }
     }
 
     /// Whether no row shows life within `age` before `now`.

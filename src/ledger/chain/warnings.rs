@@ -20,8 +20,12 @@ pub(crate) enum Topic {
 
 impl Inspection<'_> {
     pub(super) fn warnings(&self) -> Vec<(Topic, String)> {
-        let of_ledger =
-            [self.snapshot.warnings.clone(), self.chain_warnings(), self.key_warnings()];
+        let of_ledger = [
+            self.snapshot.warnings.clone(),
+            self.archive_warnings(),
+            self.chain_warnings(),
+            self.key_warnings(),
+        ];
         let mut warnings: Vec<_> =
             of_ledger.concat().into_iter().map(|text| (Topic::ThisLedger, text)).collect();
         for text in &self.expected.keys.warnings {
@@ -35,14 +39,35 @@ impl Inspection<'_> {
         warnings
     }
 
+    fn archive_warnings(&self) -> Vec<String> {
+        let Some(archive) = &self.snapshot.archive else { return Vec::new() };
+        let mut warnings = Vec::new();
+        if let Some(number) = archive.stood_in_for {
+            warnings.push(format!(
+                "The live ledger starts with the rows of {}, as after an archiving that was cut \
+                 short. They count once, and the next archiving replaces that file.",
+                archive.folder.segment(number).display()
+            ));
+        }
+        for file in &archive.late_files {
+            warnings.push(format!(
+                "{} has rows that were written during an archiving. They are in no figure and \
+                 were not checked: look at them, and then move the file out of the archive.",
+                file.display()
+            ));
+        }
+        warnings
+    }
+
     fn chain_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        let (chain, rows) = (self.chain, self.chain.rows());
+        let (chain, rows, numbering) = (self.chain, self.chain.rows(), self.numbering());
         match chain.ending {
             Ending::LineEnd => {}
             Ending::NoLineEnd => warnings.push(format!(
-                "The last line ({rows}) has no final newline (LF), so the runner's next \
-                 append would fuse two rows: add one."
+                "The last line ({rows}){} has no final newline (LF), so the runner's next \
+                 append would fuse two rows: add one.",
+                numbering.aside(rows, rows)
             )),
             Ending::GivenUp => warnings.push(format!(
                 "The scan stopped in line {rows}, which had not ended after {} GiB. Nothing \
@@ -50,16 +75,17 @@ impl Inspection<'_> {
                 GIVE_UP_LENGTH >> 30
             )),
         }
-        if self.has_ledger() && rows == 0 && self.head.is_none() {
+        if self.has_live_ledger() && rows == numbering.archived_lines && self.head.is_none() {
             warnings.push("The ledger is empty, as a failed copy leaves it.".to_owned());
         }
         if let Some(line) = chain.mistyped.first_line {
             let values = counted(chain.mistyped.count, "value");
             warnings.push(format!(
-                "{values} of the wrong type or range counted as absent, the first in line {line}."
+                "{values} of the wrong type or range counted as absent, the first in {}.",
+                numbering.line(line)
             ));
         }
-        if self.has_ledger() && self.head.is_some_and(|head| !head.has_mac()) {
+        if self.has_live_ledger() && self.head.is_some_and(|head| !head.has_mac()) {
             warnings.push("The head has no mac, so anyone could have written it.".to_owned());
         }
         for (checkpoint, hold) in self.holds() {

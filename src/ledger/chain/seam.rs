@@ -1,0 +1,70 @@
+//! What a chain remembers of the archived segments that it has passed through.
+
+use serde::{Deserialize, Serialize};
+
+use crate::ledger::input::archive::{SegmentFile, SegmentStamp};
+use crate::ledger::lines::LineRange;
+use crate::ledger::sha256::Digest;
+
+/// The end of one segment. No hash links it to the next line.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Seam {
+    stamp: SegmentStamp,
+    /// The segment's lines in the history, including any that are lost.
+    pub(super) lines: LineRange,
+    pub(super) first_hash: Option<Digest>,
+    /// Whether its file was sound, and had the count and the last line of its entry.
+    pub(super) is_whole: bool,
+    /// The index of the key that signed its last row.
+    pub(super) key: u8,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Seams {
+    /// In line order.
+    passed: Vec<Seam>,
+    /// The hash of the line after the last of them, or of line 1.
+    next_first_hash: Option<Digest>,
+}
+
+impl Seams {
+    pub(super) fn all(&self) -> &[Seam] {
+        &self.passed
+    }
+
+    /// How many lines come before the last seam.
+    pub(super) fn archived_lines(&self) -> u64 {
+        self.passed.last().map_or(0, |seam| seam.lines.last)
+    }
+
+    pub(super) fn first_hash_since_the_last(&self) -> Option<Digest> {
+        self.next_first_hash
+    }
+
+    pub(super) fn note_first_hash(&mut self, hash: Option<Digest>) {
+        self.next_first_hash = hash;
+    }
+
+    /// Adds the seam of `segment`, which ends with `last_line`.
+    pub(super) fn push(&mut self, segment: &SegmentFile, last_line: u64, is_whole: bool, key: u8) {
+        let lines = LineRange { first: self.archived_lines() + 1, last: last_line };
+        let first_hash = self.next_first_hash.take();
+        self.passed.push(Seam { stamp: segment.stamp(), lines, first_hash, is_whole, key });
+    }
+
+    /// Whether `line` is one of the last two of a segment, which a checkpoint pins.
+    pub(crate) fn is_cut(&self, line: u64) -> bool {
+        let next = self.passed.partition_point(|seam| seam.lines.last < line);
+        self.passed.get(next).is_some_and(|seam| seam.lines.last <= line + 1)
+    }
+
+    /// Whether what a chain has learned up to `offset` still applies to these `segments`.
+    pub(crate) fn still_describe(&self, segments: &[SegmentFile], offset: u64) -> bool {
+        let (passed, ahead) =
+            segments.split_at(segments.partition_point(|one| one.seam() < offset));
+        // The chain may have read the start of the next while that was the live ledger.
+        let begun = ahead.first().filter(|next| next.start < offset);
+        passed.iter().map(SegmentFile::stamp).eq(self.passed.iter().map(|seam| seam.stamp))
+            && begun.is_none_or(SegmentFile::is_as_written)
+    }
+}
