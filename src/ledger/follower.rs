@@ -21,7 +21,8 @@ pub(crate) struct Follower {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Continuity {
     Unbroken,
-    /// The last line is in its place, but the lines before it have not been read for a day.
+    /// The last line is in its place, but the lines before it have not been read for a day, or
+    /// a segment has been touched since.
     FullScanDue,
     /// The ledger shrank, vanished or was replaced.
     LastLineGone,
@@ -43,12 +44,15 @@ impl Follower {
         Self { chain: Chain::default(), last_full_scan: now }
     }
 
-    pub(crate) fn continuity(&self, pass: &Pass, now: Time) -> Result<Continuity> {
+    pub(crate) fn continuity(&self, pass: &mut Pass, now: Time) -> Result<Continuity> {
         // A negative age means that the clock was set back, so the true age is unknown.
         let age = now.seconds_since(self.last_full_scan);
-        Ok(if !pass.still_has(&self.chain.position)? {
+        let Chain { position, seams, .. } = &self.chain;
+        Ok(if !pass.still_has(position)? {
             Continuity::LastLineGone
-        } else if (0..=FULL_SCAN_SECONDS).contains(&age) {
+        } else if (0..=FULL_SCAN_SECONDS).contains(&age)
+            && seams.still_describe(pass.snapshot().segments(), position.offset)
+        {
             Continuity::Unbroken
         } else {
             Continuity::FullScanDue

@@ -223,8 +223,7 @@ fn measure(
         return Ok(found);
     }
     if pass.is_stream() {
-        let message =
-            "the ledger's times are not in order, and a pipe or an archive cannot be read twice";
+        let message = "the ledger's times are not in order, and a pipe or a compressed copy cannot be read twice";
         return Err(Error::usage(message).with_remedy(Remedy::ChooseLines));
     }
     let found = find_runs(

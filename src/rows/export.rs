@@ -11,7 +11,7 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::filter::Filter;
 use crate::ledger::json::string;
-use crate::ledger::pass::{self, Batcher, Line, Visitor};
+use crate::ledger::pass::{Batcher, Line, Pass, Visitor};
 
 /// The syntax of exported records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,9 +120,8 @@ impl<'a> RecordWriter<'a> {
         };
         let mut write_text = |output: &mut (dyn Write + Send), start: &[u8], write_record| {
             let new_exporter = || Exporter { selection, start, write_record, records: Vec::new() };
-            pass::stream(ledger, new_exporter, |text| {
-                noted(output.write_all(&text).map_err(Error::output))
-            })
+            Pass::open(ledger)?
+                .stream(new_exporter, |text| noted(output.write_all(&text).map_err(Error::output)))
         };
         let mut verdict = match &mut self.syntax {
             Syntax::Csv(output) => {
@@ -133,11 +132,8 @@ impl<'a> RecordWriter<'a> {
             #[cfg(feature = "parquet")]
             Syntax::Parquet(writer) => {
                 writer.use_threads(ledger.thread_limit());
-                pass::stream(
-                    ledger,
-                    || Shredder::new(selection, team),
-                    |batch| noted(writer.add(batch)),
-                )
+                Pass::open(ledger)?
+                    .stream(|| Shredder::new(selection, team), |batch| noted(writer.add(batch)))
             }
         }?;
         verdict.warnings.extend(selection.filter.suggestions());

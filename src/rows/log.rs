@@ -31,7 +31,7 @@ pub struct Logged {
 
 /// Checks a ledger, and writes the readable rows that match, one line each and in order.
 ///
-/// A start is shown only if no run closes it. A pipe or an archive is first copied to a temporary
+/// A start is shown only if no run closes it. A pipe or a compressed copy is first copied to a temporary
 /// file, since it is read twice.
 ///
 /// # Errors
@@ -201,13 +201,13 @@ impl Visitor for Printer<'_> {
                 _ => return,
             }
         }
-        let mut entry = Vec::new();
+        let (mut entry, numbering) = (Vec::new(), self.survey.verdict.numbering());
         if self.format.is_jsonl() {
             write_jsonl(line, self.format, self.team, &mut entry);
         } else if let Some(team) = self.team {
-            entry = format!("{}  {}", printable(team), narrate(line, fate)).into_bytes();
+            entry = format!("{}  {}", printable(team), narrate(line, fate, numbering)).into_bytes();
         } else {
-            entry = narrate(line, fate).into_bytes();
+            entry = narrate(line, fate, numbering).into_bytes();
         }
         self.entries.push(entry);
     }

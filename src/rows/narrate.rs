@@ -2,12 +2,13 @@
 
 use crate::base::text::{clipped, first_few, masked_command, units};
 use crate::ledger::json::{Json, string};
+use crate::ledger::lines::Numbering;
 use crate::ledger::open_starts::Fate;
 use crate::ledger::pass::Line;
 use crate::ledger::row::{Action, Field, Gate, Row, WriteAction};
 
 /// `fate` matters only for a start.
-pub(super) fn narrate(line: &Line, fate: Fate) -> String {
+pub(super) fn narrate(line: &Line, fate: Fate, numbering: Numbering) -> String {
     let row = &line.row;
     let time = line.time.map_or("-".to_owned(), |time| time.for_people());
     let mut text = format!(
@@ -25,7 +26,7 @@ pub(super) fn narrate(line: &Line, fate: Fate) -> String {
     {
         text.extend([" — ", &why]);
     }
-    text + "\n"
+    text + &numbering.aside(line.number, line.number) + "\n"
 }
 
 fn text_of(row: &Row, field: Field) -> Option<String> {

@@ -6,11 +6,11 @@ use crate::base::secret::masked;
 use crate::base::text::{counted, cut, owned_text, shell_join};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
-use crate::ledger::chain::{Defect, Verdict};
+use crate::ledger::chain::Verdict;
 use crate::ledger::json::secrets::redacted;
 use crate::ledger::json::{Json, string};
-use crate::ledger::lines::{LineRange, LineSet};
-use crate::ledger::pass::{self, Batcher, Line, Visitor};
+use crate::ledger::lines::{LineRange, LineSet, Numbering};
+use crate::ledger::pass::{Batcher, Line, Pass, Visitor};
 use crate::next_step::NextStep;
 
 /// How [`show`] and [`super::log`] print a row.
@@ -41,6 +41,7 @@ impl ShowFormat {
 struct Printer<'a> {
     wanted: &'a LineSet,
     format: ShowFormat,
+    numbering: Numbering,
     printed: Vec<u8>,
 }
 
@@ -57,9 +58,11 @@ pub fn show(
     output: &mut (dyn Write + Send),
 ) -> Result<Verdict> {
     let wanted = LineSet::new(lines.iter().copied());
-    let new_printer = || Printer { wanted: &wanted, format, printed: Vec::new() };
+    let pass = Pass::open(ledger)?;
+    let numbering = pass.snapshot().numbering();
+    let new_printer = || Printer { wanted: &wanted, format, numbering, printed: Vec::new() };
     let verdict =
-        pass::stream(ledger, new_printer, |text| output.write_all(&text).map_err(Error::output))?;
+        pass.stream(new_printer, |text| output.write_all(&text).map_err(Error::output))?;
     match lines.iter().map(|range| if range.is_open() { range.first } else { range.last }).max() {
         Some(line) if line > verdict.rows && verdict.has_ledger() => {
             Err(past_the_end(line, &verdict))
@@ -74,8 +77,12 @@ fn past_the_end(line: u64, verdict: &Verdict) -> Error {
     if verdict.is_consistent() {
         return Error::not_found(format!("{start}; choose lines up to {}", verdict.rows));
     }
-    let problems: Vec<_> =
-        verdict.defects.most_telling(3).into_iter().map(Defect::sentence).collect();
+    let problems: Vec<_> = verdict
+        .defects
+        .most_telling(3)
+        .into_iter()
+        .map(|defect| defect.sentence(verdict.numbering()))
+        .collect();
     Error::not_found(format!(
         "{start}, which is NOT CONSISTENT ({}): {}. `{}` says what to do",
         counted(verdict.findings_total, "finding"),
@@ -111,7 +118,7 @@ impl Visitor for Printer<'_> {
         if self.format.is_jsonl() {
             return write_jsonl(line, self.format, None, &mut self.printed);
         }
-        self.print(&format!("line {}\n", line.number));
+        self.print(&format!("{}\n", self.numbering.line(line.number)));
         let redacted = self.format.redacts().then(|| redacted(line.row.json())).flatten();
         for (key, value) in redacted.as_deref().map_or(line.row.json(), Json).members() {
             let is_command = key.0 == b"\"argv\"" && line.row.argv().is_some();
@@ -136,7 +143,11 @@ impl Visitor for Printer<'_> {
             string::push_quoted(&mut self.printed, &text);
             self.print("}\n");
         } else {
-            self.print(&format!("line {number} (unreadable)\n  {}\n", cut(&text)));
+            self.print(&format!(
+                "{} (unreadable)\n  {}\n",
+                self.numbering.line(number),
+                cut(&text)
+            ));
         }
     }
 }

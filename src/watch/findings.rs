@@ -7,6 +7,7 @@ use super::episodes::Episodes;
 use crate::base::time::Time;
 use crate::ledger::chain::{Defect, DefectLog};
 use crate::ledger::finding::{FindingKind, LedgerDefect};
+use crate::ledger::lines::Numbering;
 
 /// The most damaged places that one poll raises.
 const MAX_ALERTS: usize = 20;
@@ -74,6 +75,8 @@ impl Settling {
 pub(super) struct FindingAlerts {
     episodes: Episodes<FindingKind>,
     settling: Settling,
+    /// That of the present poll.
+    pub(super) numbering: Numbering,
 }
 
 impl FindingAlerts {
@@ -92,7 +95,7 @@ impl FindingAlerts {
             // If the episode begins with this poll, each place that the poll found is raised.
             if self.episodes.begins(kind, now, 0) || begun.contains(&kind) {
                 begun.insert(kind);
-                alerts.push(alert(&Defect::Rows(*range), now));
+                alerts.push(self.alert(&Defect::Rows(*range), now));
             }
         }
         alerts
@@ -115,13 +118,14 @@ impl FindingAlerts {
         let lasting = self.settling.lasting(defects, is_mid_line, now);
         for defect in &lasting {
             if self.episodes.begins(defect.finding().kind, now, 0) {
-                alerts.push(alert(defect, now));
+                alerts.push(self.alert(defect, now));
             }
         }
         lasting
     }
-}
 
-fn alert(defect: &Defect, now: Time) -> Alert {
-    Alert { line: defect.finding().line, ..Alert::new(AlertKind::Finding, defect.sentence(), now) }
+    fn alert(&self, defect: &Defect, now: Time) -> Alert {
+        let alert = Alert::new(AlertKind::Finding, defect.sentence(self.numbering), now);
+        Alert { line: defect.finding().line, ..alert }
+    }
 }

@@ -53,6 +53,7 @@ impl Seen {
         now: Time,
         alerts: &mut Vec<Alert>,
     ) -> Result<Option<Alert>> {
+        self.findings.numbering = pass.snapshot().numbering();
         let (line, file) = (self.follower.chain.rows(), pass.file_identity());
         let what_happened = match self.follower.continuity(pass, now)? {
             Continuity::LastLineGone => &format!(
@@ -83,7 +84,8 @@ impl Seen {
         mut raise: impl FnMut(Alert) + Send,
     ) -> Result<DefectLog> {
         let settings = Settings::new(&Counting::default(), None)?;
-        let pairs_starts = options.stuck.is_some();
+        let (pairs_starts, numbering) = (options.stuck.is_some(), pass.snapshot().numbering());
+        self.findings.numbering = numbering;
         let new_job = || {
             let counter = options.keeps_figures.then(|| Counter::new(settings.rules()));
             (
@@ -102,7 +104,9 @@ impl Seen {
                     let incident = self.conduct.judge_incident(event, familiar, now);
                     let rate = self.conduct.judge_rate(event, options, familiar, now);
                     let bounds = self.conduct.judge_bounds(event, familiar, now);
-                    [incident, bounds, rate].into_iter().flatten().for_each(&mut raise);
+                    for alert in [incident, bounds, rate].into_iter().flatten() {
+                        raise(alert.with_live_line(numbering));
+                    }
                 }
                 open_starts.extend(unpaired.unwrap_or_default());
                 Ok(())

@@ -124,7 +124,7 @@ impl Watcher {
     fn raise_alerts(&mut self, now: Time, alerts: &mut Vec<Alert>) -> Result<()> {
         let is_first = self.seen.is_none();
         if is_first && self.source.ledger.is_own() {
-            self.source.ledger.project().require_visible_ledger()?;
+            self.source.ledger.input.require_visible_ledger()?;
         }
         self.source.find_project()?;
         if self.source.take_up_accepted()
@@ -136,7 +136,7 @@ impl Watcher {
         let mut pass = Pass::open(&ledger)?;
         if pass.is_stream() {
             return Err(Error::usage(
-                "a pipe, an archive or UTF-16 cannot be followed; watch a plain file",
+                "a pipe, a compressed copy or UTF-16 cannot be followed; watch a plain file",
             ));
         }
         if is_first {
@@ -199,7 +199,9 @@ impl Watcher {
         let Some(seen) = &mut self.seen else { return Ok(()) };
         let end = seen.judge_the_end(pass, now, alerts)?;
         if let Some(limit) = self.options.stuck {
-            alerts.extend(seen.conduct.stuck_runs(limit, &mut self.familiar, now));
+            for alert in seen.conduct.stuck_runs(limit, &mut self.familiar, now) {
+                alerts.push(alert.with_live_line(pass.snapshot().numbering()));
+            }
         }
 
         let chain = &mut seen.follower.chain;

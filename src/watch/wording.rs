@@ -5,6 +5,7 @@ use crate::base::secret::{masked, masked_words};
 use crate::base::text::{clipped, first_few, masked_command};
 use crate::base::time::Time;
 use crate::ledger::json::{Json, string};
+use crate::ledger::lines::Numbering;
 use crate::report::journal::{Deed, Lapse, LapseKind};
 
 /// An agent and its command, in canonical form.
@@ -70,6 +71,19 @@ impl Request {
     pub(super) fn unconfined_alert(&self, line: u64, now: Time) -> Alert {
         let deed = format!("ran `{}` unconfined, outside any sandbox", self.command());
         self.alert(AlertKind::Unconfined, line, &deed, now)
+    }
+}
+
+impl Alert {
+    /// For an alert about one row: if it is in the live ledger of a history, the message gives its
+    /// number there too.
+    pub(crate) fn with_live_line(mut self, numbering: Numbering) -> Self {
+        if let Some(line) = self.line
+            && let Some(rest) = self.message.strip_prefix(&format!("line {line}:"))
+        {
+            self.message = format!("{}:{rest}", numbering.line(line));
+        }
+        self
     }
 }
 

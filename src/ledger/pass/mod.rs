@@ -3,6 +3,7 @@
 
 mod job;
 mod known_states;
+mod parts;
 mod pipeline;
 mod sequencer;
 mod signatures;
@@ -14,15 +15,14 @@ pub(crate) use job::{Aggregator, Batcher, Line, Visitor};
 #[cfg(feature = "internals")]
 pub(crate) use known_states::KnownStates;
 
+use parts::{Part, Parts};
 use pipeline::Pipeline;
-use sha2::{Digest as _, Sha256};
 
 use super::Ledger;
 use super::backend::Backend;
 use super::chain::{Chain, Head, Inspection, Position, Verdict, Wanted};
-use super::input::{Chunks, FileIdentity, HeadFile, Snapshot, Text};
+use super::input::{Chunks, FileIdentity, Snapshot, Text};
 use super::lines::LineSet;
-use super::sha256::Digest;
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::next_step::Inputs;
@@ -51,26 +51,12 @@ pub(crate) fn fold_and_stream<A: Aggregator, B: Batcher>(
     Ok((pass.verdict(&chain), aggregate))
 }
 
-/// Checks a whole ledger, and hands its rows to `sink` in batches, in order. It is an error if
-/// there is neither a ledger nor a finding.
-pub(crate) fn stream<B: Batcher>(
-    ledger: &Ledger,
-    new_batcher: impl Fn() -> B + Sync,
-    mut sink: impl FnMut(B::Batch) -> Result<()> + Send,
-) -> Result<Verdict> {
-    let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
-    pass.read(&mut chain, u64::MAX, || ((), new_batcher()), |batch, _| sink(batch))?;
-    let verdict = pass.verdict(&chain);
-    verdict.require_ledger(ledger.project().root())?;
-    Ok(verdict)
-}
-
-/// One snapshot of a ledger. Any range of it can be read any number of times, unless it is a
-/// stream.
+/// One snapshot of a ledger, with the segments of its archive before it. Any range of it can be read
+/// any number of times, unless it is a stream.
 pub(crate) struct Pass<'a> {
     pub(crate) ledger: &'a Ledger,
     backend: Backend,
-    snapshot: Snapshot,
+    parts: Parts,
     head: Option<Head>,
     wanted: Wanted,
     inputs: Inputs,
@@ -83,36 +69,50 @@ impl<'a> Pass<'a> {
             None => Backend::chosen()?,
         };
         let snapshot = Snapshot::take(&ledger.input)?;
-        let head = match &snapshot.head {
-            HeadFile::Text(text) => Head::parse(text),
-            _ => None,
-        };
-        Ok(Self::new(ledger, backend, snapshot, head))
+        let head = snapshot.head.text().and_then(Head::parse);
+        Ok(Self::new(ledger, backend, Parts::new(snapshot), head))
     }
 
     /// The same snapshot, held to the keys, checkpoints and accepted findings of `ledger`.
     pub(crate) fn held_to(self, ledger: &Ledger) -> Pass<'_> {
-        Pass::new(ledger, self.backend, self.snapshot, self.head)
+        Pass::new(ledger, self.backend, self.parts, self.head)
     }
 
-    fn new(ledger: &'a Ledger, backend: Backend, snapshot: Snapshot, head: Option<Head>) -> Self {
-        let (wanted, inputs) = (Wanted::default(), ledger.inputs());
-        let mut pass = Self { ledger, backend, snapshot, head, wanted, inputs };
+    fn new(ledger: &'a Ledger, backend: Backend, parts: Parts, head: Option<Head>) -> Self {
+        let (wanted, mut inputs) = (Wanted::default(), ledger.inputs());
+        // A suggested command cannot name an archive that is yet to be made.
+        inputs.archive.take_if(|_| parts.snapshot.archive.is_none());
+        let mut pass = Self { ledger, backend, parts, head, wanted, inputs };
         let entries = ledger.expected.accepted.entries();
         let accepted = entries.iter().flat_map(|entry| entry.pin().lines());
         let bookmarks = ledger.expected.bookmarks.iter().copied();
-        pass.want_hashes(pass.anchor_lines().into_iter().chain(accepted).chain(bookmarks));
+        let ends = pass.snapshot().segments().iter().map(|segment| segment.last_line());
+        let cuts: Vec<_> = ends.flat_map(|line| [line - 1, line]).collect();
+        pass.want_hashes(
+            pass.anchor_lines().into_iter().chain(accepted).chain(bookmarks).chain(cuts),
+        );
         pass
     }
 
-    /// `None` if there is none that can be parsed.
-    pub(crate) fn head(&self) -> Option<&Head> {
-        self.head.as_ref()
+    pub(crate) fn snapshot(&self) -> &Snapshot {
+        &self.parts.snapshot
+    }
+
+    /// The head of the live ledger, or else of the newest segment, and how many lines come before
+    /// those that it counts. `None` if there is none that can be parsed.
+    pub(crate) fn newest_head(self) -> Option<(Head, u64)> {
+        let snapshot = &self.parts.snapshot;
+        if let Some(head) = self.head {
+            return Some((head, snapshot.numbering().archived_lines));
+        }
+        let newest = snapshot.segments().last()?;
+        Some((Head::parse(newest.head.text()?)?, newest.lines_before))
     }
 
     /// The lines that the head and the checkpoints pin.
     pub(crate) fn anchor_lines(&self) -> Vec<u64> {
-        let of_head = self.head.as_ref().and_then(|head| head.count);
+        let archived_lines = self.snapshot().numbering().archived_lines;
+        let of_head = self.head.as_ref().and_then(|head| head.last_line(archived_lines));
         self.ledger.expected.checkpoint_lines().chain(of_head).collect()
     }
 
@@ -128,45 +128,32 @@ impl<'a> Pass<'a> {
         self.wanted.findings_on = lines;
     }
 
-    /// Whether the text is a pipe or an archive, which can be read only once and only whole.
+    /// Whether the text is a pipe or a compressed copy, which can be read only once and only whole.
     pub(crate) fn is_stream(&self) -> bool {
-        matches!(self.snapshot.text, Some(Text::Stream(_)))
+        matches!(self.snapshot().text, Some(Text::Stream(_)))
     }
 
     pub(crate) fn file_identity(&self) -> Option<FileIdentity> {
-        self.snapshot.text.as_ref()?.identity()
+        self.snapshot().text.as_ref()?.identity()
     }
 
     /// Makes a stream readable more than once, by copying it to a temporary file.
     pub(crate) fn spool(&mut self) -> Result<()> {
-        let Some(text) = &mut self.snapshot.text else { return Ok(()) };
-        text.spool()
-            .map_err(|cause| Error::io("make a temporary copy of", self.snapshot.name(), cause))
+        self.parts.snapshot.spool()
     }
 
-    /// Where the last line that has its LF ends.
+    /// Where the last line ends that will not grow: one that has its LF, or is archived.
     pub(super) fn end_of_whole_lines(&self) -> Result<u64> {
-        let Some(text) = &self.snapshot.text else { return Ok(0) };
-        text.line_start_before(text.length().unwrap_or(0))
-            .map_err(|cause| self.snapshot.failure(cause))
+        self.parts.last_line_start(0)
     }
 
     pub(super) fn start_of_last_line(&self) -> Result<u64> {
-        let Some(text) = &self.snapshot.text else { return Ok(0) };
-        text.line_start_before(text.length().unwrap_or(0).saturating_sub(1))
-            .map_err(|cause| self.snapshot.failure(cause))
+        self.parts.last_line_start(1)
     }
 
     /// Whether the line that ended at `position` is still in its place.
-    pub(super) fn still_has(&self, position: &Position) -> Result<bool> {
-        let Some(hash) = position.last_hash else { return Ok(position.offset == 0) };
-        let Some(text) = &self.snapshot.text else { return Ok(false) };
-        if !(1..=text.length().unwrap_or(0)).contains(&position.offset) {
-            return Ok(false);
-        }
-        let found = hash_of_line_before(text, position.offset)
-            .map_err(|cause| self.snapshot.failure(cause))?;
-        Ok(found == Some(hash))
+    pub(super) fn still_has(&mut self, position: &Position) -> Result<bool> {
+        self.parts.still_has(position)
     }
 
     /// Extends `chain` to the end of the text, and folds the rows on the way.
@@ -178,11 +165,25 @@ impl<'a> Pass<'a> {
         self.read(chain, u64::MAX, || (new_aggregator(), ()), |(), _| Ok(()))
     }
 
+    /// Checks the whole ledger, and hands its rows to `sink` in batches, in order. It is an error if
+    /// there is neither a ledger nor a finding.
+    pub(crate) fn stream<B: Batcher>(
+        mut self,
+        new_batcher: impl Fn() -> B + Sync,
+        mut sink: impl FnMut(B::Batch) -> Result<()> + Send,
+    ) -> Result<Verdict> {
+        let mut chain = Chain::default();
+        self.read(&mut chain, u64::MAX, || ((), new_batcher()), |batch, _| sink(batch))?;
+        let verdict = self.verdict(&chain);
+        verdict.require_ledger(self.ledger.project().root())?;
+        Ok(verdict)
+    }
+
     /// Extends `chain` from its position to the offset `end`, which is after a line or past the
     /// text.
     ///
     /// Each thread makes its own job. `sink` gets each chunk's batch in order, with the position
-    /// after that chunk.
+    /// after that chunk. It gets an empty batch for each seam.
     pub(crate) fn read<A: Aggregator, B: Batcher>(
         &mut self,
         chain: &mut Chain,
@@ -190,16 +191,7 @@ impl<'a> Pass<'a> {
         new_job: impl Fn() -> (A, B) + Sync,
         mut sink: impl FnMut(B::Batch, Position) -> Result<()> + Send,
     ) -> Result<A> {
-        let ledger = self.ledger;
-        let name = self.snapshot.name().to_owned();
-        let Some(text) = &mut self.snapshot.text else { return Ok(new_job().0) };
-        let (start, total_bytes) = (chain.position.offset, text.length());
-        let bytes = total_bytes.map_or(u64::MAX, |length| length.min(end).saturating_sub(start));
-        let threads = match bytes.div_ceil(ledger.chunk_bytes as u64) {
-            0 => return Ok(new_job().0),
-            1 => 1,
-            chunks => chunks.min(ledger.thread_limit() as u64) as usize,
-        };
+        let (ledger, total_bytes) = (self.ledger, self.parts.length());
         let setup = worker::Setup {
             backend: self.backend,
             cache_limits: ledger.cache_limits,
@@ -207,14 +199,29 @@ impl<'a> Pass<'a> {
             wanted: &self.wanted,
             present: Time::end_of_the_present(),
         };
-        let report_progress = |bytes| ledger.report_progress(bytes, total_bytes);
-        let aggregate = {
-            let chunks = Chunks::new(text, start..end, ledger.chunk_bytes, ledger.memory_map);
-            Pipeline::new(&setup, &chunks, &name, chain, &mut sink, &report_progress)
-                .run(threads, new_job)?
+        let reading = Reading { ledger, setup, end, total_bytes };
+        let mut aggregate: Option<A> = None;
+        let mut add = |of_part| match (&mut aggregate, of_part) {
+            (Some(earlier), Some(later)) => earlier.merge(later),
+            (None, first) => aggregate = first,
+            (_, None) => {}
         };
-        text.check_not_shrunk().map_err(|cause| Error::io("read", &name, cause))?;
-        Ok(aggregate)
+        while chain.position.offset < end
+            && let Some(index) = self.parts.segment_at(chain.position.offset)
+        {
+            let (part, is_file_whole) = self.parts.segment(index)?;
+            add(reading.of(part, chain, &new_job, &mut sink)?);
+            let segment = &self.parts.snapshot.segments()[index];
+            if end <= segment.seam() {
+                break;
+            }
+            chain.cross_seam(segment, is_file_whole);
+            sink(new_job().1.take_batch(), chain.position)?;
+        }
+        if let Some(part) = self.parts.live().filter(|part| part.start < end) {
+            add(reading.of(part, chain, &new_job, &mut sink)?);
+        }
+        Ok(aggregate.unwrap_or_else(|| new_job().0))
     }
 
     /// Reads the lines between two positions of an earlier pass again, and gives their chain and
@@ -234,18 +241,54 @@ impl<'a> Pass<'a> {
     pub(crate) fn changed_meanwhile(&self) -> Error {
         let cause =
             "it was changed in place during the scan; find out what wrote to it, then run again";
-        self.snapshot.failure(std::io::Error::other(cause))
+        self.snapshot().failure(std::io::Error::other(cause))
     }
 
     /// Sets `chain`, which has reached the end of the text, beside what the ledger is held to.
     pub(crate) fn inspect<'s>(&'s self, chain: &'s Chain) -> Inspection<'s> {
-        let (snapshot, expected, inputs) = (&self.snapshot, &self.ledger.expected, &self.inputs);
+        let (snapshot, expected, inputs) = (self.snapshot(), &self.ledger.expected, &self.inputs);
         Inspection { chain, snapshot, head: self.head.as_ref(), expected, inputs, resumed: None }
     }
 
     /// The verdict on a `chain` whose lines have all just been read.
     pub(crate) fn verdict(&self, chain: &Chain) -> Verdict {
         Verdict::of(&self.inspect(chain))
+    }
+}
+
+/// One call of [`Pass::read`].
+struct Reading<'a> {
+    ledger: &'a Ledger,
+    setup: worker::Setup<'a>,
+    end: u64,
+    total_bytes: Option<u64>,
+}
+
+impl Reading<'_> {
+    /// Extends `chain` through one part of the history. `None` if that has nothing to read.
+    fn of<A: Aggregator, B: Batcher>(
+        &self,
+        Part { text, name, start }: Part,
+        chain: &mut Chain,
+        new_job: &(impl Fn() -> (A, B) + Sync),
+        sink: &mut (dyn FnMut(B::Batch, Position) -> Result<()> + Send),
+    ) -> Result<Option<A>> {
+        let (ledger, range) = (self.ledger, chain.position.offset - start..self.end - start);
+        let bytes_of = |length: u64| length.min(range.end).saturating_sub(range.start);
+        let bytes = text.length().map_or(u64::MAX, bytes_of);
+        let threads = match bytes.div_ceil(ledger.chunk_bytes as u64) {
+            0 => return Ok(None),
+            1 => 1,
+            chunks => chunks.min(ledger.thread_limit() as u64) as usize,
+        };
+        let report_progress = |bytes| ledger.report_progress(bytes, self.total_bytes);
+        let aggregate = {
+            let chunks = Chunks::new(text, range, ledger.chunk_bytes, ledger.memory_map);
+            Pipeline::new(&self.setup, &chunks, name, start, chain, sink, &report_progress)
+                .run(threads, new_job)?
+        };
+        text.check_not_shrunk().map_err(|cause| Error::io("read", name, cause))?;
+        Ok(Some(aggregate))
     }
 }
 
@@ -259,23 +302,4 @@ pub(crate) fn joined(spans: impl IntoIterator<Item = Range<Position>>) -> Vec<Ra
         }
     }
     joined
-}
-
-/// The hash of the line whose LF is the last byte before `end`. `None` if that byte is no LF.
-fn hash_of_line_before(text: &Text, end: u64) -> std::io::Result<Option<Digest>> {
-    let start = text.line_start_before(end - 1)?;
-    let ending = &mut [0; 2][..(end - start).min(2) as usize];
-    text.read_at(ending, end - ending.len() as u64)?;
-    let content_end = match ending {
-        [b'\r', b'\n'] => end - 2,
-        [.., b'\n'] => end - 1,
-        _ => return Ok(None),
-    };
-    let (mut hasher, mut buffer) = (Sha256::new(), [0; 4096]);
-    for offset in (start..content_end).step_by(buffer.len()) {
-        let piece = &mut buffer[..(content_end - offset).min(4096) as usize];
-        text.read_at(piece, offset)?;
-        hasher.update(piece);
-    }
-    Ok(Some(Digest(hasher.finalize().into())))
 }

@@ -14,7 +14,7 @@ use super::{Aggregator, Batcher};
 use crate::base::sync::{lock, run_on_threads};
 use crate::error::{Error, Result};
 use crate::ledger::chain::{Chain, Position};
-use crate::ledger::input::Chunks;
+use crate::ledger::input::{ChunkBuffer, Chunks};
 
 /// How many chunks each thread may be ahead of the slowest, which bounds what waits in memory.
 const LEAD_PER_THREAD: u64 = 4;
@@ -31,6 +31,8 @@ pub(super) struct Pipeline<'a, 'text, T> {
     chunks: &'a Chunks<'text>,
     /// What errors call the text.
     name: &'a Path,
+    /// The offset in the history at which the text starts.
+    start: u64,
     report_progress: &'a (dyn Fn(u64) + Sync),
     sequencer: Sequencer,
     queue: Mutex<Queue<'a, T>>,
@@ -55,6 +57,7 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
         setup: &'a Setup<'a>,
         chunks: &'a Chunks<'text>,
         name: &'a Path,
+        start: u64,
         chain: &'a mut Chain,
         sink: Sink<'a, T>,
         report_progress: &'a (dyn Fn(u64) + Sync),
@@ -62,7 +65,7 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
         let sequencer = Sequencer::after_line(chain.rows());
         let queue =
             Queue { waiting: BTreeMap::new(), next: 0, stitcher: Some(Stitcher { chain, sink }) };
-        Self { setup, chunks, name, report_progress, sequencer, queue: Mutex::new(queue) }
+        Self { setup, chunks, name, start, report_progress, sequencer, queue: Mutex::new(queue) }
     }
 
     /// Runs on this thread and `threads - 1` others, or on this one alone if they cannot be
@@ -86,7 +89,7 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
     /// One thread's loop. It stays at most `lead` chunks ahead of those that are stitched.
     fn work<A: Aggregator, B: Batcher<Batch = T>>(&self, mut job: (A, B), lead: u64) -> Result<A> {
         let guard = StopOthers(&self.sequencer);
-        let (mut worker, mut buffer) = (Worker::new(self.setup), Vec::new());
+        let (mut worker, mut buffer) = (Worker::new(self.setup), ChunkBuffer::default());
         let cannot_read = |cause| Error::io("read", self.name, cause);
         while let Some(chunk) = self.chunks.next(&mut buffer).map_err(cannot_read)?
             && let Some(checked) = worker.check(&chunk, &self.sequencer, &mut job)
@@ -115,7 +118,7 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
                 stitcher.chain.append(segment, &self.setup.expected.accepted, self.setup.wanted);
             }
             stitcher.chain.ending = checked.ending;
-            stitcher.chain.position.offset = checked.end;
+            stitcher.chain.position.offset = self.start + checked.end;
             (stitcher.sink)(batch, stitcher.chain.position)?;
             self.sequencer.note_stitched(next + 1);
             queue = lock(&self.queue);
@@ -125,7 +128,7 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
         drop(queue);
 
         if reached > before {
-            self.chunks.release_before(reached);
+            self.chunks.release_before(reached - self.start);
             (self.report_progress)(reached);
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! What an operator should do about each defect.
 
 use crate::ledger::chain::{Defect, SignatureOutcome, Verdict};
-use crate::ledger::finding::{FindingKind, LedgerDefect, RowDefect};
+use crate::ledger::finding::{FindingKind, LedgerDefect, RowDefect, SegmentDefect};
 use crate::next_step::flag::ACCEPTED;
 use crate::next_step::{Inputs, NextStep};
 
@@ -122,12 +122,26 @@ fn for_ledger(defect: &LedgerDefect, key_may_have_changed: bool) -> Option<&'sta
                  before the change with --key-changed-after. If it has, an older ledger was put back \
                  or the older key is still in use."
         }
+        LedgerDefect::SegmentHeadSignature { .. } => CHECK_THE_KEY,
+        LedgerDefect::Segment {
+            defect: SegmentDefect::Unlisted | SegmentDefect::OutOfOrder,
+            ..
+        } => "Restore index.json from a backup of the archive, and keep every segment.",
+        LedgerDefect::Segment { .. } => {
+            "Restore that segment and its head from a backup of the archive. To check a segment on \
+                 its own, name it with --ledger."
+        }
+        LedgerDefect::RepeatsSegment { .. } => {
+            "Stop the runner, and find out who put it back. If it has no rows of its own, move it \
+                 and its head out of the project."
+        }
         LedgerDefect::Rewritten { .. } => "Check it against a checkpoint or a backup.",
         LedgerDefect::ProjectGone => {
             "Restore the project. If it was retired, delete its checkpoint."
         }
         LedgerDefect::LedgerMissing | LedgerDefect::LedgerRemoved => {
-            "Restore the ledger and its head from a backup before the runner appends again."
+            "Restore the ledger and its head from a backup before the runner appends again. If it \
+                 was archived, name the folder with --archive."
         }
         LedgerDefect::HeadMissing | LedgerDefect::HeadUnreadable | LedgerDefect::HeadTooLarge => {
             "Restore the head from a backup, or check the end against a checkpoint, with \
@@ -146,7 +160,7 @@ fn for_ledger(defect: &LedgerDefect, key_may_have_changed: bool) -> Option<&'sta
                  append brings the head up to date."
         }
         LedgerDefect::Checkpoint { .. } | LedgerDefect::BreakSinceCheckpoint { .. } => {
-            "Check that the checkpoint is this project's. If it is, restore the ledger from a \
+            "Check that the checkpoint is this project's, and that any archive was named. If so, restore the ledger from a \
                  backup, and cite nothing from this one."
         }
         LedgerDefect::Acceptance { .. } => {

@@ -7,6 +7,7 @@ use crate::ledger::accept::Accepting;
 use crate::ledger::chain::{
     AcceptedFinding, Gap, SignatureOutcome, Signatures, Standing, Stretch, Topic, Verdict,
 };
+use crate::ledger::lines::Numbering;
 use crate::next_step::flag::KEY_CHANGED_AFTER;
 use crate::render::document::{Document, Item, Label, Tone};
 
@@ -126,6 +127,7 @@ pub(super) fn coverage(verdict: &Verdict) -> Vec<String> {
     if let Some(skipped) = checked.skipped_rows() {
         notes.push(skipped.sentence());
     }
+    notes.extend(archive_note(verdict));
     match &checked.signatures {
         Some(signatures) => notes.extend(signature_notes(signatures)),
         None => notes.push(
@@ -142,6 +144,20 @@ pub(super) fn coverage(verdict: &Verdict) -> Vec<String> {
     }
     notes.extend(accepted_notes(verdict));
     notes
+}
+
+fn archive_note(verdict: &Verdict) -> Option<String> {
+    let (archive, archived) = (verdict.checked.archive?, verdict.archived_rows);
+    if archive.segments == 0 {
+        return Some("archive: no segment".to_owned());
+    }
+    let live = if archive.has_live_ledger {
+        format!("line {} is line 1 of the live ledger", archived + 1)
+    } else {
+        "there is no live ledger".to_owned()
+    };
+    let segments = counted(archive.segments, "segment");
+    Some(format!("archive: {} in {segments}; {live}", line_range(1, archived)))
 }
 
 fn signature_notes(signatures: &Signatures) -> Vec<String> {
@@ -183,7 +199,7 @@ pub(super) fn accepted_notes(verdict: &Verdict) -> Vec<String> {
             run.iter().map(|accepted| accepted.finding.kind.in_words()).collect();
         kinds.sort_unstable();
         kinds.dedup();
-        let lines = line_range(line_of(&run[0]), line_of(&run[run.len() - 1]));
+        let lines = verdict.numbering().lines(line_of(&run[0]), line_of(&run[run.len() - 1]));
         let (date, reason) = (run[0].date, clipped(&run[0].reason));
         notes.push(format!("accepted on {date}: {lines}, {}: {reason}", kinds.join(" and ")));
     }
@@ -199,7 +215,8 @@ pub(super) fn findings(verdict: &Verdict) -> Vec<Item> {
     let mut adviser = Adviser::new(verdict);
     let mut items = Vec::new();
     for defect in verdict.defects.most_telling(FINDINGS_SHOWN) {
-        let mut item = Item::new(Tone::Bad, Label::Implied("finding"), defect.sentence());
+        let mut item =
+            Item::new(Tone::Bad, Label::Implied("finding"), defect.sentence(verdict.numbering()));
         if let Some(advice) = adviser.advise(defect) {
             item.details.push(format!("Next: {advice}"));
         }
@@ -226,6 +243,7 @@ pub(super) fn doubt_notes(verdict: &Verdict) -> Vec<String> {
     if verdict.is_consistent() || verdict.rows == 0 {
         return notes;
     }
+    let describe = |stretch| describe(stretch, verdict.numbering());
     if let Some(lines) = verdict.in_doubt.as_ref().map(describe) {
         notes.push(format!("In doubt: {lines}. Any figures count the readable rows among them."));
     }
@@ -238,8 +256,8 @@ pub(super) fn doubt_notes(verdict: &Verdict) -> Vec<String> {
     notes
 }
 
-fn describe(stretch: &Stretch) -> String {
-    let lines = line_range(stretch.first_line, stretch.last_line);
+fn describe(stretch: &Stretch, numbering: Numbering) -> String {
+    let lines = numbering.lines(stretch.first_line, stretch.last_line);
     match stretch.first_time.zip(stretch.last_time) {
         Some((first, last)) => format!("{lines} ({first} to {last})"),
         None => lines,

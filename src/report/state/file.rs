@@ -24,7 +24,7 @@ use crate::report::options::Settings;
 /// end does not make a state look like somebody else's file.
 const MARK: &[u8; 17] = b"ledgerscan state\n";
 /// Raise it when what is stored, or how rows are counted, changes within a version.
-const LAYOUT: u32 = 7;
+const LAYOUT: u32 = 8;
 
 pub(super) struct StateFile<'a> {
     path: PathBuf,

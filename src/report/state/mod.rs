@@ -44,7 +44,7 @@ pub(super) fn scan_with_file(
     let mut pass = Pass::open(ledger)?;
     if pass.is_stream() {
         return Err(Error::usage(
-            "a pipe, an archive or UTF-16 cannot be resumed; use a plain file, or no state",
+            "a pipe, a compressed copy or UTF-16 cannot be resumed; use a plain file, or no state",
         ));
     }
     let file = StateFile::new(ledger, settings, path)?;
@@ -93,11 +93,12 @@ fn resume_from(
     settings: &Settings,
     save: Save,
 ) -> Result<Option<Measured>> {
-    let saved_rows = state.follower.chain.rows();
+    let saved = state.follower.chain.position;
+    let saved_rows = saved.rows;
     state.read_new_rows(pass, Extent::WholeLines, &settings.grouping)?;
     let chain = &state.follower.chain;
     let mut save_failure = None;
-    if (chain.rows() > saved_rows || saved_rows == 0) && chain.ending == Ending::LineEnd {
+    if (chain.position != saved || saved_rows == 0) && chain.ending == Ending::LineEnd {
         save_failure = save(&mut state).err();
     }
     // A last line without its LF counts in this result, and is read again next time.
@@ -161,7 +162,9 @@ fn reread_stretches(
     if settings.journal.is_some() {
         pinned_lines.extend(lines_of_findings(&state.follower.chain));
     }
-    pinned_lines.retain(|line| (1..saved_rows).contains(line));
+    // A segment's last line stays as it is for as long as its file does.
+    let seams = &state.follower.chain.seams;
+    pinned_lines.retain(|line| (1..saved_rows).contains(line) && !seams.is_cut(*line));
 
     let windows = || std::iter::once(&settings.filter).chain(&settings.previous);
     let mut spans = Vec::new();

@@ -73,11 +73,15 @@ impl State {
                     journal.extend(page);
                 }
                 self.open_starts.extend(unpaired);
-                let start_of_last =
-                    self.stretches.iter().nth_back(1).map_or(0, |(end, _)| end.offset);
-                if let Some((_, earlier)) =
-                    self.stretches.pop_if(|(end, _)| end.offset - start_of_last < stretch_bytes)
-                {
+                let start_of_last = self.stretches.iter().nth_back(1).map(|(end, _)| *end);
+                let start_of_last = start_of_last.unwrap_or_default();
+                // A seam has no rows. It stays a stretch of its own, so that none spans two files.
+                let can_grow = |(end, _): &mut (Position, _)| {
+                    end.offset - start_of_last.offset < stretch_bytes
+                        && start_of_last.rows < end.rows
+                        && end.rows < position.rows
+                };
+                if let Some((_, earlier)) = self.stretches.pop_if(can_grow) {
                     times.merge(earlier);
                 }
                 self.stretches.push((position, times));
@@ -111,7 +115,7 @@ impl State {
     /// refers only to what it has.
     pub(super) fn is_coherent(&self) -> bool {
         let is_forward = |span: Range<Position>| {
-            span.start.offset < span.end.offset && span.start.rows < span.end.rows
+            span.start.offset < span.end.offset && span.start.rows <= span.end.rows
         };
         let is_whole =
             |journal: &Journal| journal.recent.is_coherent() && journal.lapses.is_coherent();
@@ -152,6 +156,6 @@ mod tests {
         assert!(is_coherent(&[], (0, 0)) && is_coherent(&[(9, 1), (20, 2)], (20, 2)));
         assert!(!is_coherent(&[(9, 1)], (20, 2)));
         assert!(!is_coherent(&[(9, 1), (9, 2)], (9, 2)));
-        assert!(!is_coherent(&[(9, 1), (20, 1)], (20, 1)));
+        assert!(!is_coherent(&[(9, 2), (20, 1)], (20, 1)));
     }
 }

@@ -1,0 +1,89 @@
+//! The texts that a history is made of: its archived segments, and then the live ledger.
+
+use std::io::ErrorKind::InvalidData;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::ledger::chain::Position;
+use crate::ledger::input::archive::Unpacked;
+use crate::ledger::input::{Snapshot, Text};
+
+/// One text of a history.
+pub(super) struct Part<'a> {
+    pub(super) text: &'a mut Text,
+    /// What errors call it.
+    pub(super) name: &'a Path,
+    /// The offset in the history at which it starts.
+    pub(super) start: u64,
+}
+
+/// A snapshot whose segments are opened when they are needed. Only one is open at a time, so an
+/// archive of any size takes one file descriptor.
+pub(super) struct Parts {
+    pub(super) snapshot: Snapshot,
+    /// The segment that was opened last, with its index.
+    open: Option<(usize, Unpacked)>,
+}
+
+impl Parts {
+    pub(super) fn new(snapshot: Snapshot) -> Self {
+        Self { snapshot, open: None }
+    }
+
+    /// The length of the whole history, unless the live ledger is a stream.
+    pub(super) fn length(&self) -> Option<u64> {
+        let of_live = self.snapshot.text.as_ref().map_or(Some(0), Text::length)?;
+        Some(self.snapshot.live_start() + of_live)
+    }
+
+    /// The index of the first segment whose seam has not been passed at `offset`, if there is one.
+    pub(super) fn segment_at(&self, offset: u64) -> Option<usize> {
+        let segments = self.snapshot.segments();
+        Some(segments.partition_point(|segment| segment.seam() < offset))
+            .filter(|index| *index < segments.len())
+    }
+
+    /// A segment's text, and whether its file [is whole](Unpacked::is_whole).
+    pub(super) fn segment(&mut self, index: usize) -> Result<(Part<'_>, bool)> {
+        let segment = &self.snapshot.segments()[index];
+        let (_, unpacked) = match self.open.take_if(|(open, _)| *open == index) {
+            Some(open) => self.open.insert(open),
+            None => self.open.insert((index, segment.unpack()?)),
+        };
+        let part = Part { text: &mut unpacked.text, name: &segment.path, start: segment.start };
+        Ok((part, unpacked.is_whole))
+    }
+
+    pub(super) fn live(&mut self) -> Option<Part<'_>> {
+        let start = self.snapshot.live_start();
+        let name = Snapshot::name_of(&self.snapshot.path);
+        Some(Part { text: self.snapshot.text.as_mut()?, name, start })
+    }
+
+    /// The offset after the last LF of the live ledger that lies `margin` bytes or more before its
+    /// end. Without one, it is where that ledger starts.
+    pub(super) fn last_line_start(&self, margin: u64) -> Result<u64> {
+        let Some(text) = &self.snapshot.text else { return Ok(self.snapshot.live_start()) };
+        let in_live = text.line_start_before(text.length().unwrap_or(0).saturating_sub(margin));
+        Ok(self.snapshot.live_start() + in_live.map_err(|cause| self.snapshot.failure(cause))?)
+    }
+
+    /// Whether the line that ended at `position` is still in its place.
+    pub(super) fn still_has(&mut self, position: &Position) -> Result<bool> {
+        let index = self.segment_at(position.offset);
+        let Some(hash) = position.last_hash else {
+            let segment = index.map(|index| &self.snapshot.segments()[index]);
+            let start = segment.map_or(self.snapshot.live_start(), |segment| segment.start);
+            return Ok(position.offset == start);
+        };
+        let part = match index {
+            Some(index) => Some(self.segment(index)?.0),
+            None => self.live(),
+        };
+        let Some(Part { text, name, start }) = part else { return Ok(false) };
+        match text.has_line_before(position.offset - start, hash) {
+            Err(cause) if cause.kind() == InvalidData => Ok(false),
+            found => found.map_err(|cause| Error::io("read", name, cause)),
+        }
+    }
+}
