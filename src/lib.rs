@@ -11,6 +11,7 @@
 //! | Rows, one by one | [`log`], [`export`], [`show`], or your own [`Fold`] |
 //! | Hold the work to the brief, and the files to their last writes | [`audit`] |
 //! | Go on after damage | [`accept`] |
+//! | Start a new ledger, and keep the history | [`archive`], [`Ledger::archive`] |
 //! | Look after configured teams | [`teams`] |
 //! | Many projects; one project as it grows | [`fleet`], [`watch`] |
 //! | Decide whether an agent needs an MCP server | [`need`] |
@@ -72,6 +73,7 @@ pub mod internals;
 pub use base::time::{Age, Day, Time, parse_milliseconds};
 pub use error::{Error, ErrorKind, Remedy, Result};
 pub use ledger::accept::{Accepting, accept};
+pub use ledger::archiving::{ArchiveOptions, Archived, archive};
 pub use ledger::chain::{
     AcceptedFinding, AcceptedFindings, Checkpoint, KeySource, Keys, Stretch, Verdict,
 };

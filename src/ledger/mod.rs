@@ -4,6 +4,7 @@
 //! [`chain`] holds every check and gives the verdict, and [`pass`] runs all that on threads.
 
 pub(crate) mod accept;
+pub(crate) mod archiving;
 pub(crate) mod backend;
 pub(crate) mod chain;
 pub(crate) mod filter;

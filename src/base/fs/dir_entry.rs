@@ -1,12 +1,14 @@
 //! A name in an open folder. Links made or changed after the folder was opened cannot redirect it.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
+use std::fs::{DirBuilder, File};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, AtFlags, Mode, OFlags};
 use rustix::io::Errno;
 
+use super::platform;
 use crate::error::{Error, Result};
 
 pub(crate) struct DirEntry {
@@ -81,12 +83,31 @@ impl DirEntry {
         }
     }
 
+    /// Removes the file, durably.
+    pub(crate) fn remove(&self) -> Result<()> {
+        rustix::fs::unlinkat(&self.folder, &self.name, AtFlags::empty())
+            .map_err(std::io::Error::from)
+            .and_then(|()| platform::sync(&self.folder))
+            .map_err(|cause| Error::io("remove", &self.path, cause))
+    }
+
     pub(crate) fn create_folder(&self) -> Result<()> {
         match rustix::fs::mkdirat(&self.folder, &self.name, Mode::from_raw_mode(0o777)) {
             Ok(()) | Err(Errno::EXIST) => Ok(()),
             Err(cause) => Err(Error::io("create", &self.path, cause)),
         }
     }
+}
+
+/// Makes the folder at an absolute `path`, and those above it, durably and for their owner alone.
+pub(crate) fn create_private_folder(path: &Path) -> Result<()> {
+    let missing: Vec<_> = path.ancestors().take_while(|folder| !folder.exists()).collect();
+    let create = || {
+        DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        let mut parents = missing.iter().filter_map(|folder| folder.parent());
+        parents.try_for_each(|parent| platform::sync(&File::open(parent)?))
+    };
+    create().map_err(|cause| Error::io("create", path, cause))
 }
 
 pub(crate) fn require_regular(file: File, path: &Path) -> Result<File> {

@@ -1,11 +1,11 @@
 //! The one way to write a file: whole or not at all, and durably.
 
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 
-use rustix::fs::{AtFlags, Mode, OFlags, RenameFlags};
+use rustix::fs::{AtFlags, Mode, OFlags, RawMode, RenameFlags};
 use rustix::io::Errno;
 
 use super::{DirEntry, platform};
@@ -26,8 +26,21 @@ impl Draft {
     /// now.
     pub(crate) fn new(entry: DirEntry) -> Result<Self> {
         let current = entry.open()?;
+        let draft = Self::start(entry, if current.is_some() { 0o600 } else { 0o666 })?;
+        if let Some(current) = current {
+            draft.inherit_access(&current).map_err(|cause| draft.failure(cause))?;
+        }
+        Ok(draft)
+    }
+
+    /// Starts a file that nobody can ever open who lacks these `permissions`.
+    pub(crate) fn with_permissions(entry: DirEntry, permissions: Permissions) -> Result<Self> {
+        Self::start(entry, permissions.mode() & 0o666)
+    }
+
+    fn start(entry: DirEntry, mode: u32) -> Result<Self> {
         let temporary_name = OsString::from(format!(".ledgerscan-{:016x}.tmp", fastrand::u64(..)));
-        let mode = Mode::from_raw_mode(if current.is_some() { 0o600 } else { 0o666 });
+        let mode = Mode::from_raw_mode(mode as RawMode);
         let unnamed = platform::open_unnamed(&entry.folder, mode);
         let is_unnamed = unnamed.is_some();
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
@@ -37,18 +50,17 @@ impl Draft {
                 .map_err(|cause| Error::io("write", entry.path(), cause))?
                 .into(),
         };
-        let draft = Self { entry, temporary_name, is_unnamed, file };
-        if let Some(current) = current {
-            draft.inherit_access(&current).map_err(|cause| draft.failure(cause))?;
-        }
-        Ok(draft)
+        Ok(Self { entry, temporary_name, is_unnamed, file })
     }
 
     /// A draft with all its content.
     pub(crate) fn holding(entry: DirEntry, content: &[u8]) -> Result<Self> {
-        let mut draft = Self::new(entry)?;
-        draft.file.write_all(content).map_err(|cause| draft.failure(cause))?;
-        Ok(draft)
+        Self::new(entry)?.filled(content)
+    }
+
+    pub(crate) fn filled(mut self, content: &[u8]) -> Result<Self> {
+        self.file.write_all(content).map_err(|cause| self.failure(cause))?;
+        Ok(self)
     }
 
     fn inherit_access(&self, current: &File) -> io::Result<()> {

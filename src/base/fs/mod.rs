@@ -13,7 +13,7 @@ mod stream;
 mod version;
 
 pub(crate) use beneath::{Beneath, open_beneath};
-pub(crate) use dir_entry::DirEntry;
+pub(crate) use dir_entry::{DirEntry, create_private_folder};
 pub(crate) use draft::Draft;
 pub(crate) use lock::{LOCK_TIMEOUT, Lock};
 pub(crate) use mapping::Mapping;

@@ -9,6 +9,7 @@ mod fixes;
 pub(super) mod fleet;
 pub(super) mod fleet_notes;
 mod gates;
+mod history;
 mod need;
 pub(super) mod overview;
 pub(super) mod page;
