@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use ledgerscan::report::{self, ReportOptions};
-use ledgerscan::{Project, Remedy, Result, Verdict};
+use ledgerscan::{Error, Project, Remedy, Result, Verdict};
 
 use super::chosen::Chosen;
 use super::console::{Console, Outcome, with_progress_bar};
@@ -42,10 +42,14 @@ impl Flags {
         self.mcp_need_report || self.verify_proposal_ledger
     }
 
-    pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        // agentteams knows no configuration, and looks in no folder above.
+    pub(super) fn run(mut self, console: &Console) -> Result<Outcome> {
+        // agentteams knows no configuration, and looks in no folder above. Only a team's archive
+        // applies, without which its history would seem to be lost.
         let project =
             Chosen::without_team(Project::open(self.project.unwrap_or_else(|| ".".into()))?);
+        if self.input.archive.is_none() && !self.input.is_copy() {
+            self.input.archive = archive_of_team(&project, console);
+        }
         if self.verify_proposal_ledger {
             return verify(&project, &self.input, console);
         }
@@ -55,6 +59,15 @@ impl Flags {
         console.present(&report)?;
         Ok(Outcome::of(&report.verdict))
     }
+}
+
+/// A configuration that cannot be read does not stop these two jobs.
+fn archive_of_team(project: &Chosen, console: &Console) -> Option<PathBuf> {
+    let warn = |error: &Error| {
+        console.note_each("warning: ", &[format!("No team's archive was looked for: {error}.")]);
+    };
+    let team = project.clone().reading(false, console).inspect_err(warn).ok()?.team?;
+    Some(team.archive_folder()).filter(|folder| folder.exists())
 }
 
 fn keyed_verdict(project: &Chosen, input: &InputOptions) -> Result<Verdict> {

@@ -30,8 +30,9 @@ impl Chosen {
         if is_copy {
             if let Some(team) = self.team.take() {
                 let name = team.name;
-                let warning =
-                    format!("A copy is not held to the keys, checkpoint or settings of {name}.");
+                let warning = format!(
+                    "A copy is not held to the keys, checkpoint, archive or settings of {name}."
+                );
                 console.note_each("warning: ", &[warning]);
             }
         } else if !self.is_by_name {

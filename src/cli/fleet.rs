@@ -76,6 +76,9 @@ pub(super) struct Fleet {
     /// The folder that holds each project's accepted findings, as NAME.json with NAME percent-encoded
     #[arg(long, value_name = "DIR", requires = "folders")]
     accepted: Option<PathBuf>,
+    /// The folder that holds each project's archive, as a folder NAME with NAME percent-encoded
+    #[arg(long, value_name = "DIR", requires = "folders")]
+    archive: Option<PathBuf>,
 }
 
 impl Fleet {
@@ -98,6 +101,7 @@ impl Fleet {
             (self.changes || format == Format::Html).then(|| self.sensitivity.sensitivity(None));
         options.exclude = self.exclude.clone();
         options.silent = self.silent;
+        options.archives = self.archive.clone();
         options.checkpoints = self.checkpoints.clone();
         options.states = self.state.clone();
         options.accepted = self.accepted.clone();

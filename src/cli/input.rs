@@ -111,6 +111,9 @@ pub(super) struct InputOptions {
     /// Check against this head [default for a copy: NAME.head beside NAME.jsonl]
     #[arg(long, value_name = "FILE")]
     head: Option<PathBuf>,
+    /// Read the segments that `archive` put here first, as one history [default: a configured team's]
+    #[arg(long, value_name = "DIR")]
+    pub(super) archive: Option<PathBuf>,
     #[command(flatten)]
     pub(super) reading: ReadingOptions,
     #[command(flatten)]
@@ -153,6 +156,9 @@ impl InputOptions {
         if let Some(head) = &self.head {
             ledger = ledger.head(head);
         }
+        if let Some(folder) = &self.archive {
+            ledger = ledger.archive(folder);
+        }
         Ok(match &self.ledger {
             Some(path) if path.as_os_str() == "-" => ledger.stdin(),
             Some(path) => ledger.copy(path),
@@ -169,8 +175,12 @@ impl InputOptions {
 
     /// `subject` is what the command was asked to read instead.
     pub(super) fn refuse_files_of_one_ledger(&self, subject: &str) -> Result<()> {
-        let options =
-            [("--ledger", &self.ledger), ("--head", &self.head), ("--accepted", &self.accepted)];
+        let options = [
+            ("--ledger", &self.ledger),
+            ("--head", &self.head),
+            ("--archive", &self.archive),
+            ("--accepted", &self.accepted),
+        ];
         match options.into_iter().find(|(_, file)| file.is_some()) {
             Some((option, _)) => {
                 Err(usage(format!("{option} is for one ledger, and not for {subject}")))

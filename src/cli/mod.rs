@@ -2,6 +2,7 @@
 
 mod agentteams;
 mod answers;
+mod archive;
 mod audit;
 mod catalog;
 mod check;
@@ -53,7 +54,7 @@ Exit codes: 0 done, 1 a finding or a refused path, 2 the job could not be done,
 const GROUPS: [(&str, &[&str]); 7] = [
     ("Look after your teams", &["status", "team", "ack", "watch", "fleet"]),
     ("See what agents did and what it cost", &["report", "log", "show", "export"]),
-    ("Prove that the ledger is intact", &["verify", "checkpoint", "accept"]),
+    ("Prove that the ledger is intact", &["verify", "checkpoint", "accept", "archive"]),
     ("Audit the work that it records", &["audit", "files"]),
     ("Catch what got worse", &["changes", "compare", "check"]),
     ("Decide on MCP servers", &["need", "catalog"]),
@@ -82,7 +83,10 @@ struct Cli {
     agentteams: agentteams::Flags,
 }
 
+// Only the command that is run gets its options built, since building all takes longer than checking
+// a small ledger.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     Status(status::Status),
     Team(team::Team),
@@ -91,6 +95,7 @@ enum Command {
     Verify(verify::Verify),
     Checkpoint(verify::TakeCheckpoint),
     Accept(verify::Accept),
+    Archive(archive::Archive),
     Audit(audit::Audit),
     Files(audit::Files),
     Log(rows::Log),
@@ -110,7 +115,8 @@ enum Command {
 
 /// The parser, with a help page that lists the commands in their groups.
 fn parser() -> clap::Command {
-    let root = Cli::command();
+    let mut root = Cli::command();
+    root.build();
     let heading = root.get_styles().get_header();
     let mut template = "{about}\n\n{usage-heading} {usage}\n".to_owned();
     for (title, names) in GROUPS {
@@ -124,11 +130,13 @@ fn parser() -> clap::Command {
         }
     }
     template += &format!("\n{heading}Options:{heading:#}\n{{options}}{{after-help}}");
-    root.help_template(template)
+    Cli::command().help_template(template)
 }
 
 pub(crate) fn run() -> ExitCode {
-    let parsed = parser().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
+    // The help page needs all commands built, so it is made only if the arguments do not parse.
+    let matches = Cli::command().try_get_matches().or_else(|_| parser().try_get_matches());
+    let parsed = matches.and_then(|matches| Cli::from_arg_matches(&matches));
     let (console, outcome) = match parsed {
         Ok(mut cli) => {
             let mut console = Console::new(
@@ -228,6 +236,7 @@ impl Command {
             Self::Verify(command) => command.run(console),
             Self::Checkpoint(command) => command.run(console),
             Self::Accept(command) => command.run(console),
+            Self::Archive(command) => command.run(console),
             Self::Audit(command) => command.run(console),
             Self::Files(command) => command.run(console),
             Self::Log(command) => command.run(console),

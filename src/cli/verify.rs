@@ -47,7 +47,7 @@ pub(super) struct Verify {
     #[command(flatten)]
     project: ProjectOption,
     #[command(flatten)]
-    input: InputOptions,
+    pub(super) input: InputOptions,
     /// Search for no key, and check no signature
     #[arg(long, conflicts_with_all = ["key_file", "require_key"], help_heading = "Trust")]
     keyless: bool,
@@ -57,7 +57,11 @@ pub(super) struct Verify {
 }
 
 impl Verify {
-    fn ledger(&self, chosen: &Chosen) -> Result<Ledger> {
+    pub(super) fn choose(&self, console: &Console) -> Result<Chosen> {
+        self.project.choose(&self.input, console)
+    }
+
+    pub(super) fn ledger(&self, chosen: &Chosen) -> Result<Ledger> {
         let mut ledger = self.input.keyless_ledger(chosen)?;
         if !self.keyless {
             ledger = ledger.keys(self.input.keys.of(chosen, true)?);
@@ -69,7 +73,7 @@ impl Verify {
     }
 
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let chosen = self.project.choose(&self.input, console)?;
+        let chosen = self.choose(console)?;
         let verdict = ledgerscan::verify(&self.ledger(&chosen)?, &Default::default())?;
         console.present(&Verification::of(&verdict))?;
         Ok(Outcome::of(&verdict))
@@ -96,7 +100,7 @@ pub(super) struct TakeCheckpoint {
 
 impl TakeCheckpoint {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let chosen = self.verify.project.choose(&self.verify.input, console)?;
+        let chosen = self.verify.choose(console)?;
         let ledger = self.verify.ledger(&chosen)?;
         // The files of --against are left out: replacing one is how it is renewed.
         let destination =

@@ -11,7 +11,8 @@ use super::previous::Previous;
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::chain::Verdict;
-use crate::project::Project;
+use crate::ledger::input::archive::ArchiveFolder;
+use crate::project::{Project, resolve};
 use crate::report::{ChangeList, CommandFigures, FailureCounts, Report};
 
 /// The outcome of [`super::survey`]. It serialises as `fleet --json`.
@@ -58,6 +59,10 @@ impl Fleet {
     pub fn check_output(&self, output: &Path) -> Result<()> {
         self.stores.all().try_for_each(|store| store.check_output(output))?;
         Project::without_files().check_output(output, &self.accepted_files)?;
+        if let Some(folder) = resolve(output).parent().filter(|_| self.stores.archives.is_some()) {
+            let files = ArchiveFolder::new(folder).files();
+            Project::without_files().check_output(output, &files)?;
+        }
         if !output.exists() {
             return Ok(());
         }

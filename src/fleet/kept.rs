@@ -12,12 +12,13 @@ use super::record::{Record, StoredPath};
 use super::store::{JSON, Store, StoredFile};
 use crate::error::Result;
 
-/// A fleet's three folders, as far as they were given.
+/// A fleet's folders, as far as they were given.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Stores {
     pub(super) checkpoints: Option<Store>,
     pub(super) states: Option<Store>,
     pub(super) accepted: Option<Store>,
+    pub(super) archives: Option<Store>,
 }
 
 /// A project, and the files that are kept for it.
@@ -67,6 +68,11 @@ impl Stores {
                 .accepted
                 .as_deref()
                 .map(|folder| Store::open(folder, JSON))
+                .transpose()?,
+            archives: options
+                .archives
+                .as_deref()
+                .map(|folder| Store::open(folder, ""))
                 .transpose()?,
             checkpoints: create(&options.checkpoints, JSON)?,
             states: create(&options.states, ".state")?,

@@ -51,6 +51,15 @@ impl SharedSetup<'_> {
             .memory_map(self.options.memory_map)
             .keys(self.options.keys.clone());
         ledger.expected.project_was_known = !project.has_files();
+        if let Some(store) = &self.stores.archives {
+            // Its name depends on the folders that were searched, and its archive's does not.
+            let place = member.place();
+            let names = std::iter::once(place.name.clone()).chain(place.possible_names());
+            if let Some(folder) = names.map(|name| store.path_of(&name)).find(|path| path.exists())
+            {
+                ledger = ledger.archive(folder);
+            }
+        }
         if let Some(path) = &member.accepted {
             ledger =
                 ledger.accepted(AcceptedFindings::of_file(&JsonFile::read(path, Origin::Found)?)?);

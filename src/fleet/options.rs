@@ -32,6 +32,8 @@ pub struct FleetOptions {
     pub states: Option<PathBuf>,
     /// A folder of accepted findings.
     pub accepted: Option<PathBuf>,
+    /// A folder of archives. A project's is the folder in it that has its percent-encoded name.
+    pub archives: Option<PathBuf>,
     /// The keys that every project's signatures are checked with.
     pub keys: Keys,
     /// It has no effect any more, because each project's own report is kept by default.

@@ -11,10 +11,10 @@ use crate::error::{Error, Result};
 use crate::fleet::find_projects;
 use crate::ledger::chain::{Checkpoint, KEY_FOLDER, Keys};
 use crate::ledger::pass::Pass;
-use crate::ledger::{Ledger, verify::verify};
+use crate::ledger::verify::verify;
 use crate::next_step::Inputs;
 use crate::next_step::flag::NAME;
-use crate::project::{Project, resolve};
+use crate::project::resolve;
 
 /// How [`add`] finds, names and keys the teams.
 #[derive(Clone, Debug, Default)]
@@ -211,10 +211,11 @@ impl KeyFinder {
     /// The keys to write for a team. `None` if it has the right ones from the defaults, or none is
     /// found.
     fn keys_for(&self, team: &ConfiguredTeam, warnings: &mut Vec<String>) -> Option<Vec<PathBuf>> {
-        let ledger = Project::open(&team.path).ok().map(|project| Ledger::of(&project));
-        let pass = ledger.as_ref().and_then(|ledger| Pass::open(ledger).ok());
-        let head = pass.as_ref().and_then(Pass::head);
-        let signed = |keys: &Keys| head.is_some_and(|head| keys.verify_head(head));
+        let ledger = team.bare_ledger().ok();
+        let head = ledger.as_ref().and_then(|ledger| Pass::open(ledger).ok()?.newest_head());
+        let signed = |keys: &Keys| {
+            head.as_ref().is_some_and(|(head, lines_before)| keys.verify_head(head, *lines_before))
+        };
         let name = &team.name;
 
         if let Some(newest) = self.named.last() {

@@ -119,7 +119,10 @@ impl Judge<'_> {
 
     fn findings(&self, check: AlertKind, next: NextStep) -> Option<Check> {
         let defects = self.defects_of(check);
-        let mut found = self.listing(defects.iter().map(|defect| defect.sentence()), next)?;
+        let mut found = self.listing(
+            defects.iter().map(|defect| defect.sentence(self.seen.verdict.numbering())),
+            next,
+        )?;
         let sound_start = self.seen.verdict.not_in_doubt.iter().find(|sound| sound.first_line == 1);
         if check != AlertKind::Checkpoint
             && let Some(time) = sound_start.and_then(|sound| sound.last_time)
@@ -239,7 +242,11 @@ impl Judge<'_> {
 
         let since =
             first.time.map(|time| format!("{} UTC, ", time.for_people())).unwrap_or_default();
-        let summary = format!("{} since {since}line {}", counts.join(", "), first.line);
+        let summary = format!(
+            "{} since {since}{}",
+            counts.join(", "),
+            self.seen.verdict.numbering().line(first.line)
+        );
         let incidents = RowChoice { only_incidents: true, ..RowChoice::default() };
         let next = if open.iter().all(|lapse| lapse.kind == LapseKind::Incident) {
             NextStep::Log { rows: &incidents, from: Some(LogStart::Line(first.line)) }

@@ -14,6 +14,7 @@ use crate::base::time::Time;
 use crate::fleet::FleetProject;
 use crate::ledger::chain::{Bookmark, Defect};
 use crate::ledger::finding::FindingKind;
+use crate::ledger::input::archive::ArchiveFolder;
 use crate::project::{HEAD, LEDGER};
 use crate::watch::{Alert, AlertKind, Settling, WatchOptions, Watcher, started_alert};
 
@@ -71,7 +72,12 @@ impl Followed {
     pub(super) fn reconfigure(&mut self, team: &ConfiguredTeam) {
         let ledger = self.files.first().map_or(FileVersion::Missing, |(_, version)| *version);
         self.files = vec![(team.path.join(LEDGER), ledger)];
-        let others = [team.path.join(HEAD), team.folder.file(store::ACCEPTED)].into_iter();
+        let others = [
+            team.path.join(HEAD),
+            team.folder.file(store::ACCEPTED),
+            ArchiveFolder::new(team.archive_folder()).index(),
+        ]
+        .into_iter();
         self.files.extend(
             others.chain(team.settings.keys.clone()).map(|path| (path, FileVersion::Missing)),
         );

@@ -21,6 +21,7 @@
 mod acknowledge;
 mod add;
 mod alerts;
+mod archive;
 mod checks;
 pub(crate) mod config;
 mod followed;
@@ -39,6 +40,7 @@ mod watcher;
 
 pub use acknowledge::{Acknowledged, acknowledge};
 pub use add::{AddOptions, Added, AddedTeam, Addition, add};
+pub use archive::archive;
 pub use config::{Config, ConfigFile};
 pub use rekey::{Rekeyed, rekey};
 pub use remove::{Removed, remove};

@@ -1,13 +1,14 @@
 //! A team's folder in the store, and how its files are read, written and locked.
 
-use std::fs::{DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::base::fs::{DirEntry, Draft, JsonFile, LOCK_TIMEOUT, Lock, Origin};
+use crate::base::fs::{
+    DirEntry, Draft, JsonFile, LOCK_TIMEOUT, Lock, Origin, create_private_folder,
+};
 use crate::base::text::pretty_json;
 use crate::error::{Error, Result};
 use crate::project::{refuse_runner_folder, resolve};
@@ -18,6 +19,7 @@ pub(super) const ACKNOWLEDGEMENTS: &str = "acknowledgements.json";
 pub(super) const SHOWN: &str = "shown.json";
 pub(super) const ALERTS: &str = "alerts.json";
 pub(super) const RESETS: &str = "resets.json";
+pub(super) const ARCHIVE: &str = "archive";
 pub(super) const STATE: &str = "state";
 
 /// The version of each format that is a [`Stored`].
@@ -72,8 +74,7 @@ impl TeamFolder {
             return Ok(());
         }
         refuse_runner_folder(None, &self.0)?;
-        let created = DirBuilder::new().recursive(true).mode(0o700).create(&self.0);
-        created.map_err(|cause| Error::io("create", &self.0, cause))
+        create_private_folder(&self.0)
     }
 
     /// The lock for its checkpoint, accepted findings, acknowledgements and resets. It is the one

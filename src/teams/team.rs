@@ -15,7 +15,7 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::{AcceptedFindings, Checkpoint, Keys, TeamOrigin};
 use crate::next_step::{Inputs, TeamInputs};
 use crate::project::team::Team;
-use crate::project::{LEDGER, Project, resolve};
+use crate::project::{LEDGER, Project, RUNNER_FOLDER, resolve};
 use crate::report::{Budgets, Grouping, Sensitivity};
 
 /// A [`Grouping`] that is not yet tied to a project.
@@ -126,7 +126,7 @@ impl ConfiguredTeam {
         }
     }
 
-    /// Its ledger, held to its accepted findings and its checkpoint. Add [`Self::keys`] to check the
+    /// Its history, held to its accepted findings and its checkpoint. Add [`Self::keys`] to check the
     /// signatures too. If the project is gone, every job on the ledger has that as a finding.
     ///
     /// # Errors
@@ -138,6 +138,11 @@ impl ConfiguredTeam {
         let mut ledger = self.ledger_without_checkpoint()?;
         ledger.expected.checkpoints.extend(kept);
         Ok(ledger)
+    }
+
+    /// The folder in the store that has its segments. It does not exist before the first.
+    pub fn archive_folder(&self) -> PathBuf {
+        self.folder.file(store::ARCHIVE)
     }
 
     /// Reads its keys. There may be none.
@@ -167,16 +172,19 @@ impl ConfiguredTeam {
         Ok(ledger)
     }
 
-    /// Its ledger, held to nothing that the store has.
+    /// Its history, held to nothing that the store has.
     pub(super) fn bare_ledger(&self) -> Result<Ledger> {
         let project = self.project()?;
-        let mut ledger = Ledger::of(&project);
+        let mut ledger = Ledger::of(&project).archive_if_any(self.archive_folder());
         // A team that has been made and has not worked yet is not gone.
         let has_worked = self.folder.existing(store::CHECKPOINT).is_some();
+        let has_lost_its_folder = || {
+            !self.path.join(RUNNER_FOLDER).exists() && ledger.input.require_visible_ledger().is_ok()
+        };
         ledger.expected.project_was_known = !project.has_files()
             || (self.ledger_bytes().is_none()
                 && (has_worked || !project.has_sign_of_team())
-                && ledger.was_never_started().unwrap_or(false));
+                && (has_lost_its_folder() || ledger.was_never_started().unwrap_or(false)));
 
         let accepted_file = self.folder.file(store::ACCEPTED);
         let evidence = [store::CHECKPOINT, store::ACKNOWLEDGEMENTS, store::ALERTS, store::RESETS];

@@ -138,8 +138,12 @@ fn finding_conditions(seen: &Observation) -> Vec<Condition> {
         let finding = defect.finding();
         let place = finding.line.map(|line| format!(" at line {line}")).unwrap_or_default();
         let which = finding.kind.in_words() + &place;
-        let mut condition =
-            Condition::new(seen.check_of(defect), &which, &defect.sentence(), seen.now);
+        let mut condition = Condition::new(
+            seen.check_of(defect),
+            &which,
+            &defect.sentence(seen.verdict.numbering()),
+            seen.now,
+        );
         condition.alert.line = finding.line;
         condition
     };
@@ -196,7 +200,8 @@ impl Batch {
     /// A lapse is worded only if there is room for it.
     fn push_lapse(&mut self, lapse: &Lapse, seen: &Observation) {
         if self.first.len() < MAX_ALERTS {
-            self.first.push(lapse_alert(lapse, &seen.lapses.deed_of(lapse), seen.now));
+            let alert = lapse_alert(lapse, &seen.lapses.deed_of(lapse), seen.now);
+            self.first.push(alert.with_live_line(seen.verdict.numbering()));
         } else {
             *self.others.entry(lapse.kind.into()).or_default() += 1;
         }
