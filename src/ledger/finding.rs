@@ -46,7 +46,7 @@ pub enum FindingKind {
     HeadLast,
     /// The head's `mac` is not the key's signature.
     HeadSignature,
-    /// The lines that a checkpoint or an accepted finding pins are not all as they were.
+    /// The lines that a checkpoint, a seal or an accepted finding pins are not all as they were.
     CheckpointMismatch,
     /// A segment of the archive is missing, changed, out of order or not in the index, or two parts
     /// of the history start with the same line.
@@ -249,6 +249,12 @@ pub(crate) enum LedgerDefect {
         name: String,
         line: u64,
     },
+    /// The first `count` lines are not those that the seal called `name` covers.
+    Seal {
+        name: String,
+        count: u64,
+        rows: u64,
+    },
     /// While it was watched, the ledger lost or changed some of its first so many lines.
     Rewritten {
         lines: u64,
@@ -297,6 +303,7 @@ impl LedgerDefect {
             Self::Segment { .. } | Self::RepeatsSegment { .. } => (Kind::ArchiveMismatch, None),
             Self::Checkpoint { .. }
             | Self::BreakSinceCheckpoint { .. }
+            | Self::Seal { .. }
             | Self::Rewritten { .. }
             | Self::Acceptance { .. } => (Kind::CheckpointMismatch, None),
         };

@@ -165,12 +165,13 @@ impl Ledger {
         self
     }
 
-    /// The files that a job reads for the rows, the head, the keys and the accepted findings. They
-    /// need not exist.
+    /// The files that a job reads for the rows, the head, the keys, the accepted findings and
+    /// any seals. They need not exist.
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files = self.expected.keys.files().to_vec();
         files.extend(self.expected.accepted_file.clone());
         files.extend(self.expected.team.iter().flat_map(|team| team.other_files.clone()));
+        files.extend(self.expected.seals.iter().map(|seal| PathBuf::from(&seal.name)));
         files.extend(self.input.archive.iter().flat_map(|archive| archive.folder.files()));
         if let Some(ChosenHead::File(head)) = &self.input.head {
             files.push(head.clone());

@@ -21,6 +21,7 @@ pub(crate) mod pass;
 pub(crate) mod row;
 pub(crate) mod save_checkpoint;
 pub(crate) mod sha256;
+pub(crate) mod tree;
 pub(crate) mod verify;
 
 pub use handle::{Ledger, Progress};

@@ -17,8 +17,9 @@ pub(crate) struct Checked {
     pub(crate) head: bool,
     /// `None` without a key.
     pub(crate) signatures: Option<Signatures>,
-    /// How many checkpoints the ledger matches.
+    /// How many checkpoints and seals the ledger matches.
     pub(crate) checkpoints_held: usize,
+    pub(crate) seals_held: usize,
     /// The pins of the accepted findings whose lines are unchanged, and of the segments' last lines.
     pub(super) pins: Vec<Pin>,
 }

@@ -166,6 +166,16 @@ impl LedgerDefect {
                  taken, so history up to that line was rewritten",
                 numbering.line(*line)
             ),
+            Self::Seal { name, count, rows } if count > rows => &format!(
+                "checkpoint mismatch: {name} seals {}, and the ledger ends at {}",
+                counted(*count, "line"),
+                numbering.line(*rows)
+            ),
+            Self::Seal { name, count, .. } => &format!(
+                "checkpoint mismatch: {name} seals {} that are not the ledger's first, so history \
+                 was rewritten",
+                counted(*count, "line")
+            ),
             Self::Rewritten { lines } => &format!(
                 "the ledger was rewritten while it was watched, somewhere in its first {}",
                 counted(*lines, "line")

@@ -87,9 +87,9 @@ fn doubted(defect: &LedgerDefect, inspection: &Inspection) -> Option<LineRange> 
             vouched_lines(inspection, u64::MAX).max(archived) + 1
         }
         // A rewrite keeps the chain whole, so it may start anywhere that no checkpoint pins.
-        LedgerDefect::Checkpoint { line, .. } | LedgerDefect::Acceptance { line, .. } => {
-            vouched_lines(inspection, *line) + 1
-        }
+        LedgerDefect::Checkpoint { line, .. }
+        | LedgerDefect::Seal { count: line, .. }
+        | LedgerDefect::Acceptance { line, .. } => vouched_lines(inspection, *line) + 1,
         LedgerDefect::Rewritten { .. } => 1,
         // The checkpoint's own hash still holds the lines after the break.
         LedgerDefect::BreakSinceCheckpoint { line, .. } => return LineRange::new(1, *line),
@@ -98,10 +98,11 @@ fn doubted(defect: &LedgerDefect, inspection: &Inspection) -> Option<LineRange> 
     LineRange::new(first, rows)
 }
 
-/// How many lines at the start a checkpoint vouches for. One that reaches a `rewritten` line and
+/// How many lines at the start a checkpoint or a seal vouches for. One that reaches a `rewritten` line and
 /// still holds was taken after the rewrite, so it vouches for nothing.
 fn vouched_lines(inspection: &Inspection, rewritten: u64) -> u64 {
     let whole = inspection.holds().filter(|(_, hold)| *hold == Hold::Whole);
-    let counts = whole.map(|(checkpoint, _)| checkpoint.count);
+    let counts =
+        whole.map(|(checkpoint, _)| checkpoint.count).chain(inspection.counts_of_held_seals());
     counts.filter(|count| *count < rewritten).max().unwrap_or(0)
 }

@@ -1,4 +1,4 @@
-//! Checks a chain as a whole: against its heads, its checkpoints and its accepted findings.
+//! Checks a chain as a whole: against its heads, its checkpoints, its seals and its accepted findings.
 
 use std::path::PathBuf;
 
@@ -10,6 +10,7 @@ use super::{
 use crate::ledger::finding::{FindingKind, LedgerDefect};
 use crate::ledger::input::{HeadFile, Snapshot};
 use crate::ledger::lines::Numbering;
+use crate::ledger::tree::TreeHead;
 use crate::next_step::{Inputs, TeamInputs};
 
 /// What a ledger is held to, besides its own links and head.
@@ -17,6 +18,7 @@ use crate::next_step::{Inputs, TeamInputs};
 pub(crate) struct Expectations {
     pub(crate) keys: Keys,
     pub(crate) checkpoints: Vec<Checkpoint>,
+    pub(crate) seals: Vec<SealedTree>,
     pub(crate) accepted: AcceptedFindings,
     /// The file that holds the accepted findings, or is to hold them, if that is known.
     pub(crate) accepted_file: Option<PathBuf>,
@@ -26,6 +28,14 @@ pub(crate) struct Expectations {
     /// and a saved state may stand in for them.
     pub(crate) bookmarks: Vec<u64>,
     pub(crate) team: Option<TeamOrigin>,
+}
+
+/// What a seal says of a history.
+#[derive(Clone, Debug)]
+pub(crate) struct SealedTree {
+    /// What a finding calls the seal.
+    pub(crate) name: String,
+    pub(crate) head: TreeHead,
 }
 
 /// The configured team that a ledger belongs to.
@@ -125,6 +135,11 @@ impl Inspection<'_> {
                 }
             }
         }
+        for SealedTree { name, head } in &self.expected.seals {
+            if !self.chain.tree.holds(*head) {
+                defects.push(LedgerDefect::Seal { name: name.clone(), count: head.count, rows });
+            }
+        }
         for pin in self.expected.accepted.pins() {
             if !self.chain.holds(&pin) {
                 defects.push(LedgerDefect::Acceptance { line: pin.line, rows });
@@ -190,6 +205,12 @@ impl Inspection<'_> {
         checkpoints.map(|checkpoint| (checkpoint, checkpoint.hold_on(self.chain)))
     }
 
+    /// The counts of the seals that the history matches.
+    pub(super) fn counts_of_held_seals(&self) -> impl Iterator<Item = u64> {
+        let heads = self.expected.seals.iter().map(|seal| seal.head);
+        heads.filter(|head| self.chain.tree.holds(*head)).map(|head| head.count)
+    }
+
     /// The findings that an intact entry accepts, each with that entry's reason.
     pub(super) fn accepted_findings(&self) -> Vec<AcceptedFinding> {
         let mut findings = Vec::new();
@@ -228,6 +249,7 @@ impl Inspection<'_> {
             head: self.is_end_checked(),
             signatures: self.signatures(),
             checkpoints_held: self.holds().filter(|(_, hold)| hold.is_match()).count(),
+            seals_held: self.counts_of_held_seals().count(),
             pins,
         }
     }

@@ -13,6 +13,7 @@ use crate::ledger::finding::{FindingKind, RowDefect, RowDefects};
 use crate::ledger::input::archive::SegmentFile;
 use crate::ledger::lines::LineRange;
 use crate::ledger::sha256::Digest;
+use crate::ledger::tree::Tree;
 
 /// A place between two lines, with all that a scan needs to start there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,6 +78,9 @@ pub(crate) struct Chain {
     /// The findings on the lines of [`Wanted::findings_on`], ready to be accepted.
     #[serde(skip)]
     pub(crate) collected: Vec<(Pin, FindingKind)>,
+    /// It is empty unless [`Wanted::tree`] has a plan.
+    #[serde(skip)]
+    pub(crate) tree: Tree,
     /// What the last line gave as its `prev`, to tell whether the next line forks from it.
     last_claim: Claim,
     /// The hashes and times of the wanted lines, and of the lines in `edges`.
@@ -145,6 +149,9 @@ impl Chain {
         self.last_claim = segment.last_claim;
         self.mistyped.add(segment.mistyped);
         self.last_sign_of_life = segment.last_sign_of_life.or(self.last_sign_of_life);
+        if let Some((subtrees, plan)) = segment.subtrees.zip(wanted.tree.as_ref()) {
+            self.tree.append(subtrees, plan);
+        }
         self.drop_stale_marks(wanted);
     }
 

@@ -31,7 +31,7 @@ pub(crate) use checkpoint::Hold;
 pub(crate) use defects::{Defect, DefectLog, DefectRange, Defects};
 pub use doubt::Stretch;
 pub(crate) use head::Head;
-pub(crate) use inspection::{Expectations, Inspection, TeamOrigin};
+pub(crate) use inspection::{Expectations, Inspection, SealedTree, TeamOrigin};
 pub(crate) use joining::{Chain, MAX_COLLECTED, Position};
 pub(crate) use key_search::KEY_FOLDER;
 pub use keys::{KeySource, Keys};

@@ -10,6 +10,7 @@ use crate::base::time::Time;
 use crate::ledger::finding::RowDefects;
 use crate::ledger::lines::LineSet;
 use crate::ledger::sha256::Digest;
+use crate::ledger::tree::{Subtrees, TreePlan};
 
 /// The result of checking one line.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -39,13 +40,15 @@ pub(crate) struct Successor {
     pub(crate) value: Digest,
 }
 
-/// The lines whose hashes a job needs.
+/// The hashes that a job needs.
 #[derive(Clone, Default)]
 pub(crate) struct Wanted {
     /// The lines whose hashes are kept, in ascending order.
     pub(crate) lines: Vec<u64>,
     /// The findings on these lines are collected with their hashes, to be accepted.
     pub(crate) findings_on: LineSet,
+    /// `None` if no tree is built.
+    pub(crate) tree: Option<TreePlan>,
 }
 
 /// Counts the values that were taken as absent because of their type or range.
@@ -80,6 +83,8 @@ pub(crate) struct Segment {
     pub(crate) successors: Vec<Successor>,
     /// The time of the last row whose time is not in the future.
     pub(crate) last_sign_of_life: Option<Time>,
+    /// `None` if no tree is built.
+    pub(crate) subtrees: Option<Subtrees>,
     pub(super) first_claim: Claim,
     pub(super) first_check: LineCheck,
     /// The other lines, in runs that have the same result. A sound segment has one.
@@ -124,6 +129,7 @@ impl Segment {
             mistyped: Mistyped::default(),
             successors: Vec::new(),
             last_sign_of_life: None,
+            subtrees: None,
             first_claim: links.first_claim(),
             first_check: checks[0],
             later_checks,

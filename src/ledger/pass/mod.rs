@@ -23,6 +23,7 @@ use super::backend::Backend;
 use super::chain::{Chain, Head, Inspection, Position, Verdict, Wanted};
 use super::input::{Chunks, FileIdentity, Snapshot, Text};
 use super::lines::LineSet;
+use super::tree::TreePlan;
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::next_step::Inputs;
@@ -91,6 +92,10 @@ impl<'a> Pass<'a> {
         pass.want_hashes(
             pass.anchor_lines().into_iter().chain(accepted).chain(bookmarks).chain(cuts),
         );
+        if !ledger.expected.seals.is_empty() {
+            pass.want_tree()
+                .want_nodes(ledger.expected.seals.iter().map(|seal| 0..seal.head.count));
+        }
         pass
     }
 
@@ -121,6 +126,11 @@ impl<'a> Pass<'a> {
         self.wanted.lines.extend(lines);
         self.wanted.lines.sort_unstable();
         self.wanted.lines.dedup();
+    }
+
+    /// Makes the chain build its tree, and gives the plan to add to.
+    pub(crate) fn want_tree(&mut self) -> &mut TreePlan {
+        self.wanted.tree.get_or_insert_default()
     }
 
     /// Makes the chain collect the findings on these lines.

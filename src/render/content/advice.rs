@@ -163,6 +163,10 @@ fn for_ledger(defect: &LedgerDefect, key_may_have_changed: bool) -> Option<&'sta
             "Check that the checkpoint is this project's, and that any archive was named. If so, restore the ledger from a \
                  backup, and cite nothing from this one."
         }
+        LedgerDefect::Seal { .. } => {
+            "Check that the seal is this project's, and that any archive was named. If so, restore \
+                 the ledger from a backup, and cite nothing from this one."
+        }
         LedgerDefect::Acceptance { .. } => {
             "Check that the accepted findings are this project's. If they are, restore the \
                  ledger from a backup, and cite nothing from this one."

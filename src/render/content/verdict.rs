@@ -142,6 +142,9 @@ pub(super) fn coverage(verdict: &Verdict) -> Vec<String> {
     if checked.checkpoints_held > 0 {
         notes.push(format!("checkpoints: {} matched", checked.checkpoints_held));
     }
+    if checked.seals_held > 0 {
+        notes.push(format!("seals: {} matched", checked.seals_held));
+    }
     notes.extend(accepted_notes(verdict));
     notes
 }

@@ -48,7 +48,8 @@ pub(super) fn scan_with_file(
         ));
     }
     let file = StateFile::new(ledger, settings, path)?;
-    let saved = file.load()?.filter(|_| !settings.reads_all);
+    // A state has no tree, so only a full scan can check a seal.
+    let saved = file.load()?.filter(|_| !settings.reads_all && ledger.expected.seals.is_empty());
     scan(&mut pass, settings, saved, &mut |state| file.save(state))
 }
 
