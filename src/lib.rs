@@ -12,6 +12,7 @@
 //! | Hold the work to the brief, and the files to their last writes | [`audit`] |
 //! | Go on after damage | [`accept`] |
 //! | Start a new ledger, and keep the history | [`archive`], [`Ledger::archive`] |
+//! | Prove a row to someone who has no ledger | [`proof`] |
 //! | Look after configured teams | [`teams`] |
 //! | Many projects; one project as it grows | [`fleet`], [`watch`] |
 //! | Decide whether an agent needs an MCP server | [`need`] |
@@ -52,6 +53,7 @@ mod project;
 pub mod catalog;
 mod ledger;
 
+pub mod proof;
 pub mod report;
 mod rows;
 mod sample;

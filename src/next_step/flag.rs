@@ -23,6 +23,7 @@ pub(crate) const CAPABILITY: Flag = Flag("--capability");
 pub(crate) const CONFIG: Flag = Flag("--config");
 pub(crate) const FAIL_ON_UNTESTED: Flag = Flag("--fail-on-untested");
 pub(crate) const FRAMEWORK: Flag = Flag("--framework");
+pub(crate) const FROM: Flag = Flag("--from");
 pub(crate) const GROUP_BY: Flag = Flag("--group-by");
 pub(crate) const HEAD: Flag = Flag("--head");
 pub(crate) const IGNORE: Flag = Flag("--ignore");

@@ -103,6 +103,7 @@ impl Content for Reset {
         let counts = [
             (self.acceptances_set_aside, "accepted finding"),
             (self.acknowledgements_set_aside, "acknowledgement"),
+            (self.seals_set_aside, "seal"),
         ];
         let dropped = counts.into_iter().filter(|(count, _)| *count > 0);
         document.facts(
