@@ -89,7 +89,8 @@ fn redirected_to(path: &Path) -> Option<File> {
 
 impl Project {
     /// Checks that writing `output` would harm neither one of `inputs`, nor this project's ledger,
-    /// registers, briefs and build logs. Files are told apart by identity, not by name.
+    /// registers, briefs and build logs. Files are told apart by identity, not by name. An input
+    /// that is a folder stands for all that is in it.
     ///
     /// # Errors
     ///
@@ -103,7 +104,9 @@ impl Project {
         // An input that does not exist yet, such as a first state, can only be told by its name.
         let is_future_input =
             !output.exists() && inputs.iter().any(|input| resolve(input) == resolve(output));
-        if is_among(inputs) || is_future_input {
+        let holds_output =
+            |input: &PathBuf| input.is_dir() && resolve(output).starts_with(resolve(input));
+        if is_among(inputs) || is_future_input || inputs.iter().any(holds_output) {
             return Err(Error::refused(output, "this command reads that file; choose another"));
         }
         if is_among(&self.own_files()) {

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::alerts::AlertLog;
 use super::config::{ConfigFile, Editor};
+use super::seals::kept_seals;
 use super::store;
 use super::stored::{Acknowledgements, ResetEntry, Resets};
 use super::team::ConfiguredTeam;
@@ -17,6 +18,7 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Verdict};
 use crate::ledger::pass::{self, Pass};
 use crate::project::resolve;
+use crate::proof::Seal;
 
 /// The files that a reset may change, and so copies first.
 const EVIDENCE: [&str; 5] =
@@ -37,6 +39,8 @@ pub struct Reset {
     pub acceptances_set_aside: u64,
     /// How many acknowledgements no longer held.
     pub acknowledgements_set_aside: u64,
+    /// How many seals no longer held. Whoever has one of those will see that history was changed.
+    pub seals_set_aside: u64,
     /// Whether a change of key was moved back to the ledger's last line.
     pub key_change_lowered: bool,
     /// The verdict with what still holds.
@@ -44,8 +48,8 @@ pub struct Reset {
     pub verdict: Verdict,
 }
 
-/// Sets aside a team's checkpoint, and the acceptances and acknowledgements that no longer hold. It
-/// lowers a change of key that is past the end, and starts a new checkpoint. Nothing is deleted.
+/// Sets aside a team's checkpoint, and the acceptances, acknowledgements and seals that no longer hold.
+/// It lowers a change of key that is past the end, and starts a new checkpoint. Nothing is deleted.
 ///
 /// # Errors
 ///
@@ -71,7 +75,8 @@ pub fn reset(file: &ConfigFile, name: &str, reason: &str) -> Result<Reset> {
     let before = counts(&ledger, &acknowledgements);
     let kept = unless_damaged(team.kept_checkpoint())?.flatten();
     ledger.expected.checkpoints.extend(kept);
-    let restored = drop_what_no_longer_holds(&mut ledger, &mut acknowledgements)?;
+    let (restored, broken_seals) =
+        drop_what_no_longer_holds(&mut ledger, &mut acknowledgements, kept_seals(&team)?)?;
     let after = counts(&ledger, &acknowledgements);
 
     let changes = &mut team.settings.key_changed_after;
@@ -84,6 +89,10 @@ pub fn reset(file: &ConfigFile, name: &str, reason: &str) -> Result<Reset> {
     // The copies and the reason come first, and the checkpoint last. So a reset that is cut short
     // has lost nothing, hides nothing, and can be run again.
     let set_aside = set_aside(&team, reason)?;
+    for path in &broken_seals {
+        let place = set_aside.join(path.file_name().unwrap_or_default());
+        std::fs::rename(path, place).map_err(|cause| Error::io("set aside", path, cause))?;
+    }
     if team.folder.existing(store::ACCEPTED).is_some() {
         let path = team.folder.file(store::ACCEPTED);
         let text = ledger.expected.accepted.to_text(&path)?;
@@ -109,6 +118,7 @@ pub fn reset(file: &ConfigFile, name: &str, reason: &str) -> Result<Reset> {
         set_aside,
         acceptances_set_aside: before[0] - after[0],
         acknowledgements_set_aside: before[1] - after[1],
+        seals_set_aside: broken_seals.len() as u64,
         key_change_lowered,
         verdict,
     })
@@ -122,14 +132,22 @@ fn unless_damaged<T>(read: Result<T>) -> Result<Option<T>> {
     }
 }
 
-/// Scans the ledger, and returns its verdict from before anything was dropped.
+/// Scans the ledger, and returns its verdict from before anything was dropped. It also returns
+/// those of the `seal_files` that do not hold, or are damaged.
 fn drop_what_no_longer_holds(
     ledger: &mut Ledger,
     acknowledgements: &mut Acknowledgements,
-) -> Result<Verdict> {
+    seal_files: Vec<PathBuf>,
+) -> Result<(Verdict, Vec<PathBuf>)> {
+    let mut seals = Vec::new();
+    for path in seal_files {
+        seals.push((unless_damaged(Seal::of_file(&path, Origin::Found))?, path));
+    }
     ledger.expected.bookmarks =
         acknowledgements.entries.iter().map(|entry| entry.through.line).collect();
     let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
+    pass.want_tree()
+        .want_nodes(seals.iter().filter_map(|(seal, _)| Some(0..seal.as_ref()?.count())));
     pass.fold(&mut chain, || ())?;
     let verdict = pass.verdict(&chain);
     if !verdict.has_ledger() {
@@ -139,7 +157,8 @@ fn drop_what_no_longer_holds(
     }
     acknowledgements.entries.retain(|entry| verdict.holds(entry.through));
     ledger.expected.accepted.retain(|entry| chain.holds(&entry.pin()));
-    Ok(verdict)
+    seals.retain(|(seal, _)| !seal.as_ref().is_some_and(|seal| chain.tree.holds(seal.head)));
+    Ok((verdict, seals.into_iter().map(|(_, path)| path).collect()))
 }
 
 /// Copies the team's files into a new folder, and records the reset. Returns that folder.

@@ -20,6 +20,7 @@ pub(super) const SHOWN: &str = "shown.json";
 pub(super) const ALERTS: &str = "alerts.json";
 pub(super) const RESETS: &str = "resets.json";
 pub(super) const ARCHIVE: &str = "archive";
+pub(super) const SEALS: &str = "seals";
 pub(super) const STATE: &str = "state";
 
 /// The version of each format that is a [`Stored`].

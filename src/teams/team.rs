@@ -187,7 +187,13 @@ impl ConfiguredTeam {
                 && (has_lost_its_folder() || ledger.was_never_started().unwrap_or(false)));
 
         let accepted_file = self.folder.file(store::ACCEPTED);
-        let evidence = [store::CHECKPOINT, store::ACKNOWLEDGEMENTS, store::ALERTS, store::RESETS];
+        let evidence = [
+            store::CHECKPOINT,
+            store::ACKNOWLEDGEMENTS,
+            store::ALERTS,
+            store::RESETS,
+            store::SEALS,
+        ];
         let mut other_files = Vec::from(evidence.map(|name| self.folder.file(name)));
         other_files.push(self.config.clone());
         ledger.expected.accepted_file = Some(accepted_file.clone());
