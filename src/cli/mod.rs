@@ -18,6 +18,7 @@ mod manual;
 mod metrics;
 mod need;
 mod options;
+mod proof;
 mod regressions;
 mod report;
 mod rows;
@@ -54,7 +55,7 @@ Exit codes: 0 done, 1 a finding or a refused path, 2 the job could not be done,
 const GROUPS: [(&str, &[&str]); 7] = [
     ("Look after your teams", &["status", "team", "ack", "watch", "fleet"]),
     ("See what agents did and what it cost", &["report", "log", "show", "export"]),
-    ("Prove that the ledger is intact", &["verify", "checkpoint", "accept", "archive"]),
+    ("Prove that the ledger is intact", &["verify", "checkpoint", "accept", "archive", "proof"]),
     ("Audit the work that it records", &["audit", "files"]),
     ("Catch what got worse", &["changes", "compare", "check"]),
     ("Decide on MCP servers", &["need", "catalog"]),
@@ -96,6 +97,7 @@ enum Command {
     Checkpoint(verify::TakeCheckpoint),
     Accept(verify::Accept),
     Archive(archive::Archive),
+    Proof(proof::Proof),
     Audit(audit::Audit),
     Files(audit::Files),
     Log(rows::Log),
@@ -237,6 +239,7 @@ impl Command {
             Self::Checkpoint(command) => command.run(console),
             Self::Accept(command) => command.run(console),
             Self::Archive(command) => command.run(console),
+            Self::Proof(command) => command.run(console),
             Self::Audit(command) => command.run(console),
             Self::Files(command) => command.run(console),
             Self::Log(command) => command.run(console),

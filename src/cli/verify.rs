@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use ledgerscan::proof::Anchor;
 use ledgerscan::render::{self, Style, ToText};
-use ledgerscan::{Checkpoint, Ledger, LineRange, Result, Verdict};
+use ledgerscan::{Ledger, LineRange, Result, Verdict};
 use serde::Serialize;
 
 use super::choice::ProjectOption;
@@ -51,9 +52,9 @@ pub(super) struct Verify {
     /// Search for no key, and check no signature
     #[arg(long, conflicts_with_all = ["key_file", "require_key"], help_heading = "Trust")]
     keyless: bool,
-    /// Require the ledger to still match this checkpoint or old head; may be repeated
+    /// Require the ledger to still match this checkpoint, seal or old head; may be repeated
     #[arg(long, value_name = "FILE", help_heading = "Trust")]
-    against: Vec<PathBuf>,
+    pub(super) against: Vec<PathBuf>,
 }
 
 impl Verify {
@@ -67,7 +68,7 @@ impl Verify {
             ledger = ledger.keys(self.input.keys.of(chosen, true)?);
         }
         for path in &self.against {
-            ledger = ledger.against(Checkpoint::read(path)?);
+            ledger = Anchor::read(path)?.hold(ledger);
         }
         Ok(with_progress_bar(ledger))
     }
