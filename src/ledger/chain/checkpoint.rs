@@ -132,7 +132,8 @@ impl Checkpoint {
             if self.is_old_head {
                 return Hold::From(line);
             }
-            if !pinned.contains(&line) && !pinned.contains(&(line - 1)) {
+            let is_pinned_seam = chain.seams.is_after(line - 1) && pinned.contains(&(line - 1));
+            if !pinned.contains(&line) && !is_pinned_seam {
                 return Hold::NewBreak(line);
             }
             held = line - 1;

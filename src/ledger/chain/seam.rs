@@ -52,10 +52,14 @@ impl Seams {
         self.passed.push(Seam { stamp: segment.stamp(), lines, first_hash, is_whole, key });
     }
 
+    /// Whether there is a seam after `line`.
+    pub(super) fn is_after(&self, line: u64) -> bool {
+        self.passed.binary_search_by_key(&line, |seam| seam.lines.last).is_ok()
+    }
+
     /// Whether `line` is one of the last two of a segment, which a checkpoint pins.
     pub(crate) fn is_cut(&self, line: u64) -> bool {
-        let next = self.passed.partition_point(|seam| seam.lines.last < line);
-        self.passed.get(next).is_some_and(|seam| seam.lines.last <= line + 1)
+        self.is_after(line) || self.is_after(line + 1)
     }
 
     /// Whether what a chain has learned up to `offset` still applies to these `segments`.
