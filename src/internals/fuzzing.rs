@@ -1,17 +1,19 @@
 //! The fuzz targets. They live here so that `cargo test` can replay their corpus.
 //!
-//! Each does one thing with an input, in memory. Where there is a choice, the first bytes make it.
+//! Each does one thing with an input. Where there is a choice, the first bytes make it.
 
 use super::agreement::{
     Tuning, assert_anchors_agree, assert_hashes_agree, assert_parsers_agree, assert_reports_agree,
     assert_rows_agree, assert_tuning_changes_nothing, assert_verdicts_agree,
 };
+use super::archives::{assert_frames_agree, assert_index_round_trips};
 use super::caches::assert_cached_rows_agree;
 use super::configuration::assert_configuration_edits_hold;
 use super::grouping::{assert_patterns_hold, checked_shape};
 use super::journal::assert_journal_agrees;
 use super::matchers::{assert_globs_agree, assert_searches_agree};
 use super::plain_writer::{head_for, mend};
+use super::proofs::{assert_only_the_truth_verifies, assert_proofs_agree};
 use super::resuming::assert_resuming_agrees;
 use super::round_trips::{
     assert_accepted_round_trips, assert_evidence_round_trips, assert_register_round_trips,
@@ -27,15 +29,18 @@ use crate::{Ledger, LineRange};
 pub type Target = fn(&[u8]);
 
 /// Every target, under the name of its folder in `fuzz/corpus`.
-pub const TARGETS: [(&str, Target); 16] = [
+pub const TARGETS: [(&str, Target); 20] = [
     ("accepted", accepted),
     ("anchors", anchors),
     ("caches", caches),
     ("configuration", configuration),
     ("evidence", evidence),
+    ("frames", frames),
     ("globs", globs),
     ("hashes", hashes),
+    ("index", index),
     ("patterns", patterns),
+    ("proofs", proofs),
     ("register", register),
     ("rows", rows),
     ("scan", scan),
@@ -43,6 +48,7 @@ pub const TARGETS: [(&str, Target); 16] = [
     ("shapes", shapes),
     ("state", state),
     ("tampering", tampering),
+    ("tree", tree),
     ("work", work),
 ];
 
@@ -50,7 +56,7 @@ fn backend(choice: u8) -> Backend {
     Tuning::from_bytes(choice, 0).backend
 }
 
-/// Whether `text` is read as it stands. The plain twins know neither archives nor a byte order
+/// Whether `text` is read as it stands. The plain twins know neither compression nor a byte order
 /// mark.
 fn is_plain_text(text: &[u8]) -> bool {
     text.first().is_none_or(|first| b"{\n ".contains(first))
@@ -233,4 +239,30 @@ fn configuration(input: &[u8]) {
     if let Ok(text) = str::from_utf8(input) {
         assert_configuration_edits_hold(text);
     }
+}
+
+/// The reader of an archive's index.
+fn index(input: &[u8]) {
+    assert_index_round_trips(input);
+}
+
+/// A segment's frames against `zstd`, and then their reader once they are damaged.
+fn frames(input: &[u8]) {
+    if let [size, place, flips, text @ ..] = input {
+        assert_frames_agree(text, 1 + usize::from(*size), usize::from(*place), *flips);
+    }
+}
+
+/// Seals and proofs against the plain tree.
+fn tree(input: &[u8]) {
+    let [choice, chunk, old, count, text @ ..] = input else { return };
+    if is_plain_text(text) {
+        let ledger = Tuning::from_bytes(*choice, *chunk).apply(Ledger::from_bytes(text));
+        assert_proofs_agree(&ledger, text, usize::from(*old), usize::from(*count));
+    }
+}
+
+/// The reader and the checker of seals and proofs.
+fn proofs(input: &[u8]) {
+    assert_only_the_truth_verifies(input);
 }

@@ -4,6 +4,7 @@
 //! bytes. Property tests and fuzz targets call the same functions.
 
 mod agreement;
+mod archives;
 mod caches;
 mod configuration;
 pub mod fuzzing;
@@ -14,9 +15,11 @@ mod plain_figures;
 mod plain_json;
 mod plain_refusal;
 mod plain_row;
+mod plain_tree;
 mod plain_verifier;
 mod plain_work;
 mod plain_writer;
+mod proofs;
 mod resuming;
 mod round_trips;
 mod stages;
@@ -28,12 +31,14 @@ pub use agreement::{
     assert_rows_agree, assert_tuning_changes_nothing, assert_verdicts_agree,
     lines_off_the_tuned_path,
 };
+pub use archives::{archive_at_once, assert_frames_agree};
 pub use caches::{CacheHits, Caches, assert_cached_rows_agree};
 pub use grouping::{assert_patterns_hold, checked_shape, python_full_matches};
 pub use journal::assert_journal_agrees;
 pub use matchers::{assert_globs_agree, assert_searches_agree, path_rules};
 pub use plain_verifier::hash;
 pub use plain_writer::{KEY, appended, head_for, mend};
+pub use proofs::{assert_only_the_truth_verifies, assert_proofs_agree, known_proofs};
 pub use round_trips::{assert_evidence_round_trips, assert_register_round_trips};
 pub use stages::Stages;
 pub use tampering::assert_tampering_agrees;

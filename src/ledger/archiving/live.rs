@@ -12,9 +12,6 @@ use crate::ledger::input::HeadFile;
 use crate::ledger::input::archive::ArchiveFolder;
 use crate::project::{HEAD, LEDGER, Project, resolve};
 
-/// Time enough for a writer that was waiting to get the lock.
-const WRITERS_TURN: Duration = Duration::from_secs(1);
-
 /// A project's ledger under its exclusive lock, and its head, as they were when that was taken.
 pub(super) struct LockedLedger<'a> {
     project: &'a Project,
@@ -57,8 +54,13 @@ impl<'a> LockedLedger<'a> {
     }
 
     /// Removes the ledger and then the head, which are the segment `number` by now. Rows that a
-    /// waiting writer then appends to the removed file are saved in `folder`, and are an error.
-    pub(super) fn remove(self, folder: &ArchiveFolder, number: u64) -> Result<()> {
+    /// waiting writer appends to the removed file in its turn are saved in `folder`, and are an error.
+    pub(super) fn remove(
+        self,
+        folder: &ArchiveFolder,
+        number: u64,
+        writers_turn: Duration,
+    ) -> Result<()> {
         let size =
             self.file.metadata().map_err(|cause| Error::io("read", self.path(), cause))?.len();
         if size != self.size || !self.entry.names(&self.file) {
@@ -73,7 +75,7 @@ impl<'a> LockedLedger<'a> {
 
         let Self { entry, file, lock, size, permissions, .. } = self;
         drop(lock);
-        std::thread::sleep(WRITERS_TURN);
+        std::thread::sleep(writers_turn);
         // If a writer keeps the lock, what it has written so far is still worth saving.
         let _lock = Lock::exclusive(&file, LOCK_TIMEOUT);
         let late_rows = read_from(&file, entry.path(), size).map_err(after_removal)?;

@@ -8,6 +8,7 @@ mod refusals;
 mod writing;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Serialize;
 
@@ -21,6 +22,9 @@ use crate::error::{Error, Result};
 use live::LockedLedger;
 use refusals::LiveRows;
 
+/// Time enough for a writer that was waiting to get the lock.
+const WRITERS_TURN: Duration = Duration::from_secs(1);
+
 /// The options of [`archive`].
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
@@ -28,6 +32,8 @@ pub struct ArchiveOptions {
     /// Archives even if a grant is active. The runner counts a grant's writes from the ledger, so
     /// its allowance then starts afresh.
     pub reset_grant_counts: bool,
+    /// Spares this repository's tests the wait for a writer.
+    pub(crate) has_no_writer: bool,
 }
 
 /// The outcome of [`archive`]. It serialises as `archive --json`.
@@ -100,7 +106,8 @@ pub fn archive(
     let segment = folder.segment(entry.number);
     let verdict = read_back(history.clone(), earlier_segments, &segment)?;
     refusals::refuse_live_runner(project)?;
-    live.remove(&folder, entry.number)?;
+    let writers_turn = if options.has_no_writer { Duration::ZERO } else { WRITERS_TURN };
+    live.remove(&folder, entry.number, writers_turn)?;
     Ok(Archived { ok: true, segment: Some(segment), segment_rows: entry.count, verdict })
 }
 

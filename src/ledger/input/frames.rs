@@ -100,7 +100,7 @@ pub(super) struct Unpacker {
 
 impl Frames {
     /// `None` unless the file ends in a table that fits it.
-    pub(super) fn open(file: File) -> io::Result<Option<Self>> {
+    pub(crate) fn open(file: File) -> io::Result<Option<Self>> {
         let Some(boundaries) = read_table(&file)? else { return Ok(None) };
         let mut frames = Self { file, boundaries, bom_length: 0, recent: Mutex::default() };
         let has_bom = frames
