@@ -19,6 +19,7 @@ mod gates;
 mod grants;
 mod grouping;
 mod head;
+mod history;
 mod kept_files;
 mod keys;
 mod live;
