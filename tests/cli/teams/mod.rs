@@ -4,6 +4,7 @@ mod alerts;
 mod choosing;
 mod configuration;
 mod evidence;
+mod history;
 mod status;
 mod store;
 mod watch;

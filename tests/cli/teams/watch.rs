@@ -166,3 +166,21 @@ fn an_alert_that_nobody_took_is_raised_again() {
     assert_eq!(scratch.command("watch --all").stdout(writer).status().unwrap().code(), Some(3));
     Watch::start(&scratch, "--all").expect("incident");
 }
+
+#[test]
+fn an_archiving_is_no_rewrite() {
+    let scratch = Scratch::configured_and_busy();
+    let watches = ["--all", ""].map(|options| Watch::start(&scratch, options));
+    scratch.run("archive", 0);
+    scratch.put("new.jsonl", "");
+    let file = fs::File::open(scratch.root.join("new.jsonl")).unwrap();
+    // The runner makes its new ledger under the lock, as it appends.
+    file.lock().unwrap();
+    fs::rename(scratch.root.join("new.jsonl"), scratch.root.join(LEDGER)).unwrap();
+    scratch.fill(&[hours_ago(0, incident("a"))]);
+    file.unlock().unwrap();
+    for watch in watches {
+        let alert = watch.expect("incident");
+        assert_has(alert["message"].as_str().unwrap(), "line 31 (line 1 of the live ledger): ");
+    }
+}
