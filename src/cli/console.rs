@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::OnceLock;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
@@ -225,6 +226,31 @@ pub(super) fn with_progress_bar(ledger: Ledger) -> Ledger {
         if started.elapsed() >= PROGRESS_DELAY {
             bar.get_or_init(|| new_bar(progress)).set_position(progress.bytes);
         }
+    })
+}
+
+/// Runs a `job` of many scans, whose length is not known. Once that has taken a second, it shows for
+/// how long it has run, if someone is watching.
+pub(super) fn with_spinner<T>(job: impl FnOnce() -> T) -> T {
+    if !io::stderr().is_terminal() {
+        return job();
+    }
+    let (running, ended) = mpsc::channel::<()>();
+    let spin = move || {
+        let style =
+            ProgressStyle::with_template("scanning {spinner} {elapsed}").expect("a valid template");
+        let (spinner, mut pause) = (ProgressBar::no_length().with_style(style), PROGRESS_DELAY);
+        while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+            spinner.tick();
+            pause = PROGRESS_DELAY / 10;
+        }
+        spinner.finish_and_clear();
+    };
+    std::thread::scope(|scope| {
+        // If no thread can be started, the job goes without.
+        let _ = std::thread::Builder::new().spawn_scoped(scope, spin);
+        let _running = running;
+        job()
     })
 }
 

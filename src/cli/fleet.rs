@@ -7,7 +7,7 @@ use ledgerscan::fleet::{self, FleetOptions};
 use ledgerscan::report::{Counting, Grouping};
 use ledgerscan::{Age, Result, Time, teams};
 
-use super::console::{Console, Outcome};
+use super::console::{Console, Outcome, with_spinner};
 use super::fleet_output::{FleetOutput, outcome_of};
 use super::input::{KeyOptions, ReadingOptions};
 use super::metrics;
@@ -137,10 +137,10 @@ impl Fleet {
             config.check_output(output)?;
         }
         let destination = self.output.open(options.keys.files(), format, console)?;
-        let fleet = match &config {
-            Some(config) => teams::survey(config, &self.counting(), &options)?,
-            None => fleet::survey(&self.folders, &self.counting(), &options)?,
-        };
+        let fleet = with_spinner(|| match &config {
+            Some(config) => teams::survey(config, &self.counting(), &options),
+            None => fleet::survey(&self.folders, &self.counting(), &options),
+        })?;
         self.output.write(&fleet, &fleet, destination, format, console)?;
         Ok(outcome_of(&fleet))
     }

@@ -4,7 +4,7 @@ use clap::Args;
 use ledgerscan::Result;
 use ledgerscan::teams::{self, StatusOptions};
 
-use super::console::{Console, Outcome};
+use super::console::{Console, Outcome, with_spinner};
 use super::fleet_output::{FleetOutput, outcome_of};
 use super::input::ReadingOptions;
 use super::metrics;
@@ -61,7 +61,7 @@ impl Status {
         let config = console.config.read()?;
         self.output.file().map(|output| config.check_output(output)).transpose()?;
         let destination = self.output.open(&[], format, console)?;
-        let status = teams::status(&config, &options)?;
+        let status = with_spinner(|| teams::status(&config, &options))?;
 
         let alert_errors: Vec<_> = status.alert_errors.iter().map(ToString::to_string).collect();
         console.note_each("error: ", &alert_errors);
