@@ -18,7 +18,7 @@ Option = Value | bool | Iterable[Value] | None
 # These would take the JSON away from standard output.
 RESERVED = {"format", "help", "json", "output"}
 # No shell stands between Python and the command, so a leading `~` in these is expanded here.
-PATHS = {"accepted", "against", "baseline", "baseline_accepted", "brief", "checkpoints", "config", "head", "key_file", "ledger",
+PATHS = {"accepted", "against", "archive", "baseline", "baseline_accepted", "brief", "checkpoints", "config", "head", "key_file", "ledger",
          "project", "register", "state"}
 NOT_DONE = 2
 

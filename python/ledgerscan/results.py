@@ -28,6 +28,7 @@ class Verdict(TypedDict):
     schema_version: int
     ledger: str | None
     rows: int
+    archived_rows: int
     unreadable_rows: int
     last_hash: str | None
     head_checked: bool
@@ -396,6 +397,7 @@ class _WithVerdict(TypedDict, total=False):
     schema_version: int
     ledger: str | None
     rows: int
+    archived_rows: int
     unreadable_rows: int
     last_hash: str | None
     head_checked: bool
