@@ -1,4 +1,5 @@
-//! A ledger's length, its head and its archive, taken at one moment between two of the runner's appends.
+//! A ledger's length, its head and its archive, taken at one moment between two of the runner's
+//! appends.
 
 use std::fs::File;
 use std::io::{self, Cursor, IsTerminal, Read};

@@ -5,6 +5,7 @@ mod job;
 mod known_states;
 mod parts;
 mod pipeline;
+mod reading;
 mod sequencer;
 mod signatures;
 mod worker;
@@ -15,13 +16,13 @@ pub(crate) use job::{Aggregator, Batcher, Line, Visitor};
 #[cfg(feature = "internals")]
 pub(crate) use known_states::KnownStates;
 
-use parts::{Part, Parts};
-use pipeline::Pipeline;
+use parts::Parts;
+use reading::Reading;
 
 use super::Ledger;
 use super::backend::Backend;
 use super::chain::{Chain, Head, Inspection, Position, Verdict, Wanted};
-use super::input::{Chunks, FileIdentity, Snapshot, Text};
+use super::input::{FileIdentity, Snapshot, Text};
 use super::lines::LineSet;
 use super::tree::TreePlan;
 use crate::base::time::Time;
@@ -263,42 +264,6 @@ impl<'a> Pass<'a> {
     /// The verdict on a `chain` whose lines have all just been read.
     pub(crate) fn verdict(&self, chain: &Chain) -> Verdict {
         Verdict::of(&self.inspect(chain))
-    }
-}
-
-/// One call of [`Pass::read`].
-struct Reading<'a> {
-    ledger: &'a Ledger,
-    setup: worker::Setup<'a>,
-    end: u64,
-    total_bytes: Option<u64>,
-}
-
-impl Reading<'_> {
-    /// Extends `chain` through one part of the history. `None` if that has nothing to read.
-    fn of<A: Aggregator, B: Batcher>(
-        &self,
-        Part { text, name, start }: Part,
-        chain: &mut Chain,
-        new_job: &(impl Fn() -> (A, B) + Sync),
-        sink: &mut (dyn FnMut(B::Batch, Position) -> Result<()> + Send),
-    ) -> Result<Option<A>> {
-        let (ledger, range) = (self.ledger, chain.position.offset - start..self.end - start);
-        let bytes_of = |length: u64| length.min(range.end).saturating_sub(range.start);
-        let bytes = text.length().map_or(u64::MAX, bytes_of);
-        let threads = match bytes.div_ceil(ledger.chunk_bytes as u64) {
-            0 => return Ok(None),
-            1 => 1,
-            chunks => chunks.min(ledger.thread_limit() as u64) as usize,
-        };
-        let report_progress = |bytes| ledger.report_progress(bytes, self.total_bytes);
-        let aggregate = {
-            let chunks = Chunks::new(text, range, ledger.chunk_bytes, ledger.memory_map);
-            Pipeline::new(&self.setup, &chunks, name, start, chain, sink, &report_progress)
-                .run(threads, new_job)?
-        };
-        text.check_not_shrunk().map_err(|cause| Error::io("read", name, cause))?;
-        Ok(Some(aggregate))
     }
 }
 
