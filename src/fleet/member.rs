@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind::NotFound;
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::discovery::Presence;
 use super::figures::CheckpointStatus;
@@ -16,6 +16,7 @@ use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{AcceptedFindings, Verdict};
+use crate::ledger::input::archive::ArchiveIndex;
 use crate::project::Project;
 use crate::report::{self, Settings};
 
@@ -39,6 +40,17 @@ impl SharedSetup<'_> {
         entry
     }
 
+    pub(super) fn history_bytes(&self, member: &Member) -> u64 {
+        self.archive_of(member).map_or(0, ArchiveIndex::bytes_in) + member.found.ledger_bytes()
+    }
+
+    /// A project's name depends on the folders that were searched, and its archive may have any.
+    fn archive_of(&self, member: &Member) -> Option<PathBuf> {
+        let (store, place) = (self.stores.archives.as_ref()?, member.place());
+        let names = std::iter::once(place.name.clone()).chain(place.possible_names());
+        names.map(|name| store.path_of(&name)).find(|path| path.symlink_metadata().is_ok())
+    }
+
     /// The project's ledger, held to its accepted findings and its checkpoint.
     fn ledger(&self, member: &Member, threads: NonZeroUsize) -> Result<Ledger> {
         let project = match &member.found.presence {
@@ -51,14 +63,8 @@ impl SharedSetup<'_> {
             .memory_map(self.options.memory_map)
             .keys(self.options.keys.clone());
         ledger.expected.project_was_known = !project.has_files();
-        if let Some(store) = &self.stores.archives {
-            // Its name depends on the folders that were searched, and its archive's does not.
-            let place = member.place();
-            let names = std::iter::once(place.name.clone()).chain(place.possible_names());
-            if let Some(folder) = names.map(|name| store.path_of(&name)).find(|path| path.exists())
-            {
-                ledger = ledger.archive(folder);
-            }
+        if let Some(folder) = self.archive_of(member) {
+            ledger = ledger.archive(folder);
         }
         if let Some(path) = &member.accepted {
             ledger =

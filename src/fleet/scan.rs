@@ -37,7 +37,7 @@ pub fn survey(folders: &[PathBuf], counting: &Counting, options: &FleetOptions) 
 
     let setup = SharedSetup { options, settings: &settings, stores: &stores, now };
     let scan = |member: &Member, threads| setup.scan(member, threads);
-    let scanned = scan_all(&members, |member| member.found.ledger_bytes(), options.threads, &scan);
+    let scanned = scan_all(&members, |member| setup.history_bytes(member), options.threads, &scan);
     let mut fleet = scanned.into_fleet(counting, warnings);
     fleet.warn_of_the_filter(&settings);
     Ok(Fleet {

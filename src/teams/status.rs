@@ -83,8 +83,7 @@ pub fn status(config: &Config, options: &StatusOptions) -> Result<Status> {
         lock(&to_mark).extend(shown.map(|shown| (team.folder.clone(), shown)));
         entry
     };
-    let scanned =
-        scan_all(&teams, |team| team.ledger_bytes().unwrap_or(0), options.threads, &scan_team);
+    let scanned = scan_all(&teams, |team| team.history_bytes(), options.threads, &scan_team);
 
     let mut status = Status {
         fleet: fleet_of(scanned, &teams, weeks),

@@ -31,7 +31,7 @@ pub fn survey(config: &Config, counting: &Counting, options: &FleetOptions) -> R
         entry.conclude(error, options.silent.or(team.settings.silent), now);
         entry
     };
-    let scanned = scan_all(&teams, |team| team.ledger_bytes().unwrap_or(0), options.threads, &scan);
+    let scanned = scan_all(&teams, |team| team.history_bytes(), options.threads, &scan);
     let mut fleet = scanned.into_fleet(counting, key_warnings(&teams, options));
     fleet.warn_of_the_filter(&settings);
     Ok(fleet)

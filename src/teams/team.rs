@@ -13,6 +13,7 @@ use crate::error::{ErrorKind, Result};
 use crate::fleet::{Owner, Record, StoredPath};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{AcceptedFindings, Checkpoint, Keys, TeamOrigin};
+use crate::ledger::input::archive::ArchiveIndex;
 use crate::next_step::{Inputs, TeamInputs};
 use crate::project::team::Team;
 use crate::project::{LEDGER, Project, RUNNER_FOLDER, resolve};
@@ -202,7 +203,11 @@ impl ConfiguredTeam {
         Ok(ledger)
     }
 
-    pub(super) fn ledger_bytes(&self) -> Option<u64> {
+    pub(super) fn history_bytes(&self) -> u64 {
+        ArchiveIndex::bytes_in(self.archive_folder()) + self.ledger_bytes().unwrap_or(0)
+    }
+
+    fn ledger_bytes(&self) -> Option<u64> {
         self.path.join(LEDGER).metadata().ok().map(|file| file.len())
     }
 

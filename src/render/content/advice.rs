@@ -13,9 +13,10 @@ const CHANGED_KEY: &str = "The bad signatures are one unbroken stretch, so a cha
     cause. If the key was changed, give each with --key-file, oldest first, and the older one's last \
     line with --key-changed-after. If that does not explain them, treat them as forged.";
 
-/// Whether pinned history has changed. Accepting a finding would then only help to hide that.
+/// Whether pinned or archived history has changed. Accepting a finding would then only help to hide that.
 fn was_rewritten(verdict: &Verdict) -> bool {
-    verdict.findings.iter().any(|finding| finding.kind == FindingKind::CheckpointMismatch)
+    let kinds = [FindingKind::CheckpointMismatch, FindingKind::ArchiveMismatch];
+    verdict.findings.iter().any(|finding| kinds.contains(&finding.kind))
 }
 
 pub(super) fn suggests_accepting(verdict: &Verdict) -> bool {

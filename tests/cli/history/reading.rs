@@ -96,7 +96,11 @@ fn damage_to_a_segment_is_a_finding_also_under_a_state() {
         damage(&scratch);
         for command in [VERIFY, report, report, "log --archive ../archive", ARCHIVE] {
             let Output { out, err, .. } = scratch.run(command, 1);
-            assert!(format!("{out}{err}").contains(said), "case {number}, {command}: {out}{err}");
+            let text = out + &err;
+            assert!(
+                text.contains(said) && !text.contains("ledgerscan accept"),
+                "case {number}, {command}: {text}"
+            );
         }
         assert!(
             kinds(&scratch.json(VERIFY, 1))

@@ -47,6 +47,8 @@ fn losing_the_archive_or_the_project_shows() {
     scratch.shell(&format!("mv ../away .agentteams; rm -r {FOLDER}/archive")).exits(0);
     scratch.fill(&vec![hours_ago(1, run("other", 1000)); 40]);
     assert_eq!(scratch.attention(1), ["checkpoint"]);
+    scratch.shell(&format!("ln -s /unmounted {FOLDER}/archive")).exits(0);
+    assert_has(&scratch.run("verify", 2).err, "cannot open the archive");
 }
 
 #[test]

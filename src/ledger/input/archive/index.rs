@@ -1,5 +1,7 @@
 //! `index.json`, the stored list of an archive's segments.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::folder::ArchiveFolder;
@@ -51,6 +53,12 @@ impl ArchiveIndex {
             Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(Self::new(Vec::new())),
             _ => Self::of_file(&JsonFile::read(&path, Origin::Found)?),
         }
+    }
+
+    /// How much text the archive in `folder` has, to share out threads by. It is 0 if that is unknown.
+    pub(crate) fn bytes_in(folder: PathBuf) -> u64 {
+        let index = Self::read(&ArchiveFolder::new(folder));
+        index.map_or(0, |index| index.segments.iter().map(|entry| entry.bytes).sum())
     }
 
     pub(crate) fn of_file(file: &JsonFile) -> Result<Self> {

@@ -42,14 +42,13 @@ impl Archive {
     /// `None` if there is no such folder, and none was named.
     pub(super) fn read(chosen: &ChosenArchive) -> Result<Option<Self>> {
         let folder = &chosen.folder;
-        let listing = match folder.list() {
-            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound && !chosen.is_named => {
-                return Ok(None);
-            }
-            listing => {
-                listing.map_err(|cause| Error::io("open the archive", folder.path(), cause))?
-            }
-        };
+        // A link that leads nowhere, as to a disk that is not mounted, is an archive that is missed.
+        let is_absent = |cause: std::io::Error| cause.kind() == std::io::ErrorKind::NotFound;
+        if !chosen.is_named && folder.path().symlink_metadata().is_err_and(is_absent) {
+            return Ok(None);
+        }
+        let listing =
+            folder.list().map_err(|cause| Error::io("open the archive", folder.path(), cause))?;
         let (mut segments, mut unlisted, mut start) = (Vec::new(), listing.numbers, 0);
         let mut lines_before = 0;
         for entry in ArchiveIndex::read(folder)?.segments {
