@@ -46,9 +46,9 @@ def build(*options: str, source: Path = ROOT, target: Path = TARGET) -> Path:
     return target / "release"
 
 
-def sample_project(binary: Path, folder: Path, rows: int) -> Path:
+def sample_project(binary: Path, folder: Path, rows: int, seed: int = 1) -> Path:
     if not (folder / HEAD).exists():
-        subprocess.run([binary, "sample", folder, "--rows", str(rows)], check=True, stdout=subprocess.DEVNULL)
+        run([binary, "sample", folder, "--rows", str(rows), "--seed", str(seed)])
     return folder
 
 
@@ -76,12 +76,15 @@ def withheld_rows(ledger: Path, count: int) -> Iterator[list[bytes]]:
 
 def run(command: Command, exit_code: int = 0, env: Mapping[str, str] | None = None) -> Sample:
     started = time.perf_counter()
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env={**os.environ, **(env or {})})
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env={**os.environ, **(env or {})})
+    assert child.stderr is not None
+    with child.stderr:
+        remarks = child.stderr.read().decode(errors="replace")
     _, status, usage = os.wait4(child.pid, 0)
     seconds = time.perf_counter() - started
     child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode != exit_code:
-        sys.exit(f"exit {child.returncode} from {' '.join(map(str, command))}")
+        sys.exit(f"{remarks}exit {child.returncode} from {' '.join(map(str, command))}")
     return Sample(seconds, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10))
 
 
