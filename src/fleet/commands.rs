@@ -48,10 +48,12 @@ impl SharedCommands {
         });
     }
 
-    pub(super) fn figures(self, min_repeats: u64, has_previous: bool) -> Vec<FleetCommand> {
+    pub(super) fn figures(mut self, min_repeats: u64, has_previous: bool) -> Vec<FleetCommand> {
         let mut commands = Vec::new();
-        for (key, shared) in self.0.iter().filter(|(_, shared)| shared.runs.count >= min_repeats) {
-            let figures = shared.runs.figures(GroupName::of_words(key));
+        for (key, shared) in
+            self.0.iter_mut().filter(|(_, shared)| shared.runs.count >= min_repeats)
+        {
+            let figures = shared.runs.take_figures(GroupName::of_words(key));
             let previous_total_ms = has_previous.then_some(shared.previous_total_ms);
             commands.push((key, FleetCommand::new(figures, shared.projects, previous_total_ms)));
         }

@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::ledger::chain::Verdict;
 use crate::ledger::input::archive::ArchiveFolder;
 use crate::project::{Project, resolve};
+use crate::report::families::FamilyFigures;
 use crate::report::{ChangeList, CommandFigures, FailureCounts, Report};
 
 /// The outcome of [`super::survey`]. It serialises as `fleet --json`.
@@ -143,6 +144,12 @@ pub struct FleetProject {
     /// Its own report with each agent's costliest commands, unless only totals were kept.
     #[serde(skip)]
     pub details: Option<Box<Report>>,
+    /// The first few of its commands over all agents, unless only totals were kept.
+    #[serde(skip)]
+    pub(crate) costliest: Vec<FamilyFigures>,
+    /// The same by the number of failed runs.
+    #[serde(skip)]
+    pub(crate) most_failed: Vec<FamilyFigures>,
     /// The name that a file of its accepted findings has.
     #[serde(skip)]
     pub(crate) file_name: String,
@@ -204,6 +211,9 @@ pub struct FleetCommand {
     pub failures: FailureCounts,
     /// Runs without a duration.
     pub untimed: u64,
+    /// The same with the durations, so that like commands can be folded.
+    #[serde(skip)]
+    pub(crate) figures: CommandFigures,
 }
 
 impl FleetCommand {
@@ -215,7 +225,7 @@ impl FleetCommand {
         // The pattern names every field, so that a new figure cannot be forgotten here. Lines mean
         // nothing across projects.
         let CommandFigures {
-            prefix,
+            ref prefix,
             entry,
             count,
             total_ms,
@@ -228,9 +238,10 @@ impl FleetCommand {
             first_line: _,
             last_line: _,
             spread: _,
+            durations: _,
         } = figures;
         Self {
-            prefix,
+            prefix: prefix.clone(),
             entry,
             projects,
             count,
@@ -242,6 +253,7 @@ impl FleetCommand {
             failed,
             failures,
             untimed,
+            figures,
         }
     }
 }

@@ -9,11 +9,15 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::project::register::RegisterFile;
+use crate::report::families::{self, Family};
 use crate::report::tally::Tally;
+use crate::report::tally::distribution::Distribution;
 use crate::report::{Measured, Report, Settings, summary};
 
 /// How many commands of each agent a project's details keep.
 const COMMANDS_KEPT: usize = 20;
+/// How many of its commands over all agents a project keeps in each ranking.
+const FAMILIES_KEPT: usize = 5;
 
 /// A project's entry while it is filled in. It keeps what was learned before an error.
 pub(crate) struct Entry {
@@ -36,6 +40,8 @@ impl Entry {
             checks: None,
             changes: None,
             details: None,
+            costliest: Vec::new(),
+            most_failed: Vec::new(),
             file_name: String::new(),
         };
         Self { project, commands: SharedCommands::default() }
@@ -76,6 +82,10 @@ impl Entry {
             if let Some(register) = register {
                 report.add_register(register);
             }
+            let families = report.families();
+            project.costliest = families.iter().take(FAMILIES_KEPT).map(Family::figures).collect();
+            let failing = families::by_failures(&families).into_iter();
+            project.most_failed = failing.take(FAMILIES_KEPT).map(Family::figures).collect();
             project.details = Some(Box::new(shortened(report)));
         }
         Ok(())
@@ -109,6 +119,9 @@ fn shortened(mut report: Report) -> Report {
     for agent in report.agents.values_mut() {
         agent.commands.truncate(COMMANDS_KEPT);
         agent.commands.shrink_to_fit();
+        for command in agent.commands.iter_mut().chain(&mut agent.one_offs) {
+            command.durations = Distribution::default();
+        }
     }
     report
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::changes::ChangeList;
+use super::families::{Family, Member};
 use super::figures::{AgentFigures, Conduct, DayFigures, Incidents, Period};
 use super::measured::Measured;
 use super::options::{ReportOptions, Settings};
@@ -148,6 +149,12 @@ impl Report {
             filter: options.filter.clone(),
             grants: Vec::new(),
         }
+    }
+
+    /// The commands of all agents, with like ones folded, costliest first.
+    pub(crate) fn families(&self) -> Vec<Family<'_>> {
+        let members = self.agents.iter().flat_map(|(name, agent)| Member::all_of(name, agent));
+        Family::all_of(members, self.group_by)
     }
 
     /// A warning for each open row whose agent did nothing, and has nearly the name of one that

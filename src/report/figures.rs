@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::tally::distribution::Spread;
+use super::tally::distribution::{Distribution, Spread};
 use crate::base::time::{Day, Time};
 use crate::project::register::RegisterRow;
 
@@ -36,7 +36,7 @@ pub struct AgentFigures {
     pub refused_commands: Vec<RefusedCommand>,
     /// The refusals by action: larger count first, then by name.
     pub refusals: Vec<Refusal>,
-    /// The costliest commands that ran too seldom to be listed, and some that timed out.
+    /// The costliest commands that ran too seldom to be listed, and some that failed.
     #[serde(skip)]
     pub(crate) one_offs: Vec<CommandFigures>,
 }
@@ -83,6 +83,9 @@ pub struct CommandFigures {
     pub last_line: u64,
     #[serde(skip)]
     pub(crate) spread: Option<Spread>,
+    /// A report and a fleet keep them, so that like commands can be folded. Elsewhere it is empty.
+    #[serde(skip)]
+    pub(crate) durations: Distribution,
 }
 
 /// Runs by kind of failure.
@@ -97,6 +100,16 @@ pub struct FailureCounts {
     pub undeclared_writes: u64,
     /// Processes outlived the run and were killed.
     pub survivors: u64,
+}
+
+impl FailureCounts {
+    #[inline]
+    pub(crate) fn add(&mut self, other: Self) {
+        self.exit += other.exit;
+        self.timeout += other.timeout;
+        self.undeclared_writes += other.undeclared_writes;
+        self.survivors += other.survivors;
+    }
 }
 
 /// All of an agent's runs.

@@ -22,6 +22,7 @@ mod build;
 mod changes;
 mod compare;
 mod deprecated;
+pub(crate) mod families;
 mod figures;
 pub(crate) mod grouping;
 mod history;

@@ -16,7 +16,8 @@ use crate::ledger::Ledger;
 use crate::ledger::json::{Json, string};
 use crate::ledger::row::WriteAction;
 
-/// How many of an agent's costliest one-off commands are kept. As many that timed out are kept too.
+/// How many of an agent's costliest one-off commands are kept. As many that timed out are kept too,
+/// and as many that failed in any way.
 const ONE_OFFS_KEPT: usize = 5;
 
 /// Fewer are summed up in less time than a thread takes to start.
@@ -97,7 +98,7 @@ pub(super) fn agents<'a>(
 /// `None` for an agent that did nothing that a report shows.
 fn agent(
     name: &[u8],
-    tally: &AgentTally,
+    tally: &mut AgentTally,
     grouping: &GroupingRules,
     min_repeats: u64,
 ) -> Option<AgentFigures> {
@@ -110,11 +111,11 @@ fn agent(
         ..AgentFigures::default()
     };
     let mut one_offs = Vec::new();
-    for (key, command) in tally.commands.iter() {
+    for (key, command) in tally.commands.iter_mut() {
         let totals = command.totals();
         figures.runs.add(totals);
         if totals.count >= min_repeats {
-            figures.commands.push(command.figures(grouping.name_of(name, key)));
+            figures.commands.push(command.take_figures(grouping.name_of(name, key)));
         } else {
             one_offs.push(((Reverse(totals.total_ms), command.first_line), key, command));
             if one_offs.len() > 64 * ONE_OFFS_KEPT {
@@ -125,7 +126,7 @@ fn agent(
     keep_notable(&mut one_offs);
     figures.one_offs = one_offs
         .into_iter()
-        .map(|(_, key, command)| command.figures(grouping.name_of(name, key)))
+        .map(|(_, key, command)| command.take_figures(grouping.name_of(name, key)))
         .collect();
     figures.commands.sort_unstable_by_key(|command| {
         (Reverse((command.total_ms, command.count)), command.first_line)
@@ -140,14 +141,18 @@ fn agent(
     (rows > 0 || !figures.writes.is_empty()).then_some(figures)
 }
 
-/// Sorts one-off commands by their rank, and keeps the first few and the first few that timed out.
-fn keep_notable(one_offs: &mut Vec<(impl Ord + Copy, &[u8], &CommandTally)>) {
+/// Sorts one-off commands by their rank, and keeps the first few of each kind.
+fn keep_notable(one_offs: &mut Vec<(impl Ord + Copy, &[u8], &mut CommandTally)>) {
     one_offs.sort_unstable_by_key(|(rank, ..)| *rank);
-    let (mut seen, mut timeouts) = (0, 0);
+    let mut seen = [0; 3];
     one_offs.retain(|(_, _, command)| {
-        seen += 1;
-        timeouts += usize::from(command.has_timeout());
-        seen <= ONE_OFFS_KEPT || (command.has_timeout() && timeouts <= ONE_OFFS_KEPT)
+        let mut is_notable = false;
+        let kinds = [true, command.has_timeout(), command.has_failure()];
+        for (seen, _) in seen.iter_mut().zip(kinds).filter(|(_, is_of_kind)| *is_of_kind) {
+            *seen += 1;
+            is_notable |= *seen <= ONE_OFFS_KEPT;
+        }
+        is_notable
     });
 }
 

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::shell::{Token, tokens};
 use super::vocabulary::{self as known, Wrapper};
+use crate::ledger::json::{Json, string};
 
 const PLACEHOLDER: &[u8] = b"ARG";
 /// How deep a shell's command may hold another shell's.
@@ -33,6 +34,13 @@ pub(crate) fn write_shape<'a>(words: impl Iterator<Item = &'a [u8]>, out: &mut V
     for word in words {
         command.read(word, &mut shape);
     }
+}
+
+/// [`write_shape`] for words that are decoded.
+pub(crate) fn shape_of(words: &[String]) -> Vec<String> {
+    let (encoded, mut shape) = (string::encode_words(words), Vec::new());
+    write_shape(Json::sequence(&encoded).filter_map(Json::raw_str), &mut shape);
+    Json::words(&shape)
 }
 
 /// How many words at the start of a shape stand in each of its commands as they are.
