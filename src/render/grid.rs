@@ -5,6 +5,13 @@ use crate::base::text::{clipped, clipped_command, thousands, units};
 
 /// The most rows that one table shows of one agent.
 pub(super) const ROWS_SHOWN: usize = 20;
+/// The most agents that one cell names.
+const AGENTS_NAMED: usize = 4;
+
+/// A name cut to length. The one that stands for rows without an agent is explained.
+pub(super) fn agent_name(name: &str) -> String {
+    if name == "?" { "? (no agent named)".to_owned() } else { clipped(name) }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Look {
@@ -40,6 +47,20 @@ impl Cell {
     /// One field, cut to length.
     pub(super) fn text(text: &str) -> Self {
         Self::new(Look::Text, clipped(text))
+    }
+
+    pub(super) fn agent(name: &str) -> Self {
+        Self::new(Look::Text, agent_name(name))
+    }
+
+    /// The first few of some agents.
+    pub(super) fn agents(names: &[String]) -> Self {
+        let mut shown: Vec<_> =
+            names.iter().take(AGENTS_NAMED).map(|name| agent_name(name)).collect();
+        if names.len() > shown.len() {
+            shown.push(format!("and {} more", thousands((names.len() - shown.len()) as u64)));
+        }
+        Self::new(Look::Text, shown.join(", "))
     }
 
     /// Text whose parts are already cut to length.

@@ -14,6 +14,7 @@ mod copies;
 mod docs;
 mod files;
 mod fleet;
+mod folding;
 mod formats;
 mod gates;
 mod grants;

@@ -1,17 +1,20 @@
 //! A fleet: the projects that need attention first.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use super::overview::{lapses, nonzero_time};
 use super::previous::change_in_words;
+use super::tables::FOLDED_NOTE;
 use super::{Content, advice, verdict};
 use crate::base::text::units::time_in_runs;
 use crate::base::text::{clipped, counted, first_few, thousands};
-use crate::fleet::{Fleet, FleetCommand, FleetProject, ProjectStatus};
+use crate::fleet::{Fleet, FleetProject, ProjectStatus};
 use crate::ledger::chain::{Standing, Topic, Verdict};
 use crate::next_step::flag::ACCEPTED;
 use crate::render::document::{Document, Item, Label, Tone};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
+use crate::report::families::{Family, Member};
 
 const PROJECTS_SHOWN: usize = 50;
 /// How many findings, warnings and changes are named for one project, of each kind.
@@ -40,7 +43,11 @@ impl Content for Fleet {
         }
         if !self.commands.is_empty() {
             document.heading("commands, over all projects");
-            document.table(command_grid(self, ROWS_SHOWN));
+            let families = command_families(self);
+            document.table(command_grid(self, &families, ROWS_SHOWN));
+            if families.len() < self.commands.len() {
+                document.note(FOLDED_NOTE);
+            }
         }
         document
     }
@@ -278,22 +285,38 @@ fn verdict_remarks(verdict: &Verdict) -> Vec<String> {
     remarks
 }
 
-pub(crate) fn command_grid(fleet: &Fleet, limit: usize) -> Grid {
+/// The commands of all projects, with like ones folded.
+pub(crate) fn command_families(fleet: &Fleet) -> Vec<Family<'_>> {
+    let members = fleet.commands.iter().map(|command| Member::repeated("", &command.figures));
+    Family::all_of(members, fleet.group_by)
+}
+
+pub(crate) fn command_grid(fleet: &Fleet, families: &[Family], limit: usize) -> Grid {
+    let by_words: HashMap<_, _> =
+        fleet.commands.iter().map(|command| (&command.prefix, command)).collect();
     let mut headers =
         vec!["command", "total", "share", "runs", "projects", "median", "p95", "failed"];
     headers.extend(fleet.totals.previous.map(|_| "total before"));
-    Grid::new(&headers, &fleet.commands, limit, |command: &FleetCommand| {
+    Grid::new(&headers, families, limit, |family| {
+        let members = || family.members.iter().map(|member| by_words[&member.command.prefix]);
+        let mut projects = Cell::count(members().map(|member| member.projects).max().unwrap_or(0));
+        // Which projects ran each of the like commands is not known.
+        if family.variants > 1 && projects.value < Some(fleet.totals.projects.into()) {
+            projects.text.push('+');
+        }
+        let command = family.figures().command;
         let mut cells = vec![
             Cell::command(&command.prefix),
             Cell::total_if_timed(command.total_ms, command.median_ms),
             Cell::share(command.total_ms, fleet.totals.activity.total_ms),
             Cell::count(command.count),
-            Cell::count(command.projects),
+            projects,
             Cell::time(command.median_ms),
             Cell::time(command.p95_ms),
             Cell::count(command.failed),
         ];
-        cells.extend(command.previous_total_ms.map(nonzero_time));
+        let before: Option<u128> = members().map(|member| member.previous_total_ms).sum();
+        cells.extend(before.map(nonzero_time));
         cells
     })
 }

@@ -10,6 +10,7 @@ pub(super) mod fleet;
 pub(super) mod fleet_notes;
 mod gates;
 mod history;
+mod incidents;
 mod need;
 pub(super) mod overview;
 pub(super) mod page;

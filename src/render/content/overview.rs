@@ -6,14 +6,12 @@ use super::tables::open_cases;
 use crate::base::text::units::time_in_runs;
 use crate::base::text::{clipped, counted, thousands, units};
 use crate::next_step::NextStep;
-use crate::render::grid::{Cell, Grid};
-use crate::report::{AgentFigures, CommandFigures, Conduct, DayFigures, Period, Report, RunTotals};
+use crate::render::grid::{Cell, Grid, agent_name};
+use crate::report::families::Family;
+use crate::report::{AgentFigures, Conduct, DayFigures, Period, Report, RunTotals};
 
 /// How many agents, and how many commands, the overview names.
 const TOP: usize = 5;
-
-/// A command with its agent.
-pub(crate) type AgentCommand<'a> = (&'a str, &'a AgentFigures, &'a CommandFigures);
 
 /// A report's figures, summed and ranked over all agents.
 pub(crate) struct Overview<'a> {
@@ -25,7 +23,7 @@ pub(crate) struct Overview<'a> {
     /// Costliest first.
     pub(crate) agents: Vec<(&'a str, &'a AgentFigures)>,
     /// Costliest first, with each agent's notable one-offs among them.
-    pub(crate) commands: Vec<AgentCommand<'a>>,
+    pub(crate) commands: Vec<Family<'a>>,
     pub(crate) costliest_day: Option<&'a DayFigures>,
 }
 
@@ -34,14 +32,8 @@ impl<'a> Overview<'a> {
         let mut agents: Vec<_> =
             report.agents.iter().map(|(name, agent)| (name.as_str(), agent)).collect();
         agents.sort_by_key(|(_, agent)| Reverse(agent.runs.total_ms + agent.gate_ms()));
-        let (mut runs, mut commands) = (RunTotals::default(), Vec::new());
-        for (name, agent) in &agents {
-            runs.add(agent.runs);
-            for command in agent.commands.iter().chain(&agent.one_offs) {
-                commands.push((*name, *agent, command));
-            }
-        }
-        commands.sort_by_key(|(.., command)| Reverse((command.total_ms, command.count)));
+        let mut runs = RunTotals::default();
+        agents.iter().for_each(|(_, agent)| runs.add(agent.runs));
         let sum = |figure: fn(&AgentFigures) -> u64| report.agents.values().map(figure).sum();
         Self {
             runs,
@@ -50,7 +42,7 @@ impl<'a> Overview<'a> {
             refused: sum(|agent| agent.refused),
             open_needs: sum(|agent| open_cases(agent).count() as u64),
             agents,
-            commands,
+            commands: report.families(),
             costliest_day: report
                 .days
                 .iter()
@@ -89,7 +81,8 @@ impl<'a> Overview<'a> {
         for (name, agent) in &self.agents {
             for command in agent.one_offs.iter().filter(|command| command.failures.timeout > 0) {
                 let (words, line) = (Cell::command(&command.prefix).text, command.last_line);
-                timeouts.push(format!("one-off timeout: {words} ({}, line {line})", clipped(name)));
+                timeouts
+                    .push(format!("one-off timeout: {words} ({}, line {line})", agent_name(name)));
             }
         }
         facts.extend(timeouts.into_iter().take(3));
@@ -101,7 +94,7 @@ impl<'a> Overview<'a> {
             ["costliest agents", "runs", "total", "share", "in gates", "failed", "refused"];
         let cells = |(name, agent): &(&str, &AgentFigures)| {
             vec![
-                Cell::text(name),
+                Cell::agent(name),
                 Cell::count(agent.runs.count),
                 nonzero_time(agent.runs.total_ms),
                 Cell::share(agent.runs.total_ms, self.runs.total_ms),
@@ -114,23 +107,18 @@ impl<'a> Overview<'a> {
     }
 
     pub(crate) fn top_commands(&self) -> Grid {
-        let cells = |(name, _, command): &AgentCommand| {
+        let cells = |family: &Family| {
             vec![
-                Cell::command(&command.prefix),
-                Cell::count(command.count),
-                Cell::total_if_timed(command.total_ms, command.median_ms),
-                Cell::share(command.total_ms, self.runs.total_ms),
-                Cell::count(command.failed),
-                Cell::text(name),
+                Cell::command(&family.words),
+                Cell::count(family.runs.count),
+                nonzero_time(family.runs.total_ms),
+                Cell::share(family.runs.total_ms, self.runs.total_ms),
+                Cell::count(family.runs.failed),
+                Cell::agents(&family.agents()),
             ]
         };
-        Grid::new(
-            &["costliest commands", "runs", "total", "share", "failed", "agent"],
-            &self.commands,
-            TOP,
-            cells,
-        )
-        .without_note()
+        let headers = ["costliest commands", "runs", "total", "share", "failed", "agents"];
+        Grid::new(&headers, &self.commands, TOP, cells).without_note()
     }
 }
 

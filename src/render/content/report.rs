@@ -1,13 +1,15 @@
 //! The report: the overview, and then each agent.
 
+use super::incidents::{self, IncidentTable};
 use super::overview::{self, Overview};
 use super::tables::{self, COMMAND_HEADERS, GATE_HEADERS, REFUSAL_HEADERS, WRITE_HEADERS};
 use super::{Content, changes};
-use crate::base::text::{clipped, counted, thousands, units};
+use crate::base::text::{counted, thousands, units};
 use crate::next_step::NextStep;
 use crate::project::register::{Column, RegisterRow};
 use crate::render::document::{Document, Tone};
-use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
+use crate::render::grid::{Cell, Grid, ROWS_SHOWN, agent_name};
+use crate::report::families::{Family, Member};
 use crate::report::{AgentFigures, Report};
 
 const AGENTS_SHOWN: usize = 50;
@@ -39,38 +41,50 @@ pub(crate) fn document(report: &Report, order: AgentOrder) -> Document {
     if let Some(found) = &report.changes {
         changes::add(&mut document, found, None, &report.verdict.inputs);
     }
-    if report.incidents.count > 0 {
-        let grid = tables::incident_grid(report, ROWS_SHOWN);
-        let left_out = report.incidents.count - grid.rows.len() as u64;
-        let earlier = if left_out > 0 {
-            format!("; {} earlier left out", thousands(left_out))
-        } else {
-            String::new()
-        };
-        let runs = counted(report.incidents.count, "run");
-        document.heading(format!(
-            "incidents: {runs} with undeclared writes or killed survivors{earlier}"
-        ));
-        document.table(grid);
-    }
+    add_incidents(&mut document, report);
 
     let mut agents = summed.agents;
+    let mut has_folded = summed.commands.iter().any(|family| family.variants > 1);
     agents.truncate(AGENTS_SHOWN);
     if order == AgentOrder::ByName {
         agents.sort_by_key(|(name, _)| *name);
     }
     document.note_left_out(report.agents.len(), agents.len(), "cheaper agent");
     for (name, agent) in &agents {
-        document.heading(format!("agent {}: {}", clipped(name), agent_summary(agent)));
+        document.heading(format!("agent {}: {}", agent_name(name), agent_summary(agent)));
         document.facts(one_off_hint(agent, report));
-        for grid in agent_grids(agent) {
+        let repeated = agent.commands.iter().map(|command| Member::repeated(name, command));
+        let commands = Family::all_of(repeated, report.group_by);
+        has_folded |= commands.len() < agent.commands.len();
+        for grid in agent_grids(agent, &commands) {
             document.table(grid);
         }
+    }
+    if has_folded {
+        document.note(tables::FOLDED_NOTE);
     }
     if report.agents.values().any(|agent| !agent.commands.is_empty()) {
         document.paragraph(Tone::Plain, runner_path_advice(report));
     }
     document
+}
+
+fn add_incidents(document: &mut Document, report: &Report) {
+    let all = report.incidents.count;
+    if all == 0 {
+        return;
+    }
+    let table = IncidentTable::of(report, ROWS_SHOWN);
+    let runs = counted(all, "run");
+    document.heading(format!("incidents: {runs} with undeclared writes or killed survivors"));
+    if table.shown < all {
+        document.facts([format!(
+            "{} earlier left out; `{}` lists all",
+            thousands(all - table.shown),
+            incidents::log_command(report)
+        )]);
+    }
+    document.table(table.grid);
 }
 
 pub(crate) fn runner_path_advice(report: &Report) -> String {
@@ -107,7 +121,7 @@ pub(crate) fn one_off_hint(agent: &AgentFigures, report: &Report) -> Option<Stri
     Some(format!("{share} of the time is in one-off runs: try --group-by shape."))
 }
 
-fn agent_grids(agent: &AgentFigures) -> [Grid; 6] {
+fn agent_grids(agent: &AgentFigures, commands: &[Family]) -> [Grid; 6] {
     let case_cells = |row: &RegisterRow| {
         let verified = if row.is_labelled_verified() { "yes" } else { "no" };
         [row.id(), row.cell(Column::Status), verified, row.cell(Column::Capability)]
@@ -115,8 +129,8 @@ fn agent_grids(agent: &AgentFigures) -> [Grid; 6] {
             .to_vec()
     };
     [
-        Grid::new(&COMMAND_HEADERS, &agent.commands, ROWS_SHOWN, |command| {
-            tables::command_cells(command, agent)
+        Grid::new(&COMMAND_HEADERS, commands, ROWS_SHOWN, |family| {
+            tables::command_cells(&family.figures(), agent)
         }),
         Grid::new(&WRITE_HEADERS, tables::writes(agent), ROWS_SHOWN, tables::write_cells),
         Grid::new(&GATE_HEADERS, &agent.gates, ROWS_SHOWN, tables::gate_cells),

@@ -1,12 +1,10 @@
 //! The tables that several formats share.
 
-use crate::base::text::{clipped, first_few, thousands, units};
-use crate::base::time::Time;
+use crate::base::text::{clipped, thousands, units};
 use crate::project::register::{Column, RegisterRow};
 use crate::render::grid::{Cell, Grid};
-use crate::report::{
-    AgentFigures, CommandFigures, GateFigures, Incident, Refusal, Report, WriteFigures,
-};
+use crate::report::families::FamilyFigures;
+use crate::report::{AgentFigures, CommandFigures, GateFigures, Refusal, WriteFigures};
 
 pub(crate) const COMMAND_HEADERS: [&str; 10] = [
     "repeated command",
@@ -24,7 +22,19 @@ pub(crate) const WRITE_HEADERS: [&str; 4] = ["write", "rows", "total", "median"]
 pub(crate) const GATE_HEADERS: [&str; 5] = ["gate", "runs", "total", "median", "failed"];
 pub(crate) const REFUSAL_HEADERS: [&str; 4] = ["refusal", "rows", "latest", "its reason"];
 
-pub(crate) fn command_cells(command: &CommandFigures, agent: &AgentFigures) -> Vec<Cell> {
+/// What a table with a folded command says under it.
+pub(crate) const FOLDED_NOTE: &str = "Like commands are folded into one row, where ARG stands for \
+    the arguments that differ. The JSON has each of them.";
+
+/// `19 like commands`, if a row stands for more than one.
+pub(crate) fn variants(count: usize) -> Option<String> {
+    (count > 1).then(|| format!("{} like commands", thousands(count as u64)))
+}
+
+pub(crate) fn command_cells(family: &FamilyFigures, agent: &AgentFigures) -> Vec<Cell> {
+    let command = &family.command;
+    let mut details = Vec::from_iter(variants(family.variants));
+    details.extend(troubles(command));
     vec![
         Cell::command(&command.prefix),
         Cell::count(command.count),
@@ -35,24 +45,22 @@ pub(crate) fn command_cells(command: &CommandFigures, agent: &AgentFigures) -> V
         Cell::time(command.max_ms),
         Cell::count(command.failed),
         Cell::lines(command.first_line, command.last_line),
-        Cell::text(&troubles(command, |count, [name, _]| format!("{name} {count}"))),
+        Cell::prose(details.join(", ")),
     ]
 }
 
-/// How a command's runs failed, and how many have no duration. `word` gets each count with a short
-/// name and a plain phrase for it.
-pub(crate) fn troubles(command: &CommandFigures, word: fn(String, [&str; 2]) -> String) -> String {
+/// How a command's runs failed, and how many have no duration.
+pub(crate) fn troubles(command: &CommandFigures) -> Vec<String> {
     let failures = command.failures;
     let kinds = [
-        (failures.exit, ["exit", "ended in an error"]),
-        (failures.timeout, ["timeout", "timed out"]),
-        (failures.undeclared_writes, ["undeclared writes", "wrote undeclared files"]),
-        (failures.survivors, ["survivors", "left processes running"]),
-        (command.untimed, ["untimed", "had no duration"]),
+        (failures.exit, "ended in an error"),
+        (failures.timeout, "timed out"),
+        (failures.undeclared_writes, "wrote undeclared files"),
+        (failures.survivors, "left processes running"),
+        (command.untimed, "had no duration"),
     ];
     let present = kinds.into_iter().filter(|(count, _)| *count > 0);
-    let parts: Vec<_> = present.map(|(count, names)| word(thousands(count), names)).collect();
-    parts.join(", ")
+    present.map(|(count, phrase)| format!("{} {phrase}", thousands(count))).collect()
 }
 
 /// An agent's writes, each with its action.
@@ -104,36 +112,4 @@ pub(crate) fn register_grid<'a>(
     Grid::new(&headers, rows, limit, |row| {
         columns.iter().map(|column| Cell::text(row.cell(*column))).collect()
     })
-}
-
-/// The latest incidents, newest first.
-pub(crate) fn incident_grid(report: &Report, limit: usize) -> Grid {
-    let headers = ["command", "line", "agent", "time", "what happened"];
-    let cells = |incident: &Incident| {
-        vec![
-            Cell::command(&incident.argv),
-            Cell::line(incident.line),
-            Cell::text(&incident.agent),
-            Cell::text(&incident_time(incident)),
-            Cell::prose(what_happened(incident)),
-        ]
-    };
-    let grid = Grid::new(&headers, report.incidents.latest.iter().rev(), limit, cells);
-    grid.without_note()
-}
-
-fn incident_time(incident: &Incident) -> String {
-    let raw = incident.time.as_deref().unwrap_or("-");
-    Time::absolute(raw).map_or_else(|| raw.to_owned(), |time| time.for_people())
-}
-
-fn what_happened(incident: &Incident) -> String {
-    let mut deeds = Vec::new();
-    if !incident.undeclared_writes.is_empty() {
-        deeds.push(format!("wrote {}", first_few(&incident.undeclared_writes)));
-    }
-    if incident.survivors_killed {
-        deeds.push("left processes running, which were killed".to_owned());
-    }
-    deeds.join("; ")
 }

@@ -4,10 +4,11 @@ use super::{Page, ROWS_SHOWN, Section, Tile, qualified, sections, verdict_item};
 use crate::base::text::units::time_in_runs;
 use crate::base::text::{counted, thousands};
 use crate::fleet::{Fleet, FleetProject, ProjectStatus};
+use crate::render::content::incidents::IncidentTable;
 use crate::render::content::overview::{Overview, lapses};
 use crate::render::content::previous::change_in_words;
 use crate::render::content::verdict::reservations;
-use crate::render::content::{fleet as content, status, tables};
+use crate::render::content::{fleet as content, status};
 use crate::render::document::{Document, Item, Tone};
 
 /// How many agents and incidents a project's detail has.
@@ -109,7 +110,8 @@ fn fleet_sections(fleet: &Fleet) -> Vec<Section> {
 
 fn command_section(fleet: &Fleet) -> Section {
     let intro = "The repeated commands of all agents and projects together. The medians are exact.";
-    let grid = content::command_grid(fleet, ROWS_SHOWN).with_bars();
+    let grid =
+        content::command_grid(fleet, &content::command_families(fleet), ROWS_SHOWN).with_bars();
     Section::new("commands", "Commands", intro).with_table(grid)
 }
 
@@ -138,7 +140,7 @@ fn project_item(project: &FleetProject, has_room_for_tables: bool) -> Item {
         item.tables = vec![
             sections::agent_grid(&summed, DETAIL_ROWS),
             summed.top_commands(),
-            tables::incident_grid(report, DETAIL_ROWS).ranked().captioned("Latest incidents"),
+            IncidentTable::of(report, DETAIL_ROWS).grid.captioned("Latest incidents"),
         ];
         item.tables.retain(|grid| !grid.rows.is_empty());
     }

@@ -8,7 +8,7 @@ use crate::ledger::chain::{Standing, Verdict};
 use crate::render::content::overview::{self, Overview};
 use crate::render::content::verdict as words;
 use crate::render::document::Document;
-use crate::render::grid::Cell;
+use crate::render::grid::{Cell, agent_name};
 use crate::report::{Conduct, Report};
 
 pub(crate) fn report_page(report: &Report) -> Page {
@@ -106,7 +106,7 @@ fn tiles(report: &Report, summed: &Overview) -> Vec<Tile> {
 
 fn lead(summed: &Overview) -> Vec<String> {
     let all_ms = summed.runs.total_ms;
-    let Some((command_agent, _, command)) = summed.commands.first() else { return Vec::new() };
+    let Some(command) = summed.commands.first() else { return Vec::new() };
     if all_ms == 0 {
         return Vec::new();
     }
@@ -116,15 +116,16 @@ fn lead(summed: &Overview) -> Vec<String> {
     {
         sentences.push(format!(
             "The costliest agent is {}, with {} of the run time.",
-            clipped(name),
+            agent_name(name),
             units::share(agent.runs.total_ms, all_ms)
         ));
     }
-    let cost = units::time_in_runs(command.total_ms, command.count);
     sentences.push(format!(
-        "The costliest command is “{}”, by {}: {cost}.",
-        Cell::command(&command.prefix).text,
-        clipped(command_agent)
+        "The costliest command is “{}”, with {}: {} by {}.",
+        Cell::command(&command.words).text,
+        units::share(command.runs.total_ms, all_ms),
+        units::time_in_runs(command.runs.total_ms, command.runs.count),
+        Cell::agents(&command.agents()).text
     ));
     if let Some(day) = summed.costliest_day {
         let time = units::duration(day.total_ms);

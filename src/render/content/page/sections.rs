@@ -6,7 +6,8 @@ use super::{ROWS_SHOWN, Section};
 use crate::base::text::{clipped, counted, units};
 use crate::next_step::{NextStep, RowChoice};
 use crate::render::charts::{CostChart, TimeAxis};
-use crate::render::content::overview::{AgentCommand, Overview, lapses, nonzero_time};
+use crate::render::content::incidents::IncidentTable;
+use crate::render::content::overview::{Overview, lapses, nonzero_time};
 use crate::render::content::report::{one_off_hint, runner_path_advice};
 use crate::render::content::{changes, tables};
 use crate::render::document::Tone;
@@ -123,24 +124,23 @@ pub(super) fn commands(report: &Report, summed: &Overview) -> Section {
         "what went wrong",
     ];
     let shown = summed.commands.iter().take(ROWS_SHOWN);
-    let axis = TimeAxis::spanning(shown.filter_map(|(.., command)| command.spread));
-    let cells = |(name, agent, command): &AgentCommand| {
+    let axis = TimeAxis::spanning(shown.filter_map(|family| family.figures().command.spread));
+    let cells = |family: &crate::report::families::Family| {
+        let command = &family.figures().command;
         let mut spread = Cell::new(Look::Spread, String::new());
         spread.value = command.spread.map(|spread| u128::from(spread.max - spread.min));
         spread.plot = command.spread.map(|spread| Box::new(axis.plot(spread)));
         vec![
             Cell::command(&command.prefix),
             Cell::total_if_timed(command.total_ms, command.median_ms),
-            Cell::text(name),
-            Cell::share(command.total_ms, agent.runs.total_ms),
+            Cell::agents(&family.agents()),
+            Cell::share(command.total_ms, summed.runs.total_ms),
             Cell::count(command.count),
             Cell::time(command.median_ms),
             Cell::time(command.p95_ms),
             spread,
             Cell::count(command.failed),
-            Cell::prose(tables::troubles(command, |count, [_, phrase]| {
-                format!("{count} {phrase}")
-            })),
+            Cell::prose(tables::troubles(command).join(", ")),
         ]
     };
     let grid = Grid::new(&headers, &summed.commands, ROWS_SHOWN, cells).with_bars();
@@ -178,8 +178,7 @@ pub(super) fn incidents(report: &Report) -> Section {
          holds, and declare it or fix the command. A process that outlived its run was killed by \
          the runner: check that the command is not meant to start a server.",
     );
-    let grid = tables::incident_grid(report, ROWS_SHOWN).ranked();
-    let shown = grid.rows.len() as u64;
+    let IncidentTable { grid, shown } = IncidentTable::of(report, ROWS_SHOWN);
     if report.incidents.count > shown {
         let rows = RowChoice { only_incidents: true, ..RowChoice::default() };
         let log = NextStep::Log { rows: &rows, from: None }.typed(&report.verdict.inputs);
