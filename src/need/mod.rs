@@ -35,7 +35,9 @@ mod rule;
 mod ruling;
 mod show;
 
-pub use advice::{Advice, AdvisedCommand, AllowlistEntry, Fix, FixKind, SuggestedEntry, advise};
+pub use advice::{
+    Advice, AdvisedCommand, AllowlistEntry, Fix, FixKind, SuggestedEntry, advise, report_and_advise,
+};
 pub use answers::{Answers, SideEffects, Trust};
 pub use audit::{Audit, AuditedRow, Support};
 pub use call_log::CallLog;

@@ -10,6 +10,7 @@ use super::families::{Family, Member};
 use super::figures::{AgentFigures, Conduct, DayFigures, Incidents, Period};
 use super::measured::Measured;
 use super::options::{ReportOptions, Settings};
+use super::over_time::CostOverTime;
 use super::state;
 use super::summary;
 use crate::base::byte_map::ByteMap;
@@ -49,6 +50,9 @@ pub struct Report {
     /// What changed and on which day, if the options asked for that.
     #[serde(flatten)]
     pub changes: Option<ChangeList>,
+    /// Only a search for changes in a ledger of a few days has it.
+    #[serde(skip)]
+    pub(crate) cost_within_days: Option<CostOverTime>,
     #[serde(skip)]
     pub(crate) project: Project,
     /// Whether the ledger is a copy, which may have nothing to do with the project.
@@ -69,10 +73,20 @@ pub struct Report {
 ///
 /// If the options do not fit together, or the ledger, register or brief cannot be read.
 pub fn build(ledger: &Ledger, options: &ReportOptions) -> Result<Report> {
+    build_by(ledger, options, |settings| {
+        measure_and_warn(ledger, settings, options.state.as_deref())
+    })
+}
+
+/// [`build`], with a scan of the caller's own.
+pub(crate) fn build_by(
+    ledger: &Ledger,
+    options: &ReportOptions,
+    scan: impl FnOnce(&Settings) -> Result<Measured>,
+) -> Result<Report> {
     let register = RegisterFile::read(ledger.project(), options.register.as_deref())?;
     let settings = Settings::new(&options.counting(), options.changes)?;
-    let measured = measure_and_warn(ledger, &settings, options.state.as_deref())?;
-    let mut report = Report::of(ledger, measured, &settings);
+    let mut report = Report::of(ledger, scan(&settings)?, &settings);
     report.is_register_named = options.register.is_some();
     if ledger.is_own() && !report.verdict.has_ledger() && !ledger.project().has_sign_of_team() {
         let root = ledger.project().root().display();
@@ -113,6 +127,7 @@ pub(super) fn measure_and_warn(
 
 impl Report {
     pub(crate) fn of(ledger: &Ledger, mut measured: Measured, settings: &Settings) -> Self {
+        let cost_within_days = measured.record.as_ref().and_then(CostOverTime::within_days);
         let changes = measured.take_changes(ledger, settings);
         let Measured { mut verdict, mut tally, open_starts, .. } = measured;
         let options = &settings.counting;
@@ -135,6 +150,7 @@ impl Report {
         }
         Self {
             changes,
+            cost_within_days,
             project: ledger.project().clone(),
             is_copy: !ledger.is_own(),
             is_register_named: false,

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::open_starts::{OpenStarts, StartPairer};
-use crate::ledger::pass;
+use crate::ledger::pass::{self, Batcher};
 
 /// A ledger's verdict, and the tally of the rows that pass the filter.
 pub(crate) struct Measured {
@@ -37,15 +37,28 @@ impl Measured {
             let (verdict, counter) = pass::fold(ledger, || Counter::new(rules))?;
             return Ok(Self::new(verdict, counter.tally));
         }
+        Self::scan_along(ledger, settings, || (), |()| {})
+    }
+
+    /// A full scan, in which a further job's batches go to `sink` in order.
+    pub(crate) fn scan_along<B: Batcher>(
+        ledger: &Ledger,
+        settings: &Settings,
+        new_batcher: impl Fn() -> B + Sync,
+        mut sink: impl FnMut(B::Batch) + Send,
+    ) -> Result<Self> {
+        let rules = settings.rules();
         let mut open_starts = settings.pairs_starts.then(OpenStarts::default);
         let mut record = settings.changes.map(|_| Record::default());
         let new_job = || {
             let counters = (Counter::new(rules), settings.previous_rules().map(Counter::new));
             let pairer = settings.pairs_starts.then(StartPairer::default);
-            (counters, (pairer, settings.changes.map(|_| Recorder::new(rules))))
+            let recorder = settings.changes.map(|_| Recorder::new(rules));
+            (counters, ((pairer, recorder), new_batcher()))
         };
         let (verdict, (counter, previous)) =
-            pass::fold_and_stream(ledger, new_job, |(starts, events)| {
+            pass::fold_and_stream(ledger, new_job, |((starts, events), batch)| {
+                sink(batch);
                 if let Some((open, starts)) = open_starts.as_mut().zip(starts) {
                     open.extend(starts);
                 }

@@ -29,6 +29,7 @@ mod history;
 pub(crate) mod journal;
 mod measured;
 mod options;
+mod over_time;
 mod record;
 pub(crate) mod state;
 pub(crate) mod summary;
@@ -36,8 +37,8 @@ pub(crate) mod tally;
 
 pub(crate) use budget::Reach;
 pub use budget::{Breach, BudgetCheck, Budgets, Figure, check_budgets};
-pub(crate) use build::measure;
 pub use build::{Report, build};
+pub(crate) use build::{build_by, measure};
 pub use changes::{
     Change, ChangeGate, ChangeList, ChangedFigure, Onset, Sensitivity, Subject, Untested,
 };
@@ -57,4 +58,5 @@ pub use history::{ChangeHistory, ChangeOptions, find_changes};
 pub(crate) use measured::Measured;
 pub(crate) use options::Settings;
 pub use options::{Counting, ReportOptions};
+pub(crate) use over_time::{CostOverTime, Step};
 pub(crate) use tally::distribution::Spread;

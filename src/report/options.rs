@@ -135,7 +135,7 @@ impl Settings {
         let (filter, mut warnings) = (&self.counting.filter, self.grouping.warnings().to_vec());
         for pattern in exhausted_patterns {
             warnings.push(format!(
-                "The pattern `{pattern}` passed the backtracking limit on some words, which \
+                "The pattern “{pattern}” passed the backtracking limit on some words, which \
                  count as no match: simplify it."
             ));
         }

@@ -86,6 +86,16 @@ pub struct AllowlistEntry {
 }
 
 impl Fix {
+    /// One fix for several commands, whose own fixes have the same kind and glob.
+    pub(crate) fn sum(fixes: &[&Self]) -> Option<Self> {
+        let savings = fixes.iter().filter_map(|fix| fix.saves_ms);
+        Some(Self {
+            runs: fixes.iter().map(|fix| fix.runs).sum(),
+            saves_ms: savings.reduce(|sum, saving| sum + saving),
+            ..(*fixes.first()?).clone()
+        })
+    }
+
     /// What was seen and what to do about it, as a sentence that starts with the fix's name.
     pub(crate) fn in_words(&self) -> String {
         let runs = counted(self.runs, "run");

@@ -16,7 +16,7 @@ use crate::ledger::Ledger;
 use crate::ledger::pass;
 use crate::project::team::Team;
 use crate::report::grouping::Admission;
-use crate::report::{Counting, Settings};
+use crate::report::{self, Counting, Measured, Report, ReportOptions, Settings};
 
 /// Checks a ledger, and says which commands a gate, something pre-built or a wider allowlist entry
 /// would help. The protocol asks for that before any server. It needs no register.
@@ -29,6 +29,34 @@ use crate::report::{Counting, Settings};
 /// If there is neither a ledger nor a finding, or the ledger or a brief cannot be read.
 pub fn advise(ledger: &Ledger, counting: &Counting, team: &Team) -> Result<Advice> {
     advise_with(ledger, counting, read_admission(team)?.as_ref())
+}
+
+/// [`report::build`], and in the same pass the commands of [`advise`].
+///
+/// There is no advice with a saved state, since it takes every row. Nor is there any if the team's
+/// brief cannot be read, which need not stop a report.
+///
+/// # Errors
+///
+/// As [`report::build`] has.
+pub fn report_and_advise(
+    ledger: &Ledger,
+    options: &ReportOptions,
+    team: &Team,
+) -> Result<(Report, Option<Vec<AdvisedCommand>>)> {
+    let (None, Ok(admission)) = (&options.state, read_admission(team)) else {
+        return Ok((report::build(ledger, options)?, None));
+    };
+    let mut commands = Vec::new();
+    let report = report::build_by(ledger, options, |settings| {
+        let mut habits = Habits::default();
+        let new_picker = || StepPicker::new(settings.rules(), admission.as_ref());
+        let measured =
+            Measured::scan_along(ledger, settings, new_picker, |steps| habits.extend(steps))?;
+        commands = habits.commands(&settings.grouping);
+        Ok(measured)
+    })?;
+    Ok((report, Some(commands)))
 }
 
 pub(super) fn read_admission(team: &Team) -> Result<Option<Admission>> {

@@ -24,6 +24,10 @@ pub(crate) type BucketStart = Option<i64>;
 impl Width {
     pub(crate) const DAY: Self = Self(SECONDS.len() - 1);
 
+    pub(crate) fn seconds(self) -> i64 {
+        SECONDS[self.0]
+    }
+
     pub(crate) fn start_of(self, time: Option<Time>) -> BucketStart {
         time.map(|time| self.round_down(time.unix_microseconds().div_euclid(1_000_000)))
     }
