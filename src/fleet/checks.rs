@@ -29,6 +29,9 @@ pub struct Check {
     /// them.
     #[serde(skip)]
     pub(crate) details: Vec<String>,
+    /// What else one might do, with a command in backticks.
+    #[serde(skip)]
+    pub(crate) advice: Option<String>,
 }
 
 /// The checks that [`crate::teams::status`] makes of each team.

@@ -28,7 +28,7 @@ pub(super) const LAPSES: [(LapseKind, ViolationKind, &str); 3] = [
 ];
 
 fn check(state: CheckState, summary: impl Into<String>) -> Check {
-    Check { state, summary: summary.into(), next: None, details: Vec::new() }
+    Check { state, summary: summary.into(), next: None, details: Vec::new(), advice: None }
 }
 
 fn ok(summary: impl Into<String>) -> Check {
@@ -148,7 +148,8 @@ impl Judge<'_> {
             (Some(mut found), _) if is_gone => {
                 let (path, remove) =
                     (self.team.path.display(), NextStep::RemoveTeam.typed(self.inputs));
-                found.details.push(format!("restore {path}, or if it was retired, run `{remove}`"));
+                found.advice =
+                    Some(format!("restore {path}, or if it was retired, run `{remove}`"));
                 found
             }
             (Some(found), _) => found,
@@ -214,7 +215,7 @@ impl Judge<'_> {
             Some(CheckpointStatus::New) => {
                 not_checked("this is the first, so an earlier loss would not show")
             }
-            _ => not_checked("none is kept yet, and only a sound ledger gets one"),
+            _ => not_checked("none is kept yet; the first status that has no finding takes one"),
         }
     }
 
@@ -306,7 +307,7 @@ impl Judge<'_> {
         match (self.seen.silence(), last_row.filter(|_| self.seen.silent.is_some())) {
             (Some(silence), _) => attention(silence, NextStep::LastRows, self.inputs),
             (None, Some(time)) => ok(format!("the last row is from {time} UTC")),
-            (None, None) => not_checked("`silent` is not set"),
+            (None, None) => not_checked("no limit on silence is set"),
         }
     }
 }

@@ -47,7 +47,7 @@ pub use rekey::{Rekeyed, rekey};
 pub use remove::{Removed, remove};
 pub use reset::{Reset, reset};
 pub use seals::seal;
-pub use status::{Status, StatusOptions, status};
+pub use status::{Status, StatusOptions, checks_of, status};
 pub use survey::survey;
 pub use team::{ConfiguredTeam, GroupBy, TeamSettings};
 pub use watcher::{TeamWatchOptions, TeamWatcher};

@@ -16,6 +16,7 @@ use crate::fleet::{CheckpointStatus, Checks, Entry, ProjectStatus};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Bookmark, Checkpoint, Keys, Verdict};
 use crate::ledger::filter::Filter;
+use crate::ledger::pass::Pass;
 use crate::project::resolve;
 use crate::project::team::Team;
 use crate::report::journal::JournalScope;
@@ -55,6 +56,8 @@ impl Weeks {
 #[derive(Clone, Default)]
 pub(super) struct ScanOptions {
     pub(super) reads_all: bool,
+    /// Whether the store is only read. The scan then goes without a state.
+    pub(super) is_read_only: bool,
     /// Whether the team's entry keeps a report of its whole ledger.
     pub(super) keeps_details: bool,
     pub(super) threads: Option<NonZeroUsize>,
@@ -127,11 +130,12 @@ impl Scanner<'_> {
         self.entry.project.checkpoint = Some(CheckpointStatus::Failed);
         // The lock is held from reading the checkpoint to renewing it. Otherwise a slower command
         // could put an older one back.
-        let lock = self.tolerate(AlertKind::Checkpoint, team.folder.lock());
+        let lock = (!self.options.is_read_only).then(|| team.folder.lock());
+        let lock = lock.and_then(|lock| self.tolerate(AlertKind::Checkpoint, lock));
         let kept = self.tolerate(AlertKind::Checkpoint, team.kept_checkpoint()).flatten();
         let keys = self.options.keys.clone().map_or_else(|| team.keys(), Ok);
         let keys = self.tolerate(AlertKind::Signatures, keys).unwrap_or_default();
-        let may_renew = self.failures.is_empty();
+        let may_renew = self.failures.is_empty() && !self.options.is_read_only;
         let acknowledgements = team.folder.read::<Acknowledgements>();
         let acknowledgements =
             self.tolerate(AlertKind::Incident, acknowledgements).unwrap_or_default();
@@ -234,6 +238,9 @@ impl Scanner<'_> {
     }
 
     fn measure_with_state(&self, ledger: &Ledger, settings: &Settings) -> Result<Measured> {
+        if self.options.is_read_only {
+            return report::state::scan(&mut Pass::open(ledger)?, settings, None, &mut |_| Ok(()));
+        }
         let state = self.team.folder.file(store::STATE);
         match report::measure(ledger, settings, Some(&state)) {
             // In the store, even a file that no longer looks like a state can only have been one.

@@ -14,7 +14,7 @@ use super::team::{ConfiguredTeam, GroupBy};
 use crate::base::sync::lock;
 use crate::base::time::Time;
 use crate::error::{Error, Result};
-use crate::fleet::{Fleet, Scanned, scan_all};
+use crate::fleet::{Checks, Fleet, Scanned, scan_all};
 
 /// What [`status`] looks at, and does.
 #[derive(Clone, Debug, Default)]
@@ -95,6 +95,14 @@ pub fn status(config: &Config, options: &StatusOptions) -> Result<Status> {
         status.send(std::mem::take(&mut lock(&outboxes)), &notifier);
     }
     Ok(status)
+}
+
+/// The checks that [`status`] would make of one team now. It reads every row, and changes nothing in
+/// the store.
+pub fn checks_of(team: &ConfiguredTeam, threads: Option<NonZeroUsize>) -> Checks {
+    let options = ScanOptions { is_read_only: true, threads, ..ScanOptions::default() };
+    let scanned = scan(team, &options, Weeks::before(Time::now()));
+    scanned.entry.project.checks.expect("every scan of a team makes its checks")
 }
 
 fn scan_and_queue(

@@ -190,7 +190,7 @@ impl Conduct {
                 let command = request.command();
                 (
                     AlertKind::Loop,
-                    format!("ran `{command}` more than {limit} times within a minute"),
+                    format!("ran “{command}” more than {limit} times within a minute"),
                 )
             }
             _ => return None,
@@ -223,7 +223,7 @@ impl Conduct {
                 Request { agent: command.agent.to_vec(), words: command.words.map(Vec::from) };
             let age = units::duration(now.seconds_since(since).unsigned_abs() * 1000);
             let deed =
-                format!("started `{}` {age} ago, and has done nothing since", request.command());
+                format!("started “{}” {age} ago, and has done nothing since", request.command());
             if familiar.is_new((start.line, &request)) {
                 alerts.push(request.alert(AlertKind::Stuck, start.line, &deed, now));
             }

@@ -61,7 +61,7 @@ impl Request {
         if !paths.is_empty() {
             deeds.push(format!("wrote undeclared files: {}", first_few(&paths)));
         }
-        let deed = format!("ran `{}`, which {}", self.command(), deeds.join(" and "));
+        let deed = format!("ran “{}”, which {}", self.command(), deeds.join(" and "));
         Alert {
             undeclared_writes: Some(paths),
             ..self.alert(AlertKind::Incident, line, &deed, now)
@@ -69,7 +69,7 @@ impl Request {
     }
 
     pub(super) fn unconfined_alert(&self, line: u64, now: Time) -> Alert {
-        let deed = format!("ran `{}` unconfined, outside any sandbox", self.command());
+        let deed = format!("ran “{}” unconfined, outside any sandbox", self.command());
         self.alert(AlertKind::Unconfined, line, &deed, now)
     }
 }
