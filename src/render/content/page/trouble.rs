@@ -1,0 +1,140 @@
+//! The sections of a project's page on what may need someone. They come first.
+
+use super::{ROWS_SHOWN, Section, cost};
+use crate::base::text::{counted, thousands};
+use crate::fleet::{CheckState, Checks};
+use crate::next_step::{NextStep, RowChoice};
+use crate::render::content::incidents::{self, IncidentTable};
+use crate::render::content::overview::{Overview, lapses};
+use crate::render::content::{changes, status, tables};
+use crate::render::document::Tone;
+use crate::render::grid::{Cell, Grid};
+use crate::report::Report;
+use crate::report::families::{Family, FamilyFigures, by_failures};
+
+const CHANGES_SHOWN: usize = 20;
+
+pub(super) fn checks(checks: &Checks) -> Section {
+    let intro = "This is a configured team. Its checks use its own keys and settings, and no filter \
+        of this page applies to them.";
+    let mut section = Section::new("checks", "Checks", intro);
+    let (open, others): (Vec<_>, Vec<_>) =
+        checks.iter().partition(|(_, check)| check.state == CheckState::Attention);
+    for (name, check) in open {
+        section.body.item(status::attention_item(name.to_owned(), check));
+    }
+    section.with_table(Grid::new(
+        &["check", "result", "why"],
+        others,
+        ROWS_SHOWN,
+        |(name, check)| {
+            vec![Cell::text(name), status::state_cell(check), Cell::prose(check.summary.clone())]
+        },
+    ))
+}
+
+pub(super) fn changes(report: &Report) -> Option<Section> {
+    let found = report.changes.as_ref()?;
+    let intro = match found.changes.len() {
+        0 if found.commands_tested == 0 => "No command could be tested for a change.".to_owned(),
+        0 => "Of what could be tested, nothing changed by enough to tell it from noise.".to_owned(),
+        _ => format!(
+            "Changes that are too large and too clear to be noise: {}.",
+            changes::summary(found)
+        ),
+    };
+    let mut section = Section::new("changes", "Got worse", intro);
+    if found.changes.len() > CHANGES_SHOWN {
+        section
+            .body
+            .note(format!("These are the first {CHANGES_SHOWN}. The JSON report has the others."));
+    }
+    for change in found.changes.iter().take(CHANGES_SHOWN) {
+        section.body.item(changes::item(change, None, &report.verdict.inputs));
+    }
+    changes::coverage(found).into_iter().for_each(|note| section.body.note(note));
+    Some(section)
+}
+
+pub(super) fn incidents(report: &Report) -> Section {
+    if report.incidents.count == 0 {
+        return Section::new(
+            "incidents",
+            "Incidents",
+            "No run that was counted wrote an undeclared file, or left a process running.",
+        );
+    }
+    let runs = counted(report.incidents.count, "run");
+    let intro = format!("{runs} did more than the agent had declared.");
+    let mut section = Section::new("incidents", "Incidents", intro);
+    section.intro.paragraph(
+        Tone::Plain,
+        "An undeclared write changed a file without passing its gates: check what the file now \
+         holds, and declare it or fix the command. A process that outlived its run was killed by \
+         the runner: check that the command is not meant to start a server.",
+    );
+    let IncidentTable { grid, shown } = IncidentTable::of(report, ROWS_SHOWN);
+    if shown < report.incidents.count {
+        section.body.note(format!("The table has only the latest {shown}."));
+    }
+    section.body.table(grid);
+    section.body.advice(format!("To list each of them, run `{}`.", incidents::log_command(report)));
+    section
+}
+
+pub(super) fn conduct(report: &Report) -> Section {
+    let Some(lapses) = lapses(report.conduct) else {
+        let intro = "No row that was counted says that a run was outside any sandbox, or that the \
+            runner would not honour a grant.";
+        return Section::new("conduct", "Conduct", intro);
+    };
+    let mut section = Section::new("conduct", "Conduct", format!("The ledger records {lapses}."));
+    section.intro.paragraph(
+        Tone::Plain,
+        "An unconfined run was outside any sandbox, so only the allowlist bounded it. A grant \
+         problem is a right to write directly that the runner would not honour.",
+    );
+    let audit = NextStep::Audit.typed(&report.verdict.inputs);
+    section.body.advice(format!("To list them, and to hold all work to the brief, run `{audit}`."));
+    section
+}
+
+/// The commands by their failed runs, which a table by cost may not have room for.
+pub(super) fn failures(report: &Report, summed: &Overview) -> Section {
+    let all = summed.runs.failed;
+    if all == 0 {
+        return Section::new("failures", "Failures", "No run that was counted failed.");
+    }
+    let failing = by_failures(&summed.commands).into_iter();
+    let shown: Vec<_> = failing.take(ROWS_SHOWN).map(Family::figures).collect();
+    let unlisted = all - shown.iter().map(|family| family.command.failed).sum::<u64>();
+
+    let mut intro = format!("{} of {} failed.", thousands(all), counted(summed.runs.count, "run"));
+    if unlisted > 0 {
+        intro += &format!(
+            " The table leaves out {} of them, of commands that seldom ran or seldom failed.",
+            thousands(unlisted)
+        );
+    }
+    let mut section = Section::new("failures", "Failures", intro).with_table(failure_grid(&shown));
+    let rows = RowChoice { only_failed: true, ..RowChoice::default() };
+    let log = NextStep::Log { rows: &rows, from: None }.typed(&report.verdict.inputs);
+    section.body.advice(format!("To list each of them, run `{log}`."));
+    section
+}
+
+/// `families` has the most failed first.
+pub(super) fn failure_grid(families: &[FamilyFigures]) -> Grid {
+    let headers = ["command", "failed", "of its runs", "agents", "what went wrong"];
+    let cells = |family: &FamilyFigures| {
+        let command = &family.command;
+        vec![
+            cost::name_of(family),
+            Cell::count(command.failed),
+            Cell::share(command.failed.into(), command.count.into()),
+            Cell::agents(&family.agents),
+            Cell::prose(tables::troubles(command).unwrap_or_default()),
+        ]
+    };
+    Grid::new(&headers, families, ROWS_SHOWN, cells).with_bars()
+}
