@@ -1,0 +1,236 @@
+//! The sections of a project's page on where the time went: by day, by agent and by command.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::{ROWS_SHOWN, Section};
+use crate::base::text::{clipped, counted, units};
+use crate::need::{AdvisedCommand, Fix, FixKind};
+use crate::render::charts::{TimeAxis, cost_chart};
+use crate::render::content::overview::{Overview, nonzero_time};
+use crate::render::content::report::{one_off_hint, runner_path_advice};
+use crate::render::content::tables;
+use crate::render::grid::{Cell, Grid, Look, agent_name};
+use crate::report::families::{Family, FamilyFigures, Member, grouped};
+use crate::report::{AgentFigures, Report};
+
+/// So many of the costliest commands have their advice beside them, if they take 1% of the time.
+const COMMANDS_ADVISED: usize = 10;
+/// The most pieces of advice on one command. There is one of each kind, and one for each gate's glob.
+const FIXES_SHOWN: usize = 4;
+const HINTS_SHOWN: usize = 5;
+const ADVICE_LEGEND: &str = "To prebuild is to keep the result of runs that repeat with no write in \
+    between. To batch is to let one run take many arguments. A gate runs by itself after each write \
+    that matches its glob. The savings overlap, so do not add them up.";
+
+pub(super) fn days(report: &Report, summed: &Overview) -> Section {
+    let Some(peak) = summed.costliest_day else {
+        return Section::new("days", "Cost per day", "No run has both a time and a duration.");
+    };
+    let mut days: Vec<_> = report.days.iter().collect();
+    days.sort_by_key(|day| Reverse(day.total_ms));
+    let grid =
+        Grid::new(&["day", "run time", "runs", "failed", "refused"], days, ROWS_SHOWN, |day| {
+            vec![
+                Cell::text(&day.day.to_string()),
+                nonzero_time(day.total_ms),
+                Cell::count(day.runs),
+                Cell::count(day.failed),
+                Cell::count(day.refused),
+            ]
+        });
+    let chart = cost_chart(report);
+    let mut intro = "The time that all agents' runs took. Days and times are in UTC.".to_owned();
+    if chart.is_none() {
+        let cost = units::time_in_runs(peak.total_ms, peak.runs);
+        intro += &format!(" The costliest day was {}, with {cost}.", peak.day);
+    }
+    let section = Section { chart, ..Section::new("days", "Cost per day", intro) };
+    section.with_table(grid.with_bars().folded_under("The days as a table"))
+}
+
+pub(super) fn agent_grid(summed: &Overview, limit: usize) -> Grid {
+    let has_rows = |agent: &AgentFigures| {
+        agent.runs.count + agent.unfinished + agent.refused > 0
+            || tables::writes(agent).next().is_some()
+    };
+    let mut agents: Vec<_> = summed.agents.iter().filter(|(_, agent)| has_rows(agent)).collect();
+    agents.sort_by_key(|(_, agent)| Reverse(agent.runs.total_ms));
+    let headers =
+        ["agent", "run time", "share", "gate time", "runs", "failed", "unfinished", "refused"];
+    let cells = |(name, agent): &(&str, &AgentFigures)| {
+        vec![
+            Cell::agent(name),
+            nonzero_time(agent.runs.total_ms),
+            Cell::share(agent.runs.total_ms, summed.runs.total_ms),
+            nonzero_time(agent.gate_ms()),
+            Cell::count(agent.runs.count),
+            Cell::count(agent.runs.failed),
+            Cell::count(agent.unfinished),
+            Cell::count(agent.refused),
+        ]
+    };
+    Grid::new(&headers, agents, limit, cells).with_bars()
+}
+
+pub(super) fn agents(report: &Report, summed: &Overview) -> Section {
+    let grid = agent_grid(summed, ROWS_SHOWN);
+    let intro = if grid.rows.is_empty() {
+        "No agent has done anything."
+    } else {
+        "A gate is a check that a write must pass. An unfinished run was started, and its end was \
+         never recorded."
+    };
+    let mut section = Section::new("agents", "Agents", intro).with_table(grid);
+    let hints = summed.agents.iter().filter_map(|(name, agent)| {
+        Some(format!("{}: {}", agent_name(name), one_off_hint(agent, report)?))
+    });
+    for hint in hints.take(HINTS_SHOWN) {
+        section.body.note(hint);
+    }
+    section
+}
+
+pub(super) fn commands(
+    report: &Report,
+    summed: &Overview,
+    advice: Option<&[AdvisedCommand]>,
+) -> Section {
+    if summed.commands.is_empty() {
+        return Section::new("commands", "Commands", "No command was run.");
+    }
+    let shown: Vec<_> = summed.commands.iter().take(ROWS_SHOWN).map(Family::figures).collect();
+    let axis = TimeAxis::spanning(shown.iter().filter_map(|family| family.command.spread));
+    let mut grid = command_grid(&shown, summed.runs.total_ms, &axis);
+    grid.left_out = summed.commands.len() - shown.len();
+    let is_costly = |family: &Family| 100 * family.runs.total_ms >= summed.runs.total_ms;
+    let costly = &summed.commands[..summed.commands.partition_point(is_costly)];
+    let has_advice = add_advice(&mut grid, costly, advice.unwrap_or_default());
+
+    let intro = "What all agents together ran more than once, and their costliest one-offs. Half of \
+        the runs are quicker than the median, and 95% are quicker than the p95.";
+    let mut section = Section::new("commands", "Commands", intro).with_table(grid);
+    if has_advice {
+        section.body.note(ADVICE_LEGEND);
+    }
+    if shown.iter().any(|family| family.variants > 1) {
+        section.body.note(tables::FOLDED_NOTE);
+    }
+    if axis.longest_ms > 0 {
+        let [shortest, longest] = [axis.shortest_ms, axis.longest_ms].map(units::duration);
+        section.body.note(format!(
+            "A spread shows the range, the middle half and the median, on a logarithmic scale \
+             from {shortest} to {longest}."
+        ));
+    }
+    if summed.agents.len() > 1 || summed.commands.iter().any(|family| family.variants > 1) {
+        section
+            .body
+            .table(own_command_grid(summed).folded_under("Each agent's commands, one by one"));
+    }
+    if report.agents.values().any(|agent| !agent.commands.is_empty()) {
+        section.body.advice(runner_path_advice(report));
+    }
+    section
+}
+
+/// A family's words, with how many like commands they stand for.
+pub(super) fn name_of(family: &FamilyFigures) -> Cell {
+    let notes = Vec::from_iter(tables::variants(family.variants));
+    Cell { notes, ..Cell::command(&family.command.prefix) }
+}
+
+fn command_grid(families: &[FamilyFigures], all_ms: u128, axis: &TimeAxis) -> Grid {
+    let headers =
+        ["command", "total", "share", "agents", "runs", "failed", "median", "p95", "spread"];
+    let cells = |family: &FamilyFigures| {
+        let command = &family.command;
+        let mut spread = Cell::new(Look::Spread, String::new());
+        spread.value = command.spread.map(|spread| u128::from(spread.max - spread.min));
+        spread.plot = command.spread.map(|spread| Box::new(axis.plot(spread)));
+        vec![
+            name_of(family),
+            Cell::total_if_timed(command.total_ms, command.median_ms),
+            Cell::share(command.total_ms, all_ms),
+            Cell::agents(&family.agents),
+            Cell::count(command.count),
+            Cell::count(command.failed),
+            Cell::time(command.median_ms),
+            Cell::time(command.p95_ms),
+            spread,
+        ]
+    };
+    Grid::new(&headers, families, ROWS_SHOWN, cells).with_bars()
+}
+
+/// Puts the fixes of each family under its name. The grid starts with a row for each of them.
+/// Returns whether there was any.
+fn add_advice(grid: &mut Grid, families: &[Family], advice: &[AdvisedCommand]) -> bool {
+    let mut has_advice = false;
+    let fixes_by_member: HashMap<_, _> = advice
+        .iter()
+        .map(|advised| ((advised.agent.as_str(), &advised.prefix), &advised.fixes))
+        .collect();
+    for (row, family) in grid.rows.iter_mut().zip(families).take(COMMANDS_ADVISED) {
+        let fixes_of =
+            |member: &Member| fixes_by_member.get(&(member.agent, &member.command.prefix)).copied();
+        let fixes = family.members.iter().filter_map(fixes_of).flatten();
+        let mut alike = grouped(fixes, |fix| (fix.kind as u8, &fix.glob));
+        alike.sort_by_key(|((kind, _), _)| *kind);
+        let sums = alike.iter().filter_map(|(_, fixes)| Fix::sum(fixes));
+        row[0].notes.extend(sums.take(FIXES_SHOWN).map(|fix| fix_in_brief(&fix)));
+        has_advice |= !alike.is_empty();
+    }
+    has_advice
+}
+
+fn fix_in_brief(fix: &Fix) -> String {
+    let gain = match fix.saves_ms {
+        Some(saving) => format!("save up to {}", units::duration(saving)),
+        None => format!("spare {}", counted(fix.runs, "request")),
+    };
+    match fix.kind {
+        FixKind::Prebuild => format!("Prebuild it to {gain}."),
+        FixKind::Batch => format!("Batch it to {gain}."),
+        FixKind::Gate => {
+            format!(
+                "Make it a gate on “{}” to {gain}.",
+                clipped(fix.glob.as_deref().unwrap_or("*"))
+            )
+        }
+    }
+}
+
+/// Each agent's commands, with none folded.
+fn own_command_grid(summed: &Overview) -> Grid {
+    let mut commands = Vec::new();
+    for (name, agent) in &summed.agents {
+        commands.extend(Member::all_of(name, agent).map(|member| (member, agent.runs.total_ms)));
+    }
+    commands.sort_by_key(|(member, _)| Reverse((member.command.total_ms, member.command.count)));
+    let headers = [
+        "command",
+        "total",
+        "agent",
+        "share of its time",
+        "runs",
+        "failed",
+        "median",
+        "max",
+        "lines",
+    ];
+    let cells = |(Member { agent, command, .. }, agent_ms): (Member, u128)| {
+        vec![
+            Cell::command(&command.prefix),
+            Cell::total_if_timed(command.total_ms, command.median_ms),
+            Cell::agent(agent),
+            Cell::share(command.total_ms, agent_ms),
+            Cell::count(command.count),
+            Cell::count(command.failed),
+            Cell::time(command.median_ms),
+            Cell::time(command.max_ms),
+            Cell::lines(command.first_line, command.last_line),
+        ]
+    };
+    Grid::new(&headers, commands, ROWS_SHOWN, cells).ranked()
+}
