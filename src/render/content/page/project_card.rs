@@ -1,0 +1,154 @@
+//! One project on a fleet's page: what stands out, its figures, and the commands for the rest.
+
+use super::{ROWS_SHOWN, cost, trouble};
+use crate::base::text::units::time_in_runs;
+use crate::base::text::{clipped, counted, thousands};
+use crate::fleet::{Fleet, FleetProject, ProjectStatus};
+use crate::next_step::NextStep;
+use crate::project::register::Column;
+use crate::render::content::incidents::{self, IncidentTable};
+use crate::render::content::overview::{self, Overview, lapses};
+use crate::render::content::previous::change_in_words;
+use crate::render::content::{fleet as content, tables};
+use crate::render::document::{Item, Label, Tone};
+use crate::render::grid::{Cell, Grid, agent_name};
+use crate::report::Report;
+
+/// How many regressions and needs a card names, and how many rows each of its tables has.
+const DETAILS_SHOWN: usize = 10;
+
+pub(super) struct Card<'a> {
+    pub(super) project: &'a FleetProject,
+    /// Its place by urgency, from 0.
+    rank: usize,
+}
+
+/// The most urgent first.
+pub(super) fn all_of(fleet: &Fleet) -> Vec<Card<'_>> {
+    let ranked = content::by_urgency(fleet).into_iter().enumerate();
+    ranked.map(|(rank, project)| Card { project, rank }).collect()
+}
+
+impl Card<'_> {
+    /// In a large fleet, a project without trouble may have only its row in the table.
+    pub(super) fn is_shown(&self) -> bool {
+        self.rank < ROWS_SHOWN
+            || self.project.status != ProjectStatus::Ok
+            || content::has_regression(self.project)
+    }
+
+    fn anchor(&self) -> String {
+        format!("project-{}", self.rank + 1)
+    }
+
+    /// The project's name, which leads to this card.
+    pub(super) fn link(&self) -> Cell {
+        Cell { link: self.is_shown().then(|| self.anchor()), ..Cell::text(&self.project.name) }
+    }
+
+    /// The word for how it stands. A team's regression may have been acknowledged, so its checks decide.
+    pub(super) fn standing(&self) -> (Tone, &'static str) {
+        let project = self.project;
+        match project.status {
+            ProjectStatus::Ok if project.checks.is_none() && content::has_regression(project) => {
+                (Tone::Caution, "got worse")
+            }
+            status => (content::project_tone(project), content::status_name(status)),
+        }
+    }
+
+    pub(super) fn item(&self) -> Item {
+        let (project, (tone, standing)) = (self.project, self.standing());
+        let mut item = Item::new(tone, Label::After(standing), clipped(&project.name));
+        item.anchor = Some(self.anchor());
+        item.add_facts(project.details.as_deref().map(place_and_period));
+        let verdict = project.verdict.as_ref().filter(|verdict| verdict.rows > 0);
+        item.add_facts(verdict.map(|_| figures(project)));
+        item.add_facts(project.details.as_deref().and_then(open_needs));
+        // What a team's checks found has its own section.
+        if project.checks.is_none() {
+            content::add_remarks(&mut item, project, DETAILS_SHOWN);
+        }
+        let Some(verdict) = verdict else { return item };
+        if let Some(report) = project.details.as_ref().filter(|_| self.rank < ROWS_SHOWN) {
+            add_tables(&mut item, project, report);
+        }
+        let report = NextStep::Report.typed(&verdict.inputs);
+        item.add_advice(format!("For its whole report, run `{report}`."));
+        item
+    }
+}
+
+fn place_and_period(report: &Report) -> String {
+    let place = report.project.root().display().to_string();
+    [place].into_iter().chain(overview::period(report.period)).collect::<Vec<_>>().join(" · ")
+}
+
+fn figures(project: &FleetProject) -> String {
+    let activity = project.activity;
+    let mut figures = vec![
+        time_in_runs(activity.total_ms, activity.runs),
+        format!("{} failed", thousands(activity.failed)),
+        counted(activity.incidents, "incident"),
+        counted(activity.refused, "refusal"),
+        counted(project.open_needs, "open need"),
+    ];
+    let change = project.previous.and_then(|previous| change_in_words(activity.total_ms, previous));
+    figures.extend(change.map(|words| format!("change in cost: {words}")));
+    figures.extend(lapses(activity.conduct()));
+    figures.join(" · ")
+}
+
+fn add_tables(item: &mut Item, project: &FleetProject, report: &Report) {
+    let (incidents, all) = (IncidentTable::of(report, DETAILS_SHOWN), report.incidents.count);
+    let incident_caption = if incidents.shown < all {
+        item.add_advice(format!(
+            "To list all its incidents, run `{}`.",
+            incidents::log_command(report)
+        ));
+        format!("the latest {} of {}", incidents.shown, counted(all, "incident"))
+    } else {
+        counted(all, "incident")
+    };
+    let summed = Overview::of(report);
+    let tables = [
+        (incidents.grid, incident_caption.as_str()),
+        (trouble::failure_grid(&project.most_failed), "the commands that failed most"),
+        (cost::agent_grid(&summed, DETAILS_SHOWN), "agents"),
+        (command_grid(project, summed.runs.total_ms), "the costliest commands"),
+    ];
+    // On paper a table may lie on another page than the card's title, so each bears the name.
+    for (grid, caption) in tables.into_iter().filter(|(grid, _)| !grid.rows.is_empty()) {
+        item.tables.push(grid.captioned(format!("{}: {caption}", item.title)));
+    }
+}
+
+fn open_needs(report: &Report) -> Option<String> {
+    let mut open = report.agents.values().flat_map(tables::open_cases);
+    let mut named = Vec::new();
+    for row in open.by_ref().take(DETAILS_SHOWN) {
+        let [id, capability] = [row.id(), row.cell(Column::Capability)].map(clipped);
+        named.push(format!("{id} ({capability}, for {})", agent_name(row.agent())));
+    }
+    match open.count() {
+        0 => {}
+        others => named.push(format!("and {others} more")),
+    }
+    (!named.is_empty()).then(|| format!("Open needs: {}.", named.join("; ")))
+}
+
+fn command_grid(project: &FleetProject, all_ms: u128) -> Grid {
+    let headers = ["command", "total", "share", "agents", "runs", "median"];
+    let grid = Grid::new(&headers, &project.costliest, DETAILS_SHOWN, |family| {
+        let command = &family.command;
+        vec![
+            cost::name_of(family),
+            Cell::total_if_timed(command.total_ms, command.median_ms),
+            Cell::share(command.total_ms, all_ms),
+            Cell::agents(&family.agents),
+            Cell::count(command.count),
+            Cell::time(command.median_ms),
+        ]
+    });
+    grid.with_bars()
+}
