@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use ledgerscan::render::{self, ToText};
-use ledgerscan::{Result, report};
+use ledgerscan::render::{self, PageExtras, ToText};
+use ledgerscan::report::{self, ReportOptions};
+use ledgerscan::{Ledger, Result, need, teams};
 
 use super::choice::ProjectOption;
+use super::chosen::Chosen;
 use super::console::{Console, Outcome, usage};
 use super::destination::{BomOption, OutputOption};
 use super::metrics::{self, LabelOption};
@@ -49,7 +51,7 @@ pub(super) struct Report {
     #[command(flatten)]
     label: LabelOption,
     /// The need register, inside the project [default: mcp-needs.csv in a references folder]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
     register: Option<PathBuf>,
     /// Also say what got worse or better, and since when. The HTML page always does
     #[arg(long)]
@@ -89,6 +91,21 @@ impl Report {
         self.label.or_name_of(self.project.name(), self.counting.input.ledger.as_deref())
     }
 
+    fn scan_for_page(
+        &self,
+        ledger: &Ledger,
+        options: &ReportOptions,
+        chosen: &Chosen,
+    ) -> Result<(report::Report, PageExtras)> {
+        let team = self.counting.team(&chosen.project);
+        let (report, advice) = need::report_and_advise(ledger, options, &team)?;
+        let threads = self.counting.input.reading.threads;
+        let mut extras = PageExtras::default();
+        extras.advice = advice;
+        extras.checks = chosen.team.as_ref().map(|team| teams::checks_of(team, threads));
+        Ok((report, extras))
+    }
+
     fn report(&self, format: Format, console: &Console) -> Result<Outcome> {
         let chosen = self.project.choose(&self.counting.input, console)?;
         let mut ledger = self.counting.input.ledger(&chosen)?;
@@ -100,12 +117,16 @@ impl Report {
         inputs.extend(self.register.iter().chain(&self.state.state).cloned());
         let mut destination = self.output.open(&chosen.project, &inputs, format, console)?;
         self.bom.add_to(&mut destination, format == Format::Csv)?;
-        let mut options = report::ReportOptions::from(self.counting.counting(&chosen));
+        let mut options = ReportOptions::from(self.counting.counting(&chosen));
         options.register = self.register.clone();
         options.state = self.state.path(console).map(Path::to_owned);
         options.changes = (self.changes || format == Format::Html)
             .then(|| self.sensitivity.sensitivity(chosen.settings().min_change));
-        let report = report::build(&ledger, &options)?;
+        let (report, extras) = if format == Format::Html {
+            self.scan_for_page(&ledger, &options, &chosen)?
+        } else {
+            (report::build(&ledger, &options)?, PageExtras::default())
+        };
         drop(ledger);
 
         if format == Format::Csv {
@@ -121,7 +142,7 @@ impl Report {
             Format::Markdown => render::markdown(&report),
             Format::Csv if console.redacts => render::redacted_csv(&report),
             Format::Csv => render::csv(&report),
-            Format::Html => render::html(&report),
+            Format::Html => render::html_with(&report, &extras),
             Format::Prometheus => render::prometheus_labelled(&report, &self.label()),
         })?;
         Ok(Outcome::of(&report.verdict))

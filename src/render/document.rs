@@ -27,6 +27,8 @@ pub(super) enum Block {
     Headline(Tone, String),
     Heading(String),
     Paragraph(Tone, String),
+    /// Sentences of our own, which may suggest commands in backticks.
+    Advice(String),
     /// Short statements that belong to the block before them.
     Facts(Vec<String>),
     Item(Item),
@@ -40,12 +42,22 @@ pub(super) struct Item {
     pub(super) tone: Tone,
     pub(super) label: Label,
     pub(super) title: String,
-    pub(super) details: Vec<String>,
+    pub(super) details: Vec<Detail>,
     pub(super) trend: Option<Trend>,
     /// A command to copy.
     pub(super) command: Option<String>,
     /// What a click opens. Only a page has room for them.
     pub(super) tables: Vec<Grid>,
+    /// What a link on a page calls it.
+    pub(super) anchor: Option<String>,
+}
+
+/// A line under an item's title.
+pub(super) enum Detail {
+    /// It may quote anyone, so nothing in it is taken for a command.
+    Fact(String),
+    /// As [`Block::Advice`].
+    Advice(String),
 }
 
 /// A word that classes an item. A page shows it as a tag, and this says where text puts it.
@@ -69,7 +81,16 @@ impl Item {
             trend: None,
             command: None,
             tables: Vec::new(),
+            anchor: None,
         }
+    }
+
+    pub(super) fn add_facts(&mut self, facts: impl IntoIterator<Item = String>) {
+        self.details.extend(facts.into_iter().map(Detail::Fact));
+    }
+
+    pub(super) fn add_advice(&mut self, advice: String) {
+        self.details.push(Detail::Advice(advice));
     }
 
     /// The title with its label, for formats that are only text.
@@ -85,7 +106,8 @@ impl Item {
 
     /// The details and the trend, for formats that are only text.
     pub(super) fn details_as_text(&self) -> impl Iterator<Item = String> {
-        self.details.iter().cloned().chain(self.trend.as_ref().map(Trend::sparkline))
+        let details = self.details.iter().map(|(Detail::Fact(text) | Detail::Advice(text))| text);
+        details.cloned().chain(self.trend.as_ref().map(Trend::sparkline))
     }
 }
 
@@ -112,7 +134,7 @@ impl Document {
             (_, Block::Facts(_))
             | (Some(Block::Heading(_)), Block::Table(_) | Block::Item(_))
             | (Some(Block::Item(_)), Block::Item(_))
-            | (Some(Block::Paragraph(..)), Block::Paragraph(..)) => true,
+            | (Some(Block::Paragraph(..)), Block::Paragraph(..) | Block::Advice(_)) => true,
             _ => self.is_compact,
         };
         if !follows_directly {
@@ -140,6 +162,10 @@ impl Document {
 
     pub(super) fn note(&mut self, text: impl Into<String>) {
         self.paragraph(Tone::Quiet, text);
+    }
+
+    pub(super) fn advice(&mut self, text: String) {
+        self.push(Block::Advice(text));
     }
 
     pub(super) fn facts(&mut self, facts: impl IntoIterator<Item = String>) {
@@ -178,14 +204,20 @@ impl Block {
     /// All of its text that may come from a ledger, a register or a brief.
     fn texts_mut(&mut self) -> Vec<&mut String> {
         match self {
-            Self::Headline(_, text) | Self::Heading(text) | Self::Paragraph(_, text) => vec![text],
+            Self::Headline(_, text)
+            | Self::Heading(text)
+            | Self::Paragraph(_, text)
+            | Self::Advice(text) => vec![text],
             Self::Facts(facts) => facts.iter_mut().collect(),
             Self::Item(Item { label, title, details, command, tables, .. }) => {
                 let mut texts = vec![title];
                 if let Label::Before(label) = label {
                     texts.push(label);
                 }
-                texts.extend(details.iter_mut().chain(command));
+                texts.extend(
+                    details.iter_mut().map(|(Detail::Fact(text) | Detail::Advice(text))| text),
+                );
+                texts.extend(command);
                 texts.extend(tables.iter_mut().flat_map(Grid::texts_mut));
                 texts
             }
@@ -193,6 +225,19 @@ impl Block {
             Self::Gap => Vec::new(),
         }
     }
+}
+
+/// How a suggested command starts within a sentence.
+pub(super) const COMMAND_START: &str = "`ledgerscan ";
+
+/// What comes before the first suggested command, that command, and what follows its backtick.
+pub(super) fn split_at_command(text: &str) -> Option<[&str; 3]> {
+    let (before, from_backtick) = text.split_at(text.find(COMMAND_START)?);
+    let rest = &from_backtick[1..];
+    // A backtick in one of the command's own words is within quotes.
+    let mut backticks = rest.match_indices('`').map(|(index, _)| index);
+    let end = backticks.find(|end| shlex::split(&rest[..*end]).is_some())?;
+    Some([before, &rest[..end], &rest[end + 1..]])
 }
 
 /// Makes untrusted text safe to show to a person, and masks its credentials.

@@ -1,6 +1,7 @@
 //! A table before it has a format.
 
 use super::charts::{BoxPlot, percent_of};
+use super::document::Tone;
 use crate::base::text::{clipped, clipped_command, thousands, units};
 
 /// The most rows that one table shows of one agent.
@@ -37,16 +38,27 @@ pub(super) struct Cell {
     /// The length of a bar under it, in percent.
     pub(super) bar: Option<f64>,
     pub(super) plot: Option<Box<BoxPlot>>,
+    /// On a page, any other tone than the plain one makes it a tag.
+    pub(super) tone: Tone,
+    /// The anchor that it leads to on a page.
+    pub(super) link: Option<String>,
+    /// Lines under it, for which only a page has room.
+    pub(super) notes: Vec<String>,
 }
 
 impl Cell {
     pub(super) fn new(look: Look, text: String) -> Self {
-        Self { text, look, value: None, bar: None, plot: None }
+        let (tone, notes) = (Tone::Plain, Vec::new());
+        Self { text, look, value: None, bar: None, plot: None, tone, link: None, notes }
     }
 
     /// One field, cut to length.
     pub(super) fn text(text: &str) -> Self {
         Self::new(Look::Text, clipped(text))
+    }
+
+    pub(super) fn tag(tone: Tone, word: &str) -> Self {
+        Self { tone, ..Self::text(word) }
     }
 
     pub(super) fn agent(name: &str) -> Self {
@@ -121,7 +133,7 @@ impl Cell {
 #[derive(Default)]
 pub(super) struct Grid {
     /// Only a page shows it. It may be empty.
-    pub(super) caption: &'static str,
+    pub(super) caption: String,
     pub(super) headers: Vec<&'static str>,
     pub(super) rows: Vec<Vec<Cell>>,
     /// How many further rows there was no room for.
@@ -150,8 +162,13 @@ impl Grid {
         Self { left_out: 0, ..self }
     }
 
-    pub(super) fn captioned(self, caption: &'static str) -> Self {
-        Self { caption, ..self }
+    pub(super) fn captioned(self, caption: impl Into<String>) -> Self {
+        Self { caption: caption.into(), ..self }
+    }
+
+    /// On a page it takes a click on `caption` to see it.
+    pub(super) fn folded_under(self, caption: &str) -> Self {
+        Self { is_folded: true, ..self.captioned(caption) }
     }
 
     /// Notes that the rows are in the order of their main figure, largest first.
@@ -169,7 +186,9 @@ impl Grid {
     }
 
     pub(super) fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        self.rows.iter_mut().flatten().map(|cell| &mut cell.text)
+        let cells = self.rows.iter_mut().flatten();
+        let texts = cells.flat_map(|cell| cell.notes.iter_mut().chain([&mut cell.text]));
+        texts.chain([&mut self.caption])
     }
 
     pub(super) fn is_numeric(&self, column: usize) -> bool {

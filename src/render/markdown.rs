@@ -62,7 +62,7 @@ fn write(title: &str, document: &Document) -> String {
                 format!("**{}**", escaped(text))
             }
             Block::Heading(text) => format!("## {}", escaped(text)),
-            Block::Paragraph(_, text) => escaped(text),
+            Block::Paragraph(_, text) | Block::Advice(text) => escaped(text),
             Block::Facts(facts) => facts
                 .iter()
                 .map(|fact| format!("- {}", escaped(fact)))

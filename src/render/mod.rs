@@ -25,7 +25,8 @@ mod terminal;
 
 pub use self::csv::{csv, csv_note, fleet_csv, redacted_csv};
 pub use content::fleet_notes::fleet_notes;
-pub use html::{fleet_html, html};
+pub use content::page::PageExtras;
+pub use html::{fleet_html, html, html_with};
 pub use markdown::{ToMarkdown, markdown};
 pub use prometheus::{fleet_prometheus, prometheus, prometheus_labelled, prometheus_of_failure};
 pub use terminal::{Style, ToText};

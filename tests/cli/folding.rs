@@ -38,7 +38,7 @@ fn a_folded_row_has_the_figures_of_its_shape() {
     let scratch = Scratch::with_rows(&rows);
     let [folded, shaped] = ["report", "report --group-by shape"].map(|job| scratch.run(job, 0).out);
     assert_eq!(folded.matches("query.py").count(), 2, "{folded}");
-    assert_has(&folded, "19 like commands, 1 ended in an error");
+    assert_has(&folded, "19 like commands; 1 run ended in an error");
     let figures = |text| row_with(text, "repeated command", "query.py")[..11].to_vec();
     assert_eq!(figures(&folded), figures(&shaped));
 

@@ -169,7 +169,7 @@ fn a_checkpoint_catches_a_healed_truncation() {
             each(&scratch.json(against, 1)["findings"], "kind"),
             json!(["checkpoint_mismatch", "checkpoint_mismatch"])
         );
-        assert_has(&scratch.run(against, 1).out, "Not in doubt: nothing");
+        assert_has(&scratch.run(against, 1).out, "leave no stretch");
     }
     for broken in ["", "{}", r#"{"count": 3}"#, r#"{"count": -1}"#] {
         scratch.put("saved.json", broken);

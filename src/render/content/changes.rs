@@ -4,7 +4,7 @@ use super::{Content, overview, verdict};
 use crate::base::text::{clipped, counted, units};
 use crate::next_step::{Inputs, LogStart, NextStep};
 use crate::render::charts::Trend;
-use crate::render::document::{Document, Item, Label, Tone};
+use crate::render::document::{Detail, Document, Item, Label, Tone};
 use crate::render::grid::{Cell, ROWS_SHOWN};
 use crate::report::{Change, ChangeHistory, ChangeList, Reason, SplitPoint, UntestedCommand};
 
@@ -40,8 +40,8 @@ pub(crate) fn add(
 pub(crate) fn item(change: &Change, at: Option<SplitPoint>, inputs: &Inputs) -> Item {
     let (standing, tone) = standing(change);
     Item {
-        details: vec![change.figures()],
-        trend: change.onset.as_ref().and_then(Trend::new),
+        details: vec![Detail::Fact(change.figures())],
+        trend: Trend::new(change),
         command: Some(log_command(change, at, inputs)),
         ..Item::new(tone, Label::Before(standing.to_owned()), change.title())
     }

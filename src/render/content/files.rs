@@ -100,8 +100,8 @@ fn item(file: &WrittenFile) -> Item {
     };
     let label = Label::Before(name_of(file.status).to_owned());
     let mut item = Item::new(tone, label, clipped(&file.path));
-    item.details.push(detail);
-    item.details.extend(file.undeclared_runs.iter().map(|run| undeclared(run, file)));
+    item.add_facts([detail]);
+    item.add_facts(file.undeclared_runs.iter().map(|run| undeclared(run, file)));
     item
 }
 

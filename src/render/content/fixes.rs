@@ -58,7 +58,7 @@ pub(super) fn add_commands(document: &mut Document, commands: &[AdvisedCommand])
             Label::None,
             format!("{words} ({}): {cost}", clipped(&command.agent)),
         );
-        item.details.extend(command.fixes.iter().map(Fix::in_words));
+        item.add_facts(command.fixes.iter().map(Fix::in_words));
         document.item(item);
     }
 }

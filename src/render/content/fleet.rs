@@ -5,16 +5,18 @@ use std::collections::HashMap;
 
 use super::overview::{lapses, nonzero_time};
 use super::previous::change_in_words;
-use super::tables::FOLDED_NOTE;
+use super::tables::{FOLDED_NOTE, variants};
 use super::{Content, advice, verdict};
 use crate::base::text::units::time_in_runs;
 use crate::base::text::{clipped, counted, first_few, thousands};
 use crate::fleet::{Fleet, FleetProject, ProjectStatus};
 use crate::ledger::chain::{Standing, Topic, Verdict};
+use crate::next_step::NextStep;
 use crate::next_step::flag::ACCEPTED;
 use crate::render::document::{Document, Item, Label, Tone};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
 use crate::report::families::{Family, Member};
+use crate::report::{Change, Conduct};
 
 const PROJECTS_SHOWN: usize = 50;
 /// How many findings, warnings and changes are named for one project, of each kind.
@@ -93,9 +95,25 @@ fn project_grid(projects: &[&FleetProject]) -> Grid {
             Cell::count(activity.incidents),
             Cell::count(project.open_needs),
             Cell::text(status_name(project.status)),
-            Cell::text(&project.last_time.map_or("-".to_owned(), |time| time.day().to_string())),
+            last_day(project),
         ]
     })
+}
+
+pub(crate) fn last_day(project: &FleetProject) -> Cell {
+    Cell::text(&project.last_time.map_or("-".to_owned(), |time| time.day().to_string()))
+}
+
+pub(crate) fn regressions(project: &FleetProject) -> impl Iterator<Item = &Change> {
+    project.changes.iter().flat_map(|found| &found.changes).filter(|change| change.is_regression())
+}
+
+pub(crate) fn has_regression(project: &FleetProject) -> bool {
+    regressions(project).next().is_some()
+}
+
+pub(crate) fn with_regressions(fleet: &Fleet) -> impl Iterator<Item = &FleetProject> {
+    fleet.projects.iter().filter(|project| has_regression(project))
 }
 
 pub(crate) fn status_name(status: ProjectStatus) -> &'static str {
@@ -124,7 +142,10 @@ fn is_intact(project: &FleetProject) -> bool {
 pub(crate) fn tone(fleet: &Fleet) -> Tone {
     if !fleet.ok {
         Tone::Bad
-    } else if fleet.warnings.is_empty() && fleet.projects.iter().all(is_intact) {
+    } else if fleet.warnings.is_empty()
+        && fleet.projects.iter().all(is_intact)
+        && with_regressions(fleet).next().is_none()
+    {
         Tone::Good
     } else {
         Tone::Caution
@@ -209,7 +230,7 @@ pub(crate) fn cost_before(fleet: &Fleet) -> Option<String> {
     ))
 }
 
-/// Findings, errors, silence and regressions first, and then the costliest.
+/// Findings, errors, silence, regressions and bad conduct first, and then the costliest.
 pub(crate) fn by_urgency(fleet: &Fleet) -> Vec<&FleetProject> {
     use ProjectStatus::{Attention, Error, Finding, Ok, Silent};
     let mut projects: Vec<_> = fleet.projects.iter().collect();
@@ -217,72 +238,83 @@ pub(crate) fn by_urgency(fleet: &Fleet) -> Vec<&FleetProject> {
         let rank = [Finding, Error, Attention, Silent, Ok]
             .iter()
             .position(|status| *status == project.status);
-        let has_regression = project.changes.as_ref().is_some_and(|found| found.has_regression());
-        (rank, !has_regression, Reverse(project.activity.total_ms))
+        let has_lapse = project.activity.conduct() != Conduct::default();
+        (rank, !has_regression(project), !has_lapse, Reverse(project.activity.total_ms))
     });
     projects
 }
 
 /// A project, with what someone should know about it. A sound and unchanged one has no details.
-pub(crate) fn project_item(project: &FleetProject) -> Item {
-    let mut details = Vec::new();
-    if let Some(error) = &project.error {
-        details.push(format!("{error}."));
-    }
-    if let Some(verdict) = &project.verdict {
-        details.extend(verdict_remarks(verdict));
-        if advice::suggests_accepting(verdict)
-            && verdict.inputs.accepted.is_none()
-            && verdict.inputs.team.is_none()
-        {
-            let name = &project.file_name;
-            details.push(format!(
-                "For a fleet, FILE is DIR/{name}, and the option is {ACCEPTED} DIR."
-            ));
-        }
-    }
-    if project.status == ProjectStatus::Silent {
-        let sign_of_life = project.verdict.as_ref().and_then(|verdict| verdict.last_sign_of_life);
-        details.push(match sign_of_life {
-            Some(time) => format!("Its last sign of life is from {} UTC.", time.for_people()),
-            None => "It has no row with a time in the past.".to_owned(),
-        });
-        if project.last_time > sign_of_life {
-            details
-                .push("Its last row is dated in the future: check the runner's clock.".to_owned());
-        }
-    }
-    let found = project.changes.iter().flat_map(|found| &found.changes);
-    for change in found.filter(|change| change.is_regression()).take(REMARKS_SHOWN) {
-        details.push(format!("worse: {}.", change.sentence()));
-    }
-
-    let tone = match project.status {
-        ProjectStatus::Finding | ProjectStatus::Error => Tone::Bad,
-        ProjectStatus::Ok if details.is_empty() && is_intact(project) => Tone::Good,
-        ProjectStatus::Ok if details.is_empty() => Tone::Plain,
-        ProjectStatus::Ok | ProjectStatus::Silent | ProjectStatus::Attention => Tone::Caution,
-    };
+fn project_item(project: &FleetProject) -> Item {
     let label = Label::After(status_name(project.status));
-    Item { details, ..Item::new(tone, label, clipped(&project.name)) }
+    let mut item = Item::new(project_tone(project), label, clipped(&project.name));
+    add_remarks(&mut item, project, REMARKS_SHOWN);
+    if project.status == ProjectStatus::Ok && !item.details.is_empty() {
+        item.tone = Tone::Caution;
+    }
+    item
 }
 
-fn verdict_remarks(verdict: &Verdict) -> Vec<String> {
-    let mut remarks = Vec::new();
-    if verdict.findings_total > 1 {
-        remarks.push(format!("There are {} in all.", counted(verdict.findings_total, "finding")));
+pub(crate) fn project_tone(project: &FleetProject) -> Tone {
+    match project.status {
+        ProjectStatus::Finding | ProjectStatus::Error => Tone::Bad,
+        ProjectStatus::Ok if is_intact(project) => Tone::Good,
+        ProjectStatus::Ok => Tone::Quiet,
+        ProjectStatus::Silent | ProjectStatus::Attention => Tone::Caution,
     }
+}
+
+/// Adds a project's error, findings, warnings and silence, and the first so many of its regressions.
+pub(crate) fn add_remarks(item: &mut Item, project: &FleetProject, regressions_shown: usize) {
+    item.add_facts(project.error.as_ref().map(|error| format!("{error}.")));
+    if let Some(verdict) = &project.verdict {
+        add_verdict(item, verdict, &project.file_name);
+    }
+    if project.status == ProjectStatus::Silent {
+        item.add_facts(silence(project));
+    }
+    let shown = regressions(project).take(regressions_shown);
+    item.add_facts(shown.map(|change| format!("worse: {}.", change.sentence())));
+    if let Some(verdict) = project.verdict.as_ref().filter(|_| has_regression(project)) {
+        let changes = NextStep::Changes.typed(&verdict.inputs);
+        item.add_advice(match regressions(project).skip(regressions_shown).count() {
+            0 => format!("For the rows behind that, run `{changes}`."),
+            others => format!("{others} more got worse. For all of them, run `{changes}`."),
+        });
+    }
+}
+
+fn silence(project: &FleetProject) -> Vec<String> {
+    let sign_of_life = project.verdict.as_ref().and_then(|verdict| verdict.last_sign_of_life);
+    let mut facts = vec![match sign_of_life {
+        Some(time) => format!("Its last sign of life is from {} UTC.", time.for_people()),
+        None => "It has no row with a time in the past.".to_owned(),
+    }];
+    if project.last_time > sign_of_life {
+        facts.push("Its last row is dated in the future: check the runner's clock.".to_owned());
+    }
+    facts
+}
+
+/// `file_name` is that of the project's accepted findings.
+fn add_verdict(item: &mut Item, verdict: &Verdict, file_name: &str) {
+    let (total, inputs) = (verdict.findings_total, &verdict.inputs);
+    item.add_facts((total > 1).then(|| format!("There are {} in all.", counted(total, "finding"))));
     for finding in verdict::findings(verdict).into_iter().take(REMARKS_SHOWN) {
-        remarks.push(finding.title_as_text());
-        remarks.extend(finding.details);
+        item.add_facts([finding.title_as_text()]);
+        item.details.extend(finding.details);
     }
-    remarks.extend(verdict::accepted_notes(verdict).into_iter().take(REMARKS_SHOWN));
+    if advice::suggests_accepting(verdict) && inputs.accepted.is_none() && inputs.team.is_none() {
+        let note =
+            format!("For a fleet, FILE is DIR/{file_name}, and the option is {ACCEPTED} DIR.");
+        item.add_facts([note]);
+    }
+    item.add_facts(verdict::accepted_notes(verdict).into_iter().take(REMARKS_SHOWN));
     // The fleet says these two once, for all its projects.
     let warnings = verdict.warnings_without(&[Topic::Keys, Topic::SkippedRows]);
-    for warning in warnings.iter().take(REMARKS_SHOWN) {
-        remarks.push(format!("warning: {warning}"));
-    }
-    remarks
+    item.add_facts(
+        warnings.iter().take(REMARKS_SHOWN).map(|warning| format!("warning: {warning}")),
+    );
 }
 
 /// The commands of all projects, with like ones folded.
@@ -306,7 +338,10 @@ pub(crate) fn command_grid(fleet: &Fleet, families: &[Family], limit: usize) -> 
         }
         let command = family.figures().command;
         let mut cells = vec![
-            Cell::command(&command.prefix),
+            Cell {
+                notes: Vec::from_iter(variants(family.variants)),
+                ..Cell::command(&command.prefix)
+            },
             Cell::total_if_timed(command.total_ms, command.median_ms),
             Cell::share(command.total_ms, fleet.totals.activity.total_ms),
             Cell::count(command.count),

@@ -41,7 +41,7 @@ impl Content for Comparison {
 /// The verdict, or both if there is a baseline.
 fn opening(comparison: &Comparison) -> Document {
     let Some(baseline) = &comparison.baseline else {
-        let scope = format!("compared: before → after {}", comparison.at);
+        let scope = format!("compared: the rows before {} with those from there on", comparison.at);
         return verdict::opening(&comparison.verdict, vec![scope]);
     };
     let mut sides = [("this ledger", &comparison.verdict), ("the baseline", baseline)];
@@ -51,8 +51,9 @@ fn opening(comparison: &Comparison) -> Document {
     }
     let [(first_name, first), (second_name, second)] = sides;
     let after = if comparison.fork.is_some() { "this ledger's new rows" } else { "this ledger" };
-    let mut scope = vec![format!("that is {first_name}; compared: the baseline → {after}")];
+    let mut scope = vec![format!("compared: the baseline (before) with {after} (after)")];
     scope.extend(comparison.fork.map(|fork| fork_in_words(fork, baseline)));
+    scope.push(format!("the first line is about {first_name}, and {second_name} follows"));
     let mut document = verdict::opening(first, scope);
     document.heading(format!("{second_name}: {}", verdict::headline(second)));
     document.facts(verdict::coverage(second));

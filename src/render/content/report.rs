@@ -7,7 +7,7 @@ use super::{Content, changes};
 use crate::base::text::{counted, thousands, units};
 use crate::next_step::NextStep;
 use crate::project::register::{Column, RegisterRow};
-use crate::render::document::{Document, Tone};
+use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN, agent_name};
 use crate::report::families::{Family, Member};
 use crate::report::{AgentFigures, Report};
@@ -64,7 +64,8 @@ pub(crate) fn document(report: &Report, order: AgentOrder) -> Document {
         document.note(tables::FOLDED_NOTE);
     }
     if report.agents.values().any(|agent| !agent.commands.is_empty()) {
-        document.paragraph(Tone::Plain, runner_path_advice(report));
+        document.gap();
+        document.advice(runner_path_advice(report));
     }
     document
 }
@@ -90,7 +91,7 @@ fn add_incidents(document: &mut Document, report: &Report) {
 pub(crate) fn runner_path_advice(report: &Report) -> String {
     format!(
         "Before any server, try a runner-path fix for a repeated command: a broader allowlist entry, a \
-         gate, or something pre-built. `{}` says which would help. This report decides nothing.",
+         gate, or something pre-built. This report decides nothing. To see which would help, run `{}`.",
         NextStep::Advise.typed(&report.verdict.inputs)
     )
 }

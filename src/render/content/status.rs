@@ -10,7 +10,7 @@ use crate::base::text::{counted, first_few, shell_command};
 use crate::fleet::{Check, CheckState, Checks, Fleet, FleetProject};
 use crate::ledger::chain::Topic;
 use crate::next_step::NextStep;
-use crate::render::document::{Document, Item, Label, Tone};
+use crate::render::document::{Detail, Document, Item, Label, Tone};
 use crate::render::grid::{Cell, Grid};
 use crate::teams::Status;
 
@@ -135,20 +135,20 @@ fn cost_grid(fleet: &Fleet) -> Grid {
     })
 }
 
-/// A row for each team and a column for each check.
-pub(crate) fn check_grid(fleet: &Fleet, limit: usize) -> Grid {
-    let headers = [&["team"][..], &Checks::NAMES].concat();
-    Grid::new(&headers, by_urgency(fleet), limit, |team| {
-        let cell = |(_, check): (_, &Check)| {
-            Cell::text(match check.state {
-                CheckState::Ok => "ok",
-                CheckState::Attention => "ATTENTION",
-                CheckState::NotChecked => "not checked",
-            })
-        };
-        let checks = team.checks.iter().flat_map(Checks::iter).map(cell);
-        [Cell::text(&team.name)].into_iter().chain(checks).collect()
-    })
+pub(crate) fn state_cell(check: &Check) -> Cell {
+    match check.state {
+        CheckState::Ok => Cell::tag(Tone::Good, "ok"),
+        CheckState::Attention => Cell::tag(Tone::Bad, "attention"),
+        CheckState::NotChecked => Cell::tag(Tone::Quiet, "not checked"),
+    }
+}
+
+/// A check that needs attention.
+pub(crate) fn attention_item(label: String, check: &Check) -> Item {
+    let mut item = Item::new(Tone::Bad, Label::Before(label), check.summary.clone());
+    item.add_facts(check.details.clone());
+    item.details.extend(check.advice.clone().map(Detail::Advice));
+    Item { command: check.next.as_ref().map(shell_command), ..item }
 }
 
 /// Adds every check that needs attention, with no limit, because `ack` covers all that was shown.
@@ -158,12 +158,7 @@ pub(crate) fn add_attention(document: &mut Document, fleet: &Fleet) {
         let Some(checks) = &team.checks else { continue };
         for (name, check) in checks.iter().filter(|(_, check)| check.state == CheckState::Attention)
         {
-            let label = Label::Before(format!("{}, {name}", team.name));
-            document.item(Item {
-                details: check.details.clone(),
-                command: check.next.as_ref().map(shell_command),
-                ..Item::new(Tone::Bad, label, check.summary.clone())
-            });
+            document.item(attention_item(format!("{}, {name}", team.name), check));
         }
         if [&checks.conduct, &checks.regressions]
             .iter()
@@ -174,7 +169,7 @@ pub(crate) fn add_attention(document: &mut Document, fleet: &Fleet) {
     }
     if let Some(verdict) = to_acknowledge {
         let command = NextStep::Acknowledge.typed(&verdict.inputs);
-        document.note(format!(
+        document.advice(format!(
             "Once you have looked into a team's conduct or regressions, say so, as in `{command}`."
         ));
     }

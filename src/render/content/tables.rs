@@ -1,6 +1,6 @@
 //! The tables that several formats share.
 
-use crate::base::text::{clipped, thousands, units};
+use crate::base::text::{clipped, counted, thousands, units};
 use crate::project::register::{Column, RegisterRow};
 use crate::render::grid::{Cell, Grid};
 use crate::report::families::FamilyFigures;
@@ -23,8 +23,8 @@ pub(crate) const GATE_HEADERS: [&str; 5] = ["gate", "runs", "total", "median", "
 pub(crate) const REFUSAL_HEADERS: [&str; 4] = ["refusal", "rows", "latest", "its reason"];
 
 /// What a table with a folded command says under it.
-pub(crate) const FOLDED_NOTE: &str = "Like commands are folded into one row, where ARG stands for \
-    the arguments that differ. The JSON has each of them.";
+pub(crate) const FOLDED_NOTE: &str = "Repeated commands that differ only in their arguments are one \
+    row, with ARG for those. The JSON report has each of them.";
 
 /// `19 like commands`, if a row stands for more than one.
 pub(crate) fn variants(count: usize) -> Option<String> {
@@ -45,12 +45,12 @@ pub(crate) fn command_cells(family: &FamilyFigures, agent: &AgentFigures) -> Vec
         Cell::time(command.max_ms),
         Cell::count(command.failed),
         Cell::lines(command.first_line, command.last_line),
-        Cell::prose(details.join(", ")),
+        Cell::prose(details.join("; ")),
     ]
 }
 
 /// How a command's runs failed, and how many have no duration.
-pub(crate) fn troubles(command: &CommandFigures) -> Vec<String> {
+pub(crate) fn troubles(command: &CommandFigures) -> Option<String> {
     let failures = command.failures;
     let kinds = [
         (failures.exit, "ended in an error"),
@@ -59,8 +59,13 @@ pub(crate) fn troubles(command: &CommandFigures) -> Vec<String> {
         (failures.survivors, "left processes running"),
         (command.untimed, "had no duration"),
     ];
-    let present = kinds.into_iter().filter(|(count, _)| *count > 0);
-    present.map(|(count, phrase)| format!("{} {phrase}", thousands(count))).collect()
+    let mut present = kinds.into_iter().filter(|(count, _)| *count > 0);
+    let mut text =
+        present.next().map(|(count, phrase)| format!("{} {phrase}", counted(count, "run")))?;
+    for (count, phrase) in present {
+        text += &format!(", {} {phrase}", thousands(count));
+    }
+    Some(text)
 }
 
 /// An agent's writes, each with its action.

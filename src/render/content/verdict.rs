@@ -221,7 +221,7 @@ pub(super) fn findings(verdict: &Verdict) -> Vec<Item> {
         let mut item =
             Item::new(Tone::Bad, Label::Implied("finding"), defect.sentence(verdict.numbering()));
         if let Some(advice) = adviser.advise(defect) {
-            item.details.push(format!("Next: {advice}"));
+            item.add_advice(format!("Next: {advice}"));
         }
         items.push(item);
     }
@@ -252,7 +252,7 @@ pub(super) fn doubt_notes(verdict: &Verdict) -> Vec<String> {
     }
     let sound: Vec<_> = verdict.not_in_doubt.iter().map(describe).collect();
     if sound.is_empty() {
-        notes.push("Not in doubt: nothing at the start or at the end of the ledger.".to_owned());
+        notes.push("The findings leave no stretch at the start or the end of the ledger that can be trusted.".to_owned());
     } else {
         notes.push(format!("Not in doubt: {}.", sound.join(" and ")));
     }

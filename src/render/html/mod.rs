@@ -4,18 +4,27 @@
 
 use askama::Template;
 
-use super::content::page::{Page, fleet_page, report_page};
-use super::document::{Block, Label, Tone, make_inert};
+use super::charts::BarKind;
+use super::content::page::{Page, PageExtras, fleet_page, report_page};
+use super::document::{Block, Detail, Label, Tone, make_inert, split_at_command};
 use super::grid::{Cell, Grid, Look};
 use crate::base::text::thousands;
 use crate::base::time::Time;
 use crate::fleet::Fleet;
 use crate::report::Report;
 
+/// A table with more rows shows only its first 8 until it is opened, as `page.css` says.
+const MAX_SHORT_ROWS: usize = 10;
+
 /// A page for a reviewer with no terminal. Each table has 200 rows at most. It says what got worse
 /// if the report was built with [`crate::report::ReportOptions::changes`].
 pub fn html(report: &Report) -> String {
-    draw(report_page(report))
+    html_with(report, &PageExtras::default())
+}
+
+/// [`html`] with what a report alone does not hold.
+pub fn html_with(report: &Report, extras: &PageExtras) -> String {
+    draw(report_page(report, extras))
 }
 
 /// A page for a reviewer with no terminal. The first 200 projects have tables of their own, unless
@@ -40,6 +49,37 @@ fn draw(mut page: Page) -> String {
     sources.chain(titles).chain(&mut page.lead).for_each(make_inert);
 
     Html { page }.render().expect("a String accepts any text") + "\n"
+}
+
+enum AdvicePart<'a> {
+    Words(&'a str),
+    /// `lead` is the words before it.
+    Command {
+        lead: &'a str,
+        command: &'a str,
+    },
+}
+
+/// A page sets each command apart, with no punctuation that could be copied with it.
+fn parts_of_advice(mut text: &str) -> Vec<AdvicePart<'_>> {
+    let mut parts = Vec::new();
+    while let Some([before, command, after]) = split_at_command(text) {
+        parts.push(AdvicePart::Command { lead: before.trim_end_matches([':', ' ']), command });
+        text = after.trim_start_matches(['.', ',', ' ']);
+    }
+    parts.extend((!text.is_empty()).then_some(AdvicePart::Words(text)));
+    parts
+}
+
+impl BarKind {
+    fn class(self) -> &'static str {
+        match self {
+            Self::Usual => "",
+            Self::Marked => "marked",
+            Self::Onset => "onset",
+            Self::Gap => "gap",
+        }
+    }
 }
 
 impl Tone {
@@ -85,6 +125,10 @@ impl Cell {
 }
 
 impl Grid {
+    fn is_long(&self) -> bool {
+        self.rows.len() > MAX_SHORT_ROWS && !self.is_folded
+    }
+
     fn shown_of_all(&self) -> String {
         let shown = self.rows.len();
         let all = thousands((shown + self.left_out) as u64);

@@ -5,7 +5,7 @@ use textwrap::WordSeparator;
 use textwrap::core::Word;
 use unicode_width::UnicodeWidthStr;
 
-use crate::render::document::{Block, Document, Tone};
+use crate::render::document::{Block, COMMAND_START, Document, Tone, split_at_command};
 use crate::render::grid::{Cell, Grid, Look};
 
 const GAP: &str = "  ";
@@ -14,8 +14,6 @@ const INDENT: usize = 2;
 const MIN_WIDTH: usize = 40;
 /// A longer first cell gets a line of its own, instead of pushing every row's figures away.
 const MAX_FIRST_COLUMN: usize = 60;
-/// How a suggested command starts within a sentence. It ends at the next backtick.
-const COMMAND_START: &str = "`ledgerscan ";
 
 /// Without a `width`, nothing is wrapped.
 pub(super) fn draw(document: &Document, width: Option<usize>, color: bool) -> String {
@@ -32,8 +30,8 @@ pub(super) fn draw(document: &Document, width: Option<usize>, color: bool) -> St
 fn words_and_commands(mut text: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
     let mut words = Vec::new();
     while !text.is_empty() {
-        let after_command = text.strip_prefix(COMMAND_START).and_then(|rest| rest.split_once('`'));
-        let end_of_word = after_command.map_or(text, |(_, rest)| rest);
+        let command = Some(text).filter(|text| text.starts_with(COMMAND_START));
+        let end_of_word = command.and_then(split_at_command).map_or(text, |[.., after]| after);
         let rest =
             end_of_word.trim_start_matches(|character| character != ' ').trim_start_matches(' ');
         words.push(Word::from(&text[..text.len() - rest.len()]));
@@ -55,6 +53,7 @@ impl Screen {
             Block::Headline(tone, text) => self.whole_line(*tone, text),
             Block::Heading(text) => self.line(0, Tone::Strong, text),
             Block::Paragraph(tone, text) => self.line(0, *tone, text),
+            Block::Advice(text) => self.line(0, Tone::Plain, text),
             Block::Facts(facts) => {
                 for fact in facts {
                     self.line(INDENT, Tone::Plain, fact);

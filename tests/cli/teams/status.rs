@@ -232,7 +232,7 @@ fn every_format_has_the_checks_and_keeps_text_as_text() {
         ("text", "project, conduct: 1 incident"),
         ("markdown", "1 incident"),
         ("csv", "\"ok\",\"ok\",\"ok\",\"attention\",\"not_checked\""),
-        ("html", "data-label=\"conduct\">ATTENTION"),
+        ("html", "data-label=\"conduct\"><span class=\"tag bad\">attention"),
         ("prometheus", "check_state{project=\"project\",check=\"conduct\",state=\"attention\"} 1"),
     ] {
         let text = scratch.run(&format!("status --format {format}"), 3).out;

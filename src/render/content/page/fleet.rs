@@ -1,50 +1,62 @@
 //! A fleet's page: trouble first, and each project's detail one click away.
 
-use super::{Page, ROWS_SHOWN, Section, Tile, qualified, sections, verdict_item};
-use crate::base::text::units::time_in_runs;
+use super::project_card::{self, Card};
+use super::{Page, ROWS_SHOWN, Section, Tile, qualified, verdict_item};
 use crate::base::text::{counted, thousands};
-use crate::fleet::{Fleet, FleetProject, ProjectStatus};
-use crate::render::content::incidents::IncidentTable;
-use crate::render::content::overview::{Overview, lapses};
-use crate::render::content::previous::change_in_words;
+use crate::fleet::{Checks, Fleet, FleetProject, ProjectStatus};
+use crate::render::content::overview::nonzero_time;
+use crate::render::content::tables::FOLDED_NOTE;
 use crate::render::content::verdict::reservations;
 use crate::render::content::{fleet as content, status};
-use crate::render::document::{Document, Item, Tone};
-
-/// How many agents and incidents a project's detail has.
-const DETAIL_ROWS: usize = 5;
+use crate::render::document::{Document, Tone};
+use crate::render::grid::{Cell, Grid};
 
 pub(crate) fn fleet_page(fleet: &Fleet) -> Page {
-    let activity = fleet.totals.activity;
-    let (kind, noun, opening, sections) = if fleet.has_checks() {
-        ("Status", "team", status_opening(fleet), status_sections(fleet))
-    } else {
-        ("Fleet report", "project", fleet_opening(fleet), fleet_sections(fleet))
-    };
+    let cards = project_card::all_of(fleet);
     let mut subtitle = counted(fleet.totals.rows, "row");
-    if fleet.has_checks() {
+    let (kind, noun, opening, sections) = if fleet.has_checks() {
         subtitle += "; the figures are of the last seven days";
-    }
+        ("Status", "team", status_opening(fleet, &cards), status_sections(fleet, &cards))
+    } else {
+        ("Fleet report", "project", fleet_opening(fleet), fleet_sections(fleet, &cards))
+    };
     Page {
         kind,
         title: counted(fleet.totals.projects, noun),
         subtitle,
         opening,
-        tiles: vec![
-            Tile::of_trouble(content::troubled_count(fleet) as u64, "need attention", "attention"),
-            Tile::run_time(activity.total_ms, "commands"),
-            Tile::count(activity.runs, "runs", "commands"),
-            Tile::count(activity.failed, "failed", "commands"),
-            Tile::of_trouble(activity.incidents, "incidents", "projects"),
-            Tile::count(activity.refused, "refusals", "projects"),
-        ],
+        tiles: tiles(fleet),
         lead: Vec::from_iter(content::cost_before(fleet).map(|cost| format!("Beside {cost}."))),
         sections,
         sources: vec![("Commands grouped by", fleet.group_by.to_owned())],
     }
 }
 
-fn status_opening(fleet: &Fleet) -> Document {
+fn tiles(fleet: &Fleet) -> Vec<Tile> {
+    let (activity, troubled) = (fleet.totals.activity, content::troubled_count(fleet) as u64);
+    let mut tiles =
+        vec![Tile::of_trouble(troubled, ["needs attention", "need attention"], "attention")];
+    if has_worse_section(fleet) {
+        let worse = content::with_regressions(fleet).count();
+        tiles.push(Tile::got_worse(worse, fleet.projects.iter().any(was_tested), "worse"));
+    }
+    tiles.push(Tile::of_trouble(activity.incidents, ["incident", "incidents"], "projects"));
+    tiles.extend(Tile::of_lapses(activity.conduct(), "projects"));
+    tiles.extend([
+        Tile::count(activity.failed, ["failed"; 2], "projects"),
+        Tile::count(activity.runs, ["run", "runs"], "commands"),
+        Tile::run_time(activity.total_ms, "commands"),
+        Tile::count(activity.refused, ["refusal", "refusals"], "projects"),
+    ]);
+    tiles
+}
+
+/// A configured team's regressions are one of its checks instead.
+fn has_worse_section(fleet: &Fleet) -> bool {
+    !fleet.has_checks() && fleet.projects.iter().any(|project| project.changes.is_some())
+}
+
+fn status_opening(fleet: &Fleet, cards: &[Card]) -> Document {
     let meaning = match content::troubled_count(fleet) {
         0 => "Nothing that was checked needs attention",
         1 => "1 team needs attention",
@@ -53,11 +65,23 @@ fn status_opening(fleet: &Fleet) -> Document {
     let facts = [vec![status::headline(fleet)], status::coverage(fleet)].concat();
     let mut opening = Document::default();
     opening.item(verdict_item(status::tone(fleet), meaning, facts, &status::warnings(fleet)));
-    opening.table(status::check_grid(fleet, ROWS_SHOWN).captioned("Checks"));
+    opening.table(check_grid(cards).captioned("Checks"));
     opening
 }
 
-fn status_sections(fleet: &Fleet) -> Vec<Section> {
+/// A row for each team, and a column for each check.
+fn check_grid(cards: &[Card]) -> Grid {
+    let headers = [&["team"][..], &Checks::NAMES].concat();
+    Grid::new(&headers, cards, usize::MAX, |card| {
+        let checks = card.project.checks.iter().flat_map(Checks::iter);
+        [card.link()]
+            .into_iter()
+            .chain(checks.map(|(_, check)| status::state_cell(check)))
+            .collect()
+    })
+}
+
+fn status_sections(fleet: &Fleet, cards: &[Card]) -> Vec<Section> {
     let intro = match content::troubled_count(fleet) {
         0 => "No team does.",
         _ => "Each item says what was found, since when, and the command to run next.",
@@ -65,11 +89,8 @@ fn status_sections(fleet: &Fleet) -> Vec<Section> {
     let mut attention = Section::new("attention", "Needs attention", intro);
     status::add_attention(&mut attention.body, fleet);
     let intro = "Those that need attention come first. The tables of each cover its whole ledger.";
-    let mut teams = Section::new("projects", "Teams", intro);
-    for (rank, team) in content::by_urgency(fleet).into_iter().enumerate() {
-        teams.body.item(project_item(team, rank < ROWS_SHOWN));
-    }
-    vec![attention, teams, command_section(fleet)]
+    let teams = Section::new("details", "Each team", intro).with_cards(cards);
+    vec![attention, project_section("Teams", cards), command_section(fleet), teams]
 }
 
 fn fleet_opening(fleet: &Fleet) -> Document {
@@ -85,64 +106,119 @@ fn fleet_opening(fleet: &Fleet) -> Document {
         (1, _) => "1 project needs attention",
         _ => &format!("{troubled} projects need attention"),
     };
+    let meaning = match content::with_regressions(fleet).count() as u64 {
+        0 => meaning.to_owned(),
+        worse => format!("{meaning}. Something got worse in {}", counted(worse, "project")),
+    };
     let facts = [vec![content::headline(fleet)], content::coverage(fleet)].concat();
     let mut opening = Document::default();
-    opening.item(verdict_item(tone, meaning, facts, &fleet.warnings));
+    opening.item(verdict_item(tone, &meaning, facts, &fleet.warnings));
     opening
 }
 
-fn fleet_sections(fleet: &Fleet) -> Vec<Section> {
-    let intro = if fleet.ok {
-        "No project does."
+fn fleet_sections(fleet: &Fleet, cards: &[Card]) -> Vec<Section> {
+    let (sound, troubled): (Vec<_>, Vec<_>) =
+        cards.iter().partition(|card| card.project.status == ProjectStatus::Ok);
+    let (worse, others): (Vec<_>, Vec<_>) =
+        sound.into_iter().partition(|card| content::has_regression(card.project));
+
+    let intro = if troubled.is_empty() {
+        "No project has a finding or an error, and none is known to be silent."
     } else {
         "A finding means that a ledger is damaged, was changed or is gone. An error means that it \
          could not be read. A silent project has had no row for too long."
     };
-    let mut attention = Section::new("attention", "Needs attention", intro);
-    let intro = "Any that got worse come first, and then the costliest.";
-    let mut sound = Section::new("projects", "Other projects", intro);
-    for (rank, project) in content::by_urgency(fleet).into_iter().enumerate() {
-        let section = if project.status == ProjectStatus::Ok { &mut sound } else { &mut attention };
-        section.body.item(project_item(project, rank < ROWS_SHOWN));
+    let mut sections =
+        vec![Section::new("attention", "Needs attention", intro).with_cards(troubled)];
+    if has_worse_section(fleet) {
+        sections.push(
+            Section::new("worse", "Got worse", worse_intro(fleet, worse.len())).with_cards(worse),
+        );
     }
-    vec![attention, sound, command_section(fleet)]
+    sections.extend([project_section("Projects", cards), command_section(fleet)]);
+    if !others.is_empty() {
+        let intro = "Those with an incident come first, and then the costliest.";
+        sections.push(Section::new("details", "Other projects", intro).with_cards(others));
+    }
+    sections
+}
+
+fn was_tested(project: &FleetProject) -> bool {
+    project.changes.as_ref().is_some_and(|found| found.commands_tested > 0)
+}
+
+/// `listed` projects are in that section. Any others that got worse also need attention.
+fn worse_intro(fleet: &Fleet, listed: usize) -> String {
+    let tested = fleet.projects.iter().filter(|project| was_tested(project)).count();
+    let mut intro = format!(
+        "Changes that are too large and too clear to be noise. Commands could be tested in {tested} of {}.",
+        counted(fleet.totals.projects, "project")
+    );
+    match content::with_regressions(fleet).count() {
+        0 if tested > 0 => intro += " Of what could be tested, nothing got worse.",
+        all if all > listed => {
+            intro += &format!(
+                " Something also got worse in {} of those that need attention.",
+                all - listed
+            );
+        }
+        _ => {}
+    }
+    intro
+}
+
+fn project_section(title: &'static str, cards: &[Card]) -> Section {
+    let headers = [
+        "name",
+        "run time",
+        "status",
+        "got worse",
+        "incidents",
+        "failed",
+        "refused",
+        "open needs",
+        "last row",
+    ];
+    let grid = Grid::new(&headers, cards, usize::MAX, |card| {
+        let (project, (tone, status)) = (card.project, card.standing());
+        let regressions = content::regressions(project).count() as u64;
+        let is_known = regressions > 0 || was_tested(project);
+        vec![
+            card.link(),
+            nonzero_time(project.activity.total_ms),
+            Cell::tag(tone, status),
+            Cell::number(is_known.then_some(regressions), thousands),
+            Cell::count(project.activity.incidents),
+            Cell::count(project.activity.failed),
+            Cell::count(project.activity.refused),
+            Cell::count(project.open_needs),
+            content::last_day(project),
+        ]
+    });
+    let intro = "Trouble comes first, and then the costliest. A name leads to its details.";
+    Section::new("projects", title, intro).with_table(grid)
 }
 
 fn command_section(fleet: &Fleet) -> Section {
     let intro = "The repeated commands of all agents and projects together. The medians are exact.";
-    let grid =
-        content::command_grid(fleet, &content::command_families(fleet), ROWS_SHOWN).with_bars();
-    Section::new("commands", "Commands", intro).with_table(grid)
+    let families = content::command_families(fleet);
+    let grid = content::command_grid(fleet, &families, ROWS_SHOWN).with_bars();
+    let mut section = Section::new("commands", "Commands", intro).with_table(grid);
+    if families.len() < fleet.commands.len() {
+        section.body.note(FOLDED_NOTE);
+    }
+    section
 }
 
-/// What the text says about a project, with its figures and, if there is room, its tables.
-fn project_item(project: &FleetProject, has_room_for_tables: bool) -> Item {
-    let (mut item, activity) = (content::project_item(project), project.activity);
-    if project.verdict.as_ref().is_some_and(|verdict| verdict.rows > 0) {
-        let mut figures = vec![
-            time_in_runs(activity.total_ms, activity.runs),
-            format!("{} failed", thousands(activity.failed)),
-            counted(activity.incidents, "incident"),
-            counted(activity.refused, "refusal"),
-            counted(project.open_needs, "open need"),
-        ];
-        let change =
-            project.previous.and_then(|previous| change_in_words(activity.total_ms, previous));
-        figures.extend(change.map(|words| format!("change in cost: {words}")));
-        figures.extend(lapses(activity.conduct()));
-        if let Some(time) = project.last_time {
-            figures.push(format!("last row on {}", time.day()));
+impl Section {
+    fn with_cards<'a>(mut self, cards: impl IntoIterator<Item = &'a Card<'a>>) -> Self {
+        let (shown, left_out): (Vec<_>, Vec<_>) =
+            cards.into_iter().partition(|card| card.is_shown());
+        if !left_out.is_empty() {
+            let others = left_out.len();
+            self.body.note(format!("{others} more are only in the table above."));
         }
-        item.details.push(figures.join(" · "));
+        shown.into_iter().for_each(|card| self.body.item(card.item()));
+        self
     }
-    if has_room_for_tables && let Some(report) = &project.details {
-        let summed = Overview::of(report);
-        item.tables = vec![
-            sections::agent_grid(&summed, DETAIL_ROWS),
-            summed.top_commands(),
-            IncidentTable::of(report, DETAIL_ROWS).grid.captioned("Latest incidents"),
-        ];
-        item.tables.retain(|grid| !grid.rows.is_empty());
-    }
-    item
 }

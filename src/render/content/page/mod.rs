@@ -1,20 +1,25 @@
 //! What the two pages for reviewers say. They explain more than the text does, and have charts.
 
+mod cost;
 mod fleet;
 mod needs;
+mod project_card;
 mod report;
-mod sections;
+mod requests;
+mod trouble;
 
 pub(crate) use fleet::fleet_page;
+pub use report::PageExtras;
 pub(crate) use report::report_page;
 
 use super::overview::nonzero_time;
 use super::verdict::reservations;
 use crate::base::text::thousands;
 use crate::ledger::chain::Verdict;
-use crate::render::charts::CostChart;
+use crate::render::charts::BarChart;
 use crate::render::document::{Document, Item, Label, Tone, shown_warnings};
 use crate::render::grid::Grid;
+use crate::report::Conduct;
 
 /// The most rows of one table, which keeps the page small for any ledger.
 const ROWS_SHOWN: usize = 200;
@@ -35,9 +40,11 @@ pub(crate) struct Page {
 }
 
 /// The item that opens a page: what the verdict means, the `facts` behind it, and the warnings.
-fn verdict_item(tone: Tone, meaning: &str, mut facts: Vec<String>, warnings: &[String]) -> Item {
-    facts.extend(shown_warnings(warnings).iter().map(|warning| format!("Warning: {warning}")));
-    Item { details: facts, ..Item::new(tone, Label::None, meaning.to_owned()) }
+fn verdict_item(tone: Tone, meaning: &str, facts: Vec<String>, warnings: &[String]) -> Item {
+    let mut item = Item::new(tone, Label::None, meaning.to_owned());
+    item.add_facts(facts);
+    item.add_facts(shown_warnings(warnings).iter().map(|warning| format!("Warning: {warning}")));
+    item
 }
 
 /// A page's headline for verdicts that have no finding, and yet are no all-clear.
@@ -54,18 +61,41 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
-    fn count(count: u64, label: &'static str, section: &'static str) -> Self {
+    /// `labels` are for a count of one, and for any other.
+    fn count(count: u64, labels: [&'static str; 2], section: &'static str) -> Self {
+        let label = labels[usize::from(count != 1)];
         Self { value: thousands(count), label, section, tone: Tone::Plain }
     }
 
     /// A count that stands out unless it is 0.
-    fn of_trouble(count: u64, label: &'static str, section: &'static str) -> Self {
+    fn of_trouble(count: u64, labels: [&'static str; 2], section: &'static str) -> Self {
         let tone = if count > 0 { Tone::Bad } else { Tone::Plain };
-        Self { tone, ..Self::count(count, label, section) }
+        Self { tone, ..Self::count(count, labels, section) }
+    }
+
+    /// It has no count if nothing could be tested, since 0 would be an all-clear.
+    fn got_worse(count: usize, was_tested: bool, section: &'static str) -> Self {
+        let tile = Self::of_trouble(count as u64, ["got worse"; 2], section);
+        if count > 0 || was_tested { tile } else { Self { value: "-".to_owned(), ..tile } }
+    }
+
+    /// A tile for each kind of lapse that there is.
+    fn of_lapses(conduct: Conduct, section: &'static str) -> impl Iterator<Item = Self> {
+        let kinds = [
+            (conduct.unconfined_runs, ["unconfined run", "unconfined runs"]),
+            (conduct.grant_problems, ["grant problem", "grant problems"]),
+        ];
+        let present = kinds.into_iter().filter(|(count, _)| *count > 0);
+        present.map(move |(count, labels)| Self::of_trouble(count, labels, section))
     }
 
     fn run_time(milliseconds: u128, section: &'static str) -> Self {
-        Self { value: nonzero_time(milliseconds).text, ..Self::count(0, "run time", section) }
+        Self {
+            value: nonzero_time(milliseconds).text,
+            label: "run time",
+            section,
+            tone: Tone::Plain,
+        }
     }
 }
 
@@ -74,7 +104,7 @@ pub(crate) struct Section {
     pub(crate) title: &'static str,
     /// What it shows, what that means and what to do.
     pub(crate) intro: Document,
-    pub(crate) chart: Option<CostChart>,
+    pub(crate) chart: Option<BarChart>,
     pub(crate) body: Document,
 }
 

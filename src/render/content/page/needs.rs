@@ -95,10 +95,12 @@ fn need_item(row: &RegisterRow, inputs: &Inputs) -> Item {
     } else if !decision.is_empty() {
         lines.push(format!("Decision: {}", clipped(decision)));
     }
-    lines.push(format!("Next: {}", next_step(row, inputs)));
     let [id, agent, capability] =
         [row.id(), row.agent(), row.cell(Column::Capability)].map(clipped);
     let status = Label::Before(row.cell(Column::Status).to_owned());
     let title = format!("{id}: {capability}, for {agent}");
-    Item { details: lines, ..Item::new(Tone::Plain, status, title) }
+    let mut item = Item::new(Tone::Plain, status, title);
+    item.add_facts(lines);
+    item.add_advice(format!("Next: {}", next_step(row, inputs)));
+    item
 }

@@ -2,31 +2,45 @@
 
 use std::path::Path;
 
-use super::{Page, Tile, needs, qualified, sections, verdict_item};
+use super::{Page, Tile, cost, needs, qualified, requests, trouble, verdict_item};
 use crate::base::text::{clipped, counted, thousands, units};
+use crate::fleet::{CheckState, Checks};
 use crate::ledger::chain::{Standing, Verdict};
+use crate::need::AdvisedCommand;
+use crate::render::charts::usual_days;
 use crate::render::content::overview::{self, Overview};
 use crate::render::content::verdict as words;
 use crate::render::document::Document;
 use crate::render::grid::{Cell, agent_name};
-use crate::report::{Conduct, Report};
+use crate::report::Report;
 
-pub(crate) fn report_page(report: &Report) -> Page {
+/// What a project's page can show besides its report.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PageExtras {
+    /// What would help each command, as [`crate::need::report_and_advise`] gives it.
+    pub advice: Option<Vec<AdvisedCommand>>,
+    /// A configured team's checks, as [`crate::teams::checks_of`] gives them.
+    pub checks: Option<Checks>,
+}
+
+pub(crate) fn report_page(report: &Report, extras: &PageExtras) -> Page {
     let summed = Overview::of(report);
-    let period = overview::period(report.period).unwrap_or_else(|| "No row has a time".to_owned());
-    let mut subtitle = format!("{period} · {}", counted(report.verdict.rows, "row"));
+    let mut subtitle = format!("{} · {}", period(report), counted(report.verdict.rows, "row"));
     if let Some(filter) = report.filter.description() {
         subtitle += &format!(" · only {}", clipped(&filter));
     }
     let sections = [
-        sections::changes(report),
-        Some(sections::days(report, &summed)),
-        Some(sections::agents(report, &summed)),
-        Some(sections::commands(report, &summed)),
-        Some(sections::incidents(report)),
-        sections::conduct(report),
-        Some(sections::refusals(&summed)),
-        sections::writes(&summed),
+        extras.checks.as_ref().map(trouble::checks),
+        trouble::changes(report),
+        Some(trouble::incidents(report)),
+        Some(trouble::conduct(report)),
+        Some(trouble::failures(report, &summed)),
+        Some(cost::days(report, &summed)),
+        Some(cost::agents(report, &summed)),
+        Some(cost::commands(report, &summed, extras.advice.as_deref())),
+        Some(requests::refusals(&summed)),
+        requests::writes(&summed),
         Some(needs::section(report)),
     ];
     Page {
@@ -34,10 +48,24 @@ pub(crate) fn report_page(report: &Report) -> Page {
         title: overview::subject(report),
         subtitle,
         opening: opening(&report.verdict),
-        tiles: tiles(report, &summed),
+        tiles: tiles(report, &summed, extras.checks.as_ref()),
         lead: lead(&summed),
         sections: sections.into_iter().flatten().collect(),
         sources: sources(report),
+    }
+}
+
+/// The time that the rows cover. A few dates of a wrong clock do not stretch it.
+fn period(report: &Report) -> String {
+    let Some(usual) = usual_days(report.days.iter().map(|day| (day.day, day.runs.max(1)))) else {
+        return "No row has a time".to_owned();
+    };
+    match report.days.iter().filter(|day| !usual.contains(&day.day)).count() as u64 {
+        0 => overview::period(report.period).unwrap_or_default(),
+        strays => {
+            let strays = counted(strays, "stray date");
+            format!("{} to {} UTC, apart from {strays}", usual.start(), usual.end())
+        }
     }
 }
 
@@ -53,7 +81,7 @@ fn opening(verdict: &Verdict) -> Document {
         [vec![words::headline(verdict)], words::coverage(verdict), words::doubt_notes(verdict)];
     let mut item =
         verdict_item(words::tone(verdict), meaning, facts.concat(), &words::warnings(verdict));
-    item.details.extend(words::findings_left_out(verdict));
+    item.add_facts(words::findings_left_out(verdict));
 
     let mut document = Document::default();
     document.item(item);
@@ -81,25 +109,27 @@ fn sources(report: &Report) -> Vec<(&'static str, String)> {
     sources
 }
 
-fn tiles(report: &Report, summed: &Overview) -> Vec<Tile> {
-    let mut tiles = vec![
-        Tile::run_time(summed.runs.total_ms, "days"),
-        Tile::count(summed.runs.count, "runs", "agents"),
-        Tile::count(summed.runs.failed, "failed", "commands"),
-    ];
+fn tiles(report: &Report, summed: &Overview, checks: Option<&Checks>) -> Vec<Tile> {
+    let mut tiles = Vec::new();
+    if let Some(checks) = checks {
+        let open = checks.iter().filter(|(_, check)| check.state == CheckState::Attention).count();
+        let labels = ["check failed", "checks failed"];
+        tiles.push(Tile::of_trouble(open as u64, labels, "checks"));
+    }
     if let Some(found) = &report.changes {
         let regressions = found.changes.iter().filter(|change| change.is_regression()).count();
-        tiles.push(Tile::of_trouble(regressions as u64, "got worse", "changes"));
+        tiles.push(Tile::got_worse(regressions, found.commands_tested > 0, "changes"));
     }
-    tiles.push(Tile::of_trouble(report.incidents.count, "incidents", "incidents"));
-    let Conduct { unconfined_runs, grant_problems, .. } = report.conduct;
-    for (count, label) in [(unconfined_runs, "unconfined runs"), (grant_problems, "grant problems")]
-    {
-        tiles.extend((count > 0).then(|| Tile::of_trouble(count, label, "conduct")));
-    }
-    tiles.push(Tile::count(summed.refused, "refusals", "refusals"));
+    tiles.push(Tile::of_trouble(report.incidents.count, ["incident", "incidents"], "incidents"));
+    tiles.extend(Tile::of_lapses(report.conduct, "conduct"));
+    tiles.extend([
+        Tile::count(summed.runs.failed, ["failed"; 2], "failures"),
+        Tile::count(summed.runs.count, ["run", "runs"], "agents"),
+        Tile::run_time(summed.runs.total_ms, "days"),
+        Tile::count(summed.refused, ["refusal", "refusals"], "refusals"),
+    ]);
     if needs::register(report).is_some() {
-        tiles.push(Tile::count(summed.open_needs, "open needs", "needs"));
+        tiles.push(Tile::count(summed.open_needs, ["open need", "open needs"], "needs"));
     }
     tiles
 }
@@ -121,7 +151,7 @@ fn lead(summed: &Overview) -> Vec<String> {
         ));
     }
     sentences.push(format!(
-        "The costliest command is “{}”, with {}: {} by {}.",
+        "The costliest command is “{}”, with {}: {}, by {}.",
         Cell::command(&command.words).text,
         units::share(command.runs.total_ms, all_ms),
         units::time_in_runs(command.runs.total_ms, command.runs.count),

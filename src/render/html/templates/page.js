@@ -28,6 +28,12 @@ for (const label of document.querySelectorAll("th span")) {
   });
 }
 
+// On a phone the menu would cover the section that it has led to.
+const menu = document.querySelector("nav details");
+menu.addEventListener("click", (event) => {
+  if (event.target.closest("a")) menu.open = false;
+});
+
 // What is folded away on a screen belongs on paper.
 addEventListener("beforeprint", () => {
   for (const details of document.querySelectorAll("details")) details.open = true;
