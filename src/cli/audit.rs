@@ -82,6 +82,7 @@ brief command_not_allowed, write_not_allowed, gate_skipped and direct_without_gr
 Examples:
   ledgerscan audit --since 7d --allow unconfined
   ledgerscan audit --brief proposed.json     what a narrower brief would have stopped")]
+#[command(mut_arg("brief", |option| option.hide_short_help(false)))]
 pub(super) struct Audit {
     #[command(flatten)]
     teams: TeamsOption,

@@ -22,7 +22,7 @@ pub(super) struct CatalogCommand {
     #[command(flatten)]
     project: ProjectOption,
     /// Use the entries in this folder instead of the built-in ones
-    #[arg(long, value_name = "DIR", global = true, display_order = 800)]
+    #[arg(long, value_name = "DIR", global = true, display_order = 800, hide_short_help = true)]
     catalog_dir: Option<PathBuf>,
 }
 

@@ -9,10 +9,10 @@ use ledgerscan::{Error, ErrorKind, Result};
 #[derive(Args, Default)]
 pub(super) struct ConfigOptions {
     /// The configured teams [default: $LEDGERSCAN_CONFIG, or ~/.config/ledgerscan/config.toml]
-    #[arg(long, value_name = "FILE", global = true, display_order = 850)]
+    #[arg(long, value_name = "FILE", global = true, display_order = 850, hide_short_help = true)]
     config: Option<PathBuf>,
     /// Ignore the configuration
-    #[arg(long, global = true, display_order = 850)]
+    #[arg(long, global = true, display_order = 850, hide_short_help = true)]
     no_config: bool,
 }
 

@@ -67,7 +67,7 @@ fn extension_warning(path: &Path, format: impl ValueEnum) -> Option<String> {
 #[derive(Args)]
 pub(super) struct BomOption {
     /// Start CSV with the mark that Excel needs for text that is not ASCII
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     bom: bool,
 }
 

@@ -43,7 +43,7 @@ pub(super) struct Fleet {
     #[arg(long, value_name = "DIR", requires = "folders")]
     checkpoints: Option<PathBuf>,
     /// Keep a saved state for each project here, and next time read only what is new
-    #[arg(long, value_name = "DIR", requires = "folders")]
+    #[arg(long, value_name = "DIR", requires = "folders", hide_short_help = true)]
     state: Option<PathBuf>,
     /// Also say what got worse or better in each project. The HTML page always does
     #[arg(long)]
@@ -74,10 +74,10 @@ pub(super) struct Fleet {
     #[command(flatten)]
     keys: KeyOptions,
     /// The folder that holds each project's accepted findings, as NAME.json with NAME percent-encoded
-    #[arg(long, value_name = "DIR", requires = "folders")]
+    #[arg(long, value_name = "DIR", requires = "folders", hide_short_help = true)]
     accepted: Option<PathBuf>,
     /// The folder that holds each project's archive, as a folder NAME with NAME percent-encoded
-    #[arg(long, value_name = "DIR", requires = "folders")]
+    #[arg(long, value_name = "DIR", requires = "folders", hide_short_help = true)]
     archive: Option<PathBuf>,
 }
 

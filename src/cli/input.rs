@@ -18,10 +18,10 @@ const ACCEPTED_VARIABLE: &str = "LEDGERSCAN_ACCEPTED";
 #[command(next_help_heading = "Input")]
 pub(super) struct ReadingOptions {
     /// Use at most this many threads [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = at_least_one::<NonZeroUsize>)]
+    #[arg(long, value_name = "N", value_parser = at_least_one::<NonZeroUsize>, hide_short_help = true)]
     pub(super) threads: Option<NonZeroUsize>,
     /// Read the ledger instead of mapping it into memory
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     pub(super) no_mmap: bool,
 }
 
@@ -46,7 +46,7 @@ pub(super) struct KeyOptions {
     #[arg(long, value_name = "FILE")]
     pub(super) key_file: Vec<PathBuf>,
     /// The last line that the older key signed; give it once for each change of key
-    #[arg(long, value_name = "LINE", requires = "key_file")]
+    #[arg(long, value_name = "LINE", requires = "key_file", hide_short_help = true)]
     key_changed_after: Vec<u64>,
     /// Search for a key as `verify` does, and fail if there is none
     #[arg(long)]
@@ -109,17 +109,17 @@ pub(super) struct InputOptions {
     #[arg(long, value_name = "FILE")]
     pub(super) ledger: Option<PathBuf>,
     /// Check against this head [default for a copy: NAME.head beside NAME.jsonl]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
     head: Option<PathBuf>,
     /// Read the segments that `archive` put here first, as one history [default: a configured team's]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", hide_short_help = true)]
     pub(super) archive: Option<PathBuf>,
     #[command(flatten)]
     pub(super) reading: ReadingOptions,
     #[command(flatten)]
     pub(super) keys: KeyOptions,
     /// Let the findings pass that `accept` recorded in this file [default: $LEDGERSCAN_ACCEPTED]
-    #[arg(long, value_name = "FILE", help_heading = "Trust")]
+    #[arg(long, value_name = "FILE", help_heading = "Trust", hide_short_help = true)]
     accepted: Option<PathBuf>,
 }
 

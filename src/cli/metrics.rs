@@ -19,7 +19,7 @@ pub(super) const WHEN_IDLE: Duration = Duration::from_secs(15);
 #[derive(Args)]
 pub(super) struct LabelOption {
     /// The metrics' `project` label, for projects whose folders have one name [default: that name]
-    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new(), hide_short_help = true)]
     pub(super) label: Option<String>,
 }
 

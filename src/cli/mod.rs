@@ -48,8 +48,11 @@ Start here:
   ledgerscan report --project DIR        check one team's ledger, and see what each agent cost
   ledgerscan sample demo --rows 5000     or first make a synthetic team to try it on
 
-Exit codes: 0 done, 1 a finding or a refused path, 2 the job could not be done,
-3 a budget, comparison or audit failed, or a team needs attention.";
+Exit codes:
+  0  done, with no finding
+  1  the ledger is damaged or was changed, or a path was refused
+  2  the job could not be done
+  3  a budget, comparison or audit failed, or a team needs attention";
 
 /// The commands by what they are for, as `--help` lists them.
 const GROUPS: [(&str, &[&str]); 7] = [
@@ -73,7 +76,7 @@ struct Cli {
     #[arg(long, global = true, display_order = 900)]
     json: bool,
     /// Mask credentials in JSON, CSV, `export` and `show` too, as all other output does
-    #[arg(long, global = true, display_order = 900)]
+    #[arg(long, global = true, display_order = 900, hide_short_help = true)]
     redact: bool,
     /// Print the version, and the hash back end in use
     #[arg(short = 'V', long, display_order = 901)]
@@ -132,7 +135,12 @@ fn parser() -> clap::Command {
         }
     }
     template += &format!("\n{heading}Options:{heading:#}\n{{options}}{{after-help}}");
-    Cli::command().help_template(template)
+    // Apart from these, the options without a command are those of agentteams' two flags.
+    let keep_help_short = |option: clap::Arg| {
+        let is_common = ["json", "version"].contains(&option.get_id().as_str());
+        option.hide_short_help(!is_common)
+    };
+    Cli::command().help_template(template).mut_args(keep_help_short)
 }
 
 pub(crate) fn run() -> ExitCode {

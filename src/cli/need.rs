@@ -27,10 +27,10 @@ pub(super) struct Need {
     #[command(flatten)]
     project: ProjectOption,
     /// The need register, inside the project [default: mcp-needs.csv in a references folder]
-    #[arg(long, value_name = "FILE", global = true, display_order = 800)]
+    #[arg(long, value_name = "FILE", global = true, display_order = 800, hide_short_help = true)]
     register: Option<PathBuf>,
     /// The day to write into `updated` [default: today in UTC]
-    #[arg(long, value_name = "DATE", global = true, display_order = 801)]
+    #[arg(long, value_name = "DATE", global = true, display_order = 801, hide_short_help = true)]
     today: Option<Day>,
 }
 

@@ -22,7 +22,7 @@ pub(super) struct WindowOptions {
     #[arg(long, value_name = "T")]
     until: Option<Time>,
     /// Count these lines: 12, 40-44 or 500-
-    #[arg(long, value_name = "A-B")]
+    #[arg(long, value_name = "A-B", hide_short_help = true)]
     lines: Option<LineRange>,
 }
 
@@ -68,7 +68,7 @@ pub(super) struct GroupByOptions {
     #[arg(long, value_name = "HOW")]
     group_by: Option<GroupBy>,
     /// The team's brief, with its allowlists [default: the project's]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
     brief: Option<PathBuf>,
 }
 
@@ -92,10 +92,10 @@ impl GroupByOptions {
 #[command(next_help_heading = "Grouping")]
 pub(super) struct SizeOptions {
     /// How many words make a prefix
-    #[arg(long, value_name = "N", default_value = "3", value_parser = at_least_one::<NonZeroUsize>)]
+    #[arg(long, value_name = "N", default_value = "3", value_parser = at_least_one::<NonZeroUsize>, hide_short_help = true)]
     prefix_words: NonZeroUsize,
     /// How many runs get a command listed
-    #[arg(long, value_name = "N", default_value = "2", value_parser = at_least_one::<NonZeroU64>)]
+    #[arg(long, value_name = "N", default_value = "2", value_parser = at_least_one::<NonZeroU64>, hide_short_help = true)]
     min_repeats: NonZeroU64,
 }
 
@@ -130,6 +130,10 @@ impl CountingOptions {
         counting
     }
 
+    pub(super) fn team(&self, project: &Project) -> Team {
+        self.group_by.team(project)
+    }
+
     /// The files that are read for `ledger` and for the grouping, which no output may replace.
     pub(super) fn files(&self, ledger: &Ledger) -> Vec<PathBuf> {
         ledger.files().into_iter().chain(self.group_by.brief.clone()).collect()
@@ -143,7 +147,7 @@ pub(super) struct GroupedRows {
     #[command(flatten)]
     group_by: GroupByOptions,
     /// How many words make a prefix
-    #[arg(long, value_name = "N", default_value = "3", value_parser = at_least_one::<NonZeroUsize>)]
+    #[arg(long, value_name = "N", default_value = "3", value_parser = at_least_one::<NonZeroUsize>, hide_short_help = true)]
     prefix_words: NonZeroUsize,
     #[command(flatten)]
     filter: FilterOptions,
@@ -171,7 +175,7 @@ pub(super) struct TeamOptions {
     #[arg(long, value_name = "FILE")]
     brief: Option<PathBuf>,
     /// The team's build log [default: build-log.json in a references folder]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
     build_log: Option<PathBuf>,
     /// goose, codex, grok, claude or another, which also chooses among build logs [default: the build log's]
     #[arg(long, value_name = "ID")]
@@ -219,10 +223,10 @@ pub(super) fn chosen_format<F: Copy + PartialEq>(
 pub(super) struct SensitivityOptions {
     /// The least change of a duration that counts, in percent [default: 15, or 40 where a side
     /// has under three days]
-    #[arg(long, value_name = "PCT", value_parser = percentage)]
+    #[arg(long, value_name = "PCT", value_parser = percentage, hide_short_help = true)]
     min_change: Option<f64>,
     /// The highest adjusted p-value of a change; lower is stricter [default: 0.01]
-    #[arg(long, value_name = "P")]
+    #[arg(long, value_name = "P", hide_short_help = true)]
     alpha: Option<f64>,
 }
 
@@ -240,7 +244,7 @@ impl SensitivityOptions {
 #[derive(Args)]
 pub(super) struct StateOption {
     /// Save where the scan ended in this file, and next time read only what is new
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
     pub(super) state: Option<PathBuf>,
 }
 

@@ -38,7 +38,7 @@ pub(super) struct Shared {
     #[arg(long, value_name = "WORDS", value_parser = words)]
     ignore: Vec<Words>,
     /// Keep a change of most commands together from failing, as on shared CI machines
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     ignore_team: bool,
     /// The output's format [default: text]
     #[arg(long)]
@@ -118,13 +118,19 @@ pub(super) struct Compare {
     #[arg(long, requires = "baseline", conflicts_with = "at")]
     only_new: bool,
     /// The baseline's accepted findings
-    #[arg(long, value_name = "FILE", requires = "baseline", conflicts_with = "at")]
+    #[arg(
+        long,
+        value_name = "FILE",
+        requires = "baseline",
+        conflicts_with = "at",
+        hide_short_help = true
+    )]
     baseline_accepted: Option<PathBuf>,
     /// Exit 3 if a median rose by more than this many percent, even by chance
-    #[arg(long, value_name = "PCT", value_parser = percentage)]
+    #[arg(long, value_name = "PCT", value_parser = percentage, hide_short_help = true)]
     max_slowdown: Option<f64>,
     /// How many timed runs a command needs on each side for --max-slowdown
-    #[arg(long, value_name = "N", default_value = "5", value_parser = at_least_one::<NonZeroU64>)]
+    #[arg(long, value_name = "N", default_value = "5", value_parser = at_least_one::<NonZeroU64>, hide_short_help = true)]
     min_runs: NonZeroU64,
     #[command(flatten)]
     pub(super) shared: Shared,

@@ -98,7 +98,7 @@ pub(super) struct Log {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     grep: Option<String>,
     /// Only this dispatch, and its agent's rows until its next one
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", hide_short_help = true)]
     dispatch: Option<String>,
     /// Only starts that no run closes
     #[arg(long)]

@@ -22,7 +22,7 @@ pub(super) struct Sample {
     #[arg(long, value_name = "N", default_value = "5000", value_parser = at_least_one::<NonZeroU64>)]
     rows: NonZeroU64,
     /// The same seed gives the same ledger
-    #[arg(long, value_name = "S", default_value_t = 1)]
+    #[arg(long, value_name = "S", default_value_t = 1, hide_short_help = true)]
     seed: u64,
     /// Make one command slower, three fifths of the way through
     #[arg(long)]

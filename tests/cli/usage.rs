@@ -55,6 +55,26 @@ fn help_shows_where_to_start_and_every_command_has_an_example() {
 }
 
 #[test]
+fn short_help_leaves_the_rare_options_to_the_long_one() {
+    let scratch = Scratch::new();
+    for (command, common, rare) in [
+        ("", "--json", &["--wait-timeout", "--description", "--no-mmap", "--ledger "][..]),
+        ("report", "--since", &["--no-mmap", "--alpha", "--bom", "--prefix-words"]),
+        ("changes", "--fail-on-regression", &["--alpha", "--threads"]),
+        ("audit", "--brief <", &["--no-mmap"]),
+        ("need cite", "--since", &["--today", "--no-mmap"]),
+    ] {
+        let [short, long] =
+            ["-h", "--help"].map(|flag| scratch.run(&format!("{command} {flag}"), 0).out);
+        assert_has(&short, common);
+        assert_has(&short, "see more with '--help'");
+        for option in rare {
+            assert!(!short.contains(option) && long.contains(option), "{command}: {option}");
+        }
+    }
+}
+
+#[test]
 fn completions_and_the_manual_cover_the_sub_commands() {
     let scratch = Scratch::new();
     for shell in ["bash", "zsh", "fish"] {
