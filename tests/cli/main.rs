@@ -30,6 +30,7 @@ mod need;
 mod noise;
 mod output;
 mod overview;
+mod pages;
 mod paths;
 mod register;
 mod report;
