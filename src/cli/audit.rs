@@ -31,7 +31,7 @@ fn present_each<T: Serialize + ToText>(
     }
 }
 
-/// Set each file that the runner wrote beside what is on disk now
+/// Find files that have changed since the runner wrote them
 #[derive(Args)]
 #[command(after_help = "\
 The filters choose files that have a matching write. A file is always judged by its last write of all.
@@ -73,10 +73,10 @@ impl Files {
     }
 }
 
-/// Hold the work to the brief, look for secrets, and exit 3 on a violation
+/// Find work that broke the rules of the brief, and pasted secrets
 #[derive(Args)]
 #[command(after_help = "\
-The kinds of violation are incident, unconfined, grant_problem, secret and not_staged, and with a
+A violation is exit 3. Its kinds are incident, unconfined, grant_problem, secret and not_staged, and with a
 brief command_not_allowed, write_not_allowed, gate_skipped and direct_without_grant.
 
 Examples:

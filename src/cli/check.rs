@@ -8,7 +8,7 @@ use super::choice::ProjectOption;
 use super::console::{Console, Outcome};
 use super::options::{CountingOptions, StateOption};
 
-/// Hold the figures to budgets, and exit 3 with a line for each breach
+/// Check the figures against limits, and exit 3 if one is over
 #[derive(Args)]
 #[command(after_help = "\
 Example:
@@ -25,7 +25,7 @@ pub(super) struct Check {
     /// The limit for each repeated command's failed runs, in percent
     #[arg(long, value_name = "PCT", value_parser = percentage)]
     max_failure_rate: Option<f64>,
-    /// The limit for all starts that no run closes
+    /// The limit for all runs that were started and have no recorded end
     #[arg(long, value_name = "N")]
     max_unfinished: Option<u64>,
     /// The limit for all runs with undeclared writes or killed survivors

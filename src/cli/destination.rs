@@ -15,7 +15,7 @@ const HELD_BYTES: usize = 1 << 20;
 
 #[derive(Args)]
 pub(super) struct OutputOption {
-    /// Replace this file atomically, instead of printing
+    /// Write to this file instead of printing. It is replaced atomically
     #[arg(long, short, value_name = "FILE")]
     pub(super) output: Option<PathBuf>,
 }

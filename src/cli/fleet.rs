@@ -56,7 +56,7 @@ pub(super) struct Fleet {
     /// Count rows before this time
     #[arg(long, value_name = "T", help_heading = "Filters")]
     until: Option<Time>,
-    /// Set the equally long time before --since beside it
+    /// Compare with the equally long time before --since
     #[arg(long, requires = "since", help_heading = "Filters")]
     vs_previous: bool,
     /// Count this agent's rows; may be repeated

@@ -48,7 +48,7 @@ pub(super) struct KeyOptions {
     /// The last line that the older key signed; give it once for each change of key
     #[arg(long, value_name = "LINE", requires = "key_file", hide_short_help = true)]
     key_changed_after: Vec<u64>,
-    /// Search for a key as `verify` does, and fail if there is none
+    /// Look for the key in the usual places, and fail if there is none
     #[arg(long)]
     pub(super) require_key: bool,
 }

@@ -36,7 +36,7 @@ mod watch_teams;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::error::ErrorKind as ParseError;
+use clap::error::{ContextKind, ContextValue, ErrorKind as ParseError};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use console::{Console, Outcome, usage};
 use ledgerscan::Result;
@@ -195,9 +195,27 @@ fn explain_parse_failure(failure: &clap::Error, console: &Console) -> Outcome {
         return if failure.use_stderr() { Outcome::NotDone } else { Outcome::Done };
     }
     let message = failure.to_string();
-    let message = message.strip_prefix("error: ").unwrap_or(&message).trim_end();
-    console.fail_with_usage(message);
+    let mut message = message.strip_prefix("error: ").unwrap_or(&message).trim_end().to_owned();
+    if is_stray_folder(failure) {
+        message = message.replacen("\n", "\n\n  tip: name a project's folder with --project\n", 1);
+    }
+    console.fail_with_usage(&message);
     Outcome::NotDone
+}
+
+/// Whether a folder was given as an argument to a command that takes it as an option.
+fn is_stray_folder(failure: &clap::Error) -> bool {
+    let is_folder = |argument: &ContextValue| Path::new(&argument.to_string()).is_dir();
+    let takes_project = |name: String| {
+        let mut root = Cli::command();
+        root.build();
+        let mut options =
+            root.find_subcommand(name).into_iter().flat_map(clap::Command::get_arguments);
+        options.any(|option| option.get_id() == "project")
+    };
+    failure.kind() == ParseError::UnknownArgument
+        && failure.get(ContextKind::InvalidArg).is_some_and(is_folder)
+        && command_name().is_some_and(takes_project)
 }
 
 impl Cli {

@@ -15,7 +15,7 @@ use super::console::{Console, Outcome};
 use super::input::InputOptions;
 use super::options::{GroupByOptions, GroupedRows, TeamOptions, WindowOptions, team_with_brief};
 
-/// Keep the need register, and decide from the ledger whether an agent needs an MCP server
+/// Decide from the ledger whether an agent needs an MCP server
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

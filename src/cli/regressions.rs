@@ -13,7 +13,7 @@ use super::choice::ProjectOption;
 use super::chosen::Chosen;
 use super::console::{Console, Outcome, with_progress_bar};
 use super::destination::{Destination, OutputOption};
-use super::options::{CountingOptions, SensitivityOptions, chosen_format};
+use super::options::{CountingOptions, SensitivityOptions, StateOption, chosen_format};
 use super::values::{Words, at_least_one, percentage, words};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -34,10 +34,10 @@ pub(super) struct Shared {
     /// Exit 3 if most of the time is in commands that could not be tested
     #[arg(long)]
     fail_on_untested: bool,
-    /// Keep the commands that start with these words from failing; may be repeated
+    /// Do not exit 3 for the commands that start with these words; may be repeated
     #[arg(long, value_name = "WORDS", value_parser = words)]
     ignore: Vec<Words>,
-    /// Keep a change of most commands together from failing, as on shared CI machines
+    /// Do not exit 3 if most commands changed together, as on shared CI machines
     #[arg(long, hide_short_help = true)]
     ignore_team: bool,
     /// The output's format [default: text]
@@ -198,6 +198,8 @@ Examples:
   ledgerscan changes --since 4w --group-by shape --fail-on-regression")]
 pub(super) struct Changes {
     #[command(flatten)]
+    state: StateOption,
+    #[command(flatten)]
     pub(super) shared: Shared,
 }
 
@@ -206,11 +208,13 @@ impl Changes {
         let (shared, counting) = (&self.shared, &self.shared.counting);
         let chosen = shared.project.choose(&counting.input, console)?;
         let ledger = counting.input.ledger(&chosen)?;
-        let destination = shared.destination(&chosen.project, &counting.files(&ledger), console)?;
+        let mut inputs = counting.files(&ledger);
+        inputs.extend(self.state.state.clone());
+        let destination = shared.destination(&chosen.project, &inputs, console)?;
         let mut options = ChangeOptions::default();
         options.sensitivity = shared.sensitivity.sensitivity(chosen.settings().min_change);
-        let mut history =
-            report::find_changes(&ledger, &counting.counting(&chosen), &options, None)?;
+        let (counting, state) = (counting.counting(&chosen), self.state.path(console));
+        let mut history = report::find_changes(&ledger, &counting, &options, state)?;
         drop(ledger);
         history.hold_to(&shared.gate(&chosen));
         destination.note_verdict(console, &history.verdict);

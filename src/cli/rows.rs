@@ -82,7 +82,7 @@ pub(super) struct Log {
     /// Only the five minutes on each side of this time
     #[arg(long, value_name = "T")]
     around: Option<Time>,
-    /// Only this action; may be repeated. run-request-start shows closed starts too
+    /// Only this action; may be repeated. run-request-start shows every start
     #[arg(long = "action", value_name = "NAME")]
     actions: Vec<String>,
     /// Only rows that wrote a matching file, declared or not. * does not cross /, and ** does
@@ -100,7 +100,7 @@ pub(super) struct Log {
     /// Only this dispatch, and its agent's rows until its next one
     #[arg(long, value_name = "ID", hide_short_help = true)]
     dispatch: Option<String>,
-    /// Only starts that no run closes
+    /// Only runs that were started and have no recorded end
     #[arg(long)]
     unfinished: bool,
     /// Only the last N of the rows that match, of each team

@@ -10,7 +10,7 @@ use ledgerscan::teams::{self, AddOptions};
 use super::console::{Console, Outcome};
 use super::values::at_least_one;
 
-/// Say once where each of your teams is, and what its key is
+/// Add, list and remove the teams that `status` checks
 #[derive(Args)]
 #[command(after_help = "Example:\n  ledgerscan team add ~/code && ledgerscan status")]
 pub(super) struct Team {
@@ -100,7 +100,7 @@ impl Team {
     }
 }
 
-/// Acknowledge the conduct and the regressions that `status` last showed you
+/// Mark the incidents and regressions that `status` last showed you as seen
 #[derive(Args)]
 #[command(after_help = "\
 What happened after that still needs attention, and so does any finding.

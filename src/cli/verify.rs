@@ -83,7 +83,7 @@ impl Verify {
 
 #[derive(Args)]
 #[command(
-    about = "Verify, then give the count and last hash to keep for `verify --against`",
+    about = "Verify, then give a checkpoint that will show any later change of these rows",
     after_help = "\
 Keep the checkpoint where the runner cannot write. With a finding, none is given, and --output stays as it is. \
 If --output held a checkpoint that the ledger does not match, that one is kept as FILE.mismatched.
@@ -123,10 +123,11 @@ impl TakeCheckpoint {
     }
 }
 
-/// Record findings as explained, so that later checks pass for as long as their lines stay the same
+/// Record that damage is explained, so that later checks pass
 #[derive(Args)]
 #[command(after_help = "\
-Keep the file where the runner cannot write. A bad signature is seen only with a key.
+They pass for as long as the damaged lines stay the same. Keep the file where the runner cannot write. \
+A bad signature is seen only with a key.
 
 Examples:
   ledgerscan accept 2001 --team api --reason 'power cut on 7 October'

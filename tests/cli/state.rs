@@ -165,3 +165,14 @@ fn small_appends_do_not_each_make_the_state_larger() {
     // A stretch of its own takes over 32 bytes, for its hash alone.
     assert!(sizes[11] < sizes[1] + 5 * 32, "{sizes:?}");
 }
+
+#[test]
+fn changes_resumes_from_a_state_as_a_report_does() {
+    let scratch = Scratch::new();
+    scratch.run("sample . --regression", 0);
+    let full = scratch.json("changes --state ../state", 0);
+    let resumed = scratch.json("changes --state ../state --fail-on-regression", 3);
+    assert_eq!((&full["rows_not_reread"], &resumed["rows_not_reread"]), (&json!(0), &json!(5000)));
+    assert_eq!(resumed["changes"], full["changes"]);
+    scratch.run("changes --state ../state --output ../state", 1);
+}

@@ -25,6 +25,15 @@ fn a_wrong_option_is_named_in_json_and_on_stderr() {
 }
 
 #[test]
+fn a_folder_as_an_argument_gets_a_tip_where_the_option_exists() {
+    let (scratch, tip) = (Scratch::team(), "folder with --project");
+    assert_has(&scratch.run("report references", 2).err, tip);
+    for other in ["report nowhere", "status references"] {
+        assert!(!scratch.run(other, 2).err.contains(tip), "{other}");
+    }
+}
+
+#[test]
 fn only_json_may_come_before_the_command() {
     assert_has(&Scratch::team().run("--ledger copy verify", 2).err, "after its name");
     assert_eq!(Scratch::team().run("--json verify", 0).json()["ok"], true);
