@@ -124,7 +124,7 @@ fn violation_cells(violation: &Violation) -> Vec<Cell> {
         violation.command.as_deref().map_or_else(|| Cell::text(&violation.subject), Cell::command),
         Cell::count(violation.count),
         Cell::text(&violation.kind.to_string()),
-        Cell::text(&violation.agent),
+        Cell::agent(&violation.agent),
         Cell::lines(violation.first_line, violation.last_line),
     ]
 }
@@ -177,7 +177,7 @@ fn add_staged(document: &mut Document, staged: &Staged) {
             vec![
                 Cell::new(Look::Code, clipped(&write.path)),
                 Cell::line(write.line),
-                Cell::text(&write.agent),
+                Cell::agent(&write.agent),
                 Cell::text(&write.time.map_or("-".to_owned(), Time::for_people)),
                 Cell::text(write.sid.as_deref().unwrap_or("-")),
             ]
@@ -225,7 +225,7 @@ fn add_next(document: &mut Document, audit: &WorkAudit, by_kind: &[Vec<&Violatio
         Some(Violation { first_line, .. }) => {
             let (rows, from) = (RowChoice::default(), Some(LogStart::Only(*first_line)));
             format!(
-                "`{}` tells the first of these rows.",
+                "`{}` shows the first of these rows.",
                 NextStep::Log { rows: &rows, from }.typed(inputs)
             )
         }

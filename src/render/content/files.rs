@@ -96,7 +96,7 @@ fn item(file: &WrittenFile) -> Item {
         (None, FileStatus::Reverted) => {
             (Tone::Bad, format!("{last} was undone, or never happened"))
         }
-        (None, _) => (Tone::Bad, format!("it is not as {last} left it")),
+        (None, _) => (Tone::Bad, format!("it has changed since {last}")),
     };
     let label = Label::Before(name_of(file.status).to_owned());
     let mut item = Item::new(tone, label, clipped(&file.path));
@@ -165,7 +165,7 @@ fn history_cells(write: &HistoricWrite) -> Vec<Cell> {
     vec![
         Cell::text(&write.row.time.map_or("-".to_owned(), Time::for_people)),
         Cell::line(write.row.line),
-        Cell::text(&write.row.agent),
+        Cell::agent(&write.row.agent),
         Cell::text(write.row.action),
         Cell::text(&(short(&write.base) + gap)),
         Cell::text(&short(&write.new)),

@@ -246,8 +246,8 @@ pub(crate) fn by_urgency(fleet: &Fleet) -> Vec<&FleetProject> {
 
 /// A project, with what someone should know about it. A sound and unchanged one has no details.
 fn project_item(project: &FleetProject) -> Item {
-    let label = Label::After(status_name(project.status));
-    let mut item = Item::new(project_tone(project), label, clipped(&project.name));
+    let (tone, word) = standing(project);
+    let mut item = Item::new(tone, Label::After(word), clipped(&project.name));
     add_remarks(&mut item, project, REMARKS_SHOWN);
     if project.status == ProjectStatus::Ok && !item.details.is_empty() {
         item.tone = Tone::Caution;
@@ -255,13 +255,19 @@ fn project_item(project: &FleetProject) -> Item {
     item
 }
 
-pub(crate) fn project_tone(project: &FleetProject) -> Tone {
-    match project.status {
-        ProjectStatus::Finding | ProjectStatus::Error => Tone::Bad,
+/// The word for how a project stands. A team's regression may have been acknowledged, so only its
+/// checks count.
+pub(crate) fn standing(project: &FleetProject) -> (Tone, &'static str) {
+    let tone = match project.status {
+        ProjectStatus::Ok if project.checks.is_none() && has_regression(project) => {
+            return (Tone::Caution, "got worse");
+        }
         ProjectStatus::Ok if is_intact(project) => Tone::Good,
         ProjectStatus::Ok => Tone::Quiet,
         ProjectStatus::Silent | ProjectStatus::Attention => Tone::Caution,
-    }
+        ProjectStatus::Finding | ProjectStatus::Error => Tone::Bad,
+    };
+    (tone, status_name(project.status))
 }
 
 /// Adds a project's error, findings, warnings and silence, and the first so many of its regressions.

@@ -2,10 +2,10 @@
 
 use super::overview::nonzero_time;
 use super::{Content, changes, verdict};
-use crate::base::text::{clipped, counted};
+use crate::base::text::counted;
 use crate::ledger::chain::Verdict;
 use crate::render::document::{Document, Tone};
-use crate::render::grid::{Cell, Grid, Look, ROWS_SHOWN};
+use crate::render::grid::{Cell, Grid, Look, ROWS_SHOWN, agent_name};
 use crate::report::{
     Breach, BudgetCheck, CommandComparison, CommandFigures, Comparison, Figure, Fork, Reach,
     RunTotals, SplitPoint,
@@ -44,16 +44,17 @@ fn opening(comparison: &Comparison) -> Document {
         let scope = format!("compared: the rows before {} with those from there on", comparison.at);
         return verdict::opening(&comparison.verdict, vec![scope]);
     };
-    let mut sides = [("this ledger", &comparison.verdict), ("the baseline", baseline)];
-    // The first line speaks for both ledgers, so a finding in either leads.
-    if comparison.verdict.is_consistent() && !baseline.is_consistent() {
-        sides.reverse();
-    }
-    let [(first_name, first), (second_name, second)] = sides;
     let after = if comparison.fork.is_some() { "this ledger's new rows" } else { "this ledger" };
     let mut scope = vec![format!("compared: the baseline (before) with {after} (after)")];
     scope.extend(comparison.fork.map(|fork| fork_in_words(fork, baseline)));
-    scope.push(format!("the first line is about {first_name}, and {second_name} follows"));
+    // The first line speaks for both ledgers, so a finding in either leads.
+    let (first, second, second_name) =
+        if comparison.verdict.is_consistent() && !baseline.is_consistent() {
+            scope.insert(0, "the findings are in the baseline".to_owned());
+            (baseline, &comparison.verdict, "this ledger")
+        } else {
+            (&comparison.verdict, baseline, "the baseline")
+        };
     let mut document = verdict::opening(first, scope);
     document.heading(format!("{second_name}: {}", verdict::headline(second)));
     document.facts(verdict::coverage(second));
@@ -90,7 +91,7 @@ fn add_differences(document: &mut Document, comparison: &Comparison) {
     )]);
     document.note_left_out(comparison.agents.len(), AGENTS_SHOWN, "more agent");
     for (name, agent) in comparison.agents.iter().take(AGENTS_SHOWN) {
-        document.heading(format!("agent {}", clipped(name)));
+        document.heading(format!("agent {}", agent_name(name)));
         let headers = ["command", "runs", "total", "median", "change", "p95", "failed"];
         document.table(Grid::new(&headers, &agent.commands, ROWS_SHOWN, comparison_cells));
     }
@@ -125,7 +126,7 @@ fn add_one_sided(
                 Cell::command(&command.prefix),
                 Cell::count(command.count),
                 Cell::total_if_timed(command.total_ms, command.median_ms),
-                Cell::text(name),
+                Cell::agent(name),
             ]
         },
     ));

@@ -177,7 +177,7 @@ impl Content for Review {
             self.since.map_or("the whole ledger".to_owned(), |since| format!("since {since}"));
         let threshold = self
             .threshold_ms
-            .map_or("none, so no row is over it; give --threshold-ms".to_owned(), units::duration);
+            .map_or("none (without --threshold-ms, no row is over it)".to_owned(), units::duration);
         document.paragraph(Tone::Plain, format!("window: {window}; threshold: {threshold}"));
 
         let over =
@@ -202,7 +202,7 @@ impl Content for Review {
                 let command = &costly.command;
                 vec![
                     Cell::command(&command.prefix),
-                    Cell::text(&costly.agent),
+                    Cell::agent(&costly.agent),
                     Cell::count(command.count),
                     Cell::total_time(command.total_ms),
                 ]
@@ -220,7 +220,7 @@ impl Content for Review {
         add_section(&mut document, "Granted tools that were not used, to take away", unused);
         add_section(
             &mut document,
-            "Passive readers, which never reach the ledger: give their own call log with --call-log",
+            "Passive readers that need a --call-log, since their calls never reach the ledger",
             grant_grid(&self.call_logs_needed),
         );
         document

@@ -36,11 +36,15 @@ impl Content for Config {
 impl Content for Added {
     fn document(&self) -> Document {
         let mut document = Document::default();
-        let added = self.teams.iter().filter(|team| team.outcome == Addition::Added).count();
-        document.headline(
-            Tone::Strong,
-            format!("Added {} to {}", counted(added as u64, "team"), self.config.display()),
-        );
+        let count =
+            |outcome| self.teams.iter().filter(|team| team.outcome == outcome).count() as u64;
+        let config = self.config.display();
+        let headline = match (count(Addition::Added), count(Addition::KeyAdded)) {
+            (0, 0) => format!("Nothing was new to {config}"),
+            (0, keyed) => format!("Added a key to {} in {config}", counted(keyed, "team")),
+            (added, _) => format!("Added {} to {config}", counted(added, "team")),
+        };
+        document.headline(Tone::Strong, headline);
         document.table(Grid::new(
             &["team", "outcome", "path", "keys"],
             &self.teams,

@@ -248,7 +248,9 @@ pub(super) fn doubt_notes(verdict: &Verdict) -> Vec<String> {
     }
     let describe = |stretch| describe(stretch, verdict.numbering());
     if let Some(lines) = verdict.in_doubt.as_ref().map(describe) {
-        notes.push(format!("In doubt: {lines}. Any figures count the readable rows among them."));
+        notes.push(format!(
+            "In doubt: {lines}. The readable rows among them still count in any figures."
+        ));
     }
     let sound: Vec<_> = verdict.not_in_doubt.iter().map(describe).collect();
     if sound.is_empty() {
@@ -262,7 +264,9 @@ pub(super) fn doubt_notes(verdict: &Verdict) -> Vec<String> {
 fn describe(stretch: &Stretch, numbering: Numbering) -> String {
     let lines = numbering.lines(stretch.first_line, stretch.last_line);
     match stretch.first_time.zip(stretch.last_time) {
-        Some((first, last)) => format!("{lines} ({first} to {last})"),
+        Some((first, last)) => {
+            format!("{lines} ({} to {} UTC)", first.for_people(), last.for_people())
+        }
         None => lines,
     }
 }

@@ -180,7 +180,7 @@ fn project_section(title: &'static str, cards: &[Card]) -> Section {
         "last row",
     ];
     let grid = Grid::new(&headers, cards, usize::MAX, |card| {
-        let (project, (tone, status)) = (card.project, card.standing());
+        let (project, (tone, status)) = (card.project, content::standing(card.project));
         let regressions = content::regressions(project).count() as u64;
         let is_known = regressions > 0 || was_tested(project);
         vec![

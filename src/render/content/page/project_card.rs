@@ -10,7 +10,7 @@ use crate::render::content::incidents::{self, IncidentTable};
 use crate::render::content::overview::{self, Overview, lapses};
 use crate::render::content::previous::change_in_words;
 use crate::render::content::{fleet as content, tables};
-use crate::render::document::{Item, Label, Tone};
+use crate::render::document::{Item, Label};
 use crate::render::grid::{Cell, Grid, agent_name};
 use crate::report::Report;
 
@@ -46,19 +46,8 @@ impl Card<'_> {
         Cell { link: self.is_shown().then(|| self.anchor()), ..Cell::text(&self.project.name) }
     }
 
-    /// The word for how it stands. A team's regression may have been acknowledged, so its checks decide.
-    pub(super) fn standing(&self) -> (Tone, &'static str) {
-        let project = self.project;
-        match project.status {
-            ProjectStatus::Ok if project.checks.is_none() && content::has_regression(project) => {
-                (Tone::Caution, "got worse")
-            }
-            status => (content::project_tone(project), content::status_name(status)),
-        }
-    }
-
     pub(super) fn item(&self) -> Item {
-        let (project, (tone, standing)) = (self.project, self.standing());
+        let (project, (tone, standing)) = (self.project, content::standing(self.project));
         let mut item = Item::new(tone, Label::After(standing), clipped(&project.name));
         item.anchor = Some(self.anchor());
         item.add_facts(project.details.as_deref().map(place_and_period));
