@@ -14,7 +14,7 @@ jobs:
         os: [ubuntu-24.04, ubuntu-24.04-arm]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           # With another compiler, the instruction gate builds the commit of its baseline.
           fetch-depth: 0
@@ -22,10 +22,10 @@ jobs:
       - run: .ci/run
 
   macos:
-    runs-on: macos-14
+    runs-on: macos-26
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.10"
       - run: rustup default 1.95.0
