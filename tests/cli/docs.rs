@@ -2,6 +2,7 @@
 //! corpora.
 
 use std::fs;
+use std::path::PathBuf;
 
 use crate::support::*;
 
@@ -31,12 +32,45 @@ fn examples(page: &str) -> Vec<Example> {
     examples
 }
 
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let docs = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let others = ["README.md", "CHANGELOG.md", "corpora/README.md"].map(repository);
+    docs.filter(|path| path.is_file()).chain(others)
+}
+
+/// The anchors that GitHub gives a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let headings = page.lines().filter(|line| line.starts_with('#'));
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+        words.replace(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter), "")
+    };
+    headings.map(anchor).collect()
+}
+
+#[test]
+fn every_link_in_the_docs_leads_somewhere() {
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+        for link in links.filter(|link| !link.starts_with("https:")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_anchor =
+                || anchors(&fs::read_to_string(&target).unwrap()).contains(&anchor.into());
+            assert!(
+                target.exists() && (anchor.is_empty() || has_anchor()),
+                "{}: {link}",
+                page.display()
+            );
+        }
+    }
+}
+
 #[test]
 fn the_commands_in_the_docs_run_and_print_what_is_shown() {
-    let pages = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
     let mut ran = 0;
-    let pages = pages.filter(|path| path.is_file());
-    for page in pages.chain(["README.md", "corpora/README.md"].map(repository)) {
+    for page in pages() {
         let scratch = Scratch::new();
         copy_folder(&repository("corpora"), &scratch.root.join("corpora"));
         for Example { command, shown } in examples(&fs::read_to_string(&page).unwrap()) {
