@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use crate::base::fs::{
     DirEntry, Draft, JsonFile, LOCK_TIMEOUT, Lock, Origin, create_private_folder,
@@ -36,11 +36,6 @@ struct Versioned<'a, T> {
     version: u32,
     #[serde(flatten)]
     content: &'a T,
-}
-
-#[derive(Deserialize)]
-struct Version {
-    version: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -101,14 +96,7 @@ impl TeamFolder {
 
     pub(super) fn read_if_there<T: Stored>(&self) -> Result<Option<T>> {
         let Some(path) = self.existing(T::FILE) else { return Ok(None) };
-        let file = JsonFile::read(&path, Origin::Found)?;
-        match file.parse::<Version>()?.version {
-            VERSION => file.parse().map(Some),
-            version => Err(Error::invalid(
-                &path,
-                format!("version {version} cannot be read; upgrade ledgerscan"),
-            )),
-        }
+        JsonFile::read(&path, Origin::Found)?.parse_stored("a file of the store", VERSION).map(Some)
     }
 
     /// The next version of a file. Nothing changes until the draft is put in place.

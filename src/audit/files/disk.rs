@@ -2,11 +2,9 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
-
-use sha2::{Digest as _, Sha256};
 
 use super::figures::FileStatus;
 use crate::base::fs::{Beneath, open_beneath};
@@ -56,7 +54,7 @@ fn status(root: Option<&File>, path: &[u8], last: &Transition) -> Result<FileSta
     let written = last.after.ok_or("the row of its last write has no hash")?;
     let unreadable = |cause: io::Error| format!("it cannot be read: {cause}");
     let found = match open_beneath(root, &file_name(path)).map_err(unreadable)? {
-        Beneath::File(file) => Content::Hash(hash(file).map_err(unreadable)?),
+        Beneath::File(file) => Content::Hash(Digest::of_file(file).map_err(unreadable)?),
         Beneath::Nothing => Content::Absent,
         Beneath::Outside => return Err("its path leads outside the project".to_owned()),
         Beneath::Link => return Err("it is a symbolic link, or lies behind one".to_owned()),
@@ -85,14 +83,4 @@ fn file_name(path: &[u8]) -> PathBuf {
         }
     }
     OsString::from_vec(bytes).into()
-}
-
-fn hash(file: File) -> io::Result<Digest> {
-    let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 16, file), Sha256::new());
-    while let part @ [_, ..] = reader.fill_buf()? {
-        hasher.update(part);
-        let length = part.len();
-        reader.consume(length);
-    }
-    Ok(Digest(hasher.finalize().into()))
 }

@@ -82,6 +82,21 @@ impl JsonFile {
         &self.path
     }
 
+    /// Reads a stored format, unless the file has another `version`. `what` names its content.
+    pub(crate) fn parse_stored<T: DeserializeOwned>(&self, what: &str, version: u32) -> Result<T> {
+        #[derive(serde::Deserialize)]
+        struct Versioned {
+            version: Option<u32>,
+        }
+
+        let problem = match self.parse::<Versioned>()?.version {
+            Some(own) if own == version => return self.parse(),
+            Some(other) => format!("{what} of version {other} cannot be read; upgrade ledgerscan"),
+            None => format!("not {what}: it has no \"version\""),
+        };
+        Err(Error::invalid(&self.path, problem))
+    }
+
     /// An error names the file, the key, the line and the column.
     pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         let invalid =

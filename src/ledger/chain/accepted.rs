@@ -94,22 +94,8 @@ impl AcceptedFindings {
     }
 
     pub(crate) fn of_file(file: &JsonFile) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: Option<u32>,
-        }
-
         let invalid = |problem: &str| Error::invalid(file.path(), problem);
-        match file.parse::<Versioned>()?.version {
-            Some(VERSION) => {}
-            Some(version) => {
-                return Err(invalid(&format!(
-                    "accepted findings of version {version} cannot be read; upgrade ledgerscan"
-                )));
-            }
-            None => return Err(invalid("not a file of accepted findings: it has no \"version\"")),
-        }
-        let mut accepted: Self = file.parse()?;
+        let mut accepted: Self = file.parse_stored("a file of accepted findings", VERSION)?;
         for (index, entry) in accepted.entries.iter().enumerate() {
             if let Some(objection) = entry.objection() {
                 return Err(invalid(&format!("entries[{index}]: {objection}; correct the file")));

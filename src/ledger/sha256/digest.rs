@@ -1,6 +1,8 @@
 //! A SHA-256 value and its hex spelling.
 
 use std::fmt;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use sha2::{Digest as _, Sha256};
@@ -13,6 +15,16 @@ pub(crate) struct Digest(pub(crate) [u8; 32]);
 impl Digest {
     pub(crate) fn of(message: &[u8]) -> Self {
         Self(Sha256::digest(message).into())
+    }
+
+    pub(crate) fn of_file(file: File) -> io::Result<Self> {
+        let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 16, file), Sha256::new());
+        while let part @ [_, ..] = reader.fill_buf()? {
+            hasher.update(part);
+            let length = part.len();
+            reader.consume(length);
+        }
+        Ok(Self(hasher.finalize().into()))
     }
 
     /// Reads exactly 64 lower-case hex digits.

@@ -1,15 +1,8 @@
 //! The names of the files in an archive.
 
 use std::collections::BTreeSet;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
-
-use sha2::{Digest as _, Sha256};
-
-use crate::base::fs::Origin;
-use crate::error::{Error, Result};
-use crate::ledger::sha256::Digest;
-use crate::project::{DISPATCHES, Project};
 
 const INDEX: &str = "index.json";
 const SEGMENT: &str = "jsonl.zst";
@@ -87,20 +80,5 @@ impl ArchiveFolder {
         }
         listing.late_files.sort_unstable();
         Ok(listing)
-    }
-}
-
-/// The SHA-256 of the project's `dispatches.jsonl`, if it has one.
-pub(crate) fn hash_of_dispatches(project: &Project) -> Result<Option<Digest>> {
-    let Some(entry) = project.confine(DISPATCHES)?.filter(|entry| entry.is_taken()) else {
-        return Ok(None);
-    };
-    let mut file = Origin::Found.open(entry.path())?;
-    let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 64 << 10]);
-    loop {
-        match file.read(&mut buffer).map_err(|cause| Error::io("read", entry.path(), cause))? {
-            0 => return Ok(Some(Digest(hasher.finalize().into()))),
-            read => hasher.update(&buffer[..read]),
-        }
     }
 }

@@ -62,19 +62,8 @@ impl ArchiveIndex {
     }
 
     pub(crate) fn of_file(file: &JsonFile) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-
         let invalid = |problem: String| Error::invalid(file.path(), problem);
-        let Versioned { version } = file.parse()?;
-        if version != VERSION {
-            return Err(invalid(format!(
-                "an archive of version {version} cannot be read; upgrade ledgerscan"
-            )));
-        }
-        let index: Self = file.parse()?;
+        let index: Self = file.parse_stored("an archive's index", VERSION)?;
         let mut total_bytes = 0_u64;
         for (place, entry) in index.segments.iter().enumerate() {
             total_bytes = total_bytes.saturating_add(entry.bytes);

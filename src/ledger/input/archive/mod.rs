@@ -10,13 +10,16 @@ mod segment;
 
 use std::path::PathBuf;
 
-pub(crate) use folder::{ArchiveFolder, hash_of_dispatches};
+pub(crate) use folder::ArchiveFolder;
 pub(crate) use index::{ArchiveIndex, IndexEntry};
 pub(crate) use segment::{SegmentFile, SegmentStamp, Unpacked};
 
 use super::text::Text;
+use crate::base::fs::Origin;
 use crate::error::{Error, Result};
 use crate::ledger::lines::Numbering;
+use crate::ledger::sha256::Digest;
+use crate::project::{DISPATCHES, Project};
 
 /// Where the archive of a ledger is.
 #[derive(Clone)]
@@ -98,4 +101,14 @@ impl Archive {
     pub(crate) fn numbering(&self) -> Numbering {
         Numbering { archived_lines: self.segments.last().map_or(0, SegmentFile::last_line) }
     }
+}
+
+/// The SHA-256 of the project's `dispatches.jsonl`, if it has one. It shows whether the runner has
+/// worked since an archiving.
+pub(crate) fn hash_of_dispatches(project: &Project) -> Result<Option<Digest>> {
+    let Some(entry) = project.confine(DISPATCHES)?.filter(|entry| entry.is_taken()) else {
+        return Ok(None);
+    };
+    let hash = Digest::of_file(Origin::Found.open(entry.path())?);
+    hash.map(Some).map_err(|cause| Error::io("read", entry.path(), cause))
 }
