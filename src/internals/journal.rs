@@ -67,6 +67,8 @@ fn shared_figures(report: Report) -> Vec<String> {
         lines.extend((agent.refused > 0).then(|| format!("{name:?} {}", agent.refused)));
         for mut command in agent.commands {
             (command.first_line, command.last_line) = (0, 0);
+            // Equal durations may be stored in different ways.
+            command.durations = Default::default();
             lines.push(format!("{name:?} {command:?}"));
         }
     }

@@ -50,16 +50,18 @@ impl Card<'_> {
         let (project, (tone, standing)) = (self.project, content::standing(self.project));
         let mut item = Item::new(tone, Label::After(standing), clipped(&project.name));
         item.anchor = Some(self.anchor());
-        item.add_facts(project.details.as_deref().map(place_and_period));
+        // A project that is gone has no path.
+        let report = project.details.as_deref().filter(|report| report.project.has_files());
+        item.add_facts(report.map(place_and_period));
         let verdict = project.verdict.as_ref().filter(|verdict| verdict.rows > 0);
         item.add_facts(verdict.map(|_| figures(project)));
-        item.add_facts(project.details.as_deref().and_then(open_needs));
+        item.add_facts(report.and_then(open_needs));
         // What a team's checks found has its own section.
         if project.checks.is_none() {
             content::add_remarks(&mut item, project, DETAILS_SHOWN);
         }
         let Some(verdict) = verdict else { return item };
-        if let Some(report) = project.details.as_ref().filter(|_| self.rank < ROWS_SHOWN) {
+        if let Some(report) = report.filter(|_| self.rank < ROWS_SHOWN) {
             add_tables(&mut item, project, report);
         }
         let report = NextStep::Report.typed(&verdict.inputs);
