@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
@@ -12,9 +12,9 @@ use ledgerscan::{Error, Filter, OutputFile, Project, Result, render};
 use super::console::{Console, write_failure};
 
 /// How often a watch writes its metrics while rows arrive.
-pub(super) const WHEN_BUSY: Duration = Duration::from_secs(1);
+const WHEN_BUSY: Duration = Duration::from_secs(1);
 /// How often it writes them without new rows, since the head may still have changed.
-pub(super) const WHEN_IDLE: Duration = Duration::from_secs(15);
+const WHEN_IDLE: Duration = Duration::from_secs(15);
 
 #[derive(Args)]
 pub(super) struct LabelOption {
@@ -49,20 +49,44 @@ fn write(project: &Project, path: &Path, text: &str) -> Result<()> {
     file.finish()
 }
 
-/// Writes the metrics of a watch. A failure of the first write is an error. A later one is only a
-/// warning, because a disk that fills up must not end the alerts.
-pub(super) fn renew(
-    project: &Project,
-    path: &Path,
-    text: &str,
-    is_first: bool,
-    console: &Console,
-) -> Result<()> {
-    match write(project, path, text) {
-        Err(error) if !is_first => console.note_each("warning: ", &[error.to_string()]),
-        written => written?,
+/// The file in which a watch keeps its metrics up to date.
+pub(super) struct MetricsFile<'a> {
+    project: &'a Project,
+    path: &'a Path,
+    written: Option<Instant>,
+    /// Whether the figures may have changed since it was written.
+    pub(super) is_stale: bool,
+}
+
+impl<'a> MetricsFile<'a> {
+    pub(super) fn new(project: &'a Project, path: &'a Path, console: &Console) -> Self {
+        console.warn_of_writing(path);
+        Self { project, path, written: None, is_stale: true }
     }
-    Ok(())
+
+    /// Writes the metrics if they are due, and `text` has any.
+    ///
+    /// A failure of the first write is an error. A later one is only a warning, because a disk that
+    /// fills up must not end the alerts.
+    pub(super) fn refresh(
+        &mut self,
+        has_alerts: bool,
+        console: &Console,
+        text: impl FnOnce() -> Option<String>,
+    ) -> Result<()> {
+        let pause = if self.is_stale { WHEN_BUSY } else { WHEN_IDLE };
+        if !has_alerts && self.written.is_some_and(|when| when.elapsed() < pause) {
+            return Ok(());
+        }
+        let Some(text) = text() else { return Ok(()) };
+        let is_first = self.written.replace(Instant::now()).is_none();
+        self.is_stale = false;
+        match write(self.project, self.path, &text) {
+            Err(error) if !is_first => console.note_each("warning: ", &[error.to_string()]),
+            written => written?,
+        }
+        Ok(())
+    }
 }
 
 /// Replaces the metrics in `file` with those of a scan that ended in `error`.

@@ -1,17 +1,17 @@
 //! `watch`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
 use ledgerscan::teams::TeamWatchOptions;
 use ledgerscan::watch::{Alert, AlertKind, WatchOptions, Watcher};
-use ledgerscan::{Age, OutputFile, Project, Result, render};
+use ledgerscan::{Age, OutputFile, Result, render};
 
 use super::choice::TeamsOption;
 use super::console::{Console, Outcome, stdout, usage};
 use super::input::InputOptions;
-use super::metrics::{self, LabelOption, WHEN_BUSY, WHEN_IDLE};
+use super::metrics::{self, LabelOption, MetricsFile};
 use super::signals;
 use super::watch_teams::TeamWatch;
 
@@ -108,11 +108,12 @@ impl Watch {
         let mut metrics = None;
         if let Some(path) = &self.metrics {
             project.check_output(path, &ledger.files())?;
-            console.warn_of_writing(path);
-            metrics = Some(MetricsFile { project, path, label, last: None });
+            metrics = Some(MetricsFile::new(project, path, console));
         }
         let (mut watcher, mut output) = (Watcher::new(ledger, options), stdout()?);
+        let progress = |watcher: &Watcher| (watcher.rows(), watcher.findings_total());
         loop {
+            let progress_before = progress(&watcher);
             let mut alerts = watcher.poll()?;
             let is_last = self.exit_on_alert && alerts.iter().any(is_trouble);
             if is_last {
@@ -121,7 +122,9 @@ impl Watch {
             }
             console.note_each("warning: ", &watcher.take_warnings());
             if let Some(metrics) = &mut metrics {
-                metrics.refresh(&watcher, !alerts.is_empty(), console)?;
+                metrics.is_stale |= progress(&watcher) != progress_before;
+                let text = || Some(render::prometheus_labelled(&watcher.report()?, label));
+                metrics.refresh(!alerts.is_empty(), console, text)?;
             }
             let is_heard = print(&alerts, &mut output, console)?;
             // With --exit-on-alert the exit code is the message, so that needs no listener.
@@ -177,37 +180,5 @@ fn outcome(watcher: &Watcher, alerts: &[Alert]) -> Outcome {
         Outcome::GateFailed
     } else {
         Outcome::Done
-    }
-}
-
-struct MetricsFile<'a> {
-    project: &'a Project,
-    path: &'a Path,
-    label: &'a str,
-    /// When it was last written, and for what.
-    last: Option<(Instant, Progress)>,
-}
-
-/// The metrics are soon written again when this changes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Progress {
-    rows: u64,
-    findings: Option<u64>,
-}
-
-impl MetricsFile<'_> {
-    /// Writes the metrics if they are due.
-    fn refresh(&mut self, watcher: &Watcher, has_alerts: bool, console: &Console) -> Result<()> {
-        let progress = Progress { rows: watcher.rows(), findings: watcher.findings_total() };
-        let is_due = |(when, then): (Instant, Progress)| {
-            when.elapsed() >= if then == progress { WHEN_IDLE } else { WHEN_BUSY }
-        };
-        if !has_alerts && !self.last.is_none_or(is_due) {
-            return Ok(());
-        }
-        let Some(report) = watcher.report() else { return Ok(()) };
-        let is_first = self.last.replace((Instant::now(), progress)).is_none();
-        let text = render::prometheus_labelled(&report, self.label);
-        metrics::renew(self.project, self.path, &text, is_first, console)
     }
 }

@@ -1,7 +1,6 @@
 //! `watch --team` and `watch --all`.
 
 use std::path::Path;
-use std::time::Instant;
 
 use ledgerscan::fleet::{Fleet, ProjectStatus};
 use ledgerscan::teams::{TeamWatchOptions, TeamWatcher};
@@ -9,7 +8,7 @@ use ledgerscan::watch::{Alert, AlertKind, Watcher};
 use ledgerscan::{Project, Result, render};
 
 use super::console::{Console, Outcome, stdout};
-use super::metrics::{self, WHEN_BUSY, WHEN_IDLE};
+use super::metrics::MetricsFile;
 use super::signals::Requests;
 
 pub(super) struct TeamWatch<'a> {
@@ -33,11 +32,10 @@ impl TeamWatch<'_> {
         requests: &Requests,
         console: &Console,
     ) -> Result<Outcome> {
-        let mut metrics =
-            self.metrics.map(|path| MetricsFile { path, written: None, is_stale: true });
-        if let Some(MetricsFile { path, .. }) = &metrics {
+        let (anywhere, mut metrics) = (Project::open("/")?, None);
+        if let Some(path) = self.metrics {
             console.config.read()?.check_output(path)?;
-            console.warn_of_writing(path);
+            metrics = Some(MetricsFile::new(&anywhere, path, console));
         }
         let mut output = stdout()?;
         loop {
@@ -59,7 +57,8 @@ impl TeamWatch<'_> {
             }
             if let Some(metrics) = &mut metrics {
                 metrics.is_stale |= has_scanned;
-                metrics.refresh(watcher, gravest != Outcome::Done, console)?;
+                let text = || Some(render::fleet_prometheus(&watcher.fleet()));
+                metrics.refresh(gravest != Outcome::Done, console, text)?;
             }
             // With --exit-on-alert the exit code is the message, so that needs no listener.
             let is_heard = is_heard?;
@@ -82,28 +81,4 @@ fn outcome_of(alert: &Alert) -> Outcome {
 
 fn has_finding(fleet: &Fleet) -> bool {
     fleet.projects.iter().any(|project| project.status == ProjectStatus::Finding)
-}
-
-struct MetricsFile<'a> {
-    path: &'a Path,
-    written: Option<Instant>,
-    /// Whether a team has been scanned since then.
-    is_stale: bool,
-}
-
-impl MetricsFile<'_> {
-    fn refresh(
-        &mut self,
-        watcher: &TeamWatcher,
-        has_alerts: bool,
-        console: &Console,
-    ) -> Result<()> {
-        let pause = if self.is_stale { WHEN_BUSY } else { WHEN_IDLE };
-        if !has_alerts && self.written.is_some_and(|when| when.elapsed() < pause) {
-            return Ok(());
-        }
-        let (text, is_first) = (render::fleet_prometheus(&watcher.fleet()), self.written.is_none());
-        (self.written, self.is_stale) = (Some(Instant::now()), false);
-        metrics::renew(&Project::open("/")?, self.path, &text, is_first, console)
-    }
 }
