@@ -12,7 +12,7 @@ use crate::ledger::json::string;
 use crate::report::grouping::{GroupName, GroupingRules};
 
 /// What is wrong with a row. It parses from its name in JSON.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ViolationKind {

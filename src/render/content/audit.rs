@@ -7,6 +7,7 @@ use crate::base::time::Time;
 use crate::next_step::{LogStart, NextStep, RowChoice};
 use crate::render::document::{Document, Tone};
 use crate::render::grid::{Cell, Grid, Look, ROWS_SHOWN};
+use crate::report::families::grouped;
 
 /// The most violations of one kind that are shown, so that a common kind hides no other.
 const SHOWN_OF_A_KIND: usize = 5;
@@ -21,7 +22,8 @@ impl Content for WorkAudit {
         document.facts([verdict::coverage(&self.verdict), scope(self)].concat());
         verdict::add_findings(&mut document, &self.verdict);
 
-        let by_kind = by_kind(&self.violations);
+        let (kinds, by_kind): (Vec<_>, Vec<_>) =
+            grouped(&self.violations, |violation| violation.kind).into_iter().unzip();
         if !by_kind.is_empty() {
             document.heading("Violations");
             let shown: Vec<_> =
@@ -34,7 +36,7 @@ impl Content for WorkAudit {
         }
         add_unused(&mut document, self);
         add_staged(&mut document, &self.staged);
-        add_next(&mut document, self, &by_kind);
+        add_next(&mut document, self, &kinds);
         document
     }
 }
@@ -96,18 +98,6 @@ fn scope(audit: &WorkAudit) -> Vec<String> {
         ));
     }
     facts
-}
-
-/// The violations of each kind that has any, in the order of the kinds' first lines.
-fn by_kind(violations: &[Violation]) -> Vec<Vec<&Violation>> {
-    let mut kinds: Vec<Vec<&Violation>> = Vec::new();
-    for violation in violations {
-        match kinds.iter_mut().find(|own| own[0].kind == violation.kind) {
-            Some(own) => own.push(violation),
-            None => kinds.push(vec![violation]),
-        }
-    }
-    kinds
 }
 
 fn left_out(of_a_kind: &[&Violation]) -> Option<String> {
@@ -185,11 +175,11 @@ fn add_staged(document: &mut Document, staged: &Staged) {
     ));
 }
 
-fn add_next(document: &mut Document, audit: &WorkAudit, by_kind: &[Vec<&Violation>]) {
+fn add_next(document: &mut Document, audit: &WorkAudit, kinds: &[ViolationKind]) {
     let inputs = &audit.verdict.inputs;
     let files = NextStep::Files.typed(inputs);
     let mut steps = Vec::new();
-    for kind in by_kind.iter().map(|own| own[0].kind) {
+    for kind in kinds {
         let remedy = match kind {
             ViolationKind::Incident => &format!("see what the files hold now, with `{files}`."),
             ViolationKind::Unconfined => {
@@ -208,7 +198,7 @@ fn add_next(document: &mut Document, audit: &WorkAudit, by_kind: &[Vec<&Violatio
         };
         steps.push(format!("{kind}: {remedy}"));
     }
-    if by_kind.iter().any(|own| own[0].kind.needs_brief()) {
+    if kinds.iter().any(|kind| kind.needs_brief()) {
         steps.push(
             "The runner enforces allowlists, scopes, gates and grants itself. So the brief has changed \
              since, or a runner was started with another. Give --since the time when this one came in."

@@ -46,10 +46,10 @@ impl Content for FileCheck {
             document.heading(format!("gaps: something else changed {files} between two writes"));
             document.table(gap_grid(&with_gaps));
         }
-        document.note_left_out(with_history.len(), ROWS_SHOWN, "more history");
         for file in with_history.iter().take(ROWS_SHOWN) {
             add_history(&mut document, file);
         }
+        document.note_left_out(with_history.len(), ROWS_SHOWN, "more file");
         let of_interest = differing.first().or(with_gaps.first()).copied();
         document.paragraph(Tone::Plain, next(of_interest, &self.verdict.inputs));
         document
