@@ -5,22 +5,12 @@
 
 use super::charts::Trend;
 use super::grid::Grid;
+use super::tone::Tone;
 use crate::base::secret::masked;
 use crate::base::text::{counted, printable};
 
 /// The most warnings that are shown.
 const WARNINGS_SHOWN: usize = 20;
-
-/// How much attention something needs. Each format has one colour or weight for each.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Tone {
-    Plain,
-    Strong,
-    Quiet,
-    Good,
-    Caution,
-    Bad,
-}
 
 pub(super) enum Block {
     /// The first line, which scripts match.

@@ -1,7 +1,7 @@
 //! A table before it has a format.
 
 use super::charts::{BoxPlot, percent_of};
-use super::document::Tone;
+use super::tone::Tone;
 use crate::base::text::{clipped, clipped_command, thousands, units};
 
 /// The most rows that one table shows of one agent.

@@ -2,8 +2,9 @@
 
 use super::content::Content;
 use super::content::report::{self, AgentOrder};
-use super::document::{Block, Document, Item, Tone};
+use super::document::{Block, Document, Item};
 use super::grid::{Cell, Grid, Look};
+use super::tone::Tone;
 use crate::base::text::markdown_text;
 use crate::fleet::Fleet;
 use crate::report::{ChangeHistory, Comparison, Report};

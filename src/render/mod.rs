@@ -22,6 +22,7 @@ mod html;
 mod markdown;
 mod prometheus;
 mod terminal;
+mod tone;
 
 pub use self::csv::{csv, csv_note, fleet_csv, redacted_csv};
 pub use content::fleet_notes::fleet_notes;

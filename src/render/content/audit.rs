@@ -5,8 +5,9 @@ use crate::audit::{RightKind, Staged, Violation, ViolationKind, WorkAudit};
 use crate::base::text::{clipped, counted, thousands, units};
 use crate::base::time::Time;
 use crate::next_step::{LogStart, NextStep, RowChoice};
-use crate::render::document::{Document, Tone};
+use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid, Look, ROWS_SHOWN};
+use crate::render::tone::Tone;
 use crate::report::families::grouped;
 
 /// The most violations of one kind that are shown, so that a common kind hides no other.

@@ -3,8 +3,9 @@
 use super::Content;
 use crate::base::text::shell_join;
 use crate::catalog::{Catalog, Effect, Entry, Pin, Selection, Tool};
-use crate::render::document::{Document, Tone};
+use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid};
+use crate::render::tone::Tone;
 
 fn offer(entry: &Entry) -> &'static str {
     if entry.catalog_default { "default" } else { "opt-in" }

@@ -4,8 +4,9 @@ use super::{Content, overview, verdict};
 use crate::base::text::{clipped, counted, units};
 use crate::next_step::{Inputs, LogStart, NextStep};
 use crate::render::charts::Trend;
-use crate::render::document::{Detail, Document, Item, Label, Tone};
+use crate::render::document::{Detail, Document, Item, Label};
 use crate::render::grid::{Cell, ROWS_SHOWN};
+use crate::render::tone::Tone;
 use crate::report::{Change, ChangeHistory, ChangeList, Reason, SplitPoint, UntestedCommand};
 
 /// The costliest untested commands are named if all untested ones take this part of the time.

@@ -5,8 +5,9 @@ use crate::audit::{FileCheck, FileStatus, HistoricWrite, UndeclaredRun, WrittenF
 use crate::base::text::{clipped, counted, thousands};
 use crate::base::time::Time;
 use crate::next_step::{Inputs, NextStep, RowChoice};
-use crate::render::document::{Document, Item, Label, Tone};
+use crate::render::document::{Document, Item, Label};
 use crate::render::grid::{Cell, Grid, Look, ROWS_SHOWN};
+use crate::render::tone::Tone;
 
 /// So many digits tell one hash from another, and `log --grep` finds its rows by them.
 const HASH_DIGITS: usize = 12;

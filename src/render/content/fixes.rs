@@ -6,8 +6,9 @@ use crate::base::text::{clipped, counted, owned_text, units};
 use crate::ledger::json::string;
 use crate::need::{Advice, AdvisedCommand, Fix, SuggestedEntry};
 use crate::next_step::NextStep;
-use crate::render::document::{Document, Item, Label, Tone};
+use crate::render::document::{Document, Item, Label};
 use crate::render::grid::{Cell, ROWS_SHOWN};
+use crate::render::tone::Tone;
 
 /// A longer entry is no use on a screen.
 const MAX_ENTRY: usize = 1000;

@@ -13,8 +13,9 @@ use crate::fleet::{Fleet, FleetProject, ProjectStatus};
 use crate::ledger::chain::{Standing, Topic, Verdict};
 use crate::next_step::NextStep;
 use crate::next_step::flag::ACCEPTED;
-use crate::render::document::{Document, Item, Label, Tone};
+use crate::render::document::{Document, Item, Label};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
+use crate::render::tone::Tone;
 use crate::report::families::{Family, Member};
 use crate::report::{Change, Conduct};
 

@@ -4,8 +4,9 @@ use super::overview::nonzero_time;
 use super::{Content, changes, verdict};
 use crate::base::text::counted;
 use crate::ledger::chain::Verdict;
-use crate::render::document::{Document, Tone};
+use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid, Look, ROWS_SHOWN, agent_name};
+use crate::render::tone::Tone;
 use crate::report::{
     Breach, BudgetCheck, CommandComparison, CommandFigures, Comparison, Figure, Fork, Reach,
     RunTotals, SplitPoint,

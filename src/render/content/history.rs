@@ -8,7 +8,8 @@ use crate::ledger::json::secrets::redacted;
 use crate::ledger::json::{Canonicalizer, Json};
 use crate::next_step::NextStep;
 use crate::proof::ProofCheck;
-use crate::render::document::{Document, Tone};
+use crate::render::document::Document;
+use crate::render::tone::Tone;
 
 impl Content for Archived {
     fn document(&self) -> Document {

@@ -8,8 +8,9 @@ use crate::need::{
 };
 use crate::project::register::{Column, RegisterRow};
 use crate::render::content::tables;
-use crate::render::document::{Document, Tone};
+use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
+use crate::render::tone::Tone;
 
 const LISTED_COLUMNS: [Column; 6] = [
     Column::Id,

@@ -10,8 +10,9 @@ use crate::base::text::{counted, first_few, shell_command};
 use crate::fleet::{Check, CheckState, Checks, Fleet, FleetProject};
 use crate::ledger::chain::Topic;
 use crate::next_step::NextStep;
-use crate::render::document::{Detail, Document, Item, Label, Tone};
+use crate::render::document::{Detail, Document, Item, Label};
 use crate::render::grid::{Cell, Grid};
+use crate::render::tone::Tone;
 use crate::teams::Status;
 
 impl Content for Status {

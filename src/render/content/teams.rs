@@ -4,8 +4,9 @@ use super::{Content, verdict};
 use crate::base::text::counted;
 use crate::next_step::NextStep;
 use crate::next_step::flag::KEY_FILE;
-use crate::render::document::{Document, Tone};
+use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid};
+use crate::render::tone::Tone;
 use crate::teams::{
     Acknowledged, Added, Addition, Config, ConfiguredTeam, Rekeyed, Removed, Reset,
 };

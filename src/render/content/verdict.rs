@@ -9,7 +9,8 @@ use crate::ledger::chain::{
 };
 use crate::ledger::lines::Numbering;
 use crate::next_step::flag::KEY_CHANGED_AFTER;
-use crate::render::document::{Document, Item, Label, Tone};
+use crate::render::document::{Document, Item, Label};
+use crate::render::tone::Tone;
 
 /// The most findings that are shown, and the most accepted ones. Like findings on neighbouring
 /// lines count as one.

@@ -6,8 +6,9 @@ use askama::Template;
 
 use super::charts::BarKind;
 use super::content::page::{Page, PageExtras, fleet_page, report_page};
-use super::document::{Block, Detail, Label, Tone, make_inert, split_at_command};
+use super::document::{Block, Detail, Label, make_inert, split_at_command};
 use super::grid::{Cell, Grid, Look};
+use super::tone::Tone;
 use crate::base::text::thousands;
 use crate::base::time::Time;
 use crate::fleet::Fleet;

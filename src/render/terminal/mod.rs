@@ -3,7 +3,8 @@
 mod screen;
 
 use super::content::Content;
-use super::document::{Document, Tone};
+use super::document::Document;
+use super::tone::Tone;
 use crate::audit::{FileCheck, WorkAudit};
 use crate::catalog::{Catalog, Entry, Selection};
 use crate::fleet::Fleet;

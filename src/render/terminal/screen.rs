@@ -5,8 +5,9 @@ use textwrap::WordSeparator;
 use textwrap::core::Word;
 use unicode_width::UnicodeWidthStr;
 
-use crate::render::document::{Block, COMMAND_START, Document, Tone, split_at_command};
+use crate::render::document::{Block, COMMAND_START, Document, split_at_command};
 use crate::render::grid::{Cell, Grid, Look};
+use crate::render::tone::Tone;
 
 const GAP: &str = "  ";
 const INDENT: usize = 2;

@@ -8,8 +8,9 @@ use crate::render::content::overview::nonzero_time;
 use crate::render::content::tables::FOLDED_NOTE;
 use crate::render::content::verdict::reservations;
 use crate::render::content::{fleet as content, status};
-use crate::render::document::{Document, Tone};
+use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid};
+use crate::render::tone::Tone;
 
 pub(crate) fn fleet_page(fleet: &Fleet) -> Page {
     let cards = project_card::all_of(fleet);

@@ -17,8 +17,9 @@ use super::verdict::reservations;
 use crate::base::text::thousands;
 use crate::ledger::chain::Verdict;
 use crate::render::charts::BarChart;
-use crate::render::document::{Document, Item, Label, Tone, shown_warnings};
+use crate::render::document::{Document, Item, Label, shown_warnings};
 use crate::render::grid::Grid;
+use crate::render::tone::Tone;
 use crate::report::Conduct;
 
 /// The most rows of one table, which keeps the page small for any ledger.

@@ -9,7 +9,8 @@ use crate::need::next_step;
 use crate::next_step::Inputs;
 use crate::project::register::{Column, RegisterRow};
 use crate::render::content::tables;
-use crate::render::document::{Item, Label, Tone};
+use crate::render::document::{Item, Label};
+use crate::render::tone::Tone;
 use crate::report::Report;
 
 /// What each decision means.

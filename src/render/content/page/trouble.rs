@@ -7,8 +7,8 @@ use crate::next_step::{NextStep, RowChoice};
 use crate::render::content::incidents::{self, IncidentTable};
 use crate::render::content::overview::{Overview, lapses};
 use crate::render::content::{changes, status, tables};
-use crate::render::document::Tone;
 use crate::render::grid::{Cell, Grid};
+use crate::render::tone::Tone;
 use crate::report::Report;
 use crate::report::families::{Family, FamilyFigures, by_failures};
 
