@@ -264,7 +264,7 @@ fn review_follows_cited_commands_into_the_window() {
         json!([[], [], ["B", "C"], ["D"]])
     );
     assert_eq!(review(""), json!([[], [["make"], ["lake", "build"]], ["C"], ["D"]]));
-    assert_has(&scratch.run("need review", 0).out, "call log");
+    assert_has(&scratch.run("need review", 0).out, "Passive readers that need a --call-log");
 }
 
 #[test]
