@@ -98,9 +98,11 @@ fn a_full_disk_changes_no_file_and_silences_no_alert() {
     };
     let before = evidence();
 
-    // No file may grow, and a pipe still may.
-    let when_full =
-        |command: &str| scratch.shell(&format!("ulimit -f 0; ledgerscan {command}")).exits(2);
+    // No file may grow, and a pipe still may. A full disk sends no signal, and this one would kill
+    // qemu, which writes a file of its own before the program starts.
+    let when_full = |command: &str| {
+        scratch.shell(&format!("trap '' XFSZ; ulimit -f 0; ledgerscan {command}")).exits(2)
+    };
     assert_has(&when_full("status --notify").err, "\"undeclared_writes\":[\"b\"]");
     when_full("ack --team project --reason seen --through 2");
     when_full("team reset project --reason full");
