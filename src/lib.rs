@@ -87,8 +87,6 @@ pub use ledger::verify::{VerifyOptions, verify};
 pub use ledger::{Ledger, Progress};
 pub use project::team::Team;
 pub use project::{OutputFile, Project, live_runner_warning};
-#[allow(deprecated)]
-pub use rows::fold;
 pub use rows::{
     ExportFormat, Fold, LogOptions, Logged, Row, ShowFormat, TeamExport, export, export_redacted,
     fold_rows, log, show,

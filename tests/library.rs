@@ -4,11 +4,8 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::time::{Duration, SystemTime};
 
-use ledgerscan::fleet::{self, FleetOptions};
-use ledgerscan::report::{self, Counting, SplitPoint};
 use ledgerscan::{
-    ErrorKind, Filter, Fold, KeySource, Keys, Ledger, Project, Row, Time, VerifyOptions, fold_rows,
-    render, verify, write_sample,
+    ErrorKind, Filter, Fold, Ledger, Project, Row, Time, fold_rows, report, verify, write_sample,
 };
 use serde_json::{Value, json};
 
@@ -43,13 +40,12 @@ fn a_row_gives_its_exit_its_path_and_the_hash_that_the_next_row_repeats() {
 }
 
 #[test]
-#[allow(deprecated)]
 fn a_missing_ledger_can_be_told_from_a_sound_one() {
     let folder = tempfile::tempdir().unwrap();
     let ledger = Ledger::of(&Project::open(&folder).unwrap());
     let error = fold_rows(&ledger, &Filter::default(), Rows::default).err().unwrap();
     assert_eq!(error.kind(), ErrorKind::NotFound);
-    let (verdict, _) = ledgerscan::fold(&ledger, &Filter::default(), Rows::default).unwrap();
+    let verdict = report::build(&ledger, &Default::default()).unwrap().verdict;
     assert!(verdict.is_consistent() && !verdict.has_ledger());
 }
 
@@ -62,68 +58,6 @@ fn a_time_converts_to_a_system_time_and_back() {
     let early: Time = "1969-12-31T23:59:59Z".parse().unwrap();
     assert_eq!(SystemTime::from(early) + Duration::from_secs(1), SystemTime::UNIX_EPOCH);
     assert!(Time::try_from(SystemTime::UNIX_EPOCH + Duration::from_secs(1 << 40)).is_err());
-}
-
-#[test]
-#[allow(deprecated)]
-fn a_search_that_finds_no_key_leaves_the_ledger_its_own() {
-    // A program that is being emulated cannot start itself.
-    if option_env!("LEDGERSCAN_UNDER_TEST").is_some() {
-        return;
-    }
-    // The search reads the environment, so this test runs itself again in an empty one.
-    if std::env::var_os("IS_ISOLATED").is_none() {
-        let home = tempfile::tempdir().unwrap();
-        let mut again = std::process::Command::new(std::env::current_exe().unwrap());
-        again.arg("a_search_that_finds_no_key").env_clear();
-        let output = again.env("IS_ISOLATED", "1").env("HOME", home.path()).output().unwrap();
-        let printed = String::from_utf8_lossy(&output.stdout);
-        return assert!(printed.contains("ok. 1 passed"), "{printed}");
-    }
-    let keys = Keys::find([KeySource::File(team().root().join("sample.key"))]).unwrap();
-    let mut options = VerifyOptions::default();
-    options.key = KeySource::Search;
-    assert!(verify(&Ledger::of(&team()).keys(keys), &options).unwrap().signatures_verified);
-}
-
-#[test]
-fn a_fleets_metrics_have_their_figures_by_default() {
-    let folders = [team().root().to_owned()];
-    let fleet = fleet::survey(&folders, &Counting::default(), &FleetOptions::default()).unwrap();
-    let metrics = render::fleet_prometheus(&fleet);
-    assert!(metrics.contains("ledgerscan_rows_total{project=\".\"} 900"), "{metrics}");
-    assert!(metrics.contains("ledgerscan_command_duration_seconds_count"), "{metrics}");
-}
-
-#[test]
-#[allow(deprecated)]
-fn the_deprecated_jobs_give_what_their_successors_give() {
-    let (ledger, at) = (Ledger::of(&team()), SplitPoint::Line(400));
-    let mut counting = Counting::default();
-    counting.filter.agents = vec!["prover".to_owned()];
-    let options = report::ReportOptions::from(counting.clone());
-    let (mut old, mut new) = (report::CompareOptions::at(at), report::CompareLimits::default());
-    (old.max_slowdown, new.max_slowdown) = (Some(0.0), Some(0.0));
-    let (budgets, changes) = (Default::default(), Default::default());
-    let mut of_fleet = FleetOptions::default();
-    of_fleet.counting = options.clone();
-    let folders = [team().root().to_owned()];
-
-    let deprecated = json!([
-        report::check(&ledger, &options, &budgets).unwrap(),
-        report::changes(&ledger, &options, &changes).unwrap(),
-        report::compare(&ledger, &options, &old).unwrap(),
-        report::compare_with_baseline(&ledger, &ledger, &options, &old).unwrap(),
-        fleet::scan(&folders, &of_fleet).unwrap(),
-    ]);
-    let successors = json!([
-        report::check_budgets(&ledger, &counting, &budgets, None).unwrap(),
-        report::find_changes(&ledger, &counting, &changes, None).unwrap(),
-        report::compare_at(&ledger, at, &counting, &new).unwrap(),
-        report::compare_ledgers(&ledger, &ledger, &counting, &new).unwrap(),
-        fleet::survey(&folders, &counting, &FleetOptions::default()).unwrap(),
-    ]);
-    assert_eq!(deprecated, successors);
 }
 
 #[test]

@@ -36,7 +36,5 @@ pub use previous::Previous;
 pub(crate) use project::Entry;
 pub(crate) use record::{Owner, Record, StoredPath};
 pub(crate) use scan::find_projects;
-#[allow(deprecated)]
-pub use scan::scan;
 pub use scan::survey;
 pub(crate) use schedule::{Scanned, scan_all};

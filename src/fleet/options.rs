@@ -7,7 +7,7 @@ use crate::base::time::{Age, Time};
 use crate::error::{Error, Result};
 use crate::ledger::chain::Keys;
 use crate::next_step::flag::{SINCE, VS_PREVIOUS};
-use crate::report::{Counting, Grouping, ReportOptions, Sensitivity, Settings};
+use crate::report::{Counting, Grouping, Sensitivity, Settings};
 
 /// How [`super::survey`] treats each project. A project's file in one of the three folders is named
 /// by percent-encoding its name, and ends in `.json`, or for a state in `.state`. A name that would
@@ -15,9 +15,6 @@ use crate::report::{Counting, Grouping, ReportOptions, Sensitivity, Settings};
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct FleetOptions {
-    /// What [`super::scan`] counts. It must name no register, state or allowlist.
-    #[deprecated(note = "pass a `Counting` to `survey`, and set `changes`")]
-    pub counting: ReportOptions,
     /// Also finds what changed in each project, and on which day.
     pub changes: Option<Sensitivity>,
     /// Also counts the equally long time before the filter's, which must have a start.
@@ -36,9 +33,6 @@ pub struct FleetOptions {
     pub archives: Option<PathBuf>,
     /// The keys that every project's signatures are checked with.
     pub keys: Keys,
-    /// It has no effect any more, because each project's own report is kept by default.
-    #[deprecated(note = "details are kept unless `totals_only` is set")]
-    pub details: bool,
     /// Saves time and memory by keeping no project's own report. The HTML page then has no tables
     /// for a project, and the metrics have only its verdict.
     pub totals_only: bool,

@@ -76,24 +76,6 @@ pub(crate) fn find_projects(
     Ok((paths, warnings))
 }
 
-/// [`survey`], counting as `options.counting` says.
-///
-/// # Errors
-///
-/// As for [`survey`], and if that names a register or a state.
-#[deprecated(note = "use `survey`, which takes only the options that it honours")]
-#[allow(deprecated)]
-pub fn scan(folders: &[PathBuf], options: &FleetOptions) -> Result<Fleet> {
-    let counting = &options.counting;
-    if counting.register.is_some() || counting.state.is_some() {
-        return Err(Error::usage(
-            "a register or a state belongs to one project, and not to a fleet",
-        ));
-    }
-    let options = FleetOptions { changes: counting.changes.or(options.changes), ..options.clone() };
-    survey(folders, &counting.counting(), &options)
-}
-
 fn require_project(members: &[Member], folders: &[PathBuf]) -> Result<()> {
     if members.iter().any(|member| member.found.is_project()) {
         return Ok(());

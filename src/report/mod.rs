@@ -21,7 +21,6 @@ mod budget;
 mod build;
 mod changes;
 mod compare;
-mod deprecated;
 pub(crate) mod families;
 mod figures;
 pub(crate) mod grouping;
@@ -47,8 +46,6 @@ pub use compare::{
     AgentComparison, CommandComparison, CompareLimits, Comparison, Fork, SplitPoint, compare_at,
     compare_ledgers, compare_new_rows,
 };
-#[allow(deprecated)]
-pub use deprecated::{CompareOptions, changes, check, compare, compare_with_baseline};
 pub use figures::{
     AgentFigures, CommandFigures, Conduct, DayFigures, FailureCounts, GateFigures, Incident,
     Incidents, OpenCases, Period, Refusal, RefusedCommand, RunTotals, WriteFigures,

@@ -20,6 +20,4 @@ pub(crate) use path_pattern::PathPattern;
 pub use selector::LogOptions;
 pub use show::{ShowFormat, show};
 pub use team_export::TeamExport;
-#[allow(deprecated)]
-pub use visit::fold;
 pub use visit::{Fold, Row, fold_rows};

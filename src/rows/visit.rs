@@ -139,24 +139,8 @@ pub fn fold_rows<F: Fold>(
     filter: &Filter,
     new: impl Fn() -> F + Sync,
 ) -> Result<(Verdict, F)> {
-    #[allow(deprecated)]
-    let (verdict, folded) = fold(ledger, filter, new)?;
-    verdict.require_ledger(ledger.project().root())?;
-    Ok((verdict, folded))
-}
-
-/// [`fold_rows`], except that a project without a ledger gives a consistent verdict.
-///
-/// # Errors
-///
-/// If the filter's window ends before it starts, or the ledger cannot be read.
-#[deprecated(note = "use `fold_rows`, for which a missing ledger is an error")]
-pub fn fold<F: Fold>(
-    ledger: &Ledger,
-    filter: &Filter,
-    new: impl Fn() -> F + Sync,
-) -> Result<(Verdict, F)> {
     let filter = filter.compile()?;
     let (verdict, folded) = pass::fold(ledger, || Folding { filter: &filter, value: new() })?;
+    verdict.require_ledger(ledger.project().root())?;
     Ok((verdict, folded.value))
 }
