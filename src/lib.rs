@@ -68,6 +68,8 @@ pub mod teams;
 
 pub mod render;
 
+#[cfg(feature = "cli")]
+mod cli;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
@@ -93,14 +95,7 @@ pub use rows::{
 };
 pub use sample::{Trouble, write_sample, write_sample_fleet, write_troubled_sample};
 
-/// The instructions that scans hash with: `avx512`, `sha-ni`, `avx2`, `neon`, `sha2` or `portable`.
-///
-/// It is the fastest that the CPU has, unless the environment variable `LEDGERSCAN_BACKEND` names
-/// another.
-///
-/// # Errors
-///
-/// If the variable names one that this CPU lacks. Every scan then fails too. `sha2` runs anywhere.
-pub fn hash_backend() -> Result<&'static str> {
-    ledger::backend::Backend::chosen().map(|backend| backend.name())
-}
+// This is for `main.rs` alone. It prints, and installs signal handlers.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::run as run_command;

@@ -1,7 +1,5 @@
 //! The `ledgerscan` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::run()
+    ledgerscan::run_command()
 }

@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use ledgerscan::report::{self, ReportOptions};
-use ledgerscan::{Error, Project, Remedy, Result, Verdict};
 
 use super::chosen::Chosen;
 use super::console::{Console, Outcome, with_progress_bar};
 use super::input::InputOptions;
 use super::verify::Verification;
+use crate::error::{Error, Remedy, Result};
+use crate::ledger::chain::Verdict;
+use crate::project::Project;
+use crate::report::{self, ReportOptions};
 
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "As in agentteams")]
@@ -78,7 +80,7 @@ fn keyed_verdict(project: &Chosen, input: &InputOptions) -> Result<Verdict> {
     }
     let ledger = ledger.keys(input.keys.find(true)?);
     ledger.require_key()?;
-    ledgerscan::verify(&with_progress_bar(ledger), &Default::default())
+    crate::ledger::verify::verify(&with_progress_bar(ledger), &Default::default())
 }
 
 fn verify(project: &Chosen, input: &InputOptions, console: &Console) -> Result<Outcome> {

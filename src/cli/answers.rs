@@ -1,7 +1,9 @@
 //! The operator's answers to the decision rule, as options.
 
 use clap::{Args, ValueEnum};
-use ledgerscan::need::{Answers, SideEffects, Trust};
+
+use crate::base::time::parse_milliseconds;
+use crate::need::{Answers, SideEffects, Trust};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum YesNo {
@@ -40,7 +42,7 @@ pub(super) struct AnswerOptions {
     #[arg(long, value_name = "ANSWER", ignore_case = true)]
     side_effects: Option<EffectsAnswer>,
     /// Q3: the cost from which a server is worth considering, in milliseconds or as in 10m
-    #[arg(long, value_name = "MS", value_parser = ledgerscan::parse_milliseconds)]
+    #[arg(long, value_name = "MS", value_parser = parse_milliseconds)]
     threshold_ms: Option<u64>,
     /// Q4: would a broader allowlist entry, a gate or something pre-built bring the cost below it?
     #[arg(long, value_name = "ANSWER", ignore_case = true)]

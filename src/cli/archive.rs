@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use ledgerscan::{ArchiveOptions, Result, teams};
 
 use super::console::{Console, Outcome, usage};
 use super::verify::Verify;
+use crate::error::Result;
+use crate::ledger::archiving::ArchiveOptions;
+use crate::ledger::archiving::archive;
+use crate::teams;
 
 #[derive(Args)]
 #[command(
@@ -52,9 +55,7 @@ impl Archive {
                 )));
             }
             (Some(team), _) => teams::archive(team, &self.verify.ledger(&chosen)?, &options)?,
-            (None, Some(folder)) => {
-                ledgerscan::archive(&self.verify.ledger(&chosen)?, folder, &options)?
-            }
+            (None, Some(folder)) => archive(&self.verify.ledger(&chosen)?, folder, &options)?,
             (None, None) => return Err(usage("name a folder outside the project with --to")),
         };
         console.present(&archived)?;

@@ -1,9 +1,6 @@
 //! `files` and `audit`.
 
 use clap::Args;
-use ledgerscan::Result;
-use ledgerscan::audit::{self, AuditOptions, FileCheck, FileOptions, ViolationKind, WorkAudit};
-use ledgerscan::render::ToText;
 use serde::Serialize;
 
 use super::choice::{Choice, TeamsOption};
@@ -12,6 +9,9 @@ use super::console::{Console, Outcome};
 use super::input::InputOptions;
 use super::options::{FilterOptions, GroupedRows};
 use super::several::ByTeam;
+use crate::audit::{self, AuditOptions, FileCheck, FileOptions, ViolationKind, WorkAudit};
+use crate::error::Result;
+use crate::render::ToText;
 
 /// Runs `job` for the project or for each team, and prints what it gives.
 fn present_each<T: Serialize + ToText>(

@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use ledgerscan::catalog::{Activation, Catalog, Entry, Expansion, Manifest};
-use ledgerscan::render::{Style, ToText};
-use ledgerscan::{Project, Result};
 use serde::Serialize;
 
 use super::choice::ProjectOption;
 use super::console::{Console, Outcome, usage};
 use super::options::TeamOptions;
+use crate::catalog::{Activation, Catalog, Entry, Expansion, Manifest};
+use crate::error::Result;
+use crate::project::Project;
+use crate::render::{Style, ToText};
 
 /// List the catalogue of MCP servers, and bind them to a team's agents
 #[derive(Args)]

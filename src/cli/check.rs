@@ -2,11 +2,13 @@
 
 use super::values::percentage;
 use clap::Args;
-use ledgerscan::{Result, parse_milliseconds, report};
 
 use super::choice::ProjectOption;
 use super::console::{Console, Outcome};
 use super::options::{CountingOptions, StateOption};
+use crate::base::time::parse_milliseconds;
+use crate::error::Result;
+use crate::report;
 
 /// Check the figures against limits, and exit 3 if one is over
 #[derive(Args)]

@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use ledgerscan::render::printable;
-use ledgerscan::teams::ConfiguredTeam;
-use ledgerscan::{Project, Result};
 
 use super::chosen::Chosen;
 use super::console::{Console, usage};
 use super::input::InputOptions;
 use super::metrics::folder_name;
+use crate::error::Result;
+use crate::project::Project;
+use crate::render::printable;
+use crate::teams::ConfiguredTeam;
 
 #[derive(Args)]
 pub(super) struct ProjectOption {

@@ -1,9 +1,9 @@
 //! The project that a command works on, with its configured team.
 
-use ledgerscan::teams::{ConfiguredTeam, GroupBy, TeamSettings};
-use ledgerscan::{Project, Result};
-
 use super::console::Console;
+use crate::error::Result;
+use crate::project::Project;
+use crate::teams::{ConfiguredTeam, GroupBy, TeamSettings};
 
 /// A project, and the configured team that it belongs to if that applies.
 #[derive(Clone)]

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use ledgerscan::teams::{Config, ConfigFile};
-use ledgerscan::{Error, ErrorKind, Result};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::teams::{Config, ConfigFile};
 
 #[derive(Args, Default)]
 pub(super) struct ConfigOptions {

@@ -9,12 +9,16 @@ use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use ledgerscan::render::{self, Style, ToText, masked, printable};
-use ledgerscan::watch::Alert;
-use ledgerscan::{Error, ErrorKind, Ledger, OutputFile, Progress, Remedy, Result, Verdict};
 use serde::Serialize;
 
 use super::config::ConfigOptions;
+use crate::error::{Error, ErrorKind, Remedy, Result};
+use crate::ledger::chain::Verdict;
+use crate::ledger::{Ledger, Progress};
+use crate::project::OutputFile;
+use crate::project::live_runner_warning;
+use crate::render::{self, Style, ToText, masked, printable};
+use crate::watch::Alert;
 
 /// How long a scan runs before it gets a progress bar.
 const PROGRESS_DELAY: Duration = Duration::from_secs(1);
@@ -172,7 +176,7 @@ impl Console {
 
     /// Warns if writing to `path` could become an incident of an agent's command.
     pub(super) fn warn_of_writing(&self, path: &Path) {
-        self.note_each("warning: ", ledgerscan::live_runner_warning(path).as_slice());
+        self.note_each("warning: ", live_runner_warning(path).as_slice());
     }
 
     /// For output that has no room for the verdict: says it on standard error if it has news.

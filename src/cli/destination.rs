@@ -4,10 +4,12 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use ledgerscan::render::Style;
-use ledgerscan::{OutputFile, Project, Result, Verdict};
 
 use super::console::{Console, stdout, usage, write_failure, write_unless_closed};
+use crate::error::Result;
+use crate::ledger::chain::Verdict;
+use crate::project::{OutputFile, Project};
+use crate::render::Style;
 
 /// Streamed output is held back up to this size, so that a short job that fails prints only its
 /// error.

@@ -3,9 +3,6 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use ledgerscan::fleet::{self, FleetOptions};
-use ledgerscan::report::{Counting, Grouping};
-use ledgerscan::{Age, Result, Time, teams};
 
 use super::console::{Console, Outcome, with_spinner};
 use super::fleet_output::{FleetOutput, outcome_of};
@@ -13,6 +10,11 @@ use super::input::{KeyOptions, ReadingOptions};
 use super::metrics;
 use super::options::{SensitivityOptions, SizeOptions};
 use super::report::Format;
+use crate::base::time::{Age, Time};
+use crate::error::Result;
+use crate::fleet::{self, FleetOptions};
+use crate::report::{Counting, Grouping};
+use crate::teams;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum GroupBy {

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use ledgerscan::fleet::{Fleet, ProjectStatus};
-use ledgerscan::render::{self, ToMarkdown, ToText};
-use ledgerscan::{Project, Result};
 use serde::Serialize;
 
 use super::console::{Console, Outcome};
 use super::destination::{BomOption, Destination, OutputOption};
 use super::options::chosen_format;
 use super::report::Format;
+use crate::error::Result;
+use crate::fleet::{Fleet, ProjectStatus};
+use crate::project::Project;
+use crate::render::{self, ToMarkdown, ToText};
 
 #[derive(Args)]
 pub(super) struct FleetOutput {

@@ -6,11 +6,14 @@ use std::path::PathBuf;
 
 use super::values::at_least_one;
 use clap::Args;
-use ledgerscan::teams::ConfiguredTeam;
-use ledgerscan::{KeySource, Keys, Ledger, Project, Result};
 
 use super::chosen::Chosen;
 use super::console::{usage, with_progress_bar};
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::ledger::chain::{KeySource, Keys};
+use crate::project::Project;
+use crate::teams::ConfiguredTeam;
 
 const ACCEPTED_VARIABLE: &str = "LEDGERSCAN_ACCEPTED";
 

@@ -4,10 +4,10 @@ use std::io;
 
 use clap::{Args, Command};
 use clap_complete::Shell;
-use ledgerscan::Result;
 use roff::{Roff, roman};
 
 use super::console::{Console, Outcome, write_failure};
+use crate::error::Result;
 
 /// Print a completion script for a shell
 #[derive(Args)]

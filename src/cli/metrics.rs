@@ -7,9 +7,12 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
-use ledgerscan::{Error, Filter, OutputFile, Project, Result, render};
 
 use super::console::{Console, write_failure};
+use crate::error::{Error, Result};
+use crate::ledger::filter::Filter;
+use crate::project::{OutputFile, Project};
+use crate::render;
 
 /// How often a watch writes its metrics while rows arrive.
 const WHEN_BUSY: Duration = Duration::from_secs(1);

@@ -39,7 +39,9 @@ use std::process::ExitCode;
 use clap::error::{ContextKind, ContextValue, ErrorKind as ParseError};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use console::{Console, Outcome, usage};
-use ledgerscan::Result;
+
+use crate::error::Result;
+use crate::ledger::backend::Backend;
 
 const START_HERE: &str = "\
 Start here:
@@ -143,7 +145,8 @@ fn parser() -> clap::Command {
     Cli::command().help_template(template).mut_args(keep_help_short)
 }
 
-pub(crate) fn run() -> ExitCode {
+/// Runs the `ledgerscan` command with the arguments of this process.
+pub fn run() -> ExitCode {
     // The help page needs all commands built, so it is made only if the arguments do not parse.
     let matches = Cli::command().try_get_matches().or_else(|_| parser().try_get_matches());
     let parsed = matches.and_then(|matches| Cli::from_arg_matches(&matches));
@@ -224,7 +227,7 @@ impl Cli {
             let version = env!("CARGO_PKG_VERSION");
             console.print(&format!(
                 "ledgerscan {version} (hash back end: {})\n",
-                ledgerscan::hash_backend()?
+                Backend::chosen()?.name()
             ))?;
             return Ok(Outcome::Done);
         }

@@ -3,10 +3,6 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum};
-use ledgerscan::need::{
-    self, Audience, CallLog, Register, ReviewOptions, ReviewSources, Status, StatusChange,
-};
-use ledgerscan::{Day, Result, Time, render};
 
 use super::answers::AnswerOptions;
 use super::choice::ProjectOption;
@@ -14,6 +10,13 @@ use super::chosen::Chosen;
 use super::console::{Console, Outcome};
 use super::input::InputOptions;
 use super::options::{GroupByOptions, GroupedRows, TeamOptions, WindowOptions, team_with_brief};
+use crate::base::time::parse_milliseconds;
+use crate::base::time::{Day, Time};
+use crate::error::Result;
+use crate::need::{
+    self, Audience, CallLog, Register, ReviewOptions, ReviewSources, Status, StatusChange,
+};
+use crate::render;
 
 /// Decide from the ledger whether an agent needs an MCP server
 #[derive(Args)]
@@ -160,7 +163,7 @@ Example:
         #[arg(long, value_name = "T")]
         since: Option<Time>,
         /// The total time from which a command is costly, in milliseconds or as in 10m
-        #[arg(long, value_name = "MS", value_parser = ledgerscan::parse_milliseconds)]
+        #[arg(long, value_name = "MS", value_parser = parse_milliseconds)]
         threshold_ms: Option<u64>,
         /// A passive reader's own log of calls, for the row with this id; may be repeated
         #[arg(long = "call-log", value_name = "ID=FILE", value_parser = call_log)]

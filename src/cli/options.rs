@@ -6,11 +6,18 @@ use std::path::{Path, PathBuf};
 use super::console::{Console, usage};
 use super::values::{at_least_one, percentage};
 use clap::{Args, ValueEnum};
-use ledgerscan::report::{Counting, Grouping, Sensitivity};
-use ledgerscan::{Filter, Ledger, LineRange, Project, Result, Team, Time, teams};
 
 use super::chosen::Chosen;
 use super::input::InputOptions;
+use crate::base::time::Time;
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::ledger::filter::Filter;
+use crate::ledger::lines::LineRange;
+use crate::project::Project;
+use crate::project::team::Team;
+use crate::report::{Counting, Grouping, Sensitivity};
+use crate::teams;
 
 #[derive(Args)]
 #[command(next_help_heading = "Filters (the chain is always checked whole)")]

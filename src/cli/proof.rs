@@ -3,9 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use ledgerscan::proof::{self, Extent, Issued, PublicKey, Seal, SigningKey};
-use ledgerscan::render::ToText;
-use ledgerscan::{Ledger, Project, Result, Time, teams};
 use serde_json::json;
 
 use super::choice::ProjectOption;
@@ -14,6 +11,13 @@ use super::destination::{Destination, OutputOption};
 use super::input::InputOptions;
 use super::report::Format;
 use super::verify::Verify;
+use crate::base::time::Time;
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::project::Project;
+use crate::proof::{self, Extent, Issued, PublicKey, Seal, SigningKey};
+use crate::render::ToText;
+use crate::teams;
 
 /// Seal the history, and prove a row or its growth to someone who has no ledger
 #[derive(Args)]

@@ -4,9 +4,6 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use ledgerscan::render::{ToMarkdown, ToText};
-use ledgerscan::report::{self, ChangeGate, ChangeOptions, CompareLimits, SplitPoint};
-use ledgerscan::{Keys, Ledger, Project, Result};
 use serde::Serialize;
 
 use super::choice::ProjectOption;
@@ -15,6 +12,12 @@ use super::console::{Console, Outcome, with_progress_bar};
 use super::destination::{Destination, OutputOption};
 use super::options::{CountingOptions, SensitivityOptions, StateOption, chosen_format};
 use super::values::{Words, at_least_one, percentage, words};
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::ledger::chain::Keys;
+use crate::project::Project;
+use crate::render::{ToMarkdown, ToText};
+use crate::report::{self, ChangeGate, ChangeOptions, CompareLimits, SplitPoint};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {

@@ -3,9 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use ledgerscan::render::{self, PageExtras, ToText};
-use ledgerscan::report::{self, ReportOptions};
-use ledgerscan::{Ledger, Result, need, teams};
 
 use super::choice::ProjectOption;
 use super::chosen::Chosen;
@@ -13,6 +10,12 @@ use super::console::{Console, Outcome, usage};
 use super::destination::{BomOption, OutputOption};
 use super::metrics::{self, LabelOption};
 use super::options::{CountingOptions, SensitivityOptions, StateOption, chosen_format};
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::need;
+use crate::render::{self, PageExtras, ToText};
+use crate::report::{self, ReportOptions};
+use crate::teams;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum Format {

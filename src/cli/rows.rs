@@ -5,11 +5,6 @@ use std::path::PathBuf;
 
 use super::values::at_least_one;
 use clap::{Args, ValueEnum};
-use ledgerscan::teams::ConfiguredTeam;
-use ledgerscan::{
-    ExportFormat, Ledger, LineRange, LogOptions, Project, Result, ShowFormat, TeamExport, Time,
-    Verdict,
-};
 
 use super::choice::{Choice, ProjectOption, TeamsOption};
 use super::chosen::Chosen;
@@ -18,6 +13,15 @@ use super::destination::{BomOption, Destination, OutputOption};
 use super::input::InputOptions;
 use super::options::{FilterOptions, chosen_format};
 use super::several::{ByTeam, unless_never_started};
+use crate::base::time::Time;
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::ledger::chain::Verdict;
+use crate::ledger::lines::LineRange;
+use crate::project::Project;
+use crate::rows;
+use crate::rows::{ExportFormat, LogOptions, ShowFormat, TeamExport};
+use crate::teams::ConfiguredTeam;
 
 /// Runs a job that writes rows, and then says the verdict on standard error if it has news.
 fn stream(
@@ -127,7 +131,7 @@ impl Log {
         let (mut destination, mut shown) = (Destination::stdout()?, 0);
         let mut log = |team: Option<&str>, ledger: &Ledger, output: &mut Destination| {
             options.team = team.map(String::from);
-            let logged = ledgerscan::log(ledger, &options, show_format(console), output)?;
+            let logged = rows::log(ledger, &options, show_format(console), output)?;
             shown += logged.shown;
             Ok(logged.verdict)
         };
@@ -168,7 +172,7 @@ impl Show {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let ledger = self.input.quiet_ledger(&self.project.choose(&self.input, console)?)?;
         stream(console, ledger, Destination::stdout()?, |ledger, output| {
-            ledgerscan::show(ledger, &self.lines, show_format(console), output)
+            rows::show(ledger, &self.lines, show_format(console), output)
         })
         .map(|verdict| Outcome::of(&verdict))
     }
@@ -251,8 +255,7 @@ impl Export {
         let destination = self.open(&chosen.project, &ledger.files(), format, console)?;
         let prints_verdict = format.prints_verdict(&destination, console);
         let verdict = stream(console, ledger, destination, |ledger, output| {
-            let export =
-                if console.redacts { ledgerscan::export_redacted } else { ledgerscan::export };
+            let export = if console.redacts { rows::export_redacted } else { rows::export };
             export(ledger, &self.filter.filter(), format.of_library(), output)
         })?;
         if prints_verdict {

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 
 use super::values::at_least_one;
 use clap::Args;
-use ledgerscan::render::{self, printable};
-use ledgerscan::{Project, Result, Trouble};
 
 use super::console::{Console, Outcome};
+use crate::error::Result;
+use crate::project::Project;
+use crate::render::{self, printable};
+use crate::sample;
+use crate::sample::Trouble;
 
 /// Write a synthetic, signed project, for demos and benchmarks
 #[derive(Args)]
@@ -43,11 +46,11 @@ impl Sample {
             regression.then_some(Trouble::Regression).or(misconduct.then_some(Trouble::Misconduct));
         console.warn_of_writing(&folder);
         match (fleet, trouble) {
-            (true, _) => ledgerscan::write_sample_fleet(&folder, rows.get(), seed)?,
+            (true, _) => sample::write_sample_fleet(&folder, rows.get(), seed)?,
             (_, Some(trouble)) => {
-                drop(ledgerscan::write_troubled_sample(&folder, rows.get(), seed, trouble)?)
+                drop(sample::write_troubled_sample(&folder, rows.get(), seed, trouble)?)
             }
-            _ => drop(ledgerscan::write_sample(&folder, rows.get(), seed)?),
+            _ => drop(sample::write_sample(&folder, rows.get(), seed)?),
         }
         let project = Project::open(&folder)?;
         console.print(&if console.json {

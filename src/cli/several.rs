@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use ledgerscan::render::{Style, ToText, masked, printable};
-use ledgerscan::teams::ConfiguredTeam;
-use ledgerscan::{Error, ErrorKind, Remedy, Result};
 use serde::Serialize;
 
 use super::chosen::Chosen;
 use super::console::{Console, Outcome};
+use crate::error::{Error, ErrorKind, Remedy, Result};
+use crate::render::{Style, ToText, masked, printable};
+use crate::teams::ConfiguredTeam;
 
 /// What a command gave for each team. It serialises as that command's JSON for several.
 #[derive(Serialize)]

@@ -3,9 +3,8 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use ledgerscan::{Error, ErrorKind};
-
 use super::console::{Console, Outcome};
+use crate::error::{Error, ErrorKind};
 
 /// What the SIGBUS handler writes to standard output and to standard error. A handler must not
 /// allocate, so both are made beforehand.

@@ -1,14 +1,14 @@
 //! `status`.
 
 use clap::Args;
-use ledgerscan::Result;
-use ledgerscan::teams::{self, StatusOptions};
 
 use super::console::{Console, Outcome, with_spinner};
 use super::fleet_output::{FleetOutput, outcome_of};
 use super::input::ReadingOptions;
 use super::metrics;
 use super::report::Format;
+use crate::error::Result;
+use crate::teams::{self, StatusOptions};
 
 /// Say whether any of your teams needs you, and keep their checkpoints
 #[derive(Args)]

@@ -4,11 +4,11 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use ledgerscan::Result;
-use ledgerscan::teams::{self, AddOptions};
 
 use super::console::{Console, Outcome};
 use super::values::at_least_one;
+use crate::error::Result;
+use crate::teams::{self, AddOptions};
 
 /// Add, list and remove the teams that `status` checks
 #[derive(Args)]

@@ -3,9 +3,6 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use ledgerscan::proof::Anchor;
-use ledgerscan::render::{self, Style, ToText};
-use ledgerscan::{Ledger, LineRange, Result, Verdict};
 use serde::Serialize;
 
 use super::choice::ProjectOption;
@@ -14,6 +11,15 @@ use super::console::{Console, Outcome, usage, with_progress_bar};
 use super::destination::OutputOption;
 use super::input::InputOptions;
 use super::report::Format;
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::ledger::accept::accept;
+use crate::ledger::chain::Verdict;
+use crate::ledger::lines::LineRange;
+use crate::ledger::save_checkpoint::save_checkpoint;
+use crate::ledger::verify::verify;
+use crate::proof::Anchor;
+use crate::render::{self, Style, ToText};
 
 /// A verdict as `verify` prints it.
 #[derive(Serialize)]
@@ -75,7 +81,7 @@ impl Verify {
 
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let chosen = self.choose(console)?;
-        let verdict = ledgerscan::verify(&self.ledger(&chosen)?, &Default::default())?;
+        let verdict = verify(&self.ledger(&chosen)?, &Default::default())?;
         console.present(&Verification::of(&verdict))?;
         Ok(Outcome::of(&verdict))
     }
@@ -107,8 +113,8 @@ impl TakeCheckpoint {
         let destination =
             self.output.open(&chosen.project, &ledger.files(), Format::Json, console)?;
         let verdict = match &self.output.output {
-            Some(file) if destination.is_own_file() => ledgerscan::save_checkpoint(&ledger, file)?,
-            _ => ledgerscan::verify(&ledger, &Default::default())?,
+            Some(file) if destination.is_own_file() => save_checkpoint(&ledger, file)?,
+            _ => verify(&ledger, &Default::default())?,
         };
         drop(ledger);
         console.note_verdict(&verdict);
@@ -165,8 +171,7 @@ impl Accept {
         } else {
             self.input.quiet_ledger(&chosen)?
         };
-        let accepting =
-            ledgerscan::accept(&with_progress_bar(ledger), &self.lines, &self.reason, &output)?;
+        let accepting = accept(&with_progress_bar(ledger), &self.lines, &self.reason, &output)?;
         if accepting.added > 0 {
             console.warn_of_writing(&output);
         }

@@ -4,9 +4,6 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use ledgerscan::teams::TeamWatchOptions;
-use ledgerscan::watch::{Alert, AlertKind, WatchOptions, Watcher};
-use ledgerscan::{Age, OutputFile, Result, render};
 
 use super::choice::TeamsOption;
 use super::console::{Console, Outcome, stdout, usage};
@@ -14,6 +11,12 @@ use super::input::InputOptions;
 use super::metrics::{self, LabelOption, MetricsFile};
 use super::signals;
 use super::watch_teams::TeamWatch;
+use crate::base::time::Age;
+use crate::error::Result;
+use crate::project::OutputFile;
+use crate::render;
+use crate::teams::TeamWatchOptions;
+use crate::watch::{Alert, AlertKind, WatchOptions, Watcher};
 
 /// How long a head may stay undecided before a watch ends all the same.
 const SETTLING: Duration = Duration::from_secs(2);

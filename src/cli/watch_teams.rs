@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use ledgerscan::fleet::{Fleet, ProjectStatus};
-use ledgerscan::teams::{TeamWatchOptions, TeamWatcher};
-use ledgerscan::watch::{Alert, AlertKind, Watcher};
-use ledgerscan::{Project, Result, render};
-
 use super::console::{Console, Outcome, stdout};
 use super::metrics::MetricsFile;
 use super::signals::Requests;
+use crate::error::Result;
+use crate::fleet::{Fleet, ProjectStatus};
+use crate::project::Project;
+use crate::render;
+use crate::teams::{TeamWatchOptions, TeamWatcher};
+use crate::watch::{Alert, AlertKind, Watcher};
 
 pub(super) struct TeamWatch<'a> {
     pub(super) options: TeamWatchOptions,
