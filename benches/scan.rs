@@ -53,7 +53,7 @@ fn whole_pass(criterion: &mut Criterion) {
     for grouping in [Grouping::Prefix, Grouping::Shape, Grouping::Allowlist(Team::of(&project))] {
         let name = format!("report-by-{}", grouping.name());
         let mut options = ReportOptions::default();
-        options.grouping = grouping;
+        options.counting.grouping = grouping;
         group.bench_function(name, |bencher| {
             bencher.iter(|| report::build(&ledger, &options).unwrap())
         });

@@ -90,8 +90,7 @@ pub use ledger::{Ledger, Progress};
 pub use project::team::Team;
 pub use project::{OutputFile, Project, live_runner_warning};
 pub use rows::{
-    ExportFormat, Fold, LogOptions, Logged, Row, ShowFormat, TeamExport, export, export_redacted,
-    fold_rows, log, show,
+    ExportFormat, Fold, LogOptions, Logged, Row, ShowFormat, export, fold_rows, log, show,
 };
 pub use sample::{Trouble, write_sample, write_sample_fleet, write_troubled_sample};
 

@@ -71,17 +71,8 @@ pub struct WorkAudit {
 /// error if the project has no brief.
 pub fn audit(ledger: &Ledger, options: &AuditOptions) -> Result<WorkAudit> {
     let team = options.team.clone().unwrap_or_else(|| Team::of(ledger.project()));
-    let mut audit = audit_against(ledger, team.read_any_brief()?.as_ref(), options)?;
-    let warning = team.brief_warning().filter(|warning| !audit.verdict.warnings.contains(warning));
-    audit.verdict.warnings.extend(warning);
-    Ok(audit)
-}
-
-pub(crate) fn audit_against(
-    ledger: &Ledger,
-    brief: Option<&JsonFile>,
-    options: &AuditOptions,
-) -> Result<WorkAudit> {
+    let brief = team.read_any_brief()?;
+    let brief = brief.as_ref();
     let grants: Grants = brief.map(JsonFile::parse).transpose()?.unwrap_or_default();
     let policy = brief.map(|brief| Policy::of(brief, &grants)).transpose()?.flatten();
     let settings = Settings::new(&options.counting, None)?;
@@ -98,6 +89,9 @@ pub(crate) fn audit_against(
     verdict.require_ledger(ledger.project().root())?;
     let mut seen = inspector.seen;
     verdict.warnings.extend(settings.warnings(&seen.usages.0, &seen.exhausted_patterns));
+
+    let warning = team.brief_warning().filter(|warning| !verdict.warnings.contains(warning));
+    verdict.warnings.extend(warning);
 
     let (staged, not_staged) = stage.finish();
     seen.violations.merge(not_staged);

@@ -55,8 +55,8 @@ impl Flags {
         if self.verify_proposal_ledger {
             return verify(&project, &self.input, console);
         }
-        let mut options = ReportOptions::default();
-        options.register = self.mcp_need_register;
+        let options =
+            ReportOptions { register: self.mcp_need_register, ..ReportOptions::default() };
         let report = report::build(&self.input.ledger(&project)?, &options)?;
         console.present(&report)?;
         Ok(Outcome::of(&report.verdict))

@@ -70,7 +70,7 @@ impl FleetOutput {
             Format::Json => console.to_json(result),
             Format::Markdown => result.to_markdown(),
             Format::Csv => render::fleet_csv(fleet),
-            Format::Html => render::fleet_html(fleet),
+            Format::Html => render::html(fleet),
             Format::Prometheus => render::fleet_prometheus(fleet),
         };
         destination.finish_with(&text)

@@ -13,9 +13,7 @@ use super::options::{GroupByOptions, GroupedRows, TeamOptions, WindowOptions, te
 use crate::base::time::parse_milliseconds;
 use crate::base::time::{Day, Time};
 use crate::error::Result;
-use crate::need::{
-    self, Audience, CallLog, Register, ReviewOptions, ReviewSources, Status, StatusChange,
-};
+use crate::need::{self, Audience, CallLog, Register, ReviewOptions, Status, StatusChange};
 use crate::render;
 
 /// Decide from the ledger whether an agent needs an MCP server
@@ -188,7 +186,7 @@ impl Need {
         if let Some(day) = self.today {
             register = register.today(day);
         }
-        self.command.run(&chosen, &register, console)
+        self.command.run(&chosen, register, console)
     }
 }
 
@@ -210,12 +208,12 @@ impl Command {
         }
     }
 
-    fn run(self, chosen: &Chosen, register: &Register, console: &Console) -> Result<Outcome> {
+    fn run(self, chosen: &Chosen, register: Register, console: &Console) -> Result<Outcome> {
         let project = &chosen.project;
         let done = |presented: Result<()>| presented.map(|()| Outcome::Done);
         match self {
             Self::Init { dry_run: true, team } => {
-                done(console.present(&need::seed_rows(register, &team.team(project))?))
+                done(console.present(&need::seed_rows(&register, &team.team(project))?))
             }
             Self::Init { team, .. } => done(console.present(&register.init(&team.team(project))?)),
             Self::Reference { role } => done(print_reference(role, console)),
@@ -228,12 +226,9 @@ impl Command {
             Self::Note { agent, capability, text } => {
                 done(console.present(&register.note(&agent, &capability, &text)?))
             }
-            Self::Set { id, status, security, reason } => {
-                let mut change = StatusChange::to(status);
-                change.security = security;
-                change.reason = reason;
-                done(console.present(&register.set(&id, &change)?))
-            }
+            Self::Set { id, status, security, reason } => done(
+                console.present(&register.set(&id, &StatusChange { status, security, reason })?),
+            ),
             Self::Cite { id, words, window, input } => {
                 let cited = register.cite(&input.ledger(chosen)?, &id, &words, &window.filter())?;
                 console.present(&cited).map(|()| Outcome::of(&cited.chain))
@@ -246,23 +241,25 @@ impl Command {
             }
             Self::Audit { brief, input } => {
                 let audit = register
-                    .audit_against(&input.ledger(chosen)?, &team_with_brief(project, &brief))?;
+                    .team(team_with_brief(project, &brief))
+                    .audit(&input.ledger(chosen)?)?;
                 console.present(&audit).map(|()| Outcome::of_gate(&audit.chain, audit.ok))
             }
             Self::Decide { id, save, answers, input } => {
                 let decide = if save { Register::decide_and_save } else { Register::decide };
-                let decided = decide(register, &input.ledger(chosen)?, &id, &answers.into())?;
+                let decided = decide(&register, &input.ledger(chosen)?, &id, &answers.into())?;
                 console.present(&decided).map(|()| Outcome::of(&decided.chain))
             }
             Self::Review { since, threshold_ms, call_logs, group_by, input } => {
-                let mut options = ReviewOptions::default();
-                options.since = since;
-                options.threshold_ms = threshold_ms;
-                let mut sources = ReviewSources::default();
-                sources.grouping = group_by.grouping(chosen);
-                sources.team = Some(group_by.team(project));
-                sources.call_logs = call_logs;
-                let review = register.review_with(&input.ledger(chosen)?, &options, &sources)?;
+                let options = ReviewOptions {
+                    since,
+                    threshold_ms,
+                    grouping: group_by.grouping(chosen),
+                    call_logs,
+                };
+                let review = register
+                    .team(group_by.team(project))
+                    .review(&input.ledger(chosen)?, &options)?;
                 console.present(&review).map(|()| Outcome::of(&review.chain))
             }
         }

@@ -17,7 +17,7 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::Keys;
 use crate::project::Project;
 use crate::render::{ToMarkdown, ToText};
-use crate::report::{self, ChangeGate, ChangeOptions, CompareLimits, SplitPoint};
+use crate::report::{self, ChangeGate, CompareLimits, SplitPoint};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
@@ -60,15 +60,12 @@ impl Shared {
     }
 
     fn gate(&self, chosen: &Chosen) -> ChangeGate {
-        let mut gate = ChangeGate::default();
-        gate.fail_on_regression = self.fail_on_regression;
-        gate.fail_on_untested = self.fail_on_untested;
-        gate.ignore = self.ignore.iter().map(|words| words.0.clone()).collect();
-        if gate.ignore.is_empty() {
-            gate.ignore = chosen.settings().ignore_changes;
+        let Self { fail_on_regression, fail_on_untested, ignore_team, .. } = *self;
+        let mut ignore: Vec<_> = self.ignore.iter().map(|words| words.0.clone()).collect();
+        if ignore.is_empty() {
+            ignore = chosen.settings().ignore_changes;
         }
-        gate.ignore_team = self.ignore_team;
-        gate
+        ChangeGate { fail_on_regression, fail_on_untested, ignore, ignore_team }
     }
 
     fn format(&self, console: &Console) -> Result<Format> {
@@ -167,16 +164,16 @@ impl Compare {
         inputs.extend(baseline.iter().flat_map(Ledger::files));
         let destination = shared.destination(&chosen.project, &inputs, console)?;
 
-        let mut limits = CompareLimits::default();
-        limits.max_slowdown = self.max_slowdown;
-        limits.min_runs = self.min_runs.get();
-        limits.sensitivity = shared.sensitivity.sensitivity(chosen.settings().min_change);
+        let limits = CompareLimits {
+            max_slowdown: self.max_slowdown,
+            min_runs: self.min_runs.get(),
+            sensitivity: shared.sensitivity.sensitivity(chosen.settings().min_change),
+        };
         let (counting, at) = (counting.counting(&chosen), self.at.unwrap_or(SplitPoint::Baseline));
         let mut comparison = match &baseline {
-            Some(baseline) if self.only_new => {
-                report::compare_new_rows(&ledger, baseline, &counting, &limits)?
+            Some(baseline) => {
+                report::compare_ledgers(&ledger, baseline, &counting, &limits, self.only_new)?
             }
-            Some(baseline) => report::compare_ledgers(&ledger, baseline, &counting, &limits)?,
             None => report::compare_at(&ledger, at, &counting, &limits)?,
         };
         drop(ledger);
@@ -214,10 +211,9 @@ impl Changes {
         let mut inputs = counting.files(&ledger);
         inputs.extend(self.state.state.clone());
         let destination = shared.destination(&chosen.project, &inputs, console)?;
-        let mut options = ChangeOptions::default();
-        options.sensitivity = shared.sensitivity.sensitivity(chosen.settings().min_change);
+        let sensitivity = shared.sensitivity.sensitivity(chosen.settings().min_change);
         let (counting, state) = (counting.counting(&chosen), self.state.path(console));
-        let mut history = report::find_changes(&ledger, &counting, &options, state)?;
+        let mut history = report::find_changes(&ledger, &counting, &sensitivity, state)?;
         drop(ledger);
         history.hold_to(&shared.gate(&chosen));
         destination.note_verdict(console, &history.verdict);

@@ -5,15 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use super::choice::ProjectOption;
-use super::chosen::Chosen;
 use super::console::{Console, Outcome, usage};
 use super::destination::{BomOption, OutputOption};
 use super::metrics::{self, LabelOption};
 use super::options::{CountingOptions, SensitivityOptions, StateOption, chosen_format};
 use crate::error::Result;
-use crate::ledger::Ledger;
 use crate::need;
-use crate::render::{self, PageExtras, ToText};
+use crate::render::{self, ProjectPage, ToMarkdown, ToText};
 use crate::report::{self, ReportOptions};
 use crate::teams;
 
@@ -94,21 +92,6 @@ impl Report {
         self.label.or_name_of(self.project.name(), self.counting.input.ledger.as_deref())
     }
 
-    fn scan_for_page(
-        &self,
-        ledger: &Ledger,
-        options: &ReportOptions,
-        chosen: &Chosen,
-    ) -> Result<(report::Report, PageExtras)> {
-        let team = self.counting.team(&chosen.project);
-        let (report, advice) = need::report_and_advise(ledger, options, &team)?;
-        let threads = self.counting.input.reading.threads;
-        let mut extras = PageExtras::default();
-        extras.advice = advice;
-        extras.checks = chosen.team.as_ref().map(|team| teams::checks_of(team, threads));
-        Ok((report, extras))
-    }
-
     fn report(&self, format: Format, console: &Console) -> Result<Outcome> {
         let chosen = self.project.choose(&self.counting.input, console)?;
         let mut ledger = self.counting.input.ledger(&chosen)?;
@@ -120,15 +103,17 @@ impl Report {
         inputs.extend(self.register.iter().chain(&self.state.state).cloned());
         let mut destination = self.output.open(&chosen.project, &inputs, format, console)?;
         self.bom.add_to(&mut destination, format == Format::Csv)?;
-        let mut options = ReportOptions::from(self.counting.counting(&chosen));
-        options.register = self.register.clone();
-        options.state = self.state.path(console).map(Path::to_owned);
-        options.changes = (self.changes || format == Format::Html)
-            .then(|| self.sensitivity.sensitivity(chosen.settings().min_change));
-        let (report, extras) = if format == Format::Html {
-            self.scan_for_page(&ledger, &options, &chosen)?
+        let options = ReportOptions {
+            counting: self.counting.counting(&chosen),
+            register: self.register.clone(),
+            state: self.state.path(console).map(Path::to_owned),
+            changes: (self.changes || format == Format::Html)
+                .then(|| self.sensitivity.sensitivity(chosen.settings().min_change)),
+        };
+        let (report, advice) = if format == Format::Html {
+            need::report_and_advise(&ledger, &options, &self.counting.team(&chosen.project))?
         } else {
-            (report::build(&ledger, &options)?, PageExtras::default())
+            (report::build(&ledger, &options)?, None)
         };
         drop(ledger);
 
@@ -142,11 +127,14 @@ impl Report {
         destination.finish_with(&match format {
             Format::Text => report.to_text(&style),
             Format::Json => console.to_json(&report),
-            Format::Markdown => render::markdown(&report),
-            Format::Csv if console.redacts => render::redacted_csv(&report),
-            Format::Csv => render::csv(&report),
-            Format::Html => render::html_with(&report, &extras),
-            Format::Prometheus => render::prometheus_labelled(&report, &self.label()),
+            Format::Markdown => report.to_markdown(),
+            Format::Csv => render::csv(&report, console.redacts),
+            Format::Html => {
+                let threads = self.counting.input.reading.threads;
+                let checks = chosen.team.as_ref().map(|team| teams::checks_of(team, threads));
+                render::html(&ProjectPage { report: &report, advice, checks })
+            }
+            Format::Prometheus => render::prometheus(&report, &self.label()),
         })?;
         Ok(Outcome::of(&report.verdict))
     }

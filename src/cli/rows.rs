@@ -20,7 +20,7 @@ use crate::ledger::chain::Verdict;
 use crate::ledger::lines::LineRange;
 use crate::project::Project;
 use crate::rows;
-use crate::rows::{ExportFormat, LogOptions, ShowFormat, TeamExport};
+use crate::rows::{ExportFormat, LogOptions, RecordWriter, ShowFormat};
 use crate::teams::ConfiguredTeam;
 
 /// Runs a job that writes rows, and then says the verdict on standard error if it has news.
@@ -57,12 +57,7 @@ fn stream_each(
 }
 
 fn show_format(console: &Console) -> ShowFormat {
-    match (console.json, console.redacts) {
-        (false, false) => ShowFormat::Text,
-        (false, true) => ShowFormat::RedactedText,
-        (true, false) => ShowFormat::Jsonl,
-        (true, true) => ShowFormat::RedactedJsonl,
-    }
+    ShowFormat { is_jsonl: console.json, redacts: console.redacts }
 }
 
 /// Tell what happened, one row a line
@@ -116,18 +111,33 @@ pub(super) struct Log {
 
 impl Log {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let mut options = LogOptions::default();
-        options.filter = self.filter.filter();
-        options.around = self.around;
-        options.actions = self.actions;
-        options.path = self.path;
-        options.failed = self.failed;
-        options.incidents = self.incidents;
-        options.grep = self.grep;
-        options.dispatch = self.dispatch;
-        options.unfinished = self.unfinished;
-        options.words = self.words;
-        options.last = self.last.map(NonZeroU64::get);
+        let Self {
+            words,
+            around,
+            actions,
+            path,
+            failed,
+            incidents,
+            grep,
+            dispatch,
+            unfinished,
+            ..
+        } = self;
+        let (filter, last) = (self.filter.filter(), self.last.map(NonZeroU64::get));
+        let mut options = LogOptions {
+            filter,
+            around,
+            actions,
+            path,
+            failed,
+            unfinished,
+            words,
+            incidents,
+            grep,
+            dispatch,
+            last,
+            team: None,
+        };
         let (mut destination, mut shown) = (Destination::stdout()?, 0);
         let mut log = |team: Option<&str>, ledger: &Ledger, output: &mut Destination| {
             options.team = team.map(String::from);
@@ -255,8 +265,9 @@ impl Export {
         let destination = self.open(&chosen.project, &ledger.files(), format, console)?;
         let prints_verdict = format.prints_verdict(&destination, console);
         let verdict = stream(console, ledger, destination, |ledger, output| {
-            let export = if console.redacts { rows::export_redacted } else { rows::export };
-            export(ledger, &self.filter.filter(), format.of_library(), output)
+            let mut export = RecordWriter::new(format.of_library(), false, output)?;
+            let verdict = export.add(ledger, &self.filter.filter(), console.redacts, None)?;
+            export.finish().map(|()| verdict)
         })?;
         if prints_verdict {
             console.print(&console.to_json(&verdict))?;
@@ -277,10 +288,12 @@ impl Export {
             self.open(&Project::open("/")?, &self.input.keys.key_file, format, console)?;
         let (filter, prints_verdicts) =
             (self.filter.filter(), format.prints_verdict(&destination, console));
-        let mut export =
-            TeamExport::new(&filter, format.of_library(), console.redacts, &mut destination)?;
-        let verdicts =
-            stream_each(teams, &self.input, console, |name, ledger| export.add(name, ledger));
+        // A wrong filter is one error, and not one for each team.
+        filter.compile()?;
+        let mut export = RecordWriter::new(format.of_library(), true, &mut destination)?;
+        let verdicts = stream_each(teams, &self.input, console, |name, ledger| {
+            export.add(ledger, &filter, console.redacts, Some(name))
+        });
         export.finish()?;
         destination.finish_with("")?;
         if prints_verdicts {

@@ -126,7 +126,7 @@ impl Watch {
             console.note_each("warning: ", &watcher.take_warnings());
             if let Some(metrics) = &mut metrics {
                 metrics.is_stale |= progress(&watcher) != progress_before;
-                let text = || Some(render::prometheus_labelled(&watcher.report()?, label));
+                let text = || Some(render::prometheus(&watcher.report()?, label));
                 metrics.refresh(!alerts.is_empty(), console, text)?;
             }
             let is_heard = print(&alerts, &mut output, console)?;

@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::figures::FleetCommand;
+use super::figures::SharedCommand;
 use crate::base::byte_map::ByteMap;
+use crate::report::CommandFigures;
 use crate::report::grouping::{GroupName, GroupingRules};
 use crate::report::tally::{CommandTally, Merge, Tally};
 
@@ -48,17 +49,21 @@ impl SharedCommands {
         });
     }
 
-    pub(super) fn figures(mut self, min_repeats: u64, has_previous: bool) -> Vec<FleetCommand> {
+    pub(super) fn figures(mut self, min_repeats: u64, has_previous: bool) -> Vec<SharedCommand> {
         let mut commands = Vec::new();
         for (key, shared) in
             self.0.iter_mut().filter(|(_, shared)| shared.runs.count >= min_repeats)
         {
             let figures = shared.runs.take_figures(GroupName::of_words(key));
-            let previous_total_ms = has_previous.then_some(shared.previous_total_ms);
-            commands.push((key, FleetCommand::new(figures, shared.projects, previous_total_ms)));
+            let command = SharedCommand {
+                figures: CommandFigures { first_line: 0, last_line: 0, ..figures },
+                projects: shared.projects,
+                previous_total_ms: has_previous.then_some(shared.previous_total_ms),
+            };
+            commands.push((key, command));
         }
         commands.sort_unstable_by_key(|(key, command)| {
-            (Reverse((command.total_ms, command.count)), *key)
+            (Reverse((command.figures.total_ms, command.figures.count)), *key)
         });
         commands.into_iter().map(|(_, command)| command).collect()
     }

@@ -14,7 +14,7 @@ use crate::ledger::chain::Verdict;
 use crate::ledger::input::archive::ArchiveFolder;
 use crate::project::{Project, resolve};
 use crate::report::families::FamilyFigures;
-use crate::report::{ChangeList, CommandFigures, FailureCounts, Report};
+use crate::report::{ChangeList, CommandFigures, Report};
 
 /// The outcome of [`super::survey`]. It serialises as `fleet --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -30,7 +30,7 @@ pub struct Fleet {
     /// The sums over all projects.
     pub totals: Totals,
     /// The repeated commands of all agents and projects together, costliest first.
-    pub commands: Vec<FleetCommand>,
+    pub commands: Vec<SharedCommand>,
     /// About the fleet as a whole. Each project has its own.
     pub warnings: Vec<String>,
     /// What is counted, for people, unless that is everything.
@@ -182,78 +182,15 @@ impl Totals {
     }
 }
 
-/// A group of runs across projects. Its figures are those of [`CommandFigures`].
+/// A group of runs across projects.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct FleetCommand {
-    /// The words that the group shares.
-    pub prefix: Vec<String>,
-    /// Always `None`, since projects do not share an allowlist.
-    pub entry: Option<usize>,
+pub struct SharedCommand {
+    /// Exact, over all projects. It has no lines and no allowlist entry.
+    #[serde(flatten)]
+    pub figures: CommandFigures,
     /// In how many projects it ran.
     pub projects: u64,
-    /// The number of runs.
-    pub count: u64,
-    /// The sum of their durations.
-    pub total_ms: u128,
-    /// The same for the time before, if the options asked for that.
+    /// Its time in the window before, if the options asked for that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub previous_total_ms: Option<u128>,
-    /// Exact, over all projects.
-    pub median_ms: Option<u64>,
-    /// Exact, over all projects.
-    pub p95_ms: Option<u64>,
-    /// The longest duration.
-    pub max_ms: Option<u64>,
-    /// Runs that failed in any way.
-    pub failed: u64,
-    /// Runs by kind of failure.
-    pub failures: FailureCounts,
-    /// Runs without a duration.
-    pub untimed: u64,
-    /// The same with the durations, so that like commands can be folded.
-    #[serde(skip)]
-    pub(crate) figures: CommandFigures,
-}
-
-impl FleetCommand {
-    pub(super) fn new(
-        figures: CommandFigures,
-        projects: u64,
-        previous_total_ms: Option<u128>,
-    ) -> Self {
-        // The pattern names every field, so that a new figure cannot be forgotten here. Lines mean
-        // nothing across projects.
-        let CommandFigures {
-            ref prefix,
-            entry,
-            count,
-            total_ms,
-            median_ms,
-            p95_ms,
-            max_ms,
-            failed,
-            failures,
-            untimed,
-            first_line: _,
-            last_line: _,
-            spread: _,
-            durations: _,
-        } = figures;
-        Self {
-            prefix: prefix.clone(),
-            entry,
-            projects,
-            count,
-            total_ms,
-            previous_total_ms,
-            median_ms,
-            p95_ms,
-            max_ms,
-            failed,
-            failures,
-            untimed,
-            figures,
-        }
-    }
 }

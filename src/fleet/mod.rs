@@ -30,7 +30,7 @@ mod summary;
 
 pub use activity::Activity;
 pub use checks::{Check, CheckState, Checks};
-pub use figures::{CheckpointStatus, Fleet, FleetCommand, FleetProject, ProjectStatus, Totals};
+pub use figures::{CheckpointStatus, Fleet, FleetProject, ProjectStatus, SharedCommand, Totals};
 pub use options::FleetOptions;
 pub use previous::Previous;
 pub(crate) use project::Entry;

@@ -20,7 +20,7 @@ use crate::ledger::json::Canonicalizer;
 use crate::ledger::row::{Field, Index, RowReader};
 use crate::ledger::sha256::{Batch, BatchHasher, HmacKey, Message, Midstate};
 use crate::render::{self, Style, ToText};
-use crate::report::{self, Grouping, Report, ReportOptions};
+use crate::report::{self, Counting, Grouping, Report, ReportOptions};
 use crate::{Cause, Checkpoint, Finding, KeySource, Keys, Ledger, Project, Verdict};
 
 /// Settings that no result may depend on.
@@ -211,7 +211,10 @@ pub fn assert_verdicts_agree(ledger: &Ledger, text: &[u8], head: &[u8]) {
 
 /// A report on `ledger`, which holds `text` and `head`, finds and counts what the plain twins do.
 pub fn assert_reports_agree(ledger: &Ledger, text: &[u8], head: &[u8]) -> Report {
-    let options = ReportOptions { min_repeats: NonZeroU64::MIN, ..ReportOptions::default() };
+    let options = ReportOptions {
+        counting: Counting { min_repeats: NonZeroU64::MIN, ..Counting::default() },
+        ..ReportOptions::default()
+    };
     let report = report::build(ledger, &options).expect("a report");
     let plain = plain_verifier::verify(text, head, &PlainExpectations::default());
     assert_verdict(&report.verdict, &plain);
@@ -222,8 +225,11 @@ pub fn assert_reports_agree(ledger: &Ledger, text: &[u8], head: &[u8]) -> Report
 /// A report by shape renders to the same printable text however the scan is tuned.
 pub fn assert_tuning_changes_nothing(ledger: &Ledger, tuning: Tuning) {
     let options = ReportOptions {
-        grouping: Grouping::Shape,
-        min_repeats: NonZeroU64::MIN,
+        counting: Counting {
+            grouping: Grouping::Shape,
+            min_repeats: NonZeroU64::MIN,
+            ..Counting::default()
+        },
         ..ReportOptions::default()
     };
     let [plain, tuned] = [ledger, &tuning.apply(ledger.clone())].map(|ledger| {

@@ -9,6 +9,7 @@ mod caches;
 mod configuration;
 pub mod fuzzing;
 mod grouping;
+mod jobs;
 mod journal;
 mod matchers;
 mod plain_figures;
@@ -34,6 +35,7 @@ pub use agreement::{
 pub use archives::{archive_at_once, assert_frames_agree};
 pub use caches::{CacheHits, Caches, assert_cached_rows_agree};
 pub use grouping::{assert_patterns_hold, checked_shape, python_full_matches};
+pub use jobs::{comparison_json, log_text, review_json, unfinished_jsonl};
 pub use journal::assert_journal_agrees;
 pub use matchers::{assert_globs_agree, assert_searches_agree, path_rules};
 pub use plain_verifier::hash;

@@ -1,17 +1,15 @@
 //! Holds `audit`, `files` and `need advise` to their plain twins, on a ledger that a script spells.
 
-use std::path::Path;
+use std::io::Write;
 
 use serde_json::{Value, json};
 
 use super::agreement::Tuning;
 use super::plain_work::{self, BRIEF, Row};
 use super::plain_writer::{KEY, appended};
-use crate::audit::work::audit_against;
 use crate::audit::{self, AuditOptions, FileOptions, WrittenFile};
-use crate::base::fs::JsonFile;
-use crate::need::advice::advise_with;
-use crate::report::grouping::Admission;
+use crate::need;
+use crate::project::team::Team;
 use crate::report::{self, Counting, ReportOptions};
 use crate::{Ledger, LineRange, Time};
 
@@ -88,17 +86,22 @@ pub fn assert_work_agrees(script: &[u8], tuning: Tuning) {
     counting.filter.agents.extend(only_agent.map(String::from));
     counting.filter.lines = window;
 
-    let brief = JsonFile::new(Path::new("brief.json"), BRIEF.to_owned());
-    assert_audit(&ledger, &counting, &brief, plain_work::audit(&rows, only_agent));
+    let mut brief = tempfile::NamedTempFile::new().expect("a temporary file");
+    brief.write_all(BRIEF.as_bytes()).expect("room for a brief");
+    let team = Team::of(ledger.project()).brief(brief.path());
+    assert_audit(&ledger, &counting, &team, plain_work::audit(&rows, only_agent));
     assert_eq!(files(&ledger, &counting), plain_work::files(&rows));
-    assert_eq!(advice(&ledger, &counting, &brief), plain_work::advice(&rows));
-    let conduct = report::build(&ledger, &ReportOptions::from(counting)).expect("a report").conduct;
+    assert_eq!(advice(&ledger, &counting, &team), plain_work::advice(&rows));
+    let conduct = report::build(&ledger, &ReportOptions { counting, ..ReportOptions::default() })
+        .expect("a report")
+        .conduct;
     assert_eq!(json!(conduct), plain_work::conduct(&rows));
 }
 
-fn assert_audit(ledger: &Ledger, counting: &Counting, brief: &JsonFile, expected: [Value; 3]) {
-    let options = AuditOptions { counting: counting.clone(), ..AuditOptions::default() };
-    let audit = audit_against(ledger, Some(brief), &options).expect("an audit");
+fn assert_audit(ledger: &Ledger, counting: &Counting, team: &Team, expected: [Value; 3]) {
+    let options =
+        AuditOptions { counting: counting.clone(), team: Some(team.clone()), allowed: Vec::new() };
+    let audit = audit::audit(ledger, &options).expect("an audit");
     assert!(audit.violations.is_sorted_by_key(|violation| violation.first_line));
     let mut violations: Vec<_> =
         audit.violations.iter().map(|violation| json!(violation)).collect();
@@ -123,9 +126,8 @@ fn files(ledger: &Ledger, counting: &Counting) -> Value {
     check.files.iter().map(file).collect()
 }
 
-fn advice(ledger: &Ledger, counting: &Counting, brief: &JsonFile) -> Value {
-    let admission = Admission::of(brief).expect("valid patterns");
-    let advice = advise_with(ledger, counting, Some(&admission)).expect("advice");
+fn advice(ledger: &Ledger, counting: &Counting, team: &Team) -> Value {
+    let advice = need::advise(ledger, counting, team).expect("advice");
     let commands = advice.commands.iter().map(|command| {
         let fixes: Vec<_> =
             command.fixes.iter().map(|fix| (fix.kind, fix.runs, fix.saves_ms)).collect();

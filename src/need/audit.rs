@@ -16,7 +16,6 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Verdict};
 use crate::ledger::pass::{Aggregator, Batcher, Pass};
 use crate::project::register::{Column, RegisterRow};
-use crate::project::team::Team;
 
 /// Whether the ledger bears a row out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -223,24 +222,15 @@ impl Measurements<'_> {
 
 impl Register {
     /// Recomputes every row's citations, in one scan. With no ledger at all, no citation holds.
+    /// Where the brief's grants and the register disagree, that is a warning.
     ///
     /// # Errors
     ///
     /// If the register is missing, or it or the ledger cannot be read.
     pub fn audit(&self, ledger: &Ledger) -> Result<Audit> {
-        self.audit_against(ledger, &Team::of(ledger.project()))
-    }
-
-    /// [`Self::audit`], with another brief than the project's. Where its grants and the register
-    /// disagree, that is a warning.
-    ///
-    /// # Errors
-    ///
-    /// As [`Self::audit`], and if a brief that was named cannot be read.
-    pub fn audit_against(&self, ledger: &Ledger, team: &Team) -> Result<Audit> {
         let file = self.read()?;
         let mut warnings = file.warnings.clone();
-        if let Some(grants) = read_grants(team, &mut warnings)? {
+        if let Some(grants) = read_grants(&self.team, &mut warnings)? {
             warnings.extend(disagreements(&file.sheet.rows, &grants));
         }
         let case_set = CaseSet::new(&file.sheet.rows, None);

@@ -28,6 +28,8 @@ use crate::project::{Project, has_live_runner};
 pub struct Register {
     pub(super) project: Project,
     pub(super) path: Option<PathBuf>,
+    /// Its brief has the grants.
+    pub(super) team: Team,
     today: Option<Day>,
 }
 
@@ -68,23 +70,22 @@ pub struct StatusChange {
     pub reason: Option<String>,
 }
 
-impl StatusChange {
-    /// A move to `status`, with nothing else.
-    pub fn to(status: Status) -> Self {
-        Self { status, security: None, reason: None }
-    }
-}
-
 impl Register {
     /// The first `mcp-needs.csv` in the project's `references` folders.
     pub fn of(project: &Project) -> Self {
-        Self { project: project.clone(), path: None, today: None }
+        Self { project: project.clone(), path: None, team: Team::of(project), today: None }
     }
 
     /// Uses this file instead, which must lie inside the project.
     #[must_use]
     pub fn file(self, path: impl Into<PathBuf>) -> Self {
         Self { path: Some(path.into()), ..self }
+    }
+
+    /// Sets it beside the grants of this team's brief, instead of the project's.
+    #[must_use]
+    pub fn team(self, team: Team) -> Self {
+        Self { team, ..self }
     }
 
     /// Writes this day into `updated`, instead of today in UTC.
@@ -222,7 +223,7 @@ impl Register {
     /// A warning for each of `agents` that no build log knows, if there is a build log.
     fn not_on_roster<'a>(&self, agents: impl IntoIterator<Item = &'a str>) -> Vec<String> {
         // The roster is only advice here, so a build log that cannot be read stops nothing.
-        let rosters = Team::of(&self.project).read_rosters().unwrap_or_default();
+        let rosters = self.team.read_rosters().unwrap_or_default();
         let known: Vec<_> = rosters.into_iter().flat_map(|roster| roster.agents).collect();
         let mut seen: HashSet<&str> = known.iter().map(String::as_str).chain(["?"]).collect();
         let warning = |agent: &str| {

@@ -48,7 +48,7 @@ pub use evidence::Citation;
 pub use grants::UnusedTool;
 pub use init::{Seeding, seed_rows};
 pub use reference::{Audience, reference};
-pub use review::{CostlyCommand, Grant, OverThreshold, Review, ReviewOptions, ReviewSources};
+pub use review::{CostlyCommand, Grant, OverThreshold, Review, ReviewOptions};
 pub use rule::rule;
 pub use ruling::{Decision, Question, Ruling};
 pub use show::CaseDetail;

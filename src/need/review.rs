@@ -19,7 +19,6 @@ use crate::ledger::chain::Verdict;
 use crate::ledger::filter::Filter;
 use crate::ledger::lines::{LineRange, LineSet};
 use crate::project::register::{Column, RegisterRow, Status};
-use crate::project::team::Team;
 use crate::report::grouping::Grouper;
 use crate::report::tally::Counter;
 use crate::report::{self, CommandFigures, Counting, Grouping, Report, Settings};
@@ -27,8 +26,8 @@ use crate::report::{self, CommandFigures, Counting, Grouping, Report, Settings};
 /// How many commands are listed when no threshold says which are costly.
 const COSTLIEST: usize = 10;
 
-/// The window and the threshold of a review.
-#[derive(Clone, Copy, Debug, Default)]
+/// What a review looks at.
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ReviewOptions {
     /// Where the window starts. By default it is the whole ledger.
@@ -36,16 +35,8 @@ pub struct ReviewOptions {
     /// The total time from which a command is costly. Without one, no row is over it, and the ten
     /// costliest commands without a row are listed.
     pub threshold_ms: Option<u64>,
-}
-
-/// What a review reads besides the register and the ledger.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct ReviewSources {
     /// How the commands that have no row are grouped.
     pub grouping: Grouping,
-    /// The team whose brief has the grants. By default it is the ledger's project's.
-    pub team: Option<Team>,
     /// The logs of passive readers.
     pub call_logs: Vec<CallLog>,
 }
@@ -129,50 +120,16 @@ impl Grant {
 
 impl Register {
     /// Sets the register beside the ledger's recent rows, in one scan. It decides nothing.
-    ///
-    /// # Errors
-    ///
-    /// If the register is missing, or it or the ledger cannot be read.
     pub fn review(&self, ledger: &Ledger, options: &ReviewOptions) -> Result<Review> {
-        self.review_grouped(ledger, options, &Grouping::Prefix)
-    }
-
-    /// [`Self::review`], with the commands that have no row grouped in another way.
-    ///
-    /// # Errors
-    ///
-    /// As [`Self::review`], and if an allowlist cannot be read.
-    pub fn review_grouped(
-        &self,
-        ledger: &Ledger,
-        options: &ReviewOptions,
-        grouping: &Grouping,
-    ) -> Result<Review> {
-        let sources = ReviewSources { grouping: grouping.clone(), ..ReviewSources::default() };
-        self.review_with(ledger, options, &sources)
-    }
-
-    /// [`Self::review`], with another grouping or brief, or with call logs.
-    ///
-    /// # Errors
-    ///
-    /// As [`Self::review`], and if a call log is for no row, or it or a brief that is needed or was
-    /// named cannot be read.
-    pub fn review_with(
-        &self,
-        ledger: &Ledger,
-        options: &ReviewOptions,
-        sources: &ReviewSources,
-    ) -> Result<Review> {
         let file = self.read()?;
         let (rows, mut warnings) = (&file.sheet.rows, file.warnings.clone());
-        let team = sources.team.clone().unwrap_or_else(|| Team::of(ledger.project()));
-        let grants = read_grants(&team, &mut warnings)?.unwrap_or_default();
-        let calls = Calls::read(self, &file, &sources.call_logs, options.since)?;
+
+        let grants = read_grants(&self.team, &mut warnings)?.unwrap_or_default();
+        let calls = Calls::read(self, &file, &options.call_logs, options.since)?;
         let case_set = CaseSet::new(rows, options.since);
         let window = Counting {
             filter: Filter { since: options.since, ..Filter::default() },
-            grouping: sources.grouping.clone(),
+            grouping: options.grouping.clone(),
             ..Counting::default()
         };
         let settings = Settings::new(&window, None)?;

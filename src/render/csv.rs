@@ -11,21 +11,16 @@ use crate::report::Report;
 
 /// A record for each repeated command. It holds neither the verdict nor the one-off runs, so see
 /// [`csv_note`] and check the verdict as well.
-pub fn csv(report: &Report) -> String {
-    commands(report, |agent, words| [agent.to_owned(), shell_join(words)])
-}
-
-/// [`csv()`], with credentials masked.
-pub fn redacted_csv(report: &Report) -> String {
-    commands(report, |agent, words| [masked(agent).into_owned(), masked_command(words)])
-}
-
-/// `spell` gives the text of an agent and its command.
-fn commands(report: &Report, spell: fn(&str, &[String]) -> [String; 2]) -> String {
+/// If it `redacts`, credentials are masked.
+pub fn csv(report: &Report, redacts: bool) -> String {
     let mut records = Vec::new();
     for (agent, figures) in &report.agents {
         for command in &figures.commands {
-            let [agent, words] = spell(agent, &command.prefix);
+            let [agent, words] = if redacts {
+                [masked(agent).into_owned(), masked_command(&command.prefix)]
+            } else {
+                [agent.clone(), shell_join(&command.prefix)]
+            };
             records.push(vec![
                 inert_cell(&agent).into_owned(),
                 inert_cell(&words).into_owned(),

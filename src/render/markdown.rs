@@ -20,11 +20,6 @@ pub trait ToMarkdown {
     fn to_markdown(&self) -> String;
 }
 
-/// The verdict, the overview, the latest incidents and the costliest agents' tables.
-pub fn markdown(report: &Report) -> String {
-    report.to_markdown()
-}
-
 impl ToMarkdown for Report {
     fn to_markdown(&self) -> String {
         write("Ledger report", &report::document(self, AgentOrder::CostliestFirst))

@@ -24,12 +24,12 @@ mod prometheus;
 mod terminal;
 mod tone;
 
-pub use self::csv::{csv, csv_note, fleet_csv, redacted_csv};
+pub use self::csv::{csv, csv_note, fleet_csv};
 pub use content::fleet_notes::fleet_notes;
-pub use content::page::PageExtras;
-pub use html::{fleet_html, html, html_with};
-pub use markdown::{ToMarkdown, markdown};
-pub use prometheus::{fleet_prometheus, prometheus, prometheus_labelled, prometheus_of_failure};
+pub(crate) use content::page::ProjectPage;
+pub use html::html;
+pub use markdown::ToMarkdown;
+pub use prometheus::{fleet_prometheus, prometheus, prometheus_of_failure};
 pub use terminal::{Style, ToText};
 
 pub use crate::base::secret::{masked, redacted_json};

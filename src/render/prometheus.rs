@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use super::content::overview::subject;
 use crate::base::text::{clipped, masked_command};
 use crate::base::time::Time;
 use crate::error::{Error, ErrorKind};
@@ -56,14 +55,9 @@ const FAMILIES: [[&str; 3]; 17] = [
     ["check_state", "gauge", "1 for the state that a team's check is in."],
 ];
 
-/// One project's metrics, labelled with the name of its folder.
-pub fn prometheus(report: &Report) -> String {
-    prometheus_labelled(report, &subject(report))
-}
-
 /// One project's metrics, with `label` as their `project`. node_exporter drops one of two files that
 /// share a label, so projects whose folders have the same name each need their own.
-pub fn prometheus_labelled(report: &Report, label: &str) -> String {
+pub fn prometheus(report: &Report, label: &str) -> String {
     let mut metrics = Metrics::default();
     let project = Labels::default().next("project", label);
     metrics.add(Metric::ScanError, &project, 0);

@@ -85,7 +85,7 @@ pub(crate) fn build_by(
     scan: impl FnOnce(&Settings) -> Result<Measured>,
 ) -> Result<Report> {
     let register = RegisterFile::read(ledger.project(), options.register.as_deref())?;
-    let settings = Settings::new(&options.counting(), options.changes)?;
+    let settings = Settings::new(&options.counting, options.changes)?;
     let mut report = Report::of(ledger, scan(&settings)?, &settings);
     report.is_register_named = options.register.is_some();
     if ledger.is_own() && !report.verdict.has_ledger() && !ledger.project().has_sign_of_team() {

@@ -77,15 +77,21 @@ pub struct CommandFigures {
     pub failures: FailureCounts,
     /// Runs without a duration.
     pub untimed: u64,
-    /// The line of the first run.
+    /// The line of the first run. Across the projects of a fleet it is 0, and not in the JSON.
+    #[serde(skip_serializing_if = "is_no_line")]
     pub first_line: u64,
-    /// The line of the last run.
+    /// The same for the last run.
+    #[serde(skip_serializing_if = "is_no_line")]
     pub last_line: u64,
     #[serde(skip)]
     pub(crate) spread: Option<Spread>,
     /// A report and a fleet keep them, so that like commands can be folded. Elsewhere it is empty.
     #[serde(skip)]
     pub(crate) durations: Distribution,
+}
+
+fn is_no_line(line: &u64) -> bool {
+    *line == 0
 }
 
 /// Runs by kind of failure.

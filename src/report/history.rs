@@ -33,16 +33,6 @@ pub struct ChangeHistory {
     pub found: ChangeList,
 }
 
-/// What [`find_changes`] looks for.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct ChangeOptions {
-    /// How sure and how large a change must be.
-    pub sensitivity: Sensitivity,
-    /// Whether a worse change that is not undone makes the outcome not `ok`.
-    pub fail_on_regression: bool,
-}
-
 /// Checks a ledger, and in the same pass finds and dates the changes in its commands' and gates'
 /// durations and failures, its loops and its refusals.
 ///
@@ -54,10 +44,10 @@ pub struct ChangeOptions {
 pub fn find_changes(
     ledger: &Ledger,
     counting: &Counting,
-    options: &ChangeOptions,
+    sensitivity: &Sensitivity,
     state: Option<&Path>,
 ) -> Result<ChangeHistory> {
-    let settings = Settings::new(counting, Some(options.sensitivity))?;
+    let settings = Settings::new(counting, Some(*sensitivity))?;
     let (mut verdict, record) = if state.is_some() {
         // A state is shared with reports, so their figures are counted too.
         let measured = measure_and_warn(ledger, &settings, state)?;
@@ -69,20 +59,15 @@ pub fn find_changes(
     verdict.require_ledger(ledger.project().root())?;
     verdict.warnings.extend(settings.warnings(&record.agents, &record.exhausted_patterns));
     let period = period_of(record.agents.values().iter().map(|agent| agent.times));
-    let found =
-        changes::find(&[record], Question::When, &settings.grouping, options.sensitivity, ledger);
+    let found = changes::find(&[record], Question::When, &settings.grouping, *sensitivity, ledger);
     verdict.warnings.extend(found.warning());
 
     let group_by = counting.grouping.name();
-    let mut history = ChangeHistory { ok: false, verdict, group_by, period, found };
-    let fail_on_regression = options.fail_on_regression;
-    history.hold_to(&ChangeGate { fail_on_regression, ..ChangeGate::default() });
-    Ok(history)
+    Ok(ChangeHistory { ok: verdict.is_consistent(), verdict, group_by, period, found })
 }
 
 impl ChangeHistory {
-    /// Marks the changes that `gate` ignores, and decides `ok` anew. The gate takes the place of
-    /// [`ChangeOptions::fail_on_regression`].
+    /// Marks the changes that `gate` ignores, and decides `ok` anew.
     pub fn hold_to(&mut self, gate: &ChangeGate) {
         let passes = gate.passes(&mut self.found, &mut self.verdict.warnings);
         self.ok = passes && self.verdict.is_consistent();

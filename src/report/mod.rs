@@ -44,14 +44,14 @@ pub use changes::{
 pub(crate) use changes::{Reason, UntestedCommand};
 pub use compare::{
     AgentComparison, CommandComparison, CompareLimits, Comparison, Fork, SplitPoint, compare_at,
-    compare_ledgers, compare_new_rows,
+    compare_ledgers,
 };
 pub use figures::{
     AgentFigures, CommandFigures, Conduct, DayFigures, FailureCounts, GateFigures, Incident,
     Incidents, OpenCases, Period, Refusal, RefusedCommand, RunTotals, WriteFigures,
 };
 pub use grouping::Grouping;
-pub use history::{ChangeHistory, ChangeOptions, find_changes};
+pub use history::{ChangeHistory, find_changes};
 pub(crate) use measured::Measured;
 pub(crate) use options::Settings;
 pub use options::{Counting, ReportOptions};

@@ -38,18 +38,12 @@ impl Default for Counting {
     }
 }
 
-/// The options of [`super::build`]: those of a [`Counting`], and three of its own.
-#[derive(Clone, Debug)]
+/// The options of [`super::build`].
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ReportOptions {
-    /// The rows that count.
-    pub filter: Filter,
-    /// How runs form commands.
-    pub grouping: Grouping,
-    /// How many words make a prefix. The default is 3.
-    pub prefix_words: NonZeroUsize,
-    /// How many runs get a command listed. The default is 2.
-    pub min_repeats: NonZeroU64,
+    /// Which runs are counted, and how they are grouped.
+    pub counting: Counting,
     /// A register to read instead of the project's. It must lie inside the project.
     pub register: Option<PathBuf>,
     /// Also finds what changed, and on which day.
@@ -57,27 +51,6 @@ pub struct ReportOptions {
     /// A file that saves where the scan ended, so that the next reads only what is new. It is a
     /// cache, and one that does not fit leads to a full scan.
     pub state: Option<PathBuf>,
-}
-
-impl Default for ReportOptions {
-    fn default() -> Self {
-        Counting::default().into()
-    }
-}
-
-impl From<Counting> for ReportOptions {
-    fn from(counting: Counting) -> Self {
-        let Counting { filter, grouping, prefix_words, min_repeats } = counting;
-        let (register, changes, state) = (None, None, None);
-        Self { filter, grouping, prefix_words, min_repeats, register, changes, state }
-    }
-}
-
-impl ReportOptions {
-    pub(crate) fn counting(&self) -> Counting {
-        let Self { filter, grouping, prefix_words, min_repeats, .. } = self.clone();
-        Counting { filter, grouping, prefix_words, min_repeats }
-    }
 }
 
 /// A [`Counting`] that has been checked, and is ready for a scan.

@@ -42,36 +42,13 @@ pub fn export(
     format: ExportFormat,
     output: &mut (dyn Write + Send),
 ) -> Result<Verdict> {
-    write_records(ledger, Selection { filter: &filter.compile()?, redacts: false }, format, output)
-}
-
-/// [`export`], with `[masked]` for all that looks like a credential.
-///
-/// # Errors
-///
-/// As for [`export`].
-pub fn export_redacted(
-    ledger: &Ledger,
-    filter: &Filter,
-    format: ExportFormat,
-    output: &mut (dyn Write + Send),
-) -> Result<Verdict> {
-    write_records(ledger, Selection { filter: &filter.compile()?, redacts: true }, format, output)
-}
-
-fn write_records(
-    ledger: &Ledger,
-    selection: Selection,
-    format: ExportFormat,
-    output: &mut (dyn Write + Send),
-) -> Result<Verdict> {
     let mut writer = RecordWriter::new(format, false, output)?;
-    let verdict = writer.add(ledger, selection, None)?;
+    let verdict = writer.add(ledger, filter, false, None)?;
     writer.finish().map(|()| verdict)
 }
 
 /// An export that takes any number of ledgers.
-pub(super) struct RecordWriter<'a> {
+pub(crate) struct RecordWriter<'a> {
     syntax: Syntax<'a>,
     /// After a write has failed, the output lacks a part of its middle.
     write_failure: Option<Error>,
@@ -86,7 +63,7 @@ enum Syntax<'a> {
 
 impl<'a> RecordWriter<'a> {
     /// If it `has_teams`, each ledger must be added with a team's name.
-    pub(super) fn new(
+    pub(crate) fn new(
         format: ExportFormat,
         has_teams: bool,
         output: &'a mut (dyn Write + Send),
@@ -108,12 +85,16 @@ impl<'a> RecordWriter<'a> {
         Ok(Self { syntax, write_failure: None })
     }
 
-    pub(super) fn add(
+    /// Checks a ledger, and writes its records. If it `redacts`, credentials are masked. After an
+    /// error further ledgers can still be added, unless it was the writing that failed.
+    pub(crate) fn add(
         &mut self,
         ledger: &Ledger,
-        selection: Selection,
+        filter: &Filter,
+        redacts: bool,
         team: Option<&str>,
     ) -> Result<Verdict> {
+        let selection = Selection { filter: &filter.compile()?, redacts };
         self.write_failure.clone().map_or(Ok(()), Err)?;
         let mut noted = |written: Result<()>| {
             written.inspect_err(|error| self.write_failure = Some(error.clone()))
@@ -140,7 +121,7 @@ impl<'a> RecordWriter<'a> {
         Ok(verdict)
     }
 
-    pub(super) fn finish(self) -> Result<()> {
+    pub(crate) fn finish(self) -> Result<()> {
         self.write_failure.map_or(Ok(()), Err)?;
         match self.syntax {
             Syntax::Csv(_) | Syntax::Jsonl(_) => Ok(()),

@@ -202,7 +202,7 @@ impl Visitor for Printer<'_> {
             }
         }
         let (mut entry, numbering) = (Vec::new(), self.survey.verdict.numbering());
-        if self.format.is_jsonl() {
+        if self.format.is_jsonl {
             write_jsonl(line, self.format, self.team, &mut entry);
         } else if let Some(team) = self.team {
             entry = format!("{}  {}", printable(team), narrate(line, fate, numbering)).into_bytes();

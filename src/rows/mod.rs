@@ -11,13 +11,12 @@ mod path_pattern;
 mod record;
 mod selector;
 mod show;
-mod team_export;
 mod visit;
 
-pub use export::{ExportFormat, export, export_redacted};
+pub(crate) use export::RecordWriter;
+pub use export::{ExportFormat, export};
 pub use log::{Logged, log};
 pub(crate) use path_pattern::PathPattern;
 pub use selector::LogOptions;
 pub use show::{ShowFormat, show};
-pub use team_export::TeamExport;
 pub use visit::{Fold, Row, fold_rows};

@@ -14,28 +14,13 @@ use crate::ledger::pass::{Batcher, Line, Pass, Visitor};
 use crate::next_step::NextStep;
 
 /// How [`show`] and [`super::log`] print a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ShowFormat {
-    /// For people. Each field is escaped, and cut at 200 characters. [`super::log`] masks credentials,
-    /// and [`show`] does not.
-    Text,
-    /// `{"line", "row"}` on one line. An unreadable line has a null `row`, and its `text`.
-    Jsonl,
-    /// [`Self::Text`], with credentials masked.
-    RedactedText,
-    /// [`Self::Jsonl`], with credentials masked.
-    RedactedJsonl,
-}
-
-impl ShowFormat {
-    pub(super) fn is_jsonl(self) -> bool {
-        matches!(self, Self::Jsonl | Self::RedactedJsonl)
-    }
-
-    fn redacts(self) -> bool {
-        matches!(self, Self::RedactedText | Self::RedactedJsonl)
-    }
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ShowFormat {
+    /// Prints `{"line", "row"}` on one line. An unreadable line has a null `row`, and its `text`.
+    /// Otherwise it is text for people, with each field escaped and cut at 200 characters.
+    pub is_jsonl: bool,
+    /// Masks credentials. The text of [`super::log`] always does.
+    pub redacts: bool,
 }
 
 struct Printer<'a> {
@@ -99,7 +84,7 @@ pub(super) fn write_jsonl(line: &Line, format: ShowFormat, team: Option<&str>, o
         out.extend_from_slice(b", ");
     }
     write!(out, "\"line\": {}, \"row\": ", line.number).expect("a Vec accepts any bytes");
-    let redacted = format.redacts().then(|| redacted(line.row.json())).flatten();
+    let redacted = format.redacts.then(|| redacted(line.row.json())).flatten();
     redacted.as_deref().map_or(line.row.json(), Json).push_strict(out);
     out.extend_from_slice(b"}\n");
 }
@@ -115,11 +100,11 @@ impl Visitor for Printer<'_> {
         if !self.wanted.contains(line.number) {
             return;
         }
-        if self.format.is_jsonl() {
+        if self.format.is_jsonl {
             return write_jsonl(line, self.format, None, &mut self.printed);
         }
         self.print(&format!("{}\n", self.numbering.line(line.number)));
-        let redacted = self.format.redacts().then(|| redacted(line.row.json())).flatten();
+        let redacted = self.format.redacts.then(|| redacted(line.row.json())).flatten();
         for (key, value) in redacted.as_deref().map_or(line.row.json(), Json).members() {
             let is_command = key.0 == b"\"argv\"" && line.row.argv().is_some();
             let shown =
@@ -135,10 +120,10 @@ impl Visitor for Printer<'_> {
             return;
         }
         let mut text = owned_text(text.to_vec());
-        if self.format.redacts() {
+        if self.format.redacts {
             text = masked(&text).into_owned();
         }
-        if self.format.is_jsonl() {
+        if self.format.is_jsonl {
             self.print(&format!("{{\"line\": {number}, \"row\": null, \"text\": "));
             string::push_quoted(&mut self.printed, &text);
             self.print("}\n");

@@ -8,7 +8,7 @@ use ledgerscan::internals::{
 };
 use ledgerscan::report::{self, ReportOptions};
 use ledgerscan::watch::{AlertKind, Watcher};
-use ledgerscan::{KeySource, Keys, Ledger, LogOptions, Project, ShowFormat};
+use ledgerscan::{KeySource, Keys, Ledger, Project};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -55,8 +55,10 @@ impl History {
         let mut options = ReportOptions::default();
         options.changes = self.random.bool().then(Default::default);
         match self.random.u8(..4) {
-            0 => options.filter.lines = format!("{}-", self.random.u16(1..200)).parse().ok(),
-            1 => options.filter.since = "2026-10-03".parse().ok(),
+            0 => {
+                options.counting.filter.lines = format!("{}-", self.random.u16(1..200)).parse().ok()
+            }
+            1 => options.counting.filter.since = "2026-10-03".parse().ok(),
             _ => {}
         }
         let whole = report::build(&whole(rows), &options).unwrap();
@@ -87,13 +89,11 @@ fn figures(mut report: Value) -> Value {
 
 /// The lines of the timeline, without their numbers in the live ledger.
 fn timeline(ledger: &Ledger) -> Vec<String> {
-    let mut text = Vec::new();
-    ledgerscan::log(ledger, &LogOptions::default(), ShowFormat::Text, &mut text).unwrap();
     let without_aside = |line: &str| match line.strip_suffix(" of the live ledger)") {
         Some(start) => start.rsplit_once(" (line ").unwrap().0.to_owned(),
         None => line.to_owned(),
     };
-    String::from_utf8(text).unwrap().lines().map(without_aside).collect()
+    ledgerscan::internals::log_text(ledger).lines().map(without_aside).collect()
 }
 
 /// Writes so many rows as a ledger in each turn, and archives all but perhaps the last. It checks

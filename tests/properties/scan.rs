@@ -3,10 +3,10 @@ use std::os::unix::fs::FileExt;
 
 use ledgerscan::internals::{
     Caches, Tuning, assert_reports_agree, assert_tuning_changes_nothing, assert_verdicts_agree,
-    head_for, mend,
+    comparison_json, head_for, mend, review_json,
 };
 use ledgerscan::need::Register;
-use ledgerscan::report::{self, Counting, Grouping, ReportOptions, SplitPoint};
+use ledgerscan::report::{self, Counting, Grouping, ReportOptions};
 use ledgerscan::{ExportFormat, Filter, Ledger, Project, Team, render};
 use proptest::prelude::*;
 use tempfile::TempDir;
@@ -79,22 +79,23 @@ fn every_job_gives_the_same_bytes_for_any_tuning() {
     let mut counting = Counting::default();
     counting.grouping = Grouping::Allowlist(Team::of(&project));
     counting.filter.lines = "100-1400".parse().ok();
-    let mut options = ReportOptions::from(counting.clone());
+    let mut options = ReportOptions::default();
+    options.counting = counting.clone();
     options.changes = Some(Default::default());
 
     let all_jobs = |ledger: &Ledger| {
         let mut exported = Vec::new();
-        ledgerscan::export(ledger, &options.filter, ExportFormat::Csv, &mut exported).unwrap();
-        let (at, limits) = (SplitPoint::Line(700), Default::default());
+        ledgerscan::export(ledger, &counting.filter, ExportFormat::Csv, &mut exported).unwrap();
+
         [
             String::from_utf8(exported).unwrap(),
             render::json(&report::build(ledger, &options).unwrap()),
-            render::json(&report::compare_at(ledger, at, &counting, &limits).unwrap()),
+            comparison_json(ledger, 700, &counting),
             render::json(
                 &register.cite(ledger, "N-1", &words, &Filter::default()).unwrap().citation,
             ),
             render::json(&register.audit(ledger).unwrap()),
-            render::json(&register.review(ledger, &Default::default()).unwrap()),
+            review_json(&register, ledger),
         ]
     };
     let expected = all_jobs(&Ledger::of(&project));

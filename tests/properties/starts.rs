@@ -1,8 +1,8 @@
 //! Open starts, paired chunk by chunk, against one list that is searched from its end.
 
-use ledgerscan::internals::{KEY, Tuning, appended};
+use ledgerscan::internals::{KEY, Tuning, appended, unfinished_jsonl};
 use ledgerscan::report::{self, ReportOptions};
-use ledgerscan::{Ledger, LineRange, LogOptions, ShowFormat};
+use ledgerscan::{Ledger, LineRange};
 use serde_json::{Value, json};
 
 #[test]
@@ -28,17 +28,15 @@ fn a_run_closes_the_latest_open_start_of_its_agent_and_command() {
             open.iter().map(|own| own.2).filter(|line| window.contains(line)).collect();
 
         let mut options = ReportOptions::default();
-        options.filter.lines = LineRange::new(*window.start(), *window.end());
+        options.counting.filter.lines = LineRange::new(*window.start(), *window.end());
         let agents = report::build(&ledger, &options).unwrap().agents;
         assert_eq!(
             agents.values().map(|agent| agent.unfinished).sum::<u64>(),
             expected.len() as u64
         );
 
-        let (mut log, mut text) = (LogOptions::default(), Vec::new());
-        (log.filter, log.unfinished, log.last) = (options.filter, true, Some(5));
-        ledgerscan::log(&ledger, &log, ShowFormat::Jsonl, &mut text).unwrap();
-        let shown = serde_json::Deserializer::from_slice(&text)
+        let text = unfinished_jsonl(&ledger, options.counting.filter, 5);
+        let shown = serde_json::Deserializer::from_str(&text)
             .into_iter::<Value>()
             .map(|row| row.unwrap()["line"].as_u64().unwrap());
         assert_eq!(shown.collect::<Vec<_>>(), expected[expected.len().saturating_sub(5)..]);

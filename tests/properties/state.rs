@@ -12,15 +12,16 @@ use crate::strategies::{ledger, mutated, seeded};
 
 fn any_options(random: &mut fastrand::Rng, grouping: &Grouping) -> ReportOptions {
     let mut options = ReportOptions::default();
-    options.grouping = grouping.clone();
-    options.min_repeats = random.u64(1..3).try_into().unwrap();
+    options.counting.grouping = grouping.clone();
+    options.counting.min_repeats = random.u64(1..3).try_into().unwrap();
     options.changes = random.bool().then(Default::default);
     match random.u8(..6) {
         0 => {
-            options.filter.lines = format!("{}-{}", random.u8(1..9), random.u8(9..30)).parse().ok()
+            options.counting.filter.lines =
+                format!("{}-{}", random.u8(1..9), random.u8(9..30)).parse().ok()
         }
-        1 => options.filter.since = "2026-10-05".parse().ok(),
-        2 => options.filter.agents = vec!["prover".to_owned()],
+        1 => options.counting.filter.since = "2026-10-05".parse().ok(),
+        2 => options.counting.filter.agents = vec!["prover".to_owned()],
         _ => {}
     }
     options

@@ -28,7 +28,16 @@ use crate::report::{self, Counting, Measured, Report, ReportOptions, Settings};
 ///
 /// If there is neither a ledger nor a finding, or the ledger or a brief cannot be read.
 pub fn advise(ledger: &Ledger, counting: &Counting, team: &Team) -> Result<Advice> {
-    advise_with(ledger, counting, read_admission(team)?.as_ref())
+    let admission = read_admission(team)?;
+    let (settings, mut habits) = (Settings::new(counting, None)?, Habits::default());
+    let new_job =
+        || (Refusals::new(&settings.filter), StepPicker::new(settings.rules(), admission.as_ref()));
+    let (mut verdict, refusals) =
+        pass::fold_and_stream(ledger, new_job, |steps| habits.extend(steps))?;
+    verdict.require_ledger(ledger.project().root())?;
+    verdict.warnings.extend(settings.warnings(&refusals.agents, &habits.exhausted_patterns));
+    let (commands, entries) = (habits.commands(&settings.grouping), refusals.entries());
+    Ok(Advice { verdict, commands, entries, filter: counting.filter.clone() })
 }
 
 /// [`report::build`], and in the same pass the commands of [`advise`].
@@ -61,20 +70,4 @@ pub fn report_and_advise(
 
 pub(super) fn read_admission(team: &Team) -> Result<Option<Admission>> {
     team.read_any_brief()?.as_ref().map(Admission::of).transpose()
-}
-
-pub(crate) fn advise_with(
-    ledger: &Ledger,
-    counting: &Counting,
-    admission: Option<&Admission>,
-) -> Result<Advice> {
-    let (settings, mut habits) = (Settings::new(counting, None)?, Habits::default());
-    let new_job =
-        || (Refusals::new(&settings.filter), StepPicker::new(settings.rules(), admission));
-    let (mut verdict, refusals) =
-        pass::fold_and_stream(ledger, new_job, |steps| habits.extend(steps))?;
-    verdict.require_ledger(ledger.project().root())?;
-    verdict.warnings.extend(settings.warnings(&refusals.agents, &habits.exhausted_patterns));
-    let (commands, entries) = (habits.commands(&settings.grouping), refusals.entries());
-    Ok(Advice { verdict, commands, entries, filter: counting.filter.clone() })
 }

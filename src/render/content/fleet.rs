@@ -332,7 +332,7 @@ pub(crate) fn command_families(fleet: &Fleet) -> Vec<Family<'_>> {
 
 pub(crate) fn command_grid(fleet: &Fleet, families: &[Family], limit: usize) -> Grid {
     let by_words: HashMap<_, _> =
-        fleet.commands.iter().map(|command| (&command.prefix, command)).collect();
+        fleet.commands.iter().map(|command| (&command.figures.prefix, command)).collect();
     let mut headers =
         vec!["command", "total", "share", "runs", "projects", "median", "p95", "failed"];
     headers.extend(fleet.totals.previous.map(|_| "total before"));

@@ -5,34 +5,15 @@
 use askama::Template;
 
 use super::charts::BarKind;
-use super::content::page::{Page, PageExtras, fleet_page, report_page};
+use super::content::page::{Page, ToPage};
 use super::document::{Block, Detail, Label, make_inert, split_at_command};
 use super::grid::{Cell, Grid, Look};
 use super::tone::Tone;
 use crate::base::text::thousands;
 use crate::base::time::Time;
-use crate::fleet::Fleet;
-use crate::report::Report;
 
 /// A table with more rows shows only its first 8 until it is opened, as `page.css` says.
 const MAX_SHORT_ROWS: usize = 10;
-
-/// A page for a reviewer with no terminal. Each table has 200 rows at most. It says what got worse
-/// if the report was built with [`crate::report::ReportOptions::changes`].
-pub fn html(report: &Report) -> String {
-    html_with(report, &PageExtras::default())
-}
-
-/// [`html`] with what a report alone does not hold.
-pub fn html_with(report: &Report, extras: &PageExtras) -> String {
-    draw(report_page(report, extras))
-}
-
-/// A page for a reviewer with no terminal. The first 200 projects have tables of their own, unless
-/// the fleet was scanned for its totals only.
-pub fn fleet_html(fleet: &Fleet) -> String {
-    draw(fleet_page(fleet))
-}
 
 #[derive(Template)]
 #[template(path = "page.html")]
@@ -40,7 +21,12 @@ struct Html {
     page: Page,
 }
 
-fn draw(mut page: Page) -> String {
+/// A [`Report`](crate::report::Report) or a [`Fleet`](crate::fleet::Fleet) as a page for a reviewer
+/// with no terminal. Each table has 200 rows at most. A report's page says what got worse if it was
+/// built with [`crate::report::ReportOptions::changes`].
+#[expect(private_bounds, reason = "only this crate's results have a page")]
+pub fn html(result: &impl ToPage) -> String {
+    let mut page = result.to_page();
     let (now, version) = (Time::now().for_people(), env!("CARGO_PKG_VERSION"));
     page.sources.push(("Made", format!("{now} UTC, by ledgerscan {version}")));
 

@@ -80,14 +80,11 @@ pub struct CompareLimits {
     pub min_runs: u64,
     /// How sure and how large a change must be.
     pub sensitivity: Sensitivity,
-    /// Whether a worse change makes the comparison not `ok`.
-    pub fail_on_regression: bool,
 }
 
 impl Default for CompareLimits {
     fn default() -> Self {
-        let sensitivity = Sensitivity::default();
-        Self { max_slowdown: None, min_runs: 5, sensitivity, fail_on_regression: false }
+        Self { max_slowdown: None, min_runs: 5, sensitivity: Sensitivity::default() }
     }
 }
 
@@ -98,7 +95,7 @@ impl CompareLimits {
     }
 }
 
-/// The outcome of [`compare_at`], [`compare_ledgers`] or [`compare_new_rows`]. It serialises as
+/// The outcome of [`compare_at`] or [`compare_ledgers`]. It serialises as
 /// `compare --json`.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -183,9 +180,6 @@ pub fn compare_at(
     counting: &Counting,
     limits: &CompareLimits,
 ) -> Result<Comparison> {
-    if at == SplitPoint::Baseline {
-        return Err(Error::usage("a baseline is compared by `compare_ledgers`"));
-    }
     limits.check()?;
     let settings = Settings::new(counting, None)?;
     let (verdict, sides) = sides::of_one_ledger(ledger, settings.rules(), |line| match at {
@@ -197,40 +191,13 @@ pub fn compare_at(
     Ok(Comparison::of(ledger, verdict, None, at, sides, &settings, limits))
 }
 
-/// Checks two ledgers, and compares the commands of `ledger` with those of `baseline`.
+/// Checks two ledgers, and compares the commands of `ledger` with those of `baseline`. The filter's
+/// agents apply to both, and its window only to `ledger`.
 ///
-/// The filter's agents apply to both, and its window only to `ledger`.
-///
-/// # Errors
-///
-/// As for [`compare_at`], for either ledger.
-pub fn compare_ledgers(
-    ledger: &Ledger,
-    baseline: &Ledger,
-    counting: &Counting,
-    limits: &CompareLimits,
-) -> Result<Comparison> {
-    with_baseline(ledger, baseline, counting, limits, false)
-}
-
-/// As [`compare_ledgers`], for a ledger that shares its start with `baseline`, as a branch's does.
-///
-/// Only the rows that the baseline lacks are "after". It is no finding if both have gone on, and a
+/// `only_new` is for a ledger that shares its start with `baseline`, as a branch's does. Only the
+/// rows that the baseline lacks are then "after". It is no finding if both have gone on, and a
 /// baseline project without a ledger counts as an empty one.
-///
-/// # Errors
-///
-/// As for [`compare_ledgers`].
-pub fn compare_new_rows(
-    ledger: &Ledger,
-    baseline: &Ledger,
-    counting: &Counting,
-    limits: &CompareLimits,
-) -> Result<Comparison> {
-    with_baseline(ledger, baseline, counting, limits, true)
-}
-
-fn with_baseline(
+pub fn compare_ledgers(
     ledger: &Ledger,
     baseline: &Ledger,
     counting: &Counting,
@@ -265,8 +232,7 @@ impl Comparison {
         self.verdict.is_consistent() && self.baseline.as_ref().is_none_or(Verdict::is_consistent)
     }
 
-    /// Marks the changes that `gate` ignores, and decides `ok` anew. The gate takes the place of
-    /// [`CompareLimits::fail_on_regression`].
+    /// Marks the changes that `gate` ignores, and decides `ok` anew.
     pub fn hold_to(&mut self, gate: &ChangeGate) {
         let passes = gate.passes(&mut self.found, &mut self.verdict.warnings);
         self.ok = passes && self.breaches.is_empty() && self.is_consistent();
@@ -299,8 +265,7 @@ impl Comparison {
         let (ok, fork, group_by) = (false, None, settings.counting.grouping.name());
         let mut comparison =
             Self { ok, verdict, baseline, fork, found, totals, at, group_by, agents, breaches };
-        let fail_on_regression = limits.fail_on_regression;
-        comparison.hold_to(&ChangeGate { fail_on_regression, ..ChangeGate::default() });
+        comparison.hold_to(&ChangeGate::default());
         comparison
     }
 }

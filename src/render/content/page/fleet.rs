@@ -1,5 +1,6 @@
 //! A fleet's page: trouble first, and each project's detail one click away.
 
+use super::ToPage;
 use super::project_card::{self, Card};
 use super::{Page, ROWS_SHOWN, Section, Tile, qualified, verdict_item};
 use crate::base::text::{counted, thousands};
@@ -12,7 +13,14 @@ use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid};
 use crate::render::tone::Tone;
 
-pub(crate) fn fleet_page(fleet: &Fleet) -> Page {
+impl ToPage for Fleet {
+    fn to_page(&self) -> Page {
+        page(self)
+    }
+}
+
+/// The first 200 projects have tables of their own, unless only totals were kept.
+fn page(fleet: &Fleet) -> Page {
     let cards = project_card::all_of(fleet);
     let mut subtitle = counted(fleet.totals.rows, "row");
     let (kind, noun, opening, sections) = if fleet.has_checks() {

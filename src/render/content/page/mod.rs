@@ -8,9 +8,7 @@ mod report;
 mod requests;
 mod trouble;
 
-pub(crate) use fleet::fleet_page;
-pub use report::PageExtras;
-pub(crate) use report::report_page;
+pub(crate) use report::ProjectPage;
 
 use super::overview::nonzero_time;
 use super::verdict::reservations;
@@ -24,6 +22,11 @@ use crate::report::Conduct;
 
 /// The most rows of one table, which keeps the page small for any ledger.
 const ROWS_SHOWN: usize = 200;
+
+/// A result that has a page.
+pub(crate) trait ToPage {
+    fn to_page(&self) -> Page;
+}
 
 pub(crate) struct Page {
     /// What kind of page it is.

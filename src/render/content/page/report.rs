@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Page, Tile, cost, needs, qualified, requests, trouble, verdict_item};
+use super::{Page, Tile, ToPage, cost, needs, qualified, requests, trouble, verdict_item};
 use crate::base::text::{clipped, counted, thousands, units};
 use crate::fleet::{CheckState, Checks};
 use crate::ledger::chain::{Standing, Verdict};
@@ -14,44 +14,52 @@ use crate::render::document::Document;
 use crate::render::grid::{Cell, agent_name};
 use crate::report::Report;
 
-/// What a project's page can show besides its report.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct PageExtras {
-    /// What would help each command, as [`crate::need::report_and_advise`] gives it.
-    pub advice: Option<Vec<AdvisedCommand>>,
-    /// A configured team's checks, as [`crate::teams::checks_of`] gives them.
-    pub checks: Option<Checks>,
+/// A report, with what a project's page shows besides.
+pub(crate) struct ProjectPage<'a> {
+    pub(crate) report: &'a Report,
+    /// What would help each command.
+    pub(crate) advice: Option<Vec<AdvisedCommand>>,
+    /// A configured team's checks.
+    pub(crate) checks: Option<Checks>,
 }
 
-pub(crate) fn report_page(report: &Report, extras: &PageExtras) -> Page {
-    let summed = Overview::of(report);
-    let mut subtitle = format!("{} · {}", period(report), counted(report.verdict.rows, "row"));
-    if let Some(filter) = report.filter.description() {
-        subtitle += &format!(" · only {}", clipped(&filter));
+impl ToPage for Report {
+    fn to_page(&self) -> Page {
+        ProjectPage { report: self, advice: None, checks: None }.to_page()
     }
-    let sections = [
-        extras.checks.as_ref().map(trouble::checks),
-        trouble::changes(report),
-        Some(trouble::incidents(report)),
-        Some(trouble::conduct(report)),
-        Some(trouble::failures(report, &summed)),
-        Some(cost::days(report, &summed)),
-        Some(cost::agents(report, &summed)),
-        Some(cost::commands(report, &summed, extras.advice.as_deref())),
-        Some(requests::refusals(&summed)),
-        requests::writes(&summed),
-        Some(needs::section(report)),
-    ];
-    Page {
-        kind: "Ledger report",
-        title: overview::subject(report),
-        subtitle,
-        opening: opening(&report.verdict),
-        tiles: tiles(report, &summed, extras.checks.as_ref()),
-        lead: lead(&summed),
-        sections: sections.into_iter().flatten().collect(),
-        sources: sources(report),
+}
+
+impl ToPage for ProjectPage<'_> {
+    fn to_page(&self) -> Page {
+        let report = self.report;
+        let summed = Overview::of(report);
+        let mut subtitle = format!("{} · {}", period(report), counted(report.verdict.rows, "row"));
+        if let Some(filter) = report.filter.description() {
+            subtitle += &format!(" · only {}", clipped(&filter));
+        }
+        let sections = [
+            self.checks.as_ref().map(trouble::checks),
+            trouble::changes(report),
+            Some(trouble::incidents(report)),
+            Some(trouble::conduct(report)),
+            Some(trouble::failures(report, &summed)),
+            Some(cost::days(report, &summed)),
+            Some(cost::agents(report, &summed)),
+            Some(cost::commands(report, &summed, self.advice.as_deref())),
+            Some(requests::refusals(&summed)),
+            requests::writes(&summed),
+            Some(needs::section(report)),
+        ];
+        Page {
+            kind: "Ledger report",
+            title: overview::subject(report),
+            subtitle,
+            opening: opening(&report.verdict),
+            tiles: tiles(report, &summed, self.checks.as_ref()),
+            lead: lead(&summed),
+            sections: sections.into_iter().flatten().collect(),
+            sources: sources(report),
+        }
     }
 }
 
