@@ -61,25 +61,25 @@ pub(super) struct AnswerOptions {
 impl From<AnswerOptions> for Answers {
     fn from(options: AnswerOptions) -> Self {
         let is_yes = |answer: Option<YesNo>| answer.map(|answer| answer == YesNo::Yes);
-        let mut answers = Self::default();
-        answers.writes = is_yes(options.writes);
-        answers.reaches_network = is_yes(options.reaches_network);
-        answers.trust = options.trust.map(|answer| match answer {
-            TrustAnswer::FirstParty => Trust::FirstParty,
-            TrustAnswer::ThirdParty => Trust::ThirdParty,
-            TrustAnswer::Unknown => Trust::Unknown,
-        });
-        answers.side_effects = options.side_effects.map(|answer| match answer {
-            EffectsAnswer::Read => SideEffects::Read,
-            EffectsAnswer::Write => SideEffects::Write,
-            EffectsAnswer::Destructive => SideEffects::Destructive,
-            EffectsAnswer::Unknown => SideEffects::Unknown,
-        });
-        answers.threshold_ms = options.threshold_ms;
-        answers.runner_fix = is_yes(options.runner_fix);
-        answers.runs_code = is_yes(options.runs_code);
-        answers.passive_read = is_yes(options.passive_read);
-        answers.tools = options.tools;
-        answers
+        Self {
+            writes: is_yes(options.writes),
+            reaches_network: is_yes(options.reaches_network),
+            trust: options.trust.map(|answer| match answer {
+                TrustAnswer::FirstParty => Trust::FirstParty,
+                TrustAnswer::ThirdParty => Trust::ThirdParty,
+                TrustAnswer::Unknown => Trust::Unknown,
+            }),
+            side_effects: options.side_effects.map(|answer| match answer {
+                EffectsAnswer::Read => SideEffects::Read,
+                EffectsAnswer::Write => SideEffects::Write,
+                EffectsAnswer::Destructive => SideEffects::Destructive,
+                EffectsAnswer::Unknown => SideEffects::Unknown,
+            }),
+            threshold_ms: options.threshold_ms,
+            runner_fix: is_yes(options.runner_fix),
+            runs_code: is_yes(options.runs_code),
+            passive_read: is_yes(options.passive_read),
+            tools: options.tools,
+        }
     }
 }

@@ -43,8 +43,10 @@ impl Archive {
             return Err(usage("name the archive with --to, which is also the one that is read"));
         }
         let chosen = self.verify.choose(console)?;
-        let mut options = ArchiveOptions::default();
-        options.reset_grant_counts = self.reset_grant_counts;
+        let options = ArchiveOptions {
+            reset_grant_counts: self.reset_grant_counts,
+            ..ArchiveOptions::default()
+        };
         let archived = match (&chosen.team, &self.to) {
             (Some(team), Some(folder)) if !is_same(folder, &team.archive_folder()) => {
                 return Err(usage(format!(

@@ -61,12 +61,14 @@ impl Files {
     }
 
     fn check(&self, chosen: &Chosen) -> Result<(FileCheck, Outcome)> {
-        let mut options = FileOptions::default();
-        options.paths.clone_from(&self.paths);
-        options.filter = self.filter.filter();
-        options.is_without_project =
-            self.input.is_copy() && self.teams.project.is_none() && !self.teams.names_teams();
-        options.fail_on_change = self.fail_on_change;
+        let options = FileOptions {
+            paths: self.paths.clone(),
+            filter: self.filter.filter(),
+            is_without_project: self.input.is_copy()
+                && self.teams.project.is_none()
+                && !self.teams.names_teams(),
+            fail_on_change: self.fail_on_change,
+        };
         let check = audit::files(&self.input.ledger(chosen)?, &options)?;
         let outcome = Outcome::of_gate(&check.verdict, check.ok);
         Ok((check, outcome))
@@ -101,11 +103,15 @@ impl Audit {
     }
 
     fn audit(&self, chosen: &Chosen) -> Result<(WorkAudit, Outcome)> {
-        let mut options = AuditOptions::default();
-        options.counting = self.rows.counting(chosen);
-        options.team = Some(self.rows.team(&chosen.project));
-        options.allowed =
-            if self.allowed.is_empty() { chosen.settings().allow } else { self.allowed.clone() };
+        let options = AuditOptions {
+            counting: self.rows.counting(chosen),
+            team: Some(self.rows.team(&chosen.project)),
+            allowed: if self.allowed.is_empty() {
+                chosen.settings().allow
+            } else {
+                self.allowed.clone()
+            },
+        };
         let audit = audit::audit(&self.rows.input.ledger(chosen)?, &options)?;
         let outcome = Outcome::of_gate(&audit.verdict, audit.ok);
         Ok((audit, outcome))

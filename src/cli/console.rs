@@ -130,12 +130,12 @@ impl Console {
             .ok()
             .and_then(|columns| columns.parse().ok())
             .filter(|columns| *columns > 0);
-        let mut style = Style::default();
-        style.width = columns.or_else(|| {
-            terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
-        });
-        style.color = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
-        style
+        let of_terminal =
+            || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
+        Style {
+            width: columns.or_else(of_terminal),
+            color: AutoStream::choice(&io::stdout()) != ColorChoice::Never,
+        }
     }
 
     pub(super) fn print(&self, text: &str) -> Result<()> {

@@ -13,6 +13,8 @@ use super::report::Format;
 use crate::base::time::{Age, Time};
 use crate::error::Result;
 use crate::fleet::{self, FleetOptions};
+use crate::ledger::chain::Keys;
+use crate::ledger::filter::Filter;
 use crate::report::{Counting, Grouping};
 use crate::teams;
 
@@ -85,34 +87,31 @@ pub(super) struct Fleet {
 
 impl Fleet {
     fn counting(&self) -> Counting {
-        let mut counting = self.sizes.counting();
-        counting.filter.since = self.since;
-        counting.filter.until = self.until;
-        counting.filter.agents = self.agents.clone();
-        counting.grouping = match self.group_by {
+        let (since, until, agents) = (self.since, self.until, self.agents.clone());
+        let grouping = match self.group_by {
             GroupBy::Prefix => Grouping::Prefix,
             GroupBy::Shape => Grouping::Shape,
         };
-        counting
+        self.sizes.counting(Filter { agents, since, until, lines: None }, grouping)
     }
 
-    /// All but the keys.
-    fn options(&self, format: Format) -> FleetOptions {
-        let mut options = FleetOptions::default();
-        options.changes =
-            (self.changes || format == Format::Html).then(|| self.sensitivity.sensitivity(None));
-        options.exclude = self.exclude.clone();
-        options.silent = self.silent;
-        options.archives = self.archive.clone();
-        options.checkpoints = self.checkpoints.clone();
-        options.states = self.state.clone();
-        options.accepted = self.accepted.clone();
-        options.vs_previous = self.vs_previous;
-        options.totals_only = !format.needs_details();
-        options.threads = self.reading.threads;
-        // If a mapped ledger shrinks, the process ends at once and cannot write any metrics.
-        options.memory_map = !self.reading.no_mmap && format != Format::Prometheus;
-        options
+    fn options(&self, format: Format, keys: Keys) -> FleetOptions {
+        FleetOptions {
+            changes: (self.changes || format == Format::Html)
+                .then(|| self.sensitivity.sensitivity(None)),
+            vs_previous: self.vs_previous,
+            exclude: self.exclude.clone(),
+            silent: self.silent,
+            checkpoints: self.checkpoints.clone(),
+            states: self.state.clone(),
+            accepted: self.accepted.clone(),
+            archives: self.archive.clone(),
+            keys,
+            totals_only: !format.needs_details(),
+            threads: self.reading.threads,
+            // If a mapped ledger shrinks, the process ends at once and cannot write any metrics.
+            memory_map: !self.reading.no_mmap && format != Format::Prometheus,
+        }
     }
 
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
@@ -130,11 +129,11 @@ impl Fleet {
 
     fn report(&self, format: Format, console: &Console) -> Result<Outcome> {
         let config = self.folders.is_empty().then(|| console.config.read()).transpose()?;
-        let mut options = self.options(format);
-        options.keys = match &config {
+        let keys = match &config {
             Some(config) => self.keys.for_all(&config.chosen(&[])?)?,
             None => self.keys.find(false)?,
         };
+        let options = self.options(format, keys);
         if let Some((config, output)) = config.as_ref().zip(self.output.file()) {
             config.check_output(output)?;
         }

@@ -35,11 +35,7 @@ pub(super) struct WindowOptions {
 
 impl WindowOptions {
     pub(super) fn filter(&self) -> Filter {
-        let mut filter = Filter::default();
-        filter.since = self.since;
-        filter.until = self.until;
-        filter.lines = self.lines;
-        filter
+        Filter { agents: Vec::new(), since: self.since, until: self.until, lines: self.lines }
     }
 }
 
@@ -54,9 +50,7 @@ pub(super) struct FilterOptions {
 
 impl FilterOptions {
     pub(super) fn filter(&self) -> Filter {
-        let mut filter = self.window.filter();
-        filter.agents.clone_from(&self.agents);
-        filter
+        Filter { agents: self.agents.clone(), ..self.window.filter() }
     }
 }
 
@@ -107,11 +101,13 @@ pub(super) struct SizeOptions {
 }
 
 impl SizeOptions {
-    pub(super) fn counting(&self) -> Counting {
-        let mut counting = Counting::default();
-        counting.prefix_words = self.prefix_words;
-        counting.min_repeats = self.min_repeats;
-        counting
+    pub(super) fn counting(&self, filter: Filter, grouping: Grouping) -> Counting {
+        Counting {
+            filter,
+            grouping,
+            prefix_words: self.prefix_words,
+            min_repeats: self.min_repeats,
+        }
     }
 }
 
@@ -131,10 +127,7 @@ pub(super) struct CountingOptions {
 
 impl CountingOptions {
     pub(super) fn counting(&self, chosen: &Chosen) -> Counting {
-        let mut counting = self.sizes.counting();
-        counting.filter = self.filter.filter();
-        counting.grouping = self.group_by.grouping(chosen);
-        counting
+        self.sizes.counting(self.filter.filter(), self.group_by.grouping(chosen))
     }
 
     pub(super) fn team(&self, project: &Project) -> Team {
@@ -164,11 +157,12 @@ pub(super) struct GroupedRows {
 
 impl GroupedRows {
     pub(super) fn counting(&self, chosen: &Chosen) -> Counting {
-        let mut counting = Counting::default();
-        counting.prefix_words = self.prefix_words;
-        counting.filter = self.filter.filter();
-        counting.grouping = self.group_by.grouping(chosen);
-        counting
+        Counting {
+            filter: self.filter.filter(),
+            grouping: self.group_by.grouping(chosen),
+            prefix_words: self.prefix_words,
+            ..Counting::default()
+        }
     }
 
     pub(super) fn team(&self, project: &Project) -> Team {

@@ -50,14 +50,15 @@ impl Status {
     }
 
     fn report(&self, format: Format, console: &Console) -> Result<Outcome> {
-        let mut options = StatusOptions::default();
-        options.teams.clone_from(&self.teams);
-        options.full = self.full;
-        options.notify = self.notify;
-        options.totals_only = !format.needs_details();
-        options.threads = self.reading.threads;
-        // If a mapped ledger shrinks, the process ends at once, and the other teams' alerts with it.
-        options.memory_map = !self.reading.no_mmap && !self.notify && format != Format::Prometheus;
+        let options = StatusOptions {
+            teams: self.teams.clone(),
+            full: self.full,
+            notify: self.notify,
+            totals_only: !format.needs_details(),
+            threads: self.reading.threads,
+            // If a mapped ledger shrinks, the process ends at once, and the other teams' alerts with it.
+            memory_map: !self.reading.no_mmap && !self.notify && format != Format::Prometheus,
+        };
         let config = console.config.read()?;
         self.output.file().map(|output| config.check_output(output)).transpose()?;
         let destination = self.output.open(&[], format, console)?;

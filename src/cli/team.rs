@@ -79,10 +79,7 @@ impl Team {
         let file = console.config.file()?;
         match self.command {
             Command::Add { folders, name, key_file, exclude } => {
-                let mut options = AddOptions::default();
-                options.name = name;
-                options.keys = key_file;
-                options.exclude = exclude;
+                let options = AddOptions { name, keys: key_file, exclude };
                 console.present(&teams::add(&file, &folders, &options)?)?;
             }
             Command::List => console.present(&file.read()?)?,

@@ -62,13 +62,14 @@ pub(super) struct Watch {
 
 impl Watch {
     fn options(&self) -> WatchOptions {
-        let mut options = WatchOptions::default();
-        options.stuck = self.stuck;
-        options.silent = self.silent;
-        options.max_refusals = self.max_refusals;
-        options.max_repeats = self.max_repeats;
-        options.keeps_figures = self.metrics.is_some();
-        options
+        let Self { stuck, silent, max_refusals, max_repeats, .. } = *self;
+        WatchOptions {
+            stuck,
+            silent,
+            max_refusals,
+            max_repeats,
+            keeps_figures: self.metrics.is_some(),
+        }
     }
 
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
@@ -93,11 +94,12 @@ impl Watch {
         if self.label.label.is_some() {
             return Err(usage("--label is for one project; a team's label is its name"));
         }
-        let mut options = TeamWatchOptions::default();
-        options.teams.clone_from(&self.teams.names);
-        options.watch = self.options();
-        options.keys = self.input.keys.for_all(&console.config.read()?.chosen(&options.teams)?)?;
-        options.threads = self.input.reading.threads;
+        let options = TeamWatchOptions {
+            teams: self.teams.names.clone(),
+            watch: self.options(),
+            keys: self.input.keys.for_all(&console.config.read()?.chosen(&self.teams.names)?)?,
+            threads: self.input.reading.threads,
+        };
         TeamWatch { options, exit_on_alert: self.exit_on_alert, metrics: self.metrics.as_deref() }
             .run(console)
     }

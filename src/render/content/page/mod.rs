@@ -24,7 +24,7 @@ use crate::report::Conduct;
 const ROWS_SHOWN: usize = 200;
 
 /// A result that has a page.
-pub(crate) trait ToPage {
+pub(in crate::render) trait ToPage {
     fn to_page(&self) -> Page;
 }
 
