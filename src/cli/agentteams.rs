@@ -95,12 +95,12 @@ fn verify(project: &Chosen, input: &InputOptions, console: &Console) -> Result<O
         console.note(&format!("{} accepted finding(s) not counted\n", verdict.accepted.len()));
     }
 
-    if verdict.has_ledger() && !verdict.head_checked {
+    if verdict.has_ledger() && !verdict.checked.head {
         console.note("warning: no head was checked, so rows lost from the end would not show\n");
     }
     console.note_each("warning: ", &verdict.warnings);
-    console.note_each("", &verdict.chain_problems);
-    match verdict.findings_total {
+    console.note_each("", &verdict.problems());
+    match verdict.findings_total() {
         _ if console.json => console.present(&Verification::of(&verdict))?,
         0 => console.print("Proposal ledger: OK\n")?,
         problems => console.print(&format!("Proposal ledger: {problems} problem(s)\n"))?,

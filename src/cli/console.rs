@@ -187,7 +187,7 @@ impl Console {
     /// The same, with a `heading` in front.
     pub(super) fn note_verdict_under(&self, heading: &str, verdict: &Verdict) {
         let has_remarks = !verdict.warnings.is_empty() || !verdict.accepted.is_empty();
-        if has_remarks || !verdict.is_consistent() || !verdict.head_checked {
+        if has_remarks || !verdict.is_consistent() || !verdict.checked.head {
             self.note(&format!("{heading}{}", verdict.to_text(&Style::default())));
         }
     }

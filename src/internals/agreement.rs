@@ -250,8 +250,8 @@ pub(super) fn assert_verdict(verdict: &Verdict, plain: &PlainVerdict) {
         plain.findings.iter().partition(|finding| finding.line.is_some());
     listed.truncate(1000);
     listed.extend(others);
-    assert_eq!(verdict.findings.iter().map(as_plain).collect::<Vec<_>>(), listed);
-    assert_eq!(verdict.findings_total, plain.findings.len() as u64);
+    assert_eq!(verdict.findings().iter().map(as_plain).collect::<Vec<_>>(), listed);
+    assert_eq!(verdict.findings_total(), plain.findings.len() as u64);
 
     let accepted = verdict.accepted.iter().map(|accepted| as_plain(&accepted.finding));
     assert_eq!(accepted.collect::<Vec<_>>(), plain.accepted);

@@ -34,12 +34,12 @@ pub(super) fn assert_resuming_agrees(
         state::scan(&mut pass, &settings, Some(saved), &mut |_| Ok(())).expect("a scan");
     if !counting.filter.is_window() {
         let whole_lines = text[..split].iter().filter(|byte| **byte == b'\n').count();
-        assert_eq!(resumed.verdict.rows_not_reread, whole_lines as u64, "it did not resume");
+        assert_eq!(resumed.verdict.rows_not_reread(), whole_lines as u64, "it did not resume");
     }
 
     // Only what a report says about the state itself may differ.
     resumed.verdict.warnings = resumed.verdict.warnings_without(&[Topic::SkippedRows]);
-    resumed.verdict.rows_not_reread = 0;
+    resumed.verdict.checked.resumed = None;
     let full = report::measure(&whole, &settings, None).expect("a full scan");
     let [resumed, full] =
         [resumed, full].map(|measured| render::json(&Report::of(&whole, measured, &settings)));

@@ -72,7 +72,7 @@ pub fn accept(
     if !accepted.entries().iter().all(|entry| chain.holds(&entry.pin())) {
         return Ok(Accepting { ok: false, added: 0, verdict });
     }
-    check_count(&chain, lines, verdict.key_source.is_some())?;
+    check_count(&chain, lines, verdict.key_source().is_some())?;
 
     let date = Time::now().day();
     accepted.add(chain.collected.iter().map(|(pin, kind)| Acceptance {

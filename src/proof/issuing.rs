@@ -97,7 +97,7 @@ pub fn seal(ledger: &Ledger, key: &SigningKey, extent: Extent) -> Result<Issued>
             Error::not_found(format!("{wanted} cannot be sealed, because the history has {rows}"))
         })?,
     };
-    if verdict.key_source.is_none() {
+    if verdict.key_source().is_none() {
         verdict.warnings.push(format!(
             "No signature was checked, so the seal may cover forged rows. Give the runner's key \
              with {KEY_FILE}."

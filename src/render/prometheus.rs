@@ -142,10 +142,10 @@ impl Metrics {
 
     /// In a fleet a refused path is a finding too, though not one of the verdict's.
     fn add_verdict(&mut self, project: &str, verdict: &Verdict, refused_paths: u64) {
-        self.add(Metric::Findings, project, verdict.findings_total + refused_paths);
+        self.add(Metric::Findings, project, verdict.findings_total() + refused_paths);
         self.add(Metric::SignaturesVerified, project, u8::from(verdict.signatures_verified));
         self.add(Metric::AcceptedFindings, project, verdict.accepted.len());
-        self.add(Metric::RowsNotReread, project, verdict.rows_not_reread);
+        self.add(Metric::RowsNotReread, project, verdict.rows_not_reread());
         let last_full_scan = verdict.checked.resumed.map(|resumed| resumed.last_full_scan);
         self.add_time(Metric::LastFullScan, project, last_full_scan);
         self.add(Metric::Rows, project, verdict.rows);

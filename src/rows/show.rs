@@ -70,7 +70,7 @@ fn past_the_end(line: u64, verdict: &Verdict) -> Error {
         .collect();
     Error::not_found(format!(
         "{start}, which is NOT CONSISTENT ({}): {}. `{}` says what to do",
-        counted(verdict.findings_total, "finding"),
+        counted(verdict.findings_total(), "finding"),
         problems.join("; "),
         NextStep::VerifyWithoutKey.typed(&verdict.inputs)
     ))

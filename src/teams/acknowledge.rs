@@ -72,7 +72,7 @@ pub fn acknowledge(
         line: None,
         conduct: conduct as u64,
         changes: changes.len() as u64,
-        remaining: seen.verdict.findings_total + (open.len() - conduct + open_changes) as u64,
+        remaining: seen.verdict.findings_total() + (open.len() - conduct + open_changes) as u64,
         inputs,
     };
     if let Some(through) = through.filter(|_| conduct > 0 || !changes.is_empty()) {

@@ -187,7 +187,7 @@ impl Judge<'_> {
     fn signatures(&self) -> Check {
         let verdict = &self.seen.verdict;
         self.findings(AlertKind::Signatures, NextStep::Verify).unwrap_or_else(|| {
-            match &verdict.key_source {
+            match verdict.key_source() {
                 None => not_checked("no key is set, so forgery is not ruled out"),
                 Some(source) if verdict.signatures_verified => {
                     self.sound(format!("verified, with the key from {source}"))

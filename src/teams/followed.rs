@@ -241,7 +241,7 @@ fn started_of(scanned: &TeamScan) -> Alert {
         );
     };
     let mut alert = started_alert(&seen.verdict, seen.now);
-    if seen.verdict.key_source.is_none() {
+    if seen.verdict.key_source().is_none() {
         alert.message += "; signatures are not checked";
     }
     alert

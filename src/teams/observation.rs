@@ -43,7 +43,9 @@ impl Observation {
     pub(super) fn check_of(&self, defect: &Defect) -> AlertKind {
         match defect.finding().kind {
             FindingKind::BadSignature | FindingKind::HeadSignature => AlertKind::Signatures,
-            FindingKind::UnsignedRow if self.verdict.key_source.is_some() => AlertKind::Signatures,
+            FindingKind::UnsignedRow if self.verdict.key_source().is_some() => {
+                AlertKind::Signatures
+            }
             FindingKind::CheckpointMismatch => AlertKind::Checkpoint,
             _ => AlertKind::Record,
         }

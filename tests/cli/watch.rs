@@ -117,8 +117,8 @@ fn a_watchers_report_lists_the_findings_that_it_counts() {
     for (seconds, lines) in [(0, vec![Some(torn)]), (40, vec![Some(torn), Some(torn + 2), None])] {
         kinds(&mut watcher, seconds);
         let report = watcher.report().unwrap();
-        let listed: Vec<_> = report.verdict.findings.iter().map(|finding| finding.line).collect();
-        assert_eq!((report.verdict.findings_total, &listed), (lines.len() as u64, &lines));
+        let listed: Vec<_> = report.verdict.findings().iter().map(|finding| finding.line).collect();
+        assert_eq!((report.verdict.findings_total(), &listed), (lines.len() as u64, &lines));
         assert!(!report.to_text(&Style::default()).contains("not shown"));
     }
 }
@@ -132,7 +132,7 @@ fn damage_is_still_raised_after_more_findings_than_are_listed() {
     assert_eq!(kinds(&mut watcher, 0).len(), 20);
     scratch.tear(&[run("x", 1)]);
     assert_eq!(kinds(&mut watcher, 100), [AlertKind::Finding]);
-    assert_eq!(watcher.report().unwrap().verdict.findings_total, 1201);
+    assert_eq!(watcher.report().unwrap().verdict.findings_total(), 1201);
 }
 
 #[test]
@@ -255,9 +255,9 @@ fn after_a_rewrite_only_rows_that_were_not_seen_are_raised() {
     let alerts = watcher.poll().unwrap();
     assert_eq!(alerts.iter().map(|alert| alert.alert).collect::<Vec<_>>(), [Rewritten, Incident]);
     assert_has(&alerts[1].message, "unseen");
-    assert_eq!(watcher.report().unwrap().verdict.not_in_doubt, []);
+    assert_eq!(json!(watcher.report())["not_in_doubt"], json!([]));
     assert_eq!(
-        (watcher.report().unwrap().verdict.findings_total, watcher.findings_total()),
+        (watcher.report().unwrap().verdict.findings_total(), watcher.findings_total()),
         (1, Some(1))
     );
 }

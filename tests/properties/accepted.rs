@@ -1,7 +1,8 @@
 //! Accepted findings, checkpoints and several keys let no other change pass.
 
 use ledgerscan::internals::{KEY, Tuning, appended, assert_tampering_agrees};
-use ledgerscan::{AcceptedFindings, KeySource, Keys, Ledger, Verdict};
+use ledgerscan::{KeySource, Keys, Ledger, Verdict};
+use serde_json::json;
 
 const OTHER_KEY: &[u8] = b"another key";
 
@@ -38,19 +39,16 @@ fn no_change_before_at_or_after_an_accepted_line_passes() {
         assert!(
             ledgerscan::accept(&ledger(&text), &["1-".parse().unwrap()], "seen", &file).unwrap().ok
         );
-        let accepted = AcceptedFindings::read(&file).unwrap();
         let verdict = |text: &[u8], seed| -> Verdict {
             let tuning = Tuning { threads: 1, ..Tuning::from_seed(seed) };
             ledgerscan::verify(
-                &tuning.apply(ledger(text).accepted(accepted.clone())),
+                &tuning.apply(ledger(text).accepted_from(&file).unwrap()),
                 &Default::default(),
             )
             .unwrap()
         };
         for seed in 0..20 {
-            assert!(
-                verdict(&text, seed).is_consistent() && !verdict(&text, seed).accepted.is_empty()
-            );
+            assert!(verdict(&text, seed).is_consistent() && has_accepted(&verdict(&text, seed)));
         }
         // Without its final LF a ledger has the same lines, and gets a warning.
         for at in 0..text.len() - 1 {
@@ -83,12 +81,12 @@ fn in_any_life_of_a_ledger_a_checkpoint_holds_only_over_lines_that_are_as_they_w
         let mut random = fastrand::Rng::with_seed(seed);
         let script: Vec<_> = (0..random.usize(..60)).map(|_| random.u8(..)).collect();
         let verdict = assert_tampering_agrees(&script, Tuning::from_seed(seed));
-        let has_accepted = !verdict.accepted.is_empty();
+        let (has_accepted, problems) =
+            (has_accepted(&verdict), json!(verdict)["chain_problems"].to_string());
         consistent += usize::from(has_accepted && verdict.is_consistent());
         verified += usize::from(has_accepted && verdict.signatures_verified);
         for (sentence, count) in SENTENCES.iter().zip(&mut said) {
-            *count +=
-                usize::from(has_accepted && verdict.chain_problems.concat().contains(sentence));
+            *count += usize::from(has_accepted && problems.contains(sentence));
         }
     }
     // Passing means little unless each outcome came up beside an accepted finding.
@@ -110,7 +108,11 @@ fn a_key_that_was_replaced_signs_nothing_later_wherever_the_chunks_end() {
                 .extend((key != if has_moved_on { OTHER_KEY } else { KEY }).then_some(Some(line)));
         }
         let ledger = Tuning::from_seed(seed).apply(Ledger::from_bytes(text).keys(keys()));
-        let findings = ledgerscan::verify(&ledger, &Default::default()).unwrap().findings;
+        let findings = ledgerscan::verify(&ledger, &Default::default()).unwrap().findings();
         assert_eq!(findings.iter().map(|finding| finding.line).collect::<Vec<_>>(), expected);
     }
+}
+
+fn has_accepted(verdict: &Verdict) -> bool {
+    json!(verdict)["accepted"] != json!([])
 }

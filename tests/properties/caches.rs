@@ -203,6 +203,6 @@ fn signatures_hold_wherever_the_mac_lies_and_across_a_change_of_key() {
             ledgerscan::verify(&ledger, &Default::default()).unwrap()
         };
         assert!(verdict(&[KEY, NEW_KEY]).is_consistent(), "{length}");
-        assert_eq!(verdict(&[NEW_KEY]).findings_total, 8, "{length}");
+        assert_eq!(verdict(&[NEW_KEY]).findings_total(), 8, "{length}");
     }
 }

@@ -64,9 +64,9 @@ impl History {
         let whole = report::build(&whole(rows), &options).unwrap();
         options.state = (self.random.u8(..4) > 0).then(|| self.path("state"));
         let history = report::build(&self.ledger(), &options).unwrap();
-        assert!(history.verdict.signatures_verified, "{:?}", history.verdict.chain_problems);
+        assert!(history.verdict.signatures_verified, "{:?}", history.verdict.findings());
         assert_eq!(figures(json!(history)), figures(json!(whole)), "{options:?}");
-        history.verdict.rows_not_reread
+        history.verdict.rows_not_reread()
     }
 }
 
@@ -133,7 +133,7 @@ fn assert_one_history(counts: &[usize], seed: u64) -> u64 {
     spared += history.assert_reports_as(&rows[..done].concat());
     assert_eq!(timeline(&history.ledger()), timeline(&whole(&rows[..done].concat())));
     let held = checkpoints.into_iter().fold(history.ledger(), Ledger::against);
-    assert_eq!(ledgerscan::verify(&held, &Default::default()).unwrap().chain_problems, [""; 0]);
+    assert_eq!(ledgerscan::verify(&held, &Default::default()).unwrap().findings(), []);
     let (old, count) = (history.random.usize(..), history.random.usize(..));
     assert_proofs_agree(&history.ledger(), &stored, old, count);
     spared

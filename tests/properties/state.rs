@@ -60,7 +60,7 @@ fn assert_resumes(text: &[u8], seed: u64) -> u64 {
         let full = report::build(&ledger, &options).unwrap();
         options.state = Some(folder.path().join("state"));
         let resumed = report::build(&ledger, &options).unwrap();
-        spared += resumed.verdict.rows_not_reread;
+        spared += resumed.verdict.rows_not_reread();
         assert_eq!(essence(resumed), essence(full), "{options:?}");
     }
     spared

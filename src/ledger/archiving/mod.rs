@@ -119,9 +119,9 @@ fn read_back(mut history: Ledger, mut chain: Chain, segment: &Path) -> Result<Ve
     let mut pass = Pass::open(&history)?;
     pass.fold(&mut chain, || ())?;
     let verdict = pass.verdict(&chain);
-    let problem = match verdict.chain_problems.first() {
+    let problem = match verdict.problems().into_iter().next() {
         None if verdict.archived_rows > rows_before => return Ok(verdict),
-        None => "the index lacks it",
+        None => "the index lacks it".to_owned(),
         Some(problem) => problem,
     };
     Err(Error::invalid(

@@ -1,8 +1,8 @@
-//! What a scan concludes about a ledger. The public fields are the released view of it.
+//! What a scan concludes about a ledger.
 
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use super::doubt::Doubt;
 use super::{
@@ -21,12 +21,11 @@ use crate::project::LEDGER;
 pub(crate) const SCHEMA_VERSION: u32 = 1;
 
 /// The outcome of checking a ledger's chain and head. Every job that reads rows returns one.
-#[derive(Clone, Debug, Serialize)]
+/// It serialises as the keys that the JSON of all scanning commands shares.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Verdict {
-    pub(crate) schema_version: u32,
     /// The ledger's absolute path. `None` if there is none, or it came from standard input.
-    #[serde(serialize_with = "crate::base::text::serialize_optional_path")]
     pub ledger: Option<PathBuf>,
     /// The number of lines, readable or not.
     pub rows: u64,
@@ -36,52 +35,31 @@ pub struct Verdict {
     pub unreadable_rows: u64,
     /// The last line's SHA-256 in hex.
     pub last_hash: Option<String>,
-    /// False if there was no head to check against, or no ledger.
-    pub head_checked: bool,
     /// True only if a key was used, and every row and the head carry its signature.
     pub signatures_verified: bool,
-    /// Where the key came from, if one was used.
-    pub key_source: Option<String>,
-    /// The first 1,000 findings about rows, in line order, and then all the others.
-    pub findings: Vec<Finding>,
-    /// The number of findings, listed or not.
-    pub findings_total: u64,
-    /// The findings that an operator has accepted. They are in neither of the two above.
-    pub accepted: Vec<AcceptedFinding>,
-    /// The lines from the first that a finding puts in doubt to the last. Figures count them.
-    pub in_doubt: Option<Stretch>,
-    /// The lines before and after those. Empty if there is no finding.
-    pub not_in_doubt: Vec<Stretch>,
-    /// The rows that a saved state stood in for, and that were therefore not checked again.
-    pub rows_not_reread: u64,
-    /// A sentence for each listed finding.
-    pub chain_problems: Vec<String>,
     /// What is worth knowing, and is no finding.
     pub warnings: Vec<String>,
-    #[serde(skip)]
+    /// The findings that an operator has accepted. They are not among the defects.
+    pub(crate) accepted: Vec<AcceptedFinding>,
+    /// The lines from the first that a finding puts in doubt to the last. Figures count them.
+    pub(crate) in_doubt: Option<Stretch>,
+    /// The lines before and after those. Empty if there is no finding.
+    pub(crate) not_in_doubt: Vec<Stretch>,
     pub(crate) defects: Defects,
-    #[serde(skip)]
     pub(crate) checked: Checked,
     /// How the ledger was chosen, for the commands that are suggested.
-    #[serde(skip)]
     pub(crate) inputs: Inputs,
     /// The time of the last row, or of the one before it, whatever the filter.
-    #[serde(skip)]
     pub(crate) last_time: Option<Time>,
     /// The time of the last row that is not dated in the future, whatever the filter.
-    #[serde(skip)]
     pub(crate) last_sign_of_life: Option<Time>,
     /// The first line's hash, which copies of one ledger share.
-    #[serde(skip)]
     pub(crate) first_hash: Option<Digest>,
     /// Those that the ledger asked for, and those of its last two lines.
-    #[serde(skip)]
     bookmarks: Vec<Bookmark>,
     /// Whether the last line has no LF, so that it may yet change.
-    #[serde(skip)]
     pub(crate) ends_mid_line: bool,
     /// The topic of each of the scan's own warnings. A job may add others after those.
-    #[serde(skip)]
     warning_topics: Vec<Topic>,
 }
 
@@ -106,28 +84,20 @@ impl Verdict {
     /// The verdict for a caller that has its own list of defects. No other place fills the fields.
     pub(crate) fn with_defects(inspection: &Inspection, defects: Defects) -> Self {
         let (chain, checked) = (inspection.chain, inspection.checked());
-        let (listed, numbering) = (defects.one_by_one(), inspection.numbering());
         let doubt = Doubt::new(inspection, &defects);
         let signatures = checked.signatures.as_ref();
         let (warning_topics, warnings) = inspection.warnings().into_iter().unzip();
         Self {
-            schema_version: SCHEMA_VERSION,
             ledger: inspection.snapshot.path.clone(),
             rows: chain.rows(),
-            archived_rows: numbering.archived_lines,
+            archived_rows: inspection.numbering().archived_lines,
             unreadable_rows: chain.counts.unreadable,
             last_hash: chain.hash_of(chain.rows()).map(|hash| hash.to_string()),
-            head_checked: checked.head,
             signatures_verified: signatures
                 .is_some_and(|signatures| signatures.outcome == SignatureOutcome::Verified),
-            key_source: signatures.map(|signatures| signatures.source.clone()),
-            findings: listed.iter().map(Defect::finding).collect(),
-            findings_total: defects.total(),
             accepted: inspection.accepted_findings(),
             in_doubt: doubt.doubted,
             not_in_doubt: doubt.sound,
-            rows_not_reread: checked.resumed.map_or(0, |resumed| resumed.rows_not_reread),
-            chain_problems: listed.iter().map(|defect| defect.sentence(numbering)).collect(),
             warnings,
             defects,
             checked,
@@ -145,7 +115,33 @@ impl Verdict {
     /// that is no proof against forgery. It is also true of a project that has no ledger yet, so
     /// see [`Self::has_ledger`].
     pub fn is_consistent(&self) -> bool {
-        self.findings_total == 0
+        self.findings_total() == 0
+    }
+
+    /// The first 1,000 findings about rows, in line order, and then all the others. Accepted ones are
+    /// left out.
+    pub fn findings(&self) -> Vec<Finding> {
+        self.defects.one_by_one().iter().map(Defect::finding).collect()
+    }
+
+    /// The number of findings, listed or not.
+    pub fn findings_total(&self) -> u64 {
+        self.defects.total()
+    }
+
+    /// A sentence for each listed finding.
+    pub(crate) fn problems(&self) -> Vec<String> {
+        self.defects.one_by_one().iter().map(|defect| defect.sentence(self.numbering())).collect()
+    }
+
+    /// Where the keys came from, if any were used.
+    pub(crate) fn key_source(&self) -> Option<&str> {
+        Some(&self.checked.signatures.as_ref()?.source)
+    }
+
+    /// The rows that a saved state stood in for.
+    pub fn rows_not_reread(&self) -> u64 {
+        self.checked.resumed.map_or(0, |resumed| resumed.rows_not_reread)
     }
 
     /// Whether there was a ledger to check, live or archived.
@@ -225,5 +221,29 @@ impl Verdict {
         }
         let message = format!("there is no ledger at {}", root.join(LEDGER).display());
         Err(Error::not_found(message).with_remedy(Remedy::ChooseLedger))
+    }
+}
+
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut keys = serializer.serialize_struct("Verdict", 17)?;
+        keys.serialize_field("schema_version", &SCHEMA_VERSION)?;
+        keys.serialize_field("ledger", &self.ledger.as_deref().map(Path::to_string_lossy))?;
+        keys.serialize_field("rows", &self.rows)?;
+        keys.serialize_field("archived_rows", &self.archived_rows)?;
+        keys.serialize_field("unreadable_rows", &self.unreadable_rows)?;
+        keys.serialize_field("last_hash", &self.last_hash)?;
+        keys.serialize_field("head_checked", &self.checked.head)?;
+        keys.serialize_field("signatures_verified", &self.signatures_verified)?;
+        keys.serialize_field("key_source", &self.key_source())?;
+        keys.serialize_field("findings", &self.findings())?;
+        keys.serialize_field("findings_total", &self.findings_total())?;
+        keys.serialize_field("accepted", &self.accepted)?;
+        keys.serialize_field("in_doubt", &self.in_doubt)?;
+        keys.serialize_field("not_in_doubt", &self.not_in_doubt)?;
+        keys.serialize_field("rows_not_reread", &self.rows_not_reread())?;
+        keys.serialize_field("chain_problems", &self.problems())?;
+        keys.serialize_field("warnings", &self.warnings)?;
+        keys.end()
     }
 }

@@ -16,11 +16,11 @@ const CHANGED_KEY: &str = "The bad signatures are one unbroken stretch, so a cha
 /// Whether pinned or archived history has changed. Accepting a finding would then only help to hide that.
 fn was_rewritten(verdict: &Verdict) -> bool {
     let kinds = [FindingKind::CheckpointMismatch, FindingKind::ArchiveMismatch];
-    verdict.findings.iter().any(|finding| kinds.contains(&finding.kind))
+    verdict.findings().iter().any(|finding| kinds.contains(&finding.kind))
 }
 
 pub(super) fn suggests_accepting(verdict: &Verdict) -> bool {
-    !was_rewritten(verdict) && verdict.findings.iter().any(|finding| finding.line.is_some())
+    !was_rewritten(verdict) && verdict.findings().iter().any(|finding| finding.line.is_some())
 }
 
 /// Advises on the defects of one verdict, and gives each piece of advice only once.

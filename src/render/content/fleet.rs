@@ -305,7 +305,7 @@ fn silence(project: &FleetProject) -> Vec<String> {
 
 /// `file_name` is that of the project's accepted findings.
 fn add_verdict(item: &mut Item, verdict: &Verdict, file_name: &str) {
-    let (total, inputs) = (verdict.findings_total, &verdict.inputs);
+    let (total, inputs) = (verdict.findings_total(), &verdict.inputs);
     item.add_facts((total > 1).then(|| format!("There are {} in all.", counted(total, "finding"))));
     for finding in verdict::findings(verdict).into_iter().take(REMARKS_SHOWN) {
         item.add_facts([finding.title_as_text()]);

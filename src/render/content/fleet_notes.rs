@@ -11,7 +11,7 @@ const ERRORS_SHOWN: usize = 50;
 pub fn fleet_notes(fleet: &Fleet) -> Vec<String> {
     let mut verdicts = verdicts(fleet).into_iter();
     let has_remarks =
-        verdicts.any(|verdict| !verdict.accepted.is_empty() || verdict.rows_not_reread > 0);
+        verdicts.any(|verdict| !verdict.accepted.is_empty() || verdict.rows_not_reread() > 0);
     if fleet.ok && fleet.warnings.is_empty() && !has_remarks {
         return Vec::new();
     }

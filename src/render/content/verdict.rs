@@ -82,7 +82,7 @@ pub(super) fn headline(verdict: &Verdict) -> String {
     let (besides, apart) = (accepted_after("besides"), accepted_after("apart from"));
     match verdict.standing() {
         Standing::Damaged => {
-            let findings = counted(verdict.findings_total, "finding");
+            let findings = counted(verdict.findings_total(), "finding");
             format!("chain/head: NOT CONSISTENT ({findings}{besides}, {rows})")
         }
         Standing::NoLedger => "chain/head: consistent (there is no ledger yet)".to_owned(),
@@ -111,7 +111,7 @@ pub(super) fn reservations(verdicts: &[&Verdict]) -> Vec<String> {
     let gaps: Vec<_> = verdicts.iter().flat_map(|verdict| verdict.checked.gaps()).collect();
     let kinds = [Gap::HeadNotChecked, Gap::SignaturesNotChecked, Gap::SignaturesNotVerified];
     words.extend(kinds.into_iter().filter(|gap| gaps.contains(gap)).map(gap_in_words));
-    let not_reread = verdicts.iter().map(|verdict| verdict.rows_not_reread).sum();
+    let not_reread = verdicts.iter().map(|verdict| verdict.rows_not_reread()).sum();
     words.extend((not_reread > 0).then(|| gap_in_words(Gap::RowsNotReread(not_reread))));
     words
 }
