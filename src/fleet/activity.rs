@@ -7,22 +7,19 @@ use crate::report::tally::Tally;
 
 /// What some rows add up to.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Activity {
-    /// The number of runs.
-    pub runs: u64,
-    /// The sum of their durations.
-    pub total_ms: u128,
+pub(crate) struct Activity {
+    pub(crate) runs: u64,
+    pub(crate) total_ms: u128,
     /// Runs that failed in any way.
-    pub failed: u64,
+    pub(crate) failed: u64,
     /// Rows whose action ends in `-refused`.
-    pub refused: u64,
+    pub(crate) refused: u64,
     /// Runs that wrote undeclared files or left processes behind.
-    pub incidents: u64,
+    pub(crate) incidents: u64,
     /// Runs that nothing but the allowlist bounded.
-    pub unconfined_runs: u64,
+    pub(crate) unconfined_runs: u64,
     /// Rows in which the runner says that it would not honour some grant.
-    pub grant_problems: u64,
+    pub(crate) grant_problems: u64,
 }
 
 impl Activity {

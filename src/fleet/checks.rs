@@ -59,14 +59,14 @@ impl Checks {
         ["record", "signatures", "checkpoint", "conduct", "regressions", "budgets", "activity"];
 
     /// Each check with its name, gravest first.
-    pub fn iter(&self) -> impl Iterator<Item = (&'static str, &Check)> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&'static str, &Check)> {
         let Self { record, signatures, checkpoint, conduct, regressions, budgets, activity } = self;
         let checks = [record, signatures, checkpoint, conduct, regressions, budgets, activity];
         Self::NAMES.into_iter().zip(checks)
     }
 
     /// Whether any check does.
-    pub fn need_attention(&self) -> bool {
+    pub(crate) fn need_attention(&self) -> bool {
         self.iter().any(|(_, check)| check.state == CheckState::Attention)
     }
 }

@@ -24,15 +24,14 @@ pub struct Fleet {
     /// Whether every project's status is `ok`.
     pub ok: bool,
     /// The name of the grouping, or `mixed` if configured teams differ in theirs.
-    pub group_by: &'static str,
+    pub(crate) group_by: &'static str,
     /// In name order.
     pub projects: Vec<FleetProject>,
-    /// The sums over all projects.
-    pub totals: Totals,
+    pub(crate) totals: Totals,
     /// The repeated commands of all agents and projects together, costliest first.
-    pub commands: Vec<SharedCommand>,
+    pub(crate) commands: Vec<SharedCommand>,
     /// About the fleet as a whole. Each project has its own.
-    pub warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
     /// What is counted, for people, unless that is everything.
     #[serde(skip)]
     pub(crate) counted: Option<String>,
@@ -54,10 +53,8 @@ impl Fleet {
     /// [`Project::check_output`] for every project, and for all kept files, those of excluded
     /// projects too.
     ///
-    /// # Errors
-    ///
-    /// If writing `output` would harm one of those.
-    pub fn check_output(&self, output: &Path) -> Result<()> {
+    /// It fails if writing `output` would harm one of those.
+    pub(crate) fn check_output(&self, output: &Path) -> Result<()> {
         self.stores.all().try_for_each(|store| store.check_output(output))?;
         Project::without_files().check_output(output, &self.accepted_files)?;
         if let Some(folder) = resolve(output).parent().filter(|_| self.stores.archives.is_some()) {
@@ -75,8 +72,7 @@ impl Fleet {
 /// How a project stands. It is the first of these that fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum ProjectStatus {
+pub(crate) enum ProjectStatus {
     /// It could not be scanned, or it is a folder that could not be searched for projects.
     Error,
     /// Its ledger has a finding, or one of its paths was refused.
@@ -92,8 +88,7 @@ pub enum ProjectStatus {
 /// What became of a project's checkpoint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum CheckpointStatus {
+pub(crate) enum CheckpointStatus {
     /// The ledger still matches it.
     Matched,
     /// There was none, and now there is.
@@ -116,34 +111,33 @@ impl CheckpointStatus {
 pub struct FleetProject {
     /// Its path from the folder that was searched, or as it was reached if there were several.
     pub name: String,
-    /// How it stands.
-    pub status: ProjectStatus,
+    pub(crate) status: ProjectStatus,
     /// Why it could not be scanned, or which path was refused.
-    pub error: Option<Error>,
+    pub(crate) error: Option<Error>,
     /// `None` if it could not be scanned.
     #[serde(flatten)]
     pub verdict: Option<Verdict>,
     /// The time of its last row, whatever the filter.
-    pub last_time: Option<Time>,
+    pub(crate) last_time: Option<Time>,
     /// What its counted rows add up to.
     #[serde(flatten)]
-    pub activity: Activity,
+    pub(crate) activity: Activity,
     /// The same for the time before, if the options asked for that.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub previous: Option<Previous>,
+    pub(crate) previous: Option<Previous>,
     /// The open rows of its register.
-    pub open_needs: u64,
+    pub(crate) open_needs: u64,
     /// `None` unless checkpoints are kept.
-    pub checkpoint: Option<CheckpointStatus>,
+    pub(crate) checkpoint: Option<CheckpointStatus>,
     /// Only [`crate::teams::status`] makes them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checks: Option<Checks>,
     /// What changed and on which day, if the options asked for that.
     #[serde(flatten)]
-    pub changes: Option<ChangeList>,
+    pub(crate) changes: Option<ChangeList>,
     /// Its own report with each agent's costliest commands, unless only totals were kept.
     #[serde(skip)]
-    pub details: Option<Box<Report>>,
+    pub(crate) details: Option<Box<Report>>,
     /// The first few of its commands over all agents, unless only totals were kept.
     #[serde(skip)]
     pub(crate) costliest: Vec<FamilyFigures>,
@@ -157,18 +151,16 @@ pub struct FleetProject {
 
 /// The sums over a fleet.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Totals {
-    /// The number of projects.
-    pub projects: u64,
+pub(crate) struct Totals {
+    pub(crate) projects: u64,
     /// The lines of their ledgers.
-    pub rows: u64,
+    pub(crate) rows: u64,
     /// What their counted rows add up to.
     #[serde(flatten)]
-    pub activity: Activity,
+    pub(crate) activity: Activity,
     /// The same for the time before, if the options asked for that.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub previous: Option<Previous>,
+    pub(crate) previous: Option<Previous>,
 }
 
 impl Totals {
@@ -184,13 +176,13 @@ impl Totals {
 
 /// A group of runs across projects.
 #[derive(Clone, Debug, Serialize)]
-pub struct SharedCommand {
+pub(crate) struct SharedCommand {
     /// Exact, over all projects. It has no lines and no allowlist entry.
     #[serde(flatten)]
-    pub figures: CommandFigures,
+    pub(crate) figures: CommandFigures,
     /// In how many projects it ran.
-    pub projects: u64,
+    pub(crate) projects: u64,
     /// Its time in the window before, if the options asked for that.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub previous_total_ms: Option<u128>,
+    pub(crate) previous_total_ms: Option<u128>,
 }

@@ -28,11 +28,11 @@ mod schedule;
 mod store;
 mod summary;
 
-pub use activity::Activity;
 pub use checks::{Check, CheckState, Checks};
-pub use figures::{CheckpointStatus, Fleet, FleetProject, ProjectStatus, SharedCommand, Totals};
+pub(crate) use figures::{CheckpointStatus, ProjectStatus};
+pub use figures::{Fleet, FleetProject};
 pub use options::FleetOptions;
-pub use previous::Previous;
+pub(crate) use previous::Previous;
 pub(crate) use project::Entry;
 pub(crate) use record::{Owner, Record, StoredPath};
 pub(crate) use scan::find_projects;

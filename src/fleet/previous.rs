@@ -8,11 +8,10 @@ use crate::report::tally::Tally;
 
 /// The figures of the equally long time before the one that is counted.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Previous {
+pub(crate) struct Previous {
     /// What its rows add up to.
     #[serde(flatten)]
-    pub activity: Activity,
+    pub(crate) activity: Activity,
     /// How much of the change in cost comes from runs that take longer than they did. It is negative
     /// if they are faster. The rest comes from the number of runs.
     #[serde(skip)]

@@ -14,18 +14,16 @@ use crate::next_step::{Inputs, NextStep};
 
 /// The outcome of [`acknowledge`]. It serialises as `ack --json`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Acknowledged {
-    /// The team's name.
-    pub team: String,
+pub(crate) struct Acknowledged {
+    pub(crate) team: String,
     /// The line up to which conduct was acknowledged. `None` if there was nothing to record.
-    pub line: Option<u64>,
+    pub(crate) line: Option<u64>,
     /// How many incidents, unconfined runs and grant problems that covers anew.
-    pub conduct: u64,
+    pub(crate) conduct: u64,
     /// How many changes were acknowledged.
-    pub changes: u64,
+    pub(crate) changes: u64,
     /// How many findings, lapses of conduct and changes still need attention.
-    pub remaining: u64,
+    pub(crate) remaining: u64,
     #[serde(skip)]
     pub(crate) inputs: Inputs,
 }
@@ -33,11 +31,9 @@ pub struct Acknowledged {
 /// Acknowledges what [`super::Status::mark_shown`] last recorded for the team: its conduct up to that
 /// line, or else up to `through`, and the changes that were listed. It clears no finding.
 ///
-/// # Errors
-///
-/// If `reason` is empty, nothing was ever shown, the ledger does not have that line as it was, or a
-/// file cannot be read or written.
-pub fn acknowledge(
+/// It fails if `reason` is empty, nothing was ever shown, the ledger does not have that line as it
+/// was, or a file cannot be read or written.
+pub(crate) fn acknowledge(
     team: &ConfiguredTeam,
     reason: &str,
     through: Option<u64>,

@@ -18,48 +18,43 @@ use crate::project::resolve;
 
 /// How [`add`] finds, names and keys the teams.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct AddOptions {
+pub(crate) struct AddOptions {
     /// The team's name, if there is only one project. By default each is named for its folder.
-    pub name: Option<String>,
+    pub(crate) name: Option<String>,
     /// The files of every team's keys, oldest first. By default each gets the file in
     /// `~/.config/agentteams/keys` that signed its head.
-    pub keys: Vec<PathBuf>,
+    pub(crate) keys: Vec<PathBuf>,
     /// Globs for folders to pass over, by their relative path or their name.
-    pub exclude: Vec<String>,
+    pub(crate) exclude: Vec<String>,
 }
 
 /// The outcome of [`add`]. It serialises as `team add --json`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Added {
+pub(crate) struct Added {
     /// The configuration's absolute path.
     #[serde(serialize_with = "serialize_path")]
-    pub config: PathBuf,
+    pub(crate) config: PathBuf,
     /// The team of each project that was found, in name order.
-    pub teams: Vec<AddedTeam>,
+    pub(crate) teams: Vec<AddedTeam>,
     /// What is worth knowing, such as a team without a key.
-    pub warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
     #[serde(skip)]
     pub(crate) inputs: Inputs,
 }
 
 /// One team of [`Added`].
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct AddedTeam {
+pub(crate) struct AddedTeam {
     /// The team as it is now.
     #[serde(flatten)]
-    pub team: ConfiguredTeam,
-    /// What was done.
-    pub outcome: Addition,
+    pub(crate) team: ConfiguredTeam,
+    pub(crate) outcome: Addition,
 }
 
 /// What [`add`] did for one project.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Addition {
+pub(crate) enum Addition {
     /// It is a new team.
     Added,
     /// It was a team without a key, and now has one.
@@ -71,11 +66,9 @@ pub enum Addition {
 /// Adds the projects that [`crate::fleet::survey`] would find under `folders`. One that is a team
 /// already only gets a key, if it has none.
 ///
-/// # Errors
-///
-/// If there is no project, the name does not fit, a named key cannot be read, or the configuration
-/// cannot be read or written or would lie inside a project. Nothing is changed then.
-pub fn add(file: &ConfigFile, folders: &[PathBuf], options: &AddOptions) -> Result<Added> {
+/// It fails if there is no project, the name does not fit, a named key cannot be read, or the
+/// configuration cannot be read or written or would lie inside a project. Nothing is changed then.
+pub(crate) fn add(file: &ConfigFile, folders: &[PathBuf], options: &AddOptions) -> Result<Added> {
     let (paths, mut warnings) = find_projects(folders, &options.exclude)?;
     let finder = KeyFinder::new(&options.keys)?;
     let mut editor = Editor::open(file)?;

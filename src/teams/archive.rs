@@ -10,10 +10,8 @@ use crate::ledger::archiving::{self, ArchiveOptions, Archived};
 ///
 /// It renews the team's checkpoint, so that losing the new segment would show.
 ///
-/// # Errors
-///
-/// As for [`crate::archive`], and if the team's folder in the store cannot be read or written.
-pub fn archive(
+/// It fails if the team's folder in the store cannot be read or written.
+pub(crate) fn archive(
     team: &ConfiguredTeam,
     ledger: &Ledger,
     options: &ArchiveOptions,

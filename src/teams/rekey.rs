@@ -13,25 +13,21 @@ use crate::project::has_live_runner;
 
 /// The outcome of [`rekey`]. It serialises as `team rekey --json`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Rekeyed {
+pub(crate) struct Rekeyed {
     /// Whether the key was added. It is not if the ledger has a finding.
-    pub ok: bool,
-    /// The team's name.
-    pub team: String,
+    pub(crate) ok: bool,
+    pub(crate) team: String,
     /// The verdict with the keys that the team had. The new key applies after its last row.
     #[serde(flatten)]
-    pub verdict: Verdict,
+    pub(crate) verdict: Verdict,
 }
 
 /// Verifies a team's ledger, renews its checkpoint, and adds the key in `key_file` with the line
 /// after which it applies.
 ///
-/// # Errors
-///
-/// If the team's runner is alive, the team has no key or has had this one, or a file cannot be read
-/// or written.
-pub fn rekey(file: &ConfigFile, name: &str, key_file: &Path) -> Result<Rekeyed> {
+/// It fails if the team's runner is alive, the team has no key or has had this one, or a file
+/// cannot be read or written.
+pub(crate) fn rekey(file: &ConfigFile, name: &str, key_file: &Path) -> Result<Rekeyed> {
     let mut editor = Editor::open(file)?;
     let team = editor.edited()?.team(name)?.clone();
     let name = &team.name;
@@ -74,7 +70,7 @@ pub fn rekey(file: &ConfigFile, name: &str, key_file: &Path) -> Result<Rekeyed> 
 fn changes_seen(verdict: &Verdict) -> Vec<u64> {
     let (mut lines, mut last) = (Vec::new(), 0);
     for key in verdict.checked.signatures.iter().flat_map(|signatures| &signatures.keys) {
-        last = key.lines.map_or(last, |lines| lines.last());
+        last = key.lines.map_or(last, |lines| lines.last);
         lines.push(last);
     }
     lines.pop();

@@ -10,21 +10,17 @@ use crate::error::Result;
 
 /// The outcome of [`remove`]. It serialises as `team remove --json`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Removed {
-    /// The team's name.
-    pub team: String,
+pub(crate) struct Removed {
+    pub(crate) team: String,
     /// Its folder in the store, which stays as it is. It need not exist.
     #[serde(serialize_with = "serialize_path")]
-    pub kept_in: PathBuf,
+    pub(crate) kept_in: PathBuf,
 }
 
 /// Removes a team, and keeps its evidence. It also works if the team's project encloses the store.
 ///
-/// # Errors
-///
-/// If there is no such team, or the configuration cannot be read or written.
-pub fn remove(file: &ConfigFile, name: &str) -> Result<Removed> {
+/// It fails if there is no such team, or the configuration cannot be read or written.
+pub(crate) fn remove(file: &ConfigFile, name: &str) -> Result<Removed> {
     let mut editor = Editor::open(file)?;
     let team = editor.config.team(name)?.clone();
     editor.text.remove_team(&team.name);

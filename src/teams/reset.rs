@@ -26,36 +26,32 @@ const EVIDENCE: [&str; 5] =
 
 /// The outcome of [`reset`]. It serialises as `team reset --json`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Reset {
+pub(crate) struct Reset {
     /// Whether a new checkpoint was started. It is not while the ledger has a finding.
-    pub ok: bool,
-    /// The team's name.
-    pub team: String,
+    pub(crate) ok: bool,
+    pub(crate) team: String,
     /// The folder that has the team's files as they were before.
     #[serde(serialize_with = "serialize_path")]
-    pub set_aside: PathBuf,
+    pub(crate) set_aside: PathBuf,
     /// How many accepted findings no longer held.
-    pub acceptances_set_aside: u64,
+    pub(crate) acceptances_set_aside: u64,
     /// How many acknowledgements no longer held.
-    pub acknowledgements_set_aside: u64,
+    pub(crate) acknowledgements_set_aside: u64,
     /// How many seals no longer held. Whoever has one of those will see that history was changed.
-    pub seals_set_aside: u64,
+    pub(crate) seals_set_aside: u64,
     /// Whether a change of key was moved back to the ledger's last line.
-    pub key_change_lowered: bool,
+    pub(crate) key_change_lowered: bool,
     /// The verdict with what still holds.
     #[serde(flatten)]
-    pub verdict: Verdict,
+    pub(crate) verdict: Verdict,
 }
 
 /// Sets aside a team's checkpoint, and the acceptances, acknowledgements and seals that no longer hold.
 /// It lowers a change of key that is past the end, and starts a new checkpoint. Nothing is deleted.
 ///
-/// # Errors
-///
-/// If `reason` is empty, there is no ledger, or a file cannot be read or written. A file of the store
-/// that is damaged is no error: it is set aside too.
-pub fn reset(file: &ConfigFile, name: &str, reason: &str) -> Result<Reset> {
+/// It fails if `reason` is empty, there is no ledger, or a file cannot be read or written. A file
+/// of the store that is damaged is no error: it is set aside too.
+pub(crate) fn reset(file: &ConfigFile, name: &str, reason: &str) -> Result<Reset> {
     let reason = reason.trim();
     if reason.is_empty() {
         return Err(Error::usage("the reason is empty; say why history differs"));

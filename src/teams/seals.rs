@@ -16,10 +16,8 @@ const EXTENSION: &str = "seal";
 /// [`proof::seal`] for a team. It signs no seal that contradicts an earlier one, and keeps the new
 /// one. `ledger` is the [team's](ConfiguredTeam::ledger), with its keys.
 ///
-/// # Errors
-///
-/// As for [`proof::seal`], and if a kept seal cannot be read or the new one cannot be written.
-pub fn seal(
+/// It fails if a kept seal cannot be read or the new one cannot be written.
+pub(crate) fn seal(
     team: &ConfiguredTeam,
     ledger: &Ledger,
     key: &SigningKey,

@@ -27,11 +27,11 @@ pub struct StatusOptions {
     /// Runs the configuration's `notify` command for each new alert.
     pub notify: bool,
     /// As for [`crate::fleet::FleetOptions::totals_only`]. A team's own report covers its whole ledger.
-    pub totals_only: bool,
+    pub(crate) totals_only: bool,
     /// For all teams together. By default, one for each core.
     pub threads: Option<NonZeroUsize>,
     /// As for [`crate::Ledger::memory_map`].
-    pub memory_map: bool,
+    pub(crate) memory_map: bool,
 }
 
 /// The outcome of [`status`]. It serialises as `status --json`.
@@ -43,9 +43,9 @@ pub struct Status {
     #[serde(flatten)]
     pub fleet: Fleet,
     /// How many alerts the `notify` command took.
-    pub alerts_sent: u64,
+    pub(crate) alerts_sent: u64,
     /// Why alerts could not be sent, or that could not be recorded. They come again next time.
-    pub alert_errors: Vec<Error>,
+    pub(crate) alert_errors: Vec<Error>,
     /// What [`Self::mark_shown`] has to write.
     #[serde(skip)]
     to_mark: Vec<(TeamFolder, Shown)>,
@@ -99,7 +99,7 @@ pub fn status(config: &Config, options: &StatusOptions) -> Result<Status> {
 
 /// The checks that [`status`] would make of one team now. It reads every row, and changes nothing in
 /// the store.
-pub fn checks_of(team: &ConfiguredTeam, threads: Option<NonZeroUsize>) -> Checks {
+pub(crate) fn checks_of(team: &ConfiguredTeam, threads: Option<NonZeroUsize>) -> Checks {
     let options = ScanOptions { is_read_only: true, threads, ..ScanOptions::default() };
     let scanned = scan(team, &options, Weeks::before(Time::now()));
     scanned.entry.project.checks.expect("every scan of a team makes its checks")
@@ -152,10 +152,8 @@ impl Status {
     /// Records that a person has been shown this, so that [`super::acknowledge`] covers it and nothing
     /// later. After a run that sent alerts it records nothing.
     ///
-    /// # Errors
-    ///
-    /// If that fails for some team. The others are still recorded.
-    pub fn mark_shown(&self) -> Result<()> {
+    /// It fails if that fails for some team. The others are still recorded.
+    pub(crate) fn mark_shown(&self) -> Result<()> {
         let mut outcome = Ok(());
         for (folder, shown) in &self.to_mark {
             outcome = outcome.and(folder.draft(shown).and_then(|draft| draft.replace_cache()));

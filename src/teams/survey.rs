@@ -13,10 +13,13 @@ use crate::report::{self, Counting, Settings};
 /// and checkpoint, and to its `silent`. The options' keys and `silent` take the place of those.
 /// Nothing in the store is changed.
 ///
-/// # Errors
-///
-/// If an option is wrong or there is no team. Folders of kept files and exclusions are wrong here.
-pub fn survey(config: &Config, counting: &Counting, options: &FleetOptions) -> Result<Fleet> {
+/// It fails if an option is wrong or there is no team. Folders of kept files and exclusions are
+/// wrong here.
+pub(crate) fn survey(
+    config: &Config,
+    counting: &Counting,
+    options: &FleetOptions,
+) -> Result<Fleet> {
     let folders = [&options.checkpoints, &options.states, &options.accepted];
     if folders.iter().any(|folder| folder.is_some()) || !options.exclude.is_empty() {
         return Err(Error::usage(

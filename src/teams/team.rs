@@ -21,8 +21,7 @@ use crate::report::{Budgets, Grouping, Sensitivity};
 
 /// A [`Grouping`] that is not yet tied to a project.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum GroupBy {
+pub(crate) enum GroupBy {
     /// By a run's first words.
     #[default]
     Prefix,
@@ -41,7 +40,7 @@ impl GroupBy {
     }
 
     /// An allowlist comes from the brief of `team`.
-    pub fn grouping(self, team: Team) -> Grouping {
+    pub(crate) fn grouping(self, team: Team) -> Grouping {
         match self {
             Self::Prefix => Grouping::Prefix,
             Self::Allowlist => Grouping::Allowlist(team),
@@ -52,31 +51,30 @@ impl GroupBy {
 
 /// What a team sets, or else takes from `[defaults]`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct TeamSettings {
+pub(crate) struct TeamSettings {
     /// The files of its keys, oldest first.
     #[serde(serialize_with = "serialize_paths")]
-    pub keys: Vec<PathBuf>,
+    pub(crate) keys: Vec<PathBuf>,
     /// The last line of each key but the newest. It is empty if those lines are not known.
-    pub key_changed_after: Vec<u64>,
+    pub(crate) key_changed_after: Vec<u64>,
     /// How its runs form commands.
     #[serde(skip)]
-    pub group_by: GroupBy,
+    pub(crate) group_by: GroupBy,
     /// It is silent if its last row is this old.
     #[serde(skip)]
-    pub silent: Option<Age>,
+    pub(crate) silent: Option<Age>,
     /// The limits on its figures.
     #[serde(skip)]
-    pub budgets: Budgets,
+    pub(crate) budgets: Budgets,
     /// The kinds of violation that are left out.
     #[serde(skip)]
-    pub allow: Vec<ViolationKind>,
+    pub(crate) allow: Vec<ViolationKind>,
     /// The least change of a duration that counts, in percent.
     #[serde(skip)]
-    pub min_change: Option<f64>,
+    pub(crate) min_change: Option<f64>,
     /// The first words of the commands whose changes fail nothing.
     #[serde(skip)]
-    pub ignore_changes: Vec<Vec<String>>,
+    pub(crate) ignore_changes: Vec<Vec<String>>,
 }
 
 fn serialize_paths<S: serde::Serializer>(
@@ -94,16 +92,14 @@ impl TeamSettings {
 
 /// A team of the configuration. It serialises as an entry of `team list --json`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct ConfiguredTeam {
+pub(crate) struct ConfiguredTeam {
     /// Its name, which is also that of its folder in the store.
-    pub name: String,
+    pub(crate) name: String,
     /// Its project's root. The path is absolute.
     #[serde(serialize_with = "serialize_path")]
-    pub path: PathBuf,
-    /// Its settings.
+    pub(crate) path: PathBuf,
     #[serde(flatten)]
-    pub settings: TeamSettings,
+    pub(crate) settings: TeamSettings,
     #[serde(skip)]
     pub(super) folder: TeamFolder,
     /// The configuration's absolute path.
@@ -117,10 +113,8 @@ pub struct ConfiguredTeam {
 impl ConfiguredTeam {
     /// Its project. If that is gone, it is one without files.
     ///
-    /// # Errors
-    ///
-    /// If the folder is there, and cannot be opened.
-    pub fn project(&self) -> Result<Project> {
+    /// It fails if the folder is there, and cannot be opened.
+    pub(crate) fn project(&self) -> Result<Project> {
         match Project::open(&self.path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Project::without_files()),
             project => project,
@@ -130,10 +124,8 @@ impl ConfiguredTeam {
     /// Its history, held to its accepted findings and its checkpoint. Add [`Self::keys`] to check the
     /// signatures too. If the project is gone, every job on the ledger has that as a finding.
     ///
-    /// # Errors
-    ///
-    /// If the project cannot be opened, or one of those two files cannot be read.
-    pub fn ledger(&self) -> Result<Ledger> {
+    /// It fails if the project cannot be opened, or one of those two files cannot be read.
+    pub(crate) fn ledger(&self) -> Result<Ledger> {
         // A checkpoint may name findings that were accepted just before it, so it is read first.
         let kept = self.kept_checkpoint()?;
         let mut ledger = self.ledger_without_checkpoint()?;
@@ -142,25 +134,17 @@ impl ConfiguredTeam {
     }
 
     /// The folder in the store that has its segments. It does not exist before the first.
-    pub fn archive_folder(&self) -> PathBuf {
+    pub(crate) fn archive_folder(&self) -> PathBuf {
         self.folder.file(store::ARCHIVE)
     }
 
     /// Reads its keys. There may be none.
-    ///
-    /// # Errors
-    ///
-    /// As for [`Keys::find`].
-    pub fn keys(&self) -> Result<Keys> {
+    pub(crate) fn keys(&self) -> Result<Keys> {
         Keys::configured(&self.settings.keys, &self.settings.key_changed_after)
     }
 
     /// The file to pass to [`crate::accept`]. Its folder is created if need be.
-    ///
-    /// # Errors
-    ///
-    /// If that fails.
-    pub fn accepted_file(&self) -> Result<PathBuf> {
+    pub(crate) fn accepted_file(&self) -> Result<PathBuf> {
         self.folder.create().map(|()| self.folder.file(store::ACCEPTED))
     }
 

@@ -18,21 +18,20 @@ use crate::watch::{Alert, WatchOptions};
 
 /// What a [`TeamWatcher`] follows, and how.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct TeamWatchOptions {
+pub(crate) struct TeamWatchOptions {
     /// The names of the teams. By default all, those that are added later too.
-    pub teams: Vec<String>,
+    pub(crate) teams: Vec<String>,
     /// The further alerts. Its `silent` takes the place of each team's own.
-    pub watch: WatchOptions,
+    pub(crate) watch: WatchOptions,
     /// If there are any, they take the place of each team's own.
-    pub keys: Keys,
+    pub(crate) keys: Keys,
     /// For one team's scan. By default, one for each core.
-    pub threads: Option<NonZeroUsize>,
+    pub(crate) threads: Option<NonZeroUsize>,
 }
 
 /// Raises the alerts of `status` as the ledgers grow, and runs the `notify` command for each if one is
 /// configured. A team is scanned only when one of its files has changed, so an idle one costs little.
-pub struct TeamWatcher {
+pub(crate) struct TeamWatcher {
     file: ConfigFile,
     /// The file as it was before it was last read.
     version: FileVersion,
@@ -50,10 +49,8 @@ pub struct TeamWatcher {
 impl TeamWatcher {
     /// Reads the configuration. No ledger is read until the first [`Self::poll`].
     ///
-    /// # Errors
-    ///
-    /// If the configuration cannot be read, has no team, or lacks one that is named.
-    pub fn new(file: ConfigFile, options: TeamWatchOptions) -> Result<Self> {
+    /// It fails if the configuration cannot be read, has no team, or lacks one that is named.
+    pub(crate) fn new(file: ConfigFile, options: TeamWatchOptions) -> Result<Self> {
         let version = FileVersion::of(file.path());
         let config = file.read()?;
         let chosen = config.chosen(&options.teams)?.into_iter();
@@ -69,7 +66,7 @@ impl TeamWatcher {
     /// `announce` gets each alert, a team's `started` first, and returns whether anybody took it. An
     /// alert that reaches neither it nor the `notify` command is raised again by the next watch.
     /// The poll ends early once `go_on` returns false.
-    pub fn poll(
+    pub(crate) fn poll(
         &mut self,
         announce: &mut dyn FnMut(&Alert) -> bool,
         go_on: &dyn Fn() -> bool,
@@ -102,7 +99,7 @@ impl TeamWatcher {
 
     /// Reads the configuration again, and has every team scanned at the next poll. If it cannot be
     /// read, the last one stays in use, with a warning.
-    pub fn reload(&mut self) {
+    pub(crate) fn reload(&mut self) {
         self.version = FileVersion::of(self.file.path());
         self.given.clear();
         match self.file.read() {
@@ -135,13 +132,13 @@ impl TeamWatcher {
     }
 
     /// What has gone wrong since the last call, and did not stop the watch.
-    pub fn take_warnings(&mut self) -> Vec<String> {
+    pub(crate) fn take_warnings(&mut self) -> Vec<String> {
         self.warnings.extend(self.courier.take_errors().map(|error| error.to_string()));
         std::mem::take(&mut self.warnings)
     }
 
     /// The teams as their last scans found them, without the commands of all together.
-    pub fn fleet(&self) -> Fleet {
+    pub(crate) fn fleet(&self) -> Fleet {
         let projects = self.teams.values().filter_map(|followed| followed.project.clone());
         let teams: Vec<_> = self.teams.values().map(|followed| &followed.team).collect();
         fleet_of(Scanned::of(projects.collect()), &teams, Weeks::before(Time::now()))
@@ -149,7 +146,7 @@ impl TeamWatcher {
 
     /// Ends the watch once each waiting alert has been tried, or if `at_once`, after the one that is
     /// being sent. The others wait in the store. Returns the last warnings.
-    pub fn finish(mut self, at_once: bool) -> Vec<String> {
+    pub(crate) fn finish(mut self, at_once: bool) -> Vec<String> {
         self.warnings.extend(self.courier.finish(at_once).iter().map(ToString::to_string));
         self.warnings
     }

@@ -76,7 +76,7 @@ impl AlertKind {
 pub struct Alert {
     /// The configured team that it is about, in a watch of those.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub team: Option<String>,
+    pub(crate) team: Option<String>,
     /// What it is about.
     pub alert: AlertKind,
     /// In words. It may quote untrusted text.
@@ -97,10 +97,10 @@ pub struct Alert {
     pub undeclared_writes: Option<Vec<String>>,
     /// For `started`, the rows so far.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub rows: Option<u64>,
+    pub(crate) rows: Option<u64>,
     /// If it sums up several alerts, how many of each kind.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub sums_up: Option<BTreeMap<AlertKind, u64>>,
+    pub(crate) sums_up: Option<BTreeMap<AlertKind, u64>>,
 }
 
 impl Alert {

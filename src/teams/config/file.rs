@@ -40,11 +40,11 @@ impl ConfigFile {
     }
 
     /// Whether there is a configuration to read, or somebody has said that there is.
-    pub fn is_expected(&self) -> bool {
+    pub(crate) fn is_expected(&self) -> bool {
         self.source != PathSource::Usual || self.path.symlink_metadata().is_ok()
     }
 
-    /// Reads it. If it is not [expected](Self::is_expected), it has no teams.
+    /// Reads it. If the usual one does not exist, it has no teams.
     ///
     /// # Errors
     ///

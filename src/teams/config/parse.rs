@@ -24,12 +24,12 @@ const KEYS: [&str; 5] = ["version", "store", "notify", "defaults", "teams"];
 pub struct Config {
     /// The file's absolute path. It need not exist.
     #[serde(rename = "config", serialize_with = "serialize_path")]
-    pub path: PathBuf,
+    pub(crate) path: PathBuf,
     /// The folder that keeps each team's evidence. It need not exist.
     #[serde(serialize_with = "serialize_path")]
-    pub store: PathBuf,
+    pub(crate) store: PathBuf,
     /// In name order.
-    pub teams: Vec<ConfiguredTeam>,
+    pub(crate) teams: Vec<ConfiguredTeam>,
     /// The program that gets each alert, and its arguments.
     #[serde(skip)]
     pub(in crate::teams) notify: Option<Vec<String>>,
@@ -137,10 +137,8 @@ impl Config {
 
     /// The team of this name, in any letter case.
     ///
-    /// # Errors
-    ///
-    /// If there is none. The message suggests the nearest name.
-    pub fn team(&self, name: &str) -> Result<&ConfiguredTeam> {
+    /// It fails if there is none. The message suggests the nearest name.
+    pub(crate) fn team(&self, name: &str) -> Result<&ConfiguredTeam> {
         self.require_team()?;
         self.teams.iter().find(|team| team.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
             let names = || self.teams.iter().map(|team| team.name.as_str());
@@ -154,10 +152,8 @@ impl Config {
 
     /// The teams of these names, or all if there are no names. Each comes once, in name order.
     ///
-    /// # Errors
-    ///
-    /// As for [`Self::team`], and if no team is configured.
-    pub fn chosen(&self, names: &[String]) -> Result<Vec<&ConfiguredTeam>> {
+    /// It fails if no team is configured.
+    pub(crate) fn chosen(&self, names: &[String]) -> Result<Vec<&ConfiguredTeam>> {
         self.require_team()?;
         let named: Vec<_> = names.iter().map(|name| self.team(name)).collect::<Result<_>>()?;
         let is_chosen = |team: &&ConfiguredTeam| {
@@ -167,17 +163,15 @@ impl Config {
     }
 
     /// The team whose project this is, if any.
-    pub fn team_of(&self, project: &Project) -> Option<&ConfiguredTeam> {
+    pub(crate) fn team_of(&self, project: &Project) -> Option<&ConfiguredTeam> {
         self.teams.iter().find(|team| team.is_at(project.root()))
     }
 
     /// [`Project::check_output`] for every team. It also refuses their keys, their folders in the
     /// store, and the configuration.
     ///
-    /// # Errors
-    ///
-    /// If writing `output` would harm one of those.
-    pub fn check_output(&self, output: &Path) -> Result<()> {
+    /// It fails if writing `output` would harm one of those.
+    pub(crate) fn check_output(&self, output: &Path) -> Result<()> {
         let resolved = resolve(output);
         Project::without_files().check_output(output, std::slice::from_ref(&self.path))?;
         for team in &self.teams {
