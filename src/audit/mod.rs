@@ -25,11 +25,10 @@ mod staging;
 mod violation;
 pub(crate) mod work;
 
-pub use files::{
-    FileCheck, FileOptions, FileStatus, HistoricWrite, UndeclaredRun, WriteRow, WrittenFile, files,
-};
+pub use files::{FileCheck, FileOptions, FileStatus, WrittenFile, files};
+pub(crate) use files::{HistoricWrite, UndeclaredRun};
+pub(crate) use rights::RightKind;
 pub(crate) use rights::ToolMeter;
-pub use rights::{RightKind, UnusedRight};
-pub use staging::{Staged, WaitingWrite};
+pub(crate) use staging::Staged;
 pub use violation::{Violation, ViolationKind};
 pub use work::{AuditOptions, WorkAudit, audit};

@@ -16,8 +16,7 @@ use crate::project::policy::Grants;
 /// What kind of right is unused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum RightKind {
+pub(crate) enum RightKind {
     /// An allowlist entry that was the first to admit no run.
     Command,
     /// A write scope that had no write, and no staged one.
@@ -28,14 +27,11 @@ pub enum RightKind {
 
 /// A right that the brief could take away.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct UnusedRight {
-    /// What kind it is.
-    pub kind: RightKind,
-    /// Whose it is.
-    pub agent: String,
+pub(crate) struct UnusedRight {
+    pub(crate) kind: RightKind,
+    pub(crate) agent: String,
     /// An entry's words and patterns, a scope, or a tool's name.
-    pub subject: String,
+    pub(crate) subject: String,
 }
 
 /// Which of the runner's tools have left rows of one agent.

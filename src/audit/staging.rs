@@ -17,34 +17,27 @@ use crate::report::tally::distribution::Distribution;
 
 /// What became of the writes that were staged for the orchestrator.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Staged {
+pub(crate) struct Staged {
     /// How many were applied.
-    pub approved: u64,
-    /// How many were rejected.
-    pub rejected: u64,
-    /// How many expired.
-    pub expired: u64,
+    pub(crate) approved: u64,
+    pub(crate) rejected: u64,
+    pub(crate) expired: u64,
     /// The median wait of those that were applied, in seconds.
-    pub median_wait_s: Option<u64>,
+    pub(crate) median_wait_s: Option<u64>,
     /// Those that nothing has closed, in line order.
-    pub waiting: Vec<WaitingWrite>,
+    pub(crate) waiting: Vec<WaitingWrite>,
 }
 
 /// A staged write that still waits.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct WaitingWrite {
+pub(crate) struct WaitingWrite {
     /// The line that staged it.
-    pub line: u64,
-    /// When that was.
-    pub time: Option<Time>,
-    /// Whose it is.
-    pub agent: String,
+    pub(crate) line: u64,
+    pub(crate) time: Option<Time>,
+    pub(crate) agent: String,
     /// The file that it would change.
-    pub path: String,
-    /// Its id.
-    pub sid: Option<String>,
+    pub(crate) path: String,
+    pub(crate) sid: Option<String>,
 }
 
 /// What an `apply-staged` has in common with the write that it closes, in canonical form.

@@ -44,21 +44,21 @@ pub struct WorkAudit {
     pub verdict: Verdict,
     /// The brief that was read, if there is one.
     #[serde(serialize_with = "serialize_optional_path")]
-    pub brief: Option<PathBuf>,
+    pub(crate) brief: Option<PathBuf>,
     /// How many rows the filter kept.
-    pub rows_audited: u64,
+    pub(crate) rows_audited: u64,
     /// In the order of their first lines.
     pub violations: Vec<Violation>,
     /// The kinds that were left out because the options allow them.
-    pub allowed: Vec<ViolationKind>,
+    pub(crate) allowed: Vec<ViolationKind>,
     /// The kinds that could not be sought, because there is no brief with `agent_policies`.
-    pub not_checked: Vec<ViolationKind>,
+    pub(crate) not_checked: Vec<ViolationKind>,
     /// The runs whose rows do not say whether they were confined.
-    pub runs_of_unknown_confinement: u64,
+    pub(crate) runs_of_unknown_confinement: u64,
     /// The rights that no audited row used. They fail nothing.
-    pub unused: Vec<UnusedRight>,
+    pub(crate) unused: Vec<UnusedRight>,
     /// What became of staged writes. That fails nothing.
-    pub staged: Staged,
+    pub(crate) staged: Staged,
     #[serde(skip)]
     pub(crate) filter: Filter,
 }

@@ -22,11 +22,11 @@ const INERT_NOTICE: &str = "This file describes servers and activates nothing. I
 #[non_exhaustive]
 pub struct Activation {
     /// `json`, `yaml` or `toml`.
-    pub format: &'static str,
+    pub(crate) format: &'static str,
     /// The text. `None` if MCP is off.
     pub configuration: Option<String>,
     /// The expansion's notices, and one for each server that is invalid or not wired.
-    pub notices: Vec<String>,
+    pub(crate) notices: Vec<String>,
 }
 
 /// The valid servers of a manifest, and a line about each that is left out.

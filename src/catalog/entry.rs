@@ -11,36 +11,32 @@ use crate::error::{Error, Result};
 
 /// One entry. It serialises as its file's JSON.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Entry {
-    /// The server.
-    pub server: Server,
+pub(crate) struct Entry {
+    pub(crate) server: Server,
     /// Whether a team gets it without opting in.
-    pub catalog_default: bool,
+    pub(crate) catalog_default: bool,
     /// The roles that it is for. `@workstream-experts` stands for the team's experts.
-    pub role_scope: Vec<String>,
+    pub(crate) role_scope: Vec<String>,
     /// The release of a third party's server that was looked at.
-    pub pin: Option<Pin>,
+    pub(crate) pin: Option<Pin>,
     json: Map<String, Value>,
 }
 
 /// A release of a third party's server.
 #[derive(Clone, Debug, Deserialize)]
-#[non_exhaustive]
-pub struct Pin {
-    /// The package's name.
-    pub package: String,
-    /// Its version.
-    pub version: String,
+pub(crate) struct Pin {
+    pub(crate) package: String,
+    pub(crate) version: String,
     /// Where it is published.
-    pub source: String,
+    pub(crate) source: String,
     /// Its checksum, if one was recorded.
-    pub digest: Option<String>,
+    #[serde(rename = "digest")]
+    _digest: Option<String>,
     /// The day on which this was checked.
-    pub verified_at: String,
+    pub(crate) verified_at: String,
     /// Any further keys, such as `note`.
     #[serde(flatten)]
-    pub further: BTreeMap<String, String>,
+    pub(crate) further: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
@@ -90,7 +86,7 @@ impl Entry {
     }
 
     /// What an operator must know before making the server live.
-    pub fn cautions(&self) -> Vec<String> {
+    pub(crate) fn cautions(&self) -> Vec<String> {
         let server = &self.server;
         let review = &server.security_review;
         let credential = server.credential().map(|name| {

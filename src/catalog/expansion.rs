@@ -55,9 +55,9 @@ impl Host {
 #[non_exhaustive]
 pub struct Expansion {
     /// With the added servers after its own, and otherwise unchanged.
-    pub manifest: Manifest,
+    pub(crate) manifest: Manifest,
     /// Why each withheld server is withheld, and what to do about it.
-    pub notices: Vec<String>,
+    pub(crate) notices: Vec<String>,
     #[serde(skip)]
     pub(super) host: Host,
 }

@@ -47,10 +47,8 @@ struct DeclaredServers {
 impl Manifest {
     /// Reads a manifest in UTF-8 or UTF-16, with or without a BOM.
     ///
-    /// # Errors
-    ///
-    /// If the file cannot be read, or is no manifest.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+    /// It fails if the file cannot be read, or is no manifest.
+    pub(crate) fn read(path: impl AsRef<Path>) -> Result<Self> {
         Self::from_file(JsonFile::read(path.as_ref(), Origin::Named)?)
     }
 
@@ -68,7 +66,7 @@ impl Manifest {
     }
 
     /// Its `framework` key, if it has one.
-    pub fn framework(&self) -> Option<&str> {
+    pub(crate) fn framework(&self) -> Option<&str> {
         match self.json.get("framework")? {
             ExactJson::Other(value) => value.as_str(),
             _ => None,
@@ -115,10 +113,8 @@ impl Serialize for Manifest {
 impl Catalog {
     /// Builds the manifest of a team on disk for `framework`, with the PR agents if it wants them.
     ///
-    /// # Errors
-    ///
-    /// If the team's brief or build log cannot be read, or is invalid.
-    pub fn manifest_of(
+    /// It fails if the team's brief or build log cannot be read, or is invalid.
+    pub(crate) fn manifest_of(
         &self,
         team: &Team,
         framework: &str,

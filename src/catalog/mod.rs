@@ -26,14 +26,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub use activation::Activation;
-pub use entry::{Entry, Pin};
+pub(crate) use entry::{Entry, Pin};
 pub use expansion::Expansion;
 pub use manifest::Manifest;
-pub use selection::Selection;
+pub(crate) use selection::Selection;
 use serde::Serialize;
-pub use server::{
-    Auth, Disclosure, Effect, Mechanism, SecurityReview, Server, Tool, Transport, TrustTier,
-};
+pub(crate) use server::{Effect, Tool};
 
 use crate::base::fs::{JsonFile, Origin};
 use crate::error::{Error, Result};
@@ -63,10 +61,8 @@ impl Catalog {
     /// The entries in `folder`, each in a file named `SERVER_ID.json`. Hidden files are passed
     /// over.
     ///
-    /// # Errors
-    ///
-    /// If the folder or an entry cannot be read, or an entry is invalid.
-    pub fn load(folder: impl AsRef<Path>) -> Result<Self> {
+    /// It fails if the folder or an entry cannot be read, or an entry is invalid.
+    pub(crate) fn load(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
         let listing = std::fs::read_dir(folder)
             .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
@@ -92,16 +88,14 @@ impl Catalog {
     }
 
     /// All entries, in the order of their ids.
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+    pub(crate) fn entries(&self) -> impl Iterator<Item = &Entry> {
         self.servers.values()
     }
 
     /// One entry.
     ///
-    /// # Errors
-    ///
-    /// If the id is unknown. The message lists the known ones.
-    pub fn entry(&self, id: &str) -> Result<&Entry> {
+    /// It fails if the id is unknown. The message lists the known ones.
+    pub(crate) fn entry(&self, id: &str) -> Result<&Entry> {
         self.servers.get(id).ok_or_else(|| {
             Error::not_found(format!("unknown server id {id:?}; {}", self.known_ids()))
         })

@@ -14,15 +14,14 @@ const GITHUB_SERVERS: [&str; 2] = ["github-read", "github-write"];
 
 /// A brief's choices. It serialises as `catalog select --json`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Selection {
+pub(crate) struct Selection {
     /// `mcp_catalog`, in order and without repeats.
-    pub opt_ins: Vec<String>,
+    pub(crate) opt_ins: Vec<String>,
     /// `mcp_catalog_exclude`, in order and without repeats.
-    pub excludes: Vec<String>,
+    pub(crate) excludes: Vec<String>,
     /// Whether `pr-manager` and `pr-notifier` join the roster: for `pr_management`, or a GitHub
     /// opt-in.
-    pub wants_pr_agents: bool,
+    pub(crate) wants_pr_agents: bool,
 }
 
 /// The two lists, which a brief and a manifest spell alike.
@@ -48,10 +47,8 @@ pub(super) fn without_repeats<T: Clone + Eq + Hash>(items: impl IntoIterator<Ite
 impl Catalog {
     /// Reads the choices in a team's brief.
     ///
-    /// # Errors
-    ///
-    /// If the brief cannot be read, or a choice is anything but a list of known ids.
-    pub fn select(&self, team: &Team) -> Result<Selection> {
+    /// It fails if the brief cannot be read, or a choice is anything but a list of known ids.
+    pub(crate) fn select(&self, team: &Team) -> Result<Selection> {
         self.select_from(&team.read_brief()?)
     }
 

@@ -9,49 +9,45 @@ pub(super) const CATALOGUE_KEYS: [&str; 3] = ["catalog_default", "role_scope", "
 /// The description of an MCP server. The fields are named as the JSON keys.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Server {
+pub(crate) struct Server {
     artifact_type: String,
     mcp_server_schema_version: String,
     /// Lower-case letters, digits and hyphens.
-    pub server_id: String,
+    pub(crate) server_id: String,
     /// The area that it serves.
-    pub domain: String,
+    pub(crate) domain: String,
     /// What it does.
     #[serde(default, deserialize_with = "never_null")]
-    pub description: Option<String>,
+    pub(crate) description: Option<String>,
     /// Who makes it.
-    pub trust_tier: TrustTier,
-    /// How it is reached.
-    pub transport: Transport,
+    pub(crate) trust_tier: TrustTier,
+    pub(crate) transport: Transport,
     /// The program that starts it.
     #[serde(default, deserialize_with = "never_null")]
-    pub command: Option<String>,
-    /// That program's arguments.
+    pub(crate) command: Option<String>,
     #[serde(default)]
-    pub args: Vec<String>,
-    /// How it authenticates.
+    pub(crate) args: Vec<String>,
     #[serde(default, deserialize_with = "never_null")]
-    pub auth: Option<Auth>,
+    pub(crate) auth: Option<Auth>,
     /// What it offers.
-    pub tools: Vec<Tool>,
+    pub(crate) tools: Vec<Tool>,
     #[serde(default, rename = "resources")]
     _resources: Vec<Map<String, Value>>,
     #[serde(default, rename = "prompts")]
     _prompts: Vec<Map<String, Value>>,
     /// The agents that may use it. It is empty in the catalogue.
-    pub scope: Vec<String>,
+    pub(crate) scope: Vec<String>,
     /// When its tools are shown to an agent.
-    pub progressive_disclosure: Disclosure,
+    #[serde(rename = "progressive_disclosure")]
+    _disclosure: Disclosure,
     /// Whether security must review it, and who has.
-    pub security_review: SecurityReview,
+    pub(crate) security_review: SecurityReview,
 }
 
 /// Who makes a server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum TrustTier {
+pub(crate) enum TrustTier {
     /// The team's own tooling.
     FirstParty,
     /// Someone else, whose release was looked at.
@@ -63,8 +59,7 @@ pub enum TrustTier {
 /// How a server is reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Transport {
+pub(crate) enum Transport {
     /// As a child process.
     Stdio,
     /// At the URL in its `auth`.
@@ -74,8 +69,7 @@ pub enum Transport {
 /// When a server's tools are shown to an agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Disclosure {
+pub(crate) enum Disclosure {
     /// From the start.
     Eager,
     /// On request.
@@ -85,23 +79,21 @@ pub enum Disclosure {
 /// How a server authenticates.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Auth {
+pub(crate) struct Auth {
     /// Where its credential comes from.
-    pub mechanism: Mechanism,
+    pub(crate) mechanism: Mechanism,
     /// Where an HTTP server is.
     #[serde(default, deserialize_with = "never_null")]
-    pub url: Option<String>,
+    pub(crate) url: Option<String>,
     /// The credential's name, never its value.
     #[serde(default, deserialize_with = "never_null")]
-    pub credential_ref: Option<String>,
+    pub(crate) credential_ref: Option<String>,
 }
 
 /// Where a server's credential comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Mechanism {
+pub(crate) enum Mechanism {
     /// It needs none.
     None,
     /// An environment variable.
@@ -115,15 +107,14 @@ pub enum Mechanism {
 /// One of a server's tools.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Tool {
+pub(crate) struct Tool {
     /// Its exact name.
-    pub name: String,
+    pub(crate) name: String,
     /// The most that it does.
-    pub side_effects: Effect,
+    pub(crate) side_effects: Effect,
     /// What it is for.
     #[serde(default, deserialize_with = "never_null")]
-    pub description: Option<String>,
+    pub(crate) description: Option<String>,
     #[serde(default, rename = "input_schema")]
     _input_schema: Map<String, Value>,
 }
@@ -131,8 +122,7 @@ pub struct Tool {
 /// The most that a tool does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Effect {
+pub(crate) enum Effect {
     /// It only reads.
     Read,
     /// It changes something.
@@ -144,14 +134,12 @@ pub enum Effect {
 /// Whether security must review a server, and who has.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct SecurityReview {
+pub(crate) struct SecurityReview {
     /// Always true for a third party or a destructive tool.
-    pub required: bool,
-    /// Who authorized it.
-    pub authorized_by: Option<String>,
-    /// When it was authorized.
-    pub authorized_at: Option<String>,
+    pub(crate) required: bool,
+    pub(crate) authorized_by: Option<String>,
+    #[serde(rename = "authorized_at")]
+    _authorized_at: Option<String>,
 }
 
 /// For a key that may be absent, but must not be null.
@@ -215,7 +203,7 @@ impl Server {
     }
 
     /// Whether it is not first-party, needs a review, or has a destructive tool.
-    pub fn needs_authorization(&self) -> bool {
+    pub(crate) fn needs_authorization(&self) -> bool {
         self.trust_tier != TrustTier::FirstParty
             || self.security_review.required
             || self.has_tool(Effect::Destructive)

@@ -37,16 +37,14 @@ pub enum Support {
 pub struct AuditedRow {
     /// The row's id.
     pub id: String,
-    /// The row's agent.
-    pub agent: String,
+    pub(crate) agent: String,
     /// The row's line in the register.
-    pub line: u64,
+    pub(crate) line: u64,
     /// Whether the ledger bears it out.
     pub verdict: Support,
-    /// Why it is unsupported.
-    pub reasons: Vec<String>,
+    pub(crate) reasons: Vec<String>,
     /// The time of the runs that a supported row cites, each counted once.
-    pub cost_ms: Option<u128>,
+    pub(crate) cost_ms: Option<u128>,
 }
 
 /// The outcome of [`Register::audit`]. It serialises as `need audit --json`.
@@ -60,7 +58,7 @@ pub struct Audit {
     /// Every row, closed ones too, in file order.
     pub rows: Vec<AuditedRow>,
     /// About the register, and where it disagrees with the brief's grants.
-    pub warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// A register row with its evidence read.

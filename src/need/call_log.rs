@@ -14,17 +14,14 @@ use crate::error::{Error, Result};
 /// The log of the server of one register row. Each of its lines is a JSON object with `time` and
 /// `tool`, or a message of MCP, of which the `tools/call` requests count.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct CallLog {
-    /// The row's id.
-    pub id: String,
-    /// The log's file.
-    pub path: PathBuf,
+pub(crate) struct CallLog {
+    pub(crate) id: String,
+    pub(crate) path: PathBuf,
 }
 
 impl CallLog {
     /// The log at `path`, for the row with this id.
-    pub fn new(id: impl Into<String>, path: impl Into<PathBuf>) -> Self {
+    pub(crate) fn new(id: impl Into<String>, path: impl Into<PathBuf>) -> Self {
         Self { id: id.into(), path: path.into() }
     }
 }

@@ -35,39 +35,35 @@ pub struct Register {
 
 /// Rows of the register. It serialises as `need list --json`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Listing {
+pub(crate) struct Listing {
     /// The file's absolute path.
     #[serde(serialize_with = "serialize_path")]
-    pub register: PathBuf,
+    pub(crate) register: PathBuf,
     /// In file order.
-    pub rows: Vec<RegisterRow>,
+    pub(crate) rows: Vec<RegisterRow>,
     /// Each row that could not be used is named by its line.
-    pub warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// A row after it was changed.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Change {
-    /// The row's id.
-    pub id: String,
+    pub(crate) id: String,
     /// The row as it now reads.
     pub row: RegisterRow,
     /// About the register.
-    pub warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// A move to another status.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct StatusChange {
-    /// The new status.
-    pub status: Status,
+pub(crate) struct StatusChange {
+    pub(crate) status: Status,
     /// Replaces the `security` cell. `approved` and `built` need one there.
-    pub security: Option<String>,
+    pub(crate) security: Option<String>,
     /// Is appended to `decision`. `retired` needs one.
-    pub reason: Option<String>,
+    pub(crate) reason: Option<String>,
 }
 
 impl Register {
@@ -84,22 +80,20 @@ impl Register {
 
     /// Sets it beside the grants of this team's brief, instead of the project's.
     #[must_use]
-    pub fn team(self, team: Team) -> Self {
+    pub(crate) fn team(self, team: Team) -> Self {
         Self { team, ..self }
     }
 
     /// Writes this day into `updated`, instead of today in UTC.
     #[must_use]
-    pub fn today(self, day: Day) -> Self {
+    pub(crate) fn today(self, day: Day) -> Self {
         Self { today: Some(day), ..self }
     }
 
     /// All rows, closed ones too.
     ///
-    /// # Errors
-    ///
-    /// If the register is missing or cannot be read.
-    pub fn list(&self) -> Result<Listing> {
+    /// It fails if the register is missing or cannot be read.
+    pub(crate) fn list(&self) -> Result<Listing> {
         let mut file = self.read()?;
         let strangers = self.not_on_roster(
             file.sheet.rows.iter().filter(|row| row.is_open()).map(RegisterRow::agent),
@@ -150,10 +144,9 @@ impl Register {
 
     /// Moves a row along. The row always stays in the register.
     ///
-    /// # Errors
-    ///
-    /// If there is no such row, the protocol forbids the change, or the register cannot be saved.
-    pub fn set(&self, id: &str, change: &StatusChange) -> Result<Change> {
+    /// It fails if there is no such row, the protocol forbids the change, or the register cannot be
+    /// saved.
+    pub(crate) fn set(&self, id: &str, change: &StatusChange) -> Result<Change> {
         let file = self.read_locked()?;
         let index = self.find_row(&file, id)?;
         let row = &file.sheet.rows[index];

@@ -24,11 +24,11 @@ pub struct Cited {
     /// The ledger's verdict. With a finding, nothing was changed.
     pub chain: Verdict,
     /// What was measured. `None` if the ledger has a finding.
-    pub citation: Option<Citation>,
+    pub(crate) citation: Option<Citation>,
     /// The row as it now reads.
-    pub row: RegisterRow,
+    pub(crate) row: RegisterRow,
     /// About the register and the measurement.
-    pub warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// The runs that are to be cited. The agent and the words are in canonical form.

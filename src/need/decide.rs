@@ -17,33 +17,28 @@ use crate::report::{Counting, Settings};
 
 /// The outcome of [`Register::decide`]. It serialises as `need decide --json`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Decided {
-    /// The row's id.
-    pub id: String,
+pub(crate) struct Decided {
+    pub(crate) id: String,
     /// `None` if the ledger has a finding.
     #[serde(flatten)]
-    pub ruling: Option<Ruling>,
+    pub(crate) ruling: Option<Ruling>,
     /// The time of the runs that the row cites, each counted once. `None` unless it is supported.
-    pub cost_ms: Option<u128>,
+    pub(crate) cost_ms: Option<u128>,
     /// If Q4 settled it, what the runner's own means could do for the row's commands.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub advice: Vec<AdvisedCommand>,
+    pub(crate) advice: Vec<AdvisedCommand>,
     /// Whether the ruling was stored.
-    pub saved: bool,
-    /// The ledger's verdict.
-    pub chain: Verdict,
+    pub(crate) saved: bool,
+    pub(crate) chain: Verdict,
     /// About the register and the row.
-    pub warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Register {
     /// Measures a row's citations again and applies the [`rule`]. Nothing is written.
     ///
-    /// # Errors
-    ///
-    /// If there is no such row, the rule lacks an answer, or a file cannot be read.
-    pub fn decide(&self, ledger: &Ledger, id: &str, answers: &Answers) -> Result<Decided> {
+    /// It fails if there is no such row, the rule lacks an answer, or a file cannot be read.
+    pub(crate) fn decide(&self, ledger: &Ledger, id: &str, answers: &Answers) -> Result<Decided> {
         let file = self.read()?;
         decide_row(&file, self.find_row(&file, id)?, ledger, answers)
     }
@@ -51,10 +46,13 @@ impl Register {
     /// [`Self::decide`], and stores `decision`, `status`, `kind` and `tools`. The warnings have any
     /// text of the operator's that those cells held.
     ///
-    /// # Errors
-    ///
-    /// As [`Self::decide`], and if the register cannot be saved.
-    pub fn decide_and_save(&self, ledger: &Ledger, id: &str, answers: &Answers) -> Result<Decided> {
+    /// It fails if the register cannot be saved.
+    pub(crate) fn decide_and_save(
+        &self,
+        ledger: &Ledger,
+        id: &str,
+        answers: &Answers,
+    ) -> Result<Decided> {
         let before = self.read()?;
         before.sheet.require_whole(before.path())?;
         let index = self.find_row(&before, id)?;

@@ -17,20 +17,18 @@ pub(super) const HASH_DIGITS: usize = 32;
 /// A measurement that anyone can recompute. It prints as it is stored:
 /// `lines A-B @HASH WORDS xCOUNT TOTAL ms`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Citation {
+pub(crate) struct Citation {
     /// The line of the first run.
-    pub first_line: u64,
+    pub(crate) first_line: u64,
     /// The line of the last run.
-    pub last_line: u64,
+    pub(crate) last_line: u64,
     /// The start of the last line's hash, which through the chain pins all lines before it.
-    pub hash: String,
+    pub(crate) hash: String,
     /// What the runs' commands start with.
-    pub words: Vec<String>,
+    pub(crate) words: Vec<String>,
     /// The number of such runs of the agent in those lines.
-    pub count: u64,
-    /// The sum of their durations.
-    pub total_ms: u128,
+    pub(crate) count: u64,
+    pub(crate) total_ms: u128,
 }
 
 impl Citation {

@@ -16,12 +16,10 @@ use crate::project::team::Team;
 
 /// A granted tool that was not used in the window.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[non_exhaustive]
-pub struct UnusedTool {
+pub(crate) struct UnusedTool {
     /// Who has it.
-    pub agent: String,
-    /// Its name.
-    pub tool: String,
+    pub(crate) agent: String,
+    pub(crate) tool: String,
 }
 
 /// The brief's grants. `None` if there is no brief, or if one that was only found cannot be read.

@@ -66,27 +66,24 @@ impl Hint {
 
 /// A register's first rows. It serialises as `need init --json`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Seeding {
+pub(crate) struct Seeding {
     /// Where the register is, or would be.
     #[serde(serialize_with = "serialize_path")]
-    pub register: PathBuf,
+    pub(crate) register: PathBuf,
     /// Whether it was written. An existing register never is.
-    pub created: bool,
+    pub(crate) created: bool,
     /// A row for each hint and each agent that would use it.
-    pub rows: Vec<RegisterRow>,
+    pub(crate) rows: Vec<RegisterRow>,
     /// About the hints and the register.
-    pub warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
     #[serde(skip)]
     text: String,
 }
 
 /// The rows that [`Register::init`] would write.
 ///
-/// # Errors
-///
-/// If the team's files cannot be read, or its write policy is not `orchestrator-only`.
-pub fn seed_rows(register: &Register, team: &Team) -> Result<Seeding> {
+/// It fails if the team's files cannot be read, or its write policy is not `orchestrator-only`.
+pub(crate) fn seed_rows(register: &Register, team: &Team) -> Result<Seeding> {
     let brief = team.read_brief()?;
     let mut warnings = Vec::from_iter(team.brief_warning());
     warnings.extend(team.build_log_warning());
@@ -182,10 +179,8 @@ impl Register {
     /// Creates the register with its [`seed_rows`], and the procedure beside it as
     /// `mcp-need.reference.md`. A file that exists is left as it is.
     ///
-    /// # Errors
-    ///
-    /// As [`seed_rows`], and if a file cannot be written.
-    pub fn init(&self, team: &Team) -> Result<Seeding> {
+    /// It fails if a file cannot be written.
+    pub(crate) fn init(&self, team: &Team) -> Result<Seeding> {
         let mut seeding = seed_rows(self, team)?;
         refuse_runner_folder(Some(&self.project), &seeding.register)?;
         let entry = self.project.confine_new(&seeding.register)?;

@@ -35,23 +35,23 @@ mod rule;
 mod ruling;
 mod show;
 
-pub use advice::{
-    Advice, AdvisedCommand, AllowlistEntry, Fix, FixKind, SuggestedEntry, advise, report_and_advise,
+pub(crate) use advice::{
+    Advice, AdvisedCommand, Fix, FixKind, SuggestedEntry, advise, report_and_advise,
 };
 pub use answers::{Answers, SideEffects, Trust};
 pub use audit::{Audit, AuditedRow, Support};
-pub use call_log::CallLog;
-pub use cases::{Change, Listing, Register, StatusChange};
+pub(crate) use call_log::CallLog;
+pub use cases::{Change, Register};
+pub(crate) use cases::{Listing, StatusChange};
 pub use cite::Cited;
-pub use decide::Decided;
-pub use evidence::Citation;
-pub use grants::UnusedTool;
-pub use init::{Seeding, seed_rows};
-pub use reference::{Audience, reference};
-pub use review::{CostlyCommand, Grant, OverThreshold, Review, ReviewOptions};
+pub(crate) use decide::Decided;
+pub(crate) use init::{Seeding, seed_rows};
+pub(crate) use reference::{Audience, reference};
+pub(crate) use review::{Grant, Review, ReviewOptions};
 pub use rule::rule;
 pub use ruling::{Decision, Question, Ruling};
-pub use show::CaseDetail;
+pub(crate) use show::CaseDetail;
 pub(crate) use show::next_step;
 
-pub use crate::project::register::{RegisterRow, Status};
+pub use crate::project::register::RegisterRow;
+pub(crate) use crate::project::register::Status;

@@ -2,8 +2,7 @@
 
 /// Whom a text is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Audience {
+pub(crate) enum Audience {
     /// The whole procedure.
     Operator,
     /// A section for each agent's prompt.
@@ -13,7 +12,7 @@ pub enum Audience {
 }
 
 /// The procedure, or one role's part of it, as Markdown.
-pub fn reference(audience: Audience) -> &'static str {
+pub(crate) fn reference(audience: Audience) -> &'static str {
     match audience {
         Audience::Operator => include_str!("reference/procedure.md"),
         Audience::Agent => include_str!("reference/agent.md"),

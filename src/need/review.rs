@@ -28,82 +28,68 @@ const COSTLIEST: usize = 10;
 
 /// What a review looks at.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct ReviewOptions {
+pub(crate) struct ReviewOptions {
     /// Where the window starts. By default it is the whole ledger.
-    pub since: Option<Time>,
+    pub(crate) since: Option<Time>,
     /// The total time from which a command is costly. Without one, no row is over it, and the ten
     /// costliest commands without a row are listed.
-    pub threshold_ms: Option<u64>,
+    pub(crate) threshold_ms: Option<u64>,
     /// How the commands that have no row are grouped.
-    pub grouping: Grouping,
+    pub(crate) grouping: Grouping,
     /// The logs of passive readers.
-    pub call_logs: Vec<CallLog>,
+    pub(crate) call_logs: Vec<CallLog>,
 }
 
 /// The outcome of [`Register::review`]. It serialises as `need review --json`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Review {
+pub(crate) struct Review {
     /// The ledger's verdict. With a finding, all lists are empty.
-    pub chain: Verdict,
+    pub(crate) chain: Verdict,
     /// Where the window starts.
-    pub since: Option<Time>,
-    /// The threshold.
-    pub threshold_ms: Option<u64>,
+    pub(crate) since: Option<Time>,
+    pub(crate) threshold_ms: Option<u64>,
     /// Waiting rows whose cited commands have reached the threshold in the window.
-    pub over_threshold: Vec<OverThreshold>,
+    pub(crate) over_threshold: Vec<OverThreshold>,
     /// Costly repeated commands that no row cites, costliest first.
-    pub commands_without_row: Vec<CostlyCommand>,
+    pub(crate) commands_without_row: Vec<CostlyCommand>,
     /// Built grants whose agent has no run and no write in the window.
-    pub idle_grants: Vec<Grant>,
+    pub(crate) idle_grants: Vec<Grant>,
     /// Built passive readers whose call log was not given. They never reach the ledger, so only that
     /// shows their use.
-    pub call_logs_needed: Vec<Grant>,
+    pub(crate) call_logs_needed: Vec<Grant>,
     /// The tools that the brief grants and that left no row in the window, and those of a row that
     /// have no call in its log.
-    pub unused_tools: Vec<UnusedTool>,
+    pub(crate) unused_tools: Vec<UnusedTool>,
     /// About the register, the brief and the call logs.
-    pub warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// A waiting row that is worth deciding again.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct OverThreshold {
-    /// The row's id.
-    pub id: String,
-    /// The row's agent.
-    pub agent: String,
+pub(crate) struct OverThreshold {
+    pub(crate) id: String,
+    pub(crate) agent: String,
     /// The runs of its cited commands in the window.
-    pub count: u64,
-    /// Their total time.
-    pub total_ms: u128,
+    pub(crate) count: u64,
+    pub(crate) total_ms: u128,
 }
 
 /// A command that may deserve a row.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct CostlyCommand {
-    /// The agent that ran it.
-    pub agent: String,
+pub(crate) struct CostlyCommand {
+    pub(crate) agent: String,
     /// Its figures in the window.
     #[serde(flatten)]
-    pub command: CommandFigures,
+    pub(crate) command: CommandFigures,
 }
 
 /// A row whose server is built.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Grant {
-    /// The row's id.
-    pub id: String,
-    /// The row's agent.
-    pub agent: String,
-    /// The row's capability.
-    pub capability: String,
-    /// The row's tools.
-    pub tools: String,
+pub(crate) struct Grant {
+    pub(crate) id: String,
+    pub(crate) agent: String,
+    pub(crate) capability: String,
+    pub(crate) tools: String,
 }
 
 impl Grant {
@@ -120,7 +106,7 @@ impl Grant {
 
 impl Register {
     /// Sets the register beside the ledger's recent rows, in one scan. It decides nothing.
-    pub fn review(&self, ledger: &Ledger, options: &ReviewOptions) -> Result<Review> {
+    pub(crate) fn review(&self, ledger: &Ledger, options: &ReviewOptions) -> Result<Review> {
         let file = self.read()?;
         let (rows, mut warnings) = (&file.sheet.rows, file.warnings.clone());
 

@@ -55,7 +55,7 @@ impl Decision {
     ];
 
     /// The status that a row gets with this decision.
-    pub fn status(self) -> Status {
+    pub(crate) fn status(self) -> Status {
         match self {
             Self::UseCli | Self::Refuse => Status::Refused,
             Self::DeferToSecurityReview => Status::Open,
@@ -101,13 +101,13 @@ pub struct Ruling {
     /// The question that settled it, or `None` if none did.
     pub question: Option<Question>,
     /// The reason, as a sentence.
-    pub why: String,
+    pub(crate) why: String,
     /// The status that goes with the decision.
-    pub status: Status,
+    pub(crate) status: Status,
     /// 1 or 3, for a proposal.
-    pub kind: Option<u8>,
+    pub(crate) kind: Option<u8>,
     /// The tools of a proposal.
-    pub tools: Vec<String>,
+    pub(crate) tools: Vec<String>,
 }
 
 impl Ruling {

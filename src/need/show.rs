@@ -10,29 +10,25 @@ use crate::project::register::{Column, RegisterRow, Status};
 
 /// The outcome of [`Register::show`]. It serialises as `need show --json`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct CaseDetail {
-    /// The row.
-    pub row: RegisterRow,
+pub(crate) struct CaseDetail {
+    pub(crate) row: RegisterRow,
     /// Its gap notes, in order.
-    pub notes: Vec<String>,
+    pub(crate) notes: Vec<String>,
     /// The citations that `cite` wrote. Only an audit shows whether they hold.
-    pub citations: Vec<Citation>,
+    pub(crate) citations: Vec<Citation>,
     /// The lines that were cited by hand, such as `lines 12-15`.
-    pub typed_citations: Vec<String>,
+    pub(crate) typed_citations: Vec<String>,
     /// What to do next, in words.
-    pub next_step: String,
+    pub(crate) next_step: String,
     /// About the register and the row.
-    pub warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Register {
     /// One row with its evidence taken apart. The ledger is not read.
     ///
-    /// # Errors
-    ///
-    /// If there is no register, or not exactly one row with this id.
-    pub fn show(&self, id: &str) -> Result<CaseDetail> {
+    /// It fails if there is no register, or not exactly one row with this id.
+    pub(crate) fn show(&self, id: &str) -> Result<CaseDetail> {
         let file = self.read()?;
         let row = file.sheet.rows[self.find_row(&file, id)?].clone();
         let (mut notes, mut citations, mut typed_citations) = (Vec::new(), Vec::new(), Vec::new());

@@ -11,8 +11,7 @@ use crate::ledger::chain::Checkpoint;
 
 /// What `verify --against` takes.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Anchor {
+pub(crate) enum Anchor {
     /// A checkpoint, or an old head.
     Checkpoint(Checkpoint),
     /// A seal. Like a checkpoint, it is trusted for where it was kept.
@@ -22,10 +21,8 @@ pub enum Anchor {
 impl Anchor {
     /// Reads a file once, so it may be a pipe.
     ///
-    /// # Errors
-    ///
-    /// If it cannot be read, or is neither.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+    /// It fails if it cannot be read, or is neither.
+    pub(crate) fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let bytes = read_document(&Origin::Named.open(path)?, path)?;
         let is_signed = |text: String| text.lines().any(|line| line.starts_with(SIGNATURE_PREFIX));
@@ -37,7 +34,7 @@ impl Anchor {
 
     /// Requires `ledger` to still match it.
     #[must_use]
-    pub fn hold(self, ledger: Ledger) -> Ledger {
+    pub(crate) fn hold(self, ledger: Ledger) -> Ledger {
         match self {
             Self::Checkpoint(checkpoint) => ledger.against(checkpoint),
             Self::Seal(seal) => seal.hold(ledger),

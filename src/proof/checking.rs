@@ -27,21 +27,21 @@ pub struct ProofCheck {
     /// Whether the key signed the seal, and the proof leads to that seal's root.
     pub ok: bool,
     /// What the file claims.
-    pub kind: ProofKind,
+    pub(crate) kind: ProofKind,
     /// Why it did not verify.
-    pub problem: Option<String>,
+    pub(crate) problem: Option<String>,
     /// The name of the key, which is that of the history.
-    pub name: String,
+    pub(crate) name: String,
     /// How many lines the seal covers.
-    pub count: Option<u64>,
+    pub(crate) count: Option<u64>,
     /// For a proof of growth, how many lines the old seal covers.
-    pub old_count: Option<u64>,
+    pub(crate) old_count: Option<u64>,
     /// For a row's proof, its line in the history.
     pub line: Option<u64>,
     /// That line as JSON, if it is a readable row.
     row: Option<Box<RawValue>>,
     /// That line as it stands in the ledger.
-    pub text: Option<String>,
+    pub(crate) text: Option<String>,
 }
 
 /// Checks a seal or a proof. For a proof of growth, `from` is the text of the old seal.
@@ -103,10 +103,8 @@ pub fn check(file: &[u8], key: &PublicKey, from: Option<&[u8]>) -> Result<ProofC
 
 /// [`check`] for files. A problem then starts with the file's name.
 ///
-/// # Errors
-///
-/// As for [`check`], and if a file cannot be read or is larger than 96 MiB.
-pub fn check_file(
+/// It fails if a file cannot be read or is larger than 96 MiB.
+pub(crate) fn check_file(
     file: impl AsRef<Path>,
     key: &PublicKey,
     from: Option<&Path>,

@@ -18,8 +18,7 @@ const MAX_HASHES: usize = 65;
 /// What a file claims.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum ProofKind {
+pub(crate) enum ProofKind {
     /// That a history had so many lines, with this root.
     Seal,
     /// That a row is on some line of a sealed history.

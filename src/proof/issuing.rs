@@ -39,11 +39,11 @@ pub enum Extent {
 #[non_exhaustive]
 pub struct Issued {
     /// Whether the history has no finding.
-    pub ok: bool,
+    pub(crate) ok: bool,
     /// What was asked for.
-    pub kind: ProofKind,
+    pub(crate) kind: ProofKind,
     /// How many lines its seal covers, if it was made.
-    pub count: Option<u64>,
+    pub(crate) count: Option<u64>,
     /// The file for the auditor. A seal is made only without a finding, and a proof only if the
     /// history matches its seals.
     pub text: Option<String>,
@@ -74,8 +74,8 @@ fn hashes_of(nodes: &[Range<u64>], tree: &Tree) -> Vec<Digest> {
     nodes.iter().map(|node| tree.node(node).expect("a node beneath a seal that holds")).collect()
 }
 
-/// Verifies a history, and seals it if there is no finding. For a configured team, call
-/// [`crate::teams::seal`] instead.
+/// Verifies a history, and seals it if there is no finding. For a configured team use the command,
+/// which also holds it to the earlier seals.
 ///
 /// # Errors
 ///

@@ -67,7 +67,7 @@ impl PublicKey {
     }
 
     /// The name that its seals start with.
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.name
     }
 
@@ -150,7 +150,7 @@ impl SigningKey {
         Self { name: name.to_owned(), key: ed25519_dalek::SigningKey::from_bytes(seed), file: None }
     }
 
-    /// Reads a file that [`Self::save`] wrote.
+    /// Reads a file that `proof keygen` wrote.
     ///
     /// # Errors
     ///
@@ -169,10 +169,8 @@ impl SigningKey {
 
     /// Writes it to a new file that only its owner can read.
     ///
-    /// # Errors
-    ///
-    /// If something has that name already, or the file cannot be written.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+    /// It fails if something has that name already, or the file cannot be written.
+    pub(crate) fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         refuse_runner_folder(None, path)?;
         if path.symlink_metadata().is_ok() {

@@ -37,9 +37,9 @@ pub(crate) mod merkle;
 mod note;
 mod text;
 
-pub use anchor::Anchor;
-pub use checking::{ProofCheck, check, check_file};
-pub use formats::ProofKind;
+pub(crate) use anchor::Anchor;
+pub(crate) use checking::check_file;
+pub use checking::{ProofCheck, check};
 pub use issuing::{Extent, Issued, growth, row, seal};
 pub use keys::{PublicKey, SigningKey};
 pub use note::Seal;

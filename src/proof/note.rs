@@ -49,10 +49,8 @@ impl Seal {
 
     /// Reads a seal. Its signatures are not checked: [`super::check`] does that.
     ///
-    /// # Errors
-    ///
-    /// If the file cannot be read, or is no seal.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+    /// It fails if the file cannot be read, or is no seal.
+    pub(crate) fn read(path: impl AsRef<Path>) -> Result<Self> {
         Self::of_file(path.as_ref(), Origin::Named)
     }
 
@@ -60,7 +58,7 @@ impl Seal {
         Self::parse(&read_file(path, origin)?, path)
     }
 
-    /// [`Self::read`] for a seal in memory. Errors and findings call it `name`.
+    /// Reads a seal, which errors and findings call `name`. Only [`super::check`] checks its signatures.
     ///
     /// # Errors
     ///
@@ -107,19 +105,19 @@ impl Seal {
     }
 
     /// The name of the history, which is that of its key.
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         self.text.lines().next().unwrap_or_default()
     }
 
     /// How many lines it covers, from the first on.
-    pub fn count(&self) -> u64 {
+    pub(crate) fn count(&self) -> u64 {
         self.head.count
     }
 
     /// Requires `ledger` to still match it, as [`Ledger::against`] does for a checkpoint. No saved
     /// state can stand in for that.
     #[must_use]
-    pub fn hold(&self, mut ledger: Ledger) -> Ledger {
+    pub(crate) fn hold(&self, mut ledger: Ledger) -> Ledger {
         ledger.expected.seals.push(SealedTree { name: self.source.clone(), head: self.head });
         ledger
     }

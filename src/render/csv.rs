@@ -12,7 +12,7 @@ use crate::report::Report;
 /// A record for each repeated command. It holds neither the verdict nor the one-off runs, so see
 /// [`csv_note`] and check the verdict as well.
 /// If it `redacts`, credentials are masked.
-pub fn csv(report: &Report, redacts: bool) -> String {
+pub(crate) fn csv(report: &Report, redacts: bool) -> String {
     let mut records = Vec::new();
     for (agent, figures) in &report.agents {
         for command in &figures.commands {
@@ -42,7 +42,7 @@ pub fn csv(report: &Report, redacts: bool) -> String {
 }
 
 /// How much time [`csv()`] leaves out, if it leaves out any run.
-pub fn csv_note(report: &Report) -> Option<String> {
+pub(crate) fn csv_note(report: &Report) -> Option<String> {
     let (mut runs, mut time, mut all_time) = (0, 0, 0);
     for agent in report.agents.values() {
         runs += agent.runs.count - agent.commands.iter().map(|command| command.count).sum::<u64>();
@@ -61,7 +61,7 @@ pub fn csv_note(report: &Report) -> Option<String> {
 
 /// A record for each project of a fleet. The time before and the checks have columns only if the
 /// fleet has them.
-pub fn fleet_csv(fleet: &Fleet) -> String {
+pub(crate) fn fleet_csv(fleet: &Fleet) -> String {
     let record = |project: &FleetProject| {
         let (verdict, activity) = (project.verdict.as_ref(), project.activity);
         let mut record = vec![

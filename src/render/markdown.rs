@@ -15,7 +15,7 @@ use crate::teams::Status;
 const MAX_BYTES: usize = 65_000;
 
 /// A result that has a form for a pull request's comment. It stays under 65,536 characters.
-pub trait ToMarkdown {
+pub(crate) trait ToMarkdown {
     /// The text, with a final line end.
     fn to_markdown(&self) -> String;
 }

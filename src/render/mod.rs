@@ -24,12 +24,12 @@ mod prometheus;
 mod terminal;
 mod tone;
 
-pub use self::csv::{csv, csv_note, fleet_csv};
-pub use content::fleet_notes::fleet_notes;
+pub(crate) use self::csv::{csv, csv_note, fleet_csv};
+pub(crate) use content::fleet_notes::fleet_notes;
 pub(crate) use content::page::ProjectPage;
 pub use html::html;
-pub use markdown::ToMarkdown;
-pub use prometheus::{fleet_prometheus, prometheus, prometheus_of_failure};
+pub(crate) use markdown::ToMarkdown;
+pub(crate) use prometheus::{fleet_prometheus, prometheus, prometheus_of_failure};
 pub use terminal::{Style, ToText};
 
 pub use crate::base::secret::{masked, redacted_json};
@@ -49,6 +49,6 @@ pub fn json(value: &impl serde::Serialize) -> String {
 /// # Panics
 ///
 /// As [`json`] does.
-pub fn json_line(value: &impl serde::Serialize) -> String {
+pub(crate) fn json_line(value: &impl serde::Serialize) -> String {
     crate::base::text::json_line(value)
 }

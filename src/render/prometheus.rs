@@ -57,7 +57,7 @@ const FAMILIES: [[&str; 3]; 17] = [
 
 /// One project's metrics, with `label` as their `project`. node_exporter drops one of two files that
 /// share a label, so projects whose folders have the same name each need their own.
-pub fn prometheus(report: &Report, label: &str) -> String {
+pub(crate) fn prometheus(report: &Report, label: &str) -> String {
     let mut metrics = Metrics::default();
     let project = Labels::default().next("project", label);
     metrics.add(Metric::ScanError, &project, 0);
@@ -67,14 +67,14 @@ pub fn prometheus(report: &Report, label: &str) -> String {
 }
 
 /// The metrics of a scan that failed. Write them, or those of the scan before it stay green.
-pub fn prometheus_of_failure(label: &str) -> String {
+pub(crate) fn prometheus_of_failure(label: &str) -> String {
     let mut metrics = Metrics::default();
     metrics.add(Metric::ScanError, &Labels::default().next("project", label), 1);
     metrics.finish()
 }
 
 /// Every project's metrics. A fleet that was scanned for its totals only has no figures among them.
-pub fn fleet_prometheus(fleet: &Fleet) -> String {
+pub(crate) fn fleet_prometheus(fleet: &Fleet) -> String {
     let (mut metrics, mut names) = (Metrics::default(), Labels::default());
     for project in &fleet.projects {
         let labels = names.next("project", &project.name);

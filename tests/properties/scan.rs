@@ -91,9 +91,7 @@ fn every_job_gives_the_same_bytes_for_any_tuning() {
             String::from_utf8(exported).unwrap(),
             render::json(&report::build(ledger, &options).unwrap()),
             comparison_json(ledger, 700, &counting),
-            render::json(
-                &register.cite(ledger, "N-1", &words, &Filter::default()).unwrap().citation,
-            ),
+            serde_json::json!(register.cite(ledger, "N-1", &words, &Filter::default()).unwrap())["citation"].to_string(),
             render::json(&register.audit(ledger).unwrap()),
             review_json(&register, ledger),
         ]

@@ -46,64 +46,52 @@ pub struct WrittenFile {
     pub path: String,
     /// How it stands to its last write.
     pub status: FileStatus,
-    /// Why it is unchecked.
-    pub why: Option<String>,
+    pub(crate) why: Option<String>,
     /// The number of its writes in the whole ledger.
-    pub writes: u64,
+    pub(crate) writes: u64,
     /// Who wrote it, in the order of their names.
-    pub agents: Vec<String>,
+    pub(crate) agents: Vec<String>,
     /// The write that it is judged by.
-    pub last: WriteRow,
+    pub(crate) last: WriteRow,
     /// How many writes did not start from what the one before had left.
-    pub gaps: u64,
+    pub(crate) gaps: u64,
     /// The last three runs that wrote it without declaring that, in line order.
-    pub undeclared_runs: Vec<UndeclaredRun>,
+    pub(crate) undeclared_runs: Vec<UndeclaredRun>,
     /// All its writes, if paths were named.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub history: Option<Vec<HistoricWrite>>,
+    pub(crate) history: Option<Vec<HistoricWrite>>,
 }
 
 /// The row of a write.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct WriteRow {
-    /// Its line.
-    pub line: u64,
-    /// Its time.
-    pub time: Option<Time>,
-    /// Its agent.
-    pub agent: String,
+pub(crate) struct WriteRow {
+    pub(crate) line: u64,
+    pub(crate) time: Option<Time>,
+    pub(crate) agent: String,
     /// Its action, such as `apply-proposal`.
-    pub action: &'static str,
+    pub(crate) action: &'static str,
 }
 
 /// One write in a file's history.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct HistoricWrite {
-    /// Its row.
+pub(crate) struct HistoricWrite {
     #[serde(flatten)]
-    pub row: WriteRow,
+    pub(crate) row: WriteRow,
     /// The file's hash before it, or `absent`.
-    pub base: Option<String>,
+    pub(crate) base: Option<String>,
     /// The file's hash after it. `None` for a deletion.
-    pub new: Option<String>,
+    pub(crate) new: Option<String>,
     /// Why the agent made it.
-    pub rationale: Option<String>,
+    pub(crate) rationale: Option<String>,
     /// Whether something else changed the file since the write before.
-    pub gap: bool,
+    pub(crate) gap: bool,
 }
 
 /// A run that wrote a file without declaring it.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct UndeclaredRun {
-    /// Its line.
-    pub line: u64,
-    /// Its time.
-    pub time: Option<Time>,
-    /// Its agent.
-    pub agent: String,
-    /// Its whole command.
-    pub argv: Vec<String>,
+pub(crate) struct UndeclaredRun {
+    pub(crate) line: u64,
+    pub(crate) time: Option<Time>,
+    pub(crate) agent: String,
+    pub(crate) argv: Vec<String>,
 }

@@ -6,7 +6,8 @@ mod histories;
 
 use std::fs::File;
 
-pub use figures::{FileCheck, FileStatus, HistoricWrite, UndeclaredRun, WriteRow, WrittenFile};
+pub use figures::{FileCheck, FileStatus, WrittenFile};
+pub(crate) use figures::{HistoricWrite, UndeclaredRun};
 use histories::{Histories, WritePicker};
 
 use crate::base::sync::map_on;
@@ -25,12 +26,12 @@ const FILES_PER_THREAD: usize = 20;
 #[non_exhaustive]
 pub struct FileOptions {
     /// Only the files that match one of these, if there are any, each with its history. They are
-    /// globs, as for [`crate::LogOptions::path`].
+    /// globs in which `*` does not cross `/`, and `**` does.
     pub paths: Vec<String>,
     /// Only the files that have a write which passes it. Each is still judged by its last write of all.
     pub filter: Filter,
     /// Leaves every file unchecked, for a copy of a ledger that may not be the project's.
-    pub is_without_project: bool,
+    pub(crate) is_without_project: bool,
     /// Whether a file that is not [`FileStatus::Same`] makes the check not `ok`.
     pub fail_on_change: bool,
 }

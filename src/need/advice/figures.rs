@@ -8,40 +8,34 @@ use crate::ledger::filter::Filter;
 
 /// The outcome of [`super::advise`]. It serialises as `need advise --json`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Advice {
+pub(crate) struct Advice {
     /// The chain's verdict. Readable rows count whatever this says.
     #[serde(flatten)]
-    pub verdict: Verdict,
+    pub(crate) verdict: Verdict,
     /// The commands that have any fix, costliest first.
-    pub commands: Vec<AdvisedCommand>,
+    pub(crate) commands: Vec<AdvisedCommand>,
     /// The commands that were refused three times or more, the most refused first.
-    pub entries: Vec<SuggestedEntry>,
+    pub(crate) entries: Vec<SuggestedEntry>,
     #[serde(skip)]
     pub(crate) filter: Filter,
 }
 
 /// One agent's group of runs, and what would make it cheaper.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct AdvisedCommand {
-    /// Who ran it.
-    pub agent: String,
+pub(crate) struct AdvisedCommand {
+    pub(crate) agent: String,
     /// The group's words.
-    pub prefix: Vec<String>,
-    /// The number of its runs.
-    pub count: u64,
-    /// Their time.
-    pub total_ms: u128,
+    pub(crate) prefix: Vec<String>,
+    pub(crate) count: u64,
+    pub(crate) total_ms: u128,
     /// Each that five runs or more call for. One run may count in several.
-    pub fixes: Vec<Fix>,
+    pub(crate) fixes: Vec<Fix>,
 }
 
 /// One of the runner's own means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum FixKind {
+pub(crate) enum FixKind {
     /// Keep the result, since runs repeat an earlier one with no write in between.
     Prebuild,
     /// Run it as a gate, since it is what the agent runs after a write of its own.
@@ -52,37 +46,33 @@ pub enum FixKind {
 
 /// How much one of the runner's means could help a command.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Fix {
-    /// Which means.
-    pub kind: FixKind,
+pub(crate) struct Fix {
+    pub(crate) kind: FixKind,
     /// The runs that it could spare.
-    pub runs: u64,
+    pub(crate) runs: u64,
     /// The most time that it could save. A gate saves requests and no time, and so has `None`.
-    pub saves_ms: Option<u128>,
+    pub(crate) saves_ms: Option<u128>,
     /// For a gate, a glob that matches all the writes which those runs followed.
-    pub glob: Option<String>,
+    pub(crate) glob: Option<String>,
 }
 
 /// An allowlist entry that would have admitted a refused command. Whether it should is for the
 /// operator to judge.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct SuggestedEntry {
+pub(crate) struct SuggestedEntry {
     /// Whose allowlist lacks it.
-    pub agent: String,
+    pub(crate) agent: String,
     /// How often the command was refused.
-    pub count: u64,
+    pub(crate) count: u64,
     /// It serialises as an item of the agent's `commands` in the brief.
-    pub entry: AllowlistEntry,
+    pub(crate) entry: AllowlistEntry,
 }
 
 /// An entry that admits one exact command.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct AllowlistEntry {
+pub(crate) struct AllowlistEntry {
     /// All of the command's words.
-    pub prefix: Vec<String>,
+    pub(crate) prefix: Vec<String>,
 }
 
 impl Fix {

@@ -6,7 +6,7 @@ mod habits;
 mod refusals;
 mod steps;
 
-pub use figures::{Advice, AdvisedCommand, AllowlistEntry, Fix, FixKind, SuggestedEntry};
+pub(crate) use figures::{Advice, AdvisedCommand, Fix, FixKind, SuggestedEntry};
 pub(super) use habits::Habits;
 use refusals::Refusals;
 pub(super) use steps::StepPicker;
@@ -24,10 +24,8 @@ use crate::report::{self, Counting, Measured, Report, ReportOptions, Settings};
 /// The team's brief, if it has one, says which commands read standard input. The filter chooses the
 /// runs that are counted, and all other runs and writes still lie between them.
 ///
-/// # Errors
-///
-/// If there is neither a ledger nor a finding, or the ledger or a brief cannot be read.
-pub fn advise(ledger: &Ledger, counting: &Counting, team: &Team) -> Result<Advice> {
+/// It fails if there is neither a ledger nor a finding, or the ledger or a brief cannot be read.
+pub(crate) fn advise(ledger: &Ledger, counting: &Counting, team: &Team) -> Result<Advice> {
     let admission = read_admission(team)?;
     let (settings, mut habits) = (Settings::new(counting, None)?, Habits::default());
     let new_job =
@@ -44,11 +42,7 @@ pub fn advise(ledger: &Ledger, counting: &Counting, team: &Team) -> Result<Advic
 ///
 /// There is no advice with a saved state, since it takes every row. Nor is there any if the team's
 /// brief cannot be read, which need not stop a report.
-///
-/// # Errors
-///
-/// As [`report::build`] has.
-pub fn report_and_advise(
+pub(crate) fn report_and_advise(
     ledger: &Ledger,
     options: &ReportOptions,
     team: &Team,

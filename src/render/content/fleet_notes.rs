@@ -8,7 +8,7 @@ use crate::fleet::{Fleet, FleetProject};
 const ERRORS_SHOWN: usize = 50;
 
 /// What a format that has no room for it should say on the side. Nothing if all is plainly well.
-pub fn fleet_notes(fleet: &Fleet) -> Vec<String> {
+pub(crate) fn fleet_notes(fleet: &Fleet) -> Vec<String> {
     let mut verdicts = verdicts(fleet).into_iter();
     let has_remarks =
         verdicts.any(|verdict| !verdict.accepted.is_empty() || verdict.rows_not_reread() > 0);
