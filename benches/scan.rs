@@ -50,11 +50,13 @@ fn whole_pass(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("pass");
     group.throughput(Throughput::Bytes(text.len() as u64)).sample_size(20);
 
-    for grouping in [Grouping::Prefix, Grouping::Shape, Grouping::Allowlist(Team::of(&project))] {
-        let name = format!("report-by-{}", grouping.name());
+    let allowlist = Grouping::Allowlist(Team::of(&project));
+    for (name, grouping) in
+        [("prefix", Grouping::Prefix), ("shape", Grouping::Shape), ("allowlist", allowlist)]
+    {
         let mut options = ReportOptions::default();
         options.counting.grouping = grouping;
-        group.bench_function(name, |bencher| {
+        group.bench_function(format!("report-by-{name}"), |bencher| {
             bencher.iter(|| report::build(&ledger, &options).unwrap())
         });
     }

@@ -30,8 +30,7 @@ pub enum ErrorKind {
 
 /// What the caller can change to get past an error. A command words it as one of its options.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Remedy {
+pub(crate) enum Remedy {
     /// Choose another project, or a copy of a ledger.
     ChooseLedger,
     /// Say where the team's brief is.
@@ -63,7 +62,7 @@ pub struct Error {
 
 impl Error {
     /// An error of the given kind.
-    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), path: None, remedy: None, source: None }
     }
 
@@ -78,13 +77,8 @@ impl Error {
     }
 
     /// What the caller can change, if the message does not say it.
-    pub fn remedy(&self) -> Option<Remedy> {
+    pub(crate) fn remedy(&self) -> Option<Remedy> {
         self.remedy
-    }
-
-    /// Whether a signing key was required and none was found.
-    pub fn is_missing_key(&self) -> bool {
-        self.remedy == Some(Remedy::SupplyKey)
     }
 
     /// Whether another process held a lock for too long.

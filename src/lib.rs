@@ -6,9 +6,9 @@
 //!
 //! | Job | Start at |
 //! |---|---|
-//! | Check the chain, signatures and checkpoints | [`verify`], [`save_checkpoint`] |
-//! | Figures, regressions and budgets | [`report`] |
-//! | Rows, one by one | [`log`], [`export`], [`show`], or your own [`Fold`] |
+//! | Check the chain, signatures and checkpoints | [`verify`] |
+//! | Figures and regressions | [`report`] |
+//! | Rows, one by one | [`export`], or your own [`Fold`] |
 //! | Hold the work to the brief, and the files to their last writes | [`audit`] |
 //! | Go on after damage | [`accept`] |
 //! | Start a new ledger, and keep the history | [`archive`], [`Ledger::archive`] |
@@ -17,7 +17,10 @@
 //! | Many projects; one project as it grows | [`fleet`], [`watch`] |
 //! | Decide whether an agent needs an MCP server | [`need`] |
 //! | Bind MCP servers to a team | [`catalog`] |
-//! | Text, JSON, Markdown, CSV, HTML and metrics | [`render`] |
+//! | Text, JSON and HTML | [`render`] |
+//!
+//! A result has fields for its verdict and its main figures. All the rest is in its JSON, which is
+//! that of the command with the same name: every result is [`serde::Serialize`].
 //!
 //! ```
 //! use ledgerscan::{Ledger, Project};
@@ -34,6 +37,9 @@
 //! command's dependencies.
 //!
 //! [agentteams]: https://github.com/jlcatonjr/agentteams
+
+// Much of the crate is reached only through the command.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 #[cfg(not(unix))]
 compile_error!(
@@ -75,23 +81,18 @@ mod cli;
 pub mod internals;
 
 pub use base::time::{Age, Day, Time, parse_milliseconds};
-pub use error::{Error, ErrorKind, Remedy, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use ledger::accept::{Accepting, accept};
 pub use ledger::archiving::{ArchiveOptions, Archived, archive};
-pub use ledger::chain::{
-    AcceptedFinding, AcceptedFindings, Checkpoint, KeySource, Keys, Stretch, Verdict,
-};
+pub use ledger::chain::{Checkpoint, KeySource, Keys, Verdict};
 pub use ledger::filter::Filter;
 pub use ledger::finding::{Cause, Finding, FindingKind};
 pub use ledger::lines::LineRange;
-pub use ledger::save_checkpoint::save_checkpoint;
 pub use ledger::verify::{VerifyOptions, verify};
 pub use ledger::{Ledger, Progress};
 pub use project::team::Team;
-pub use project::{OutputFile, Project, live_runner_warning};
-pub use rows::{
-    ExportFormat, Fold, LogOptions, Logged, Row, ShowFormat, export, fold_rows, log, show,
-};
+pub use project::{OutputFile, Project};
+pub use rows::{ExportFormat, Fold, Row, export, fold_rows};
 pub use sample::{Trouble, write_sample, write_sample_fleet, write_troubled_sample};
 
 // This is for `main.rs` alone. It prints, and installs signal handlers.

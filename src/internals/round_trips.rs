@@ -4,10 +4,11 @@ use std::path::Path;
 
 use crate::base::fs::JsonFile;
 use crate::base::text::{Encoding, printable, unguard_formula};
+use crate::ledger::chain::AcceptedFindings;
 use crate::need::evidence::{self, Evidence};
 use crate::project::register::{Column, Edit, Sheet};
+use crate::render;
 use crate::report::state;
-use crate::{AcceptedFindings, render};
 
 /// Any bytes either read as a register that `text` can be written into, or are refused with a line
 /// number.

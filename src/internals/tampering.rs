@@ -13,9 +13,10 @@ use super::plain_verifier::{self, PlainCheckpoint, PlainExpectations, PlainPin, 
 use super::plain_writer::{KEY, appended, mend};
 use crate::FindingKind::{BrokenLink, UnreadableRow};
 use crate::base::fs::JsonFile;
+use crate::ledger::chain::AcceptedFindings;
 use crate::ledger::chain::Defect;
 use crate::ledger::finding::LedgerDefect;
-use crate::{AcceptedFindings, Checkpoint, KeySource, Keys, Ledger, Verdict};
+use crate::{Checkpoint, KeySource, Keys, Ledger, Verdict};
 
 /// The runner's keys, oldest first, and a forger's.
 const KEYS: [&[u8]; 4] = [KEY, b"the second key", b"the third key", b"a forger's key"];

@@ -22,13 +22,13 @@ pub struct Accepting {
     pub ok: bool,
     /// How many findings were added. It is 0, and the file is left as it was, if one of its
     /// entries no longer holds.
-    pub added: u64,
+    pub(crate) added: u64,
     /// The ledger's verdict with the file as it now is.
     #[serde(flatten)]
     pub verdict: Verdict,
 }
 
-/// Adds the findings on `lines` to the [`AcceptedFindings`] in `file`, which is created if need be.
+/// Adds the findings on `lines` to the accepted findings in `file`, which is created if need be.
 ///
 /// A bad signature is seen only if `ledger` has [keys](Ledger::keys).
 ///

@@ -96,7 +96,7 @@ impl Ledger {
 
     /// Reads a copy from standard input instead.
     #[must_use]
-    pub fn stdin(self) -> Self {
+    pub(crate) fn stdin(self) -> Self {
         self.at(Location::Stdin)
     }
 
@@ -139,18 +139,18 @@ impl Ledger {
 
     /// Lets these findings pass, for as long as their lines stay as they are.
     #[must_use]
-    pub fn accepted(mut self, accepted: AcceptedFindings) -> Self {
+    pub(crate) fn accepted(mut self, accepted: AcceptedFindings) -> Self {
         self.expected.accepted = accepted;
         self.expected.accepted_file = None;
         self
     }
 
-    /// [`Self::accepted`] with the findings in `file`. The commands that a result suggests then name
-    /// that file, and a [`crate::watch::Watcher`] takes up its changes.
+    /// Lets the findings pass that [`crate::accept`] has recorded in `file`, for as long as their lines
+    /// stay as they are. A [`crate::watch::Watcher`] takes up changes of that file.
     ///
     /// # Errors
     ///
-    /// As for [`AcceptedFindings::read`].
+    /// If the file cannot be read, or is something else.
     pub fn accepted_from(mut self, file: impl Into<PathBuf>) -> Result<Self> {
         let file = file.into();
         self.expected.accepted = AcceptedFindings::read(&file)?;
@@ -167,7 +167,7 @@ impl Ledger {
 
     /// The files that a job reads for the rows, the head, the keys, the accepted findings and
     /// any seals. They need not exist.
-    pub fn files(&self) -> Vec<PathBuf> {
+    pub(crate) fn files(&self) -> Vec<PathBuf> {
         let mut files = self.expected.keys.files().to_vec();
         files.extend(self.expected.accepted_file.clone());
         files.extend(self.expected.team.iter().flat_map(|team| team.other_files.clone()));
@@ -211,17 +211,15 @@ impl Ledger {
     }
 
     /// The project that the register and the brief come from.
-    pub fn project(&self) -> &Project {
+    pub(crate) fn project(&self) -> &Project {
         &self.input.project
     }
 
     /// Whether this is the ledger of a project whose runner has left no ledger, head or dispatch,
     /// and that has no segment in its archive.
     ///
-    /// # Errors
-    ///
-    /// If the runner's folder cannot be opened, is hidden, or leads out of the project.
-    pub fn was_never_started(&self) -> Result<bool> {
+    /// It fails if the runner's folder cannot be opened, is hidden, or leads out of the project.
+    pub(crate) fn was_never_started(&self) -> Result<bool> {
         if self.is_own() {
             self.input.require_visible_ledger()?;
         }
@@ -235,11 +233,9 @@ impl Ledger {
 
     /// Fails unless it has a key.
     ///
-    /// # Errors
-    ///
-    /// As for [`Keys::required`]. If the project has a runner, which then holds the key, the message
-    /// says what can be run instead.
-    pub fn require_key(&self) -> Result<()> {
+    /// If the project has a runner, which then holds the key, the message says what can be run
+    /// instead.
+    pub(crate) fn require_key(&self) -> Result<()> {
         let Err(error) = self.expected.keys.clone().required() else { return Ok(()) };
         if !self.project().has_runner() {
             return Err(error);

@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct LineRange {
     pub(crate) first: u64,
+    /// It is `u64::MAX` for an open range.
     pub(crate) last: u64,
 }
 
@@ -20,16 +21,6 @@ impl LineRange {
     /// `None` unless `1 <= first <= last`.
     pub fn new(first: u64, last: u64) -> Option<Self> {
         (1..=last).contains(&first).then_some(Self { first, last })
-    }
-
-    /// The first line.
-    pub fn first(self) -> u64 {
-        self.first
-    }
-
-    /// The last line. It is `u64::MAX` for an open range.
-    pub fn last(self) -> u64 {
-        self.last
     }
 
     pub(crate) fn count(self) -> u64 {

@@ -17,10 +17,8 @@ use crate::project::{OutputFile, resolve};
 /// that one is kept as `FILE.mismatched`, and the verdict has a warning. To make it a finding
 /// instead, also pass it to [`Ledger::against`].
 ///
-/// # Errors
-///
-/// As for [`crate::verify`], and if `file` cannot be read or written, or is one that the job reads.
-pub fn save_checkpoint(ledger: &Ledger, file: impl AsRef<Path>) -> Result<Verdict> {
+/// It fails if `file` cannot be read or written, or is one that the job reads.
+pub(crate) fn save_checkpoint(ledger: &Ledger, file: impl AsRef<Path>) -> Result<Verdict> {
     let file = file.as_ref();
     ledger.project().check_output(file, &ledger.files())?;
     let mut output = OutputFile::create(ledger.project(), file)?;

@@ -44,7 +44,7 @@ pub struct AuditedRow {
     pub verdict: Support,
     pub(crate) reasons: Vec<String>,
     /// The time of the runs that a supported row cites, each counted once.
-    pub(crate) cost_ms: Option<u128>,
+    pub cost_ms: Option<u128>,
 }
 
 /// The outcome of [`Register::audit`]. It serialises as `need audit --json`.

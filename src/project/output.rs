@@ -92,10 +92,8 @@ impl Project {
     /// registers, briefs and build logs. Files are told apart by identity, not by name. An input
     /// that is a folder stands for all that is in it.
     ///
-    /// # Errors
-    ///
-    /// With [`crate::ErrorKind::Refused`] if it would.
-    pub fn check_output(&self, output: &Path, inputs: &[PathBuf]) -> Result<()> {
+    /// It fails with [`crate::ErrorKind::Refused`] if it would.
+    pub(crate) fn check_output(&self, output: &Path, inputs: &[PathBuf]) -> Result<()> {
         refuse_runner_folder(Some(self), output)?;
         let existing = identity_of(output);
         let is_among = |paths: &[PathBuf]| {
@@ -143,11 +141,7 @@ impl OutputFile {
 
     /// Writes to an open stream, and waits for its reader even if the stream is non-blocking.
     /// Errors call it `name`.
-    ///
-    /// # Errors
-    ///
-    /// If the process has too many open files.
-    pub fn of_stream(stream: impl AsFd, name: &str) -> Result<Self> {
+    pub(crate) fn of_stream(stream: impl AsFd, name: &str) -> Result<Self> {
         let path = PathBuf::from(name);
         let handle = stream
             .as_fd()
@@ -157,7 +151,7 @@ impl OutputFile {
     }
 
     /// Whether this is a pipe, a device or an open stream, and no file of its own.
-    pub fn is_stream(&self) -> bool {
+    pub(crate) fn is_stream(&self) -> bool {
         matches!(self.destination, Destination::Stream(_))
     }
 

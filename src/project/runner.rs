@@ -18,7 +18,7 @@ const HEARTBEAT_SECONDS: f64 = 15.0;
 
 impl Project {
     /// Whether a runner serves this project, or has done so and left its traces.
-    pub fn has_runner(&self) -> bool {
+    pub(crate) fn has_runner(&self) -> bool {
         let mut traces = self.paths_of(&[LOCK, PRIVATE_HEARTBEAT, STATUS_FOLDER]);
         traces.any(|path| path.symlink_metadata().is_ok())
     }
@@ -70,7 +70,7 @@ fn last_beat(path: &Path) -> Option<f64> {
 ///
 /// The runner blames any change in the project during a command on that command, as a signed and
 /// lasting incident.
-pub fn live_runner_warning(path: impl AsRef<Path>) -> Option<String> {
+pub(crate) fn live_runner_warning(path: impl AsRef<Path>) -> Option<String> {
     let path = resolve(path.as_ref());
     let root = path.ancestors().find(|folder| has_live_runner(folder))?;
     Some(format!(

@@ -11,7 +11,7 @@ impl Project {
     ///
     /// The search ends at a folder with `.git` or a brief, which is the root of something else. It
     /// also ends at another user's folder, where anyone might have put a ledger.
-    pub fn enclosing(&self) -> Option<Self> {
+    pub(crate) fn enclosing(&self) -> Option<Self> {
         if !self.has_files() || self.has_sign_of_team() {
             return None;
         }

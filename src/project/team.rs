@@ -56,34 +56,32 @@ impl Team {
 
     /// Reads this build log instead.
     #[must_use]
-    pub fn build_log(self, path: impl Into<PathBuf>) -> Self {
+    pub(crate) fn build_log(self, path: impl Into<PathBuf>) -> Self {
         Self { build_log: Some(path.into()), ..self }
     }
 
     /// Takes this framework's build log, if the project has several. Without it, the one under the
     /// write policy is taken, or else the first.
     #[must_use]
-    pub fn for_framework(self, framework: impl Into<String>) -> Self {
+    pub(crate) fn for_framework(self, framework: impl Into<String>) -> Self {
         Self { framework: Some(framework.into()), ..self }
     }
 
     /// The framework in the build log, if there is a build log and it names one.
     ///
-    /// # Errors
-    ///
-    /// If a build log cannot be read.
-    pub fn framework(&self) -> Result<Option<String>> {
+    /// It fails if a build log cannot be read.
+    pub(crate) fn framework(&self) -> Result<Option<String>> {
         Ok(self.read_roster()?.and_then(|roster| roster.framework))
     }
 
     /// The brief that is used, if there is one.
-    pub fn brief_path(&self) -> Option<PathBuf> {
+    pub(crate) fn brief_path(&self) -> Option<PathBuf> {
         let mut candidates = self.project.paths_of(&BRIEFS);
         self.brief.clone().or_else(|| candidates.find(|path| path.symlink_metadata().is_ok()))
     }
 
     /// A warning if the brief that was found is likely to be a stub.
-    pub fn brief_warning(&self) -> Option<String> {
+    pub(crate) fn brief_warning(&self) -> Option<String> {
         let stub = self.brief_path()?;
         if self.brief.is_some() || !stub.ends_with(BRIEFS[2]) {
             return None;
@@ -96,7 +94,7 @@ impl Team {
     }
 
     /// A warning if there are several build logs, and no framework says which is meant.
-    pub fn build_log_warning(&self) -> Option<String> {
+    pub(crate) fn build_log_warning(&self) -> Option<String> {
         let (rosters, chosen) = (self.read_rosters().ok()?, self.read_roster().ok()??);
         let is_as_asked = self.framework.is_some() && self.framework == chosen.framework;
         if rosters.len() < 2 || is_as_asked {

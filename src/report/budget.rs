@@ -16,29 +16,27 @@ use crate::next_step::flag::{Flag, GROUP_BY, MAX_FAILURE_RATE, MIN_REPEATS};
 
 /// Limits on a ledger's figures. A figure that equals its limit passes.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Budgets {
+pub(crate) struct Budgets {
     /// For the median of each repeated command.
-    pub max_median_ms: Option<u64>,
+    pub(crate) max_median_ms: Option<u64>,
     /// For the p95 of each repeated command.
-    pub max_p95_ms: Option<u64>,
+    pub(crate) max_p95_ms: Option<u64>,
     /// For the failed runs of each repeated command, in percent.
-    pub max_failure_rate: Option<f64>,
+    pub(crate) max_failure_rate: Option<f64>,
     /// For the starts that no run closes, of all agents together.
-    pub max_unfinished: Option<u64>,
+    pub(crate) max_unfinished: Option<u64>,
     /// For the incidents of all agents together.
-    pub max_incidents: Option<u64>,
+    pub(crate) max_incidents: Option<u64>,
     /// For the refusals of all agents together.
-    pub max_refused: Option<u64>,
+    pub(crate) max_refused: Option<u64>,
     /// For the unconfined runs of all agents together.
-    pub max_unconfined: Option<u64>,
+    pub(crate) max_unconfined: Option<u64>,
 }
 
 /// A figure that can have a limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Figure {
+pub(crate) enum Figure {
     /// A command's median, in milliseconds.
     MedianMs,
     /// A command's p95, in milliseconds.
@@ -60,33 +58,28 @@ pub enum Figure {
 
 /// A figure that is over its limit.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Breach {
+pub(crate) struct Breach {
     /// The agent, unless the figure is a total.
-    pub agent: Option<String>,
+    pub(crate) agent: Option<String>,
     /// The command, unless the figure is a total.
-    pub prefix: Option<Vec<String>>,
-    /// What was measured.
-    pub figure: Figure,
-    /// Its value.
-    pub value: f64,
-    /// Its limit.
-    pub limit: f64,
+    pub(crate) prefix: Option<Vec<String>>,
+    pub(crate) figure: Figure,
+    pub(crate) value: f64,
+    pub(crate) limit: f64,
 }
 
 /// The outcome of [`check_budgets`]. It serialises as `check --json`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct BudgetCheck {
+pub(crate) struct BudgetCheck {
     /// Whether there is neither a finding nor a breach.
-    pub ok: bool,
+    pub(crate) ok: bool,
     /// The chain's verdict, which comes before any breach.
     #[serde(flatten)]
-    pub verdict: Verdict,
+    pub(crate) verdict: Verdict,
     /// How many repeated commands were held to the budgets.
-    pub commands_checked: u64,
+    pub(crate) commands_checked: u64,
     /// By agent and command, and then the totals.
-    pub breaches: Vec<Breach>,
+    pub(crate) breaches: Vec<Breach>,
     #[serde(skip)]
     pub(crate) reach: Reach,
 }
@@ -160,10 +153,8 @@ impl Budgets {
 ///
 /// `state` is a file that saves where the scan ended, as for [`super::ReportOptions::state`].
 ///
-/// # Errors
-///
-/// As for [`super::build`], and if there is neither a ledger nor a finding.
-pub fn check_budgets(
+/// It fails if there is neither a ledger nor a finding.
+pub(crate) fn check_budgets(
     ledger: &Ledger,
     counting: &Counting,
     budgets: &Budgets,

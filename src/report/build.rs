@@ -34,9 +34,9 @@ pub struct Report {
     pub verdict: Verdict,
     /// The register's absolute path, if there is one.
     #[serde(serialize_with = "crate::base::text::serialize_optional_path")]
-    pub register: Option<PathBuf>,
+    pub(crate) register: Option<PathBuf>,
     /// The [name](super::Grouping::name) of the grouping.
-    pub group_by: &'static str,
+    pub(crate) group_by: &'static str,
     /// When the counted rows happened.
     pub period: Period,
     /// Each day on which a counted row has a time, in order.
@@ -49,7 +49,7 @@ pub struct Report {
     pub conduct: Conduct,
     /// What changed and on which day, if the options asked for that.
     #[serde(flatten)]
-    pub changes: Option<ChangeList>,
+    pub(crate) changes: Option<ChangeList>,
     /// Only a search for changes in a ledger of a few days has it.
     #[serde(skip)]
     pub(crate) cost_within_days: Option<CostOverTime>,

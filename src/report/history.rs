@@ -24,13 +24,12 @@ pub struct ChangeHistory {
     /// The chain's verdict, which comes before any change.
     #[serde(flatten)]
     pub verdict: Verdict,
-    /// The name of the grouping.
-    pub group_by: &'static str,
+    pub(crate) group_by: &'static str,
     /// When the counted rows happened.
-    pub period: Period,
+    pub(crate) period: Period,
     /// The changes, each with its onset.
     #[serde(flatten)]
-    pub found: ChangeList,
+    pub(crate) found: ChangeList,
 }
 
 /// Checks a ledger, and in the same pass finds and dates the changes in its commands' and gates'

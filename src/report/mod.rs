@@ -35,16 +35,14 @@ pub(crate) mod summary;
 pub(crate) mod tally;
 
 pub(crate) use budget::Reach;
-pub use budget::{Breach, BudgetCheck, Budgets, Figure, check_budgets};
+pub(crate) use budget::{Breach, BudgetCheck, Budgets, Figure, check_budgets};
 pub use build::{Report, build};
 pub(crate) use build::{build_by, measure};
-pub use changes::{
-    Change, ChangeGate, ChangeList, ChangedFigure, Onset, Sensitivity, Subject, Untested,
-};
+pub(crate) use changes::{Change, ChangeList, ChangedFigure, Onset, Subject};
+pub use changes::{ChangeGate, Sensitivity};
 pub(crate) use changes::{Reason, UntestedCommand};
-pub use compare::{
-    AgentComparison, CommandComparison, CompareLimits, Comparison, Fork, SplitPoint, compare_at,
-    compare_ledgers,
+pub(crate) use compare::{
+    CommandComparison, CompareLimits, Comparison, Fork, SplitPoint, compare_at, compare_ledgers,
 };
 pub use figures::{
     AgentFigures, CommandFigures, Conduct, DayFigures, FailureCounts, GateFigures, Incident,

@@ -21,12 +21,11 @@ use crate::ledger::row::Action;
 
 /// The outcome of [`log`].
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Logged {
+pub(crate) struct Logged {
     /// The verdict on the whole chain, whatever the filters.
-    pub verdict: Verdict,
+    pub(crate) verdict: Verdict,
     /// How many rows were written.
-    pub shown: u64,
+    pub(crate) shown: u64,
 }
 
 /// Checks a ledger, and writes the readable rows that match, one line each and in order.
@@ -34,11 +33,9 @@ pub struct Logged {
 /// A start is shown only if no run closes it. A pipe or a compressed copy is first copied to a temporary
 /// file, since it is read twice.
 ///
-/// # Errors
-///
-/// If the path is no glob and matches no row, there is neither a ledger nor a finding, or reading or
-/// writing fails.
-pub fn log(
+/// It fails if the path is no glob and matches no row, there is neither a ledger nor a finding, or
+/// reading or writing fails.
+pub(crate) fn log(
     ledger: &Ledger,
     options: &LogOptions,
     format: ShowFormat,

@@ -15,8 +15,8 @@ mod visit;
 
 pub(crate) use export::RecordWriter;
 pub use export::{ExportFormat, export};
-pub use log::{Logged, log};
+pub(crate) use log::log;
 pub(crate) use path_pattern::PathPattern;
-pub use selector::LogOptions;
-pub use show::{ShowFormat, show};
+pub(crate) use selector::LogOptions;
+pub(crate) use show::{ShowFormat, show};
 pub use visit::{Fold, Row, fold_rows};

@@ -16,35 +16,34 @@ const AROUND_SECONDS: i64 = 5 * 60;
 
 /// Which rows [`super::log`] shows. A row must pass all that is set.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct LogOptions {
+pub(crate) struct LogOptions {
     /// By agent, time and line.
-    pub filter: Filter,
+    pub(crate) filter: Filter,
     /// Only the five minutes on each side of this time.
-    pub around: Option<Time>,
+    pub(crate) around: Option<Time>,
     /// Only these actions, if there are any. Naming `run-request-start` shows closed starts too.
-    pub actions: Vec<String>,
+    pub(crate) actions: Vec<String>,
     /// Only rows whose `path`, or one of whose `undeclared_writes`, matches this glob. `*` does not
     /// cross `/`, and `**` does. A path also matches itself, brackets and all, with `./` in front, or
     /// as an absolute path in the project.
-    pub path: Option<String>,
+    pub(crate) path: Option<String>,
     /// Only failed runs.
-    pub failed: bool,
+    pub(crate) failed: bool,
     /// Only starts that no run closes.
-    pub unfinished: bool,
+    pub(crate) unfinished: bool,
     /// Only rows whose `argv` starts with these words, if there are any.
-    pub words: Vec<String>,
+    pub(crate) words: Vec<String>,
     /// Only runs that wrote undeclared files or left processes behind.
-    pub incidents: bool,
+    pub(crate) incidents: bool,
     /// Only rows that have this text in some value other than `prev` and `mac`. Letter case counts
     /// only if it has a capital.
-    pub grep: Option<String>,
+    pub(crate) grep: Option<String>,
     /// Only the `issue-dispatch` row with this id, and its agent's rows until its next one.
-    pub dispatch: Option<String>,
+    pub(crate) dispatch: Option<String>,
     /// Only the last so many of the rows that match.
-    pub last: Option<u64>,
+    pub(crate) last: Option<u64>,
     /// A team's name for each row: as `team` in JSON, and in front of a line of text.
-    pub team: Option<String>,
+    pub(crate) team: Option<String>,
 }
 
 /// [`LogOptions`] that are ready to be applied to each row.

@@ -15,12 +15,12 @@ use crate::next_step::NextStep;
 
 /// How [`show`] and [`super::log`] print a row.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct ShowFormat {
+pub(crate) struct ShowFormat {
     /// Prints `{"line", "row"}` on one line. An unreadable line has a null `row`, and its `text`.
     /// Otherwise it is text for people, with each field escaped and cut at 200 characters.
-    pub is_jsonl: bool,
+    pub(crate) is_jsonl: bool,
     /// Masks credentials. The text of [`super::log`] always does.
-    pub redacts: bool,
+    pub(crate) redacts: bool,
 }
 
 struct Printer<'a> {
@@ -32,11 +32,9 @@ struct Printer<'a> {
 
 /// Checks a ledger, and writes the chosen lines, in line order and once each.
 ///
-/// # Errors
-///
-/// If reading or writing fails, or a line is past the end. That is known only after the others were
-/// written.
-pub fn show(
+/// It fails if reading or writing fails, or a line is past the end. That is known only after the
+/// others were written.
+pub(crate) fn show(
     ledger: &Ledger,
     lines: &[LineRange],
     format: ShowFormat,

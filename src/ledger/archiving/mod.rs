@@ -44,9 +44,9 @@ pub struct Archived {
     pub ok: bool,
     /// The file that now has its rows.
     #[serde(serialize_with = "serialize_optional_path")]
-    pub segment: Option<PathBuf>,
+    pub(crate) segment: Option<PathBuf>,
     /// How many lines that has.
-    pub segment_rows: u64,
+    pub(crate) segment_rows: u64,
     /// The verdict on the whole history, as it now is.
     #[serde(flatten)]
     pub verdict: Verdict,
@@ -54,7 +54,7 @@ pub struct Archived {
 
 /// Verifies a project's history, and moves its ledger into `folder` as the next segment. The project
 /// is left without a ledger, so that its runner starts a new one. [`Ledger::archive`] reads them as
-/// one. For a configured team, call [`crate::teams::archive`] instead.
+/// one. For a configured team use the command, which also renews its checkpoint.
 ///
 /// It takes a second longer than the work, to see whether a writer was waiting for the ledger.
 ///

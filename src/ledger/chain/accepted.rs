@@ -19,7 +19,7 @@ const VERSION: u32 = 1;
 /// Each entry pins its line and the line before by their hashes, so it covers exactly the damage
 /// that was looked at. Keep the file where the runner cannot write.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct AcceptedFindings {
+pub(crate) struct AcceptedFindings {
     version: u32,
     /// In line order.
     entries: Vec<Acceptance>,
@@ -38,15 +38,13 @@ pub(crate) struct Acceptance {
 
 /// A finding that an entry of [`AcceptedFindings`] matches.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct AcceptedFinding {
+pub(crate) struct AcceptedFinding {
     /// What was found.
     #[serde(flatten)]
-    pub finding: Finding,
+    pub(crate) finding: Finding,
     /// The operator's explanation.
-    pub reason: String,
-    /// When it was accepted.
-    pub date: Day,
+    pub(crate) reason: String,
+    pub(crate) date: Day,
 }
 
 impl Default for AcceptedFindings {
@@ -86,10 +84,8 @@ impl Acceptance {
 impl AcceptedFindings {
     /// Reads a stored list.
     ///
-    /// # Errors
-    ///
-    /// If the file cannot be read, is not such a list, or is of a later version.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+    /// It fails if the file cannot be read, is not such a list, or is of a later version.
+    pub(crate) fn read(path: impl AsRef<Path>) -> Result<Self> {
         Self::of_file(&JsonFile::read(path.as_ref(), Origin::Named)?)
     }
 

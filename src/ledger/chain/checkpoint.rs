@@ -67,10 +67,8 @@ impl Checkpoint {
 
     /// Reads a checkpoint from its JSON text. Errors and findings call it `name`.
     ///
-    /// # Errors
-    ///
-    /// If the text is not a checkpoint or a head.
-    pub fn parse(text: &[u8], name: impl AsRef<Path>) -> Result<Self> {
+    /// It fails if the text is not a checkpoint or a head.
+    pub(crate) fn parse(text: &[u8], name: impl AsRef<Path>) -> Result<Self> {
         let name = name.as_ref();
         let invalid = |problem: &str| {
             let advice = "name a file that the `checkpoint` command wrote, or an old head file";

@@ -9,16 +9,14 @@ use crate::ledger::lines::LineRange;
 
 /// Consecutive lines, with the times of the first and the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Stretch {
+pub(crate) struct Stretch {
     /// The first line, from 1.
-    pub first_line: u64,
-    /// The last line.
-    pub last_line: u64,
+    pub(crate) first_line: u64,
+    pub(crate) last_line: u64,
     /// The first line's time, if it is known.
-    pub first_time: Option<Time>,
+    pub(crate) first_time: Option<Time>,
     /// The last line's time, if it is known.
-    pub last_time: Option<Time>,
+    pub(crate) last_time: Option<Time>,
 }
 
 impl Stretch {

@@ -115,7 +115,7 @@ impl Keys {
     ///
     /// # Errors
     ///
-    /// If there is none. [`Error::is_missing_key`] is then true.
+    /// If there is none.
     pub fn required(self) -> Result<Self> {
         if !self.in_order.is_empty() {
             return Ok(self);
@@ -165,7 +165,7 @@ impl Keys {
     }
 
     /// The files that keys were read from.
-    pub fn files(&self) -> &[PathBuf] {
+    pub(crate) fn files(&self) -> &[PathBuf] {
         &self.files
     }
 

@@ -24,12 +24,12 @@ mod verdict;
 mod warnings;
 
 pub(crate) use accepted::Acceptance;
-pub use accepted::{AcceptedFinding, AcceptedFindings};
+pub(crate) use accepted::{AcceptedFinding, AcceptedFindings};
 pub(crate) use checked::{Checked, Gap, Resumed, SignatureOutcome, Signatures};
 pub use checkpoint::Checkpoint;
 pub(crate) use checkpoint::Hold;
 pub(crate) use defects::{Defect, DefectLog, DefectRange, Defects};
-pub use doubt::Stretch;
+pub(crate) use doubt::Stretch;
 pub(crate) use head::Head;
 pub(crate) use inspection::{Expectations, Inspection, SealedTree, TeamOrigin};
 pub(crate) use joining::{Chain, MAX_COLLECTED, Position};

@@ -13,7 +13,8 @@ pub(crate) use edit::Edit;
 use lock::WriteLock;
 pub(crate) use lock::lock_folder;
 pub(crate) use row::Column;
-pub use row::{RegisterRow, Status};
+pub use row::RegisterRow;
+pub(crate) use row::Status;
 pub(crate) use sheet::Sheet;
 
 use crate::base::fs::{DirEntry, read_document};

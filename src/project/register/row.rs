@@ -53,8 +53,7 @@ impl Column {
 /// Where a case stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Status {
+pub(crate) enum Status {
     /// Nothing is decided, or security has yet to review it.
     Open,
     /// The runner path serves for now.
@@ -83,7 +82,7 @@ impl Status {
     ];
 
     /// Its spelling in the register.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Open => "open",
             Self::Waiting => "waiting",
@@ -96,7 +95,7 @@ impl Status {
     }
 
     /// Whether the case still needs work: `open`, `waiting`, `proposed` or `approved`.
-    pub fn is_open(self) -> bool {
+    pub(crate) fn is_open(self) -> bool {
         matches!(self, Self::Open | Self::Waiting | Self::Proposed | Self::Approved)
     }
 }
@@ -135,7 +134,7 @@ pub struct RegisterRow {
 
 impl RegisterRow {
     /// The line of the file on which the row starts.
-    pub fn line(&self) -> u64 {
+    pub(crate) fn line(&self) -> u64 {
         self.line
     }
 
@@ -155,22 +154,22 @@ impl RegisterRow {
     }
 
     /// The agent, with any run of white space as one space, or `?` if the row names none.
-    pub fn agent(&self) -> &str {
+    pub(crate) fn agent(&self) -> &str {
         if self.agent.is_empty() { "?" } else { &self.agent }
     }
 
     /// The status, if it is a known one.
-    pub fn status(&self) -> Option<Status> {
+    pub(crate) fn status(&self) -> Option<Status> {
         self.cell(Column::Status).parse().ok()
     }
 
     /// Whether the status is known and [open](Status::is_open).
-    pub fn is_open(&self) -> bool {
+    pub(crate) fn is_open(&self) -> bool {
         self.status().is_some_and(Status::is_open)
     }
 
     /// Whether the row is labelled `verified` yes. Only an audit shows whether that is so.
-    pub fn is_labelled_verified(&self) -> bool {
+    pub(crate) fn is_labelled_verified(&self) -> bool {
         self.cell(Column::Verified) == "yes"
     }
 

@@ -8,8 +8,7 @@ use crate::next_step::RowChoice;
 /// What changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Subject {
+pub(crate) enum Subject {
     /// One agent's group of runs.
     Command,
     /// A gate, whoever's writes went through it.
@@ -23,8 +22,7 @@ pub enum Subject {
 /// Which of its figures changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum ChangedFigure {
+pub(crate) enum ChangedFigure {
     /// Its passing runs, or a good part of them, take longer or shorter.
     DurationMs,
     /// The fraction of its runs that fail.
@@ -37,35 +35,33 @@ pub enum ChangedFigure {
 
 /// A change that is both unlikely to be noise and large enough to matter.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Change {
+pub(crate) struct Change {
     /// What changed.
-    pub subject: Subject,
+    pub(crate) subject: Subject,
     /// `None` for a gate, and for the team.
-    pub agent: Option<String>,
+    pub(crate) agent: Option<String>,
     /// A command's words, a gate's name, or nothing for refusals and the team.
-    pub name: Vec<String>,
-    /// Which figure changed.
-    pub figure: ChangedFigure,
+    pub(crate) name: Vec<String>,
+    pub(crate) figure: ChangedFigure,
     /// For a duration, the quantile that moved: 0.5 is the median.
-    pub quantile: Option<f64>,
+    pub(crate) quantile: Option<f64>,
     /// In milliseconds, or as a fraction.
-    pub before: f64,
+    pub(crate) before: f64,
     /// In the same unit.
-    pub after: f64,
+    pub(crate) after: f64,
     /// Whether the figure rose.
-    pub worse: bool,
+    pub(crate) worse: bool,
     /// The test's p-value, adjusted for the number of tests.
-    pub p_value: f64,
+    pub(crate) p_value: f64,
     /// Whether the figure crept there, instead of taking a step.
-    pub gradual: bool,
+    pub(crate) gradual: bool,
     /// Whether a [`ChangeGate`](super::ChangeGate) was told to let it pass.
-    pub ignored: bool,
+    pub(crate) ignored: bool,
     /// The time that it has added or saved.
-    pub cost_ms: u64,
+    pub(crate) cost_ms: u64,
     /// When it began, unless the point was given.
     #[serde(flatten)]
-    pub onset: Option<Onset>,
+    pub(crate) onset: Option<Onset>,
     /// The rows in which a reader can see it.
     #[serde(skip)]
     pub(crate) rows: RowChoice,
@@ -73,15 +69,14 @@ pub struct Change {
 
 /// Where a new behaviour starts.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Onset {
+pub(crate) struct Onset {
     /// The time of the subject's first row on the day of the change, or in a short ledger in the
     /// hour or minute.
-    pub time: Time,
+    pub(crate) time: Time,
     /// That row's line.
-    pub line: u64,
+    pub(crate) line: u64,
     /// Whether a worse figure has since stopped being clearly worse than it was before.
-    pub undone: bool,
+    pub(crate) undone: bool,
     /// The figure in the buckets around it, each with the time of that bucket's first row.
     #[serde(skip)]
     pub(crate) trend: Vec<(Time, f64)>,
@@ -99,7 +94,7 @@ impl Onset {
 
 impl Change {
     /// Whether it is worse, and is neither undone nor ignored.
-    pub fn is_regression(&self) -> bool {
+    pub(crate) fn is_regression(&self) -> bool {
         self.worse && !self.is_undone() && !self.ignored
     }
 

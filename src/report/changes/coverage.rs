@@ -15,25 +15,24 @@ const COMMANDS_NAMED: usize = 100;
 /// The commands that could not be tested, by the reason. In a comparison they are those that ran
 /// after the split.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Untested {
+pub(crate) struct Untested {
     /// Even the clearest change in so few runs could be chance.
-    pub too_few_runs: u64,
+    pub(crate) too_few_runs: u64,
     /// They have enough runs, but too few that passed and have a duration. Only their failures were
     /// tested.
-    pub too_few_passes: u64,
+    pub(crate) too_few_passes: u64,
     /// Their runs lie too close together in time to show when anything changed.
-    pub too_brief: u64,
+    pub(crate) too_brief: u64,
     /// Too few of their runs have a time.
-    pub undated: u64,
+    pub(crate) undated: u64,
     /// They did not run before the split.
-    pub new: u64,
+    pub(crate) new: u64,
     /// They ran with other arguments on each side of the split.
-    pub other_arguments: u64,
+    pub(crate) other_arguments: u64,
     /// The gates whose durations could not be tested, for any of those reasons.
-    pub gates: u64,
+    pub(crate) gates: u64,
     /// These commands' fraction of the time of all runs, or of the runs if none has a duration.
-    pub time_share: f64,
+    pub(crate) time_share: f64,
     /// The costliest of them, in descending order.
     #[serde(skip)]
     pub(crate) costliest: Vec<UntestedCommand>,

@@ -11,22 +11,21 @@ use crate::report::record::{AgentRecord, Track};
 
 /// The changes that were found, and how much could be looked at.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct ChangeList {
+pub(crate) struct ChangeList {
     /// Worse ones first, those that stand before those that are undone, then the costliest.
-    pub changes: Vec<Change>,
+    pub(crate) changes: Vec<Change>,
     /// The commands whose durations and failures could both be tested.
-    pub commands_tested: u64,
+    pub(crate) commands_tested: u64,
     /// The commands that had too few runs that a test can use. `untested` gives the reasons, and
     /// also counts a comparison's new commands.
-    pub commands_with_too_few_runs: u64,
+    pub(crate) commands_with_too_few_runs: u64,
     /// What could not be tested.
-    pub untested: Untested,
+    pub(crate) untested: Untested,
 }
 
 impl ChangeList {
     /// Whether any change is worse, and is neither undone nor ignored.
-    pub fn has_regression(&self) -> bool {
+    pub(crate) fn has_regression(&self) -> bool {
         self.changes.iter().any(Change::is_regression)
     }
 

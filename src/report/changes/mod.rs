@@ -26,10 +26,9 @@ mod subjects;
 mod timeline;
 
 pub(crate) use analysis::find;
-pub use change::{Change, ChangedFigure, Onset, Subject};
-pub use coverage::Untested;
+pub(crate) use change::{Change, ChangedFigure, Onset, Subject};
 pub(crate) use coverage::{Reason, UntestedCommand};
 pub use gate::ChangeGate;
-pub use list::ChangeList;
+pub(crate) use list::ChangeList;
 pub use sensitivity::Sensitivity;
 pub(crate) use timeline::Question;

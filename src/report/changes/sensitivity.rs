@@ -27,7 +27,7 @@ impl Default for Sensitivity {
 
 impl Sensitivity {
     /// The default, with one least change of a duration however long it has lasted.
-    pub fn of_min_change(percent: f64) -> Self {
+    pub(crate) fn of_min_change(percent: f64) -> Self {
         Self { min_change: percent, min_lasting_change: Some(percent), ..Self::default() }
     }
 

@@ -8,7 +8,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
-pub use sides::Fork;
+pub(crate) use sides::Fork;
 use sides::{KnownLines, Side};
 
 use super::budget::{Breach, Figure, percent, require_percentage};
@@ -27,8 +27,7 @@ use crate::next_step::flag::{AT, MAX_SLOWDOWN, MIN_RUNS};
 
 /// Where "after" begins. It parses from `line:N`, or as a [`Time`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum SplitPoint {
+pub(crate) enum SplitPoint {
     /// The first line that is after.
     Line(u64),
     /// The first time that is after. Rows without a readable time are on neither side.
@@ -72,14 +71,13 @@ impl Serialize for SplitPoint {
 
 /// What makes a comparison fail. By default, nothing but a finding.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct CompareLimits {
+pub(crate) struct CompareLimits {
     /// By how many percent a median may rise.
-    pub max_slowdown: Option<f64>,
+    pub(crate) max_slowdown: Option<f64>,
     /// How many timed runs a command needs on each side for that limit to apply. The default is 5.
-    pub min_runs: u64,
+    pub(crate) min_runs: u64,
     /// How sure and how large a change must be.
-    pub sensitivity: Sensitivity,
+    pub(crate) sensitivity: Sensitivity,
 }
 
 impl Default for CompareLimits {
@@ -98,34 +96,32 @@ impl CompareLimits {
 /// The outcome of [`compare_at`] or [`compare_ledgers`]. It serialises as
 /// `compare --json`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Comparison {
+pub(crate) struct Comparison {
     /// Whether there is no finding in either ledger, no breach, and nothing that fails the
     /// regression check.
-    pub ok: bool,
+    pub(crate) ok: bool,
     /// The chain's verdict, which comes before any breach.
     #[serde(flatten)]
-    pub verdict: Verdict,
+    pub(crate) verdict: Verdict,
     /// The baseline's verdict, if "before" is another ledger.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub baseline: Option<Verdict>,
+    pub(crate) baseline: Option<Verdict>,
     /// Where the two ledgers part, if only the new rows were judged.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub fork: Option<Fork>,
+    pub(crate) fork: Option<Fork>,
     /// What got worse or better.
     #[serde(flatten)]
-    pub found: ChangeList,
+    pub(crate) found: ChangeList,
     /// All runs before and after, one-offs included.
     #[serde(serialize_with = "serialize_sides")]
-    pub totals: [RunTotals; 2],
+    pub(crate) totals: [RunTotals; 2],
     /// Where "after" begins.
-    pub at: SplitPoint,
-    /// The name of the grouping.
-    pub group_by: &'static str,
+    pub(crate) at: SplitPoint,
+    pub(crate) group_by: &'static str,
     /// The agents that have a repeated command.
-    pub agents: BTreeMap<String, AgentComparison>,
+    pub(crate) agents: BTreeMap<String, AgentComparison>,
     /// The commands that slowed down by more than the limit.
-    pub breaches: Vec<Breach>,
+    pub(crate) breaches: Vec<Breach>,
 }
 
 fn serialize_sides<S: serde::Serializer>(
@@ -137,29 +133,27 @@ fn serialize_sides<S: serde::Serializer>(
 
 /// One agent's commands, with the larger total time of both sides first.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct AgentComparison {
+pub(crate) struct AgentComparison {
     /// Those whose runs on both sides together reach the minimum.
-    pub commands: Vec<CommandComparison>,
+    pub(crate) commands: Vec<CommandComparison>,
 }
 
 /// One command on both sides.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct CommandComparison {
+pub(crate) struct CommandComparison {
     /// As in [`CommandFigures`].
-    pub prefix: Vec<String>,
+    pub(crate) prefix: Vec<String>,
     /// As in [`CommandFigures`].
-    pub entry: Option<usize>,
+    pub(crate) entry: Option<usize>,
     /// `None` if it did not run before the point.
-    pub before: Option<CommandFigures>,
+    pub(crate) before: Option<CommandFigures>,
     /// `None` if it did not run from the point on.
-    pub after: Option<CommandFigures>,
+    pub(crate) after: Option<CommandFigures>,
 }
 
 impl CommandComparison {
     /// By how many percent the median rose, if both sides have one.
-    pub fn slowdown(&self) -> Option<f64> {
+    pub(crate) fn slowdown(&self) -> Option<f64> {
         let (before, after) = (self.before.as_ref()?.median_ms?, self.after.as_ref()?.median_ms?);
         Some(percent(i128::from(after) - i128::from(before), before))
     }
@@ -171,10 +165,9 @@ impl CommandComparison {
 
 /// Checks a ledger, and compares its commands before and after a point, in one pass.
 ///
-/// # Errors
-///
-/// If an option is out of range, there is neither a ledger nor a finding, or a file cannot be read.
-pub fn compare_at(
+/// It fails if an option is out of range, there is neither a ledger nor a finding, or a file cannot
+/// be read.
+pub(crate) fn compare_at(
     ledger: &Ledger,
     at: SplitPoint,
     counting: &Counting,
@@ -197,7 +190,7 @@ pub fn compare_at(
 /// `only_new` is for a ledger that shares its start with `baseline`, as a branch's does. Only the
 /// rows that the baseline lacks are then "after". It is no finding if both have gone on, and a
 /// baseline project without a ledger counts as an empty one.
-pub fn compare_ledgers(
+pub(crate) fn compare_ledgers(
     ledger: &Ledger,
     baseline: &Ledger,
     counting: &Counting,
@@ -228,12 +221,12 @@ pub fn compare_ledgers(
 
 impl Comparison {
     /// Whether neither ledger has a finding.
-    pub fn is_consistent(&self) -> bool {
+    pub(crate) fn is_consistent(&self) -> bool {
         self.verdict.is_consistent() && self.baseline.as_ref().is_none_or(Verdict::is_consistent)
     }
 
     /// Marks the changes that `gate` ignores, and decides `ok` anew.
-    pub fn hold_to(&mut self, gate: &ChangeGate) {
+    pub(crate) fn hold_to(&mut self, gate: &ChangeGate) {
         let passes = gate.passes(&mut self.found, &mut self.verdict.warnings);
         self.ok = passes && self.breaches.is_empty() && self.is_consistent();
     }

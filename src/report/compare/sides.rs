@@ -18,14 +18,13 @@ pub(super) struct Side {
 /// How a ledger and its baseline are related. Two rows are the same if they are on the same line and
 /// have the same hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Fork {
+pub(crate) struct Fork {
     /// The rows that both start with.
-    pub shared_rows: u64,
+    pub(crate) shared_rows: u64,
     /// The ledger's rows after those, which are the ones that were judged.
-    pub new_rows: u64,
+    pub(crate) new_rows: u64,
     /// Whether the baseline has gone on too, with other rows.
-    pub diverged: bool,
+    pub(crate) diverged: bool,
 }
 
 type Condition<'a> = &'a (dyn Fn(&Line) -> bool + Sync);

@@ -49,7 +49,7 @@ pub enum Grouping {
 
 impl Grouping {
     /// `prefix`, `allowlist` or `shape`.
-    pub fn name(&self) -> &'static str {
+    pub(crate) fn name(&self) -> &'static str {
         match self {
             Self::Prefix => "prefix",
             Self::Allowlist(_) => "allowlist",
