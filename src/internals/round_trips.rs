@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use crate::base::fs::JsonFile;
-use crate::base::text::{Encoding, printable, unguard_formula};
+use crate::base::text::{printable, unguard_formula};
 use crate::ledger::chain::AcceptedFindings;
 use crate::need::evidence::{self, Evidence};
+use crate::project::register::encoding::Encoding;
 use crate::project::register::{Column, Edit, Sheet};
 use crate::render;
 use crate::report::state;
@@ -45,9 +46,9 @@ pub fn assert_register_round_trips(bytes: &[u8], text: &str) {
                 serde_json::to_value(&after.rows[index]).ok().map(filled)
             );
         }
-        let encoding = Encoding::unicode_or_windows(bytes);
+        let (encoding, decoded) = Encoding::read(bytes);
         assert_eq!(
-            encoding.encode(&encoding.decode(bytes).0).as_deref(),
+            encoding.encode(&decoded.text).as_deref(),
             Ok(bytes),
             "the encoding loses bytes"
         );

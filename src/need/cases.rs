@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::evidence;
 use super::rule::{has_wildcard, rules_out_a_server, skipped_steps};
 use crate::base::text::{
-    clipped, likely_meant, serialize_path, single_spaced, storable, unguard_formula,
+    clipped, nearest, serialize_path, single_spaced, storable, unguard_formula,
 };
 use crate::base::time::{Day, Time};
 use crate::error::{Error, Result};
@@ -220,7 +220,7 @@ impl Register {
         let known: Vec<_> = rosters.into_iter().flat_map(|roster| roster.agents).collect();
         let mut seen: HashSet<&str> = known.iter().map(String::as_str).chain(["?"]).collect();
         let warning = |agent: &str| {
-            let advice = likely_meant(agent, &known)
+            let advice = nearest(agent, known.iter().map(String::as_str))
                 .map_or("Check its spelling.".to_owned(), |meant| format!("Is it {meant:?}?"));
             format!("The agent {:?} is not on the team's roster. {advice}", clipped(agent))
         };

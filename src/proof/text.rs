@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use crate::base::fs::{Origin, read_at_most};
-use crate::base::text::Encoding;
+use crate::base::text::{self, Decoded};
 use crate::error::{Error, Result};
 use crate::ledger::sha256::Digest;
 
@@ -53,10 +53,8 @@ impl fmt::Display for Malformed {
 
 /// The text of a file in UTF-8 or UTF-16.
 pub(super) fn decode(bytes: &[u8]) -> Result<String, Malformed> {
-    match Encoding::unicode(bytes).decode(bytes) {
-        (text, None) => Ok(text),
-        (_, Some(line)) => Err(Malformed { line, cause: "it is not UTF-8" }),
-    }
+    let Decoded { text, bad_line, .. } = text::decode(bytes);
+    bad_line.map_or(Ok(text), |line| Err(Malformed { line, cause: "it is not UTF-8" }))
 }
 
 /// Hands out lines without the spaces at their ends, and without the empty lines around them all.

@@ -14,7 +14,7 @@ use super::over_time::CostOverTime;
 use super::state;
 use super::summary;
 use crate::base::byte_map::ByteMap;
-use crate::base::text::{clipped, likely_meant};
+use crate::base::text::{clipped, nearest};
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Topic, Verdict};
@@ -181,7 +181,9 @@ impl Report {
         {
             if checked.len() < MAX_NAMES_CHECKED
                 && checked.insert(row.agent())
-                && let Some(meant) = likely_meant(row.agent(), self.agents.keys())
+                && let Some(meant) = nearest(row.agent(), self.agents.keys().map(String::as_str))
+// The agent may simply be idle, so only a slip of the hand counts.
+&& strsim::osa_distance(&meant.to_lowercase(), &row.agent().to_lowercase()) <= (row.agent().len() / 4).min(2)
             {
                 let (line, agent, meant) = (row.line(), clipped(row.agent()), clipped(meant));
                 warnings.push(format!(

@@ -8,7 +8,7 @@ use rustix::fs::{Mode, OFlags};
 use serde::de::DeserializeOwned;
 
 use super::dir_entry::require_regular;
-use crate::base::text::Encoding;
+use crate::base::text::decode;
 use crate::error::{Error, Result};
 
 /// The limit for a register, brief, build log, manifest or catalogue entry.
@@ -56,22 +56,14 @@ pub(crate) struct JsonFile {
 }
 
 impl JsonFile {
-    /// Reads a file in UTF-8 or UTF-16, with or without a BOM.
+    /// Reads a file in UTF-8, or in UTF-16 with a BOM.
     pub(crate) fn read(path: &Path, origin: Origin) -> Result<Self> {
         Self::decode(path, &read_document(&origin.open(path)?, path)?)
     }
 
     /// [`Self::read`] for bytes that are already in memory.
     pub(crate) fn decode(path: &Path, bytes: &[u8]) -> Result<Self> {
-        let encoding = Encoding::unicode(bytes);
-        match encoding.decode(bytes) {
-            (text, None) => Ok(Self::new(path, text)),
-            (_, Some(line)) => {
-                let problem =
-                    format!("line {line} is not valid {}; save the file as UTF-8", encoding.name());
-                Err(Error::invalid(path, problem))
-            }
-        }
+        Ok(Self::new(path, decode(bytes).whole().map_err(|problem| Error::invalid(path, problem))?))
     }
 
     pub(crate) fn new(path: &Path, text: String) -> Self {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serializer;
 
-pub(crate) use encoding::{Encoding, UTF8_BOM, owned_text, utf16_to_utf8};
+pub(crate) use encoding::{Decoded, UTF8_BOM, decode, decode_as, owned_text};
 pub use escape::printable;
 pub(crate) use escape::{
     clipped, comment_text, csv_cell, csv_text, cut, escape_json_output, first_few, inert_cell,
@@ -44,22 +44,7 @@ pub(crate) fn single_spaced(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The one of `known` that `name` is probably a mistyping of.
-pub(crate) fn likely_meant<'a>(
-    name: &str,
-    known: impl IntoIterator<Item = &'a String>,
-) -> Option<&'a String> {
-    let is_comparable =
-        |other: &&String| other.len().abs_diff(name.len()) <= 2 && other.len() <= 100;
-    let distance =
-        |other: &&String| strsim::osa_distance(&other.to_lowercase(), &name.to_lowercase());
-    let nearest = known.into_iter().filter(is_comparable).min_by_key(distance)?;
-    // A short name allows fewer typing errors, or it would resemble every other short name.
-    (distance(&nearest) <= (name.len() / 4).min(2)).then_some(nearest)
-}
-
-/// The one of `known` that is nearest to `name`, which is known to be wrong. It allows more errors
-/// than [`likely_meant`], and a name that is only begun.
+/// The one of `known` that `name` is most likely a mistyping or a part of, if any is near.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const MAX_LENGTH: usize = 100;
     let name = Some(name.to_lowercase()).filter(|name| name.len() <= MAX_LENGTH)?;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Chain, Head, Pin};
 use crate::base::fs::{Origin, read_document};
-use crate::base::text::{UTF8_BOM, utf16_to_utf8};
+use crate::base::text::decode;
 use crate::error::{Error, Result};
 use crate::ledger::json::Json;
 
@@ -74,14 +74,14 @@ impl Checkpoint {
             let advice = "name a file that the `checkpoint` command wrote, or an old head file";
             Error::invalid(name, format!("not a checkpoint: {problem}; {advice}"))
         };
-        let text = utf16_to_utf8(text.to_vec());
-        let text = text.strip_prefix(UTF8_BOM).unwrap_or(&text);
+        let text = decode(text).whole().map_err(|problem| invalid(&problem))?;
         if text.trim_ascii().is_empty() {
             return Err(invalid(
                 "it is empty, as `> FILE` leaves it when the same command reads FILE",
             ));
         }
-        let head = Head::parse(text).ok_or_else(|| invalid("it is not one JSON object"))?;
+        let head =
+            Head::parse(text.as_bytes()).ok_or_else(|| invalid("it is not one JSON object"))?;
         let count = head.count.ok_or_else(|| invalid("\"count\" is not a whole number"))?;
         let is_hash =
             |text: &String| text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());

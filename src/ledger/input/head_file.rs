@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use encoding_rs::UTF_8;
+
 use crate::base::fs::{Origin, read_at_most};
-use crate::base::text::{UTF8_BOM, utf16_to_utf8};
+use crate::base::text::{Decoded, UTF8_BOM, decode};
 use crate::error::Result;
 use crate::project::{HEAD, Project};
 
@@ -32,8 +34,14 @@ impl HeadFile {
 
     /// A head that the user keeps, and that a Windows shell may have saved as UTF-16.
     pub(super) fn of_user(path: &Path, origin: Origin) -> Result<Self> {
-        let bytes = read_at_most(&origin.open(path)?, path, MAX_HEAD)?;
-        Ok(bytes.map(utf16_to_utf8).map_or(Self::TooLarge, Self::Text))
+        let Some(bytes) = read_at_most(&origin.open(path)?, path, MAX_HEAD)? else {
+            return Ok(Self::TooLarge);
+        };
+        Ok(Self::Text(match decode(&bytes) {
+            Decoded { text, encoding, bad_line: None } if encoding != UTF_8 => text.into_bytes(),
+            // UTF-8 is judged as the runner's own head is, BOM and all.
+            _ => bytes,
+        }))
     }
 
     /// [`Self::of_user`] for a file that may be missing.

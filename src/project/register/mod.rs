@@ -1,6 +1,7 @@
 //! The need register, `mcp-needs.csv`: finding it, reading it and rewriting it.
 
 mod edit;
+pub(crate) mod encoding;
 mod lock;
 mod records;
 mod row;

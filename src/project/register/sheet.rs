@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::encoding::Encoding;
 use super::records::{MAX_COLUMNS, Record, Records};
 use super::row::{Column, RegisterRow, Status, UNNAMED};
-use crate::base::text::{Encoding, clipped, cut, single_spaced, unguard_formula};
+use crate::base::text::{Decoded, clipped, cut, single_spaced, unguard_formula};
 use crate::error::{Error, Result};
 
 /// How many records may stand above the header.
@@ -35,8 +36,7 @@ pub(crate) struct Sheet {
 impl Sheet {
     /// Reads a register. It fails only past a limit; any other problem becomes a warning.
     pub(crate) fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
-        let encoding = Encoding::unicode_or_windows(bytes);
-        let (text, bad_line) = encoding.decode(bytes);
+        let (encoding, Decoded { text, bad_line, .. }) = Encoding::read(bytes);
         let (separator, header) = find_header(&text);
         let mut sheet = Self {
             columns: header.as_ref().map(|header| column_keys(header, &text)).unwrap_or_default(),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::location;
 use super::parse::Config;
 use crate::base::fs::{Origin, read_at_most};
+use crate::base::text::decode;
 use crate::error::{Error, Result};
 
 /// A thousand teams take about a tenth of this.
@@ -66,14 +67,9 @@ impl ConfigFile {
         let bytes = read_at_most(&Origin::Found.open(path)?, path, MAX_BYTES)?;
         let too_large =
             || Error::invalid(path, "larger than the limit of 1 MiB; is it the right file?");
-        String::from_utf8(bytes.ok_or_else(too_large)?).map_err(|cause| {
-            let valid = &cause.as_bytes()[..cause.utf8_error().valid_up_to()];
-            let line = valid.split(|byte| *byte == b'\n').count();
-            Error::invalid(
-                path,
-                format!("line {line}: not UTF-8, as TOML must be; save the file as that"),
-            )
-        })
+        decode(&bytes.ok_or_else(too_large)?)
+            .whole()
+            .map_err(|problem| Error::invalid(path, problem))
     }
 
     pub(super) fn parse(&self, text: &str) -> Result<Config> {
