@@ -87,7 +87,7 @@ fn an_archive_cut_inside_a_member_never_passes() {
 fn other_packings_and_broken_utf16_are_named() {
     let scratch = Scratch::new();
     scratch.put("copy", b"\xfd7zXZ\0rest");
-    assert_has(&scratch.run("verify --ledger copy", 2).err, "it is an xz archive");
+    assert_has(&scratch.run("verify --ledger copy", 2).err, "it is application/x-xz");
     scratch.put(
         "copy",
         [utf16("{\"a\": \"", u16::to_le_bytes), b"\x00\xd8\"\0}\0\n\0{".to_vec()].concat(),
@@ -171,7 +171,7 @@ fn a_sound_file_is_never_called_damaged() {
     for copy in ["padded.gz", "long.zst"] {
         assert_eq!(scratch.json(&format!("verify --ledger {copy}"), 0)["rows"], 900);
     }
-    assert_has(&scratch.run("verify --ledger all.tgz", 2).err, "a tar archive");
+    assert_has(&scratch.run("verify --ledger all.tgz", 2).err, "application/x-tar");
     scratch
         .put(LEDGER, "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n");
     assert_has(&scratch.run("verify", 2).err, "Git LFS pointer");

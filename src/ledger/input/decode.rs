@@ -7,26 +7,10 @@ use flate2::bufread::GzDecoder;
 
 pub(crate) type Reader = Box<dyn Read + Send>;
 
-/// The offset of a tar header's magic number. Every other format's comes earlier.
-const TAR_MAGIC_AT: usize = 257;
-pub(super) const SNIFF_BYTES: usize = TAR_MAGIC_AT + 8;
+/// Enough for the magic number of a tar header, which comes last.
+pub(super) const SNIFF_BYTES: usize = 265;
 /// The largest window that `zstd --long` writes is 2 to this power.
 const MAX_WINDOW_LOG: u32 = 31;
-/// Files that are plainly no ledger, by their first bytes.
-const OTHER_FORMATS: [(&[u8], &str); 12] = [
-    (b"\xfd7zXZ\0", "an xz archive"),
-    (b"BZh", "a bzip2 archive"),
-    (b"PK\x03\x04", "a zip archive"),
-    (b"PK\x05\x06", "a zip archive"),
-    (b"7z\xbc\xaf\x27\x1c", "a 7z archive"),
-    (b"Rar!\x1a\x07", "a rar archive"),
-    (b"\x04\x22\x4d\x18", "an lz4 archive"),
-    (b"LZIP", "an lzip archive"),
-    (b"\x5d\0\0", "an lzma archive"),
-    (b"\x1f\x9d", "a compress (.Z) archive"),
-    (b"\xff\x06\0\0sNaPpY", "a snappy archive"),
-    (b"PAR1", "a Parquet file"),
-];
 const BUFFER_BYTES: usize = 128 << 10;
 
 /// How a copy is stored, told by its first bytes.
@@ -38,7 +22,8 @@ pub(super) enum Packing {
     Utf16,
     LfsPointer,
     Utf32,
-    Unsupported(&'static str),
+    /// Plainly no ledger. It has the format's media type.
+    Other(&'static str),
 }
 
 impl Packing {
@@ -50,18 +35,17 @@ impl Packing {
             [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => Self::Utf32,
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Self::Utf16,
             _ if start.starts_with(b"version https://git-lfs.") => Self::LfsPointer,
-            _ if is_tar(start) => Self::Unsupported("a tar archive"),
-            _ => match OTHER_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
-                Some((_, name)) => Self::Unsupported(name),
-                None => Self::Plain,
-            },
+            // Some magic numbers lie far enough in to be the text of a row.
+            [b'{', ..] => Self::Plain,
+            // `infer` lacks these three.
+            [b'P', b'A', b'R', b'1', ..] => Self::Other("application/vnd.apache.parquet"),
+            [0x5d, 0, 0, ..] => Self::Other("application/x-lzma"),
+            [0xff, 6, 0, 0, b's', ..] => Self::Other("application/x-snappy-framed"),
+            _ => infer::get(start)
+                .filter(|kind| kind.matcher_type() == infer::MatcherType::Archive)
+                .map_or(Self::Plain, |kind| Self::Other(kind.mime_type())),
         }
     }
-}
-
-fn is_tar(start: &[u8]) -> bool {
-    let magic = start.get(TAR_MAGIC_AT..).unwrap_or_default();
-    !start.starts_with(b"{") && (magic.starts_with(b"ustar\0") || magic.starts_with(b"ustar  \0"))
 }
 
 /// The first bytes of `reader`, and a reader that still starts with them.
@@ -92,7 +76,7 @@ pub(super) fn unpack(reader: Reader) -> io::Result<Reader> {
             Err(io::Error::other("it is compressed twice; unpack it once first"))
         }
         Packing::Utf32 => Err(io::Error::other("it is UTF-32; convert it to UTF-8")),
-        Packing::Unsupported(format) => Err(io::Error::other(format!(
+        Packing::Other(format) => Err(io::Error::other(format!(
             "it is {format}, not a ledger; take the ledger out of it, as plain text, gzip or zstd"
         ))),
     }

@@ -185,7 +185,8 @@ impl Snapshot {
         file.read_exact_at(&mut first_bytes, 0).map_err(cannot_read)?;
         match (Packing::of(&first_bytes), &input.location) {
             // The runner's own file is never transcoded: what it appends there is UTF-8.
-            (Packing::Plain, _) | (Packing::Utf16 | Packing::Utf32, Location::Project) => {
+            (Packing::Plain, _)
+            | (Packing::Utf16 | Packing::Utf32 | Packing::Other(_), Location::Project) => {
                 let start = self.bom_length(&first_bytes) as u64;
                 self.text = Some(Text::File(FileText { file, start, length: length - start }));
                 Ok(())
