@@ -45,7 +45,7 @@ struct DeclaredServers {
 }
 
 impl Manifest {
-    /// Reads a manifest in UTF-8 or UTF-16, with or without a BOM.
+    /// Reads a manifest in UTF-8, or in UTF-16 with a BOM.
     ///
     /// It fails if the file cannot be read, or is no manifest.
     pub(crate) fn read(path: impl AsRef<Path>) -> Result<Self> {

@@ -1,10 +1,15 @@
 //! Turns signals that would kill the process into errors and exit codes.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::iterator::Signals;
+use signal_hook::{flag, low_level};
 
 use super::console::{Console, Outcome};
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, Result};
 
 /// What the SIGBUS handler writes to standard output and to standard error. A handler must not
 /// allocate, so both are made beforehand.
@@ -17,11 +22,10 @@ pub(super) fn install(console: &Console) {
     MESSAGES.get_or_init(|| console.failure_texts(&Error::new(ErrorKind::Io, message)));
     let handler: extern "C" fn(libc::c_int) = on_lost_page;
     // SAFETY: the handler has the signature that `signal` expects, and makes only
-    // async-signal-safe calls. Ignoring SIGXFSZ makes a write past the size limit fail instead.
-    unsafe {
-        libc::signal(libc::SIGBUS, handler as libc::sighandler_t);
-        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-    }
+    // async-signal-safe calls. `signal-hook` has no safe way to write from a handler.
+    unsafe { libc::signal(libc::SIGBUS, handler as libc::sighandler_t) };
+    // Once SIGXFSZ is caught, a write past the size limit fails instead of killing the process.
+    let _ = flag::register(SIGXFSZ, Arc::default());
 }
 
 /// Touching a mapped page that the file no longer has raises SIGBUS, in each thread that does.
@@ -37,62 +41,53 @@ extern "C" fn on_lost_page(_: libc::c_int) {
         // SAFETY: `write` is async-signal-safe, and the text is never freed.
         unsafe { libc::write(descriptor, text.as_ptr().cast(), text.len()) };
     }
-    // SAFETY: `_exit` is async-signal-safe.
-    unsafe { libc::_exit(Outcome::NotDone as libc::c_int) }
+    low_level::exit(Outcome::NotDone as i32)
 }
 
-extern "C" fn exit_quietly(_: libc::c_int) {
-    // SAFETY: `_exit` is async-signal-safe.
-    unsafe { libc::_exit(Outcome::Done as libc::c_int) }
-}
-
-/// `handler` must make only async-signal-safe calls.
-fn handle(signal: libc::c_int, handler: extern "C" fn(libc::c_int)) {
-    // SAFETY: the handler has the signature that `signal` expects, and is one of this module's.
-    unsafe { libc::signal(signal, handler as libc::sighandler_t) };
+fn cannot_listen(cause: std::io::Error) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot listen for signals: {cause}"))
 }
 
 /// Makes SIGINT and SIGTERM end the process with exit 0, even while it waits for a lock. SIGHUP,
 /// which asks a service to reload, does not end it.
-pub(super) fn exit_quietly_when_asked() {
-    handle(libc::SIGINT, exit_quietly);
-    handle(libc::SIGTERM, exit_quietly);
-    // SAFETY: ignoring a signal runs no code.
-    unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
+pub(super) fn exit_quietly_when_asked() -> Result<()> {
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_conditional_shutdown(signal, Outcome::Done as i32, Arc::new(true.into()))
+            .map_err(cannot_listen)?;
+    }
+    flag::register(SIGHUP, Arc::default()).map(drop).map_err(cannot_listen)
 }
 
 /// What signals have asked of a process that has to record what it has done before it ends.
-pub(super) struct Requests(());
-
-static IS_TO_STOP: AtomicBool = AtomicBool::new(false);
-static IS_TO_RELOAD: AtomicBool = AtomicBool::new(false);
+#[derive(Default)]
+pub(super) struct Requests {
+    stop: Arc<AtomicBool>,
+    reload: Arc<AtomicBool>,
+}
 
 impl Requests {
     /// From now on SIGINT and SIGTERM ask it to stop, and SIGHUP to reload. If it has not stopped
     /// after three seconds, it is ended with exit 0 all the same.
-    pub(super) fn listen() -> Self {
-        extern "C" fn ask_to_stop(_: libc::c_int) {
-            if !IS_TO_STOP.swap(true, Ordering::SeqCst) {
-                // SAFETY: `alarm` is async-signal-safe.
-                unsafe { libc::alarm(3) };
-            }
-        }
-        extern "C" fn ask_to_reload(_: libc::c_int) {
-            IS_TO_RELOAD.store(true, Ordering::SeqCst);
-        }
-
-        handle(libc::SIGALRM, exit_quietly);
-        handle(libc::SIGINT, ask_to_stop);
-        handle(libc::SIGTERM, ask_to_stop);
-        handle(libc::SIGHUP, ask_to_reload);
-        Self(())
+    pub(super) fn listen() -> Result<Self> {
+        let requests = Self::default();
+        flag::register(SIGHUP, Arc::clone(&requests.reload)).map_err(cannot_listen)?;
+        let mut signals = Signals::new([SIGINT, SIGTERM]).map_err(cannot_listen)?;
+        let stop = Arc::clone(&requests.stop);
+        let wait = move || {
+            signals.forever().next();
+            stop.store(true, Ordering::SeqCst);
+            std::thread::sleep(Duration::from_secs(3));
+            low_level::exit(Outcome::Done as i32)
+        };
+        std::thread::Builder::new().spawn(wait).map_err(cannot_listen)?;
+        Ok(requests)
     }
 
     pub(super) fn is_to_stop(&self) -> bool {
-        IS_TO_STOP.load(Ordering::SeqCst)
+        self.stop.load(Ordering::SeqCst)
     }
 
     pub(super) fn take_reload(&self) -> bool {
-        IS_TO_RELOAD.swap(false, Ordering::SeqCst)
+        self.reload.swap(false, Ordering::SeqCst)
     }
 }

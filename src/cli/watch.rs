@@ -105,7 +105,7 @@ impl Watch {
     }
 
     fn watch(&self, label: &str, console: &Console) -> Result<Outcome> {
-        signals::exit_quietly_when_asked();
+        signals::exit_quietly_when_asked()?;
         let chosen = self.teams.choose_one(&self.input, console)?;
         let (project, ledger) = (&chosen.project, self.input.quiet_ledger(&chosen)?);
         let mut options = self.options();

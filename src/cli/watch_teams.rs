@@ -20,7 +20,7 @@ pub(super) struct TeamWatch<'a> {
 
 impl TeamWatch<'_> {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let requests = Requests::listen();
+        let requests = Requests::listen()?;
         let mut watcher = TeamWatcher::new(console.config.file()?, self.options.clone())?;
         let outcome = self.follow(&mut watcher, &requests, console);
         console.note_each("warning: ", &watcher.finish(requests.is_to_stop()));

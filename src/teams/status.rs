@@ -24,7 +24,8 @@ pub struct StatusOptions {
     pub teams: Vec<String>,
     /// Reads every row, and not only those that the saved states lack.
     pub full: bool,
-    /// Runs the configuration's `notify` command for each new alert.
+    /// Runs the configuration's `notify` command for each new alert. To wait for it, this installs a
+    /// handler of `SIGCHLD`, which calls any earlier one.
     pub notify: bool,
     /// As for [`crate::fleet::FleetOptions::totals_only`]. A team's own report covers its whole ledger.
     pub(crate) totals_only: bool,

@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
+use wait_timeout::ChildExt;
 
 use crate::base::text::json_line;
 use crate::error::{Error, ErrorKind, Result};
@@ -14,8 +15,6 @@ use crate::teams::config::Config;
 use crate::watch::Alert;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
-/// How often it looks whether the command has ended.
-const POLL: Duration = Duration::from_millis(2);
 
 pub(in crate::teams) struct Notifier {
     /// The program and its arguments. It is never empty.
@@ -74,23 +73,13 @@ impl Notifier {
         let stdin = child.stdin.take();
         let writer = std::thread::Builder::new()
             .spawn(move || stdin.map(|mut pipe| pipe.write_all(line.as_bytes())));
-        let status = writer.and_then(|_| self.wait_for(&mut child));
+        let status = writer.and_then(|_| child.wait_timeout(self.timeout));
         if !matches!(status, Ok(Some(_))) {
             let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
             // It may have left its group.
             let _ = child.kill().and_then(|()| child.wait());
         }
         status
-    }
-
-    fn wait_for(&self, child: &mut Child) -> std::io::Result<Option<ExitStatus>> {
-        let started = Instant::now();
-        loop {
-            match child.try_wait()? {
-                None if started.elapsed() < self.timeout => std::thread::sleep(POLL),
-                status => return Ok(status),
-            }
-        }
     }
 }
 
@@ -114,7 +103,7 @@ mod tests {
             let sending = scope.spawn(|| notifier.send(&alert));
             let pipe = folder.path().join("alive");
             while !pipe.exists() {
-                std::thread::sleep(POLL);
+                std::thread::sleep(Duration::from_millis(2));
             }
             // The read ends only when the command's child has.
             assert_eq!(std::fs::read(pipe).unwrap(), b"");
