@@ -5,8 +5,7 @@ mod file;
 mod location;
 pub(super) mod names;
 mod parse;
-mod settings;
-mod value;
+mod schema;
 
 #[cfg(feature = "internals")]
 pub(crate) use edit::ConfigText;

@@ -1,13 +1,15 @@
 //! The configuration, and how it is read from its text.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use toml_edit::{Document, Value};
+use toml::Spanned;
+use toml::de::{DeTable, Deserializer};
 
-use super::value::{Setting, Source};
-use super::{location, names, settings};
+use super::schema::{self, Notify, PathText, Table};
+use super::{location, names};
 use crate::base::text::{clipped, first_few, nearest, serialize_path};
 use crate::error::{Error, Result};
 use crate::next_step::{Inputs, NextStep, TeamInputs};
@@ -16,7 +18,6 @@ use crate::teams::store::TeamFolder;
 use crate::teams::team::{ConfiguredTeam, TeamSettings};
 
 pub(super) const VERSION: i64 = 1;
-const KEYS: [&str; 5] = ["version", "store", "notify", "defaults", "teams"];
 
 /// The teams that someone looks after. It serialises as `team list --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -44,54 +45,50 @@ impl Config {
     /// `path` is absolute.
     pub(crate) fn parse(text: &str, path: &Path, named: Option<&Path>) -> Result<Self> {
         let source = Source { path, text };
-        let document = Document::parse(text).map_err(|cause| {
-            source.error(cause.span(), &format!("not valid TOML: {}", cause.message().trim()))
-        })?;
-        let top = Setting::all_in(source, document.as_item()).unwrap_or_default();
-        let find = |name| top.iter().copied().find(|setting| setting.name() == name);
-        // A later version may have keys that this one would call unknown.
-        if let Some(version) = find("version")
-            && version.value("1", Value::as_integer)? != VERSION
-        {
-            return Err(
-                version.error("is not 1, so this ledgerscan cannot read the file; upgrade it")
-            );
-        }
-        if let Some(unknown) = top.iter().find(|setting| !KEYS.contains(&setting.name())) {
-            return Err(unknown.unknown(&KEYS));
-        }
-
+        let file = source.read()?;
         let no_home = || Error::invalid(path, "there is no home folder for the store; set `store`");
-        let table = |name| find(name).map_or(Ok(Vec::new()), Setting::table);
         let mut config = Self {
             path: path.to_owned(),
-            store: find("store")
-                .map_or_else(|| location::usual_store().ok_or_else(no_home), Setting::path)?,
+            store: match &file.store {
+                Some(store) => source.path(store)?,
+                None => location::usual_store().ok_or_else(no_home)?,
+            },
             teams: Vec::new(),
-            notify: find("notify").map(notify_command).transpose()?,
-            defaults: settings::read(&table("defaults")?, &TeamSettings::default(), &[])?,
+            notify: file.notify.map(|command| source.command(command)).transpose()?,
+            defaults: TeamSettings::default(),
             named: named.map(Path::to_owned),
         };
-        let mut taken = HashMap::new();
-        for team in table("teams")? {
-            if let Some(other) = taken.insert(team.name().to_ascii_lowercase(), team.name()) {
-                return Err(team.error(&format!("differs from `{other}` only in its letter case")));
+        if let Some(Table(defaults)) = file.defaults {
+            if let Some(path) = &defaults.path {
+                return Err(
+                    source.error(path.span(), "`path` is no key here; each team has its own")
+                );
             }
-            config.teams.push(config.read_team(team)?);
+            config.defaults = source.settings(defaults, config.defaults)?;
+        }
+
+        let mut teams = Vec::from_iter(file.teams);
+        teams.sort_by_key(|(name, _)| name.span().start);
+        let mut taken = HashMap::new();
+        for (name, Table(own)) in teams {
+            let error = |problem: &str| {
+                source.error(name.span(), &format!("`{}` {problem}", clipped(name.get_ref())))
+            };
+            let name = name.get_ref();
+            if !names::is_valid(name) {
+                return Err(error(&format!("cannot name a team: {}", names::RULE)));
+            }
+            if let Some(other) = taken.insert(name.to_ascii_lowercase(), name.clone()) {
+                return Err(error(&format!("differs from `{other}` only in its letter case")));
+            }
+            let path =
+                own.path.as_ref().ok_or_else(|| error("has no `path`; give its project's folder"));
+            let (path, settings) =
+                (source.path(path?)?, source.settings(own, config.defaults.clone())?);
+            config.teams.push(config.new_team(name, path, settings));
         }
         config.teams.sort_by(|left, right| left.name.cmp(&right.name));
         Ok(config)
-    }
-
-    fn read_team(&self, team: Setting) -> Result<ConfiguredTeam> {
-        if !names::is_valid(team.name()) {
-            return Err(team.error(&format!("cannot name a team: {}", names::RULE)));
-        }
-        let own = team.table()?;
-        let settings = settings::read(&own, &self.defaults, &["path"])?;
-        let path = own.iter().find(|setting| setting.name() == "path");
-        let path = path.ok_or_else(|| team.error("has no `path`; give its project's folder"))?;
-        Ok(self.new_team(team.name(), path.path()?, settings))
     }
 
     pub(in crate::teams) fn new_team(
@@ -204,16 +201,98 @@ impl Config {
     }
 }
 
-/// A program without a `/` is sought on the `PATH`. Any other is a path of the configuration.
-fn notify_command(notify: Setting) -> Result<Vec<String>> {
-    let wanted = "a list of a program and its arguments, such as [\"page-me\", \"urgent\"]";
-    let mut words = notify.list(wanted, |word| word.as_str().map(String::from))?;
-    let Some(program) = words.first_mut().filter(|program| !program.is_empty()) else {
-        return Err(notify.error(&format!("must be {wanted}")));
-    };
-    if program.contains('/') {
-        let path = notify.value(wanted, |list| notify.path_in(list.as_array()?.get(0)?))?;
-        *program = path.to_string_lossy().into_owned();
+/// The text of a configuration, and its absolute path.
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    path: &'a Path,
+    text: &'a str,
+}
+
+impl Source<'_> {
+    fn error(self, span: Range<usize>, problem: &str) -> Error {
+        let line = 1 + self.text.bytes().take(span.start).filter(|byte| *byte == b'\n').count();
+        Error::invalid(self.path, format!("line {line}: {problem}"))
     }
-    Ok(words)
+
+    fn read(self) -> Result<schema::File> {
+        let document = DeTable::parse(self.text).map_err(|cause| {
+            self.error(
+                cause.span().unwrap_or_default(),
+                &format!("not valid TOML: {}", cause.message().trim()),
+            )
+        })?;
+        // A later version may have keys that this one would call unknown.
+        if let Some(version) = document.get_ref().get("version")
+            && version
+                .get_ref()
+                .as_integer()
+                .is_some_and(|number| number.as_str().parse() != Ok(VERSION))
+        {
+            let problem = "`version` is not 1, so this ledgerscan cannot read the file; upgrade it";
+            return Err(self.error(version.span(), problem));
+        }
+        serde_path_to_error::deserialize(Deserializer::from(document)).map_err(|cause| {
+            // The steps into a `Spanned` have names that start with a dollar sign.
+            let mut steps = cause.path().iter().rev().map(ToString::to_string);
+            let key = steps.find(|step| !step.starts_with(['$', '[', '?'])).unwrap_or_default();
+            let (key, message) = (clipped(&key), cause.inner().message());
+            let problem = match message.rsplit_once("`, expected one of ") {
+                Some((_, known)) => {
+                    let known: Vec<_> = known.split('`').skip(1).step_by(2).collect();
+                    format!("`{key}` is no key here; {}", schema::advice(&key, &known))
+                }
+                None if message.starts_with("invalid") => format!("`{key}`: {}", clipped(message)),
+                None => format!("`{key}` {message}"),
+            };
+            self.error(cause.inner().span().unwrap_or_default(), &problem)
+        })
+    }
+
+    fn path(self, text: &Spanned<PathText>) -> Result<PathBuf> {
+        self.expanded(&text.get_ref().0, text.span())
+    }
+
+    fn expanded(self, text: &str, span: Range<usize>) -> Result<PathBuf> {
+        let path = self.path.parent().and_then(|folder| location::expanded(text, folder));
+        path.ok_or_else(|| self.error(span, "there is no home folder for `~`; give the whole path"))
+    }
+
+    /// A program without a `/` is sought on the `PATH`. Any other is a path of the configuration.
+    fn command(self, command: Spanned<Notify>) -> Result<Vec<String>> {
+        let (span, Notify(mut words)) = (command.span(), command.into_inner());
+        if words[0].contains('/') {
+            words[0] = self.expanded(&words[0], span)?.to_string_lossy().into_owned();
+        }
+        Ok(words)
+    }
+
+    /// The inherited `settings`, with each of `own` in the place of its value.
+    fn settings(self, own: schema::Settings, mut settings: TeamSettings) -> Result<TeamSettings> {
+        if let Some(keys) = own.keys {
+            settings.keys = keys.iter().map(|key| self.path(key)).collect::<Result<_>>()?;
+            // The lines of a change of key belong to the keys that they were given with.
+            settings.key_changed_after.clear();
+        }
+        if let Some(changes) = own.key_changed_after {
+            let lines: Vec<_> = changes.get_ref().iter().map(|line| line.0).collect();
+            if !lines.is_empty() && (lines.len() + 1 != settings.keys.len() || !lines.is_sorted()) {
+                let problem = "`key_changed_after` must have the last line of each of `keys` but the newest, in order";
+                return Err(self.error(changes.span(), problem));
+            }
+            settings.key_changed_after = lines;
+        }
+        Ok(TeamSettings {
+            group_by: own.group_by.map_or(settings.group_by, |name| name.0),
+            silent: own.silent.map(|age| age.0).or(settings.silent),
+            budgets: own.budgets.map_or(settings.budgets, |limits| limits.0.into()),
+            allow: own
+                .allow
+                .map_or(settings.allow, |kinds| kinds.iter().map(|kind| kind.0).collect()),
+            min_change: own.min_change.map(|percent| percent.0).or(settings.min_change),
+            ignore_changes: own.ignore_changes.map_or(settings.ignore_changes, |commands| {
+                commands.into_iter().map(|words| words.0).collect()
+            }),
+            ..settings
+        })
+    }
 }
