@@ -36,7 +36,7 @@ impl Packing {
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Self::Utf16,
             _ if start.starts_with(b"version https://git-lfs.") => Self::LfsPointer,
             // Some magic numbers lie far enough in to be the text of a row.
-            [b'{', ..] => Self::Plain,
+            [b'{' | b'\n' | b'\r' | b' ', ..] => Self::Plain,
             // `infer` lacks these three.
             [b'P', b'A', b'R', b'1', ..] => Self::Other("application/vnd.apache.parquet"),
             [0x5d, 0, 0, ..] => Self::Other("application/x-lzma"),
