@@ -1,4 +1,4 @@
-//! The fuzz targets. They live here so that `cargo test` can replay their corpus.
+//! What the targets in `fuzz/fuzz_targets` do. It lives here so that `cargo test` can replay their corpus.
 //!
 //! Each does one thing with an input. Where there is a choice, the first bytes make it.
 
@@ -60,11 +60,10 @@ fn backend(choice: u8) -> Backend {
 /// mark.
 fn is_plain_text(text: &[u8]) -> bool {
     text.first().is_none_or(|first| b"{\n ".contains(first))
-        && !text.windows(5).any(|bytes| bytes == b"ustar")
 }
 
 /// One back end's row reader, or the general parsers, against the plain parser.
-fn rows(input: &[u8]) {
+pub fn rows(input: &[u8]) {
     match input {
         [choice @ ..192, text @ ..] => assert_rows_agree(backend(*choice), text),
         [_, text @ ..] => assert_parsers_agree(text),
@@ -75,7 +74,7 @@ fn rows(input: &[u8]) {
 /// The caches against the plain twins, on rows that are nearly those that they have learned.
 ///
 /// After three bytes of choices come some edits of three bytes each, and then the rows.
-fn caches(input: &[u8]) {
+pub fn caches(input: &[u8]) {
     let [choice, job, edit_count, rest @ ..] = input else { return };
     let Some((edits, rows)) = rest.split_at_checked(3 * usize::from(edit_count % 4)) else {
         return;
@@ -105,7 +104,7 @@ fn caches(input: &[u8]) {
 }
 
 /// One back end's hashes and signatures against `sha2` and `hmac`.
-fn hashes(input: &[u8]) {
+pub fn hashes(input: &[u8]) {
     let [choice, count, key_length, rest @ ..] = input else { return };
     // Each of the next bytes is a message's length. The messages overlap, so that a short input
     // fills all lanes.
@@ -122,7 +121,7 @@ fn hashes(input: &[u8]) {
 }
 
 /// One job on a whole ledger against the plain twins.
-fn scan(input: &[u8]) {
+pub fn scan(input: &[u8]) {
     let [job, choice, chunk, left_broken, unanchored, text @ ..] = input else { return };
     if !is_plain_text(text) {
         return;
@@ -140,12 +139,12 @@ fn scan(input: &[u8]) {
 }
 
 /// Heads and checkpoints against the plain parser.
-fn anchors(input: &[u8]) {
+pub fn anchors(input: &[u8]) {
     assert_anchors_agree(input);
 }
 
 /// The register's reader, and an edit's round trip.
-fn register(input: &[u8]) {
+pub fn register(input: &[u8]) {
     // The file's own end serves as awkward text to write into it.
     assert_register_round_trips(
         input,
@@ -154,12 +153,12 @@ fn register(input: &[u8]) {
 }
 
 /// Citations and notes through printing and parsing.
-fn evidence(input: &[u8]) {
+pub fn evidence(input: &[u8]) {
     assert_evidence_round_trips(&String::from_utf8_lossy(input));
 }
 
 /// The translation of a Python pattern. The lines are the pattern and two words.
-fn patterns(input: &[u8]) {
+pub fn patterns(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let mut lines = text.splitn(3, '\n');
     let [pattern, earlier, word] = [(); 3].map(|()| lines.next().unwrap_or_default());
@@ -167,45 +166,45 @@ fn patterns(input: &[u8]) {
 }
 
 /// The rules for paths. The lines are a rule and a path.
-fn globs(input: &[u8]) {
+pub fn globs(input: &[u8]) {
     if let Some((glob, path)) = String::from_utf8_lossy(input).split_once('\n') {
         assert_globs_agree(glob, path);
     }
 }
 
 /// The searches for text and for credentials. The lines are the text and a row.
-fn searches(input: &[u8]) {
+pub fn searches(input: &[u8]) {
     if let Some((wanted, row)) = String::from_utf8_lossy(input).split_once('\n') {
         assert_searches_agree(wanted, row);
     }
 }
 
 /// `audit`, `files` and `need advise` against their twins.
-fn work(input: &[u8]) {
+pub fn work(input: &[u8]) {
     if let [choice, chunk, script @ ..] = input {
         assert_work_agrees(script, Tuning::from_bytes(*choice, *chunk));
     }
 }
 
 /// The shape of a command with one word a line.
-fn shapes(input: &[u8]) {
+pub fn shapes(input: &[u8]) {
     checked_shape(&String::from_utf8_lossy(input).split('\n').collect::<Vec<_>>());
 }
 
 /// The reader of accepted findings.
-fn accepted(input: &[u8]) {
+pub fn accepted(input: &[u8]) {
     assert_accepted_round_trips(input);
 }
 
 /// Checkpoints, accepted findings and several keys against the plain verifier.
-fn tampering(input: &[u8]) {
+pub fn tampering(input: &[u8]) {
     if let [choice, chunk, script @ ..] = input {
         assert_tampering_agrees(script, Tuning::from_bytes(*choice, *chunk));
     }
 }
 
 /// Resuming from a saved state against a full scan, and then the reader of that state once damaged.
-fn state(input: &[u8]) {
+pub fn state(input: &[u8]) {
     let [options, chunk, split, place, byte, text @ ..] = input else { return };
     if !is_plain_text(text) {
         return;
@@ -235,26 +234,26 @@ fn state(input: &[u8]) {
 }
 
 /// The configuration's reader against its editor.
-fn configuration(input: &[u8]) {
+pub fn configuration(input: &[u8]) {
     if let Ok(text) = str::from_utf8(input) {
         assert_configuration_edits_hold(text);
     }
 }
 
 /// The reader of an archive's index.
-fn index(input: &[u8]) {
+pub fn index(input: &[u8]) {
     assert_index_round_trips(input);
 }
 
 /// A segment's frames against `zstd`, and then their reader once they are damaged.
-fn frames(input: &[u8]) {
+pub fn frames(input: &[u8]) {
     if let [size, place, flips, text @ ..] = input {
         assert_frames_agree(text, 1 + usize::from(*size), usize::from(*place), *flips);
     }
 }
 
 /// Seals and proofs against the plain tree.
-fn tree(input: &[u8]) {
+pub fn tree(input: &[u8]) {
     let [choice, chunk, old, count, text @ ..] = input else { return };
     if is_plain_text(text) {
         let ledger = Tuning::from_bytes(*choice, *chunk).apply(Ledger::from_bytes(text));
@@ -263,6 +262,6 @@ fn tree(input: &[u8]) {
 }
 
 /// The reader and the checker of seals and proofs.
-fn proofs(input: &[u8]) {
+pub fn proofs(input: &[u8]) {
     assert_only_the_truth_verifies(input);
 }
