@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use super::discovery::{Found, Place, Presence, Search};
 use super::options::FleetOptions;
-use super::record::{Record, StoredPath};
+use super::record::{KeptCheckpoint, StoredPath};
 use super::store::{JSON, Store, StoredFile};
 use crate::error::Result;
 
@@ -25,19 +25,19 @@ pub(super) struct Stores {
 pub(super) struct Member {
     pub(super) found: Found,
     /// It has several only if a renewal was cut short, or a file was copied. All must hold.
-    pub(super) checkpoints: Vec<KeptCheckpoint>,
+    pub(super) checkpoints: Vec<CheckpointFile>,
     /// Where its next checkpoint goes, if checkpoints are kept.
     pub(super) next_checkpoint: Option<PathBuf>,
     /// Its file of accepted findings, if it has one.
     pub(super) accepted: Option<PathBuf>,
 }
 
-pub(super) struct KeptCheckpoint {
+pub(super) struct CheckpointFile {
     pub(super) file: StoredFile,
-    pub(super) record: Result<Record>,
+    pub(super) record: Result<KeptCheckpoint>,
 }
 
-impl KeptCheckpoint {
+impl CheckpointFile {
     fn real_path(&self) -> Option<PathBuf> {
         self.record.as_ref().ok()?.owner.project.as_ref().map(StoredPath::to_path)
     }
@@ -161,7 +161,7 @@ fn match_checkpoints(
     store: &Store,
     members: &mut [Member],
     search: &Search,
-) -> Result<Vec<KeptCheckpoint>> {
+) -> Result<Vec<CheckpointFile>> {
     let index_by = |key: &dyn Fn(&Place) -> PathBuf| -> HashMap<_, _> {
         members.iter().map(|member| key(member.place())).zip(0..).collect()
     };
@@ -171,7 +171,7 @@ fn match_checkpoints(
 
     let mut without_path_match = Vec::new();
     for file in store.files()?.into_iter().filter(|file| store.has_named(file)) {
-        let kept = KeptCheckpoint { record: Record::read(&file.path), file };
+        let kept = CheckpointFile { record: KeptCheckpoint::read(&file.path), file };
         match kept.real_path().and_then(|path| by_real_path.get(&path)) {
             Some(&index) => members[index].checkpoints.push(kept),
             None => without_path_match.push(kept),
@@ -203,7 +203,7 @@ fn match_checkpoints(
 
 /// The project of a checkpoint that matches none, unless the search was not meant to find it.
 fn missing_member(
-    kept: KeptCheckpoint,
+    kept: CheckpointFile,
     search: &Search,
     unsearched: &[Found],
     warnings: &mut Vec<String>,

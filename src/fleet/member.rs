@@ -9,7 +9,7 @@ use super::figures::CheckpointStatus;
 use super::kept::{Member, Stores};
 use super::options::FleetOptions;
 use super::project::Entry;
-use super::record::{Owner, Record, StoredPath};
+use super::record::{KeptCheckpoint, Owner, StoredPath};
 use super::store::{JSON, file_name};
 use crate::base::fs::{JsonFile, Origin};
 use crate::base::time::Time;
@@ -109,7 +109,7 @@ fn renew_checkpoint(member: &Member, path: &Path, verdict: &Verdict) -> Result<C
             .map(|name| StoredPath::of(name.as_ref()))
             .or(member.recorded_accepted().cloned()),
     };
-    let record = Record { checkpoint, owner };
+    let record = KeptCheckpoint { checkpoint, owner };
     let (at_path, elsewhere): (Vec<_>, Vec<_>) =
         old.iter().partition(|kept| kept.file.path == path);
     if !at_path.iter().flat_map(|kept| &kept.record).any(|old| old.is_same_as(&record)) {

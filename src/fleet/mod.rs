@@ -34,7 +34,7 @@ pub use figures::{Fleet, FleetProject};
 pub use options::FleetOptions;
 pub(crate) use previous::Previous;
 pub(crate) use project::Entry;
-pub(crate) use record::{Owner, Record, StoredPath};
+pub(crate) use record::{KeptCheckpoint, Owner, StoredPath};
 pub(crate) use scan::find_projects;
 pub use scan::survey;
 pub(crate) use schedule::{Scanned, scan_all};

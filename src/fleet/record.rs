@@ -13,7 +13,7 @@ use crate::ledger::chain::Checkpoint;
 use crate::project::resolve;
 
 #[derive(Serialize)]
-pub(crate) struct Record {
+pub(crate) struct KeptCheckpoint {
     #[serde(flatten)]
     pub(crate) checkpoint: Checkpoint,
     #[serde(flatten)]
@@ -54,7 +54,7 @@ impl StoredPath {
     }
 }
 
-impl Record {
+impl KeptCheckpoint {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let bytes = read_document(&Origin::Found.open(path)?, path)?;
         let checkpoint = Checkpoint::parse(&bytes, path)?;

@@ -18,7 +18,7 @@ use crate::ledger::backend::Backend;
 use crate::ledger::chain::Head;
 use crate::ledger::json::Canonicalizer;
 use crate::ledger::row::{Field, Index, RowReader};
-use crate::ledger::sha256::{Batch, BatchHasher, HmacKey, Message, Midstate};
+use crate::ledger::sha256::{BatchHasher, HmacKey, Message, MessageBatch, Midstate};
 use crate::render::{self, Style, ToText};
 use crate::report::{self, Counting, Grouping, Report, ReportOptions};
 use crate::{Cause, Checkpoint, Finding, KeySource, Keys, Ledger, Project, Verdict};
@@ -87,9 +87,9 @@ pub fn assert_hashes_agree(backend: Backend, key: &[u8], messages: &[&[u8]]) {
     let (mut hashes, mut signatures) = (Vec::new(), Vec::new());
     let mut hasher = BatchHasher::new(backend.kernel);
     let (states, rests) = partly_hashed(Midstate::FRESH, messages);
-    hasher.sha256(&Batch { text: &text, states: &states, messages: &rests }, &mut hashes);
+    hasher.sha256(&MessageBatch { text: &text, states: &states, messages: &rests }, &mut hashes);
     let (states, rests) = partly_hashed(prepared_key.start(), messages);
-    let batch = Batch { text: &text, states: &states, messages: &rests };
+    let batch = MessageBatch { text: &text, states: &states, messages: &rests };
     hasher.hmac(&prepared_key, &batch, &mut signatures);
     for (index, message) in messages.iter().enumerate() {
         let case = (backend.name(), message.len());

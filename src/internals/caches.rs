@@ -8,8 +8,8 @@ use super::plain_row::{PlainRow, assert_row};
 use crate::base::cache::CacheLimits;
 use crate::ledger::backend::Backend;
 use crate::ledger::pass::KnownStates;
-use crate::ledger::row::{Field, Index, SegmentReader};
-use crate::ledger::sha256::{Batch, BatchHasher, Midstate};
+use crate::ledger::row::{BatchReader, Field, Index};
+use crate::ledger::sha256::{BatchHasher, MessageBatch, Midstate};
 
 /// Limits of the scan's caches. All but the first have no warm-up, never pause, and learn at first
 /// sight.
@@ -51,28 +51,31 @@ pub struct CacheHits {
 }
 
 /// Each line of `text` is hashed as `sha2` does and read as the plain parser does, when the lines
-/// come in segments of `segment_lines`.
+/// come in batches of `batch_lines`.
 pub fn assert_cached_rows_agree(
     backend: Backend,
     caches: Caches,
     text: &[u8],
-    segment_lines: usize,
+    batch_lines: usize,
 ) -> CacheHits {
     let (mut index, mut hasher) = (Index::default(), BatchHasher::new(backend.kernel));
-    let mut reader = SegmentReader::new(backend.classifier, caches.limits());
+    let mut reader = BatchReader::new(backend.classifier, caches.limits());
     let mut states = KnownStates::new(Midstate::FRESH);
     let (mut hashes, mut hits) = (Vec::new(), CacheHits::default());
     let mut fields_by_id = HashMap::new();
 
     let source = index.build(backend.classifier, text);
-    for lines in source.lines().collect::<Vec<_>>().chunks(segment_lines) {
+    for lines in source.lines().collect::<Vec<_>>().chunks(batch_lines) {
         reader.begin(text, lines);
         let mut messages = Vec::new();
         for (index, line) in lines.iter().enumerate() {
             hits.blocks += reader.shared_blocks(index).count;
             messages.push(states.message(reader.shared_blocks(index), line.clone()));
         }
-        hasher.sha256(&Batch { text, states: states.states(), messages: &messages }, &mut hashes);
+        hasher.sha256(
+            &MessageBatch { text, states: states.states(), messages: &messages },
+            &mut hashes,
+        );
 
         for (index, line) in lines.iter().enumerate() {
             let bytes = &text[line.clone()];

@@ -227,7 +227,7 @@ pub fn state(input: &[u8]) {
         assert_journal_agrees(text, split, since, counting.grouping, Tuning::from_bytes(0, *chunk));
     }
 
-    // The seal keeps a damaged state from being resumed, but its reader must still be safe.
+    // The MAC keeps a damaged state from being resumed, but its reader must still be safe.
     let place = stored.len() * usize::from(*place) / 256;
     stored[place] = *byte;
     assert_state_round_trips(&stored);

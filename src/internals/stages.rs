@@ -6,15 +6,15 @@ use crate::base::cache::CacheLimits;
 use crate::ledger::Ledger;
 use crate::ledger::backend::Backend;
 use crate::ledger::input::{ChunkBuffer, Chunks, Content, Snapshot};
-use crate::ledger::row::{Index, SegmentReader};
-use crate::ledger::sha256::{Batch, BatchHasher, Digest, Message, Midstate};
+use crate::ledger::row::{BatchReader, Index};
+use crate::ledger::sha256::{BatchHasher, Digest, Message, MessageBatch, Midstate};
 
 /// One thread's buffers.
 pub struct Stages {
     backend: Backend,
     index: Index,
     hasher: BatchHasher,
-    reader: SegmentReader,
+    reader: BatchReader,
     lines: Vec<Range<usize>>,
     messages: Vec<Message>,
     hashes: Vec<Digest>,
@@ -25,7 +25,7 @@ impl Stages {
     pub fn new(backend: Backend) -> Self {
         let (hasher, reader) = (
             BatchHasher::new(backend.kernel),
-            SegmentReader::new(backend.classifier, CacheLimits::USUAL),
+            BatchReader::new(backend.classifier, CacheLimits::USUAL),
         );
         Self {
             backend,
@@ -43,12 +43,12 @@ impl Stages {
         let source = self.index.build(self.backend.classifier, text);
         self.messages.clear();
         self.messages.extend(source.lines().map(Message::whole));
-        let batch = Batch { text, states: &[Midstate::FRESH], messages: &self.messages };
+        let batch = MessageBatch { text, states: &[Midstate::FRESH], messages: &self.messages };
         self.hasher.sha256(&batch, &mut self.hashes);
         std::hint::black_box(&self.hashes).len()
     }
 
-    /// Indexes `text` and reads its rows, as one segment. Gives the number of readable ones.
+    /// Indexes `text` and reads its rows, as one batch. Gives the number of readable ones.
     pub fn scan_rows(&mut self, text: &[u8]) -> usize {
         let source = self.index.build(self.backend.classifier, text);
         self.lines.clear();

@@ -89,7 +89,7 @@ pub fn accept(
     // already accepts through another file.
     accepted.add(ledger.expected.accepted.entries().iter().cloned());
     let after = holding(accepted);
-    let (mut pass, mut checked) = (pass.held_to(&after), Chain::default());
+    let (mut pass, mut checked) = (pass.with_expectations_of(&after), Chain::default());
     pass.fold(&mut checked, || ())?;
     let mut verdict = pass.verdict(&checked);
     verdict.warnings.extend(warnings(&chain, lines));

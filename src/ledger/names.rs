@@ -17,7 +17,7 @@ const HASH_SLOTS: usize = 4096;
 
 /// The names that a filter keeps. If there are none, it keeps all.
 pub(crate) struct NameChoice {
-    wanted: Vec<Wanted>,
+    wanted: Vec<WantedName>,
     /// The other names that have come by, in canonical form. They are noted only while a wanted name
     /// has not, so a choice without a mistake soon stops paying for it.
     others: Mutex<BTreeSet<Vec<u8>>>,
@@ -25,7 +25,7 @@ pub(crate) struct NameChoice {
     noted: Vec<AtomicU64>,
 }
 
-struct Wanted {
+struct WantedName {
     /// In canonical form.
     name: Vec<u8>,
     was_seen: AtomicBool,
@@ -33,7 +33,8 @@ struct Wanted {
 
 impl NameChoice {
     pub(crate) fn new(names: &[String]) -> Self {
-        let wanted = |name: &String| Wanted { name: string::encode(name), was_seen: false.into() };
+        let wanted =
+            |name: &String| WantedName { name: string::encode(name), was_seen: false.into() };
         let slots = if names.is_empty() { 0 } else { HASH_SLOTS };
         let noted = (0..slots).map(|_| AtomicU64::new(0)).collect();
         Self { wanted: names.iter().map(wanted).collect(), others: Mutex::default(), noted }

@@ -35,7 +35,7 @@ pub(crate) fn save_checkpoint(ledger: &Ledger, file: impl AsRef<Path>) -> Result
     verdict.require_ledger(ledger.project().root())?;
     let Some(checkpoint) = verdict.checkpoint() else { return Ok(verdict) };
 
-    if old.is_some_and(|old| !old.hold_on(&chain).is_match()) {
+    if old.is_some_and(|old| !old.verify(&chain).is_match()) {
         let kept = unused_name_beside(file);
         Draft::holding(DirEntry::at(&resolve(&kept))?, &old_bytes)?.create()?;
         verdict.warnings.push(format!(

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::build::measure_and_warn;
 use super::changes::{self, ChangeGate, ChangeList, Question, Sensitivity};
 use super::figures::Period;
-use super::record::{Record, Recorder};
+use super::record::{Recorder, TimeSeries};
 use super::summary::period_of;
 use super::{Counting, Settings};
 use crate::error::Result;
@@ -52,7 +52,8 @@ pub fn find_changes(
         let measured = measure_and_warn(ledger, &settings, state)?;
         (measured.verdict, measured.record.unwrap_or_default())
     } else {
-        let (mut record, new_job) = (Record::default(), || ((), Recorder::new(settings.rules())));
+        let (mut record, new_job) =
+            (TimeSeries::default(), || ((), Recorder::new(settings.rules())));
         (pass::fold_and_stream(ledger, new_job, |events| record.extend(events))?.0, record)
     };
     verdict.require_ledger(ledger.project().root())?;

@@ -3,7 +3,7 @@
 use super::changes::{self, ChangeList, Question};
 use super::journal::Journal;
 use super::options::Settings;
-use super::record::{Record, Recorder};
+use super::record::{Recorder, TimeSeries};
 use super::tally::{Counter, Tally};
 use crate::error::Result;
 use crate::ledger::Ledger;
@@ -20,7 +20,7 @@ pub(crate) struct Measured {
     /// The open starts of the whole ledger. They are sought only if the settings ask for that.
     pub(crate) open_starts: Option<OpenStarts>,
     /// The record of the same rows as the tally. It is kept only if changes are sought.
-    pub(crate) record: Option<Record>,
+    pub(crate) record: Option<TimeSeries>,
     /// Only a scan with a state keeps one, if the settings ask for that.
     pub(crate) journal: Option<Journal>,
 }
@@ -49,7 +49,7 @@ impl Measured {
     ) -> Result<Self> {
         let rules = settings.rules();
         let mut open_starts = settings.pairs_starts.then(OpenStarts::default);
-        let mut record = settings.changes.map(|_| Record::default());
+        let mut record = settings.changes.map(|_| TimeSeries::default());
         let new_job = || {
             let counters = (Counter::new(rules), settings.previous_rules().map(Counter::new));
             let pairer = settings.pairs_starts.then(StartPairer::default);

@@ -1,7 +1,7 @@
 //! The run time of all agents, in steps of one length.
 
 use super::figures::DayFigures;
-use super::record::{Record, Track, Width};
+use super::record::{TimeSeries, Track, Width};
 use crate::base::time::Time;
 
 #[derive(Clone, Debug)]
@@ -30,7 +30,7 @@ impl CostOverTime {
     }
 
     /// `None` unless the ledger is so short that its record has steps of less than a day.
-    pub(super) fn within_days(record: &Record) -> Option<Self> {
+    pub(super) fn within_days(record: &TimeSeries) -> Option<Self> {
         let agents = record.agents.values();
         let width = Width::for_sides(&[agents.iter().map(|agent| &agent.resolution).collect()]);
         if width == Width::DAY {

@@ -10,7 +10,7 @@ use crate::base::fs::{JsonFile, Origin};
 use crate::base::text::serialize_path;
 use crate::base::time::{Age, Time};
 use crate::error::{ErrorKind, Result};
-use crate::fleet::{Owner, Record, StoredPath};
+use crate::fleet::{KeptCheckpoint, Owner, StoredPath};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{AcceptedFindings, Checkpoint, Keys, TeamOrigin};
 use crate::ledger::input::archive::ArchiveIndex;
@@ -195,8 +195,8 @@ impl ConfiguredTeam {
         self.path.join(LEDGER).metadata().ok().map(|file| file.len())
     }
 
-    pub(super) fn kept_record(&self) -> Result<Option<Record>> {
-        self.folder.existing(store::CHECKPOINT).as_deref().map(Record::read).transpose()
+    pub(super) fn kept_record(&self) -> Result<Option<KeptCheckpoint>> {
+        self.folder.existing(store::CHECKPOINT).as_deref().map(KeptCheckpoint::read).transpose()
     }
 
     pub(super) fn kept_checkpoint(&self) -> Result<Option<Checkpoint>> {
@@ -213,7 +213,7 @@ impl ConfiguredTeam {
     /// The caller holds the folder's lock.
     pub(super) fn keep_checkpoint(&self, checkpoint: Checkpoint) -> Result<()> {
         let owner = Owner { project: Some(StoredPath::of(&resolve(&self.path))), accepted: None };
-        Record { checkpoint, owner }.write(&self.folder.file(store::CHECKPOINT))
+        KeptCheckpoint { checkpoint, owner }.write(&self.folder.file(store::CHECKPOINT))
     }
 
     pub(super) fn is_at(&self, real_path: &Path) -> bool {

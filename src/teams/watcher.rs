@@ -65,11 +65,11 @@ impl TeamWatcher {
     ///
     /// `announce` gets each alert, a team's `started` first, and returns whether anybody took it. An
     /// alert that reaches neither it nor the `notify` command is raised again by the next watch.
-    /// The poll ends early once `go_on` returns false.
+    /// The poll ends early once `keep_going` returns false.
     pub(crate) fn poll(
         &mut self,
         announce: &mut dyn FnMut(&Alert) -> bool,
-        go_on: &dyn Fn() -> bool,
+        keep_going: &dyn Fn() -> bool,
     ) -> bool {
         if FileVersion::of(self.file.path()) != self.version {
             self.reload();
@@ -84,7 +84,7 @@ impl TeamWatcher {
         };
         let rates = WatchOptions { silent: None, keeps_figures: false, ..*watch };
         let mut has_scanned = false;
-        for followed in self.teams.values_mut().take_while(|_| go_on()) {
+        for followed in self.teams.values_mut().take_while(|_| keep_going()) {
             if followed.poll(&scan_options, rates, self.notifier.is_some(), announce) {
                 has_scanned = true;
                 if let Some(notifier) = &self.notifier {

@@ -18,8 +18,8 @@ fn sample_text(rows: u64) -> Vec<u8> {
     fs::read(project.root().join(LEDGER)).unwrap()
 }
 
-fn hits(caches: Caches, text: &[u8], segment_lines: usize) -> CacheHits {
-    assert_cached_rows_agree(Backend::available()[0], caches, text, segment_lines)
+fn hits(caches: Caches, text: &[u8], batch_lines: usize) -> CacheHits {
+    assert_cached_rows_agree(Backend::available()[0], caches, text, batch_lines)
 }
 
 proptest! {
@@ -28,12 +28,12 @@ proptest! {
     #[test]
     fn similar_and_mutated_rows_are_read_and_hashed_as_without_caches(
         text in mutated(similar_rows()),
-        segment_lines in 1..6_usize,
+        batch_lines in 1..6_usize,
         seed in any::<u64>(),
     ) {
         for caches in EAGER {
             let backend = Tuning::from_seed(seed).backend;
-            assert_cached_rows_agree(backend, caches, &text.repeat(2), segment_lines);
+            assert_cached_rows_agree(backend, caches, &text.repeat(2), batch_lines);
         }
     }
 }

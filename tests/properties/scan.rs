@@ -41,11 +41,11 @@ proptest! {
 }
 
 #[test]
-fn faults_at_the_seams_of_segments_within_a_chunk() {
+fn faults_at_the_seams_of_batches_within_a_chunk() {
     let rows = "{\"mac\": \"\", \"prev\": \"\", \"time\": \"2026-10-01\"}\n".repeat(2100);
     for broken in [0, 1, 2, 1022, 1023, 1024, 1025, 1026, 2048, 2099] {
         let text = mend(rows.as_bytes(), |line| line != broken);
-        // One chunk must hold all lines, or no segment would fill up.
+        // One chunk must hold all lines, or no batch would fill up.
         let tuning = Tuning { chunk_bytes: text.len(), ..Tuning::from_seed(broken as u64) };
         assert_scans_agree(&text, &head_for(&text), tuning);
     }

@@ -8,7 +8,7 @@ mod table;
 pub(crate) use backoff::Backoff;
 pub(crate) use table::RepeatTable;
 
-/// How soon a cache starts, and how much it keeps. For a scan, a batch is one segment of lines.
+/// How soon a cache starts, and how much it keeps.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct CacheLimits {
     /// The batches that pass before a cache is first tried. A small ledger would not repay the

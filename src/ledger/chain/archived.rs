@@ -6,7 +6,7 @@ use std::path::Path;
 use super::seam::Seam;
 use super::{Chain, Head, Keys};
 use crate::ledger::finding::{LedgerDefect, SegmentDefect};
-use crate::ledger::input::archive::{Archive, SegmentFile};
+use crate::ledger::input::archive::{Archive, Segment};
 use crate::ledger::lines::LineRange;
 
 /// An archive, and a chain that has been read through all its segments.
@@ -43,7 +43,7 @@ impl ArchivedChain<'_> {
             .all(|(segment, seam)| seam.is_whole && self.is_signed(head_of(segment).as_ref(), seam))
     }
 
-    fn segments(&self) -> impl Iterator<Item = (&SegmentFile, &Seam)> {
+    fn segments(&self) -> impl Iterator<Item = (&Segment, &Seam)> {
         self.archive.segments.iter().zip(self.chain.seams.all())
     }
 
@@ -51,7 +51,7 @@ impl ArchivedChain<'_> {
     fn defect_of(
         &self,
         number: u64,
-        segment: &SegmentFile,
+        segment: &Segment,
         seam: &Seam,
         head: Option<&Head>,
     ) -> Option<SegmentDefect> {
@@ -100,7 +100,7 @@ impl ArchivedChain<'_> {
     }
 }
 
-fn head_of(segment: &SegmentFile) -> Option<Head> {
+fn head_of(segment: &Segment) -> Option<Head> {
     Head::parse(segment.head.text()?)
 }
 

@@ -113,7 +113,7 @@ impl Checkpoint {
     }
 
     /// Compares it with a `chain` that has kept the hashes of [`Self::lines`].
-    pub(crate) fn hold_on(&self, chain: &Chain) -> Hold {
+    pub(crate) fn verify(&self, chain: &Chain) -> Hold {
         if self.count > 0 && !chain.has_hash(self.count, self.last.as_deref()) {
             return Hold::LineDiffers(self.count);
         }

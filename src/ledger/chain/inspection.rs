@@ -202,7 +202,7 @@ impl Inspection<'_> {
     /// Each checkpoint, and how the ledger stands to it.
     pub(super) fn holds(&self) -> impl Iterator<Item = (&Checkpoint, Hold)> {
         let checkpoints = self.expected.checkpoints.iter();
-        checkpoints.map(|checkpoint| (checkpoint, checkpoint.hold_on(self.chain)))
+        checkpoints.map(|checkpoint| (checkpoint, checkpoint.verify(self.chain)))
     }
 
     /// The counts of the seals that the history matches.

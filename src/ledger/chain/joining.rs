@@ -1,16 +1,16 @@
-//! Joins segments into the whole chain, checking the link and the key at each seam.
+//! Joins batches into the whole chain, checking the link and the key at each seam.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::batch::{Ending, LineBatch, LineCheck, Mark, Mistyped, Successor, Wanted};
 use super::links::Claim;
 use super::seam::Seams;
-use super::segment::{Ending, LineCheck, Mark, Mistyped, Segment, Successor, Wanted};
 use super::{Acceptance, AcceptedFindings, DefectLog, Pin};
 use crate::base::time::Time;
 use crate::ledger::finding::{FindingKind, RowDefect, RowDefects};
-use crate::ledger::input::archive::SegmentFile;
+use crate::ledger::input::archive::Segment;
 use crate::ledger::lines::LineRange;
 use crate::ledger::sha256::Digest;
 use crate::ledger::tree::Tree;
@@ -103,31 +103,31 @@ impl Chain {
         self.position.rows
     }
 
-    /// Adds the next segment, and checks the link from its first line to the chain's last.
+    /// Adds the next batch, and checks the link from its first line to the chain's last.
     pub(crate) fn append(
         &mut self,
-        segment: Segment,
+        batch: LineBatch,
         accepted: &AcceptedFindings,
         wanted: &Wanted,
     ) {
-        let first_line = *segment.lines.start();
+        let first_line = *batch.lines.start();
         debug_assert_eq!(first_line, self.rows() + 1);
-        self.edges.extend(segment.marks.iter().map(|mark| mark.line));
-        self.marks.extend(segment.marks.iter().map(|mark| (mark.line, *mark)));
+        self.edges.extend(batch.marks.iter().map(|mark| mark.line));
+        self.marks.extend(batch.marks.iter().map(|mark| (mark.line, *mark)));
 
         if self.position.last_hash.is_none() {
             self.seams.note_first_hash(self.marks.get(&first_line).map(|mark| mark.hash));
             self.position.last_break = Some(first_line).filter(|line| *line > 1);
         }
 
-        let mut first_check = segment.first_check;
+        let mut first_check = batch.first_check;
         if let Some(defect) =
-            segment.first_claim.check(self.position.last_hash.as_ref(), &self.last_claim)
+            batch.first_claim.check(self.position.last_hash.as_ref(), &self.last_claim)
         {
             first_check.defects.insert(defect);
         }
-        let runs = [(first_line..=first_line, first_check)].into_iter().chain(segment.later_checks);
-        let mut successors = segment.successors.into_iter().peekable();
+        let runs = [(first_line..=first_line, first_check)].into_iter().chain(batch.later_checks);
+        let mut successors = batch.successors.into_iter().peekable();
         for (lines, check) in runs {
             let lines = LineRange { first: *lines.start(), last: *lines.end() };
             let defects = self.check_key_order(lines, check);
@@ -144,12 +144,12 @@ impl Chain {
             }
             self.record(LineRange::new(next, lines.last), defects, accepted, wanted);
         }
-        self.position.rows = *segment.lines.end();
-        self.position.last_hash = Some(segment.last_hash);
-        self.last_claim = segment.last_claim;
-        self.mistyped.add(segment.mistyped);
-        self.last_sign_of_life = segment.last_sign_of_life.or(self.last_sign_of_life);
-        if let Some((subtrees, plan)) = segment.subtrees.zip(wanted.tree.as_ref()) {
+        self.position.rows = *batch.lines.end();
+        self.position.last_hash = Some(batch.last_hash);
+        self.last_claim = batch.last_claim;
+        self.mistyped.add(batch.mistyped);
+        self.last_sign_of_life = batch.last_sign_of_life.or(self.last_sign_of_life);
+        if let Some((subtrees, plan)) = batch.subtrees.zip(wanted.tree.as_ref()) {
             self.tree.append(subtrees, plan);
         }
         self.drop_stale_marks(wanted);
@@ -157,7 +157,7 @@ impl Chain {
 
     /// Goes past the end of an archived `segment`, which has been read as far as it could be. Lines
     /// that are lost keep their numbers, so that the later ones keep theirs.
-    pub(crate) fn cross_seam(&mut self, segment: &SegmentFile, is_file_whole: bool) {
+    pub(crate) fn cross_seam(&mut self, segment: &Segment, is_file_whole: bool) {
         let is_whole = is_file_whole
             && self.rows() == self.seams.archived_lines() + segment.entry.count
             && self.position.last_hash == Some(segment.entry.last);

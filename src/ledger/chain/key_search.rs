@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::keys::{Keys, SigningKey};
+use super::keys::{Keys, RunnerKey};
 use crate::base::fs::{Origin, read_at_most};
 use crate::error::{Error, Remedy, Result};
 use crate::ledger::sha256::HmacKey;
@@ -31,7 +31,7 @@ impl Keys {
         Error::not_found(message).with_remedy(Remedy::SupplyKey)
     }
 
-    pub(super) fn search(&mut self) -> Result<Option<SigningKey>> {
+    pub(super) fn search(&mut self) -> Result<Option<RunnerKey>> {
         let places =
             [Self::in_named_file, Self::in_variable, Self::in_default_file, Self::in_fallback];
         let mut found = None;
@@ -46,7 +46,7 @@ impl Keys {
         Ok(found)
     }
 
-    fn in_named_file(&mut self) -> Result<Option<SigningKey>> {
+    fn in_named_file(&mut self) -> Result<Option<RunnerKey>> {
         let Some(path) = variable(FILE_VARIABLE).map(PathBuf::from) else { return Ok(None) };
         let expanded = match (path.strip_prefix("~"), std::env::home_dir()) {
             (Ok(rest), Some(home)) => home.join(rest),
@@ -55,11 +55,11 @@ impl Keys {
         self.read_file_of_variable(&expanded).map(Some)
     }
 
-    fn in_variable(&mut self) -> Result<Option<SigningKey>> {
+    fn in_variable(&mut self) -> Result<Option<RunnerKey>> {
         Ok(variable(KEY_VARIABLE).map(|key| self.prepare(&key.into_vec(), KEY_VARIABLE.to_owned())))
     }
 
-    fn in_default_file(&mut self) -> Result<Option<SigningKey>> {
+    fn in_default_file(&mut self) -> Result<Option<RunnerKey>> {
         let file = std::env::home_dir().map(|home| home.join(KEY_FOLDER).join(DEFAULT_FILE));
         let Some(path) = file.filter(|path| path.symlink_metadata().is_ok()) else {
             return Ok(None);
@@ -71,12 +71,12 @@ impl Keys {
         Ok(key.ok())
     }
 
-    fn in_fallback(&mut self) -> Result<Option<SigningKey>> {
+    fn in_fallback(&mut self) -> Result<Option<RunnerKey>> {
         Ok(variable(FALLBACK_VARIABLE)
             .map(|key| self.prepare(&key.into_vec(), FALLBACK_VARIABLE.to_owned())))
     }
 
-    fn read_file_of_variable(&mut self, path: &Path) -> Result<SigningKey> {
+    fn read_file_of_variable(&mut self, path: &Path) -> Result<RunnerKey> {
         // The variable is easily mixed up with the one that holds the key itself. So a value that
         // does not look like a path must not be quoted in the error.
         if !path.exists() && !path.parent().is_some_and(Path::is_dir) {
@@ -93,7 +93,7 @@ impl Keys {
         path: &Path,
         origin: Origin,
         source: String,
-    ) -> Result<SigningKey> {
+    ) -> Result<RunnerKey> {
         let file = origin.open(path)?;
         self.files.push(path.to_owned());
         let too_long =
@@ -118,13 +118,13 @@ impl Keys {
         Ok(self.prepare(key, source))
     }
 
-    pub(super) fn prepare(&mut self, key: &[u8], source: String) -> SigningKey {
+    pub(super) fn prepare(&mut self, key: &[u8], source: String) -> RunnerKey {
         if key.len() < MIN_STRONG_KEY {
             self.warnings.push(format!(
                 "The key is shorter than {MIN_STRONG_KEY} bytes, so it may be guessed."
             ));
         }
-        SigningKey { hmac: HmacKey::new(key), source }
+        RunnerKey { hmac: HmacKey::new(key), source }
     }
 }
 

@@ -44,7 +44,7 @@ impl fmt::Debug for KeySource {
 
 /// A key, and the words that say where it came from.
 #[derive(Clone)]
-pub(crate) struct SigningKey {
+pub(crate) struct RunnerKey {
     pub(crate) hmac: HmacKey,
     pub(crate) source: String,
 }
@@ -56,9 +56,9 @@ pub(crate) struct SigningKey {
 /// too.
 #[derive(Clone, Default)]
 pub struct Keys {
-    pub(crate) in_order: Vec<SigningKey>,
+    pub(crate) in_order: Vec<RunnerKey>,
     /// The keys that a search passed over. They are never used, only named if one signed the head.
-    pub(super) passed_over: Vec<SigningKey>,
+    pub(super) passed_over: Vec<RunnerKey>,
     pub(crate) warnings: Vec<String>,
     pub(super) files: Vec<PathBuf>,
     was_found_by_search: bool,
@@ -188,13 +188,13 @@ impl Keys {
     }
 
     /// Signs with each key in turn, so the result depends on all of them and on their order.
-    pub(crate) fn seal(&self, digest: Digest) -> Digest {
+    pub(crate) fn mac(&self, digest: Digest) -> Digest {
         self.in_order
             .iter()
-            .fold(digest, |sealed, key| key.hmac.sign(&[b"ledgerscan ", &sealed.0[..]].concat()))
+            .fold(digest, |mac, key| key.hmac.sign(&[b"ledgerscan ", &mac.0[..]].concat()))
     }
 
-    fn push(&mut self, key: SigningKey) -> Result<()> {
+    fn push(&mut self, key: RunnerKey) -> Result<()> {
         // The keys' bytes are not kept, but two keys are equal if they sign alike.
         match self.in_order.iter().position(|known| known.hmac.sign(b"") == key.hmac.sign(b"")) {
             Some(index) if index + 1 == self.in_order.len() => {}

@@ -47,9 +47,9 @@ impl Claim {
     }
 }
 
-/// Checks the links within one segment, whose lines must come in order. The first line's link leads
-/// out of the segment, so the chain checks it later.
-pub(crate) struct SegmentLinks<'a> {
+/// Checks the links within one batch, whose lines must come in order. The first line's link leads
+/// out of the batch, so the chain checks it later.
+pub(crate) struct BatchLinks<'a> {
     pub(super) hashes: &'a [Digest],
     first_claim: Claim,
     /// What the latest line claimed, or `None` if its link held. In that case the claim is already
@@ -57,7 +57,7 @@ pub(crate) struct SegmentLinks<'a> {
     latest_claim: Option<Claim>,
 }
 
-impl<'a> SegmentLinks<'a> {
+impl<'a> BatchLinks<'a> {
     pub(crate) fn new(hashes: &'a [Digest]) -> Self {
         Self { hashes, first_claim: Claim::Unreadable, latest_claim: Some(Claim::Unreadable) }
     }
@@ -92,7 +92,7 @@ impl<'a> SegmentLinks<'a> {
         self.first_claim
     }
 
-    /// What the segment's last line claimed. Call it only after every line has been checked.
+    /// What the batch's last line claimed. Call it only after every line has been checked.
     pub(super) fn last_claim(&self) -> Claim {
         self.latest_claim(self.hashes.len() - 1)
     }

@@ -1,11 +1,12 @@
 //! Every check of a ledger, and the verdict that they add up to.
 //!
-//! A check of one row yields a `RowDefect` in a [`Segment`], and [`Chain`] joins the segments in
+//! A check of one row yields a `RowDefect` in a [`LineBatch`], and [`Chain`] joins the batches in
 //! order. An [`Inspection`] then checks the ledger as a whole. It gives the [`Defects`] and what
 //! was [`Checked`], and all else in a [`Verdict`] is derived from those two.
 
 mod accepted;
 mod archived;
+mod batch;
 mod checked;
 mod checkpoint;
 mod defects;
@@ -19,12 +20,12 @@ mod keys;
 mod links;
 mod pin;
 mod seam;
-mod segment;
 mod verdict;
 mod warnings;
 
 pub(crate) use accepted::Acceptance;
 pub(crate) use accepted::{AcceptedFinding, AcceptedFindings};
+pub(crate) use batch::{Ending, LineBatch, LineCheck, Mistyped, Successor, Wanted};
 pub(crate) use checked::{Checked, Gap, Resumed, SignatureOutcome, Signatures};
 pub use checkpoint::Checkpoint;
 pub(crate) use checkpoint::Hold;
@@ -35,9 +36,8 @@ pub(crate) use inspection::{Expectations, Inspection, SealedTree, TeamOrigin};
 pub(crate) use joining::{Chain, MAX_COLLECTED, Position};
 pub(crate) use key_search::KEY_FOLDER;
 pub use keys::{KeySource, Keys};
-pub(crate) use links::SegmentLinks;
+pub(crate) use links::BatchLinks;
 pub(crate) use pin::{Bookmark, Pin};
-pub(crate) use segment::{Ending, LineCheck, Mistyped, Segment, Successor, Wanted};
 pub use verdict::Verdict;
 pub(crate) use verdict::{SCHEMA_VERSION, Standing};
 pub(crate) use warnings::Topic;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ledger::input::archive::{SegmentFile, SegmentStamp};
+use crate::ledger::input::archive::{Segment, SegmentStamp};
 use crate::ledger::lines::LineRange;
 use crate::ledger::sha256::Digest;
 
@@ -46,7 +46,7 @@ impl Seams {
     }
 
     /// Adds the seam of `segment`, which ends with `last_line`.
-    pub(super) fn push(&mut self, segment: &SegmentFile, last_line: u64, is_whole: bool, key: u8) {
+    pub(super) fn push(&mut self, segment: &Segment, last_line: u64, is_whole: bool, key: u8) {
         let lines = LineRange { first: self.archived_lines() + 1, last: last_line };
         let first_hash = self.next_first_hash.take();
         self.passed.push(Seam { stamp: segment.stamp(), lines, first_hash, is_whole, key });
@@ -63,12 +63,12 @@ impl Seams {
     }
 
     /// Whether what a chain has learned up to `offset` still applies to these `segments`.
-    pub(crate) fn still_describe(&self, segments: &[SegmentFile], offset: u64) -> bool {
+    pub(crate) fn still_describe(&self, segments: &[Segment], offset: u64) -> bool {
         let (passed, ahead) =
             segments.split_at(segments.partition_point(|one| one.seam() < offset));
         // The chain may have read the start of the next while that was the live ledger.
         let begun = ahead.first().filter(|next| next.start < offset);
-        passed.iter().map(SegmentFile::stamp).eq(self.passed.iter().map(|seam| seam.stamp))
-            && begun.is_none_or(SegmentFile::is_as_written)
+        passed.iter().map(Segment::stamp).eq(self.passed.iter().map(|seam| seam.stamp))
+            && begun.is_none_or(Segment::is_as_written)
     }
 }

@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::archive::{Archive, SegmentFile, hash_of_dispatches};
+use super::archive::{Archive, Segment, hash_of_dispatches};
 use super::decode::{self, Packing, Reader};
 use super::head_file::{HeadFile, head_beside};
 use super::text::{FileText, Text};
@@ -113,7 +113,7 @@ impl Snapshot {
     }
 
     /// The segments that come before the live ledger.
-    pub(crate) fn segments(&self) -> &[SegmentFile] {
+    pub(crate) fn segments(&self) -> &[Segment] {
         self.archive.as_ref().map_or(&[], |archive| &archive.segments)
     }
 

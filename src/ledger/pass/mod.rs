@@ -5,7 +5,6 @@ mod job;
 mod known_states;
 mod parts;
 mod pipeline;
-mod reading;
 mod sequencer;
 mod signatures;
 mod worker;
@@ -16,8 +15,7 @@ pub(crate) use job::{Aggregator, Batcher, Line, Visitor};
 #[cfg(feature = "internals")]
 pub(crate) use known_states::KnownStates;
 
-use parts::Parts;
-use reading::Reading;
+use parts::{Parts, Reading};
 
 use super::Ledger;
 use super::backend::Backend;
@@ -76,7 +74,7 @@ impl<'a> Pass<'a> {
     }
 
     /// The same snapshot, held to the keys, checkpoints and accepted findings of `ledger`.
-    pub(crate) fn held_to(self, ledger: &Ledger) -> Pass<'_> {
+    pub(crate) fn with_expectations_of(self, ledger: &Ledger) -> Pass<'_> {
         Pass::new(ledger, self.backend, self.parts, self.head)
     }
 

@@ -21,7 +21,7 @@ const LEAD_PER_THREAD: u64 = 4;
 
 /// A chunk of tiny broken lines has a result of many times its own size. The worker that made one
 /// waits until it is stitched, so that they do not pile up.
-const MAX_WAITING_SEGMENTS: usize = 8;
+const MAX_WAITING_BATCHES: usize = 8;
 
 type Sink<'a, T> = &'a mut (dyn FnMut(T, Position) -> Result<()> + Send);
 
@@ -94,7 +94,7 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
         while let Some(chunk) = self.chunks.next(&mut buffer).map_err(cannot_read)?
             && let Some(checked) = worker.check(&chunk, &self.sequencer, &mut job)
         {
-            let lead = if checked.segments.len() > MAX_WAITING_SEGMENTS { 0 } else { lead };
+            let lead = if checked.batches.len() > MAX_WAITING_BATCHES { 0 } else { lead };
             self.stitch(chunk.number, checked, job.1.take_batch())?;
             self.sequencer.wait_until_stitched((chunk.number + 1).saturating_sub(lead));
         }
@@ -114,8 +114,8 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
         {
             queue.next += 1;
             drop(queue);
-            for segment in checked.segments {
-                stitcher.chain.append(segment, &self.setup.expected.accepted, self.setup.wanted);
+            for lines in checked.batches {
+                stitcher.chain.append(lines, &self.setup.expected.accepted, self.setup.wanted);
             }
             stitcher.chain.ending = checked.ending;
             stitcher.chain.position.offset = self.start + checked.end;

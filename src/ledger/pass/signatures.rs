@@ -5,12 +5,12 @@ use std::ops::Range;
 use super::known_states::KnownStates;
 use crate::ledger::chain::{Keys, LineCheck};
 use crate::ledger::finding::RowDefect;
-use crate::ledger::row::{Field, Row, SegmentReader};
-use crate::ledger::sha256::{Batch, BatchHasher, Digest, HmacKey, Message};
+use crate::ledger::row::{BatchReader, Field, Row};
+use crate::ledger::sha256::{BatchHasher, Digest, HmacKey, Message, MessageBatch};
 
 /// A row whose signature is still to be checked.
-struct Claim {
-    /// The row's index in the segment.
+struct PendingMac {
+    /// The row's index in the batch.
     index: usize,
     /// Where its signed text lies in the queue's.
     text: Range<usize>,
@@ -19,11 +19,11 @@ struct Claim {
     mac: [u8; 64],
 }
 
-/// The signed text of a segment's rows, gathered so that it can be hashed in lanes.
+/// The signed text of a batch's rows, gathered so that it can be hashed in lanes.
 #[derive(Default)]
 pub(super) struct SignatureQueue {
     text: Vec<u8>,
-    claims: Vec<Claim>,
+    pending: Vec<PendingMac>,
     messages: Vec<Message>,
     signatures: Vec<Digest>,
     /// The key that signed the latest row, which is tried first.
@@ -42,16 +42,21 @@ impl SignatureQueue {
         let blocks_as_in_line = before_mac.len() / 64 * usize::from(row.beginning_id().is_some());
         // Zero bytes are no hex, so a `mac` of another type or length fails.
         let mac = row.raw_str(Field::Mac).and_then(|mac| mac.try_into().ok()).unwrap_or([0; 64]);
-        self.claims.push(Claim { index, text: start..self.text.len(), blocks_as_in_line, mac });
+        self.pending.push(PendingMac {
+            index,
+            text: start..self.text.len(),
+            blocks_as_in_line,
+            mac,
+        });
     }
 
     /// Notes for each queued row which key signed it, or that none did, and empties the queue.
-    /// `reader` is still in the segment of those rows.
+    /// `reader` is still in the batch of those rows.
     #[inline(always)]
     pub(super) fn check(
         &mut self,
         keys: &Keys,
-        reader: &SegmentReader,
+        reader: &BatchReader,
         hasher: &mut BatchHasher,
         checks: &mut [LineCheck],
     ) {
@@ -62,62 +67,64 @@ impl SignatureQueue {
             self.sign_whole(&keys.in_order[key].hmac, hasher);
             self.remove_verified(key, checks);
         }
-        for claim in self.claims.drain(..) {
-            checks[claim.index].defects.insert(RowDefect::BadSignature);
+        for row in self.pending.drain(..) {
+            checks[row.index].defects.insert(RowDefect::BadSignature);
         }
         self.text.clear();
     }
 
-    /// Signs each claim's text with `key`, which is the likely one.
+    /// Signs each queued row's text with `key`, which is the likely one.
     fn sign_from_known_states(
         &mut self,
         key: &HmacKey,
-        reader: &SegmentReader,
+        reader: &BatchReader,
         hasher: &mut BatchHasher,
     ) {
         self.known_states.take_if(|(owner, _)| *owner != self.likely_key);
         let new = || (self.likely_key, KnownStates::new(key.start()));
         let (_, known) = self.known_states.get_or_insert_with(new);
         self.messages.clear();
-        self.messages.extend(self.claims.iter().map(|claim| {
-            let mut shared = reader.shared_blocks(claim.index);
-            shared.count = shared.count.min(claim.blocks_as_in_line);
-            known.message(shared, claim.text.clone())
+        self.messages.extend(self.pending.iter().map(|row| {
+            let mut shared = reader.shared_blocks(row.index);
+            shared.count = shared.count.min(row.blocks_as_in_line);
+            known.message(shared, row.text.clone())
         }));
-        let batch = Batch { text: &self.text, states: known.states(), messages: &self.messages };
+        let batch =
+            MessageBatch { text: &self.text, states: known.states(), messages: &self.messages };
         hasher.hmac(key, &batch, &mut self.signatures);
     }
 
-    /// Signs each claim's text with `key`. Few rows get that far, so no states are kept for it.
+    /// Signs each queued row's text with `key`. Few rows get that far, so no states are kept for it.
     fn sign_whole(&mut self, key: &HmacKey, hasher: &mut BatchHasher) {
         self.messages.clear();
-        self.messages.extend(self.claims.iter().map(|claim| Message::whole(claim.text.clone())));
-        let batch = Batch { text: &self.text, states: &[key.start()], messages: &self.messages };
+        self.messages.extend(self.pending.iter().map(|row| Message::whole(row.text.clone())));
+        let batch =
+            MessageBatch { text: &self.text, states: &[key.start()], messages: &self.messages };
         hasher.hmac(key, &batch, &mut self.signatures);
     }
 
-    /// Removes each claim whose `mac` equals the signature that was just made with `key`.
+    /// Removes each queued row whose `mac` equals the signature that was just made with `key`.
     ///
     /// `retain` would not be inlined, so its comparisons would lack the caller's vectors.
     #[inline(always)]
     fn remove_verified(&mut self, key: usize, checks: &mut [LineCheck]) {
         let mut unverified = 0;
-        for place in 0..self.claims.len() {
-            let claim = &self.claims[place];
-            if self.signatures[place].verifies(&claim.mac) {
-                checks[claim.index].key = Some(key as u8);
+        for place in 0..self.pending.len() {
+            let row = &self.pending[place];
+            if self.signatures[place].verifies(&row.mac) {
+                checks[row.index].key = Some(key as u8);
                 self.likely_key = key;
             } else {
-                self.claims.swap(unverified, place);
+                self.pending.swap(unverified, place);
                 unverified += 1;
             }
         }
-        self.claims.truncate(unverified);
+        self.pending.truncate(unverified);
     }
 }
 
 /// Fails each row whose key was not in use at its line. `checks` start at `first_line`.
-pub(super) fn hold_keys_to_their_lines(keys: &Keys, first_line: u64, checks: &mut [LineCheck]) {
+pub(super) fn check_key_ranges(keys: &Keys, first_line: u64, checks: &mut [LineCheck]) {
     if keys.changes.is_empty() {
         return;
     }

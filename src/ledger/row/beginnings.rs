@@ -1,4 +1,4 @@
-//! Remembers the beginnings that keep coming, and finds them in the lines of a segment.
+//! Remembers the beginnings that keep coming, and finds them in the lines of a batch.
 
 use std::ops::Range;
 
@@ -53,9 +53,9 @@ struct Found {
 pub(super) struct Beginnings {
     table: RepeatTable<Beginning>,
     backoff: Backoff,
-    /// One for each line of the segment. It is empty while the cache is paused.
+    /// One for each line of the batch. It is empty while the cache is paused.
     found: Vec<Found>,
-    /// What has missed often enough. It is added only after the segment's rows have been read,
+    /// What has missed often enough. It is added only after the batch's rows have been read,
     /// since that may evict a beginning that one of them has.
     wanted: Vec<Search>,
 }
@@ -70,7 +70,7 @@ impl Beginnings {
         }
     }
 
-    /// Finds the beginnings of a segment's lines.
+    /// Finds the beginnings of a batch's lines.
     ///
     /// That is done for all lines before any is read, in short loops, of which only the last
     /// branches on what it finds. The CPU can then work on several lines at once, and their cache
@@ -128,21 +128,21 @@ impl Beginnings {
         hits
     }
 
-    /// The beginning of the segment's line at `index`, if it is a known one.
+    /// The beginning of the batch's line at `index`, if it is a known one.
     #[inline(always)]
     pub(super) fn of_line(&self, index: usize) -> Option<&Beginning> {
         let position = self.found.get(index)?.position;
         (position != 0).then(|| self.table.entry(position))
     }
 
-    /// The blocks that the segment's line at `index` shares with its beginning.
+    /// The blocks that the batch's line at `index` shares with its beginning.
     #[inline(always)]
     pub(super) fn shared_blocks(&self, index: usize) -> SharedBlocks<'_> {
         let Found { position, shared_blocks } = self.found.get(index).copied().unwrap_or_default();
         SharedBlocks { beginning: self.table.entry(position), count: shared_blocks.into() }
     }
 
-    /// Adds the beginnings that the segment in `text` has shown to be worth it.
+    /// Adds the beginnings that the batch in `text` has shown to be worth it.
     pub(super) fn learn(&mut self, text: &[u8], scanner: &mut CopyScanner) {
         self.found.clear();
         for search in self.wanted.drain(..) {

@@ -5,7 +5,7 @@
 
 use super::{LEAF_PREFIX, NODE_PREFIX, TreePlan};
 use crate::base::time::Time;
-use crate::ledger::sha256::{Batch, BatchHasher, Digest, Message, Midstate};
+use crate::ledger::sha256::{BatchHasher, Digest, Message, MessageBatch, Midstate};
 
 /// A node with a power of two of entries beneath it.
 #[derive(Clone, Copy)]
@@ -100,7 +100,7 @@ impl Folder {
         self.messages.clear();
         self.messages.extend(starts.map(|start| Message::whole(start..start + length)));
         let batch =
-            Batch { text: &self.text, states: &[Midstate::FRESH], messages: &self.messages };
+            MessageBatch { text: &self.text, states: &[Midstate::FRESH], messages: &self.messages };
         hasher.sha256(&batch, &mut self.nodes);
     }
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 pub(super) const MAX_COLUMNS: usize = 16_384;
 
 #[derive(Clone, Debug)]
-pub(super) struct Record {
+pub(super) struct CsvRecord {
     /// The line on which it starts, from 1.
     pub(super) line: u64,
     /// Where each cell lies in the text, with its quotes and the spaces around them. There is at
@@ -20,7 +20,7 @@ pub(super) struct Record {
     pub(super) has_unclosed_quote: bool,
 }
 
-impl Record {
+impl CsvRecord {
     /// Where it ends in the text, before its line end.
     pub(super) fn end(&self) -> usize {
         self.cells.last().map_or(0, |cell| cell.end)
@@ -96,9 +96,9 @@ impl<'a> Records<'a> {
 }
 
 impl Iterator for Records<'_> {
-    type Item = Record;
+    type Item = CsvRecord;
 
-    fn next(&mut self) -> Option<Record> {
+    fn next(&mut self) -> Option<CsvRecord> {
         let blank =
             self.text[self.at..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
         self.line += count_line_ends(&self.text[self.at..self.at + blank]);
@@ -107,7 +107,8 @@ impl Iterator for Records<'_> {
             return None;
         }
         let start = self.at;
-        let mut record = Record { line: self.line, cells: Vec::new(), has_unclosed_quote: false };
+        let mut record =
+            CsvRecord { line: self.line, cells: Vec::new(), has_unclosed_quote: false };
         loop {
             let end = self.cell_end();
             record.has_unclosed_quote |= end.is_none();

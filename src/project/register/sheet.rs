@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::encoding::Encoding;
-use super::records::{MAX_COLUMNS, Record, Records};
+use super::records::{CsvRecord, MAX_COLUMNS, Records};
 use super::row::{Column, RegisterRow, Status, UNNAMED};
 use crate::base::text::{Decoded, clipped, cut, single_spaced, unguard_formula};
 use crate::error::{Error, Result};
@@ -22,10 +22,10 @@ pub(crate) struct Sheet {
     pub(super) text: String,
     pub(super) encoding: Encoding,
     pub(super) separator: u8,
-    pub(super) header: Option<Record>,
+    pub(super) header: Option<CsvRecord>,
     pub(super) columns: Arc<[String]>,
     /// Where each of `rows` lies.
-    pub(super) records: Vec<Record>,
+    pub(super) records: Vec<CsvRecord>,
     pub(crate) rows: Vec<RegisterRow>,
     /// Each warning names the line that it is about.
     pub(crate) warnings: Vec<String>,
@@ -118,7 +118,7 @@ impl Sheet {
         Ok(())
     }
 
-    fn check_header(&mut self, header: &Record, names: &[String]) {
+    fn check_header(&mut self, header: &CsvRecord, names: &[String]) {
         self.check_quotes(header);
         let columns = Arc::clone(&self.columns);
         for (name, key) in names.iter().zip(columns.iter()) {
@@ -131,7 +131,7 @@ impl Sheet {
         }
     }
 
-    fn check_quotes(&mut self, record: &Record) {
+    fn check_quotes(&mut self, record: &CsvRecord) {
         if record.has_unclosed_quote {
             self.damaged(record.line, "has an unclosed quote; close it");
         }
@@ -139,7 +139,7 @@ impl Sheet {
 
     /// Two stray quotes turn all the rows between them into one cell. That shows in a record whose
     /// first line and some later line each look like a row.
-    fn check_for_swallowed_rows(&mut self, record: &Record, text: &str) {
+    fn check_for_swallowed_rows(&mut self, record: &CsvRecord, text: &str) {
         let status = self.columns.iter().position(|name| name == Column::Status.name());
         let is_row = |line: &str| {
             let cells: Vec<_> = line.split(char::from(self.separator)).collect();
@@ -159,7 +159,7 @@ impl Sheet {
         }
     }
 
-    fn add_row(&mut self, record: Record, mut values: Vec<String>) {
+    fn add_row(&mut self, record: CsvRecord, mut values: Vec<String>) {
         let (line, cells, width) = (record.line, values.len(), self.columns.len());
         let has_surplus_text = values.drain(width.min(cells)..).any(|value| !value.is_empty());
         for (value, column) in values.iter_mut().zip(self.columns.iter()) {
@@ -207,7 +207,7 @@ impl Sheet {
 
 /// The separator and the first record under which the most standard column names appear. A name
 /// that is repeated counts once, so that no row can outdo a header that has them all.
-fn find_header(text: &str) -> (u8, Option<Record>) {
+fn find_header(text: &str) -> (u8, Option<CsvRecord>) {
     let first_line = text.lines().next().unwrap_or_default().trim_start_matches('"');
     // Excel names the separator in a first line such as `sep=;`.
     let separators = match first_line.as_bytes() {
@@ -233,7 +233,7 @@ fn find_header(text: &str) -> (u8, Option<Record>) {
 }
 
 /// The header's names in lower case. An empty or repeated one becomes `column_N`.
-fn column_keys(header: &Record, text: &str) -> Arc<[String]> {
+fn column_keys(header: &CsvRecord, text: &str) -> Arc<[String]> {
     let mut taken = HashSet::new();
     let key_of = |(index, name): (usize, String)| {
         let mut key = name.to_lowercase();

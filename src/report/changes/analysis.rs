@@ -18,7 +18,7 @@ use super::timeline::{Course, Question, Timeline};
 use crate::base::sync::map_on;
 use crate::ledger::Ledger;
 use crate::report::grouping::GroupingRules;
-use crate::report::record::Record;
+use crate::report::record::TimeSeries;
 
 /// How many of the commonest commands a loop is measured against.
 const REFERENCE_COMMANDS: usize = 50;
@@ -38,7 +38,7 @@ const MAX_KEPT: usize = 4096;
 
 /// The changes in one record, or between two. `ledger` only says how many threads may be used.
 pub(crate) fn find(
-    records: &[Record],
+    records: &[TimeSeries],
     question: Question,
     grouping: &GroupingRules,
     sensitivity: Sensitivity,
@@ -204,7 +204,7 @@ impl<'a> Analysis<'a> {
         Outcome { untested, ..outcome }
     }
 
-    fn changes_of_team(&self, records: &[Record]) -> Vec<Change> {
+    fn changes_of_team(&self, records: &[TimeSeries]) -> Vec<Change> {
         let course = self.timeline.runs_of(records);
         let passes = self.team.as_passes(&course);
         let shifts = self.team.shifts(&course, &passes, SHARE_OF_TEAM);

@@ -7,7 +7,7 @@ use super::figure::{LASTING, MIN_RUNS};
 use super::label::Label;
 use super::statistics::RankTest;
 use super::timeline::Course;
-use crate::report::record::{AgentRecord, Bucket, Track};
+use crate::report::record::{AgentSeries, Bucket, Track};
 
 /// So many of the costliest untested commands are known by name.
 const COMMANDS_NAMED: usize = 100;
@@ -182,7 +182,7 @@ impl Untested {
         }
     }
 
-    pub(super) fn add_forgotten(&mut self, agent: &AgentRecord) {
+    pub(super) fn add_forgotten(&mut self, agent: &AgentSeries) {
         self.too_few_runs += agent.forgotten;
         let weight = Weight { total_ms: agent.forgotten_ms.into(), runs: agent.forgotten };
         self.add(weight, Weight::default());

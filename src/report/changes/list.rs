@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::change::Change;
 use super::coverage::{Reason, Untested};
 use super::label::Label;
-use crate::report::record::{AgentRecord, Track};
+use crate::report::record::{AgentSeries, Track};
 
 /// The changes that were found, and how much could be looked at.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -46,7 +46,7 @@ impl ChangeList {
     }
 
     /// Counts the commands that ran once and were then forgotten.
-    pub(super) fn count_forgotten(&mut self, agent: &AgentRecord) {
+    pub(super) fn count_forgotten(&mut self, agent: &AgentSeries) {
         self.commands_with_too_few_runs += agent.forgotten;
         self.untested.add_forgotten(agent);
     }

@@ -8,7 +8,7 @@ use super::figure::MIN_RUNS;
 use super::label::Label;
 use super::list::ChangeList;
 use crate::report::grouping::GroupingRules;
-use crate::report::record::{Record, Track};
+use crate::report::record::{TimeSeries, Track};
 use crate::report::summary::by_name;
 
 /// A subject with enough runs to be looked at.
@@ -32,7 +32,7 @@ fn runs_in(sides: &[Vec<&Track>]) -> u64 {
 /// The subjects of the last record, with the commonest first. Commands that have too few runs for
 /// any test are only counted in `list`.
 pub(super) fn of<'a>(
-    records: &'a [Record],
+    records: &'a [TimeSeries],
     grouping: &GroupingRules,
     list: &mut ChangeList,
 ) -> Vec<Tracked<'a>> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::figure::{LASTING, Sides};
 use super::sensitivity::Sensitivity;
-use crate::report::record::{AgentRecord, Bucket, BucketStart, Record, Track, Width};
+use crate::report::record::{AgentSeries, Bucket, BucketStart, TimeSeries, Track, Width};
 
 /// A subject's latest buckets decide what stands, so this many keep their whole samples.
 const RECENT_BUCKETS: usize = 180;
@@ -54,7 +54,11 @@ pub(crate) struct Course<'a> {
 }
 
 impl Timeline {
-    pub(super) fn new(records: &[Record], question: Question, sensitivity: Sensitivity) -> Self {
+    pub(super) fn new(
+        records: &[TimeSeries],
+        question: Question,
+        sensitivity: Sensitivity,
+    ) -> Self {
         let resolutions = of_each_agent(records, |agent| &agent.resolution);
         let width = Width::for_sides(&resolutions);
         let mut timeline =
@@ -114,7 +118,7 @@ impl Timeline {
     }
 
     /// The course of all the team's runs together.
-    pub(super) fn runs_of(&self, records: &[Record]) -> Course<'_> {
+    pub(super) fn runs_of(&self, records: &[TimeSeries]) -> Course<'_> {
         self.course(&of_each_agent(records, |agent| &agent.runs))
     }
 
@@ -140,8 +144,8 @@ impl Timeline {
 }
 
 fn of_each_agent<'a, T>(
-    records: &'a [Record],
-    part: impl Fn(&'a AgentRecord) -> &'a T,
+    records: &'a [TimeSeries],
+    part: impl Fn(&'a AgentSeries) -> &'a T,
 ) -> Vec<Vec<&'a T>> {
     records.iter().map(|record| record.agents.values().iter().map(&part).collect()).collect()
 }

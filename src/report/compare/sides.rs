@@ -6,13 +6,13 @@ use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::pass::{self, Aggregator, Batcher, Line, Visitor};
-use crate::report::record::{Record, Recorder};
+use crate::report::record::{Recorder, TimeSeries};
 use crate::report::tally::{Counter, Rules, Tally};
 
 /// The rows before the split, or those after it.
 pub(super) struct Side {
     pub(super) tally: Tally,
-    pub(super) record: Record,
+    pub(super) record: TimeSeries,
 }
 
 /// How a ledger and its baseline are related. Two rows are the same if they are on the same line and
@@ -70,7 +70,7 @@ pub(super) fn of_one_ledger(
         let counters = (Only(before, Counter::new(rules)), Only(after, Counter::new(rules)));
         (counters, (Only(before, Recorder::new(rules)), Only(after, Recorder::new(rules))))
     };
-    let (mut earlier, mut later) = (Record::default(), Record::default());
+    let (mut earlier, mut later) = (TimeSeries::default(), TimeSeries::default());
     let (verdict, counters) = pass::fold_and_stream(ledger, new_job, |events| {
         earlier.extend(events.0);
         later.extend(events.1);
@@ -129,7 +129,7 @@ pub(super) fn of_baseline(
     rules: Rules,
     mut known: Option<&mut KnownLines>,
 ) -> Result<(Verdict, Side)> {
-    let (mut record, wants_lines) = (Record::default(), known.is_some());
+    let (mut record, wants_lines) = (TimeSeries::default(), known.is_some());
     let new_job =
         || (Counter::new(rules), (Recorder::new(rules), wants_lines.then(LineHashes::default)));
     let (verdict, counter) = pass::fold_and_stream(baseline, new_job, |(events, hashes)| {
@@ -157,7 +157,7 @@ pub(super) fn of_branch(
         let folds = (Only(is_new, Counter::new(rules)), Only(is_shared, LastLine::default()));
         (folds, Only(is_new, Recorder::new(rules)))
     };
-    let mut record = Record::default();
+    let mut record = TimeSeries::default();
     let (verdict, (Only(_, counter), Only(_, LastLine(shared_rows)))) =
         pass::fold_and_stream(ledger, new_job, |events| record.extend(events))?;
     let new_rows = verdict.rows - shared_rows;

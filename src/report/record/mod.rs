@@ -2,7 +2,7 @@
 //!
 //! A streak of failures depends on the order of the rows, so this is not counted like a tally, on
 //! each thread apart. Each thread's [`Recorder`] only picks out a few facts of each row. One
-//! [`Record`] then takes those in line order, so it is the same for any number of threads, and
+//! [`TimeSeries`] then takes those in line order, so it is the same for any number of threads, and
 //! wherever a saved state was cut.
 
 mod bucket;
@@ -28,17 +28,17 @@ use crate::base::time::TimeRange;
 const MAX_ONE_OFFS: usize = 16_384;
 
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Record {
+pub(crate) struct TimeSeries {
     /// By name in canonical form. No agent's record depends on another's rows, so a filter can drop
     /// some afterwards.
-    pub(crate) agents: ByteMap<AgentRecord>,
+    pub(crate) agents: ByteMap<AgentSeries>,
     /// The allowlist patterns that ran out of steps on some word.
     pub(crate) exhausted_patterns: BTreeSet<String>,
 }
 
 /// The maps' keys are in canonical form.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct AgentRecord {
+pub(crate) struct AgentSeries {
     pub(crate) times: TimeRange,
     pub(crate) resolution: Resolution,
     pub(crate) commands: ByteMap<Track>,
@@ -57,12 +57,12 @@ pub(crate) struct AgentRecord {
     pub(crate) forgotten_ms: u64,
 }
 
-impl Record {
+impl TimeSeries {
     /// Takes in the rows that follow those that it has.
     pub(crate) fn extend(&mut self, events: Events) {
         let mut indices = Vec::new();
         for (name, times) in events.agents.iter() {
-            let index = self.agents.index_or_add(name, AgentRecord::default);
+            let index = self.agents.index_or_add(name, AgentSeries::default);
             self.agents.values_mut()[index].times.merge(*times);
             indices.push(index);
         }
@@ -74,7 +74,7 @@ impl Record {
     }
 }
 
-impl AgentRecord {
+impl AgentSeries {
     fn add(&mut self, event: &Event, name: &[u8]) {
         let run = &event.run;
         let start = self.resolution.place(run.time);

@@ -1,7 +1,7 @@
-//! A state on disk: a mark, a seal, the state in postcard's format, and the mark again.
+//! A state on disk: a mark, a MAC, the state in postcard's format, and the mark again.
 //!
-//! The seal is a hash of the state and of all that it depends on, signed if there are keys. So
-//! damage, another version and other options all look the same: the seal does not fit.
+//! The MAC is a hash of the state and of all that it depends on, signed if there are keys. So
+//! damage, another version and other options all look the same: the MAC does not fit.
 
 use std::io::Read;
 use std::os::unix::fs::FileExt;
@@ -43,9 +43,9 @@ impl<'a> StateFile<'a> {
         Ok(Self { path: resolve(path), ledger, context })
     }
 
-    fn seal(&self, payload: &[u8]) -> Digest {
+    fn mac(&self, payload: &[u8]) -> Digest {
         let hash = Sha256::new().chain_update(&self.context).chain_update(payload).finalize();
-        self.ledger.expected.keys.seal(Digest(hash.into()))
+        self.ledger.expected.keys.mac(Digest(hash.into()))
     }
 
     /// `None` unless the file holds an undamaged state that was made with the same version, options
@@ -78,8 +78,8 @@ impl<'a> StateFile<'a> {
         if !has_mark && bytes.iter().any(|byte| *byte != 0) {
             return Err(not_a_state());
         }
-        match unsealed(&bytes) {
-            Some((seal, payload)) if self.seal(payload).0.ct_eq(seal).into() => Ok(decode(payload)),
+        match mac_and_payload(&bytes) {
+            Some((mac, payload)) if self.mac(payload).0.ct_eq(mac).into() => Ok(decode(payload)),
             _ => Ok(None),
         }
     }
@@ -87,13 +87,13 @@ impl<'a> StateFile<'a> {
     /// Two scans may save at once. Each state is whole and right, so either may win.
     pub(super) fn save(&self, state: &mut State) -> Result<()> {
         let payload = encode(state, &self.ledger.expected);
-        let bytes = [&MARK[..], &self.seal(&payload).0, &payload, MARK].concat();
+        let bytes = [&MARK[..], &self.mac(&payload).0, &payload, MARK].concat();
         Draft::holding(DirEntry::at(&self.path)?, &bytes)?.replace_cache()
     }
 }
 
-/// A file's seal and its payload.
-fn unsealed(bytes: &[u8]) -> Option<(&[u8; 32], &[u8])> {
+/// A file's MAC and its payload.
+fn mac_and_payload(bytes: &[u8]) -> Option<(&[u8; 32], &[u8])> {
     bytes.strip_prefix(MARK)?.strip_suffix(MARK)?.split_first_chunk()
 }
 

@@ -15,7 +15,7 @@ use saved::State;
 
 use super::measured::Measured;
 use super::options::Settings;
-use super::record::{Record, Recorder};
+use super::record::{Recorder, TimeSeries};
 use super::tally::{Counter, Merge, Tally};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
@@ -145,7 +145,7 @@ struct Reread {
     /// The same for the window before, if that is counted too.
     previous: Option<Tally>,
     /// The record of the rows that pass the filter, if changes are sought.
-    record: Option<Record>,
+    record: Option<TimeSeries>,
     /// How many of their rows the state had counted before this scan.
     saved_rows: u64,
 }
@@ -180,7 +180,7 @@ fn reread_stretches(
 
     let mut reread = Reread {
         previous: settings.previous.as_ref().map(|_| Tally::default()),
-        record: settings.changes.map(|_| Record::default()),
+        record: settings.changes.map(|_| TimeSeries::default()),
         ..Reread::default()
     };
     for span in pass::joined(spans) {

@@ -14,7 +14,7 @@ use crate::ledger::pass::{Batcher, Pass};
 use crate::report::grouping::GroupingRules;
 use crate::report::journal::{Journal, JournalPicker, JournalScope};
 use crate::report::options::Settings;
-use crate::report::record::{Record, Recorder};
+use crate::report::record::{Recorder, TimeSeries};
 use crate::report::tally::{Counter, Merge, Rules, Tally};
 
 #[derive(Serialize, Deserialize)]
@@ -22,7 +22,7 @@ pub(crate) struct State {
     pub(super) follower: Follower,
     pub(super) tally: Tally,
     /// It is kept once a job has looked for changes.
-    pub(super) record: Option<Record>,
+    pub(super) record: Option<TimeSeries>,
     /// Only a team's own state has one.
     pub(super) journal: Option<Journal>,
     pub(super) open_starts: OpenStarts,
@@ -35,7 +35,7 @@ impl State {
         Self {
             follower: Follower::new(now),
             tally: Tally::default(),
-            record: keeps_record.then(Record::default),
+            record: keeps_record.then(TimeSeries::default),
             journal: journal.map(Journal::new),
             open_starts: OpenStarts::default(),
             stretches: Vec::new(),

@@ -35,9 +35,9 @@ impl Courier {
         let ((errands, inbox), (report, errors)) = (mpsc::channel(), mpsc::channel());
         let is_to_stop = Arc::new(AtomicBool::new(false));
         let stop = Arc::clone(&is_to_stop);
-        let go_on = move || !stop.load(Ordering::Relaxed);
+        let keep_going = move || !stop.load(Ordering::Relaxed);
         let thread = std::thread::Builder::new()
-            .spawn(move || run_errands(&inbox, &report, &go_on))
+            .spawn(move || run_errands(&inbox, &report, &keep_going))
             .map_err(|cause| {
                 Error::new(ErrorKind::Io, format!("cannot start a thread for the alerts: {cause}"))
             })?;
@@ -67,7 +67,7 @@ impl Courier {
     }
 }
 
-fn run_errands(inbox: &Receiver<Errand>, report: &Sender<Error>, go_on: &dyn Fn() -> bool) {
+fn run_errands(inbox: &Receiver<Errand>, report: &Sender<Error>, keep_going: &dyn Fn() -> bool) {
     let mut waiting = BTreeMap::<String, Errand>::new();
     loop {
         let soonest = waiting.iter().min_by_key(|(_, errand)| errand.due);
@@ -88,7 +88,7 @@ fn run_errands(inbox: &Receiver<Errand>, report: &Sender<Error>, go_on: &dyn Fn(
         };
         let Some(mut errand) = waiting.remove(&due) else { continue };
         let Some(notifier) = errand.notifier.upgrade() else { continue };
-        if let Some(failure) = errand.outbox.deliver(&notifier, go_on).failure {
+        if let Some(failure) = errand.outbox.deliver(&notifier, keep_going).failure {
             let _ = report.send(failure.error);
             errand.due = Instant::now() + errand.pause;
             errand.pause = LONGEST_PAUSE.min(2 * errand.pause);

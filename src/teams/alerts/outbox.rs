@@ -58,11 +58,12 @@ impl Outbox {
         outcome
     }
 
-    /// Sends the alerts that wait, oldest first, until one fails or it is no longer to `go_on`.
+    /// Sends the alerts that wait, oldest first. Stops at the first failure, or when `keep_going`
+    /// returns false.
     pub(in crate::teams) fn deliver(
         &self,
         notifier: &Notifier,
-        go_on: &dyn Fn() -> bool,
+        keep_going: &dyn Fn() -> bool,
     ) -> Delivery {
         let mut delivery = Delivery { sent: 0, failure: None };
         let oldest = || self.update(|log| log.unsent.first().cloned());
@@ -78,7 +79,7 @@ impl Outbox {
                 Some(SendFailure { error: Error::new(ErrorKind::Io, message), timed_out: true });
             return delivery;
         }
-        while let Some(alert) = oldest().filter(|_| go_on()) {
+        while let Some(alert) = oldest().filter(|_| keep_going()) {
             if let Err(failure) = notifier.send(&alert) {
                 delivery.failure = Some(failure);
                 break;

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 pub(crate) use folder::ArchiveFolder;
 pub(crate) use index::{ArchiveIndex, IndexEntry};
-pub(crate) use segment::{SegmentFile, SegmentStamp, Unpacked};
+pub(crate) use segment::{Segment, SegmentStamp, Unpacked};
 
 use super::text::Text;
 use crate::base::fs::Origin;
@@ -32,7 +32,7 @@ pub(crate) struct ChosenArchive {
 pub(crate) struct Archive {
     pub(crate) folder: ArchiveFolder,
     /// Those that the index lists, in its order. One that the live ledger stands in for is left out.
-    pub(crate) segments: Vec<SegmentFile>,
+    pub(crate) segments: Vec<Segment>,
     /// The numbers of the segments that have a file and no entry.
     pub(crate) unlisted: Vec<u64>,
     /// The number of the segment that the live ledger stands in for, after an interrupted archiving.
@@ -56,7 +56,7 @@ impl Archive {
         let mut lines_before = 0;
         for entry in ArchiveIndex::read(folder)?.segments {
             unlisted.remove(&entry.number);
-            let segment = SegmentFile::find(folder, entry, start, lines_before)?;
+            let segment = Segment::find(folder, entry, start, lines_before)?;
             (start, lines_before) = (segment.seam() + 1, segment.last_line());
             segments.push(segment);
         }
@@ -99,7 +99,7 @@ impl Archive {
     }
 
     pub(crate) fn numbering(&self) -> Numbering {
-        Numbering { archived_lines: self.segments.last().map_or(0, SegmentFile::last_line) }
+        Numbering { archived_lines: self.segments.last().map_or(0, Segment::last_line) }
     }
 }
 

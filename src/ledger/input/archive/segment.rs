@@ -18,7 +18,7 @@ use crate::ledger::input::head_file::HeadFile;
 use crate::ledger::input::text::{FileText, Text};
 use crate::ledger::sha256::Digest;
 
-pub(crate) struct SegmentFile {
+pub(crate) struct Segment {
     pub(crate) entry: IndexEntry,
     pub(crate) path: PathBuf,
     pub(crate) head: HeadFile,
@@ -54,7 +54,7 @@ pub(crate) struct Unpacked {
     pub(crate) is_whole: bool,
 }
 
-impl SegmentFile {
+impl Segment {
     /// Looks at the file without opening it, and reads the head.
     pub(super) fn find(
         folder: &ArchiveFolder,

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::links::{Claim, SegmentLinks};
+use super::links::{BatchLinks, Claim};
 use crate::base::time::Time;
 use crate::ledger::finding::RowDefects;
 use crate::ledger::lines::LineSet;
@@ -26,7 +26,7 @@ pub(super) struct Mark {
     pub(super) line: u64,
     pub(super) hash: Digest,
     pub(super) time: Option<Time>,
-    /// The last break in the chain up to this line. A segment cannot know it, so the chain fills it
+    /// The last break in the chain up to this line. A batch cannot know it, so the chain fills it
     /// in.
     pub(super) last_break: Option<u64>,
 }
@@ -76,7 +76,7 @@ pub(crate) enum Ending {
 }
 
 /// Consecutive lines, checked except for the link of the first.
-pub(crate) struct Segment {
+pub(crate) struct LineBatch {
     pub(crate) lines: RangeInclusive<u64>,
     pub(crate) mistyped: Mistyped,
     /// The rows that follow the line of an accepted finding's entry, in line order.
@@ -87,7 +87,7 @@ pub(crate) struct Segment {
     pub(crate) subtrees: Option<Subtrees>,
     pub(super) first_claim: Claim,
     pub(super) first_check: LineCheck,
-    /// The other lines, in runs that have the same result. A sound segment has one.
+    /// The other lines, in runs that have the same result. A sound batch has one.
     pub(super) later_checks: Vec<(RangeInclusive<u64>, LineCheck)>,
     pub(super) last_claim: Claim,
     pub(super) last_hash: Digest,
@@ -95,11 +95,11 @@ pub(crate) struct Segment {
     pub(super) marks: Vec<Mark>,
 }
 
-impl Segment {
+impl LineBatch {
     /// Sums up the `checks` of the lines from `first_line` on. There must be at least one.
     pub(crate) fn summarize(
         first_line: u64,
-        links: &SegmentLinks,
+        links: &BatchLinks,
         checks: &[LineCheck],
         times: &[Option<Time>],
         wanted: &Wanted,
@@ -142,7 +142,7 @@ impl Segment {
 
 /// The lines whose hashes and times are kept: the wanted ones, and those that may border on the
 /// lines in doubt. These are the two lines before a defect and the one after it. The first two and
-/// last two lines are always kept, because a neighbouring segment may have a defect.
+/// last two lines are always kept, because a neighbouring batch may have a defect.
 fn lines_to_mark(
     first_line: u64,
     last_line: u64,

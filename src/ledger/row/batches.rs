@@ -1,4 +1,4 @@
-//! Reads the rows of one segment after another, and learns from them to read the next faster.
+//! Reads the rows of one batch after another, and learns from them to read the next faster.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ use crate::ledger::finding::RowDefect;
 /// A longer row is not learned from, which bounds the time that takes and the size of a stretch.
 const MAX_LEARNED_LINE: usize = 4096;
 
-/// Learning a plan takes the time of several rows. So each segment earns one lesson, and no more
+/// Learning a plan takes the time of several rows. So each batch earns one lesson, and no more
 /// than this many are saved up.
 const MAX_LESSONS: usize = 64;
 
@@ -26,20 +26,20 @@ const BLOCKS_SAVED_BY_HIT: usize = 24;
 const BLOCKS_LOST_BY_MISS: usize = 48;
 
 /// Gives what a [`RowReader`] gives. It tries a row's beginning and its plan first.
-pub(crate) struct SegmentReader {
+pub(crate) struct BatchReader {
     reader: RowReader,
     beginnings: Beginnings,
     plans: Plans,
     copy_scanner: CopyScanner,
     plan_backoff: Backoff,
-    /// Whether plans are tried in this segment.
+    /// Whether plans are tried in this batch.
     tries_plans: bool,
-    /// The rows of this segment that left their plan.
+    /// The rows of this batch that left their plan.
     plan_misses: usize,
     lessons: usize,
 }
 
-impl SegmentReader {
+impl BatchReader {
     pub(crate) fn new(classifier: Classifier, limits: CacheLimits) -> Self {
         Self {
             reader: RowReader::new(classifier),
@@ -68,7 +68,7 @@ impl SegmentReader {
         self.beginnings.shared_blocks(index)
     }
 
-    /// Reads `line`, which is at `index` in the lines that the segment began with.
+    /// Reads `line`, which is at `index` in the lines that the batch began with.
     #[inline(always)]
     pub(crate) fn read<'a>(
         &'a mut self,
@@ -94,7 +94,7 @@ impl SegmentReader {
         self.reader.read_with(source, line, beginning)
     }
 
-    /// Ends the segment that began with `text` and `lines`.
+    /// Ends the batch that began with `text` and `lines`.
     pub(crate) fn end(&mut self, text: &[u8], lines: &[Range<usize>]) {
         self.beginnings.learn(text, &mut self.copy_scanner);
         if self.tries_plans {
@@ -106,7 +106,7 @@ impl SegmentReader {
         self.lessons = (self.lessons + 1).min(MAX_LESSONS);
     }
 
-    /// How many rows of this segment have left their plan. `None` if plans are not tried in it.
+    /// How many rows of this batch have left their plan. `None` if plans are not tried in it.
     #[cfg(feature = "internals")]
     pub(crate) fn plan_misses(&self) -> Option<usize> {
         self.tries_plans.then_some(self.plan_misses)
