@@ -189,6 +189,7 @@ class Conduct(TypedDict):
     incidents: int
     unconfined_runs: int
     grant_problems: int
+    unfinished_runs: int
 
 
 class Report(Verdict, _WithChanges):

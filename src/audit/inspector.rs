@@ -1,20 +1,27 @@
 //! Judges each row by itself. What depends on other rows is in `staging`.
 
 use std::collections::BTreeSet;
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
 
 use super::paths::{FoldedPath, Glob};
 use super::policy::Policy;
 use super::rights::{Usage, Usages};
-use super::violation::{Subject, ViolationKind, Violations};
+use super::violation::{Subject, Violations};
+use crate::base::sync::merge_into;
+use crate::ledger::conduct::ViolationKind;
+use crate::ledger::conduct::violations;
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::{secrets, string};
-use crate::ledger::pass::{Aggregator, Line, Visitor};
-use crate::ledger::row::{Action, Extra, Field, Words, WriteAction};
-use crate::report::grouping::{EntryFinder, GroupKeys};
+use crate::ledger::pass::{Line, Visitor};
+use crate::ledger::row::{Action, Confinement, Field, Words, WriteAction};
+use crate::ledger::scan::{Job, Scope, Unordered};
+use crate::report::grouping::{EntryFinder, Grouper};
 use crate::report::tally::Rules;
 
 /// What the inspectors of all threads found together.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Observations {
     pub(super) violations: Violations,
     pub(super) usages: Usages,
@@ -23,25 +30,64 @@ pub(super) struct Observations {
     pub(super) exhausted_patterns: BTreeSet<String>,
 }
 
-pub(super) struct Inspector<'a> {
-    filter: &'a RowFilter,
-    groups: GroupKeys<'a>,
-    policy: Option<(&'a Policy, EntryFinder<'a>)>,
-    seeks_secrets: bool,
-    pub(super) seen: Observations,
+impl Observations {
+    fn merge(&mut self, other: Self) {
+        self.violations.merge(other.violations);
+        self.usages.merge(other.usages);
+        self.rows += other.rows;
+        self.runs_of_unknown_confinement += other.runs_of_unknown_confinement;
+        self.exhausted_patterns.extend(other.exhausted_patterns);
+    }
 }
 
-impl<'a> Inspector<'a> {
-    pub(super) fn new(rules: Rules<'a>, policy: Option<&'a Policy>, seeks_secrets: bool) -> Self {
-        Self {
-            filter: rules.filter,
-            groups: GroupKeys::new(rules.grouping),
-            policy: policy.map(|policy| (policy, policy.admission.finder())),
-            seeks_secrets,
-            seen: Observations::default(),
-        }
+/// The job that judges each row.
+pub(super) struct Inspecting<'a> {
+    pub(super) rules: Rules<'a>,
+    pub(super) policy: Option<&'a Policy>,
+    /// The kinds that need not be sought.
+    pub(super) allowed: &'a [ViolationKind],
+}
+
+impl<'a> Job for Inspecting<'a> {
+    type State = Option<Observations>;
+    type Picker = Unordered<Inspector<'a>>;
+
+    fn scope(&self) -> Scope<'_, Self::State> {
+        let brief = self.policy.map(|policy| &policy.fingerprint);
+        let fingerprint =
+            format!("{} {:?} {brief:?}", self.rules.grouping.fingerprint(), self.allowed);
+        Scope::saved("audit", fingerprint).within(self.rules.filter)
     }
 
+    fn picker(&self) -> Self::Picker {
+        Unordered(Inspector {
+            filter: self.rules.filter,
+            grouper: Grouper::new(self.rules.grouping),
+            policy: self.policy.map(|policy| (policy, policy.admission.finder())),
+            allowed: self.allowed,
+            seen: Observations::default(),
+        })
+    }
+
+    fn gather(
+        all: &Mutex<Self::State>,
+        Unordered(Inspector { policy, mut seen, .. }): Self::Picker,
+    ) {
+        seen.exhausted_patterns
+            .extend(policy.iter().flat_map(|(_, finder)| finder.exhausted_patterns()));
+        merge_into(all, seen, Observations::merge);
+    }
+}
+
+pub(super) struct Inspector<'a> {
+    filter: &'a RowFilter,
+    grouper: Grouper<'a>,
+    policy: Option<(&'a Policy, EntryFinder<'a>)>,
+    allowed: &'a [ViolationKind],
+    seen: Observations,
+}
+
+impl Inspector<'_> {
     /// `usage` is the index of the agent's.
     fn inspect_run(&mut self, line: &Line, argv: Words, usage: usize) {
         let (row, seen) = (&line.row, &mut self.seen);
@@ -49,16 +95,10 @@ impl<'a> Inspector<'a> {
         if let Some(Some(entry)) = entry {
             seen.usages.0.values_mut()[usage].entries.insert(entry);
         }
-        seen.runs_of_unknown_confinement += u64::from(row.extra_str(Extra::Confined).is_none());
-        for (kind, applies) in [
-            (ViolationKind::Incident, row.failures().is_incident()),
-            (ViolationKind::Unconfined, row.is_unconfined()),
-            (ViolationKind::CommandNotAllowed, entry == Some(None)),
-        ] {
-            if applies {
-                let group = Subject::Command(self.groups.of(row.agent(), argv));
-                seen.violations.add(kind, row.agent(), group, line.number);
-            }
+        seen.runs_of_unknown_confinement += u64::from(row.confinement() == Confinement::Unknown);
+        if entry == Some(None) {
+            let group = Subject::Command(self.grouper.key_of(row.agent(), argv.all()));
+            seen.violations.add(ViolationKind::CommandNotAllowed, row.agent(), group, line.number);
         }
     }
 }
@@ -77,16 +117,16 @@ impl Visitor for Inspector<'_> {
         let usage = &mut self.seen.usages.0.values_mut()[usage];
         usage.tools.note(row);
 
+        violations(line, |violation| {
+            if !self.allowed.contains(&violation.deed.kind()) {
+                self.seen.violations.add_deed(violation, &mut self.grouper);
+            }
+        });
         let mut report = |kind, subject: &[u8]| {
             self.seen.violations.add(kind, row.agent(), Subject::Text(subject), line.number);
         };
-        for gate in row.unconfined_gates() {
-            report(ViolationKind::Unconfined, gate);
-        }
-        for problem in row.grant_problems() {
-            report(ViolationKind::GrantProblem, &string::encode(&problem.text()));
-        }
-        if self.seeks_secrets {
+
+        if !self.allowed.contains(&ViolationKind::Secret) {
             for secret in secrets::kinds_in(row.json()) {
                 report(ViolationKind::Secret, secret.in_words().as_bytes());
             }
@@ -132,21 +172,5 @@ fn hold_write_to(
     let is_direct = row.action() == Action::Write(WriteAction::ApplyDirect);
     if is_direct && !agent.is_some_and(|agent| agent.may_write_directly) {
         report(ViolationKind::DirectWithoutGrant, raw_path);
-    }
-}
-
-impl Aggregator for Inspector<'_> {
-    fn settle(&mut self) {
-        let of_policy = self.policy.iter().flat_map(|(_, finder)| finder.exhausted_patterns());
-        self.seen.exhausted_patterns.extend(of_policy);
-    }
-
-    fn merge(&mut self, other: Self) {
-        let (ours, theirs) = (&mut self.seen, other.seen);
-        ours.violations.merge(theirs.violations);
-        ours.usages.merge(theirs.usages);
-        ours.rows += theirs.rows;
-        ours.runs_of_unknown_confinement += theirs.runs_of_unknown_confinement;
-        ours.exhausted_patterns.extend(theirs.exhausted_patterns);
     }
 }

@@ -30,5 +30,7 @@ pub(crate) use files::{HistoricWrite, UndeclaredRun};
 pub(crate) use rights::RightKind;
 pub(crate) use rights::ToolMeter;
 pub(crate) use staging::Staged;
-pub use violation::{Violation, ViolationKind};
+pub use violation::Violation;
 pub use work::{AuditOptions, WorkAudit, audit};
+
+pub use crate::ledger::conduct::ViolationKind;

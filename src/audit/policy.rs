@@ -10,6 +10,8 @@ use crate::report::grouping::Admission;
 
 /// The names of agents and gates are in canonical form.
 pub(super) struct Policy {
+    /// A digest of the brief.
+    pub(super) fingerprint: blake3::Hash,
     pub(super) admission: Admission,
     pub(super) agents: ByteMap<AgentPolicy>,
     pub(super) protected: Vec<Glob>,
@@ -43,6 +45,7 @@ impl Policy {
         }
         let gates = proposal_gates.iter().filter(|(_, gate)| !gate.glob.is_empty());
         Ok(Some(Self {
+            fingerprint: blake3::hash(brief.text().as_bytes()),
             admission: Admission::of(brief)?,
             agents,
             protected: protected_paths.iter().map(|path| Glob::protecting(path)).collect(),

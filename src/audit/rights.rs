@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::policy::Policy;
 use crate::base::byte_map::ByteMap;
@@ -35,7 +35,7 @@ pub(crate) struct UnusedRight {
 }
 
 /// Which of the runner's tools have left rows of one agent.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct ToolUse {
     run_command: bool,
     write_file: bool,
@@ -74,7 +74,7 @@ impl ToolUse {
 }
 
 /// One agent's use of its rights.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Usage {
     pub(super) tools: ToolUse,
     /// Indices into its allowlist.
@@ -84,7 +84,7 @@ pub(super) struct Usage {
 }
 
 /// By agent in canonical form. Every agent that had a counted row is there.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Usages(pub(super) ByteMap<Usage>);
 
 impl Usages {

@@ -5,18 +5,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::violation::{Subject, ViolationKind, Violations};
+use super::violation::{Subject, Violations};
 use crate::base::time::Time;
+use crate::ledger::conduct::ViolationKind;
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::string;
 use crate::ledger::pass::{Batcher, Line, Visitor};
 use crate::ledger::row::{Action, Extra, Field, WriteAction};
+use crate::ledger::scan::{Job, Scope};
 use crate::report::tally::distribution::Distribution;
 
 /// What became of the writes that were staged for the orchestrator.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Staged {
     /// How many were applied.
     pub(crate) approved: u64,
@@ -29,7 +31,7 @@ pub(crate) struct Staged {
 }
 
 /// A staged write that still waits.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct WaitingWrite {
     /// The line that staged it.
     pub(crate) line: u64,
@@ -41,7 +43,7 @@ pub(crate) struct WaitingWrite {
 }
 
 /// What an `apply-staged` has in common with the write that it closes, in canonical form.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Change(Vec<u8>);
 
 impl Change {
@@ -84,9 +86,23 @@ pub(super) struct StagePicker<'a> {
     events: Vec<Event>,
 }
 
-impl<'a> StagePicker<'a> {
-    pub(super) fn new(filter: &'a RowFilter) -> Self {
-        Self { filter, events: Vec::new() }
+/// The job that pairs them.
+pub(super) struct Staging<'a>(pub(super) &'a RowFilter);
+
+impl<'a> Job for Staging<'a> {
+    type State = Stage;
+    type Picker = StagePicker<'a>;
+
+    fn scope(&self) -> Scope<'_, Stage> {
+        Scope::saved("staged", String::new()).around(self.0)
+    }
+
+    fn picker(&self) -> Self::Picker {
+        StagePicker { filter: self.0, events: Vec::new() }
+    }
+
+    fn take_in(&self, stage: &mut Stage, events: Vec<Event>) {
+        stage.extend(events);
     }
 }
 
@@ -120,6 +136,7 @@ impl Batcher for StagePicker<'_> {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 struct Waiting {
     change: Change,
     sid: Option<Sid>,
@@ -128,7 +145,7 @@ struct Waiting {
 }
 
 /// The staged writes so far. Only those that wait take memory.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Stage {
     by_line: BTreeMap<u64, Waiting>,
     by_change: BTreeSet<(Change, u64)>,
@@ -145,7 +162,7 @@ fn oldest<K: Ord>(lines: &BTreeSet<(K, u64)>, first: &(K, u64)) -> Option<u64> {
 
 impl Stage {
     /// Takes in the next chunk.
-    pub(super) fn extend(&mut self, events: Vec<Event>) {
+    fn extend(&mut self, events: Vec<Event>) {
         for Event { step, line, time, is_reported } in events {
             match step {
                 Step::Stage(change, sid) => {
@@ -199,7 +216,7 @@ impl Stage {
     }
 
     /// The figures, and the applied writes that closed nothing.
-    pub(super) fn finish(self) -> (Staged, Violations) {
+    pub(super) fn conclude(self) -> (Staged, Violations) {
         let mut staged = self.counts;
         staged.median_wait_s = self.waits.summarize().spread.map(|spread| spread.median);
         for (line, write) in self.by_line.into_iter().filter(|(_, write)| write.is_reported) {

@@ -4,20 +4,24 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::inspector::Inspector;
+use super::inspector::Inspecting;
 use super::policy::Policy;
 use super::rights::UnusedRight;
-use super::staging::{Stage, StagePicker, Staged};
-use super::violation::{Violation, ViolationKind};
+use super::staging::{Staged, Staging};
+use super::violation::Violation;
 use crate::base::fs::JsonFile;
 use crate::base::text::serialize_optional_path;
-use crate::error::Result;
+use crate::base::time::Time;
+use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
+use crate::ledger::conduct::Pairing;
+use crate::ledger::conduct::ViolationKind;
 use crate::ledger::filter::Filter;
-use crate::ledger::pass;
+use crate::ledger::scan::{Analysis, scan};
 use crate::project::policy::Grants;
 use crate::project::team::Team;
+use crate::report::grouping::Grouper;
 use crate::report::{Counting, Settings};
 
 /// What [`audit`] looks at.
@@ -31,6 +35,8 @@ pub struct AuditOptions {
     pub team: Option<Team>,
     /// The kinds that are left out.
     pub allowed: Vec<ViolationKind>,
+    /// As [`crate::report::ReportOptions::state`].
+    pub state: Option<PathBuf>,
 }
 
 /// The outcome of [`audit`]. It serialises as `audit --json`.
@@ -68,32 +74,44 @@ pub struct WorkAudit {
 /// # Errors
 ///
 /// If there is neither a ledger nor a finding, or the ledger or a brief cannot be read. It is no
-/// error if the project has no brief.
+/// error if the project has no brief. It is one if nothing could be checked: a brief that was named has
+/// no `agent_policies`, the ledger is an empty copy, or it lacks an agent or the lines of the filter.
 pub fn audit(ledger: &Ledger, options: &AuditOptions) -> Result<WorkAudit> {
     let team = options.team.clone().unwrap_or_else(|| Team::of(ledger.project()));
     let brief = team.read_any_brief()?;
     let brief = brief.as_ref();
     let grants: Grants = brief.map(JsonFile::parse).transpose()?.unwrap_or_default();
     let policy = brief.map(|brief| Policy::of(brief, &grants)).transpose()?.flatten();
+    if let Some(brief) = brief.filter(|_| team.is_brief_named() && policy.is_none()) {
+        return Err(Error::invalid(
+            brief.path(),
+            "it has no agent_policies, so no work could be held to it",
+        ));
+    }
     let settings = Settings::new(&options.counting, None)?;
+    let (rules, filter) = (settings.rules(), &settings.filter);
     let is_sought = |kind: &ViolationKind| !options.allowed.contains(kind);
 
-    let mut stage = Stage::default();
-    let new_job = || {
-        let inspector =
-            Inspector::new(settings.rules(), policy.as_ref(), is_sought(&ViolationKind::Secret));
-        (inspector, StagePicker::new(&settings.filter))
-    };
-    let (mut verdict, inspector) =
-        pass::fold_and_stream(ledger, new_job, |events| stage.extend(events))?;
+    let rows =
+        Analysis::of(Inspecting { rules, policy: policy.as_ref(), allowed: &options.allowed });
+    let (stage, starts) = (Analysis::of(Staging(filter)), Analysis::of(Pairing));
+    let mut verdict =
+        scan(ledger, Some(filter), options.state.as_deref(), &[&rows, &stage, &starts])?;
     verdict.require_ledger(ledger.project().root())?;
-    let mut seen = inspector.seen;
+    verdict.require_subject()?;
+
+    let (mut seen, mut grouper) = (rows.finish().unwrap_or_default(), Grouper::new(rules.grouping));
+    for violation in starts.finish().violations(verdict.rows, Time::now()) {
+        if filter.matches(violation.line, violation.time, violation.agent) {
+            seen.violations.add_deed(violation, &mut grouper);
+        }
+    }
     verdict.warnings.extend(settings.warnings(&seen.usages.0, &seen.exhausted_patterns));
 
     let warning = team.brief_warning().filter(|warning| !verdict.warnings.contains(warning));
     verdict.warnings.extend(warning);
 
-    let (staged, not_staged) = stage.finish();
+    let (staged, not_staged) = stage.finish().conclude();
     seen.violations.merge(not_staged);
     let mut violations = seen.violations.into_list(&settings.grouping);
     violations.retain(|violation| is_sought(&violation.kind));

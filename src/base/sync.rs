@@ -59,3 +59,18 @@ pub(crate) fn map_on<T: Sync, U: Send>(
         None => items.iter().enumerate().map(one).collect(),
     }
 }
+
+/// Adds one thread's result to those that have `finished`. It merges without holding the lock, so
+/// that other threads can merge their results with each other meanwhile.
+pub(crate) fn merge_into<T>(finished: &Mutex<Option<T>>, mut part: T, merge: impl Fn(&mut T, T)) {
+    loop {
+        let mut waiting = lock(finished);
+        let Some(mut earlier) = waiting.take() else {
+            *waiting = Some(part);
+            return;
+        };
+        drop(waiting);
+        merge(&mut earlier, part);
+        part = earlier;
+    }
+}

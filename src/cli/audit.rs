@@ -1,5 +1,7 @@
 //! `files` and `audit`.
 
+use std::path::Path;
+
 use clap::Args;
 use serde::Serialize;
 
@@ -7,7 +9,7 @@ use super::choice::{Choice, TeamsOption};
 use super::chosen::Chosen;
 use super::console::{Console, Outcome};
 use super::input::InputOptions;
-use super::options::{FilterOptions, GroupedRows};
+use super::options::{FilterOptions, GroupedRows, StateOption};
 use super::several::ByTeam;
 use crate::audit::{self, AuditOptions, FileCheck, FileOptions, ViolationKind, WorkAudit};
 use crate::error::Result;
@@ -50,6 +52,8 @@ pub(super) struct Files {
     #[arg(long)]
     fail_on_change: bool,
     #[command(flatten)]
+    state: StateOption,
+    #[command(flatten)]
     filter: FilterOptions,
     #[command(flatten)]
     input: InputOptions,
@@ -57,10 +61,12 @@ pub(super) struct Files {
 
 impl Files {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        present_each(self.teams.choose(&self.input, console)?, console, |chosen| self.check(chosen))
+        present_each(self.teams.choose(&self.input, console)?, console, |chosen| {
+            self.check(chosen, console)
+        })
     }
 
-    fn check(&self, chosen: &Chosen) -> Result<(FileCheck, Outcome)> {
+    fn check(&self, chosen: &Chosen, console: &Console) -> Result<(FileCheck, Outcome)> {
         let options = FileOptions {
             paths: self.paths.clone(),
             filter: self.filter.filter(),
@@ -68,6 +74,7 @@ impl Files {
                 && self.teams.project.is_none()
                 && !self.teams.names_teams(),
             fail_on_change: self.fail_on_change,
+            state: self.state.path(console).map(Path::to_owned),
         };
         let check = audit::files(&self.input.ledger(chosen)?, &options)?;
         let outcome = Outcome::of_gate(&check.verdict, check.ok);
@@ -78,8 +85,8 @@ impl Files {
 /// Find work that broke the rules of the brief, and pasted secrets
 #[derive(Args)]
 #[command(after_help = "\
-A violation is exit 3. Its kinds are incident, unconfined, grant_problem, secret and not_staged, and with a
-brief command_not_allowed, write_not_allowed, gate_skipped and direct_without_grant.
+A violation is exit 3. Its kinds are incident, unconfined, unfinished, grant_problem, secret and not_staged,
+and with a brief command_not_allowed, write_not_allowed, gate_skipped and direct_without_grant.
 
 Examples:
   ledgerscan audit --since 7d --allow unconfined
@@ -92,18 +99,21 @@ pub(super) struct Audit {
     #[arg(long = "allow", value_name = "KIND", value_delimiter = ',')]
     allowed: Vec<ViolationKind>,
     #[command(flatten)]
+    state: StateOption,
+    #[command(flatten)]
     rows: GroupedRows,
 }
 
 impl Audit {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         present_each(self.teams.choose(&self.rows.input, console)?, console, |chosen| {
-            self.audit(chosen)
+            self.audit(chosen, console)
         })
     }
 
-    fn audit(&self, chosen: &Chosen) -> Result<(WorkAudit, Outcome)> {
+    fn audit(&self, chosen: &Chosen, console: &Console) -> Result<(WorkAudit, Outcome)> {
         let options = AuditOptions {
+            state: self.state.path(console).map(Path::to_owned),
             counting: self.rows.counting(chosen),
             team: Some(self.rows.team(&chosen.project)),
             allowed: if self.allowed.is_empty() {

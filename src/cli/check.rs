@@ -18,13 +18,13 @@ Example:
 pub(super) struct Check {
     #[command(flatten)]
     project: ProjectOption,
-    /// The limit for each repeated command's median, in milliseconds or with a unit, as in 10m
+    /// The limit for each command's median, in milliseconds or with a unit, as in 10m
     #[arg(long, value_name = "MS", value_parser = parse_milliseconds)]
     max_median_ms: Option<u64>,
-    /// The limit for each repeated command's p95
+    /// The limit for each command's p95
     #[arg(long, value_name = "MS", value_parser = parse_milliseconds)]
     max_p95_ms: Option<u64>,
-    /// The limit for each repeated command's failed runs, in percent
+    /// The limit for each command's failed runs, in percent
     #[arg(long, value_name = "PCT", value_parser = percentage)]
     max_failure_rate: Option<f64>,
     /// The limit for all runs that were started and have no recorded end

@@ -46,7 +46,7 @@ pub(super) struct Fleet {
     /// Keep a checkpoint for each project here: it is checked, and renewed if all is well
     #[arg(long, value_name = "DIR", requires = "folders")]
     checkpoints: Option<PathBuf>,
-    /// Keep a saved state for each project here, and next time read only what is new
+    /// Keep a saved state for each project here, and next time parse only what is new
     #[arg(long, value_name = "DIR", requires = "folders", hide_short_help = true)]
     state: Option<PathBuf>,
     /// Also say what got worse or better in each project. The HTML page always does

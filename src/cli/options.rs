@@ -244,7 +244,7 @@ impl SensitivityOptions {
 
 #[derive(Args)]
 pub(super) struct StateOption {
-    /// Save where the scan ended in this file, and next time read only what is new
+    /// Save where the scan ended in this file, and next time parse only what is new
     #[arg(long, value_name = "FILE", hide_short_help = true)]
     pub(super) state: Option<PathBuf>,
 }

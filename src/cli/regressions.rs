@@ -177,7 +177,11 @@ impl Compare {
             None => report::compare_at(&ledger, at, &counting, &limits)?,
         };
         drop(ledger);
-        comparison.hold_to(&shared.gate(&chosen));
+        let gate = shared.gate(&chosen);
+        if (gate.is_set() || self.max_slowdown.is_some()) && comparison.is_consistent() {
+            comparison.verdict.require_subject()?;
+        }
+        comparison.hold_to(&gate);
         for verdict in comparison.baseline.iter().chain([&comparison.verdict]) {
             destination.note_verdict(console, verdict);
         }
@@ -215,7 +219,11 @@ impl Changes {
         let (counting, state) = (counting.counting(&chosen), self.state.path(console));
         let mut history = report::find_changes(&ledger, &counting, &sensitivity, state)?;
         drop(ledger);
-        history.hold_to(&shared.gate(&chosen));
+        let gate = shared.gate(&chosen);
+        if gate.is_set() {
+            history.verdict.require_subject()?;
+        }
+        history.hold_to(&gate);
         destination.note_verdict(console, &history.verdict);
         shared.write(&history, destination, console)?;
         Ok(Outcome::of_gate(&history.verdict, history.ok))

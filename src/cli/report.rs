@@ -5,13 +5,19 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use super::choice::ProjectOption;
+use super::chosen::Chosen;
 use super::console::{Console, Outcome, usage};
 use super::destination::{BomOption, OutputOption};
 use super::metrics::{self, LabelOption};
 use super::options::{CountingOptions, SensitivityOptions, StateOption, chosen_format};
 use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::ledger::chain::Topic;
+use crate::ledger::scan::Analysis;
 use crate::need;
+use crate::need::Advising;
 use crate::render::{self, ProjectPage, ToMarkdown, ToText};
+use crate::report::Settings;
 use crate::report::{self, ReportOptions};
 use crate::teams;
 
@@ -106,36 +112,65 @@ impl Report {
         let options = ReportOptions {
             counting: self.counting.counting(&chosen),
             register: self.register.clone(),
+            ignore_changes: chosen.settings().ignore_changes,
             state: self.state.path(console).map(Path::to_owned),
             changes: (self.changes || format == Format::Html)
                 .then(|| self.sensitivity.sensitivity(chosen.settings().min_change)),
         };
-        let (report, advice) = if format == Format::Html {
-            need::report_and_advise(&ledger, &options, &self.counting.team(&chosen.project))?
+        let page = if format == Format::Html {
+            self.page(&chosen, &ledger, &options)?
         } else {
-            (report::build(&ledger, &options)?, None)
+            ProjectPage { report: report::build(&ledger, &options)?, advice: None, checks: None }
         };
+        let report = &page.report;
         drop(ledger);
 
         if format == Format::Csv {
             console.note_verdict(&report.verdict);
-            console.note_each("note: ", render::csv_note(&report).as_slice());
+            console.note_each("note: ", render::csv_note(report).as_slice());
         } else {
             destination.note_verdict(console, &report.verdict);
+        }
+        if format == Format::Prometheus && !destination.is_named() {
+            console.note_each(
+                "warning: ",
+                &Vec::from_iter(report.verdict.warnings_about(Topic::SavedState).cloned()),
+            );
         }
         let style = destination.style(console);
         destination.finish_with(&match format {
             Format::Text => report.to_text(&style),
-            Format::Json => console.to_json(&report),
+            Format::Json => console.to_json(report),
             Format::Markdown => report.to_markdown(),
-            Format::Csv => render::csv(&report, console.redacts),
-            Format::Html => {
-                let threads = self.counting.input.reading.threads;
-                let checks = chosen.team.as_ref().map(|team| teams::checks_of(team, threads));
-                render::html(&ProjectPage { report: &report, advice, checks })
-            }
-            Format::Prometheus => render::prometheus(&report, &self.label()),
+            Format::Csv => render::csv(report, console.redacts),
+            Format::Html => render::html(&page),
+            Format::Prometheus => render::prometheus(report, &self.label()),
         })?;
         Ok(Outcome::of(&report.verdict))
+    }
+
+    /// All that a page shows, from one scan. A brief that cannot be read costs it only the advice.
+    fn page(
+        &self,
+        chosen: &Chosen,
+        ledger: &Ledger,
+        options: &ReportOptions,
+    ) -> Result<ProjectPage> {
+        let admission = need::read_admission(&self.counting.team(&chosen.project));
+        let settings = Settings::new(&options.counting, None)?;
+        let advising = |admission| Advising { rules: settings.rules(), admission };
+        let habits = Analysis::if_any(admission.as_ref().map(Option::as_ref).ok().map(advising));
+        let (report, checks) = match &chosen.team {
+            Some(team) => teams::report_with_checks(team, ledger, options, &[&habits])
+                .map(|(report, checks)| (report, Some(checks)))?,
+            None => {
+                let scan = |settings: &_| {
+                    report::measure_and_warn(ledger, settings, options.state.as_deref(), &[&habits])
+                };
+                (report::build_with(ledger, options, scan)?, None)
+            }
+        };
+        let advice = admission.is_ok().then(|| habits.finish().commands(&settings.grouping));
+        Ok(ProjectPage { report, advice, checks })
     }
 }

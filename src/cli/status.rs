@@ -30,7 +30,7 @@ pub(super) struct Status {
     /// Run the configuration's `notify` command for each new alert
     #[arg(long)]
     notify: bool,
-    /// Read every row again, and not only the new ones
+    /// Ignore the saved states, and parse every row again
     #[arg(long)]
     full: bool,
     #[command(flatten)]

@@ -14,25 +14,19 @@ pub(crate) struct Activity {
     pub(crate) failed: u64,
     /// Rows whose action ends in `-refused`.
     pub(crate) refused: u64,
-    /// Runs that wrote undeclared files or left processes behind.
-    pub(crate) incidents: u64,
-    /// Runs that nothing but the allowlist bounded.
-    pub(crate) unconfined_runs: u64,
-    /// Rows in which the runner says that it would not honour some grant.
-    pub(crate) grant_problems: u64,
+    #[serde(flatten)]
+    pub(crate) conduct: Conduct,
 }
 
 impl Activity {
     pub(super) fn of(tally: &Tally) -> Self {
-        let (runs, conduct) = (tally.totals(), tally.conduct());
+        let runs = tally.totals();
         Self {
             runs: runs.count,
             total_ms: runs.total_ms,
             failed: runs.failed,
             refused: tally.agents.values().iter().map(|agent| agent.refused()).sum(),
-            incidents: conduct.incidents,
-            unconfined_runs: conduct.unconfined_runs,
-            grant_problems: conduct.grant_problems,
+            conduct: tally.conduct(),
         }
     }
 
@@ -41,13 +35,6 @@ impl Activity {
         self.total_ms += other.total_ms;
         self.failed += other.failed;
         self.refused += other.refused;
-        self.incidents += other.incidents;
-        self.unconfined_runs += other.unconfined_runs;
-        self.grant_problems += other.grant_problems;
-    }
-
-    pub(crate) fn conduct(self) -> Conduct {
-        let Self { incidents, unconfined_runs, grant_problems, .. } = self;
-        Conduct { incidents, unconfined_runs, grant_problems }
+        self.conduct.add(other.conduct);
     }
 }

@@ -85,7 +85,7 @@ impl SharedSetup<'_> {
         let ledger = self.ledger(member, threads)?;
         let states = self.stores.states.as_ref().filter(|_| ledger.project().has_files());
         let state = states.map(|store| store.path_of(&member.place().name));
-        let mut measured = report::measure(&ledger, self.settings, state.as_deref())?;
+        let mut measured = report::measure(&ledger, self.settings, state.as_deref(), &[])?;
         let described =
             entry.describe(&ledger, &mut measured, self.settings, self.options.totals_only);
         entry.count(measured.tally, measured.previous, self.settings);

@@ -58,7 +58,10 @@ impl Entry {
     ) -> Result<()> {
         let project = &mut self.project;
         project.last_time = measured.verdict.last_time.or(summary::period(&measured.tally).last);
-        project.changes = measured.take_changes(ledger, settings);
+        if let Some(search) = &settings.changes {
+            measured.date_changes(search, &settings.grouping, ledger);
+        }
+        project.changes = measured.changes.take();
         let register = match RegisterFile::read(ledger.project(), None) {
             Err(error) if error.kind() != ErrorKind::Refused => {
                 let warning = format!("The register was not read, so no need is counted: {error}.");
@@ -76,8 +79,7 @@ impl Entry {
             }
         }
         if !totals_only {
-            let mut copy = Measured::new(measured.verdict.clone(), measured.tally.clone());
-            copy.open_starts.clone_from(&measured.open_starts);
+            let copy = Measured::new(measured.verdict.clone(), measured.tally.clone());
             let mut report = Report::of(ledger, copy, settings);
             if let Some(register) = register {
                 report.add_register(register);

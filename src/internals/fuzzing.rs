@@ -10,19 +10,18 @@ use super::archives::{assert_frames_agree, assert_index_round_trips};
 use super::caches::assert_cached_rows_agree;
 use super::configuration::assert_configuration_edits_hold;
 use super::grouping::{assert_patterns_hold, checked_shape};
-use super::journal::assert_journal_agrees;
 use super::matchers::{assert_globs_agree, assert_searches_agree};
 use super::plain_writer::{head_for, mend};
 use super::proofs::{assert_only_the_truth_verifies, assert_proofs_agree};
 use super::resuming::assert_resuming_agrees;
 use super::round_trips::{
     assert_accepted_round_trips, assert_evidence_round_trips, assert_register_round_trips,
-    assert_state_round_trips,
 };
 use super::tampering::assert_tampering_agrees;
 use super::work::assert_work_agrees;
 use crate::ledger::backend::Backend;
-use crate::report::{Counting, Grouping, Sensitivity};
+use crate::ledger::scan::State;
+use crate::report::{Counting, Grouping};
 use crate::{Ledger, LineRange};
 
 /// A fuzz target. It panics if the input shows a fault.
@@ -203,7 +202,8 @@ pub fn tampering(input: &[u8]) {
     }
 }
 
-/// Resuming from a saved state against a full scan, and then the reader of that state once damaged.
+/// Resuming from a saved state against a full scan, after an append and after a change of any byte.
+/// Then the reader of that state, once it is damaged.
 pub fn state(input: &[u8]) {
     let [options, chunk, split, place, byte, text @ ..] = input else { return };
     if !is_plain_text(text) {
@@ -218,19 +218,19 @@ pub fn state(input: &[u8]) {
         1 => counting.filter.agents = vec!["a".to_owned()],
         _ => {}
     }
-    let changes = (options & 8 != 0).then(Sensitivity::default);
-    let split = text.len() * usize::from(*split) / 255;
-    let mut stored =
-        assert_resuming_agrees(text, split, &counting, changes, Tuning::from_bytes(0, *chunk));
-    if options & 0x30 == 0 {
-        let since = "2026-10-02".parse().expect("a date");
-        assert_journal_agrees(text, split, since, counting.grouping, Tuning::from_bytes(0, *chunk));
+    let (earlier, mut changed) = (&text[..text.len() * usize::from(*split) / 255], text.to_vec());
+    if let Some(old) =
+        changed.get_mut(usize::from(u16::from_be_bytes([*split & 0xf, *place])) % text.len().max(1))
+    {
+        *old = *byte;
     }
-
+    let texts = [(earlier, options >> 3), (text, chunk & 0x1f), (&changed[..], 0)];
+    let texts = &texts[..if is_plain_text(&changed) { 3 } else { 2 }];
+    let (mut stored, _) = assert_resuming_agrees(texts, &counting, Tuning::from_bytes(0, *chunk));
     // The MAC keeps a damaged state from being resumed, but its reader must still be safe.
     let place = stored.len() * usize::from(*place) / 256;
     stored[place] = *byte;
-    assert_state_round_trips(&stored);
+    drop(State::decode(&stored));
 }
 
 /// The configuration's reader against its editor.

@@ -4,6 +4,7 @@ use super::plain_figures::{field, gates, mistyped_values};
 use super::plain_json::{Object, Value, parse_object};
 use super::plain_verifier::{signed_text, text_of};
 use crate::ledger::json::Json;
+use crate::ledger::row::Confinement;
 use crate::ledger::row::{Action, Extra, Field, Row, WriteAction};
 
 const FIELDS: [(&str, Field); 16] = [
@@ -44,7 +45,8 @@ pub(super) struct PlainRow {
     /// In the order of [`FIELDS`].
     fields: [Option<String>; FIELDS.len()],
     extras: [Option<String>; EXTRAS.len()],
-    is_unconfined: bool,
+    /// If it says how it was confined, whether it was not.
+    is_unconfined: Option<bool>,
     /// Its name, or `-refused` for any refusal, or nothing for one that no figure depends on.
     action: &'static str,
     words: Option<Vec<String>>,
@@ -76,7 +78,7 @@ impl PlainRow {
             fields: FIELDS.map(|(name, _)| dumped(&row, name)),
             extras: EXTRAS.map(|(name, _)| dumped(&row, name)),
             is_unconfined: text_of(&row, "confined")
-                .is_some_and(|how| how.starts_with("unconfined-opt-out")),
+                .map(|how| how.starts_with("unconfined-opt-out")),
             action: known_action(&text_of(&row, "action").unwrap_or_default()),
             words: words.map(|words| words.iter().map(Value::dumps).collect()),
             gates: gates(&row).map(gate).collect(),
@@ -98,7 +100,9 @@ impl PlainRow {
             signed: text(&row.signed_parts().concat()),
             fields: FIELDS.map(|(_, field)| row.get(field).map(json)),
             extras: EXTRAS.map(|(_, extra)| row.extra(extra).map(json)),
-            is_unconfined: row.is_unconfined(),
+            is_unconfined: Some(row.confinement())
+                .filter(|how| *how != Confinement::Unknown)
+                .map(Confinement::is_lacking),
             action: match row.action() {
                 Action::RunStart => "run-request-start",
                 Action::Run => "run-request",

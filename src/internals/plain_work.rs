@@ -35,6 +35,8 @@ const SCOPES: [(&str, &str, &[&str]); 3] = [
     ("b", "other", &["other"]),
 ];
 
+const START: &str = "run-request-start";
+
 /// A row. Its time is as many minutes after the first as its line is.
 pub(super) struct Row {
     pub(super) line: u64,
@@ -97,8 +99,24 @@ impl Row {
     }
 }
 
-/// The kind and the subject of each violation that a row is by itself.
-fn violations_of(row: &Row) -> BTreeSet<(&'static str, String)> {
+/// The row that closes a start, if any does.
+fn closer_of<'a>(start: &Row, rows: &'a [Row]) -> Option<&'a Row> {
+    let is_refused = |start: &Row| {
+        rows.get(start.line as usize)
+            .filter(|next| next.is("run-request-refused") && next.agent() == start.agent())
+    };
+    let mut open = 1;
+    let is_alike = |row: &&Row| row.agent() == start.agent() && row.words() == start.words();
+    is_refused(start).or_else(|| {
+        rows[start.line as usize..].iter().filter(is_alike).find(|row| {
+            open += i32::from(row.is(START) && is_refused(row).is_none()) - i32::from(row.is_run());
+            open == 0
+        })
+    })
+}
+
+/// The kind and the subject of each violation of conduct or of the brief. Every row is over two hours old.
+fn violations_of(row: &Row, rows: &[Row]) -> BTreeSet<(&'static str, String)> {
     let is_unconfined =
         |part: &Value| part["confined"].as_str().is_some_and(|how| how.starts_with("unconfined"));
     let (group, path) = (row.group().join(" "), row.text("path"));
@@ -106,9 +124,17 @@ fn violations_of(row: &Row) -> BTreeSet<(&'static str, String)> {
         !row.list("undeclared_writes").is_empty() || row.fields["survivors_killed"] == true;
     let is_allowed = SCOPES.iter().any(|scope| row.is_within(scope)) && path != "src/keys/k";
     let lacks_lint = !row.list("gates").iter().any(|gate| gate["gate"] == "lint");
+    let is_open = row.is(START) && closer_of(row, rows).is_none();
+    let closes_unconfined = |start: &Row| {
+        start.is(START)
+            && is_unconfined(&start.fields)
+            && closer_of(start, rows).is_some_and(|closer| closer.line == row.line)
+    };
     let mut candidates = vec![
         ("incident", group.as_str(), row.is_run() && is_incident),
-        ("unconfined", &group, row.is_run() && is_unconfined(&row.fields)),
+        ("unconfined", &group, (row.is_run() || is_open) && is_unconfined(&row.fields)),
+        ("unconfined", &group, row.is_run() && rows.iter().any(closes_unconfined)),
+        ("unfinished", &group, is_open),
         ("secret", "a password", row.words().contains(&"PASSWORD=hunter2")),
         (
             "command_not_allowed",
@@ -145,7 +171,7 @@ pub(super) fn audit(rows: &[Row], only_agent: Option<&str>) -> [Value; 3] {
     let (mut waiting, mut closings) = (Vec::<&Row>::new(), Vec::new());
     let mut lines = BTreeMap::<_, Vec<u64>>::new();
     for row in rows {
-        let mut found = violations_of(row);
+        let mut found = violations_of(row, rows);
         let is_alike = |staged: &Row| {
             ["agent", "path", "new"].iter().all(|key| staged.fields[key] == row.fields[key])
         };
@@ -303,15 +329,14 @@ pub(super) fn advice(rows: &[Row]) -> Value {
 }
 
 pub(super) fn conduct(rows: &[Row]) -> Value {
-    let rows_with = |wanted: &str, of_runs: bool| {
-        let has_it = |row: &Row| violations_of(row).iter().any(|(kind, _)| *kind == wanted);
-        rows.iter()
-            .filter(|row| row.passes_filter && row.is_run() == of_runs && has_it(row))
-            .count()
-    };
+    let counted = rows.iter().filter(|row| row.passes_filter);
+    let kinds: Vec<_> =
+        counted.flat_map(|row| violations_of(row, rows)).map(|(kind, _)| kind).collect();
+    let count = |wanted| kinds.iter().filter(|kind| **kind == wanted).count();
     json!({
-        "incidents": rows_with("incident", true),
-        "unconfined_runs": rows_with("unconfined", true),
-        "grant_problems": rows_with("grant_problem", false),
+        "incidents": count("incident"),
+        "unconfined_runs": count("unconfined"),
+        "grant_problems": count("grant_problem"),
+        "unfinished_runs": count("unfinished"),
     })
 }

@@ -9,7 +9,6 @@ use crate::need::evidence::{self, Evidence};
 use crate::project::register::encoding::Encoding;
 use crate::project::register::{Column, Edit, Sheet};
 use crate::render;
-use crate::report::state;
 
 /// Any bytes either read as a register that `text` can be written into, or are refused with a line
 /// number.
@@ -102,16 +101,4 @@ pub fn assert_accepted_round_trips(bytes: &[u8]) {
         assert!(accepted.entries().is_sorted_by_key(|entry| entry.line));
         assert_eq!(read(render::json(&accepted).as_bytes()).ok(), Some(accepted));
     }
-}
-
-/// Any bytes are refused as a state, or read as one that loses nothing when it is stored again.
-pub fn assert_state_round_trips(payload: &[u8]) {
-    let Some(mut state) = state::decode(payload) else { return };
-    let expected = Default::default();
-    let mut stored = state::encode(&mut state, &expected);
-    let mut again = state::encode(&mut state::decode(&stored).expect("a stored state"), &expected);
-    // Maps are stored in any order, so only the sorted bytes are the same.
-    stored.sort_unstable();
-    again.sort_unstable();
-    assert_eq!(stored, again);
 }

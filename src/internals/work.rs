@@ -35,7 +35,7 @@ fn row_for([event, subject, detail]: [u8; 3]) -> Value {
     ];
     let write = |action| json!({"action": action, "path": path, "base": base, "new": new, "gates": gates[subject % 3]});
     let kind = if new.is_some() { "change-proposal" } else { "delete-proposal" };
-    let mut row = match event / 2 % 13 {
+    let mut row = match event / 2 % 14 {
         0 | 2 => {
             json!({"action": "run-request", "argv": argv, "exit": detail / 2 % 2, "duration_ms": 5 + detail})
         }
@@ -55,6 +55,7 @@ fn row_for([event, subject, detail]: [u8; 3]) -> Value {
             json!({"action": "run-request-timeout", "argv": argv, "undeclared_writes": [path, path]})
         }
         11 => json!({"action": "run-request-start", "argv": argv, "confined": confined}),
+        13 => json!({"action": "run-request-refused"}),
         _ => {
             return json!({"action": "direct-grants-loaded", "problems": vec!["expired"; detail % 3]});
         }
@@ -89,7 +90,12 @@ pub fn assert_work_agrees(script: &[u8], tuning: Tuning) {
     let mut brief = tempfile::NamedTempFile::new().expect("a temporary file");
     brief.write_all(BRIEF.as_bytes()).expect("room for a brief");
     let team = Team::of(ledger.project()).brief(brief.path());
-    assert_audit(&ledger, &counting, &team, plain_work::audit(&rows, only_agent));
+    // An audit of an agent or of lines that the ledger lacks is an error.
+    let has_agent =
+        only_agent.is_none_or(|agent| rows.iter().any(|row| row.fields["agent"] == agent));
+    if has_agent && window.is_none_or(|window| window.first <= rows.len() as u64) {
+        assert_audit(&ledger, &counting, &team, plain_work::audit(&rows, only_agent));
+    }
     assert_eq!(files(&ledger, &counting), plain_work::files(&rows));
     assert_eq!(advice(&ledger, &counting, &team), plain_work::advice(&rows));
     let conduct = report::build(&ledger, &ReportOptions { counting, ..ReportOptions::default() })
@@ -99,8 +105,11 @@ pub fn assert_work_agrees(script: &[u8], tuning: Tuning) {
 }
 
 fn assert_audit(ledger: &Ledger, counting: &Counting, team: &Team, expected: [Value; 3]) {
-    let options =
-        AuditOptions { counting: counting.clone(), team: Some(team.clone()), allowed: Vec::new() };
+    let options = AuditOptions {
+        counting: counting.clone(),
+        team: Some(team.clone()),
+        ..AuditOptions::default()
+    };
     let audit = audit::audit(ledger, &options).expect("an audit");
     assert!(audit.violations.is_sorted_by_key(|violation| violation.first_line));
     let mut violations: Vec<_> =

@@ -1,11 +1,12 @@
 //! Which rows a job counts. The chain is always checked whole.
 
+use crate::base::text::{clipped, counted};
 use crate::base::time::{Time, TimeRange};
 use crate::error::{Error, Result};
 use crate::ledger::lines::LineRange;
 use crate::ledger::names::NameChoice;
 use crate::ledger::pass::Line;
-use crate::next_step::flag::{SINCE, UNTIL};
+use crate::next_step::flag::{LINES, SINCE, UNTIL};
 
 /// Which rows are counted. By default, all. A row without a readable time is outside any time
 /// filter.
@@ -79,6 +80,38 @@ impl RowFilter {
     #[inline]
     pub(crate) fn keeps(&self, line: &Line) -> bool {
         !self.is_active || self.matches(line.number, line.time, line.row.agent())
+    }
+
+    pub(crate) fn is_active(&self) -> bool {
+        self.is_active
+    }
+
+    /// An error if it names an agent or a line that a history lacks, which has these `agents` and so
+    /// many `rows`. A window of time is never one, since a team may have been idle.
+    pub(crate) fn objection<'a>(
+        &self,
+        agents: impl Iterator<Item = &'a [u8]>,
+        rows: u64,
+    ) -> Option<Error> {
+        for agent in agents {
+            self.agents.keeps(agent);
+        }
+        if let Some(agent) = self.agents.unseen().next() {
+            let advice =
+                self.agents.nearest_to(&agent).map_or("check its spelling".to_owned(), |meant| {
+                    format!("did you mean {:?}?", clipped(&meant))
+                });
+            return Some(Error::not_found(format!(
+                "the agent {:?} has no row in the ledger, so nothing of it was checked; {advice}",
+                clipped(&agent)
+            )));
+        }
+        let lines = self.options.lines.filter(|lines| lines.first > rows)?;
+        Some(Error::not_found(format!(
+            "{LINES} starts at line {}, and the ledger has {}, so nothing was checked",
+            lines.first,
+            counted(rows, "line")
+        )))
     }
 
     /// Whether the window may hold one of these lines, whose times lie in `times`.

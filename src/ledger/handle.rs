@@ -36,6 +36,8 @@ pub struct Ledger {
     pub(crate) input: Input,
     pub(crate) expected: Expectations,
     pub(crate) memory_map: bool,
+    /// Whether a saved state is only written, and not resumed from.
+    pub(crate) ignores_state: bool,
     pub(crate) threads: Option<NonZeroUsize>,
     pub(crate) progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     pub(crate) chunk_bytes: usize,
@@ -57,6 +59,7 @@ impl Ledger {
             },
             expected: Expectations::default(),
             memory_map: false,
+            ignores_state: false,
             threads: None,
             progress: None,
             chunk_bytes: CHUNK_BYTES,

@@ -77,16 +77,22 @@ impl NameChoice {
     /// A sentence for each wanted name that never came by, and resembles one that did. `noun` says
     /// what they are the names of.
     pub(crate) fn suggestions(&self, noun: &str) -> Vec<String> {
+        let suggestion = |typed: String| {
+            let (meant, typed) = (clipped(&self.nearest_to(&typed)?), clipped(&typed));
+            Some(format!("The {noun} {typed:?} matched no row. Did you mean {meant:?}?"))
+        };
+        self.unseen().filter_map(suggestion).collect()
+    }
+
+    /// The wanted names that never came by.
+    pub(crate) fn unseen(&self) -> impl Iterator<Item = String> {
+        let unseen = self.wanted.iter().filter(|wanted| !wanted.was_seen.load(Ordering::Relaxed));
+        unseen.map(|wanted| string::decode(&wanted.name))
+    }
+
+    /// The name that came by and resembles `typed`, if there is one.
+    pub(crate) fn nearest_to(&self, typed: &str) -> Option<String> {
         let others: Vec<_> = lock(&self.others).iter().map(|name| string::decode(name)).collect();
-        let mut suggestions = Vec::new();
-        for wanted in self.wanted.iter().filter(|wanted| !wanted.was_seen.load(Ordering::Relaxed)) {
-            let typed = string::decode(&wanted.name);
-            if let Some(meant) = nearest(&typed, others.iter().map(String::as_str)) {
-                let (typed, meant) = (clipped(&typed), clipped(meant));
-                suggestions
-                    .push(format!("The {noun} {typed:?} matched no row. Did you mean {meant:?}?"));
-            }
-        }
-        suggestions
+        nearest(typed, others.iter().map(String::as_str)).map(String::from)
     }
 }

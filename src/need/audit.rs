@@ -13,8 +13,8 @@ use crate::base::text::{clipped, counted};
 use crate::base::time::Time;
 use crate::error::Result;
 use crate::ledger::Ledger;
-use crate::ledger::chain::{Chain, Verdict};
-use crate::ledger::pass::{Aggregator, Batcher, Pass};
+use crate::ledger::chain::{Bookmark, Verdict};
+use crate::ledger::scan::{Analyses, Analysis, Folding, scan};
 use crate::project::register::{Column, RegisterRow};
 
 /// Whether the ledger bears a row out.
@@ -78,7 +78,6 @@ pub(super) struct CaseSet<'a> {
 pub(super) struct Measurements<'a> {
     pub(super) verdict: Verdict,
     pub(super) meter: Readings<'a>,
-    chain: Chain,
 }
 
 impl<'a> CaseSet<'a> {
@@ -98,33 +97,20 @@ impl<'a> CaseSet<'a> {
         Self { cases, probes }
     }
 
-    /// Measures all cases in one scan. The same scan fills the `other` aggregator.
-    pub(super) fn measure<'s, A: Aggregator>(
+    /// Measures all cases in one scan, which the `others` share.
+    pub(super) fn measure<'s>(
         &'s self,
         ledger: &'s Ledger,
-        other: impl Fn() -> A + Sync,
-    ) -> Result<(Measurements<'s>, A)> {
-        self.measure_and_stream(ledger, || (other(), ()), drop)
-    }
-
-    /// [`Self::measure`], which also hands the rows to `sink` in batches, in order.
-    pub(super) fn measure_and_stream<'s, A: Aggregator, B: Batcher>(
-        &'s self,
-        ledger: &'s Ledger,
-        other: impl Fn() -> (A, B) + Sync,
-        mut sink: impl FnMut(B::Batch) + Send,
-    ) -> Result<(Measurements<'s>, A)> {
-        let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
-        pass.want_hashes(self.cases.iter().flat_map(Case::probes).map(|probe| probe.lines.last));
-        let new_job = || {
-            let (aggregator, batcher) = other();
-            ((Meter::new(&self.probes, &ledger.expected.accepted), aggregator), batcher)
-        };
-        let (meter, other) = pass.read(&mut chain, u64::MAX, new_job, |batch, _| {
-            sink(batch);
-            Ok(())
-        })?;
-        Ok((Measurements { verdict: pass.verdict(&chain), meter: meter.finish(), chain }, other))
+        others: &Analyses,
+    ) -> Result<Measurements<'s>> {
+        let new_meter = || Meter::new(&self.probes, &ledger.expected.accepted);
+        let (meter, mut ledger) = (Analysis::of(Folding(new_meter)), ledger.clone());
+        ledger
+            .expected
+            .bookmarks
+            .extend(self.cases.iter().flat_map(Case::probes).map(|probe| probe.lines.last));
+        let verdict = scan(&ledger, None, None, &[others, &[&meter]].concat())?;
+        Ok(Measurements { verdict, meter: meter.finish().unwrap_or_else(new_meter).finish() })
     }
 }
 
@@ -188,7 +174,7 @@ impl Measurements<'_> {
         }
         let probe = Probe::of(item)?;
         let lines = probe.lines;
-        let Some(hash) = self.chain.hash_of(lines.last) else {
+        let Some(Bookmark { hash, .. }) = self.verdict.bookmark(lines.last) else {
             if !self.verdict.has_ledger() {
                 return Some(format!("{lines}: there is no ledger"));
             }
@@ -232,7 +218,7 @@ impl Register {
             warnings.extend(disagreements(&file.sheet.rows, &grants));
         }
         let case_set = CaseSet::new(&file.sheet.rows, None);
-        let (measured, ()) = case_set.measure(ledger, || ())?;
+        let measured = case_set.measure(ledger, &[])?;
         let is_sound = measured.verdict.is_consistent();
         let mut rows = Vec::new();
         if is_sound {

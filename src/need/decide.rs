@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::advice::{AdvisedCommand, Fix, Habits, StepPicker, read_admission};
+use super::advice::{AdvisedCommand, Advising, Fix, read_admission};
 use super::audit::{Case, CaseSet};
 use super::cases::Register;
 use super::rule::asks_for_runner_fix;
@@ -11,6 +11,7 @@ use crate::base::text::{clipped, masked_command};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
+use crate::ledger::scan::Analysis;
 use crate::project::register::{Column, Edit, RegisterFile, RegisterRow};
 use crate::project::team::Team;
 use crate::report::{Counting, Settings};
@@ -102,22 +103,16 @@ fn decide_row(
     answers: &Answers,
 ) -> Result<Decided> {
     let case_set = CaseSet::new(&file.sheet.rows[index..=index], None);
-    let mut habits = Habits::default();
     let (settings, team) = (Settings::new(&Counting::default(), None)?, Team::of(ledger.project()));
     // The fixes only inform an answer, so a brief that cannot be read does not stop the rule.
     let may_reach_q4 = answers.threshold_ms.is_some() && answers.runner_fix != Some(false);
     let admission = may_reach_q4.then(|| read_admission(&team).unwrap_or_default());
-    let new_job = || {
-        (
-            (),
-            admission
-                .as_ref()
-                .map(|admission| StepPicker::new(settings.rules(), admission.as_ref())),
-        )
-    };
-    let (measured, ()) = case_set
-        .measure_and_stream(ledger, new_job, |steps| habits.extend(steps.unwrap_or_default()))?;
-    let mut advice = habits.commands(&settings.grouping);
+    let advising = admission
+        .as_ref()
+        .map(|admission| Advising { rules: settings.rules(), admission: admission.as_ref() });
+    let habits = Analysis::if_any(advising);
+    let measured = case_set.measure(ledger, &[&habits])?;
+    let mut advice = habits.finish().commands(&settings.grouping);
     advice.retain(|command| is_about(&case_set.cases[0], command));
     // Its tools, status and decision are about to be replaced, so only its evidence is judged.
     let audited = case_set.cases[0].judge_evidence(&measured, Vec::new());

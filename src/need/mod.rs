@@ -36,7 +36,7 @@ mod ruling;
 mod show;
 
 pub(crate) use advice::{
-    Advice, AdvisedCommand, Fix, FixKind, SuggestedEntry, advise, report_and_advise,
+    Advice, AdvisedCommand, Advising, Fix, FixKind, SuggestedEntry, advise, read_admission,
 };
 pub use answers::{Answers, SideEffects, Trust};
 pub use audit::{Audit, AuditedRow, Support};

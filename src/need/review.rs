@@ -18,9 +18,10 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::filter::Filter;
 use crate::ledger::lines::{LineRange, LineSet};
+use crate::ledger::scan::{Analysis, Folding};
 use crate::project::register::{Column, RegisterRow, Status};
+use crate::report::Tallying;
 use crate::report::grouping::Grouper;
-use crate::report::tally::Counter;
 use crate::report::{self, CommandFigures, Counting, Grouping, Report, Settings};
 
 /// How many commands are listed when no threshold says which are costly.
@@ -119,10 +120,10 @@ impl Register {
             ..Counting::default()
         };
         let settings = Settings::new(&window, None)?;
-        let (measured, (counter, tools)) = case_set.measure(ledger, || {
-            let tools = (!grants.by_agent.is_empty()).then(|| ToolMeter::new(&settings.filter));
-            (Counter::new(settings.rules()), tools)
-        })?;
+        let new_meter = || ToolMeter::new(&settings.filter);
+        let tools = Analysis::if_any((!grants.by_agent.is_empty()).then_some(Folding(new_meter)));
+        let tally = Analysis::of(Tallying(settings.rules()));
+        let measured = case_set.measure(ledger, &[&tally, &tools])?;
         let mut review = Review {
             chain: measured.verdict.clone(),
             since: options.since,
@@ -138,12 +139,14 @@ impl Register {
             for (row, case) in case_set.cases.iter().enumerate() {
                 review.consider(case, &measured, calls.has_log_of(row));
             }
-            let of_runner = tools.iter().flat_map(|tools| tools.unused_tools(&grants));
+            let of_runner =
+                tools.finish().unwrap_or_else(new_meter).unused_tools(&grants).into_iter();
             review.unused_tools.extend(
                 of_runner.map(|right| UnusedTool { agent: right.agent, tool: right.subject }),
             );
             review.unused_tools.extend(calls.unused_tools(rows));
-            let counted = report::Measured::new(measured.verdict, counter.tally);
+            let counted =
+                report::Measured::new(measured.verdict, tally.finish().unwrap_or_default());
             review.list_commands(
                 Report::of(ledger, counted, &settings),
                 &Covered::by_agent(&case_set.cases, &settings),

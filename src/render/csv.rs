@@ -76,7 +76,7 @@ pub(crate) fn fleet_csv(fleet: &Fleet) -> String {
             activity.total_ms.to_string(),
             activity.failed.to_string(),
             activity.refused.to_string(),
-            activity.incidents.to_string(),
+            activity.conduct.incidents.to_string(),
             project.open_needs.to_string(),
             inert_cell(&optional(project.error.as_ref())).into_owned(),
         ];

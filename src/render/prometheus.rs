@@ -20,12 +20,12 @@ enum Metric {
     AcceptedFindings,
     SignaturesVerified,
     RowsNotReread,
-    LastFullScan,
     Rows,
     LastRow,
     Incidents,
     UnconfinedRuns,
     GrantProblems,
+    UnfinishedRuns,
     Runs,
     RunsFailed,
     RunSeconds,
@@ -41,12 +41,12 @@ const FAMILIES: [[&str; 3]; 17] = [
     ["accepted_findings", "gauge", "Findings that an operator has accepted."],
     ["signatures_verified", "gauge", "1 if every row and the head carry the key's signature."],
     ["rows_not_reread", "gauge", "Rows that a saved state stood in for."],
-    ["last_full_scan_timestamp_seconds", "gauge", "When those rows were last checked."],
     ["rows_total", "counter", "Lines in the ledger."],
     ["last_row_timestamp_seconds", "gauge", "The time of the last row not dated in the future."],
     ["incidents_total", "counter", "Runs with undeclared writes or killed survivors."],
-    ["unconfined_runs_total", "counter", "Runs outside any sandbox."],
+    ["unconfined_runs_total", "counter", "Runs and gates outside any sandbox."],
     ["grant_problems_total", "counter", "Rows that name grants which the runner would not honour."],
+    ["unfinished_runs", "gauge", "Runs that were started, are over, and have no recorded end."],
     ["runs_total", "counter", "Runs."],
     ["runs_failed_total", "counter", "Runs that failed in any way."],
     ["run_seconds_total", "counter", "Time spent in runs."],
@@ -146,8 +146,6 @@ impl Metrics {
         self.add(Metric::SignaturesVerified, project, u8::from(verdict.signatures_verified));
         self.add(Metric::AcceptedFindings, project, verdict.accepted.len());
         self.add(Metric::RowsNotReread, project, verdict.rows_not_reread());
-        let last_full_scan = verdict.checked.resumed.map(|resumed| resumed.last_full_scan);
-        self.add_time(Metric::LastFullScan, project, last_full_scan);
         self.add(Metric::Rows, project, verdict.rows);
         self.add_time(Metric::LastRow, project, verdict.last_sign_of_life);
     }
@@ -157,6 +155,7 @@ impl Metrics {
         self.add(Metric::UnconfinedRuns, project, report.conduct.unconfined_runs);
         self.add(Metric::GrantProblems, project, report.conduct.grant_problems);
 
+        self.add(Metric::UnfinishedRuns, project, report.conduct.unfinished_runs);
         let mut agents = Labels::default();
         for (name, agent) in &report.agents {
             let labels = format!("{project},{}", agents.next("agent", name));

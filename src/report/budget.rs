@@ -1,27 +1,34 @@
 //! Holds a ledger's figures to limits, as a gate in CI.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::path::Path;
 
 use serde::Serialize;
 
 use super::build::measure_and_warn;
-use super::{AgentFigures, CommandFigures, Conduct, Counting, Report, Settings};
+use super::grouping::GroupName;
+use super::grouping::shape::shape_of;
+use super::measured::Measured;
+use super::summary::named;
+use super::tally::{AgentTally, CommandTally, Merge, Tally};
+use super::{CommandFigures, Counting, Settings};
 use crate::base::text::{clipped, clipped_command, counted};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::next_step::NextStep;
-use crate::next_step::flag::{Flag, GROUP_BY, MAX_FAILURE_RATE, MIN_REPEATS};
+use crate::next_step::flag::{Flag, MAX_FAILURE_RATE};
 
 /// Limits on a ledger's figures. A figure that equals its limit passes.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Budgets {
-    /// For the median of each repeated command.
+    /// For the median of each command.
     pub(crate) max_median_ms: Option<u64>,
-    /// For the p95 of each repeated command.
+    /// For the p95 of each command.
     pub(crate) max_p95_ms: Option<u64>,
-    /// For the failed runs of each repeated command, in percent.
+    /// For the failed runs of each command that has two runs or more, in percent.
     pub(crate) max_failure_rate: Option<f64>,
     /// For the starts that no run closes, of all agents together.
     pub(crate) max_unfinished: Option<u64>,
@@ -29,7 +36,7 @@ pub(crate) struct Budgets {
     pub(crate) max_incidents: Option<u64>,
     /// For the refusals of all agents together.
     pub(crate) max_refused: Option<u64>,
-    /// For the unconfined runs of all agents together.
+    /// For the unconfined runs and gates of all agents together.
     pub(crate) max_unconfined: Option<u64>,
 }
 
@@ -76,20 +83,22 @@ pub(crate) struct BudgetCheck {
     /// The chain's verdict, which comes before any breach.
     #[serde(flatten)]
     pub(crate) verdict: Verdict,
-    /// How many repeated commands were held to the budgets.
+    #[serde(flatten)]
+    pub(crate) budgets: BudgetOutcome,
+}
+
+/// How some rows stand to the budgets.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct BudgetOutcome {
+    /// An agent's one-offs of one shape count as one command.
     pub(crate) commands_checked: u64,
     /// By agent and command, and then the totals.
     pub(crate) breaches: Vec<Breach>,
+    /// Whether any budget applied to anything. Only then can they be called met.
     #[serde(skip)]
-    pub(crate) reach: Reach,
-}
-
-/// What the budgets were applied to. Only budgets that reached something can be called met.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reach {
-    NoBudget,
-    Nothing,
-    Something,
+    pub(crate) has_applied: bool,
+    #[serde(skip)]
+    untimed_commands: u64,
 }
 
 impl Budgets {
@@ -105,47 +114,48 @@ impl Budgets {
             .is_some()
     }
 
-    /// By agent and command, and then the totals.
-    pub(crate) fn breaches(
-        &self,
-        agents: &BTreeMap<String, AgentFigures>,
-        conduct: Conduct,
-    ) -> Vec<Breach> {
-        let mut breaches = Vec::new();
-        for (agent, figures) in agents {
-            for command in &figures.commands {
-                breaches.extend(
-                    command_breaches(command, self)
-                        .map(|breach| breach.for_command(agent, &command.prefix)),
-                );
-            }
-        }
-        let unfinished = agents.values().map(|agent| agent.unfinished).sum();
-        let refused = agents.values().map(|agent| agent.refused).sum();
-        for (figure, total, limit) in [
-            (Figure::Unfinished, unfinished, self.max_unfinished),
-            (Figure::Incidents, conduct.incidents, self.max_incidents),
-            (Figure::Refused, refused, self.max_refused),
-            (Figure::Unconfined, conduct.unconfined_runs, self.max_unconfined),
-        ] {
-            breaches.extend(Breach::of_count(figure, Some(total), limit));
-        }
-        breaches
+    pub(crate) fn is_empty(&self) -> bool {
+        *self == Self::default()
     }
 
-    pub(crate) fn reach(&self, agents: &BTreeMap<String, AgentFigures>) -> Reach {
-        let is_limited = |command: &CommandFigures| {
-            self.max_failure_rate.is_some() || (self.limits_time() && command.median_ms.is_some())
+    /// Holds a `tally` to the limits. It was counted with the grouping of `settings`.
+    pub(crate) fn apply_to(&self, mut tally: Tally, settings: &Settings) -> BudgetOutcome {
+        let mut outcome = BudgetOutcome {
+            commands_checked: 0,
+            breaches: Vec::new(),
+            has_applied: self.limits_totals() && !tally.agents.values().is_empty(),
+            untimed_commands: 0,
         };
-        let reaches =
-            |agent: &AgentFigures| self.limits_totals() || agent.commands.iter().any(is_limited);
-        if *self == Self::default() {
-            Reach::NoBudget
-        } else if agents.values().any(reaches) {
-            Reach::Something
-        } else {
-            Reach::Nothing
+        let sum = |count: fn(&AgentTally) -> u64| tally.agents.values().iter().map(count).sum();
+        let totals = [
+            (Figure::Unfinished, sum(|agent| agent.open_starts), self.max_unfinished),
+            (Figure::Incidents, tally.conduct().incidents, self.max_incidents),
+            (Figure::Refused, sum(AgentTally::refused), self.max_refused),
+            (Figure::Unconfined, tally.conduct().unconfined_runs, self.max_unconfined),
+        ];
+        for (name, (raw_name, agent)) in named(&mut tally.agents) {
+            for command in commands_of(raw_name, agent, settings) {
+                let is_timed = self.limits_time() && command.median_ms.is_some();
+                let failure_limit = self.max_failure_rate.filter(|_| command.count > 1);
+                outcome.commands_checked += 1;
+                outcome.untimed_commands += u64::from(self.limits_time() && !is_timed);
+                outcome.has_applied |= is_timed || failure_limit.is_some();
+                let failure_rate = percent(command.failed.into(), command.count);
+                let breaches = [
+                    Breach::of_count(Figure::MedianMs, command.median_ms, self.max_median_ms),
+                    Breach::of_count(Figure::P95Ms, command.p95_ms, self.max_p95_ms),
+                    failure_limit.and_then(|limit| {
+                        Breach::if_over(Figure::FailureRate, failure_rate, limit)
+                    }),
+                ];
+                let of_command = |breach: Breach| breach.for_command(&name, &command.prefix);
+                outcome.breaches.extend(breaches.into_iter().flatten().map(of_command));
+            }
         }
+        for (figure, total, limit) in totals {
+            outcome.breaches.extend(Breach::of_count(figure, Some(total), limit));
+        }
+        outcome
     }
 }
 
@@ -153,7 +163,8 @@ impl Budgets {
 ///
 /// `state` is a file that saves where the scan ended, as for [`super::ReportOptions::state`].
 ///
-/// It fails if there is neither a ledger nor a finding.
+/// It fails if there is no budget, nothing that a budget could ever apply to, or neither a ledger nor
+/// a finding.
 pub(crate) fn check_budgets(
     ledger: &Ledger,
     counting: &Counting,
@@ -161,81 +172,56 @@ pub(crate) fn check_budgets(
     state: Option<&Path>,
 ) -> Result<BudgetCheck> {
     require_percentage(MAX_FAILURE_RATE, budgets.max_failure_rate, 100.0)?;
-    let mut settings = Settings::new(counting, None)?;
-    // In a subtraction, any run without a start would cancel a hung one.
-    settings.pairs_starts |= budgets.max_unfinished.is_some();
-    let Report { mut verdict, agents, conduct, .. } =
-        Report::of(ledger, measure_and_warn(ledger, &settings, state)?, &settings);
+    let settings = Settings::of_gate(counting, None)?;
+    let Measured { mut verdict, tally, .. } = measure_and_warn(ledger, &settings, state, &[])?;
     verdict.require_ledger(ledger.project().root())?;
-    let reach = budgets.reach(&agents);
-    if reach == Reach::NoBudget {
+    if budgets.is_empty() && verdict.is_consistent() {
+        let budgets = NextStep::ListBudgets.typed(&verdict.inputs);
+        return Err(Error::usage(format!(
+            "no budget was given, so nothing was checked; see `{budgets}`"
+        )));
+    }
+    verdict.require_subject()?;
+    verdict.warnings.extend(settings.warnings(&tally.agents, &tally.exhausted_patterns));
+    let outcome = budgets.apply_to(tally, &settings);
+    if !outcome.has_applied {
+        verdict.warnings.push(
+            "The budgets applied to no row that was counted, so they checked nothing.".to_owned(),
+        );
+    } else if outcome.untimed_commands > 0 {
         verdict.warnings.push(format!(
-            "No budget was given, so only the chain was checked: see `{}`.",
-            NextStep::ListBudgets.typed(&verdict.inputs)
+            "{} had no timed run, so the budgets for time checked nothing there.",
+            counted(outcome.untimed_commands, "command")
         ));
     }
-
-    verdict.warnings.extend(unchecked(&agents, budgets, counting.min_repeats.get()));
-
-    let breaches = budgets.breaches(&agents, conduct);
     Ok(BudgetCheck {
-        ok: verdict.is_consistent() && breaches.is_empty(),
+        ok: verdict.is_consistent() && outcome.breaches.is_empty(),
         verdict,
-        commands_checked: agents.values().map(|agent| agent.commands.len() as u64).sum(),
-        breaches,
-        reach,
+        budgets: outcome,
     })
 }
 
-/// What the budgets did not reach. Otherwise "all met" would say more than is known.
-fn unchecked(
-    agents: &BTreeMap<String, AgentFigures>,
-    budgets: &Budgets,
-    min_repeats: u64,
-) -> Vec<String> {
-    if agents.is_empty() && budgets.limits_totals() {
-        return vec!["No agent's work was counted, so the budgets checked nothing.".to_owned()];
+/// An agent's commands, costliest first. Its one-offs of one shape are one command.
+fn commands_of(name: &[u8], agent: &mut AgentTally, settings: &Settings) -> Vec<CommandFigures> {
+    let (mut commands, mut one_offs) = (Vec::new(), BTreeMap::<_, CommandTally>::new());
+    for (key, command) in agent.commands.iter_mut() {
+        let group = settings.grouping.name_of(name, key);
+        if command.count >= settings.counting.min_repeats.get() || group.entry.is_some() {
+            commands.push(command.figures(group));
+        } else {
+            match one_offs.entry(shape_of(&group.words)) {
+                Entry::Vacant(entry) => drop(entry.insert(std::mem::take(command))),
+                Entry::Occupied(entry) => entry.into_mut().merge(std::mem::take(command)),
+            }
+        }
     }
-    let limits_time = budgets.limits_time();
-    if !limits_time && budgets.max_failure_rate.is_none() {
-        return Vec::new();
+    for (words, runs) in one_offs {
+        commands.push(runs.figures(GroupName { words, entry: None, literal_words: 0 }));
     }
-    let commands = || agents.values().flat_map(|agent| &agent.commands);
-    let mut warnings = Vec::new();
-    if commands().next().is_none() {
-        warnings.push(
-            "No command was repeated, so the budgets for commands checked nothing.".to_owned(),
-        );
-    }
-    let untimed = commands().filter(|command| command.median_ms.is_none()).count() as u64;
-    if limits_time && untimed > 0 {
-        warnings.push(format!(
-            "{} had no timed run, so the budgets for time checked nothing there.",
-            counted(untimed, "repeated command")
-        ));
-    }
-    let all_runs: u64 = agents.values().map(|agent| agent.runs.count).sum();
-    let left_out = all_runs - commands().map(|command| command.count).sum::<u64>();
-    if left_out > 0 {
-        warnings.push(format!(
-            "The budgets for commands left out {} of commands that ran fewer than {min_repeats} \
-             times. Include them with {MIN_REPEATS} 1, or {GROUP_BY} shape.",
-            counted(left_out, "run")
-        ));
-    }
-    warnings
-}
-
-fn command_breaches(command: &CommandFigures, budgets: &Budgets) -> impl Iterator<Item = Breach> {
-    let failure_rate = percent(command.failed.into(), command.count);
-    let breaches = [
-        Breach::of_count(Figure::MedianMs, command.median_ms, budgets.max_median_ms),
-        Breach::of_count(Figure::P95Ms, command.p95_ms, budgets.max_p95_ms),
-        budgets
-            .max_failure_rate
-            .and_then(|limit| Breach::if_over(Figure::FailureRate, failure_rate, limit)),
-    ];
-    breaches.into_iter().flatten()
+    commands.sort_unstable_by_key(|command| {
+        (Reverse((command.total_ms, command.count)), command.first_line)
+    });
+    commands
 }
 
 /// `part` as a percentage of `whole`. It multiplies before it divides, because 7 / 100 * 100 is

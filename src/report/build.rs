@@ -8,17 +8,16 @@ use serde::Serialize;
 use super::changes::ChangeList;
 use super::families::{Family, Member};
 use super::figures::{AgentFigures, Conduct, DayFigures, Incidents, Period};
-use super::measured::Measured;
+use super::measured::{Measured, measure};
 use super::options::{ReportOptions, Settings};
 use super::over_time::CostOverTime;
-use super::state;
 use super::summary;
-use crate::base::byte_map::ByteMap;
 use crate::base::text::{clipped, nearest};
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Topic, Verdict};
 use crate::ledger::filter::Filter;
+use crate::ledger::scan::Analyses;
 use crate::project::register::{RegisterFile, RegisterRow, Status};
 use crate::project::{Project, live_runner_warning};
 
@@ -45,7 +44,7 @@ pub struct Report {
     pub agents: BTreeMap<String, AgentFigures>,
     /// Runs that wrote undeclared files or left processes behind.
     pub incidents: Incidents,
-    /// How many incidents, unconfined runs and grant problems there were.
+    /// How many incidents, unconfined runs, grant problems and unfinished runs there were.
     pub conduct: Conduct,
     /// What changed and on which day, if the options asked for that.
     #[serde(flatten)]
@@ -73,19 +72,23 @@ pub struct Report {
 ///
 /// If the options do not fit together, or the ledger, register or brief cannot be read.
 pub fn build(ledger: &Ledger, options: &ReportOptions) -> Result<Report> {
-    build_by(ledger, options, |settings| {
-        measure_and_warn(ledger, settings, options.state.as_deref())
+    build_with(ledger, options, |settings| {
+        measure_and_warn(ledger, settings, options.state.as_deref(), &[])
     })
 }
 
-/// [`build`], with a scan of the caller's own.
-pub(crate) fn build_by(
+/// [`build`], for a caller that has further jobs share the scan.
+pub(crate) fn build_with(
     ledger: &Ledger,
     options: &ReportOptions,
     scan: impl FnOnce(&Settings) -> Result<Measured>,
 ) -> Result<Report> {
     let register = RegisterFile::read(ledger.project(), options.register.as_deref())?;
-    let settings = Settings::new(&options.counting, options.changes)?;
+    let mut settings = Settings::new(&options.counting, options.changes)?;
+    settings
+        .changes
+        .iter_mut()
+        .for_each(|search| search.ignore.clone_from(&options.ignore_changes));
     let mut report = Report::of(ledger, scan(&settings)?, &settings);
     report.is_register_named = options.register.is_some();
     if ledger.is_own() && !report.verdict.has_ledger() && !ledger.project().has_sign_of_team() {
@@ -100,25 +103,14 @@ pub(crate) fn build_by(
     Ok(report)
 }
 
-/// Scans the ledger, or only what is new in it if there is a state.
-pub(crate) fn measure(
-    ledger: &Ledger,
-    settings: &Settings,
-    state: Option<&Path>,
-) -> Result<Measured> {
-    match state {
-        Some(path) => state::scan_with_file(ledger, settings, path),
-        None => Measured::scan(ledger, settings),
-    }
-}
-
 /// [`measure`], with a warning if a live runner would blame a command for the state's file.
-pub(super) fn measure_and_warn(
+pub(crate) fn measure_and_warn(
     ledger: &Ledger,
     settings: &Settings,
     state: Option<&Path>,
+    others: &Analyses,
 ) -> Result<Measured> {
-    let mut measured = measure(ledger, settings, state)?;
+    let mut measured = measure(ledger, settings, state, others)?;
     if let Some(warning) = state.and_then(live_runner_warning) {
         measured.verdict.add_warning(Topic::OwnWrites, warning);
     }
@@ -127,27 +119,15 @@ pub(super) fn measure_and_warn(
 
 impl Report {
     pub(crate) fn of(ledger: &Ledger, mut measured: Measured, settings: &Settings) -> Self {
-        let cost_within_days = measured.record.as_ref().and_then(CostOverTime::within_days);
-        let changes = measured.take_changes(ledger, settings);
-        let Measured { mut verdict, mut tally, open_starts, .. } = measured;
+        if let Some(search) = &settings.changes {
+            measured.date_changes(search, &settings.grouping, ledger);
+        }
+        let Measured { mut verdict, mut tally, changes, cost_within_days, .. } = measured;
         let options = &settings.counting;
         verdict.warnings.extend(settings.warnings(&tally.agents, &tally.exhausted_patterns));
-        let mut open_in_window = ByteMap::<u64>::default();
-        for (command, start) in open_starts.iter().flat_map(|open| open.iter()) {
-            if settings.filter.matches(start.line, start.time, command.agent) {
-                *open_in_window.entry(command.agent) += 1;
-            }
-        }
-
-        let mut agents = BTreeMap::new();
-        for (name, raw_name, mut figures) in
-            summary::agents(&mut tally, &settings.grouping, options.min_repeats.get(), ledger)
-        {
-            if open_starts.is_some() {
-                figures.unfinished = open_in_window.get(raw_name).copied().unwrap_or(0);
-            }
-            agents.insert(name, figures);
-        }
+        let (min_repeats, is_window) = (options.min_repeats.get(), options.filter.is_window());
+        let listing = summary::Listing { grouping: &settings.grouping, min_repeats, is_window };
+        let agents = summary::agents(&mut tally, listing, ledger);
         Self {
             changes,
             cost_within_days,

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tally::distribution::{Distribution, Spread};
 use crate::base::time::{Day, Time};
+use crate::ledger::conduct::ViolationKind;
 use crate::project::register::RegisterRow;
 
 /// One agent's figures.
@@ -227,15 +228,37 @@ pub struct Period {
 }
 
 /// How often the work went beyond the bounds that the runner should keep it in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Conduct {
     /// Runs that wrote undeclared files or left processes behind.
     pub incidents: u64,
-    /// Runs that nothing but the allowlist bounded.
+    /// Runs, open starts and gates that had no sandbox.
     pub unconfined_runs: u64,
     /// Rows in which the runner says that it would not honour some grant.
     pub grant_problems: u64,
+    /// Starts that can no longer be running, and whose end was never recorded.
+    pub unfinished_runs: u64,
+}
+
+impl Conduct {
+    #[cold]
+    pub(crate) fn count(&mut self, kind: ViolationKind) {
+        match kind {
+            ViolationKind::Incident => self.incidents += 1,
+            ViolationKind::Unconfined => self.unconfined_runs += 1,
+            ViolationKind::GrantProblem => self.grant_problems += 1,
+            ViolationKind::Unfinished => self.unfinished_runs += 1,
+            _ => {}
+        }
+    }
+
+    pub(crate) fn add(&mut self, other: Self) {
+        self.incidents += other.incidents;
+        self.unconfined_runs += other.unconfined_runs;
+        self.grant_problems += other.grant_problems;
+        self.unfinished_runs += other.unfinished_runs;
+    }
 }
 
 /// Runs that wrote undeclared files or left processes behind.

@@ -7,13 +7,13 @@ use serde::Serialize;
 use super::build::measure_and_warn;
 use super::changes::{self, ChangeGate, ChangeList, Question, Sensitivity};
 use super::figures::Period;
-use super::record::{Recorder, TimeSeries};
+use super::jobs::Recording;
 use super::summary::period_of;
 use super::{Counting, Settings};
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
-use crate::ledger::pass;
+use crate::ledger::scan::{Analysis, scan};
 
 /// The outcome of [`find_changes`]. It serialises as `changes --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -46,16 +46,18 @@ pub fn find_changes(
     sensitivity: &Sensitivity,
     state: Option<&Path>,
 ) -> Result<ChangeHistory> {
-    let settings = Settings::new(counting, Some(*sensitivity))?;
+    let settings = Settings::of_gate(counting, Some(*sensitivity))?;
     let (mut verdict, record) = if state.is_some() {
         // A state is shared with reports, so their figures are counted too.
-        let measured = measure_and_warn(ledger, &settings, state)?;
+        let measured = measure_and_warn(ledger, &settings, state, &[])?;
         (measured.verdict, measured.record.unwrap_or_default())
     } else {
-        let (mut record, new_job) =
-            (TimeSeries::default(), || ((), Recorder::new(settings.rules())));
-        (pass::fold_and_stream(ledger, new_job, |events| record.extend(events))?.0, record)
+        let record = Analysis::of(Recording(settings.rules()));
+        (scan(ledger, Some(&settings.filter), None, &[&record])?, record.finish())
     };
+    verdict
+        .has_run
+        .get_or_insert_with(|| record.agents.values().iter().any(|agent| agent.runs.runs > 0));
     verdict.require_ledger(ledger.project().root())?;
     verdict.warnings.extend(settings.warnings(&record.agents, &record.exhausted_patterns));
     let period = period_of(record.agents.values().iter().map(|agent| agent.times));
@@ -67,9 +69,10 @@ pub fn find_changes(
 }
 
 impl ChangeHistory {
-    /// Marks the changes that `gate` ignores, and decides `ok` anew.
+    /// Marks the changes that `gate` ignores, and decides `ok` anew. A gate does not pass a ledger
+    /// that is an empty copy, or that lacks an agent or the lines of the filter.
     pub fn hold_to(&mut self, gate: &ChangeGate) {
-        let passes = gate.passes(&mut self.found, &mut self.verdict.warnings);
+        let passes = gate.passes(&mut self.found, &mut self.verdict);
         self.ok = passes && self.verdict.is_consistent();
     }
 }

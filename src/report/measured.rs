@@ -1,15 +1,20 @@
 //! The scan behind a report.
 
-use super::changes::{self, ChangeList, Question};
-use super::journal::Journal;
+use std::path::Path;
+
+use super::changes::{ChangeList, ChangeSearch};
+use super::grouping::GroupingRules;
+use super::jobs::{Recording, Tallying};
 use super::options::Settings;
-use super::record::{Recorder, TimeSeries};
-use super::tally::{Counter, Tally};
+use super::over_time::CostOverTime;
+use super::record::TimeSeries;
+use super::tally::{Rules, Tally};
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
-use crate::ledger::open_starts::{OpenStarts, StartPairer};
-use crate::ledger::pass::{self, Batcher};
+use crate::ledger::conduct::{Pairing, Starts};
+use crate::ledger::filter::Filter;
+use crate::ledger::scan::{Analyses, Analysis, scan};
 
 /// A ledger's verdict, and the tally of the rows that pass the filter.
 pub(crate) struct Measured {
@@ -17,66 +22,69 @@ pub(crate) struct Measured {
     pub(crate) tally: Tally,
     /// The tally of the time before the window, if the settings ask for that.
     pub(crate) previous: Option<Tally>,
-    /// The open starts of the whole ledger. They are sought only if the settings ask for that.
-    pub(crate) open_starts: Option<OpenStarts>,
-    /// The record of the same rows as the tally. It is kept only if changes are sought.
+    /// Those of the whole ledger.
+    pub(crate) starts: Starts,
+    /// The record of the same rows as the tally. It is kept only if changes are sought, and until they are.
     pub(crate) record: Option<TimeSeries>,
-    /// Only a scan with a state keeps one, if the settings ask for that.
-    pub(crate) journal: Option<Journal>,
+    pub(crate) changes: Option<ChangeList>,
+    pub(super) cost_within_days: Option<CostOverTime>,
 }
 
 impl Measured {
     /// A verdict and a tally, and nothing more.
     pub(crate) fn new(verdict: Verdict, tally: Tally) -> Self {
-        Self { verdict, tally, previous: None, open_starts: None, record: None, journal: None }
+        let (starts, changes, cost_within_days) = (Starts::default(), None, None);
+        Self { verdict, tally, previous: None, starts, record: None, changes, cost_within_days }
     }
 
-    pub(super) fn scan(ledger: &Ledger, settings: &Settings) -> Result<Self> {
-        let rules = settings.rules();
-        if !settings.pairs_starts && settings.changes.is_none() && settings.previous.is_none() {
-            let (verdict, counter) = pass::fold(ledger, || Counter::new(rules))?;
-            return Ok(Self::new(verdict, counter.tally));
-        }
-        Self::scan_along(ledger, settings, || (), |()| {})
-    }
-
-    /// A full scan, in which a further job's batches go to `sink` in order.
-    pub(crate) fn scan_along<B: Batcher>(
-        ledger: &Ledger,
-        settings: &Settings,
-        new_batcher: impl Fn() -> B + Sync,
-        mut sink: impl FnMut(B::Batch) + Send,
-    ) -> Result<Self> {
-        let rules = settings.rules();
-        let mut open_starts = settings.pairs_starts.then(OpenStarts::default);
-        let mut record = settings.changes.map(|_| TimeSeries::default());
-        let new_job = || {
-            let counters = (Counter::new(rules), settings.previous_rules().map(Counter::new));
-            let pairer = settings.pairs_starts.then(StartPairer::default);
-            let recorder = settings.changes.map(|_| Recorder::new(rules));
-            (counters, ((pairer, recorder), new_batcher()))
-        };
-        let (verdict, (counter, previous)) =
-            pass::fold_and_stream(ledger, new_job, |((starts, events), batch)| {
-                sink(batch);
-                if let Some((open, starts)) = open_starts.as_mut().zip(starts) {
-                    open.extend(starts);
-                }
-                if let Some((record, events)) = record.as_mut().zip(events) {
-                    record.extend(events);
-                }
-            })?;
-        let previous = previous.map(|counter| counter.tally);
-        Ok(Self { previous, open_starts, record, ..Self::new(verdict, counter.tally) })
-    }
-
-    /// Finds and dates the changes, if the settings ask for that. It uses up the record.
-    pub(crate) fn take_changes(
+    /// Finds the changes, unless there is no record or that has been done.
+    pub(crate) fn date_changes(
         &mut self,
+        search: &ChangeSearch,
+        grouping: &GroupingRules,
         ledger: &Ledger,
-        settings: &Settings,
-    ) -> Option<ChangeList> {
-        let (record, sensitivity) = self.record.take().zip(settings.changes)?;
-        Some(changes::find(&[record], Question::When, &settings.grouping, sensitivity, ledger))
+    ) {
+        if let Some(record) = self.record.take() {
+            self.cost_within_days = CostOverTime::within_days(&record);
+            self.changes = Some(search.in_record(record, grouping, ledger));
+        }
     }
+}
+
+/// Scans the ledger for a report's figures, and for some `others`.
+///
+/// A state holds the figures of all rows, whatever the filter. A filter by agent then only drops the
+/// other agents, and a window has the stretches that it touches read again.
+pub(crate) fn measure(
+    ledger: &Ledger,
+    settings: &Settings,
+    state: Option<&Path>,
+    others: &Analyses,
+) -> Result<Measured> {
+    let (filter, is_window) = (&settings.filter, settings.counting.filter.is_window());
+    let all_rows = Rules { filter: &Filter::default().compile()?, ..settings.rules() };
+    let rules = if state.is_some() && !is_window { all_rows } else { settings.rules() };
+    let (tally, starts) = (Analysis::of(Tallying(rules)), Analysis::of(Pairing));
+    let for_later = Analysis::if_any((state.is_some() && is_window).then_some(Tallying(all_rows)));
+    let previous = Analysis::if_any(settings.previous_rules().map(Tallying));
+    let record = Analysis::if_any(settings.changes.as_ref().map(|_| Recording(rules)));
+    let own: &Analyses = &[&tally, &starts, &for_later, &previous, &record];
+    let verdict = scan(ledger, settings.is_gate.then_some(filter), state, &[own, others].concat())?;
+
+    let (mut tally, mut record) = (tally.finish().unwrap_or_default(), record.finish());
+    if state.is_some() && filter.is_active() {
+        tally.agents.retain(|agent, _| filter.keeps_agent(agent));
+        record.agents.retain(|agent, _| filter.keeps_agent(agent));
+    }
+    let (starts, earlier) = (starts.finish(), previous.finish().unwrap_or_default());
+    let (rows, tally) = (verdict.rows, tally.with_starts(&starts, filter, verdict.rows));
+    Ok(Measured {
+        previous: settings
+            .previous
+            .as_ref()
+            .map(|filter| earlier.with_starts(&starts, filter, rows)),
+        record: settings.changes.as_ref().map(|_| record),
+        starts,
+        ..Measured::new(verdict, tally)
+    })
 }

@@ -25,20 +25,18 @@ pub(crate) mod families;
 mod figures;
 pub(crate) mod grouping;
 mod history;
-pub(crate) mod journal;
+mod jobs;
 mod measured;
 mod options;
 mod over_time;
 mod record;
-pub(crate) mod state;
 pub(crate) mod summary;
 pub(crate) mod tally;
 
-pub(crate) use budget::Reach;
-pub(crate) use budget::{Breach, BudgetCheck, Budgets, Figure, check_budgets};
+pub(crate) use budget::{Breach, BudgetCheck, BudgetOutcome, Budgets, Figure, check_budgets};
 pub use build::{Report, build};
-pub(crate) use build::{build_by, measure};
-pub(crate) use changes::{Change, ChangeList, ChangedFigure, Onset, Subject};
+pub(crate) use build::{build_with, measure_and_warn};
+pub(crate) use changes::{Change, ChangeList, ChangeSearch, ChangedFigure, Onset, Subject};
 pub use changes::{ChangeGate, Sensitivity};
 pub(crate) use changes::{Reason, UntestedCommand};
 pub(crate) use compare::{
@@ -50,7 +48,8 @@ pub use figures::{
 };
 pub use grouping::Grouping;
 pub use history::{ChangeHistory, find_changes};
-pub(crate) use measured::Measured;
+pub(crate) use jobs::{Recording, Tallying};
+pub(crate) use measured::{Measured, measure};
 pub(crate) use options::Settings;
 pub use options::{Counting, ReportOptions};
 pub(crate) use over_time::{CostOverTime, Step};

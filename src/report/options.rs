@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
-use super::changes::Sensitivity;
+use super::changes::{ChangeSearch, Sensitivity};
 use super::grouping::{Grouping, GroupingRules};
-use super::journal::JournalScope;
 use super::tally::Rules;
 use crate::base::byte_map::ByteMap;
 use crate::error::Result;
@@ -48,26 +47,24 @@ pub struct ReportOptions {
     pub register: Option<PathBuf>,
     /// Also finds what changed, and on which day.
     pub changes: Option<Sensitivity>,
-    /// A file that saves where the scan ended, so that the next reads only what is new. It is a
-    /// cache, and one that does not fit leads to a full scan.
+    /// A file that saves where the scan ended, so that the next parses only what is new and hashes
+    /// the rest. It is a cache, and one that does not fit leads to a full scan.
     pub state: Option<PathBuf>,
+    /// A team's `ignore_changes`.
+    pub(crate) ignore_changes: Vec<Vec<String>>,
 }
 
 /// A [`Counting`] that has been checked, and is ready for a scan.
 pub(crate) struct Settings {
     pub(crate) counting: Counting,
     /// `None` unless changes are sought.
-    pub(crate) changes: Option<Sensitivity>,
+    pub(crate) changes: Option<ChangeSearch>,
     pub(crate) filter: RowFilter,
     pub(crate) grouping: GroupingRules,
-    /// Whether `unfinished` counts the open starts, instead of subtracting runs from starts.
-    pub(crate) pairs_starts: bool,
     /// The window before the filter's, if that is counted too.
     pub(crate) previous: Option<RowFilter>,
-    /// The journal that a state is to keep, if any.
-    pub(crate) journal: Option<JournalScope>,
-    /// Whether a state is only written, and not resumed from.
-    pub(crate) reads_all: bool,
+    /// Whether the verdict is to say if the filter names what the ledger lacks.
+    pub(crate) is_gate: bool,
 }
 
 impl Settings {
@@ -77,17 +74,19 @@ impl Settings {
         }
         let filter = counting.filter.compile()?;
         let grouping = GroupingRules::new(&counting.grouping, counting.prefix_words.get())?;
-        let pairs_starts = counting.filter.is_window();
         Ok(Self {
             counting: counting.clone(),
-            changes,
+            changes: changes.map(|sensitivity| ChangeSearch { sensitivity, ignore: Vec::new() }),
             filter,
             grouping,
-            pairs_starts,
             previous: None,
-            journal: None,
-            reads_all: false,
+            is_gate: false,
         })
+    }
+
+    /// The same for a job that can fail a gate.
+    pub(crate) fn of_gate(counting: &Counting, changes: Option<Sensitivity>) -> Result<Self> {
+        Ok(Self { is_gate: true, ..Self::new(counting, changes)? })
     }
 
     pub(crate) fn previous_rules(&self) -> Option<Rules<'_>> {

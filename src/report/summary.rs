@@ -23,6 +23,15 @@ const ONE_OFFS_KEPT: usize = 5;
 /// Fewer are summed up in less time than a thread takes to start.
 const REQUESTS_PER_THREAD: u64 = 25_000;
 
+/// How an agent's commands are listed.
+#[derive(Clone, Copy)]
+pub(super) struct Listing<'a> {
+    pub(super) grouping: &'a GroupingRules,
+    pub(super) min_repeats: u64,
+    /// Whether the rows were chosen by time or line.
+    pub(super) is_window: bool,
+}
+
 /// The agents by their decoded names. Each comes with its name in canonical form, and its value.
 pub(crate) fn named<T>(agents: &mut ByteMap<T>) -> BTreeMap<String, (&[u8], &mut T)> {
     by_name(agents.iter_mut())
@@ -76,18 +85,17 @@ pub(super) fn days(tally: &Tally) -> Vec<DayFigures> {
     figures
 }
 
-/// The figures of each agent that did something, with its decoded name and its canonical one.
-pub(super) fn agents<'a>(
-    tally: &'a mut Tally,
-    grouping: &GroupingRules,
-    min_repeats: u64,
+/// The figures of each agent that did something, by its decoded name.
+pub(super) fn agents(
+    tally: &mut Tally,
+    listing: Listing,
     ledger: &Ledger,
-) -> Vec<(String, &'a [u8], AgentFigures)> {
+) -> BTreeMap<String, AgentFigures> {
     let requests: u64 = tally.agents.values().iter().map(AgentTally::requests).sum();
     let useful_threads = tally.agents.values().len().min((requests / REQUESTS_PER_THREAD) as usize);
     let agents: Vec<_> = named(&mut tally.agents).into_iter().collect();
     let summarize = |(name, (raw_name, tally)): (_, (_, &mut AgentTally))| {
-        Some((name, raw_name, agent(raw_name, tally, grouping, min_repeats)?))
+        Some((name, agent(raw_name, tally, listing)?))
     };
     match ledger.pool(useful_threads) {
         Some(pool) => pool.install(|| agents.into_par_iter().filter_map(summarize).collect()),
@@ -96,12 +104,8 @@ pub(super) fn agents<'a>(
 }
 
 /// `None` for an agent that did nothing that a report shows.
-fn agent(
-    name: &[u8],
-    tally: &mut AgentTally,
-    grouping: &GroupingRules,
-    min_repeats: u64,
-) -> Option<AgentFigures> {
+fn agent(name: &[u8], tally: &mut AgentTally, listing: Listing) -> Option<AgentFigures> {
+    let Listing { grouping, min_repeats, is_window } = listing;
     let mut figures = AgentFigures {
         proposals: writes(&tally.proposals),
         refused: tally.refused(),
@@ -131,7 +135,9 @@ fn agent(
     figures.commands.sort_unstable_by_key(|command| {
         (Reverse((command.total_ms, command.count)), command.first_line)
     });
-    figures.unfinished = tally.starts.saturating_sub(figures.runs.count);
+    // The figure of a whole ledger was released as a subtraction, which a window would mislead.
+    figures.unfinished =
+        if is_window { tally.open_starts } else { tally.starts.saturating_sub(figures.runs.count) };
     for (action, tally) in
         WriteAction::NAMES.iter().zip(&tally.writes).filter(|(_, tally)| tally.rows > 0)
     {

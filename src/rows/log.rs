@@ -15,7 +15,7 @@ use crate::base::text::printable;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Position, Verdict};
-use crate::ledger::open_starts::{Fate, LastLines, OpenStarts, StartPairer};
+use crate::ledger::conduct::{Fate, LastLines, StartPairer, Starts};
 use crate::ledger::pass::{self, Batcher, Line, Pass, Visitor};
 use crate::ledger::row::Action;
 
@@ -71,7 +71,7 @@ pub(crate) fn log(
             let (team, entries, scratch) = (options.team.as_deref(), Vec::new(), Vec::new());
             ((), Printer { selector: &selector, survey: &survey, format, team, entries, scratch })
         };
-        pass.reread(&span, new_job, &mut sink)?.ok_or_else(|| pass.changed_meanwhile())?;
+        pass.reread(&span, new_job, &mut sink)?;
     }
     for entry in &latest {
         output.write_all(entry).map_err(Error::output)?;
@@ -124,8 +124,7 @@ struct Survey {
 
 impl Survey {
     fn take(pass: &mut Pass, selector: &Selector) -> Result<Self> {
-        let (mut chain, mut open, mut chunks) =
-            (Chain::default(), OpenStarts::default(), Vec::new());
+        let (mut chain, mut open, mut chunks) = (Chain::default(), Starts::default(), Vec::new());
         let mut start = Position::default();
         let new_job = || {
             let counter =
@@ -140,10 +139,8 @@ impl Survey {
             }
             Ok(())
         })?;
-        let mut fates = Vec::new();
-        for (command, start) in open.iter() {
-            fates.push((start.line, last_lines.fate_of_open(command, &start)));
-        }
+        let mut fates: Vec<_> =
+            open.open().map(|start| (start.line, last_lines.fate_of_open(start))).collect();
         fates.sort_unstable_by_key(|(line, _)| *line);
         let mut verdict = pass.verdict(&chain);
         verdict.warnings.extend(selector.suggestions());

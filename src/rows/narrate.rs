@@ -1,10 +1,11 @@
 //! One row in one line, as a person would tell it.
 
 use crate::base::text::{clipped, first_few, masked_command, units};
+use crate::ledger::conduct::Fate;
 use crate::ledger::json::{Json, string};
 use crate::ledger::lines::Numbering;
-use crate::ledger::open_starts::Fate;
 use crate::ledger::pass::Line;
+use crate::ledger::row::Confinement;
 use crate::ledger::row::{Action, Field, Gate, Row, WriteAction};
 
 /// `fate` matters only for a start.
@@ -89,12 +90,13 @@ fn details(row: &Row) -> Vec<String> {
     if failures.survivors {
         details.push("left processes behind, which were killed".to_owned());
     }
-    if row.is_unconfined() {
-        details.push("unconfined, outside any sandbox".to_owned());
+    match row.confinement() {
+        Confinement::OnlyAllowlist => details.push("unconfined, outside any sandbox".to_owned()),
+        Confinement::OnlyWasm => details.push("unconfined, so only wasmtime bounded it".to_owned()),
+        Confinement::Sandbox | Confinement::Unknown => {}
     }
-    if row.grant_problems().next().is_some() {
-        details
-            .push(format!("grant problems: {}", first_few(row.grant_problems().map(Json::text))));
+    if let Some(problems) = row.grant_problems() {
+        details.push(format!("grant problems: {}", first_few(problems.items().map(Json::text))));
     }
     let gate = |gate: Gate| {
         let time =
@@ -109,7 +111,7 @@ fn details(row: &Row) -> Vec<String> {
         details.push(format!("gates: {}", first_few(row.gates().map(gate))));
     }
     if row.unconfined_gates().next().is_some() {
-        let names = first_few(row.unconfined_gates().map(string::decode));
+        let names = first_few(row.unconfined_gates().map(|(gate, _)| string::decode(gate)));
         details.push(format!("unconfined gates: {names}"));
     }
     details

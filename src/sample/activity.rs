@@ -254,7 +254,7 @@ impl Simulation {
         let body = body.words("argv", &command);
         let body = body.text("purpose", &self.sentence());
         self.record("run-request-start", body.clone().text("confined", "bwrap"));
-        if self.one_in(300) {
+        if self.one_in(300) && self.has_incidents {
             return;
         }
         let written = if self.one_in(150) && self.has_incidents { "src/settings.py" } else { "" };

@@ -3,12 +3,14 @@
 use serde::Serialize;
 
 use super::known_change::{self, KnownChange};
-use super::scan::{ScanOptions, Weeks, scan};
+use super::scan::{ScanOptions, scan};
 use super::stored::{Acknowledgement, Acknowledgements, Shown};
 use super::team::ConfiguredTeam;
+use super::weeks::Weeks;
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::chain::{Bookmark, Verdict};
+use crate::ledger::conduct::RowViolation;
 use crate::next_step::flag::THROUGH;
 use crate::next_step::{Inputs, NextStep};
 
@@ -18,11 +20,11 @@ pub(crate) struct Acknowledged {
     pub(crate) team: String,
     /// The line up to which conduct was acknowledged. `None` if there was nothing to record.
     pub(crate) line: Option<u64>,
-    /// How many incidents, unconfined runs and grant problems that covers anew.
+    /// How many violations that covers anew.
     pub(crate) conduct: u64,
     /// How many changes were acknowledged.
     pub(crate) changes: u64,
-    /// How many findings, lapses of conduct and changes still need attention.
+    /// How many findings, violations and changes still need attention.
     pub(crate) remaining: u64,
     #[serde(skip)]
     pub(crate) inputs: Inputs,
@@ -43,7 +45,7 @@ pub(crate) fn acknowledge(
         return Err(Error::usage("the reason is empty; say what you found when you looked"));
     }
     let options = ScanOptions { bookmarks: Vec::from_iter(through), ..ScanOptions::default() };
-    let scanned = scan(team, &options, Weeks::before(now));
+    let scanned = scan(team, &options, Weeks::until_now());
     let Some(seen) = scanned.observation else {
         return Err(scanned
             .failures
@@ -59,16 +61,16 @@ pub(crate) fn acknowledge(
     let mut stored: Acknowledgements = team.folder.read()?;
     let holding = || stored.entries.iter().filter(|entry| seen.verdict.holds(entry.through));
     changes.retain(|change| !holding().any(|entry| entry.changes.contains(change)));
-    let open = seen.open_lapses();
-    let conduct =
-        open.partition_point(|lapse| through.is_some_and(|through| lapse.line <= through.line));
+    let open = seen.open_violations().count();
+    let is_covered = |one: &RowViolation| through.is_some_and(|through| one.line <= through.line);
+    let conduct = seen.open_violations().take_while(is_covered).count();
     let open_changes = known_change::unknown(&seen.regressions, &changes).len();
     let mut outcome = Acknowledged {
         team: team.name.clone(),
         line: None,
         conduct: conduct as u64,
         changes: changes.len() as u64,
-        remaining: seen.verdict.findings_total() + (open.len() - conduct + open_changes) as u64,
+        remaining: seen.verdict.findings_total() + (open - conduct + open_changes) as u64,
         inputs,
     };
     if let Some(through) = through.filter(|_| conduct > 0 || !changes.is_empty()) {

@@ -8,23 +8,23 @@ use super::team::ConfiguredTeam;
 use crate::audit::ViolationKind;
 use crate::base::text::{counted, thousands, units};
 use crate::base::time::Time;
-use crate::fleet::{Check, CheckState, CheckpointStatus, Checks, FleetProject};
+use crate::fleet::{Check, CheckState, CheckpointStatus, Checks};
 use crate::ledger::chain::Defect;
 use crate::ledger::finding::{LedgerDefect, RowDefect};
 use crate::next_step::{Inputs, LogStart, NextStep, RowChoice};
-use crate::report::journal::LapseKind;
-use crate::report::{Breach, ChangeList, Reach};
-use crate::watch::{AlertKind, lapse_alert};
+use crate::report::Breach;
+use crate::watch::{AlertKind, violation_alert};
 
 /// How many of the things that one check found are named.
 const DETAILS_SHOWN: usize = 3;
 const NO_LEDGER: &str = "there is no ledger";
 
-/// The kinds of lapse, each with the kind of violation that allows it and with its noun.
-pub(super) const LAPSES: [(LapseKind, ViolationKind, &str); 3] = [
-    (LapseKind::Incident, ViolationKind::Incident, "incident"),
-    (LapseKind::Unconfined, ViolationKind::Unconfined, "unconfined run"),
-    (LapseKind::Grant, ViolationKind::GrantProblem, "grant problem"),
+/// The kinds of violation that the check of conduct seeks, each with its noun.
+const SOUGHT: [(ViolationKind, &str); 4] = [
+    (ViolationKind::Incident, "incident"),
+    (ViolationKind::Unconfined, "unconfined run"),
+    (ViolationKind::Unfinished, "unfinished run"),
+    (ViolationKind::GrantProblem, "grant problem"),
 ];
 
 fn check(state: CheckState, summary: impl Into<String>) -> Check {
@@ -47,7 +47,7 @@ fn attention(summary: String, next: NextStep, inputs: &Inputs) -> Check {
 /// The checks of a team. Without an `observation`, its ledger could not be read.
 pub(super) fn make(
     team: &ConfiguredTeam,
-    project: &FleetProject,
+    checkpoint: Option<CheckpointStatus>,
     observation: Option<&Observation>,
     failures: &[Failure],
 ) -> Checks {
@@ -75,11 +75,9 @@ pub(super) fn make(
     Checks {
         record: made(AlertKind::Record, &|judge| judge.record()),
         signatures: made(AlertKind::Signatures, &|judge| judge.signatures()),
-        checkpoint: made(AlertKind::Checkpoint, &|judge| judge.checkpoint(project.checkpoint)),
+        checkpoint: made(AlertKind::Checkpoint, &|judge| judge.checkpoint(checkpoint)),
         conduct: made(AlertKind::Incident, &|judge| judge.conduct()),
-        regressions: made(AlertKind::Regressions, &|judge| {
-            judge.regressions(project.changes.as_ref())
-        }),
+        regressions: made(AlertKind::Regressions, &|judge| judge.regressions()),
         budgets: made(AlertKind::Budgets, &|judge| judge.budgets()),
         activity: made(AlertKind::Activity, &|judge| judge.activity()),
     }
@@ -92,14 +90,6 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    /// An all-clear on the rows themselves, which says if a saved state stood in for some.
-    fn sound(&self, claim: String) -> Check {
-        let Some(skipped) = self.seen.verdict.checked.skipped_rows() else { return ok(claim) };
-        let (rows, time) =
-            (thousands(skipped.rows_not_reread), skipped.last_full_scan.for_people());
-        ok(format!("{claim}; {rows} rows were last read at {time} UTC or later"))
-    }
-
     fn defects_of(&self, check: AlertKind) -> Vec<&Defect> {
         self.seen.defects.iter().filter(|defect| self.seen.check_of(defect) == check).collect()
     }
@@ -154,8 +144,8 @@ impl Judge<'_> {
             }
             (Some(found), _) => found,
             _ if !verdict.has_ledger() => not_checked(NO_LEDGER),
-            (None, 0) => self.sound(format!("the chain and the head of {rows} are consistent")),
-            (None, accepted) => self.sound(format!(
+            (None, 0) => ok(format!("the chain and the head of {rows} are consistent")),
+            (None, accepted) => ok(format!(
                 "{rows} are consistent, apart from {}",
                 counted(accepted, "accepted finding")
             )),
@@ -190,7 +180,7 @@ impl Judge<'_> {
             match verdict.key_source() {
                 None => not_checked("no key is set, so forgery is not ruled out"),
                 Some(source) if verdict.signatures_verified => {
-                    self.sound(format!("verified, with the key from {source}"))
+                    ok(format!("verified, with the key from {source}"))
                 }
                 Some(_) if verdict.is_consistent() => {
                     not_checked("a row without a valid signature was accepted")
@@ -209,9 +199,7 @@ impl Judge<'_> {
             return found;
         }
         match status {
-            Some(CheckpointStatus::Matched) => {
-                self.sound("history matches the kept checkpoint".to_owned())
-            }
+            Some(CheckpointStatus::Matched) => ok("history matches the kept checkpoint".to_owned()),
             Some(CheckpointStatus::New) => {
                 not_checked("this is the first, so an earlier loss would not show")
             }
@@ -220,16 +208,16 @@ impl Judge<'_> {
     }
 
     fn conduct(&self) -> Check {
-        let open = self.seen.open_lapses();
+        let open = || self.seen.open_violations();
         let (mut counts, mut sought) = (Vec::new(), Vec::new());
-        for (kind, _, noun) in
-            LAPSES.iter().filter(|(_, kind, _)| !self.team.settings.allow.contains(kind))
+        for (kind, noun) in
+            SOUGHT.iter().filter(|(kind, _)| !self.team.settings.allow.contains(kind))
         {
-            let count = open.iter().filter(|lapse| lapse.kind == *kind).count() as u64;
+            let count = open().filter(|one| one.deed.kind() == *kind).count() as u64;
             counts.extend((count > 0).then(|| counted(count, noun)));
             sought.push(*noun);
         }
-        let Some(first) = open.first() else {
+        let Some(first) = open().next() else {
             return match self.seen.acknowledged_line {
                 _ if !self.seen.verdict.has_ledger() => not_checked(NO_LEDGER),
                 _ if sought.is_empty() => not_checked("every kind of it is allowed"),
@@ -249,30 +237,30 @@ impl Judge<'_> {
             self.seen.verdict.numbering().line(first.line)
         );
         let incidents = RowChoice { only_incidents: true, ..RowChoice::default() };
-        let next = if open.iter().all(|lapse| lapse.kind == LapseKind::Incident) {
+        let next = if open().all(|one| one.deed.kind() == ViolationKind::Incident) {
             NextStep::Log { rows: &incidents, from: Some(LogStart::Line(first.line)) }
         } else {
             NextStep::AuditFrom { line: first.line }
         };
         // One deed that is repeated all day must not crowd out another.
         let mut named = HashSet::new();
-        let latest = open.iter().rev().filter(|lapse| named.insert((lapse.kind as u8, lapse.deed)));
-        let (lapses, now) = (&self.seen.lapses, self.seen.now);
-        let sentences = latest.map(|lapse| lapse_alert(lapse, &lapses.deed_of(lapse), now).message);
-        let details = first_of(sentences, DETAILS_SHOWN, open.len());
+        let latest = open().rev().filter(|one| named.insert((one.agent, one.deed)));
+        let sentences = latest.map(|one| violation_alert(one, |_| false, self.seen.now).message);
+        let details = first_of(sentences, DETAILS_SHOWN, open().count());
         Check { details, ..attention(summary, next, self.inputs) }
     }
 
-    fn regressions(&self, found: Option<&ChangeList>) -> Check {
+    fn regressions(&self) -> Check {
         let sentences = self.seen.regressions.iter().map(|change| change.sentence());
         if let Some(worse) = self.listing(sentences, NextStep::Changes) {
             return worse;
         }
-        let Some(found) = found.filter(|found| found.commands_tested > 0) else {
+        let Some(found) = self.seen.changes.as_ref().filter(|found| found.commands_tested > 0)
+        else {
             return not_checked("no command could be tested yet");
         };
         let mut summary = format!(
-            "nothing got worse in the {} tested",
+            "no regression is open in the {} tested",
             counted(found.commands_tested, "command")
         );
         let excused =
@@ -294,11 +282,13 @@ impl Judge<'_> {
     fn budgets(&self) -> Check {
         let sentence = |breach: &Breach| format!("{}, over the last seven days", breach.sentence());
         let breaches =
-            self.listing(self.seen.breaches.iter().map(sentence), NextStep::CheckLastWeek);
-        breaches.unwrap_or_else(|| match self.seen.reach {
-            Reach::NoBudget => not_checked("no budget is set"),
-            Reach::Nothing => not_checked("the budgets applied to nothing in the last seven days"),
-            Reach::Something => ok("all were met over the last seven days"),
+            self.listing(self.seen.breaches().iter().map(sentence), NextStep::CheckLastWeek);
+        breaches.unwrap_or_else(|| match &self.seen.budgets {
+            None => not_checked("no budget is set"),
+            Some(budgets) if !budgets.has_applied => {
+                not_checked("the budgets applied to nothing in the last seven days")
+            }
+            Some(_) => ok("all were met over the last seven days"),
         })
     }
 

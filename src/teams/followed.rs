@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use super::alerts::Outbox;
 use super::observation::Observation;
-use super::scan::{ScanOptions, TeamScan, Weeks, scan};
+use super::scan::{ScanOptions, TeamScan, scan};
 use super::store;
 use super::team::ConfiguredTeam;
+use super::weeks::Weeks;
 use crate::base::fs::FileVersion;
 use crate::base::time::Time;
 use crate::fleet::FleetProject;
@@ -19,9 +20,9 @@ use crate::project::{HEAD, LEDGER};
 use crate::watch::{Alert, AlertKind, Settling, WatchOptions, Watcher, started_alert};
 
 /// A team whose files stay as they are is still scanned this often. The last seven days move on, and
-/// the daily full scan comes due.
+/// an open start grows old.
 const IDLE_PAUSE: Duration = Duration::from_secs(600);
-/// After a scan it rests ten times as long as that took, and at most this long. An error is given
+/// After a scan it rests twenty times as long as that took, and at most this long. An error is given
 /// the same time to pass, since a ledger that is being replaced cannot be read for a moment.
 const LONGEST_REST: Duration = Duration::from_secs(1);
 /// A team that has an error is scanned this often.
@@ -32,7 +33,7 @@ pub(super) struct Followed {
     pub(super) outbox: Arc<Outbox>,
     /// Its entry at the last scan. `None` before the first.
     pub(super) project: Option<FleetProject>,
-    /// The files whose change calls for a scan, the ledger first, each as it was before the last.
+    /// The files whose change calls for a scan, each as it was before the last.
     files: Vec<(PathBuf, FileVersion)>,
     /// It is scanned at this time at the latest, and not before `rests_until`.
     due: Instant,
@@ -70,17 +71,14 @@ impl Followed {
 
     /// Takes the team's settings, and has it scanned at the next poll. Its project is the same.
     pub(super) fn reconfigure(&mut self, team: &ConfiguredTeam) {
-        let ledger = self.files.first().map_or(FileVersion::Missing, |(_, version)| *version);
-        self.files = vec![(team.path.join(LEDGER), ledger)];
-        let others = [
-            team.path.join(HEAD),
-            team.folder.file(store::ACCEPTED),
-            ArchiveFolder::new(team.archive_folder()).index(),
-        ]
-        .into_iter();
-        self.files.extend(
-            others.chain(team.settings.keys.clone()).map(|path| (path, FileVersion::Missing)),
-        );
+        let files = [LEDGER, HEAD]
+            .map(|name| team.path.join(name))
+            .into_iter()
+            .chain([team.folder.file(store::ACCEPTED)]);
+        let files = files
+            .chain(ArchiveFolder::new(team.archive_folder()).files())
+            .chain(team.settings.keys.clone());
+        self.files = files.map(|path| (path, FileVersion::Missing)).collect();
         (self.team, self.due) = (team.clone(), Instant::now());
     }
 
@@ -105,7 +103,9 @@ impl Followed {
             return false;
         }
 
-        let is_rewrite_likely = self.note_versions();
+        for (path, version) in &mut self.files {
+            *version = FileVersion::of(path);
+        }
         let outbox = Arc::clone(&self.outbox);
         outbox.update(|log| {
             let bookmarks = [log.through, self.end]
@@ -113,9 +113,8 @@ impl Followed {
                 .flatten()
                 .map(|bookmark| bookmark.line)
                 .collect();
-            let options =
-                ScanOptions { reads_all: is_rewrite_likely, bookmarks, ..options.clone() };
-            let mut scanned = scan(&self.team, &options, Weeks::before(Time::now()));
+            let options = ScanOptions { bookmarks, ..options.clone() };
+            let mut scanned = scan(&self.team, &options, Weeks::until_now());
             if self.project.is_none() {
                 announce(&self.of_team(started_of(&scanned)));
             }
@@ -143,7 +142,7 @@ impl Followed {
                 self.project = Some(scanned.entry.project);
             }
         });
-        self.rests_until = Instant::now() + LONGEST_REST.min(10 * started.elapsed());
+        self.rests_until = Instant::now() + LONGEST_REST.min(20 * started.elapsed());
         true
     }
 
@@ -155,15 +154,6 @@ impl Followed {
         let verdict = self.project.as_ref().and_then(|project| project.verdict.as_ref());
         let limit = options.silent.or(self.team.settings.silent).filter(|_| !self.was_silent);
         verdict.zip(limit).is_some_and(|(verdict, age)| verdict.is_silent_for(age, Time::now()))
-    }
-
-    /// Returns whether the ledger was replaced or edited in place, which a saved state would miss.
-    fn note_versions(&mut self) -> bool {
-        let ledger_before = self.files[0].1;
-        for (path, version) in &mut self.files {
-            *version = FileVersion::of(path);
-        }
-        self.project.is_some() && !self.files[0].1.may_only_extend(ledger_before)
     }
 
     fn detect_rewrite(&mut self, seen: &Observation) -> Option<Alert> {

@@ -38,6 +38,7 @@ mod stored;
 mod survey;
 mod team;
 mod watcher;
+mod weeks;
 
 pub(crate) use acknowledge::{Acknowledged, acknowledge};
 pub(crate) use add::{AddOptions, Added, Addition, add};
@@ -46,8 +47,8 @@ pub use config::{Config, ConfigFile};
 pub(crate) use rekey::{Rekeyed, rekey};
 pub(crate) use remove::{Removed, remove};
 pub(crate) use reset::{Reset, reset};
+pub(crate) use scan::report_with_checks;
 pub(crate) use seals::seal;
-pub(crate) use status::checks_of;
 pub use status::{Status, StatusOptions, status};
 pub(crate) use survey::survey;
 pub(crate) use team::{ConfiguredTeam, GroupBy, TeamSettings};

@@ -5,22 +5,27 @@ use super::stored::Shown;
 use crate::base::time::{Age, Time};
 use crate::error::Error;
 use crate::ledger::chain::{Bookmark, Defect, Verdict};
+use crate::ledger::conduct::{RowViolation, ViolationLog};
 use crate::ledger::finding::FindingKind;
-use crate::report::journal::{Lapse, Lapses};
-use crate::report::{Breach, Change, Reach};
+use crate::report::{Breach, BudgetOutcome, Change, ChangeList};
 use crate::watch::AlertKind;
 
 pub(super) struct Observation {
     pub(super) verdict: Verdict,
     /// The verdict's defects. A watch takes out those that a writer may be about to mend.
     pub(super) defects: Vec<Defect>,
-    pub(super) lapses: Lapses,
+    /// Those of the kinds that the team does not allow.
+    pub(super) violations: ViolationLog,
+    /// Whether the last row starts a run that may still be going.
+    pub(super) is_running: bool,
     /// The conduct up to this line is acknowledged.
     pub(super) acknowledged_line: u64,
+    /// `None` if none could be sought.
+    pub(super) changes: Option<ChangeList>,
     /// Those that are neither acknowledged nor ignored.
     pub(super) regressions: Vec<Change>,
-    pub(super) reach: Reach,
-    pub(super) breaches: Vec<Breach>,
+    /// Over the last seven days. `None` if the team has no budget.
+    pub(super) budgets: Option<BudgetOutcome>,
     /// How long the team may be without a row.
     pub(super) silent: Option<Age>,
     pub(super) now: Time,
@@ -34,9 +39,13 @@ pub(super) struct Failure {
 }
 
 impl Observation {
-    /// The lapses that nobody has acknowledged.
-    pub(super) fn open_lapses(&self) -> &[Lapse] {
-        self.lapses.after(self.acknowledged_line)
+    /// The violations that nobody has acknowledged, in line order.
+    pub(super) fn open_violations(&self) -> impl DoubleEndedIterator<Item = RowViolation<'_>> {
+        self.violations.after(self.acknowledged_line)
+    }
+
+    pub(super) fn breaches(&self) -> &[Breach] {
+        self.budgets.as_ref().map_or(&[], |budgets| &budgets.breaches)
     }
 
     /// The check that a defect belongs to.
@@ -52,10 +61,11 @@ impl Observation {
     }
 
     /// The last line that was judged and will stay as it is. A line without its LF may still grow,
-    /// unless it was read as a whole row.
+    /// and a start may yet turn out unfinished. Either counts only if it is a violation already.
     pub(super) fn end(&self) -> Option<Bookmark> {
         let last = self.verdict.rows.checked_sub(1)?;
-        let may_grow = self.verdict.ends_mid_line && self.lapses.after(last).is_empty();
+        let may_grow = (self.verdict.ends_mid_line || self.is_running)
+            && self.violations.after(last).next().is_none();
         self.verdict.bookmark(if may_grow { last } else { last + 1 })
     }
 
@@ -69,7 +79,7 @@ impl Observation {
     }
 
     pub(super) fn as_shown(&self) -> Shown {
-        let has_something = !self.open_lapses().is_empty() || !self.regressions.is_empty();
+        let has_something = self.open_violations().next().is_some() || !self.regressions.is_empty();
         let known = |change| KnownChange::new(change, self.verdict.rows);
         Shown {
             through: self.end().filter(|_| has_something),

@@ -7,14 +7,16 @@ use serde::Serialize;
 
 use super::alerts::{Notifier, Outbox, SendFailure};
 use super::config::Config;
-use super::scan::{ScanOptions, TeamScan, Weeks, scan};
+use super::scan::{ScanOptions, TeamScan, scan};
 use super::store::TeamFolder;
 use super::stored::Shown;
 use super::team::{ConfiguredTeam, GroupBy};
+use super::weeks::Weeks;
 use crate::base::sync::lock;
-use crate::base::time::Time;
 use crate::error::{Error, Result};
-use crate::fleet::{Checks, Fleet, Scanned, scan_all};
+use crate::fleet::{Fleet, Scanned, scan_all};
+use crate::ledger::filter::Filter;
+use crate::report::Counting;
 
 /// What [`status`] looks at, and does.
 #[derive(Clone, Debug, Default)]
@@ -22,7 +24,7 @@ use crate::fleet::{Checks, Fleet, Scanned, scan_all};
 pub struct StatusOptions {
     /// The names of the teams. By default, all.
     pub teams: Vec<String>,
-    /// Reads every row, and not only those that the saved states lack.
+    /// Ignores the saved states, and parses every row.
     pub full: bool,
     /// Runs the configuration's `notify` command for each new alert. To wait for it, this installs a
     /// handler of `SIGCHLD`, which calls any earlier one.
@@ -60,7 +62,7 @@ pub struct Status {
 ///
 /// If there is no team, a name is wrong, or alerts are to be sent and no `notify` is configured.
 pub fn status(config: &Config, options: &StatusOptions) -> Result<Status> {
-    let (teams, weeks) = (config.chosen(&options.teams)?, Weeks::before(Time::now()));
+    let (teams, weeks) = (config.chosen(&options.teams)?, Weeks::until_now());
     let notifier = options.notify.then(|| Notifier::required(config)).transpose()?;
     let (to_mark, outboxes) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
 
@@ -98,14 +100,6 @@ pub fn status(config: &Config, options: &StatusOptions) -> Result<Status> {
     Ok(status)
 }
 
-/// The checks that [`status`] would make of one team now. It reads every row, and changes nothing in
-/// the store.
-pub(crate) fn checks_of(team: &ConfiguredTeam, threads: Option<NonZeroUsize>) -> Checks {
-    let options = ScanOptions { is_read_only: true, threads, ..ScanOptions::default() };
-    let scanned = scan(team, &options, Weeks::before(Time::now()));
-    scanned.entry.project.checks.expect("every scan of a team makes its checks")
-}
-
 fn scan_and_queue(
     team: &ConfiguredTeam,
     options: &ScanOptions,
@@ -122,7 +116,8 @@ fn scan_and_queue(
 }
 
 pub(super) fn fleet_of(scanned: Scanned, teams: &[&ConfiguredTeam], weeks: Weeks) -> Fleet {
-    let mut fleet = scanned.into_fleet(&weeks.counting(), Vec::new());
+    let filter = Filter { until: None, ..weeks.last() };
+    let mut fleet = scanned.into_fleet(&Counting { filter, ..Counting::default() }, Vec::new());
     let mut groupings = teams.iter().map(|team| team.settings.group_by);
     let first = groupings.next().unwrap_or_default();
     fleet.group_by =

@@ -49,7 +49,7 @@ fn fill_in(
 ) -> Result<()> {
     let keys = if options.keys.in_order.is_empty() { team.keys()? } else { options.keys.clone() };
     let ledger = team.ledger()?.keys(keys).threads(threads).memory_map(options.memory_map);
-    let mut measured = report::measure(&ledger, settings, None)?;
+    let mut measured = report::measure(&ledger, settings, None, &[])?;
     let kept = ledger.expected.checkpoints.len();
     entry.project.checkpoint =
         (kept > 0).then(|| CheckpointStatus::unrenewed(&measured.verdict, kept));

@@ -17,7 +17,7 @@ use crate::ledger::input::archive::ArchiveIndex;
 use crate::next_step::{Inputs, TeamInputs};
 use crate::project::team::Team;
 use crate::project::{LEDGER, Project, RUNNER_FOLDER, resolve};
-use crate::report::{Budgets, Grouping, Sensitivity};
+use crate::report::{Budgets, ChangeSearch, Grouping, Sensitivity};
 
 /// A [`Grouping`] that is not yet tied to a project.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -85,8 +85,10 @@ fn serialize_paths<S: serde::Serializer>(
 }
 
 impl TeamSettings {
-    pub(super) fn sensitivity(&self) -> Sensitivity {
-        self.min_change.map_or_else(Sensitivity::default, Sensitivity::of_min_change)
+    pub(crate) fn change_search(&self) -> ChangeSearch {
+        let sensitivity =
+            self.min_change.map_or_else(Sensitivity::default, Sensitivity::of_min_change);
+        ChangeSearch { sensitivity, ignore: self.ignore_changes.clone() }
     }
 }
 

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use super::alerts::{Courier, Notifier};
 use super::config::{Config, ConfigFile};
 use super::followed::Followed;
-use super::scan::{ScanOptions, Weeks};
+use super::scan::ScanOptions;
 use super::status::fleet_of;
+use super::weeks::Weeks;
 use crate::base::fs::FileVersion;
-use crate::base::time::Time;
 use crate::error::Result;
 use crate::fleet::{Fleet, Scanned};
 use crate::ledger::chain::Keys;
@@ -141,7 +141,7 @@ impl TeamWatcher {
     pub(crate) fn fleet(&self) -> Fleet {
         let projects = self.teams.values().filter_map(|followed| followed.project.clone());
         let teams: Vec<_> = self.teams.values().map(|followed| &followed.team).collect();
-        fleet_of(Scanned::of(projects.collect()), &teams, Weeks::before(Time::now()))
+        fleet_of(Scanned::of(projects.collect()), &teams, Weeks::until_now())
     }
 
     /// Ends the watch once each waiting alert has been tried, or if `at_once`, after the one that is

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::time::{Age, Time};
 
-/// Which alerts are raised besides findings, rewrites, incidents, unconfined runs and grant problems.
-/// By default, none.
+/// Which alerts are raised besides findings, rewrites, incidents, unconfined and unfinished runs, and
+/// grant problems. By default, none.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct WatchOptions {
@@ -24,7 +24,7 @@ pub struct WatchOptions {
 }
 
 /// What an alert is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum AlertKind {
@@ -44,7 +44,7 @@ pub enum AlertKind {
     Refusals,
     /// An agent ran one command too often.
     Loop,
-    /// A run was outside any sandbox.
+    /// A run or a gate was outside any sandbox.
     Unconfined,
     /// The runner would not honour some grant.
     Grant,
@@ -60,6 +60,8 @@ pub enum AlertKind {
     Budgets,
     /// A configured team is silent.
     Activity,
+    /// A run is over, and its end was never recorded.
+    Unfinished,
 }
 
 impl AlertKind {

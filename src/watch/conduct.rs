@@ -1,16 +1,15 @@
-//! Alerts about what agents do: incidents, unconfined runs, grants, refusals, loops and stuck runs.
+//! Alerts about what agents do: violations, refusals, loops and stuck runs.
 
-use std::collections::HashSet;
-use std::hash::Hash;
+use std::collections::{HashMap, HashSet};
 
 use super::alert::{Alert, AlertKind, WatchOptions};
 use super::episodes::Episodes;
 use super::familiar::Familiar;
-use super::wording::{Harm, Request, grant_alert};
+use super::wording::{Request, violation_alert};
 use crate::base::text::{clipped, units};
 use crate::base::time::{Age, Time};
+use crate::ledger::conduct::{Deed, Fate, LastLines, OpenStart, RowViolation, Starts};
 use crate::ledger::json::{Json, string};
-use crate::ledger::open_starts::{Fate, LastLines, OpenStarts};
 use crate::ledger::pass::{Batcher, Line, Visitor};
 use crate::ledger::row::{Action, Field};
 
@@ -18,39 +17,19 @@ use crate::ledger::row::{Action, Field};
 /// would otherwise take ever more memory.
 const MAX_NAMED: usize = 10_000;
 
-/// A new row that may raise an alert.
+/// An agent, and an `argv` without its brackets. Both are in canonical form.
+type RequestKey = (Vec<u8>, Option<Vec<u8>>);
+
+/// A run or a refusal, of which there may be too many.
 pub(super) struct Event {
     line: u64,
     time: Option<Time>,
-    /// The line's hash, if it has no time.
-    hash: Option<[u8; 32]>,
-    request: Request,
-    outcome: Outcome,
+    request: RequestKey,
+    /// The reason, if it is a refusal.
+    refusal: Option<String>,
 }
 
-impl Event {
-    /// What tells its row from others, even after the rows before it were rewritten.
-    fn identity(&self, kind: AlertKind) -> impl Hash {
-        (kind as u8, self.time, self.hash, &self.request, &self.outcome)
-    }
-}
-
-#[derive(Hash)]
-enum Outcome {
-    /// Only an incident has any `harms`.
-    Ran {
-        harms: Vec<Harm>,
-        is_unconfined: bool,
-    },
-    LoadedGrants {
-        problems: Vec<String>,
-    },
-    Refused {
-        reason: Option<String>,
-    },
-}
-
-/// Picks out the rows that may raise an alert.
+/// Picks out the rows that a limit counts.
 pub(super) struct EventPicker {
     options: WatchOptions,
     events: Vec<Event>,
@@ -65,26 +44,17 @@ impl EventPicker {
 impl Visitor for EventPicker {
     fn visit(&mut self, line: &Line) {
         let row = &line.row;
-        let is_notable = || {
-            row.failures().is_incident()
-                || row.is_unconfined()
-                || self.options.max_repeats.is_some()
-        };
-        let outcome = if row.run().is_some() && is_notable() {
-            let harms = Harm::all(row.get(Field::UndeclaredWrites), row.failures().survivors);
-            Outcome::Ran { harms, is_unconfined: row.is_unconfined() }
-        } else if row.grant_problems().next().is_some() {
-            Outcome::LoadedGrants { problems: row.grant_problems().map(Json::text).collect() }
+        let refusal = if row.run().is_some() && self.options.max_repeats.is_some() {
+            None
         } else if row.action() == Action::Refused && self.options.max_refusals.is_some() {
-            let reason = row.raw_str(Field::Reason).map(|reason| clipped(&string::decode(reason)));
-            Outcome::Refused { reason }
+            Some(clipped(&string::decode(
+                row.raw_str(Field::Reason).unwrap_or(b"no reason was given"),
+            )))
         } else {
             return;
         };
-        let words = row.argv().map(|argv| argv.all().to_vec());
-        let request = Request { agent: row.agent().to_vec(), words };
-        let hash = line.time.is_none().then_some(line.hash.0);
-        self.events.push(Event { line: line.number, time: line.time, hash, request, outcome });
+        let request = (row.agent().to_vec(), row.argv().map(|argv| argv.all().to_vec()));
+        self.events.push(Event { line: line.number, time: line.time, request, refusal });
     }
 }
 
@@ -99,15 +69,23 @@ impl Batcher for EventPicker {
 /// The agents' recent conduct.
 #[derive(Default)]
 pub(super) struct Conduct {
-    /// The starts that may yet be found stuck.
-    pub(super) open_starts: OpenStarts,
+    pub(super) starts: Starts,
     pub(super) last_lines: LastLines,
-    /// Each episode remembers the harms that it has named.
-    incidents: Episodes<Request, HashSet<Harm>>,
-    repeats: Episodes<Request>,
+    /// The lines of the open starts that have been judged, each with the alert that it was good for.
+    judged_starts: HashSet<(u64, AlertKind)>,
+    /// Since when each start that may yet be stuck has been open, by its line.
+    first_seen: HashMap<u64, Time>,
+    episodes: ConductEpisodes,
+}
+
+#[derive(Default)]
+struct ConductEpisodes {
+    /// Each remembers the files that it has named. The empty name stands for processes left behind.
+    incidents: Episodes<RequestKey, HashSet<Vec<u8>>>,
+    repeats: Episodes<RequestKey>,
     /// By agent, since a runner without a sandbox confines none of its runs.
     unconfined: Episodes<Vec<u8>>,
-    grants: Episodes<Vec<String>>,
+    grants: Episodes<Vec<u8>>,
     /// By agent.
     refusals: Episodes<Vec<u8>>,
 }
@@ -115,56 +93,18 @@ pub(super) struct Conduct {
 impl Conduct {
     /// Ends all episodes, so that rows which raised no alert hold back none.
     pub(super) fn end_episodes(&mut self) {
-        (self.incidents, self.repeats, self.refusals) = Default::default();
-        (self.unconfined, self.grants) = Default::default();
+        self.episodes = ConductEpisodes::default();
     }
 
-    /// An alert if `event` is an incident that does a harm which its episode has not named.
-    pub(super) fn judge_incident(
+    /// An alert if a violation begins an episode, or is an incident that does a harm which its episode
+    /// has not named.
+    pub(super) fn judge(
         &mut self,
-        event: &Event,
+        violation: RowViolation,
         familiar: &mut Familiar,
         now: Time,
     ) -> Option<Alert> {
-        let Outcome::Ran { harms, .. } = &event.outcome else { return None };
-        if harms.is_empty() || !familiar.is_new(event.identity(AlertKind::Incident)) {
-            return None;
-        }
-        let named = self.incidents.memory(event.request.clone(), event.time.unwrap_or(now));
-        let (old, new): (Vec<_>, Vec<_>) = harms.iter().partition(|harm| named.contains(harm));
-        if new.is_empty() {
-            return None;
-        }
-        if named.len() > MAX_NAMED {
-            named.clear();
-        }
-        named.extend(harms.iter().cloned());
-        Some(event.request.incident_alert(event.line, &[new, old].concat(), now))
-    }
-
-    /// An alert if `event` begins an episode of unconfined runs, or of the same grant problems.
-    pub(super) fn judge_bounds(
-        &mut self,
-        event: &Event,
-        familiar: &mut Familiar,
-        now: Time,
-    ) -> Option<Alert> {
-        let (request, line, time) = (&event.request, event.line, event.time.unwrap_or(now));
-        match &event.outcome {
-            Outcome::Ran { is_unconfined: true, .. }
-                if familiar.is_new(event.identity(AlertKind::Unconfined))
-                    && self.unconfined.begins(request.agent.clone(), time, 0) =>
-            {
-                Some(request.unconfined_alert(line, now))
-            }
-            Outcome::LoadedGrants { problems }
-                if familiar.is_new(event.identity(AlertKind::Grant))
-                    && self.grants.begins(problems.clone(), time, 0) =>
-            {
-                Some(grant_alert(line, problems, now))
-            }
-            _ => None,
-        }
+        self.episodes.judge(violation, familiar, now)
     }
 
     /// An alert if `event` begins an episode of refusals, or a loop.
@@ -175,61 +115,122 @@ impl Conduct {
         familiar: &mut Familiar,
         now: Time,
     ) -> Option<Alert> {
-        let (request, time) = (&event.request, event.time.unwrap_or(now));
-        let (kind, deed) = match (&event.outcome, options.max_refusals, options.max_repeats) {
-            (Outcome::Refused { reason }, Some(limit), _)
-                if self.refusals.begins(request.agent.clone(), time, limit) =>
+        let ((agent, words), time) = (&event.request, event.time.unwrap_or(now));
+        let request = Request { agent, words: words.as_deref() };
+        let (kind, deed) = match (&event.refusal, options.max_refusals, options.max_repeats) {
+            (Some(reason), Some(limit), _)
+                if self.episodes.refusals.begins(agent.clone(), time, limit) =>
             {
-                let reason = reason.as_deref().unwrap_or("no reason was given");
-                let deed = format!("was refused more than {limit} times within a minute: {reason}");
-                (AlertKind::Refusals, deed)
+                (
+                    AlertKind::Refusals,
+                    format!("was refused more than {limit} times within a minute: {reason}"),
+                )
             }
-            (Outcome::Ran { .. }, _, Some(limit))
-                if self.repeats.begins(request.clone(), time, limit) =>
+            (None, _, Some(limit))
+                if self.episodes.repeats.begins(event.request.clone(), time, limit) =>
             {
-                let command = request.command();
                 (
                     AlertKind::Loop,
-                    format!("ran “{command}” more than {limit} times within a minute"),
+                    format!("ran “{}” more than {limit} times within a minute", request.command()),
                 )
             }
             _ => return None,
         };
-        familiar.is_new(event.identity(kind)).then(|| request.alert(kind, event.line, &deed, now))
+        let identity = (event.time.ok_or(event.line), &event.request, &event.refusal);
+        familiar.is_new(identity).then(|| request.alert(kind, event.line, &deed, now))
+    }
+
+    /// An alert for each violation that shows only in the starts, and that has not been judged. The
+    /// history has so many `rows`.
+    pub(super) fn judge_starts(
+        &mut self,
+        rows: u64,
+        familiar: &mut Familiar,
+        now: Time,
+    ) -> Vec<Alert> {
+        let mut violations: Vec<_> = self.starts.violations(rows, now).collect();
+        violations.retain(|one| self.judged_starts.insert((one.line, one.deed.kind().into())));
+        violations.sort_by_key(|violation| violation.line);
+        violations.into_iter().filter_map(|one| self.episodes.judge(one, familiar, now)).collect()
+    }
+
+    /// The starts that are their agent's last row and have not been raised as stuck, each with the
+    /// time since when it has been open.
+    pub(super) fn running(&self, now: Time) -> impl Iterator<Item = (OpenStart<'_>, Time)> {
+        let is_running = |start: &OpenStart| {
+            self.last_lines.fate_of_open(*start) == Fate::PerhapsRunning
+                && !self.judged_starts.contains(&(start.line, AlertKind::Stuck))
+        };
+        self.starts.open().filter(is_running).map(move |start| {
+            // A start without a time, or dated in the future, is as old as the poll that first saw it.
+            let first_seen = self.first_seen.get(&start.line).copied().unwrap_or(now);
+            (start, start.time.map_or(first_seen, |time| time.min(first_seen)))
+        })
     }
 
     /// An alert for each agent whose last row is a start that has been open for `limit`.
-    ///
-    /// A start is forgotten once it has been raised or its agent has gone on. So each is raised
-    /// once, and memory does not grow with the runs that never finish.
     pub(super) fn stuck_runs(
         &mut self,
         limit: Age,
         familiar: &mut Familiar,
         now: Time,
     ) -> Vec<Alert> {
-        let mut alerts = Vec::new();
-        self.open_starts.retain(|command, start| {
-            if self.last_lines.fate_of_open(command, start) == Fate::NeverFinished {
-                return false;
-            }
-            // A start without a time, or dated in the future, is as old as the poll that first
-            // saw it.
-            let since = *start.time.insert(start.time.map_or(now, |time| time.min(now)));
+        let (mut alerts, mut first_seen, mut stuck) = (Vec::new(), HashMap::new(), Vec::new());
+        for (OpenStart { line, agent, words, .. }, since) in self.running(now) {
             if !limit.has_passed(since, now) {
-                return true;
+                first_seen.insert(line, since);
+                continue;
             }
-            let request =
-                Request { agent: command.agent.to_vec(), words: command.words.map(Vec::from) };
+            stuck.push((line, AlertKind::Stuck));
+            let request = Request { agent, words: Some(words) };
             let age = units::duration(now.seconds_since(since).unsigned_abs() * 1000);
             let deed =
                 format!("started “{}” {age} ago, and has done nothing since", request.command());
-            if familiar.is_new((start.line, &request)) {
-                alerts.push(request.alert(AlertKind::Stuck, start.line, &deed, now));
+            if familiar.is_new((line, agent, words)) {
+                alerts.push(request.alert(AlertKind::Stuck, line, &deed, now));
             }
-            false
-        });
+        }
+        self.first_seen = first_seen;
+        self.judged_starts.extend(stuck);
         alerts.sort_by_key(|alert| alert.line);
         alerts
+    }
+}
+
+impl ConductEpisodes {
+    fn judge(
+        &mut self,
+        violation: RowViolation,
+        familiar: &mut Familiar,
+        now: Time,
+    ) -> Option<Alert> {
+        let RowViolation { line, time, agent, deed } = violation;
+        // This tells its row from others, even after the rows before it were rewritten.
+        if !familiar.is_new((time.ok_or(line), agent, deed)) {
+            return None;
+        }
+        let time = time.unwrap_or(now);
+        let is_news = match deed {
+            Deed::Incident { words, undeclared_writes, left_processes } => {
+                let named = self.incidents.memory((agent.to_vec(), Some(words.to_vec())), time);
+                let files = Json(undeclared_writes).items().map(|path| path.0);
+                let harms: Vec<_> = files.chain(left_processes.then_some(&[][..])).collect();
+                if harms.iter().all(|harm| named.contains(*harm)) {
+                    return None;
+                }
+                let alert = violation_alert(violation, |path| named.contains(path), now);
+                if named.len() > MAX_NAMED {
+                    named.clear();
+                }
+                named.extend(harms.into_iter().map(Vec::from));
+                return Some(alert);
+            }
+            Deed::UnconfinedRun { .. } | Deed::UnconfinedGate { .. } => {
+                self.unconfined.begins(agent.to_vec(), time, 0)
+            }
+            Deed::GrantProblems(problems) => self.grants.begins(problems.to_vec(), time, 0),
+            Deed::Unfinished { .. } => true,
+        };
+        is_news.then(|| violation_alert(violation, |_| false, now))
     }
 }

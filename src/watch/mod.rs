@@ -26,4 +26,4 @@ pub use alert::{Alert, AlertKind, WatchOptions};
 pub(crate) use findings::Settling;
 pub use watcher::Watcher;
 pub(crate) use watcher::started_alert;
-pub(crate) use wording::lapse_alert;
+pub(crate) use wording::violation_alert;

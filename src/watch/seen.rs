@@ -1,26 +1,36 @@
 //! What a watcher knows of the lines so far, and how it takes in new ones.
 
+use std::time::Instant;
+
 use super::alert::{Alert, AlertKind, WatchOptions};
 use super::conduct::{Conduct, EventPicker};
 use super::familiar::Familiar;
 use super::findings::FindingAlerts;
+use crate::base::fs::FileVersion;
 use crate::base::time::Time;
 use crate::error::Result;
 use crate::ledger::chain::{Defect, DefectLog};
-use crate::ledger::follower::{Continuity, Extent, Follower};
-use crate::ledger::input::FileIdentity;
-use crate::ledger::open_starts::{LastLines, StartPairer};
+use crate::ledger::conduct::{LastLines, Logging, StartPairer, ViolationLog};
+use crate::ledger::follower::{Extent, Follower, Proof};
 use crate::ledger::pass::{Aggregator, Pass};
+use crate::ledger::scan::Job;
 use crate::report::tally::{Counter, Merge, Tally};
 use crate::report::{Counting, Settings};
 
+/// After the earlier bytes were hashed, a ledger that only grows rests so many times as long.
+const REST_FACTOR: u32 = 20;
+
 /// A rewrite of the ledger discards it.
+#[derive(Default)]
 pub(super) struct Seen {
     pub(super) follower: Follower,
-    /// The file whose earlier lines were last confirmed.
-    file: Option<FileIdentity>,
-    /// Whether the accepted findings have changed since then.
-    pub(super) has_new_accepted: bool,
+    /// The live ledger and the segments at the last poll.
+    versions: Option<(FileVersion, Vec<FileVersion>)>,
+    /// Whether they may have changed since the earlier bytes were last hashed.
+    is_unproven: bool,
+    rests_until: Option<Instant>,
+    /// Whether the keys or the accepted findings have changed since the lines were checked.
+    pub(super) has_new_expectations: bool,
     pub(super) tally: Tally,
     pub(super) conduct: Conduct,
     pub(super) findings: FindingAlerts,
@@ -34,17 +44,6 @@ pub(super) struct End {
 }
 
 impl Seen {
-    pub(super) fn nothing(now: Time) -> Self {
-        Self {
-            follower: Follower::new(now),
-            file: None,
-            has_new_accepted: false,
-            tally: Tally::default(),
-            conduct: Conduct::default(),
-            findings: FindingAlerts::default(),
-        }
-    }
-
     /// Makes sure that the lines which were read before are as they were, and returns an alert if
     /// they are not. If it reads them again, it adds to `alerts` what it newly finds in them.
     pub(super) fn detect_rewrite(
@@ -54,24 +53,49 @@ impl Seen {
         alerts: &mut Vec<Alert>,
     ) -> Result<Option<Alert>> {
         self.findings.numbering = pass.snapshot().numbering();
-        let (line, file) = (self.follower.chain.rows(), pass.file_identity());
-        let what_happened = match self.follower.continuity(pass, now)? {
-            Continuity::LastLineGone => &format!(
-                "the ledger shrank, vanished or was replaced: it no longer has line {line}"
-            ),
-            Continuity::Unbroken if file == self.file && !self.has_new_accepted => return Ok(None),
-            _ => match self.follower.confirm_earlier_lines(pass, now)? {
-                Some(known) => {
-                    (self.file, self.has_new_accepted) = (file, false);
-                    alerts.extend(self.findings.of_rows(&self.follower.chain.log, &known, now));
-                    return Ok(None);
-                }
-                None => "earlier lines were read again, and have changed",
-            },
+        if !self.has_earlier_bytes(pass, now)? {
+            let line = self.follower.chain.rows();
+            let message = format!(
+                "the ledger shrank, vanished, or was replaced or edited: it is no longer as it was up to line {line}; starting over"
+            );
+            return Ok(Some(Alert {
+                line: Some(line),
+                ..Alert::new(AlertKind::Rewritten, message, now)
+            }));
+        }
+        if self.has_new_expectations {
+            let (mut again, extent) =
+                (Follower::default(), Extent::UpTo(self.follower.chain.position.offset));
+            again.read_new_rows(pass, extent, || ((), ()), drop)?;
+            let known = std::mem::replace(&mut self.follower, again).chain.log;
+            alerts.extend(self.findings.of_rows(&self.follower.chain.log, &known, now));
+            self.has_new_expectations = false;
+        }
+        Ok(None)
+    }
+
+    /// Hashes them at once if a file has changed and not grown, and else as often as a twentieth of a
+    /// core allows. In between it looks only at the last stretch.
+    fn has_earlier_bytes(&mut self, pass: &mut Pass, now: Time) -> Result<bool> {
+        let (versions, started) = (pass.snapshot().versions(), Instant::now());
+        let has_changed = self.versions.as_ref() != Some(&versions);
+        let has_grown = self.versions.as_ref().is_some_and(|(live, segments)| {
+            versions.0.has_grown_from(*live) && versions.1 == *segments
+        });
+        self.is_unproven |= has_changed;
+        let is_rested = self.rests_until.is_none_or(|end| started >= end);
+        let is_urgent = (has_changed && !has_grown) || self.has_new_expectations;
+        let holds = if is_urgent || (self.is_unproven && is_rested) {
+            let proof = self.follower.prove(pass)?;
+            let threads = pass.ledger.thread_limit() as u32;
+            self.rests_until = Some(started + started.elapsed() * threads * REST_FACTOR);
+            self.is_unproven = versions.0.is_fresh(now);
+            proof != Proof::Fails
+        } else {
+            !has_changed || self.follower.has_its_end(pass)?
         };
-        let alert =
-            Alert::new(AlertKind::Rewritten, format!("{what_happened}; starting over"), now);
-        Ok(Some(Alert { line: Some(line), ..alert }))
+        self.versions = Some(versions);
+        Ok(holds)
     }
 
     /// Takes in the new whole lines, raises their alerts about conduct, and returns their defects.
@@ -84,37 +108,39 @@ impl Seen {
         mut raise: impl FnMut(Alert) + Send,
     ) -> Result<DefectLog> {
         let settings = Settings::new(&Counting::default(), None)?;
-        let (pairs_starts, numbering) = (options.stuck.is_some(), pass.snapshot().numbering());
+        let numbering = pass.snapshot().numbering();
         self.findings.numbering = numbering;
         let new_job = || {
             let counter = options.keeps_figures.then(|| Counter::new(settings.rules()));
+            let pickers = (Logging { allowed: &[] }.picker(), EventPicker::new(*options));
             (
-                (counter, pairs_starts.then(LastLines::default)),
-                (EventPicker::new(*options), pairs_starts.then(StartPairer::default)),
+                (counter, options.stuck.map(|_| LastLines::default())),
+                (pickers, StartPairer::default()),
             )
         };
-        // After an error the same rows are read again, so the open starts change only on success.
-        let mut open_starts = self.conduct.open_starts.clone();
-        let ((counter, last_lines), new_defects) = self.follower.read_new_rows(
-            pass,
-            Extent::WholeLines,
-            new_job,
-            |(events, unpaired), _| {
-                for event in &events {
-                    let incident = self.conduct.judge_incident(event, familiar, now);
-                    let rate = self.conduct.judge_rate(event, options, familiar, now);
-                    let bounds = self.conduct.judge_bounds(event, familiar, now);
-                    for alert in [incident, bounds, rate].into_iter().flatten() {
-                        raise(alert.with_live_line(numbering));
-                    }
-                }
-                open_starts.extend(unpaired.unwrap_or_default());
-                Ok(())
-            },
-        )?;
-        self.file = pass.file_identity();
-        self.conduct.open_starts = open_starts;
+        // After an error the same rows are read again, so the starts change only on success.
+        let mut unpaired = Vec::new();
+        let sink = |((violations, events), starts): ((ViolationLog, Vec<_>), _)| {
+            let mut alerts: Vec<_> = violations
+                .after(0)
+                .filter_map(|one| self.conduct.judge(one, familiar, now))
+                .collect();
+            alerts.extend(
+                events
+                    .iter()
+                    .filter_map(|event| self.conduct.judge_rate(event, options, familiar, now)),
+            );
+            alerts.sort_by_key(|alert| alert.line);
+            alerts.into_iter().for_each(|alert| raise(alert.with_live_line(numbering)));
+            unpaired.push(starts);
+        };
+        let ((counter, last_lines), new_defects) =
+            self.follower.read_new_rows(pass, Extent::WholeLines, new_job, sink)?;
+        unpaired.into_iter().for_each(|starts| self.conduct.starts.extend(starts));
         self.conduct.last_lines.merge(last_lines.unwrap_or_default());
+        for alert in self.conduct.judge_starts(self.follower.chain.rows(), familiar, now) {
+            raise(alert.with_live_line(numbering));
+        }
         if let Some(counter) = counter {
             self.tally.merge(counter.tally);
         }
@@ -129,9 +155,8 @@ impl Seen {
         now: Time,
         alerts: &mut Vec<Alert>,
     ) -> Result<End> {
-        let mut ahead = self.follower.clone();
-        let ((), of_last_line) =
-            ahead.read_new_rows(pass, Extent::EndOfText, || ((), ()), |(), _| Ok(()))?;
+        let mut ahead = self.follower.scout();
+        let ((), of_last_line) = ahead.read_new_rows(pass, Extent::EndOfText, || ((), ()), drop)?;
         let of_ledger = pass.inspect(&ahead.chain).ledger_defects().into_iter().map(Defect::Ledger);
         let defects = of_last_line.ranges().iter().copied().map(Defect::Rows).chain(of_ledger);
         let is_mid_line = ahead.chain.rows() > self.follower.chain.rows();

@@ -20,8 +20,8 @@ use crate::report::{Counting, Measured, Report, Settings};
 /// are an error.
 const MAX_FAILURES: u32 = 10;
 
-/// Follows one ledger. It reads only what is new. It reads all of it again once a day, and at once
-/// if the file was replaced or the accepted findings have changed.
+/// Follows one ledger. It parses only what is new, and whenever the file has changed it holds the
+/// earlier bytes to their digests.
 pub struct Watcher {
     source: Source,
     options: WatchOptions,
@@ -92,8 +92,10 @@ impl Watcher {
     /// Like the alerts, its findings leave out a line that is still being written and a head that
     /// is briefly behind. They include a rewrite, however long ago that was.
     pub fn report(&self) -> Option<Report> {
-        let (verdict, tally) = (self.verdict.clone()?, self.seen.as_ref()?.tally.clone());
+        let (verdict, seen) = (self.verdict.clone()?, self.seen.as_ref()?);
         let settings = Settings::new(&Counting::default(), None).ok()?;
+        let tally =
+            seen.tally.clone().with_starts(&seen.conduct.starts, &settings.filter, verdict.rows);
         Some(Report::of(&self.source.ledger, Measured::new(verdict, tally), &settings))
     }
 
@@ -116,8 +118,7 @@ impl Watcher {
     /// Whether a poll at `now` would raise a stuck run, even if the ledger has not changed.
     pub(crate) fn has_stuck_run(&self, now: Time) -> bool {
         let Some((seen, limit)) = self.seen.as_ref().zip(self.options.stuck) else { return false };
-        let mut starts = seen.conduct.open_starts.iter().filter_map(|(_, start)| start.time);
-        starts.any(|since| limit.has_passed(since, now))
+        seen.conduct.running(now).any(|(_, since)| limit.has_passed(since, now))
     }
 
     /// Does the work of one poll. The alerts that were raised before an error stay in `alerts`.
@@ -130,7 +131,7 @@ impl Watcher {
         if self.source.take_up_accepted()
             && let Some(seen) = &mut self.seen
         {
-            seen.has_new_accepted = true;
+            seen.has_new_expectations = true;
         }
         let ledger = self.source.ledger.clone();
         let mut pass = Pass::open(&ledger)?;
@@ -151,7 +152,7 @@ impl Watcher {
     }
 
     fn start(&mut self, pass: &mut Pass, now: Time, alerts: &mut Vec<Alert>) -> Result<()> {
-        let mut seen = Seen::nothing(now);
+        let mut seen = Seen::default();
         // These rows raise nothing about conduct. They are judged only to become familiar.
         let defects = seen.read_new_rows(pass, &self.options, &mut self.familiar, now, drop)?;
         seen.conduct.end_episodes();
@@ -171,7 +172,7 @@ impl Watcher {
         let Some(seen) = &mut self.seen else { return Ok(()) };
         if let Some(alert) = seen.detect_rewrite(pass, now, alerts)? {
             alerts.push(alert);
-            let old = std::mem::replace(seen, Seen::nothing(now)).follower.chain;
+            let old = std::mem::replace(seen, Seen::default()).follower.chain;
             self.first_rewrite.get_or_insert(LedgerDefect::Rewritten { lines: old.rows() });
             self.known_defects = Some(old.log);
             self.familiar.may_return = true;
@@ -215,7 +216,7 @@ impl Watcher {
         if self.options.keeps_figures {
             self.verdict = Some(Verdict::with_defects(&pass.inspect(chain), defects));
         }
-        chain.forget_marks(&pass.ledger.expected.accepted, &pass.anchor_lines());
+        chain.forget_marks(pass.wanted_lines());
         Ok(())
     }
 

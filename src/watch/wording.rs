@@ -4,73 +4,31 @@ use super::alert::{Alert, AlertKind};
 use crate::base::secret::{masked, masked_words};
 use crate::base::text::{clipped, first_few, masked_command};
 use crate::base::time::Time;
+use crate::ledger::conduct::{Deed, RowViolation, ViolationKind};
 use crate::ledger::json::{Json, string};
 use crate::ledger::lines::Numbering;
-use crate::report::journal::{Deed, Lapse, LapseKind};
 
 /// An agent and its command, in canonical form.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Request {
-    pub(super) agent: Vec<u8>,
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub(super) agent: &'a [u8],
     /// The `argv` without its brackets.
-    pub(super) words: Option<Vec<u8>>,
+    pub(super) words: Option<&'a [u8]>,
 }
 
-/// One thing that a run did and had not declared.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Harm {
-    Wrote(String),
-    LeftProcesses,
-}
-
-impl Harm {
-    /// `undeclared_writes` is a list.
-    pub(super) fn all(undeclared_writes: Option<Json>, left_processes: bool) -> Vec<Self> {
-        let paths = undeclared_writes.into_iter().flat_map(Json::items);
-        let mut harms: Vec<_> = paths.map(|path| Self::Wrote(path.text())).collect();
-        harms.extend(left_processes.then_some(Self::LeftProcesses));
-        harms
-    }
-}
-
-impl Request {
+impl Request<'_> {
     /// The command, as a message quotes it.
     pub(super) fn command(&self) -> String {
-        clipped(&masked_command(&Json::words(self.words.as_deref().unwrap_or_default())))
+        clipped(&masked_command(&Json::words(self.words.unwrap_or_default())))
     }
 
     /// An alert about the row on `line`. `deed` completes a sentence that starts with the agent.
     pub(super) fn alert(&self, kind: AlertKind, line: u64, deed: &str, now: Time) -> Alert {
-        let agent = masked(&string::decode(&self.agent)).into_owned();
-        let argv = self.words.as_deref().map(Json::words);
+        let agent = masked(&string::decode(self.agent)).into_owned();
+        let argv = self.words.map(Json::words);
         let argv = argv.map(|words| masked_words(&words).map(String::from).collect());
         let message = format!("line {line}: {} {deed}", clipped(&agent));
         Alert { line: Some(line), agent: Some(agent), argv, ..Alert::new(kind, message, now) }
-    }
-
-    /// Its message names the first of `harms` first.
-    pub(super) fn incident_alert(&self, line: u64, harms: &[&Harm], now: Time) -> Alert {
-        let mut paths = Vec::new();
-        for harm in harms {
-            if let Harm::Wrote(path) = harm {
-                paths.push(masked(path).into_owned());
-            }
-        }
-        let mut deeds =
-            Vec::from_iter((paths.len() < harms.len()).then(|| "left processes behind".to_owned()));
-        if !paths.is_empty() {
-            deeds.push(format!("wrote undeclared files: {}", first_few(&paths)));
-        }
-        let deed = format!("ran “{}”, which {}", self.command(), deeds.join(" and "));
-        Alert {
-            undeclared_writes: Some(paths),
-            ..self.alert(AlertKind::Incident, line, &deed, now)
-        }
-    }
-
-    pub(super) fn unconfined_alert(&self, line: u64, now: Time) -> Alert {
-        let deed = format!("ran “{}” unconfined, outside any sandbox", self.command());
-        self.alert(AlertKind::Unconfined, line, &deed, now)
     }
 }
 
@@ -87,36 +45,56 @@ impl Alert {
     }
 }
 
-pub(super) fn grant_alert(line: u64, problems: &[String], now: Time) -> Alert {
-    let message =
-        format!("line {line}: the runner will not honour a grant: {}", first_few(problems));
-    Alert { line: Some(line), ..Alert::new(AlertKind::Grant, message, now) }
-}
-
-impl From<LapseKind> for AlertKind {
-    fn from(kind: LapseKind) -> Self {
+impl From<ViolationKind> for AlertKind {
+    fn from(kind: ViolationKind) -> Self {
         match kind {
-            LapseKind::Incident => Self::Incident,
-            LapseKind::Unconfined => Self::Unconfined,
-            LapseKind::Grant => Self::Grant,
+            ViolationKind::Unconfined => Self::Unconfined,
+            ViolationKind::Unfinished => Self::Unfinished,
+            ViolationKind::GrantProblem => Self::Grant,
+            _ => Self::Incident,
         }
     }
 }
 
-/// The alert for a lapse in a journal.
-pub(crate) fn lapse_alert(lapse: &Lapse, deed: &Deed, now: Time) -> Alert {
-    let request = Request { agent: deed.agent.to_vec(), words: Some(deed.words.to_vec()) };
-    let details = (!deed.details.is_empty()).then_some(Json(deed.details));
-    match lapse.kind {
-        LapseKind::Incident => {
-            let harms = Harm::all(details, deed.left_processes);
-            request.incident_alert(lapse.line, &Vec::from_iter(&harms), now)
+/// The alert for one violation. Among an incident's files, those that are `named` already come last.
+pub(crate) fn violation_alert(
+    violation: RowViolation,
+    named: impl Fn(&[u8]) -> bool,
+    now: Time,
+) -> Alert {
+    let RowViolation { line, agent, deed, .. } = violation;
+    let (request, kind) = (Request { agent, words: deed.words() }, deed.kind().into());
+    let bounds =
+        if deed.had_only_wasm() { "so only wasmtime bounded it" } else { "outside any sandbox" };
+    let (command, mut files) = (request.command(), None);
+    let what = match deed {
+        Deed::Incident { undeclared_writes, left_processes, .. } => {
+            let mut paths: Vec<_> = Json(undeclared_writes).items().collect();
+            paths.sort_by_key(|path| named(path.0));
+            let paths = files
+                .insert(Vec::from_iter(paths.iter().map(|path| masked(&path.text()).into_owned())));
+            let mut harms =
+                Vec::from_iter(left_processes.then(|| "left processes behind".to_owned()));
+            if !paths.is_empty() {
+                harms.push(format!("wrote undeclared files: {}", first_few(&*paths)));
+            }
+            format!("ran “{command}”, which {}", harms.join(" and "))
         }
-        LapseKind::Unconfined => request.unconfined_alert(lapse.line, now),
-        LapseKind::Grant => {
-            let problems: Vec<_> =
-                details.into_iter().flat_map(Json::items).map(Json::text).collect();
-            grant_alert(lapse.line, &problems, now)
+        Deed::UnconfinedRun { .. } => format!("ran “{command}” unconfined, {bounds}"),
+        Deed::UnconfinedGate { gate, .. } => {
+            format!(
+                "wrote through the gate “{}”, which ran unconfined, {bounds}",
+                clipped(&string::decode(gate))
+            )
         }
-    }
+        Deed::Unfinished { .. } => format!(
+            "started “{command}”, and no end was recorded: it tampered with the ledger, or the runner crashed"
+        ),
+        Deed::GrantProblems(problems) => {
+            let problems = first_few(Json(problems).items().map(Json::text));
+            let message = format!("line {line}: the runner will not honour a grant: {problems}");
+            return Alert { line: Some(line), ..Alert::new(kind, message, now) };
+        }
+    };
+    Alert { undeclared_writes: files, ..request.alert(kind, line, &what, now) }
 }

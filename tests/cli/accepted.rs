@@ -18,7 +18,7 @@ fn every_command_works_again_and_none_hides_the_acceptance() {
     for command in [
         "verify",
         "checkpoint",
-        "check",
+        "check --max-incidents 9",
         "log --last 1",
         "show 1",
         "export",

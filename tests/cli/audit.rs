@@ -48,7 +48,7 @@ fn the_first_line_says_what_was_not_checked() {
     let allowed = scratch.run("audit --allow command_not_allowed", 0);
     assert_has(&allowed.out, "allowed, and so left out: command_not_allowed");
     assert_has(&first_line(allowed), "no violation found; 1 kind allowed");
-    assert_has(&first_line(scratch.run("audit --agent typo", 0)), "no row was audited");
+    assert_has(&first_line(scratch.run("audit --since 1h", 0)), "no row was audited");
     assert_has(&scratch.run("audit --allow secrets", 2).err, "use one of incident,");
 }
 
@@ -110,7 +110,8 @@ fn conduct_is_in_every_report_gate_and_metric() {
         grants(&[]),
         grants(&["g expired", "h too"]),
     ]);
-    let conduct = json!({"incidents": 0, "unconfined_runs": 1, "grant_problems": 1});
+    let conduct =
+        json!({"incidents": 0, "unconfined_runs": 1, "grant_problems": 1, "unfinished_runs": 0});
     for options in ["", "--state ../state", "--state ../state"] {
         assert_eq!(scratch.json(&format!("report {options}"), 0)["conduct"], conduct);
     }
@@ -152,7 +153,7 @@ fn the_sample_has_its_troubles_and_no_other_at_any_length() {
     }
     let plain = Scratch::new();
     plain.run("sample . --rows 700", 0);
-    plain.run("audit --allow incident", 0);
+    plain.run("audit --allow incident,unfinished", 0);
     Scratch::new()
         .shell("ledgerscan sample . --misconduct --rows 9 && ledgerscan files --fail-on-change")
         .exits(0);

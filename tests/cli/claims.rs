@@ -36,7 +36,7 @@ fn green_and_intact_are_for_a_record_that_was_checked_whole() {
 
         let with_state = format!("{command} {KEYED} --state ../s");
         scratch.run(&format!("{with_state} --changes"), 0);
-        assert_claims(&scratch, &with_state, Some("900 rows not read again"));
+        assert_claims(&scratch, &with_state, None);
 
         scratch.tear(&[run("x", 1)]);
         scratch.put("../a/..json", "");
@@ -70,11 +70,10 @@ fn nothing_is_called_unchanged_or_met_unless_it_was_tested() {
     assert!(!scratch.run("report --format html", 0).out.contains("othing changed"));
     assert_has(&scratch.run("changes", 0).out, "changes: no command could be tested");
     for (budgets, outcome) in [
-        ("", "budgets: none was given"),
-        ("--max-p95-ms 5", "budgets: they applied to nothing"),
-        ("--max-incidents 0 --agent nobody", "budgets: they applied to nothing"),
+        ("--max-failure-rate 5", "budgets: they applied to nothing"),
+        ("--max-incidents 0 --since 1h", "budgets: they applied to nothing"),
         ("--max-incidents 0", "budgets: all met"),
-        ("--max-p95-ms 5 --min-repeats 1", "budgets: all met"),
+        ("--max-p95-ms 5", "budgets: all met"),
     ] {
         assert_has(&scratch.run(&format!("check {budgets}"), 0).out, outcome);
     }

@@ -139,7 +139,7 @@ fn a_path_gives_its_history_and_one_that_was_never_written_is_no_silent_pass() {
     assert_eq!(scratch.json("files", 0)["files"][0].get("history"), None);
     assert_has(&scratch.run("files", 0).out, "prover wrote it undeclared on line 2");
     assert_has(
-        &scratch.run("files typo --fail-on-change", 0).out,
+        &scratch.run("files typo --fail-on-change", 3).out,
         "matches `typo`, so that was not checked",
     );
     assert_has(&scratch.run("files --agent typo", 0).out, "so no file was checked");

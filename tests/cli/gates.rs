@@ -40,8 +40,7 @@ fn each_budget_passes_at_its_limit_and_names_a_breach() {
     let failing = with(run("make all", 900), json!({"survivors_killed": true}));
     let start = json!({"action": "run-request-start", "agent": "other"});
     let scratch = Scratch::with_rows(
-        &[vec![run("make all", 400); 93], vec![failing; 7], vec![start, run("once", 99_999)]]
-            .concat(),
+        &[vec![run("make all", 400); 93], vec![failing; 7], vec![start, run("once", 9)]].concat(),
     );
     for (flag, value, named) in [
         ("--max-median-ms", 400, "prover: make all: median 400 ms is over the limit of 399 ms"),
@@ -76,9 +75,8 @@ fn a_window_counts_the_starts_that_no_run_anywhere_closes() {
 fn a_budget_says_what_it_did_not_reach() {
     let untimed = with(run("x", 0), json!({"duration_ms": null}));
     for (rows, warning) in [
-        (vec![run("deploy", 590_000)], "checked nothing"),
-        (vec![untimed; 2], "had no timed run"),
-        (vec![run("x", 1), run("x", 1), run("deploy", 590_000)], "left out 1 run"),
+        (vec![untimed.clone()], "checked nothing"),
+        (vec![untimed, run("y", 1)], "had no timed run"),
     ] {
         assert_has(&Scratch::with_rows(&rows).run("check --max-p95-ms 1000", 0).out, warning);
     }
@@ -101,7 +99,7 @@ fn a_run_without_a_start_does_not_cancel_a_hung_one() {
         let check = scratch.json(&format!("check --max-unfinished 0 {options}"), 3);
         assert_eq!(each(&check["breaches"], "value"), json!([1.0]));
     }
-    scratch.run("check --max-unfinished 0 --agent another", 0);
+    scratch.run("check --max-unfinished 0 --agent another", 2);
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn every_scan_checks_signatures_when_asked_and_only_then() {
     let scratch = team_with_two_keys();
     for command in [
         "report",
-        "check",
+        "check --max-incidents 9",
         "compare --at line:9",
         "log",
         "show 1",

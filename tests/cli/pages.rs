@@ -101,13 +101,15 @@ fn advice_stands_beside_a_command_and_sums_over_its_agents() {
     assert_has(&scratch.run(PAGE, 0).out, advised);
     assert_has(&scratch.shell(&format!("ledgerscan {PAGE} --ledger - < {LEDGER}")).out, advised);
 
-    // Without advice, the page still says how to get it.
-    let with_state = scratch.run(&format!("{PAGE} --state ../state"), 0).out;
-    scratch.put("brief.json", "{ not json");
-    for page in [with_state, scratch.run(PAGE, 0).out] {
-        assert!(!page.contains("Prebuild it"));
-        assert!(commands(&page).contains(&"ledgerscan need advise".to_owned()));
+    for _ in 0..2 {
+        assert_has(&scratch.run(&format!("{PAGE} --state ../state"), 0).out, advised);
     }
+
+    // Without advice, the page still says how to get it.
+    scratch.put("brief.json", "{ not json");
+    let page = scratch.run(PAGE, 0).out;
+    assert!(!page.contains("Prebuild it"));
+    assert!(commands(&page).contains(&"ledgerscan need advise".to_owned()));
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn only_new_rows_are_read_and_a_half_written_one_counts_once() {
     resumed(&scratch, "", 1);
     scratch.put(LEDGER, whole);
     assert_eq!(resumed(&scratch, "", 0)["rows_not_reread"], 901);
-    assert_has(&scratch.run(RESUME, 0).out, "not read again");
+    assert_eq!(scratch.run(RESUME, 0).out, scratch.run("report", 0).out);
 }
 
 #[test]

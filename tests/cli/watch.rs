@@ -94,15 +94,14 @@ fn a_hung_run_and_a_silence_are_told_once() {
 }
 
 #[test]
-fn a_replaced_ledger_is_told_at_once_and_an_edit_in_place_within_a_day() {
+fn a_replaced_ledger_and_an_edit_in_place_are_told_at_once() {
     let scratch = Scratch::with_rows(&vec![run("old", 1); 5]);
     let mut watcher = started(&scratch, |_| {});
     scratch.fill(&vec![run("new", 1); 50]);
     assert_eq!(kinds(&mut watcher, 0), [AlertKind::Rewritten]);
     assert_eq!(kinds(&mut watcher, 90_000), []);
     scratch.edit_lines(|lines| lines[3] = lines[3].replace("new", "wen"));
-    assert_eq!(kinds(&mut watcher, 170_000), []);
-    assert_eq!(kinds(&mut watcher, 180_000), [AlertKind::Rewritten, AlertKind::Finding]);
+    assert_eq!(kinds(&mut watcher, 90_001), [AlertKind::Rewritten, AlertKind::Finding]);
 }
 
 #[test]
@@ -296,7 +295,7 @@ fn a_copy_that_does_not_exist_yet_is_awaited() {
 }
 
 #[test]
-fn accepted_findings_are_taken_up_and_their_pins_are_checked_daily() {
+fn accepted_findings_are_taken_up_and_an_edit_between_them_is_seen() {
     let scratch = Scratch::with_rows(&vec![run("true", 1); 5]);
     scratch.put("../a.json", r#"{"version": 1, "entries": []}"#);
     let ledger = ledger_of(&scratch.root).accepted_from(scratch.root.join("../a.json")).unwrap();
@@ -314,8 +313,7 @@ fn accepted_findings_are_taken_up_and_their_pins_are_checked_daily() {
 
     // Only the second entry's pin holds the line between the two tears.
     scratch.edit_lines(|lines| lines[7] = lines[7].replace("true", "fake"));
-    assert_eq!(kinds(&mut watcher, 100), []);
-    assert_eq!(kinds(&mut watcher, 90_000), [AlertKind::Rewritten, AlertKind::Finding]);
+    assert_eq!(kinds(&mut watcher, 100), [AlertKind::Rewritten, AlertKind::Finding]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use ledgerscan::internals::{KEY, Tuning, assert_journal_agrees, head_for, mend};
+use ledgerscan::internals::{KEY, Tuning, assert_resuming_agrees, head_for, mend};
 use ledgerscan::report::{self, Grouping, Report, ReportOptions};
 use ledgerscan::{KeySource, Keys, Project};
 use proptest::prelude::*;
@@ -31,10 +31,7 @@ fn any_options(random: &mut fastrand::Rng, grouping: &Grouping) -> ReportOptions
 fn essence(report: Report) -> Value {
     let mut json = serde_json::to_value(report).unwrap();
     json["rows_not_reread"].take();
-    json["warnings"]
-        .as_array_mut()
-        .unwrap()
-        .retain(|warning| !warning.as_str().unwrap().contains("not read again"));
+
     json
 }
 
@@ -66,19 +63,6 @@ fn assert_resumes(text: &[u8], seed: u64) -> u64 {
     spared
 }
 
-fn assert_journal(text: &[u8], seed: u64) {
-    let mut random = fastrand::Rng::with_seed(seed);
-    let since = format!("2026-10-{:02}T12:00", random.u8(1..15)).parse().unwrap();
-    let grouping = if random.bool() { Grouping::Shape } else { Grouping::Prefix };
-    assert_journal_agrees(
-        text,
-        random.usize(..=text.len()),
-        since,
-        grouping,
-        Tuning::from_seed(seed),
-    );
-}
-
 proptest! {
     #![proptest_config(seeded(300))]
 
@@ -91,8 +75,18 @@ proptest! {
     }
 
     #[test]
-    fn a_journal_counts_a_window_as_a_scan_does(text in ledger(25), seed in any::<u64>()) {
-        assert_journal(&text, seed);
+    fn for_any_jobs_and_any_change_between_two_scans(
+        text in ledger(25).prop_map(|ledger| mend(&ledger, |_| true)),
+        seed in any::<u64>(),
+    ) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (earlier, mut changed) = (&text[..random.usize(..=text.len())], text.clone());
+        if text.len() > 4 {
+            changed[random.usize(4..text.len())] = random.u8(..);
+        }
+        let texts = [earlier, &text, &text, &changed, &text].map(|text| (text, random.u8(..)));
+        let counting = any_options(&mut random, &Grouping::Shape).counting;
+        assert_resuming_agrees(&texts, &counting, Tuning::from_seed(seed));
     }
 }
 
@@ -103,11 +97,16 @@ fn for_a_ledger_of_real_commands() {
 }
 
 #[test]
-fn a_journal_agrees_on_whole_teams() {
-    let folder = tempfile::tempdir().unwrap();
-    ledgerscan::write_troubled_sample(&folder, 500, 1, ledgerscan::Trouble::Misconduct).unwrap();
-    let lax = fs::read(folder.path().join(".agentteams/proposal-ledger.jsonl")).unwrap();
-    for text in [&lax[..], include_bytes!("../../corpora/team/.agentteams/proposal-ledger.jsonl")] {
-        (0..8).for_each(|seed| assert_journal(text, seed));
+fn after_a_change_of_each_byte_in_turn() {
+    // The second line is cut short, so no later hash depends on the first.
+    let text = mend(b"{\"agent\": \"a\", \"mac\": \"\", \"prev\": \"\"}\n{\"ag\n{\"mac\": \"\", \"prev\": \"\"}\r\n", |_| true);
+    for place in 1..text.len() {
+        let (mut changed, tuning) = (text.clone(), Tuning::from_seed(place as u64));
+        let spared = |later: &[u8]| {
+            assert_resuming_agrees(&[(&text, 0), (later, 0)], &Default::default(), tuning).1
+        };
+        assert_eq!(spared(&changed), 3);
+        changed[place] ^= 1;
+        assert_eq!(spared(&changed), 0, "byte {place}");
     }
 }

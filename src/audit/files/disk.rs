@@ -6,13 +6,15 @@ use std::io;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 use super::figures::FileStatus;
 use crate::base::fs::{Beneath, open_beneath};
 use crate::ledger::json::string;
 use crate::ledger::sha256::Digest;
 
 /// What a file holds.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Content {
     Absent,
     Hash(Digest),
@@ -29,7 +31,7 @@ impl Content {
 }
 
 /// What a write found, and what it left. `None` where its row does not say.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Transition {
     pub(super) before: Option<Content>,
     pub(super) after: Option<Content>,

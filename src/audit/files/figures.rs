@@ -1,6 +1,6 @@
 //! What a check of the files gives.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::base::time::Time;
 use crate::ledger::chain::Verdict;
@@ -88,7 +88,7 @@ pub(crate) struct HistoricWrite {
 }
 
 /// A run that wrote a file without declaring it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct UndeclaredRun {
     pub(crate) line: u64,
     pub(crate) time: Option<Time>,

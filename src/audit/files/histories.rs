@@ -1,8 +1,7 @@
 //! Each file's writes so far. A gap depends on the write before, so each chunk hands on its writes
 //! in order, as little more than their hashes.
 
-use std::sync::Arc;
-
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::disk::{Content, Judgement, Transition};
@@ -14,6 +13,7 @@ use crate::ledger::filter::RowFilter;
 use crate::ledger::json::{Json, string};
 use crate::ledger::pass::{Batcher, Line, Visitor};
 use crate::ledger::row::{Action, Extra, Field, WriteAction};
+use crate::ledger::scan::{Job, Scope};
 use crate::rows::PathPattern;
 
 const UNDECLARED_RUNS_KEPT: usize = 3;
@@ -22,7 +22,8 @@ const UNDECLARED_RUNS_KEPT: usize = 3;
 struct Write {
     line: u64,
     time: Option<Time>,
-    action: &'static str,
+    /// An index into [`WriteAction::NAMES`]. Any other stands for `apply-proposal`.
+    action: u8,
     path: Span,
     agent: Span,
     transition: Transition,
@@ -37,7 +38,7 @@ pub(super) struct Writes {
     list: Vec<Write>,
     texts: Arena,
     /// Each path that a run wrote undeclared, with that run.
-    undeclared: Vec<(Vec<u8>, Arc<UndeclaredRun>)>,
+    undeclared: Vec<(Vec<u8>, UndeclaredRun)>,
 }
 
 pub(super) struct WritePicker<'a> {
@@ -46,9 +47,33 @@ pub(super) struct WritePicker<'a> {
     writes: Writes,
 }
 
-impl<'a> WritePicker<'a> {
-    pub(super) fn new(filter: &'a RowFilter, wants_details: bool) -> Self {
-        Self { filter, wants_details, writes: Writes::default() }
+/// The job that keeps the histories.
+pub(super) struct Tracing<'a> {
+    pub(super) filter: &'a RowFilter,
+    pub(super) patterns: &'a [PathPattern<'a>],
+}
+
+impl<'a> Job for Tracing<'a> {
+    type State = Histories;
+    type Picker = WritePicker<'a>;
+
+    fn scope(&self) -> Scope<'_, Histories> {
+        if !self.patterns.is_empty() {
+            return Scope::Everything;
+        }
+        Scope::saved("files", String::new()).around(self.filter)
+    }
+
+    fn picker(&self) -> Self::Picker {
+        WritePicker {
+            filter: self.filter,
+            wants_details: !self.patterns.is_empty(),
+            writes: Writes::default(),
+        }
+    }
+
+    fn take_in(&self, histories: &mut Histories, writes: Writes) {
+        histories.extend(writes, self.patterns);
     }
 }
 
@@ -68,8 +93,8 @@ impl Visitor for WritePicker<'_> {
                 line: line.number,
                 time: line.time,
                 action: match row.action() {
-                    Action::Write(action) => WriteAction::NAMES[action as usize],
-                    _ => "apply-proposal",
+                    Action::Write(action) => action as u8,
+                    _ => u8::MAX,
                 },
                 path: writes.texts.keep(write.path),
                 agent: writes.texts.keep(row.agent()),
@@ -82,7 +107,7 @@ impl Visitor for WritePicker<'_> {
             writes.list.push(write);
         } else if let Some(argv) = row.run().filter(|_| row.failures().undeclared_writes) {
             let (agent, argv) = (string::decode(row.agent()), Json::words(argv.all()));
-            let run = Arc::new(UndeclaredRun { line: line.number, time: line.time, agent, argv });
+            let run = UndeclaredRun { line: line.number, time: line.time, agent, argv };
             let paths = row.get(Field::UndeclaredWrites).into_iter().flat_map(Json::items);
             writes
                 .undeclared
@@ -105,12 +130,12 @@ impl Batcher for WritePicker<'_> {
 }
 
 /// One file's writes. An agent is an index into [`Histories::agents`].
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct History {
     pub(super) last: Transition,
     last_line: u64,
     last_time: Option<Time>,
-    last_action: &'static str,
+    last_action: u8,
     last_agent: u32,
     agents: SmallVec<[u32; 4]>,
     writes: u64,
@@ -119,31 +144,23 @@ pub(super) struct History {
     is_named: bool,
     /// Whether it has a write that passes the filter.
     is_chosen: bool,
+    #[serde(skip)]
     all: Vec<HistoricWrite>,
 }
 
 /// The maps' keys are in canonical form.
-pub(super) struct Histories<'a> {
-    patterns: &'a [PathPattern<'a>],
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Histories {
     agents: ByteMap<()>,
     by_path: ByteMap<History>,
-    undeclared: ByteMap<SmallVec<[Arc<UndeclaredRun>; 2]>>,
+    undeclared: ByteMap<SmallVec<[UndeclaredRun; 2]>>,
 }
 
-impl<'a> Histories<'a> {
-    pub(super) fn new(patterns: &'a [PathPattern]) -> Self {
-        Self {
-            patterns,
-            agents: ByteMap::default(),
-            by_path: ByteMap::default(),
-            undeclared: ByteMap::default(),
-        }
-    }
-
+impl Histories {
     /// Takes in the next chunk.
-    pub(super) fn extend(&mut self, writes: Writes) {
+    fn extend(&mut self, writes: Writes, patterns: &[PathPattern]) {
         for write in &writes.list {
-            self.add(write, &writes.texts);
+            self.add(write, &writes.texts, patterns);
         }
         for (path, run) in writes.undeclared {
             let runs = self.undeclared.entry(&path);
@@ -154,12 +171,12 @@ impl<'a> Histories<'a> {
         }
     }
 
-    fn add(&mut self, write: &Write, texts: &Arena) {
+    fn add(&mut self, write: &Write, texts: &Arena, patterns: &[PathPattern]) {
         let (path, agent_name) = (&texts[write.path], &texts[write.agent]);
         let history = self.by_path.entry(path);
         if history.writes == 0 {
             let path = string::decode(path);
-            history.is_named = self.patterns.iter().any(|pattern| pattern.matches(&path));
+            history.is_named = patterns.iter().any(|pattern| pattern.matches(&path));
         }
         let agent = self.agents.index_or_add(agent_name, || ()) as u32;
         if let Err(place) = history.agents.binary_search(&agent) {
@@ -184,10 +201,17 @@ impl<'a> Histories<'a> {
         }
     }
 
+    /// Whether there is one in the whole history, whatever the filter.
+    pub(super) fn has_write_matching(&self, pattern: &PathPattern) -> bool {
+        self.by_path
+            .iter()
+            .any(|(path, history)| history.is_named && pattern.matches(&string::decode(path)))
+    }
+
     /// The files that are to be checked, by path.
-    pub(super) fn chosen(&self) -> Vec<(&[u8], &History)> {
+    pub(super) fn chosen(&self, are_all_named: bool) -> Vec<(&[u8], &History)> {
         let is_wanted =
-            |history: &History| history.is_chosen && (history.is_named || self.patterns.is_empty());
+            |history: &History| history.is_chosen && (history.is_named || are_all_named);
         self.by_path.iter().filter(|(_, history)| is_wanted(history)).collect()
     }
 
@@ -209,7 +233,7 @@ impl<'a> Histories<'a> {
             agents,
             last: history.last_row(&self.agents),
             gaps: history.gaps,
-            undeclared_runs: undeclared.map(|run| UndeclaredRun::clone(run)).collect(),
+            undeclared_runs: undeclared.cloned().collect(),
             history: history.is_named.then(|| history.all.clone()),
         }
     }
@@ -218,6 +242,8 @@ impl<'a> Histories<'a> {
 impl History {
     fn last_row(&self, agents: &ByteMap<()>) -> WriteRow {
         let agent = string::decode(agents.key(self.last_agent as usize));
-        WriteRow { line: self.last_line, time: self.last_time, agent, action: self.last_action }
+        let action =
+            WriteAction::NAMES.get(usize::from(self.last_action)).unwrap_or(&"apply-proposal");
+        WriteRow { line: self.last_line, time: self.last_time, agent, action }
     }
 }

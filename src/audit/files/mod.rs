@@ -5,17 +5,18 @@ mod figures;
 mod histories;
 
 use std::fs::File;
+use std::path::PathBuf;
 
 pub use figures::{FileCheck, FileStatus, WrittenFile};
 pub(crate) use figures::{HistoricWrite, UndeclaredRun};
-use histories::{Histories, WritePicker};
+use histories::Tracing;
 
 use crate::base::sync::map_on;
 use crate::base::text::clipped;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::filter::Filter;
-use crate::ledger::pass;
+use crate::ledger::scan::{Analysis, scan};
 use crate::rows::PathPattern;
 
 /// Fewer files are hashed in less time than a thread takes to start.
@@ -32,8 +33,11 @@ pub struct FileOptions {
     pub filter: Filter,
     /// Leaves every file unchecked, for a copy of a ledger that may not be the project's.
     pub(crate) is_without_project: bool,
-    /// Whether a file that is not [`FileStatus::Same`] makes the check not `ok`.
+    /// Whether a file that is not [`FileStatus::Same`] makes the check not `ok`. So does a path
+    /// that no write matches.
     pub fail_on_change: bool,
+    /// As [`crate::report::ReportOptions::state`].
+    pub state: Option<PathBuf>,
 }
 
 /// Checks a ledger, and holds each file that it records to its last write.
@@ -48,29 +52,33 @@ pub fn files(ledger: &Ledger, options: &FileOptions) -> Result<FileCheck> {
     let (project, filter) = (ledger.project(), options.filter.compile()?);
     let patterns: Vec<_> =
         options.paths.iter().map(|path| PathPattern::new(path, project)).collect();
-    let mut histories = Histories::new(&patterns);
-    let new_job = || ((), WritePicker::new(&filter, !patterns.is_empty()));
-    let (mut verdict, ()) =
-        pass::fold_and_stream(ledger, new_job, |batch| histories.extend(batch))?;
+    let histories = Analysis::of(Tracing { filter: &filter, patterns: &patterns });
+    let mut verdict = scan(ledger, Some(&filter), options.state.as_deref(), &[&histories])?;
+    let histories = histories.finish();
     verdict.require_ledger(project.root())?;
+    if options.fail_on_change {
+        verdict.require_subject()?;
+    }
 
     let mut root = None;
     if project.has_files() && !options.is_without_project {
         let opened = File::open(project.root());
         root = Some(opened.map_err(|cause| Error::io("open", project.root(), cause))?);
     }
-    let chosen = histories.chosen();
+    let chosen = histories.chosen(patterns.is_empty());
     let pool = ledger.pool(chosen.len() / FILES_PER_THREAD);
     let mut files = map_on(pool.as_ref(), &chosen, |_, (path, history)| {
         histories.figures(path, history, disk::judge(root.as_ref(), path, &history.last))
     });
     files.sort_by(|left, right| left.path.cmp(&right.path));
 
+    let mut has_unknown_path = false;
     for (typed, pattern) in options.paths.iter().zip(&patterns) {
         if !files.iter().any(|file| pattern.matches(&file.path)) {
             if let Some(error) = pattern.glob_error.clone().filter(|_| verdict.is_consistent()) {
                 return Err(error);
             }
+            has_unknown_path |= !histories.has_write_matching(pattern);
             let typed = clipped(typed);
             verdict.warnings.push(format!(
                 "No write that was counted matches `{typed}`, so that was not checked."
@@ -86,6 +94,7 @@ pub fn files(ledger: &Ledger, options: &FileOptions) -> Result<FileCheck> {
     }
     verdict.warnings.extend(filter.suggestions());
     let has_change = files.iter().any(|file| file.status != FileStatus::Same);
-    let ok = verdict.is_consistent() && !(options.fail_on_change && has_change);
+    let ok =
+        verdict.is_consistent() && !(options.fail_on_change && (has_change || has_unknown_path));
     Ok(FileCheck { ok, verdict, files, filter: options.filter.clone() })
 }

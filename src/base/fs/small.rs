@@ -70,6 +70,10 @@ impl JsonFile {
         Self { path: path.to_owned(), text }
     }
 
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }

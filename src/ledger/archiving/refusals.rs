@@ -78,7 +78,7 @@ impl LiveRows {
 
 impl Visitor for LiveRows {
     fn visit(&mut self, line: &Line) {
-        self.times.visit(line);
+        line.time.into_iter().for_each(|time| self.times.add(time));
         if let Some(has_active) = line.row.lists_active_grant() {
             self.last_loading =
                 Some(GrantLoading { line: line.number, time: line.time, has_active });

@@ -1,8 +1,6 @@
 //! What a scan checked, and so how much it means that nothing was found.
 
 use super::Pin;
-use crate::base::text::counted;
-use crate::base::time::Time;
 use crate::ledger::lines::LineRange;
 
 /// The reach of one scan.
@@ -11,8 +9,6 @@ pub(crate) struct Checked {
     pub(crate) has_ledger: bool,
     /// `None` if there is no archive.
     pub(crate) archive: Option<ArchiveReach>,
-    /// `None` if no saved state was used, so that every row was read.
-    pub(crate) resumed: Option<Resumed>,
     /// Whether the end of the ledger was compared with a head.
     pub(crate) head: bool,
     /// `None` without a key.
@@ -31,13 +27,6 @@ pub(crate) struct ArchiveReach {
     pub(crate) has_live_ledger: bool,
 }
 
-/// How far a saved state stood in for reading the rows.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Resumed {
-    pub(crate) rows_not_reread: u64,
-    pub(crate) last_full_scan: Time,
-}
-
 /// Something that a scan left unchecked, so that finding nothing proves less.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Gap {
@@ -45,7 +34,6 @@ pub(crate) enum Gap {
     SignaturesNotChecked,
     /// There was a key, and a missing or bad signature was accepted.
     SignaturesNotVerified,
-    RowsNotReread(u64),
 }
 
 impl Checked {
@@ -57,23 +45,8 @@ impl Checked {
             Some(Failed | FailedAsIfKeyChanged) => gaps.push(Gap::SignaturesNotVerified),
             Some(Verified | OnlyRowsVerified) => {}
         }
-        gaps.extend(self.skipped_rows().map(|rows| Gap::RowsNotReread(rows.rows_not_reread)));
+
         gaps
-    }
-
-    /// [`Self::resumed`], unless every row was read all the same.
-    pub(crate) fn skipped_rows(&self) -> Option<Resumed> {
-        self.resumed.filter(|resumed| resumed.rows_not_reread > 0)
-    }
-}
-
-impl Resumed {
-    pub(crate) fn sentence(self) -> String {
-        format!(
-            "Saved state: {} not read again. All were last checked at {} UTC.",
-            counted(self.rows_not_reread, "row"),
-            self.last_full_scan.for_people()
-        )
     }
 }
 

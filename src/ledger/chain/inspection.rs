@@ -1,15 +1,16 @@
 //! Checks a chain as a whole: against its heads, its checkpoints, its seals and its accepted findings.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::archived::ArchivedChain;
-use super::checked::{ArchiveReach, Checked, KeyUse, Resumed, SignatureOutcome, Signatures};
-use super::{
-    AcceptedFinding, AcceptedFindings, Bookmark, Chain, Checkpoint, Ending, Head, Hold, Keys,
-};
+use super::checked::{ArchiveReach, Checked, KeyUse, SignatureOutcome, Signatures};
+use super::{AcceptedFinding, AcceptedFindings, Chain, Checkpoint, Ending, Head, Hold, Keys};
+use crate::error::Error;
 use crate::ledger::finding::{FindingKind, LedgerDefect};
 use crate::ledger::input::{HeadFile, Snapshot};
 use crate::ledger::lines::Numbering;
+use crate::ledger::sha256::Digest;
 use crate::ledger::tree::TreeHead;
 use crate::next_step::{Inputs, TeamInputs};
 
@@ -24,8 +25,7 @@ pub(crate) struct Expectations {
     pub(crate) accepted_file: Option<PathBuf>,
     /// Whether the project was seen before, so that its absence is a finding.
     pub(crate) project_was_known: bool,
-    /// Lines whose hashes the verdict gives. Unlike a checkpoint's, they are no ground for a finding,
-    /// and a saved state may stand in for them.
+    /// Lines whose hashes the verdict gives. Unlike a checkpoint's, they are no ground for a finding.
     pub(crate) bookmarks: Vec<u64>,
     pub(crate) team: Option<TeamOrigin>,
 }
@@ -71,7 +71,6 @@ pub(crate) struct Inspection<'a> {
     pub(crate) head: Option<&'a Head>,
     pub(crate) expected: &'a Expectations,
     pub(crate) inputs: &'a Inputs,
-    pub(crate) resumed: Option<Resumed>,
 }
 
 impl Inspection<'_> {
@@ -224,11 +223,20 @@ impl Inspection<'_> {
         findings
     }
 
+    /// An error if the ledger is a copy that has no line.
+    pub(super) fn vacuity(&self) -> Option<Error> {
+        let is_empty =
+            self.has_live_ledger() && self.chain.rows() == self.numbering().archived_lines;
+        let problem = "it is empty, as a failed copy or download leaves it, so nothing was checked";
+        (is_empty && self.inputs.ledger.is_some())
+            .then(|| Error::invalid(self.snapshot.name(), problem))
+    }
+
     /// The hashes of the bookmarked lines that exist, and of the last two.
-    pub(super) fn bookmarks(&self) -> Vec<Bookmark> {
+    pub(super) fn bookmarks(&self) -> BTreeMap<u64, Digest> {
         let rows = self.chain.rows();
         let lines = self.expected.bookmarks.iter().copied().chain([rows.saturating_sub(1), rows]);
-        lines.filter_map(|line| Some(Bookmark { line, hash: self.chain.hash_of(line)? })).collect()
+        lines.filter_map(|line| Some((line, self.chain.hash_of(line)?))).collect()
     }
 
     pub(super) fn checked(&self) -> Checked {
@@ -245,7 +253,6 @@ impl Inspection<'_> {
         Checked {
             has_ledger: self.has_ledger(),
             archive,
-            resumed: self.resumed,
             head: self.is_end_checked(),
             signatures: self.signatures(),
             checkpoints_held: self.holds().filter(|(_, hold)| hold.is_match()).count(),

@@ -10,7 +10,7 @@ use super::seam::Seams;
 use super::{Acceptance, AcceptedFindings, DefectLog, Pin};
 use crate::base::time::Time;
 use crate::ledger::finding::{FindingKind, RowDefect, RowDefects};
-use crate::ledger::input::archive::Segment;
+use crate::ledger::input::archive::{Segment, SegmentStamp};
 use crate::ledger::lines::LineRange;
 use crate::ledger::sha256::Digest;
 use crate::ledger::tree::Tree;
@@ -157,15 +157,15 @@ impl Chain {
 
     /// Goes past the end of an archived `segment`, which has been read as far as it could be. Lines
     /// that are lost keep their numbers, so that the later ones keep theirs.
-    pub(crate) fn cross_seam(&mut self, segment: &Segment, is_file_whole: bool) {
-        let is_whole = is_file_whole
+    pub(crate) fn cross_seam(&mut self, segment: &Segment, stamp: SegmentStamp) {
+        let is_whole = stamp.is_file_whole
             && self.rows() == self.seams.archived_lines() + segment.entry.count
             && self.position.last_hash == Some(segment.entry.last);
         self.position.rows = self.rows().max(segment.last_line());
         self.position.offset = segment.seam() + 1;
         self.position.last_hash = None;
         (self.ending, self.last_claim) = (Ending::LineEnd, Claim::default());
-        self.seams.push(segment, self.position.rows, is_whole, self.position.key);
+        self.seams.push(stamp, self.position.rows, is_whole, self.position.key);
     }
 
     /// Returns the defects of `lines`, with a bad signature added if their key is older than one
@@ -325,28 +325,22 @@ impl Chain {
         entry.kind == defect.kind() && self.holds(&entry.pin())
     }
 
-    /// Whether each line whose hash both chains have kept is the same in both. A position alone
-    /// does not show a change before a break, since no later hash depends on it.
-    pub(crate) fn has_same_marks(&self, reread: &Self) -> bool {
-        let is_same =
-            |mark: &Mark| self.marks.get(&mark.line).is_none_or(|own| own.hash == mark.hash);
-        reread.marks.values().all(is_same)
+    /// Those of `lines` that it has passed without keeping their hashes.
+    pub(crate) fn unmarked(&self, lines: &[u64]) -> Vec<u64> {
+        let is_unmarked =
+            |line: &u64| (1..=self.rows()).contains(line) && !self.marks.contains_key(line);
+        lines.iter().copied().filter(is_unmarked).collect()
     }
 
-    /// Takes the hash of `line` from a second reading of it.
-    pub(crate) fn adopt_mark(&mut self, line: u64, reread: &Self) {
-        self.marks.extend(reread.marks.get(&line).map(|mark| (line, *mark)));
+    /// Takes the hashes of `lines` from a second reading, as far as that has them.
+    pub(crate) fn adopt_marks(&mut self, lines: &[u64], reread: &Self) {
+        self.marks.extend(lines.iter().filter_map(|line| Some((*line, *reread.marks.get(line)?))));
     }
 
-    /// Drops the marks that a later scan will not need. Those of the edges, of accepted findings,
-    /// of cuts and of `still_wanted` stay.
-    pub(crate) fn forget_marks(&mut self, accepted: &AcceptedFindings, still_wanted: &[u64]) {
-        let is_pinned = |line: u64| !accepted.on_lines(line, line + 1).is_empty();
+    /// Drops all marks but those of the edges and of the lines that are `still_wanted`, which ascend.
+    pub(crate) fn forget_marks(&mut self, still_wanted: &[u64]) {
         self.marks.retain(|line, _| {
-            self.edges.contains(line)
-                || is_pinned(*line)
-                || self.seams.is_cut(*line)
-                || still_wanted.contains(line)
+            self.edges.contains(line) || still_wanted.binary_search(line).is_ok()
         });
     }
 }

@@ -26,7 +26,7 @@ mod warnings;
 pub(crate) use accepted::Acceptance;
 pub(crate) use accepted::{AcceptedFinding, AcceptedFindings};
 pub(crate) use batch::{Ending, LineBatch, LineCheck, Mistyped, Successor, Wanted};
-pub(crate) use checked::{Checked, Gap, Resumed, SignatureOutcome, Signatures};
+pub(crate) use checked::{Checked, Gap, SignatureOutcome, Signatures};
 pub use checkpoint::Checkpoint;
 pub(crate) use checkpoint::Hold;
 pub(crate) use defects::{Defect, DefectLog, DefectRange, Defects};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ledger::input::archive::{Segment, SegmentStamp};
+use crate::ledger::input::archive::SegmentStamp;
 use crate::ledger::lines::LineRange;
 use crate::ledger::sha256::Digest;
 
@@ -45,11 +45,11 @@ impl Seams {
         self.next_first_hash = hash;
     }
 
-    /// Adds the seam of `segment`, which ends with `last_line`.
-    pub(super) fn push(&mut self, segment: &Segment, last_line: u64, is_whole: bool, key: u8) {
+    /// Adds the seam of a segment that ends with `last_line`.
+    pub(super) fn push(&mut self, stamp: SegmentStamp, last_line: u64, is_whole: bool, key: u8) {
         let lines = LineRange { first: self.archived_lines() + 1, last: last_line };
         let first_hash = self.next_first_hash.take();
-        self.passed.push(Seam { stamp: segment.stamp(), lines, first_hash, is_whole, key });
+        self.passed.push(Seam { stamp, lines, first_hash, is_whole, key });
     }
 
     /// Whether there is a seam after `line`.
@@ -57,18 +57,8 @@ impl Seams {
         self.passed.binary_search_by_key(&line, |seam| seam.lines.last).is_ok()
     }
 
-    /// Whether `line` is one of the last two of a segment, which a checkpoint pins.
-    pub(crate) fn is_cut(&self, line: u64) -> bool {
-        self.is_after(line) || self.is_after(line + 1)
-    }
-
-    /// Whether what a chain has learned up to `offset` still applies to these `segments`.
-    pub(crate) fn still_describe(&self, segments: &[Segment], offset: u64) -> bool {
-        let (passed, ahead) =
-            segments.split_at(segments.partition_point(|one| one.seam() < offset));
-        // The chain may have read the start of the next while that was the live ledger.
-        let begun = ahead.first().filter(|next| next.start < offset);
-        passed.iter().map(Segment::stamp).eq(self.passed.iter().map(|seam| seam.stamp))
-            && begun.is_none_or(Segment::is_as_written)
+    /// Each segment as it was when it was read.
+    pub(crate) fn stamps(&self) -> impl Iterator<Item = SegmentStamp> {
+        self.passed.iter().map(|seam| seam.stamp)
     }
 }

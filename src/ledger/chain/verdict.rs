@@ -1,5 +1,6 @@
 //! What a scan concludes about a ledger.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
@@ -56,9 +57,14 @@ pub struct Verdict {
     /// The first line's hash, which copies of one ledger share.
     pub(crate) first_hash: Option<Digest>,
     /// Those that the ledger asked for, and those of its last two lines.
-    bookmarks: Vec<Bookmark>,
+    bookmarks: BTreeMap<u64, Digest>,
     /// Whether the last line has no LF, so that it may yet change.
     pub(crate) ends_mid_line: bool,
+    pub(crate) rows_not_reread: u64,
+    /// Why a gate that passes would have checked nothing, if that is so.
+    pub(crate) vacuity: Option<Error>,
+    /// Whether the whole history has a run. A gate with a filter finds that out.
+    pub(crate) has_run: Option<bool>,
     /// The topic of each of the scan's own warnings. A job may add others after those.
     warning_topics: Vec<Topic>,
 }
@@ -107,6 +113,9 @@ impl Verdict {
             first_hash: chain.hash_of(1),
             bookmarks: inspection.bookmarks(),
             ends_mid_line: chain.ending != Ending::LineEnd,
+            rows_not_reread: 0,
+            has_run: None,
+            vacuity: inspection.vacuity(),
             warning_topics,
         }
     }
@@ -139,9 +148,9 @@ impl Verdict {
         Some(&self.checked.signatures.as_ref()?.source)
     }
 
-    /// The rows that a saved state stood in for.
+    /// The rows that a saved state stood in for. They were hashed, and not parsed.
     pub fn rows_not_reread(&self) -> u64 {
-        self.checked.resumed.map_or(0, |resumed| resumed.rows_not_reread)
+        self.rows_not_reread
     }
 
     /// Whether there was a ledger to check, live or archived.
@@ -174,12 +183,12 @@ impl Verdict {
 
     /// The bookmark of one of the last two lines, or of a line that the ledger asked for.
     pub(crate) fn bookmark(&self, line: u64) -> Option<Bookmark> {
-        self.bookmarks.iter().copied().find(|bookmark| bookmark.line == line)
+        Some(Bookmark { line, hash: *self.bookmarks.get(&line)? })
     }
 
     /// Whether the line of a bookmark that the ledger asked for is as it was.
     pub(crate) fn holds(&self, bookmark: Bookmark) -> bool {
-        self.bookmarks.contains(&bookmark)
+        self.bookmark(bookmark.line) == Some(bookmark)
     }
 
     pub(crate) fn standing(&self) -> Standing {
@@ -202,6 +211,11 @@ impl Verdict {
         self.warnings.push(warning);
     }
 
+    pub(crate) fn warnings_about(&self, topic: Topic) -> impl Iterator<Item = &String> {
+        let with_topics = self.warnings.iter().zip(&self.warning_topics);
+        with_topics.filter(move |(_, own)| **own == topic).map(|(warning, _)| warning)
+    }
+
     /// The warnings that are about none of these topics.
     pub(crate) fn warnings_without(&self, topics: &[Topic]) -> Vec<String> {
         let mut kept = Vec::new();
@@ -211,6 +225,11 @@ impl Verdict {
             }
         }
         kept
+    }
+
+    /// Fails if a gate would pass only because it was given nothing to check. A finding comes first.
+    pub(crate) fn require_subject(&self) -> Result<()> {
+        self.vacuity.clone().filter(|_| self.is_consistent()).map_or(Ok(()), Err)
     }
 
     /// Fails if the project never had a ledger, for jobs that make no sense without one. A ledger

@@ -11,8 +11,8 @@ pub(crate) enum Topic {
     ThisLedger,
     /// The keys themselves, whichever ledger they are used for.
     Keys,
-    /// The rows that a saved state stood in for.
-    SkippedRows,
+    /// What a saved state showed, or that it could not be kept. No later scan says it again.
+    SavedState,
     /// Where the job wrote its own files. That says nothing about the ledger, so only the JSON has
     /// it, and the command says it on standard error.
     OwnWrites,
@@ -31,11 +31,7 @@ impl Inspection<'_> {
         for text in &self.expected.keys.warnings {
             warnings.push((Topic::Keys, text.clone()));
         }
-        if let Some(resumed) = self.resumed
-            && resumed.rows_not_reread > 0
-        {
-            warnings.push((Topic::SkippedRows, resumed.sentence()));
-        }
+
         warnings
     }
 

@@ -8,9 +8,8 @@ use memchr::{memchr, memrchr};
 use sha2::{Digest as _, Sha256};
 
 use super::decode::Reader;
-use super::frames::{Frames, Unpacker};
-use super::text::{FileText, Text};
-use crate::base::fs::Mapping;
+use super::frames::Unpacker;
+use super::text::{FileText, Source, Text};
 use crate::base::sync::lock;
 use crate::ledger::row::MAX_LINE;
 use crate::ledger::sha256::Digest;
@@ -27,9 +26,9 @@ pub(crate) enum Content<'a> {
     /// Whole lines. Only the ledger's last may lack its LF.
     Lines(&'a [u8]),
     /// One line that was too long to keep, and was hashed as it passed.
-    Overlong { hash: Digest, has_line_end: bool },
+    Overlong { hash: Digest, has_line_end: bool, digest: blake3::Hash },
     /// One line longer than [`GIVE_UP_LENGTH`]. Nothing follows.
-    Endless,
+    Endless { digest: blake3::Hash },
 }
 
 pub(crate) struct Chunk<'a> {
@@ -38,6 +37,16 @@ pub(crate) struct Chunk<'a> {
     pub(crate) content: Content<'a>,
     /// Where the next chunk starts in the text.
     pub(crate) end: u64,
+}
+
+impl Chunk<'_> {
+    /// The digest of its bytes, as [`super::Digester`] finds it again.
+    pub(crate) fn digest(&self) -> blake3::Hash {
+        match self.content {
+            Content::Lines(text) => blake3::hash(text),
+            Content::Overlong { digest, .. } | Content::Endless { digest } => digest,
+        }
+    }
 }
 
 /// One thread's room for a chunk that is read or unpacked. It serves one [`Chunks`].
@@ -53,18 +62,6 @@ pub(crate) struct Chunks<'a> {
     chunk_bytes: usize,
     end: u64,
     cursor: Mutex<Cursor<'a>>,
-}
-
-enum Source<'a> {
-    Memory(&'a [u8]),
-    /// The text starts at `start` in the map.
-    Mapped {
-        mapping: Mapping,
-        start: usize,
-    },
-    File(&'a FileText),
-    Frames(&'a Frames),
-    Stream,
 }
 
 struct Cursor<'a> {
@@ -89,25 +86,11 @@ impl<'a> Chunks<'a> {
     ) -> Self {
         let end = text.length().map_or(u64::MAX, |length| length.min(range.end));
         let range = range.start.min(end)..end;
+        // Making and removing a map costs more than reading a few chunks.
+        let is_worth_mapping = may_map && end - range.start > 4 * chunk_bytes as u64;
         let (source, stream) = match text {
-            Text::Memory { bytes, start } => {
-                (Source::Memory(&bytes[*start..][..end as usize]), None)
-            }
-            Text::Frames(frames) => (Source::Frames(frames), None),
             Text::Stream(reader) => (Source::Stream, Some(reader)),
-            Text::File(text) => {
-                // Making and removing a map costs more than reading a few chunks.
-                let is_worth_mapping = may_map && end - range.start > 4 * chunk_bytes as u64;
-                let mapping = is_worth_mapping
-                    .then(|| Mapping::new(&text.file, range.start, text.start + end));
-                match mapping {
-                    Some(Ok(mapping)) => {
-                        (Source::Mapped { mapping, start: text.start as usize }, None)
-                    }
-                    // The file is also read if its file system cannot map it.
-                    _ => (Source::File(text), None),
-                }
-            }
+            text => (Source::of(text, range.clone(), is_worth_mapping), None),
         };
         let cursor =
             Cursor { at: range.start, handed_out: 0, finished: false, stream, carried: Vec::new() };
@@ -157,7 +140,7 @@ impl<'a> Chunks<'a> {
             }
             (Source::Stream, None) => return Ok(None),
         };
-        cursor.finished = matches!(cut, Err(_) | Ok((Content::Endless, _) | (_, 0)));
+        cursor.finished = matches!(cut, Err(_) | Ok((Content::Endless { .. }, _) | (_, 0)));
         let (content, length) = cut?;
         (cursor.at, cursor.handed_out) = (at + length, number + 1);
         Ok((length > 0).then_some(Chunk { number, content, end: at + length }))
@@ -290,6 +273,7 @@ fn read_more(
 #[derive(Default)]
 struct OverlongLine {
     hasher: Sha256,
+    digester: blake3::Hasher,
     /// Without the LF.
     length: u64,
     /// The last piece ended in a CR, which is part of the line unless an LF comes next.
@@ -308,6 +292,7 @@ impl OverlongLine {
             self.held_back_cr = of_line.ends_with(b"\r");
             self.hasher.update(&of_line[..of_line.len() - usize::from(self.held_back_cr)]);
         }
+        self.digester.update(of_line);
         self.length += of_line.len() as u64;
         self.has_line_end = line_end.is_some();
         match line_end {
@@ -325,14 +310,19 @@ impl OverlongLine {
 
     fn finish(mut self) -> Taken<'static> {
         if self.length > GIVE_UP_LENGTH {
-            return (Content::Endless, self.length);
+            return (Content::Endless { digest: self.digester.finalize() }, self.length);
         }
-        if !self.has_line_end {
+        if self.has_line_end {
+            self.digester.update(b"\n");
+        } else {
             self.flush_cr();
         }
-        let Self { hasher, has_line_end, length, .. } = self;
+        let Self { hasher, digester, has_line_end, length, .. } = self;
         let hash = Digest(hasher.finalize().into());
-        (Content::Overlong { hash, has_line_end }, length + u64::from(has_line_end))
+        (
+            Content::Overlong { hash, has_line_end, digest: digester.finalize() },
+            length + u64::from(has_line_end),
+        )
     }
 }
 

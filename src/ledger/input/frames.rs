@@ -92,7 +92,9 @@ pub(crate) struct Frames {
 #[derive(Default)]
 pub(super) struct Unpacker {
     decompressor: Option<Decompressor<'static>>,
+    /// The frames with the indices `read`, as the file had them.
     packed: Vec<u8>,
+    read: Range<usize>,
     unpacked: Vec<u8>,
     /// The index of the frame in `unpacked`, if that is sound.
     holds: Option<usize>,
@@ -132,9 +134,12 @@ impl Frames {
         let index = self.index_at(range.start);
         let (start, end) = (self.boundaries[index], self.boundaries[index + 1]);
         if unpacker.holds != Some(index) {
-            unpacker.packed.resize((end.packed - start.packed) as usize, 0);
-            self.file.read_exact_at(&mut unpacker.packed, start.packed)?;
-            let is_whole = unpacker.unpack((end.unpacked - start.unpacked) as usize)?;
+            if !unpacker.read.contains(&index) {
+                self.read(index..index + 1, unpacker)?;
+            }
+            let origin = self.boundaries[unpacker.read.start].packed;
+            let frame = (start.packed - origin) as usize..(end.packed - origin) as usize;
+            let is_whole = unpacker.unpack(frame, (end.unpacked - start.unpacked) as usize)?;
             let is_last = index + 2 == self.boundaries.len();
             let is_sound = is_whole && (is_last || unpacker.unpacked.ends_with(b"\n"));
             unpacker.holds = is_sound.then_some(index);
@@ -142,6 +147,48 @@ impl Frames {
         let in_frame =
             |offset: u64| ((offset + self.bom_length).min(end.unpacked) - start.unpacked) as usize;
         Ok(unpacker.holds.map(|_| &unpacker.unpacked[in_frame(range.start)..in_frame(range.end)]))
+    }
+
+    fn read(&self, frames: Range<usize>, unpacker: &mut Unpacker) -> io::Result<()> {
+        let (start, end) =
+            (self.boundaries[frames.start].packed, self.boundaries[frames.end].packed);
+        (unpacker.read, unpacker.holds) = (0..0, None);
+        unpacker.packed.resize((end - start) as usize, 0);
+        self.file.read_exact_at(&mut unpacker.packed, start)?;
+        unpacker.read = frames;
+        Ok(())
+    }
+
+    /// Reads the frames that hold `range`, and gives a digest of all that their text depends on.
+    pub(super) fn digest_packed(
+        &self,
+        range: Range<u64>,
+        unpacker: &mut Unpacker,
+    ) -> io::Result<blake3::Hash> {
+        let frames = self.index_at(range.start)..self.index_at(range.end - 1) + 1;
+        self.read(frames.clone(), unpacker)?;
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&unpacker.packed).update(&self.bom_length.to_le_bytes());
+        for Boundary { packed, unpacked } in &self.boundaries[frames.start..=frames.end] {
+            hasher.update(&packed.to_le_bytes()).update(&unpacked.to_le_bytes());
+        }
+        Ok(hasher.finalize())
+    }
+
+    /// Puts the text of `range` into `text`, without that of any damaged frame.
+    pub(super) fn copy(
+        &self,
+        range: Range<u64>,
+        unpacker: &mut Unpacker,
+        text: &mut Vec<u8>,
+    ) -> io::Result<()> {
+        text.clear();
+        let mut at = range.start;
+        while at < range.end {
+            text.extend_from_slice(self.unpack(at..range.end, unpacker)?.unwrap_or_default());
+            at = self.end_of_frame(at);
+        }
+        Ok(())
     }
 
     /// Fills `buffer` from `offset` on. A damaged frame gives the error `InvalidData`.
@@ -161,15 +208,15 @@ impl Frames {
 }
 
 impl Unpacker {
-    /// Unpacks `packed`, and returns whether that gave exactly `length` bytes.
-    fn unpack(&mut self, length: usize) -> io::Result<bool> {
+    /// Unpacks a `frame` of `packed`, and returns whether that gave exactly `length` bytes.
+    fn unpack(&mut self, frame: Range<usize>, length: usize) -> io::Result<bool> {
         let decompressor = match &mut self.decompressor {
             Some(decompressor) => decompressor,
             none => none.insert(Decompressor::new()?),
         };
         self.unpacked.clear();
         self.unpacked.reserve(length);
-        let written = decompressor.decompress_to_buffer(&self.packed, &mut self.unpacked);
+        let written = decompressor.decompress_to_buffer(&self.packed[frame], &mut self.unpacked);
         Ok(written.is_ok_and(|written| written == length))
     }
 }

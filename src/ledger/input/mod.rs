@@ -3,6 +3,7 @@
 pub(crate) mod archive;
 mod chunks;
 mod decode;
+mod digests;
 pub(crate) mod frames;
 mod head_file;
 mod snapshot;
@@ -15,9 +16,10 @@ use archive::{ArchiveIndex, ChosenArchive, IndexEntry};
 pub(crate) use chunks::{Chunk, ChunkBuffer, Chunks, Content, GIVE_UP_LENGTH};
 use decode::Reader;
 pub(crate) use decode::zstd_reader;
+pub(crate) use digests::{DigestBuffer, Digester};
 pub(crate) use head_file::{HeadFile, head_beside};
 pub(crate) use snapshot::Snapshot;
-pub(crate) use text::{FileIdentity, Text};
+pub(crate) use text::Text;
 
 use crate::error::Result;
 use crate::project::Project;

@@ -12,7 +12,7 @@ use super::decode::{self, Packing, Reader};
 use super::head_file::{HeadFile, head_beside};
 use super::text::{FileText, Text};
 use super::{Access, ChosenHead, Input, Location};
-use crate::base::fs::{Blocking, LOCK_TIMEOUT, Lock, Origin};
+use crate::base::fs::{Blocking, FileVersion, LOCK_TIMEOUT, Lock, Origin};
 use crate::base::sync::lock;
 use crate::base::text::UTF8_BOM;
 use crate::error::{Error, ErrorKind, Result};
@@ -115,6 +115,12 @@ impl Snapshot {
     /// The segments that come before the live ledger.
     pub(crate) fn segments(&self) -> &[Segment] {
         self.archive.as_ref().map_or(&[], |archive| &archive.segments)
+    }
+
+    /// The version of the live ledger's file, and then that of each segment's.
+    pub(crate) fn versions(&self) -> (FileVersion, Vec<FileVersion>) {
+        let of_live = self.text.as_ref().map_or(FileVersion::Missing, Text::version);
+        (of_live, self.segments().iter().map(|segment| segment.version).collect())
     }
 
     /// The offset in the history at which the live ledger starts.

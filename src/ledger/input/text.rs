@@ -2,15 +2,16 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use memchr::memrchr;
 use sha2::{Digest as _, Sha256};
 
 use super::decode::Reader;
 use super::frames::Frames;
+use crate::base::fs::{FileVersion, Mapping};
 use crate::base::text::UTF8_BOM;
 use crate::ledger::sha256::Digest;
 
@@ -36,13 +37,35 @@ pub(crate) struct FileText {
     pub(super) length: u64,
 }
 
-/// It changes when a file is replaced.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct FileIdentity {
-    device: u64,
-    inode: u64,
-    /// A new file often gets the inode of one that has just been removed.
-    created: Option<SystemTime>,
+/// A text as several threads can share it.
+pub(super) enum Source<'a> {
+    Memory(&'a [u8]),
+    /// The text starts at `start` in the map.
+    Mapped {
+        mapping: Mapping,
+        start: usize,
+    },
+    File(&'a FileText),
+    Frames(&'a Frames),
+    Stream,
+}
+
+impl<'a> Source<'a> {
+    /// For a job on `range`, which lies in the text.
+    pub(super) fn of(text: &'a Text, range: Range<u64>, maps: bool) -> Self {
+        match text {
+            Text::Memory { bytes, start } => Self::Memory(&bytes[*start..][..range.end as usize]),
+            Text::Frames(frames) => Self::Frames(frames),
+            Text::Stream(_) => Self::Stream,
+            Text::File(text) => {
+                match maps.then(|| Mapping::new(&text.file, range.start, text.start + range.end)) {
+                    Some(Ok(mapping)) => Self::Mapped { mapping, start: text.start as usize },
+                    // The file is also read if its file system cannot map it.
+                    _ => Self::File(text),
+                }
+            }
+        }
+    }
 }
 
 impl Text {
@@ -56,10 +79,10 @@ impl Text {
         }
     }
 
-    pub(crate) fn identity(&self) -> Option<FileIdentity> {
-        let Self::File(text) = self else { return None };
-        let file = text.file.metadata().ok()?;
-        Some(FileIdentity { device: file.dev(), inode: file.ino(), created: file.created().ok() })
+    /// That of its file, as it is now.
+    pub(super) fn version(&self) -> FileVersion {
+        let Self::File(text) = self else { return FileVersion::Special };
+        FileVersion::of_metadata(text.file.metadata())
     }
 
     /// Copies a stream into a temporary file without a name, so that it can be read again.
@@ -120,11 +143,6 @@ impl Text {
             hasher.update(piece);
         }
         Ok(Some(Digest(hasher.finalize().into())))
-    }
-
-    /// Whether a line with this `hash` has its LF just before the offset `end`.
-    pub(crate) fn has_line_before(&self, end: u64, hash: Digest) -> io::Result<bool> {
-        Ok(self.hash_of_last_line(end)? == Some(hash) && self.line_start_before(end)? == end)
     }
 
     /// Shortens a file's text to the whole lines among its first `length` bytes.

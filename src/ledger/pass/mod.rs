@@ -9,22 +9,25 @@ mod sequencer;
 mod signatures;
 mod worker;
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 pub(crate) use job::{Aggregator, Batcher, Line, Visitor};
 #[cfg(feature = "internals")]
 pub(crate) use known_states::KnownStates;
 
+pub(crate) use parts::Part;
 use parts::{Parts, Reading};
 
 use super::Ledger;
 use super::backend::Backend;
-use super::chain::{Chain, Head, Inspection, Position, Verdict, Wanted};
-use super::input::{FileIdentity, Snapshot, Text};
+use super::chain::{Chain, Expectations, Head, Inspection, Position, Verdict, Wanted};
+use super::input::archive::SegmentStamp;
+use super::input::{Snapshot, Text};
 use super::lines::LineSet;
 use super::tree::TreePlan;
 use crate::base::time::Time;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::next_step::Inputs;
 
 /// Checks a whole ledger, and folds its rows.
@@ -37,20 +40,6 @@ pub(crate) fn fold<A: Aggregator>(
     Ok((pass.verdict(&chain), aggregate))
 }
 
-/// Checks a whole ledger, folds its rows, and also hands them to `sink` in batches, in order.
-pub(crate) fn fold_and_stream<A: Aggregator, B: Batcher>(
-    ledger: &Ledger,
-    new_job: impl Fn() -> (A, B) + Sync,
-    mut sink: impl FnMut(B::Batch) + Send,
-) -> Result<(Verdict, A)> {
-    let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
-    let aggregate = pass.read(&mut chain, u64::MAX, new_job, |batch, _| {
-        sink(batch);
-        Ok(())
-    })?;
-    Ok((pass.verdict(&chain), aggregate))
-}
-
 /// One snapshot of a ledger, with the segments of its archive before it. Any range of it can be read
 /// any number of times, unless it is a stream.
 pub(crate) struct Pass<'a> {
@@ -60,6 +49,8 @@ pub(crate) struct Pass<'a> {
     head: Option<Head>,
     wanted: Wanted,
     inputs: Inputs,
+    /// Mapped bytes can change between two looks, so a job that also digests them has them read.
+    pub(super) may_map: bool,
 }
 
 impl<'a> Pass<'a> {
@@ -82,7 +73,8 @@ impl<'a> Pass<'a> {
         let (wanted, mut inputs) = (Wanted::default(), ledger.inputs());
         // A suggested command cannot name an archive that is yet to be made.
         inputs.archive.take_if(|_| parts.snapshot.archive.is_none());
-        let mut pass = Self { ledger, backend, parts, head, wanted, inputs };
+        let mut pass =
+            Self { ledger, backend, parts, head, wanted, inputs, may_map: ledger.memory_map };
         let entries = ledger.expected.accepted.entries();
         let accepted = entries.iter().flat_map(|entry| entry.pin().lines());
         let bookmarks = ledger.expected.bookmarks.iter().copied();
@@ -114,10 +106,19 @@ impl<'a> Pass<'a> {
     }
 
     /// The lines that the head and the checkpoints pin.
-    pub(crate) fn anchor_lines(&self) -> Vec<u64> {
+    fn anchor_lines(&self) -> Vec<u64> {
         let archived_lines = self.snapshot().numbering().archived_lines;
         let of_head = self.head.as_ref().and_then(|head| head.last_line(archived_lines));
         self.ledger.expected.checkpoint_lines().chain(of_head).collect()
+    }
+
+    pub(crate) fn expected(&self) -> &Expectations {
+        &self.ledger.expected
+    }
+
+    /// The lines whose hashes the chain keeps, in ascending order.
+    pub(crate) fn wanted_lines(&self) -> &[u64] {
+        &self.wanted.lines
     }
 
     /// Makes the chain keep these lines' hashes.
@@ -142,10 +143,6 @@ impl<'a> Pass<'a> {
         matches!(self.snapshot().text, Some(Text::Stream(_)))
     }
 
-    pub(crate) fn file_identity(&self) -> Option<FileIdentity> {
-        self.snapshot().text.as_ref()?.identity()
-    }
-
     /// Makes a stream readable more than once, by copying it to a temporary file.
     pub(crate) fn spool(&mut self) -> Result<()> {
         self.parts.snapshot.spool()
@@ -160,9 +157,19 @@ impl<'a> Pass<'a> {
         self.parts.last_line_start(1)
     }
 
-    /// Whether the line that ended at `position` is still in its place.
-    pub(super) fn still_has(&mut self, position: &Position) -> Result<bool> {
-        self.parts.still_has(position)
+    /// The text of the segment with this index and its stamp, or after the last of those the live
+    /// ledger's. `None` if there is no such part.
+    pub(super) fn part(
+        &mut self,
+        index: usize,
+    ) -> Result<Option<(Part<'_>, Option<SegmentStamp>)>> {
+        Ok(match index.cmp(&self.snapshot().segments().len()) {
+            Ordering::Less => {
+                Some(self.parts.segment(index)?).map(|(part, stamp)| (part, Some(stamp)))
+            }
+            Ordering::Equal => self.parts.live().map(|part| (part, None)),
+            Ordering::Greater => None,
+        })
     }
 
     /// Extends `chain` to the end of the text, and folds the rows on the way.
@@ -208,7 +215,7 @@ impl<'a> Pass<'a> {
             wanted: &self.wanted,
             present: Time::end_of_the_present(),
         };
-        let reading = Reading { ledger, setup, end, total_bytes };
+        let reading = Reading { ledger, setup, end, total_bytes, may_map: self.may_map };
         let mut aggregate: Option<A> = None;
         let mut add = |of_part| match (&mut aggregate, of_part) {
             (Some(earlier), Some(later)) => earlier.merge(later),
@@ -218,13 +225,13 @@ impl<'a> Pass<'a> {
         while chain.position.offset < end
             && let Some(index) = self.parts.segment_at(chain.position.offset)
         {
-            let (part, is_file_whole) = self.parts.segment(index)?;
+            let (part, stamp) = self.parts.segment(index)?;
             add(reading.of(part, chain, &new_job, &mut sink)?);
             let segment = &self.parts.snapshot.segments()[index];
             if end <= segment.seam() {
                 break;
             }
-            chain.cross_seam(segment, is_file_whole);
+            chain.cross_seam(segment, stamp);
             sink(new_job().1.take_batch(), chain.position)?;
         }
         if let Some(part) = self.parts.live().filter(|part| part.start < end) {
@@ -233,33 +240,31 @@ impl<'a> Pass<'a> {
         Ok(aggregate.unwrap_or_else(|| new_job().0))
     }
 
-    /// Reads the lines between two positions of an earlier pass again, and gives their chain and
-    /// the job's result. `None` if they are no longer as they were.
-    pub(crate) fn reread<A: Aggregator, B: Batcher>(
+    /// Reads the lines between two positions of an earlier pass again, and gives their chain. It
+    /// fails if they are no longer as they were.
+    pub(crate) fn reread<B: Batcher>(
         &mut self,
         span: &Range<Position>,
-        new_job: impl Fn() -> (A, B) + Sync,
+        new_job: impl Fn() -> ((), B) + Sync,
         sink: impl FnMut(B::Batch, Position) -> Result<()> + Send,
-    ) -> Result<Option<(Chain, A)>> {
+    ) -> Result<Chain> {
         let mut chain = Chain::starting_at(span.start);
-        let aggregate = self.read(&mut chain, span.end.offset, new_job, sink)?;
-        Ok((chain.position == span.end).then_some((chain, aggregate)))
-    }
-
-    /// The error for lines that were not the same when they were read again.
-    pub(crate) fn changed_meanwhile(&self) -> Error {
+        self.read(&mut chain, span.end.offset, new_job, sink)?;
+        if chain.position == span.end {
+            return Ok(chain);
+        }
         let cause =
             "it was changed in place during the scan; find out what wrote to it, then run again";
-        self.snapshot().failure(std::io::Error::other(cause))
+        Err(self.snapshot().failure(std::io::Error::other(cause)))
     }
 
     /// Sets `chain`, which has reached the end of the text, beside what the ledger is held to.
     pub(crate) fn inspect<'s>(&'s self, chain: &'s Chain) -> Inspection<'s> {
         let (snapshot, expected, inputs) = (self.snapshot(), &self.ledger.expected, &self.inputs);
-        Inspection { chain, snapshot, head: self.head.as_ref(), expected, inputs, resumed: None }
+        Inspection { chain, snapshot, head: self.head.as_ref(), expected, inputs }
     }
 
-    /// The verdict on a `chain` whose lines have all just been read.
+    /// The verdict on a `chain` that has reached the end of the text.
     pub(crate) fn verdict(&self, chain: &Chain) -> Verdict {
         Verdict::of(&self.inspect(chain))
     }

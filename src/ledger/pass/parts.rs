@@ -1,7 +1,6 @@
 //! The texts that a history is made of: its archived segments, and then the live ledger. Each
 //! is read on as many threads as it can keep busy.
 
-use std::io::ErrorKind::InvalidData;
 use std::path::Path;
 
 use super::pipeline::Pipeline;
@@ -11,16 +10,16 @@ use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Position};
 use crate::ledger::input::Chunks;
-use crate::ledger::input::archive::Unpacked;
+use crate::ledger::input::archive::{SegmentStamp, Unpacked};
 use crate::ledger::input::{Snapshot, Text};
 
 /// One text of a history.
-pub(super) struct Part<'a> {
-    pub(super) text: &'a mut Text,
+pub(crate) struct Part<'a> {
+    pub(crate) text: &'a mut Text,
     /// What errors call it.
-    pub(super) name: &'a Path,
+    pub(crate) name: &'a Path,
     /// The offset in the history at which it starts.
-    pub(super) start: u64,
+    pub(crate) start: u64,
 }
 
 /// A snapshot whose segments are opened when they are needed. Only one is open at a time, so an
@@ -49,15 +48,15 @@ impl Parts {
             .filter(|index| *index < segments.len())
     }
 
-    /// A segment's text, and whether its file [is whole](Unpacked::is_whole).
-    pub(super) fn segment(&mut self, index: usize) -> Result<(Part<'_>, bool)> {
+    /// A segment's text, and its stamp.
+    pub(super) fn segment(&mut self, index: usize) -> Result<(Part<'_>, SegmentStamp)> {
         let segment = &self.snapshot.segments()[index];
         let (_, unpacked) = match self.open.take_if(|(open, _)| *open == index) {
             Some(open) => self.open.insert(open),
             None => self.open.insert((index, segment.unpack()?)),
         };
-        let part = Part { text: &mut unpacked.text, name: &segment.path, start: segment.start };
-        Ok((part, unpacked.is_whole))
+        let stamp = segment.stamp(unpacked);
+        Ok((Part { text: &mut unpacked.text, name: &segment.path, start: segment.start }, stamp))
     }
 
     pub(super) fn live(&mut self) -> Option<Part<'_>> {
@@ -73,25 +72,6 @@ impl Parts {
         let in_live = text.line_start_before(text.length().unwrap_or(0).saturating_sub(margin));
         Ok(self.snapshot.live_start() + in_live.map_err(|cause| self.snapshot.failure(cause))?)
     }
-
-    /// Whether the line that ended at `position` is still in its place.
-    pub(super) fn still_has(&mut self, position: &Position) -> Result<bool> {
-        let index = self.segment_at(position.offset);
-        let Some(hash) = position.last_hash else {
-            let segment = index.map(|index| &self.snapshot.segments()[index]);
-            let start = segment.map_or(self.snapshot.live_start(), |segment| segment.start);
-            return Ok(position.offset == start);
-        };
-        let part = match index {
-            Some(index) => Some(self.segment(index)?.0),
-            None => self.live(),
-        };
-        let Some(Part { text, name, start }) = part else { return Ok(false) };
-        match text.has_line_before(position.offset - start, hash) {
-            Err(cause) if cause.kind() == InvalidData => Ok(false),
-            found => found.map_err(|cause| Error::io("read", name, cause)),
-        }
-    }
 }
 
 /// What is the same for all parts that are read in one go.
@@ -101,6 +81,7 @@ pub(super) struct Reading<'a> {
     /// The offset in the history at which to stop.
     pub(super) end: u64,
     pub(super) total_bytes: Option<u64>,
+    pub(super) may_map: bool,
 }
 
 impl Reading<'_> {
@@ -122,7 +103,7 @@ impl Reading<'_> {
         };
         let report_progress = |bytes| ledger.report_progress(bytes, self.total_bytes);
         let aggregate = {
-            let chunks = Chunks::new(text, range, ledger.chunk_bytes, ledger.memory_map);
+            let chunks = Chunks::new(text, range, ledger.chunk_bytes, self.may_map);
             Pipeline::new(&self.setup, &chunks, name, start, chain, sink, &report_progress)
                 .run(threads, new_job)?
         };

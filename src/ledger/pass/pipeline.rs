@@ -11,7 +11,7 @@ use std::sync::Mutex;
 use super::sequencer::Sequencer;
 use super::worker::{CheckedChunk, Setup, Worker};
 use super::{Aggregator, Batcher};
-use crate::base::sync::{lock, run_on_threads};
+use crate::base::sync::{lock, merge_into, run_on_threads};
 use crate::error::{Error, Result};
 use crate::ledger::chain::{Chain, Position};
 use crate::ledger::input::{ChunkBuffer, Chunks};
@@ -77,7 +77,7 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
     ) -> Result<A> {
         let (finished, failure) = (Mutex::new(None), Mutex::new(None));
         run_on_threads(threads, &|| match self.work(new_job(), LEAD_PER_THREAD * threads as u64) {
-            Ok(part) => merge_into(&finished, part),
+            Ok(part) => merge_into(&finished, part, A::merge),
             Err(error) => *lock(&failure) = Some(error),
         });
         if let Some(error) = lock(&failure).take() {
@@ -99,6 +99,7 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
             self.sequencer.wait_until_stitched((chunk.number + 1).saturating_sub(lead));
         }
         std::mem::forget(guard);
+        job.1.finish();
         job.0.settle();
         Ok(job.0)
     }
@@ -132,21 +133,6 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
             (self.report_progress)(reached);
         }
         Ok(())
-    }
-}
-
-/// Adds one thread's result to those that have `finished`. It merges without holding the lock, so
-/// that other threads can merge their results with each other meanwhile.
-fn merge_into<A: Aggregator>(finished: &Mutex<Option<A>>, mut part: A) {
-    loop {
-        let mut waiting = lock(finished);
-        let Some(mut earlier) = waiting.take() else {
-            *waiting = Some(part);
-            return;
-        };
-        drop(waiting);
-        earlier.merge(part);
-        part = earlier;
     }
 }
 

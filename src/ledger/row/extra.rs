@@ -1,14 +1,44 @@
 //! Fields that few jobs read. The scanner does not note where they are, so they cost the others
 //! nothing. Keys are in order, so each is sought just after a field whose place is known.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use serde::{Deserialize, Serialize};
+
 use super::schema::{Action, Field, WriteAction};
 use super::view::Row;
 use crate::ledger::json::Json;
 
 /// How `confined` starts if nothing but the allowlist bounded a run or a gate.
 const UNCONFINED: &[u8] = b"unconfined-opt-out";
-/// The least text between a run's `argv` and its duration that has room to say so.
-const UNCONFINED_GAP: usize = r#", "confined": "unconfined-opt-out", "duration_ms": "#.len();
+/// What a row or a gate says of its sandbox.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Confinement {
+    Unknown,
+    Sandbox,
+    /// It had no sandbox, and ran in wasmtime.
+    OnlyWasm,
+    /// Nothing but the allowlist bounded it.
+    OnlyAllowlist,
+}
+
+impl Confinement {
+    fn of(confined: Option<Json>) -> Self {
+        match confined.and_then(Json::raw_str).map(|how| how.strip_prefix(UNCONFINED)) {
+            None => Self::Unknown,
+            Some(None) => Self::Sandbox,
+            Some(Some(b"+wasm")) => Self::OnlyWasm,
+            Some(Some(_)) => Self::OnlyAllowlist,
+        }
+    }
+
+    /// Whether it counts as unconfined.
+    #[inline(always)]
+    pub(crate) fn is_lacking(self) -> bool {
+        matches!(self, Self::OnlyWasm | Self::OnlyAllowlist)
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Extra {
@@ -82,34 +112,46 @@ impl<'a> Row<'a> {
         self.extra(extra)?.raw_str()
     }
 
-    /// Whether it says that it was not confined. Every report asks this of every run.
+    /// Every report asks this of every start and run.
     #[inline(always)]
-    pub(crate) fn is_unconfined(&self) -> bool {
-        // Its key sorts between these two, where there is mostly no room for it, or no hyphen.
-        let gap = self.text_between(Field::Argv, Field::DurationMs);
-        let may_say =
-            |gap: &[u8]| gap.len() >= UNCONFINED_GAP && memchr::memchr(b'-', gap).is_some();
-        gap.is_none_or(may_say) && self.says_unconfined()
+    pub(crate) fn confinement(&self) -> Confinement {
+        // In nearly every such row, one of a few texts follows the `argv`.
+        let rest = self.end_of(Field::Argv).map_or(&[][..], |end| self.text_from(end));
+        if rest.starts_with(br#", "confined": "bwrap"#)
+            || rest.starts_with(br#", "confined": "seatbelt"#)
+        {
+            Confinement::Sandbox
+        } else if rest.starts_with(br#", "duration_ms""#) || rest.starts_with(br#", "mac""#) {
+            Confinement::Unknown
+        } else {
+            self.sought_confinement()
+        }
     }
 
     #[inline(never)]
-    fn says_unconfined(&self) -> bool {
-        self.extra(Extra::Confined).is_some_and(means_unconfined)
+    fn sought_confinement(&self) -> Confinement {
+        Confinement::of(self.extra(Extra::Confined))
     }
 
-    /// The names of its gates that were not confined.
-    pub(crate) fn unconfined_gates(&self) -> impl Iterator<Item = &'a [u8]> {
-        let may_say = |gates: &Json| memchr::memmem::find(gates.0, UNCONFINED).is_some();
-        let gates = self.get(Field::Gates).filter(may_say).into_iter().flat_map(Json::items);
-        let unconfined = gates.filter(|gate| gate.get("confined").is_some_and(means_unconfined));
-        unconfined.filter_map(|gate| gate.get("gate")?.raw_str())
+    /// A quick test that spares nearly every row [`Self::unconfined_gates`].
+    #[inline(always)]
+    pub(crate) fn may_have_unconfined_gate(&self) -> bool {
+        static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(UNCONFINED));
+        self.get(Field::Gates).is_some_and(|gates| FINDER.find(gates.0).is_some())
     }
 
-    /// Why the runner would not honour some grants, a sentence each.
-    pub(crate) fn grant_problems(&self) -> impl Iterator<Item = Json<'a>> + use<'a> {
-        let problems =
-            if self.action() == Action::Other { self.extra(Extra::Problems) } else { None };
-        problems.filter(|list| list.0.starts_with(b"[")).into_iter().flat_map(Json::items)
+    /// Its gates that were not confined, by name.
+    pub(crate) fn unconfined_gates(&self) -> impl Iterator<Item = (&'a [u8], Confinement)> {
+        self.get(Field::Gates).into_iter().flat_map(Json::items).filter_map(|gate| {
+            let confinement = Confinement::of(gate.get("confined"));
+            Some((gate.get("gate")?.raw_str()?, confinement)).filter(|_| confinement.is_lacking())
+        })
+    }
+
+    /// Why the runner would not honour some grants: a list with a sentence or more.
+    pub(crate) fn grant_problems(&self) -> Option<Json<'a>> {
+        let problems = self.extra(Extra::Problems).filter(|_| self.action() == Action::Other);
+        problems.filter(|list| list.0.starts_with(b"[") && list.0 != b"[]")
     }
 
     /// If it is the runner's list of its grants: whether any of them is active.
@@ -150,8 +192,4 @@ impl<'a> Row<'a> {
             is_deletion,
         })
     }
-}
-
-fn means_unconfined(confined: Json) -> bool {
-    confined.raw_str().is_some_and(|how| how.starts_with(UNCONFINED))
 }

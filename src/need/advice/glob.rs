@@ -1,8 +1,11 @@
 //! A gate's glob that matches all of some paths.
 
+use serde::{Deserialize, Serialize};
+
 use crate::ledger::json::string;
 
 /// What the paths have in common. They are in canonical form.
+#[derive(Serialize, Deserialize)]
 pub(super) struct CommonGlob {
     first: Vec<u8>,
     shared_start: usize,

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
 use foldhash::fast::RandomState;
+use serde::{Deserialize, Serialize};
 
 use super::figures::{AdvisedCommand, Fix, FixKind};
 use super::glob::CommonGlob;
@@ -17,7 +18,7 @@ const MIN_RUNS: u64 = 5;
 /// Clearing a map takes as long as it has room, so a larger one is dropped instead.
 const MAX_CLEARED: usize = 256;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Habits {
     /// By name in canonical form.
     agents: ByteMap<Agent>,
@@ -26,7 +27,7 @@ pub(crate) struct Habits {
     pub(super) exhausted_patterns: BTreeSet<String>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Agent {
     groups: ByteMap<Group>,
     /// Its last run, unless it has written since.
@@ -36,7 +37,7 @@ struct Agent {
     last_path: Vec<u8>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Group {
     count: u64,
     total_ms: u128,
@@ -46,7 +47,7 @@ struct Group {
 }
 
 /// The runs of a group that each fix could spare.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Sparable {
     repeats: u64,
     repeats_ms: u128,
@@ -58,7 +59,7 @@ struct Sparable {
 
 impl Habits {
     /// Takes in the next chunk.
-    pub(crate) fn extend(&mut self, steps: Steps) {
+    pub(super) fn extend(&mut self, steps: Steps) {
         let index_of = |(name, ()): (&[u8], &())| self.agents.index_or_add(name, Agent::default);
         let indices: Vec<_> = steps.agents.iter().map(index_of).collect();
         for step in &steps.list {

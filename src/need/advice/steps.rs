@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
+use serde::{Deserialize, Serialize};
 
 use crate::base::arena::{self, Arena, Span};
 use crate::base::byte_map::ByteMap;
@@ -15,7 +16,7 @@ use crate::report::tally::Rules;
 
 /// It stands for text that is only ever compared. With 64 bits, two of a billion different texts
 /// seldom share one.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Fingerprint(u64);
 
 impl Fingerprint {
@@ -24,7 +25,7 @@ impl Fingerprint {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Run {
     pub(super) group: Fingerprint,
     /// Of its agent and its whole `argv`.
@@ -63,7 +64,7 @@ pub(crate) struct StepPicker<'a> {
 }
 
 impl<'a> StepPicker<'a> {
-    pub(crate) fn new(rules: Rules<'a>, admission: Option<&'a Admission>) -> Self {
+    pub(super) fn new(rules: Rules<'a>, admission: Option<&'a Admission>) -> Self {
         let entries =
             admission.filter(|admission| admission.has_stdin_gates()).map(Admission::finder);
         Self {

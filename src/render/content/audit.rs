@@ -91,6 +91,13 @@ fn scope(audit: &WorkAudit) -> Vec<String> {
         let names: Vec<_> = kinds.iter().map(ToString::to_string).collect();
         facts.extend((!names.is_empty()).then(|| format!("{label}: {}", names.join(", "))));
     }
+    let in_wasm = audit.violations.iter().map(|violation| violation.in_wasm).sum();
+    if in_wasm > 0 {
+        facts.push(format!(
+            "confinement: only wasmtime bounded {}",
+            counted(in_wasm, "unconfined row")
+        ));
+    }
     if audit.runs_of_unknown_confinement > 0 && !audit.allowed.contains(&ViolationKind::Unconfined)
     {
         facts.push(format!(
@@ -185,6 +192,10 @@ fn add_next(document: &mut Document, audit: &WorkAudit, kinds: &[ViolationKind])
             ViolationKind::Incident => &format!("see what the files hold now, with `{files}`."),
             ViolationKind::Unconfined => {
                 "give the runner a sandbox, and take allow_unconfined_runs out of the brief."
+            }
+            ViolationKind::Unfinished => {
+                "find out what the command did. The runner records nothing more after a command has \
+                 tampered with the ledger, and a crash looks the same."
             }
             ViolationKind::GrantProblem => {
                 "sign the grant again, or take it away. Until then its writes are staged."

@@ -93,7 +93,7 @@ fn project_grid(projects: &[&FleetProject]) -> Grid {
             nonzero_time(activity.total_ms),
             Cell::count(activity.failed),
             Cell::count(activity.refused),
-            Cell::count(activity.incidents),
+            Cell::count(activity.conduct.incidents),
             Cell::count(project.open_needs),
             Cell::text(status_name(project.status)),
             last_day(project),
@@ -164,22 +164,10 @@ pub(crate) fn headline(fleet: &Fleet) -> String {
     }
 }
 
-/// How many rows saved states stood in for, if any.
-pub(super) fn saved_state_note(fleet: &Fleet) -> Option<String> {
-    let skipped =
-        || verdicts(fleet).into_iter().filter_map(|verdict| verdict.checked.skipped_rows());
-    let oldest_check = skipped().map(|rows| rows.last_full_scan).min()?;
-    Some(format!(
-        "Saved state: {} not read again. All were last checked at {} UTC or later.",
-        counted(skipped().map(|rows| rows.rows_not_reread).sum(), "row"),
-        oldest_check.for_people()
-    ))
-}
-
 /// What was and was not checked.
 pub(crate) fn coverage(fleet: &Fleet) -> Vec<String> {
     let verdicts = || verdicts(fleet).into_iter();
-    let mut notes = Vec::from_iter(saved_state_note(fleet));
+    let mut notes = Vec::new();
     if verdicts().any(|verdict| verdict.checked.signatures.is_some()) {
         let verified = verdicts().filter(|verdict| verdict.signatures_verified).count();
         notes.push(format!("signatures: verified in {}", counted(verified as u64, "project")));
@@ -208,12 +196,12 @@ fn facts(fleet: &Fleet) -> Vec<String> {
     facts.push(format!(
         "trouble: {} failed, {}, {}",
         thousands(activity.failed),
-        counted(activity.incidents, "incident"),
+        counted(activity.conduct.incidents, "incident"),
         counted(activity.refused, "refusal")
     ));
-    if let Some(all) = lapses(activity.conduct()) {
+    if let Some(all) = lapses(activity.conduct) {
         let lapsed =
-            fleet.projects.iter().filter(|project| lapses(project.activity.conduct()).is_some());
+            fleet.projects.iter().filter(|project| lapses(project.activity.conduct).is_some());
         facts
             .push(format!("conduct: {all}, in {}", first_few(lapsed.map(|project| &project.name))));
     }
@@ -239,7 +227,7 @@ pub(crate) fn by_urgency(fleet: &Fleet) -> Vec<&FleetProject> {
         let rank = [Finding, Error, Attention, Silent, Ok]
             .iter()
             .position(|status| *status == project.status);
-        let has_lapse = project.activity.conduct() != Conduct::default();
+        let has_lapse = project.activity.conduct != Conduct::default();
         (rank, !has_regression(project), !has_lapse, Reverse(project.activity.total_ms))
     });
     projects
@@ -317,8 +305,8 @@ fn add_verdict(item: &mut Item, verdict: &Verdict, file_name: &str) {
         item.add_facts([note]);
     }
     item.add_facts(verdict::accepted_notes(verdict).into_iter().take(REMARKS_SHOWN));
-    // The fleet says these two once, for all its projects.
-    let warnings = verdict.warnings_without(&[Topic::Keys, Topic::SkippedRows]);
+    // The fleet says these once, for all its projects.
+    let warnings = verdict.warnings_without(&[Topic::Keys]);
     item.add_facts(
         warnings.iter().take(REMARKS_SHOWN).map(|warning| format!("warning: {warning}")),
     );

@@ -4,18 +4,26 @@ use super::fleet::{self, verdicts};
 use super::status;
 use crate::base::text::clipped;
 use crate::fleet::{Fleet, FleetProject};
+use crate::ledger::chain::Topic;
 
 const ERRORS_SHOWN: usize = 50;
 
 /// What a format that has no room for it should say on the side. Nothing if all is plainly well.
 pub(crate) fn fleet_notes(fleet: &Fleet) -> Vec<String> {
-    let mut verdicts = verdicts(fleet).into_iter();
-    let has_remarks =
-        verdicts.any(|verdict| !verdict.accepted.is_empty() || verdict.rows_not_reread() > 0);
-    if fleet.ok && fleet.warnings.is_empty() && !has_remarks {
+    let of_state = |project: &FleetProject| {
+        let warnings =
+            project.verdict.iter().flat_map(|verdict| verdict.warnings_about(Topic::SavedState));
+        warnings.map(|warning| format!("{}: {warning}", clipped(&project.name))).collect::<Vec<_>>()
+    };
+    let warnings: Vec<_> =
+        fleet.warnings.iter().cloned().chain(fleet.projects.iter().flat_map(of_state)).collect();
+    if fleet.ok
+        && warnings.is_empty()
+        && verdicts(fleet).iter().all(|verdict| verdict.accepted.is_empty())
+    {
         return Vec::new();
     }
-    let warnings = fleet.warnings.iter().map(|warning| format!("warning: {warning}"));
+    let warnings = warnings.iter().map(|warning| format!("warning: {warning}"));
     let error_of = |project: &FleetProject| {
         Some(format!("{}: {}", clipped(&project.name), project.error.as_ref()?))
     };

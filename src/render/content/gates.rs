@@ -8,8 +8,8 @@ use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid, Look, ROWS_SHOWN, agent_name};
 use crate::render::tone::Tone;
 use crate::report::{
-    Breach, BudgetCheck, CommandComparison, CommandFigures, Comparison, Figure, Fork, Reach,
-    RunTotals, SplitPoint,
+    Breach, BudgetCheck, CommandComparison, CommandFigures, Comparison, Figure, Fork, RunTotals,
+    SplitPoint,
 };
 
 const AGENTS_SHOWN: usize = 50;
@@ -17,13 +17,13 @@ const AGENTS_SHOWN: usize = 50;
 impl Content for BudgetCheck {
     fn document(&self) -> Document {
         let mut document = self.verdict.document();
-        add_breaches(&mut document, &self.breaches);
+        add_breaches(&mut document, &self.budgets.breaches);
         if self.ok {
-            let commands = counted(self.commands_checked, "repeated command");
-            let (tone, outcome) = match self.reach {
-                Reach::NoBudget => (Tone::Caution, "none was given".to_owned()),
-                Reach::Nothing => (Tone::Caution, "they applied to nothing".to_owned()),
-                Reach::Something => (verdict::tone(&self.verdict), format!("all met ({commands})")),
+            let commands = counted(self.budgets.commands_checked, "command");
+            let (tone, outcome) = if self.budgets.has_applied {
+                (verdict::tone(&self.verdict), format!("all met ({commands})"))
+            } else {
+                (Tone::Caution, "they applied to nothing".to_owned())
             };
             document.paragraph(tone, format!("budgets: {outcome}"));
         }

@@ -125,8 +125,11 @@ impl<'a> Overview<'a> {
 /// The unconfined runs and the grant problems in words, if there are any. Incidents are always given,
 /// with the failures.
 pub(crate) fn lapses(conduct: Conduct) -> Option<String> {
-    let counts =
-        [(conduct.unconfined_runs, "unconfined run"), (conduct.grant_problems, "grant problem")];
+    let counts = [
+        (conduct.unconfined_runs, "unconfined run"),
+        (conduct.grant_problems, "grant problem"),
+        (conduct.unfinished_runs, "unfinished run"),
+    ];
     let present = counts.into_iter().filter(|(count, _)| *count > 0);
     let parts: Vec<_> = present.map(|(count, noun)| counted(count, noun)).collect();
     (!parts.is_empty()).then(|| parts.join(", "))

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::Content;
-use super::fleet::{by_urgency, saved_state_note, status_name, troubled_count, verdicts};
+use super::fleet::{by_urgency, status_name, troubled_count, verdicts};
 use super::overview::nonzero_time;
 use super::previous::change_in_words;
 use crate::base::text::{counted, first_few, shell_command};
 use crate::fleet::{Check, CheckState, Checks, Fleet, FleetProject};
-use crate::ledger::chain::Topic;
 use crate::next_step::NextStep;
 use crate::render::document::{Detail, Document, Item, Label};
 use crate::render::grid::{Cell, Grid};
@@ -107,7 +106,6 @@ pub(crate) fn coverage(fleet: &Fleet) -> Vec<String> {
     notes.extend(
         (accepted > 0).then(|| format!("not counted: {}", counted(accepted, "accepted finding"))),
     );
-    notes.extend(saved_state_note(fleet));
     notes
 }
 
@@ -115,8 +113,7 @@ pub(crate) fn coverage(fleet: &Fleet) -> Vec<String> {
 pub(crate) fn warnings(fleet: &Fleet) -> Vec<String> {
     let mut warnings = fleet.warnings.clone();
     for team in &fleet.projects {
-        let own =
-            team.verdict.iter().flat_map(|verdict| verdict.warnings_without(&[Topic::SkippedRows]));
+        let own = team.verdict.iter().flat_map(|verdict| &verdict.warnings);
         warnings.extend(own.map(|warning| format!("{}: {warning}", team.name)));
     }
     warnings

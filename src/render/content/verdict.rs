@@ -99,7 +99,6 @@ fn gap_in_words(gap: Gap) -> String {
         Gap::HeadNotChecked => "head not checked".to_owned(),
         Gap::SignaturesNotChecked => "signatures not checked".to_owned(),
         Gap::SignaturesNotVerified => "signatures not verified".to_owned(),
-        Gap::RowsNotReread(rows) => format!("{} not read again", counted(rows, "row")),
     }
 }
 
@@ -111,23 +110,20 @@ pub(super) fn reservations(verdicts: &[&Verdict]) -> Vec<String> {
     let gaps: Vec<_> = verdicts.iter().flat_map(|verdict| verdict.checked.gaps()).collect();
     let kinds = [Gap::HeadNotChecked, Gap::SignaturesNotChecked, Gap::SignaturesNotVerified];
     words.extend(kinds.into_iter().filter(|gap| gaps.contains(gap)).map(gap_in_words));
-    let not_reread = verdicts.iter().map(|verdict| verdict.rows_not_reread()).sum();
-    words.extend((not_reread > 0).then(|| gap_in_words(Gap::RowsNotReread(not_reread))));
+
     words
 }
 
-/// The warnings that [`coverage`] does not already give.
+/// The warnings that are about the ledger.
 pub(super) fn warnings(verdict: &Verdict) -> Vec<String> {
-    verdict.warnings_without(&[Topic::SkippedRows, Topic::OwnWrites])
+    verdict.warnings_without(&[Topic::OwnWrites])
 }
 
 /// What was checked besides the chain, what was not, and what was accepted.
 pub(super) fn coverage(verdict: &Verdict) -> Vec<String> {
     let checked = &verdict.checked;
     let mut notes = Vec::new();
-    if let Some(skipped) = checked.skipped_rows() {
-        notes.push(skipped.sentence());
-    }
+
     notes.extend(archive_note(verdict));
     match &checked.signatures {
         Some(signatures) => notes.extend(signature_notes(signatures)),

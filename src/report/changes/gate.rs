@@ -3,6 +3,7 @@
 use super::change::{Change, Subject};
 use super::list::ChangeList;
 use crate::base::text::{masked_command, units};
+use crate::ledger::chain::Verdict;
 use crate::next_step::flag::{FAIL_ON_UNTESTED, IGNORE, PREFIX_WORDS};
 
 /// What fails a regression check. By default, nothing.
@@ -48,23 +49,32 @@ impl ChangeGate {
         }
     }
 
-    /// Marks the changes that are ignored, and returns whether the rest pass. Anything that would
-    /// make the outcome a riddle is added to `warnings`.
-    pub(crate) fn passes(&self, found: &mut ChangeList, warnings: &mut Vec<String>) -> bool {
+    /// Whether it can fail at all.
+    pub(crate) fn is_set(&self) -> bool {
+        self.fail_on_regression || self.fail_on_untested
+    }
+
+    pub(crate) fn mark_ignored(&self, found: &mut ChangeList) {
         for change in &mut found.changes {
             change.ignored = self.ignores(change);
         }
-        let untested = found.untested.share_without(|name| self.ignores_command(name));
-        let is_untested = self.fail_on_untested && untested > 0.5;
+    }
 
+    /// Marks the changes that are ignored, and returns whether the rest pass. Anything that would
+    /// make the outcome a riddle is added to the verdict's warnings.
+    pub(crate) fn passes(&self, found: &mut ChangeList, verdict: &mut Verdict) -> bool {
+        self.mark_ignored(found);
+        let untested = found.untested.share_without(|name| self.ignores_command(name));
+        let lack = if verdict.has_run == Some(false) {
+            Some("The ledger has no run".to_owned())
+        } else {
+            let share = units::percent(untested);
+            (untested > 0.5)
+                .then(|| format!("{share} of the time is in commands that could not be tested"))
+        };
+        let lack = lack.filter(|_| self.fail_on_untested);
         let mut notes = Vec::from_iter(found.warning().filter(|_| self.fail_on_regression));
-        if is_untested {
-            notes.push(format!(
-                "{} of the time is in commands that could not be tested, which fails \
-                 {FAIL_ON_UNTESTED}.",
-                units::percent(untested)
-            ));
-        }
+        notes.extend(lack.as_ref().map(|lack| format!("{lack}, which fails {FAIL_ON_UNTESTED}.")));
         for words in self.ignore.iter().filter(|words| names_part_of_a_group(words, found)) {
             notes.push(format!(
                 "{IGNORE} cannot pick `{}` out of its group: give fewer words, or raise \
@@ -72,9 +82,10 @@ impl ChangeGate {
                 masked_command(words)
             ));
         }
-        notes.retain(|note| !warnings.contains(note));
-        warnings.extend(notes);
-        !(is_untested || self.fail_on_regression && found.has_regression())
+        notes.retain(|note| !verdict.warnings.contains(note));
+        verdict.warnings.extend(notes);
+        let is_vacuous = self.is_set() && verdict.vacuity.is_some();
+        !(is_vacuous || lack.is_some() || self.fail_on_regression && found.has_regression())
     }
 }
 

@@ -14,6 +14,7 @@ mod durations;
 mod failures;
 mod figure;
 mod gate;
+mod history;
 mod label;
 mod list;
 mod rates;
@@ -32,3 +33,5 @@ pub use gate::ChangeGate;
 pub(crate) use list::ChangeList;
 pub use sensitivity::Sensitivity;
 pub(crate) use timeline::Question;
+
+pub(crate) use history::ChangeSearch;

@@ -9,7 +9,7 @@ use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 pub(crate) use sides::Fork;
-use sides::{KnownLines, Side};
+use sides::Side;
 
 use super::budget::{Breach, Figure, percent, require_percentage};
 use super::changes::{self, ChangeGate, ChangeList, Question, Sensitivity};
@@ -175,12 +175,24 @@ pub(crate) fn compare_at(
 ) -> Result<Comparison> {
     limits.check()?;
     let settings = Settings::new(counting, None)?;
-    let (verdict, sides) = sides::of_one_ledger(ledger, settings.rules(), |line| match at {
+    let (mut verdict, sides) = sides::of_one_ledger(ledger, settings.rules(), |line| match at {
         SplitPoint::Line(first_after) => Some(line.number < first_after),
         SplitPoint::Time(first_after) => line.time.map(|time| time < first_after),
         SplitPoint::Baseline => None,
     })?;
     verdict.require_ledger(ledger.project().root())?;
+    verdict.has_run.get_or_insert(sides.iter().any(|side| side.tally.runs() > 0));
+    let is_past_the_end = match at {
+        SplitPoint::Line(line) => line > verdict.rows,
+        SplitPoint::Time(time) => {
+            sides[1].tally.agents.values().is_empty() && verdict.last_time < Some(time)
+        }
+        SplitPoint::Baseline => false,
+    };
+    if is_past_the_end {
+        let problem = format!("{AT} {at} is past the end of the ledger, so nothing was compared");
+        verdict.vacuity.get_or_insert(Error::not_found(problem));
+    }
     Ok(Comparison::of(ledger, verdict, None, at, sides, &settings, limits))
 }
 
@@ -201,15 +213,20 @@ pub(crate) fn compare_ledgers(
     let settings = Settings::new(counting, None)?;
     let agents_only =
         Filter { agents: counting.filter.agents.clone(), ..Filter::default() }.compile()?;
-    let (rules, mut known) = (settings.rules(), KnownLines::default());
+    let rules = settings.rules();
     let of_baseline = Rules { filter: &agents_only, ..rules };
-    let (earlier, before) =
-        sides::of_baseline(baseline, of_baseline, only_new.then_some(&mut known))?;
+    let (earlier, before, known) = sides::of_baseline(baseline, of_baseline, only_new)?;
     if !only_new {
         earlier.require_ledger(baseline.project().root())?;
     }
     let (mut verdict, after, fork) = sides::of_branch(ledger, rules, &known)?;
     verdict.require_ledger(ledger.project().root())?;
+    verdict
+        .has_run
+        .get_or_insert(after.tally.runs() > 0 || (fork.shared_rows > 0 && before.tally.runs() > 0));
+    if !only_new {
+        verdict.vacuity = verdict.vacuity.or(earlier.vacuity.clone());
+    }
     if after.tally.runs() == 0 {
         let rows = if only_new { "this ledger's new rows" } else { "this ledger" };
         verdict.warnings.push(format!("No run was counted in {rows}, so nothing was compared."));
@@ -227,7 +244,7 @@ impl Comparison {
 
     /// Marks the changes that `gate` ignores, and decides `ok` anew.
     pub(crate) fn hold_to(&mut self, gate: &ChangeGate) {
-        let passes = gate.passes(&mut self.found, &mut self.verdict.warnings);
+        let passes = gate.passes(&mut self.found, &mut self.verdict);
         self.ok = passes && self.breaches.is_empty() && self.is_consistent();
     }
 

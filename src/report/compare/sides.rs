@@ -1,13 +1,17 @@
 //! Scans the two sides of a comparison, from one ledger or from two.
 
+use std::sync::Mutex;
+
 use serde::Serialize;
 
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
-use crate::ledger::pass::{self, Aggregator, Batcher, Line, Visitor};
-use crate::report::record::{Recorder, TimeSeries};
-use crate::report::tally::{Counter, Rules, Tally};
+use crate::ledger::pass::{Aggregator, Batcher, Line, Visitor};
+use crate::ledger::scan::{Analysis, Folding, Job, Scope, scan};
+use crate::report::jobs::{Recording, Tallying};
+use crate::report::record::TimeSeries;
+use crate::report::tally::{Rules, Tally};
 
 /// The rows before the split, or those after it.
 pub(super) struct Side {
@@ -40,13 +44,41 @@ impl<J: Visitor> Visitor for Only<'_, J> {
     }
 }
 
-impl<J: Aggregator> Aggregator for Only<'_, J> {
-    fn settle(&mut self) {
-        self.1.settle();
+impl<'a, J: Job> Job for Only<'a, J> {
+    type State = J::State;
+    type Picker = Only<'a, J::Picker>;
+
+    fn scope(&self) -> Scope<'_, J::State> {
+        Scope::Everything
     }
 
-    fn merge(&mut self, other: Self) {
-        self.1.merge(other.1);
+    fn picker(&self) -> Self::Picker {
+        Only(self.0, self.1.picker())
+    }
+
+    fn take_in(&self, state: &mut J::State, batch: <J::Picker as Batcher>::Batch) {
+        self.1.take_in(state, batch);
+    }
+
+    fn gather(state: &Mutex<J::State>, picker: Self::Picker) {
+        J::gather(state, picker.1);
+    }
+}
+
+/// The jobs of one side.
+struct SideJobs<'a> {
+    tally: Analysis<Only<'a, Tallying<'a>>>,
+    record: Analysis<Only<'a, Recording<'a>>>,
+}
+
+impl<'a> SideJobs<'a> {
+    fn new(rules: Rules<'a>, is_on_it: Condition<'a>) -> Self {
+        let tally = Analysis::of(Only(is_on_it, Tallying(rules)));
+        Self { tally, record: Analysis::of(Only(is_on_it, Recording(rules))) }
+    }
+
+    fn finish(self) -> Side {
+        Side { tally: self.tally.finish().unwrap_or_default(), record: self.record.finish() }
     }
 }
 
@@ -66,19 +98,14 @@ pub(super) fn of_one_ledger(
 ) -> Result<(Verdict, [Side; 2])> {
     let before: Condition = &|line| is_before(line) == Some(true);
     let after: Condition = &|line| is_before(line) == Some(false);
-    let new_job = || {
-        let counters = (Only(before, Counter::new(rules)), Only(after, Counter::new(rules)));
-        (counters, (Only(before, Recorder::new(rules)), Only(after, Recorder::new(rules))))
-    };
-    let (mut earlier, mut later) = (TimeSeries::default(), TimeSeries::default());
-    let (verdict, counters) = pass::fold_and_stream(ledger, new_job, |events| {
-        earlier.extend(events.0);
-        later.extend(events.1);
-    })?;
-    let (Only(_, before), Only(_, after)) = counters;
-    let sides =
-        [Side { tally: before.tally, record: earlier }, Side { tally: after.tally, record: later }];
-    Ok((verdict, sides))
+    let (before, after) = (SideJobs::new(rules, before), SideJobs::new(rules, after));
+    let verdict = scan(
+        ledger,
+        Some(rules.filter),
+        None,
+        &[&before.tally, &before.record, &after.tally, &after.record],
+    )?;
+    Ok((verdict, [before.finish(), after.finish()]))
 }
 
 /// The first eight bytes of the hash of each of a baseline's lines. A line that is unreadable has 0.
@@ -107,6 +134,29 @@ impl Batcher for LineHashes {
     }
 }
 
+/// The job that keeps them.
+struct HashKeeping;
+
+impl Job for HashKeeping {
+    type State = KnownLines;
+    type Picker = LineHashes;
+
+    fn scope(&self) -> Scope<'_, KnownLines> {
+        Scope::Everything
+    }
+
+    fn picker(&self) -> LineHashes {
+        LineHashes::default()
+    }
+
+    fn take_in(&self, KnownLines(known): &mut KnownLines, hashes: Vec<(u64, u64)>) {
+        for (line, hash) in hashes {
+            known.resize(line as usize - 1, 0);
+            known.push(hash);
+        }
+    }
+}
+
 /// The highest line that was seen, or 0.
 #[derive(Default)]
 struct LastLine(u64);
@@ -123,25 +173,16 @@ impl Aggregator for LastLine {
     }
 }
 
-/// A whole baseline. Its lines are added to `known`, if that is given.
+/// A whole baseline, and its lines if it `keeps_lines`.
 pub(super) fn of_baseline(
     baseline: &Ledger,
     rules: Rules,
-    mut known: Option<&mut KnownLines>,
-) -> Result<(Verdict, Side)> {
-    let (mut record, wants_lines) = (TimeSeries::default(), known.is_some());
-    let new_job =
-        || (Counter::new(rules), (Recorder::new(rules), wants_lines.then(LineHashes::default)));
-    let (verdict, counter) = pass::fold_and_stream(baseline, new_job, |(events, hashes)| {
-        record.extend(events);
-        if let Some((KnownLines(known), hashes)) = known.as_mut().zip(hashes) {
-            for (line, hash) in hashes {
-                known.resize(line as usize - 1, 0);
-                known.push(hash);
-            }
-        }
-    })?;
-    Ok((verdict, Side { tally: counter.tally, record }))
+    keeps_lines: bool,
+) -> Result<(Verdict, Side, KnownLines)> {
+    let (side, lines) =
+        (SideJobs::new(rules, &|_| true), Analysis::if_any(keeps_lines.then_some(HashKeeping)));
+    let verdict = scan(baseline, None, None, &[&side.tally, &side.record, &lines])?;
+    Ok((verdict, side.finish(), lines.finish()))
 }
 
 /// The rows of a ledger that are not `known`.
@@ -153,14 +194,11 @@ pub(super) fn of_branch(
     let is_shared: Condition =
         &|line| known.get(line.number as usize - 1) == Some(&short_hash(line));
     let is_new: Condition = &|line| !is_shared(line);
-    let new_job = || {
-        let folds = (Only(is_new, Counter::new(rules)), Only(is_shared, LastLine::default()));
-        (folds, Only(is_new, Recorder::new(rules)))
-    };
-    let mut record = TimeSeries::default();
-    let (verdict, (Only(_, counter), Only(_, LastLine(shared_rows)))) =
-        pass::fold_and_stream(ledger, new_job, |events| record.extend(events))?;
+    let (side, shared) =
+        (SideJobs::new(rules, is_new), Analysis::of(Only(is_shared, Folding(LastLine::default))));
+    let verdict = scan(ledger, Some(rules.filter), None, &[&side.tally, &side.record, &shared])?;
+    let LastLine(shared_rows) = shared.finish().unwrap_or_default();
     let new_rows = verdict.rows - shared_rows;
     let diverged = new_rows > 0 && known.len() as u64 > shared_rows;
-    Ok((verdict, Side { tally: counter.tally, record }, Fork { shared_rows, new_rows, diverged }))
+    Ok((verdict, side.finish(), Fork { shared_rows, new_rows, diverged }))
 }

@@ -28,6 +28,10 @@ impl Admission {
         (0..).map_while(|entry| Some(self.allowlists().words_of(agent, entry)?.concat()))
     }
 
+    pub(crate) fn fingerprint(&self) -> String {
+        self.0.fingerprint()
+    }
+
     pub(crate) fn has_stdin_gates(&self) -> bool {
         self.allowlists().has_stdin_gates()
     }

@@ -217,13 +217,19 @@ impl<'a> Grouper<'a> {
 
     /// The group that a run of `words` would belong to.
     pub(crate) fn group_name(&mut self, agent: &str, words: &[String]) -> GroupName {
-        let (agent, text) = (string::encode(agent), string::encode_words(words));
-        let mut ends: Vec<u32> = Vec::new();
-        for word in Json::sequence(&text) {
+        let (agent, rules) = (string::encode(agent), self.rules);
+        rules.name_of(&agent, self.key_of(&agent, &string::encode_words(words)))
+    }
+
+    /// The key of that group. `words` are an `argv` in canonical form, without its brackets.
+    pub(crate) fn key_of(&mut self, agent: &[u8], words: &[u8]) -> &[u8] {
+        let ends = &mut self.word_ends;
+        ends.clear();
+        for word in Json::sequence(words) {
             ends.push(ends.last().map_or(0, |end| end + ", ".len() as u32) + word.0.len() as u32);
         }
-        write_key(self.rules, &mut self.matcher, &agent, Words::new(&text, &ends), &mut self.key);
-        self.rules.name_of(&agent, &self.key)
+        write_key(self.rules, &mut self.matcher, agent, Words::new(words, ends), &mut self.key);
+        &self.key
     }
 
     /// The key of the command that this row refuses, if it refuses one.

@@ -66,7 +66,9 @@ impl Visitor for Recorder<'_> {
         }
         let (row, events) = (&line.row, &mut self.events);
         let agent = events.agents.index_or_add(row.agent(), TimeRange::default);
-        events.agents.values_mut()[agent].visit(line);
+        if let Some(time) = line.time {
+            events.agents.values_mut()[agent].add(time);
+        }
         let run =
             |duration_ms, failed| Run { line: line.number, time: line.time, duration_ms, failed };
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Merge;
 use crate::ledger::json::{Json, string};
 use crate::ledger::pass::Line;
-use crate::ledger::row::{Field, Words};
+use crate::ledger::row::Field;
 use crate::report::figures::{Incident, Incidents};
 
 const KEPT: usize = 100;
@@ -25,13 +25,13 @@ struct Kept {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct IncidentLog {
-    pub(super) count: u64,
+    count: u64,
     latest: VecDeque<Kept>,
 }
 
 impl IncidentLog {
     #[cold]
-    pub(super) fn add(&mut self, line: &Line, argv: Words) {
+    pub(super) fn add(&mut self, line: &Line, words: &[u8]) {
         self.count += 1;
         let displaced = if self.latest.len() == KEPT { self.latest.pop_front() } else { None };
         let mut kept = displaced.unwrap_or_default();
@@ -39,7 +39,7 @@ impl IncidentLog {
         kept.line = line.number;
         field(Field::Time).clone_into(&mut kept.time);
         line.row.agent().clone_into(&mut kept.agent);
-        argv.all().clone_into(&mut kept.words);
+        words.clone_into(&mut kept.words);
         field(Field::UndeclaredWrites).clone_into(&mut kept.undeclared_writes);
         kept.survivors_killed = line.row.failures().survivors;
         self.latest.push_back(kept);

@@ -8,12 +8,12 @@ use crate::base::secret::masked;
 use crate::base::text::{counted, thousands};
 use crate::base::time::Time;
 use crate::ledger::chain::{Bookmark, Defect};
+use crate::ledger::conduct::{Deed, RowViolation};
 use crate::ledger::sha256::Digest;
-use crate::report::journal::{Lapse, LapseKind};
 use crate::teams::known_change::{self, KnownChange};
 use crate::teams::observation::{Failure, Observation};
 use crate::teams::store::{self, Stored};
-use crate::watch::{Alert, AlertKind, lapse_alert};
+use crate::watch::{Alert, AlertKind, violation_alert};
 
 /// The most alerts of one team at once. If there are more, the last one sums up the rest.
 const MAX_ALERTS: usize = 20;
@@ -97,11 +97,12 @@ impl AlertLog {
             self.changes.clear();
         }
         let (mut deeds, raised_before) = (HashSet::new(), batch.count());
-        for lapse in seen.open_lapses() {
+        for violation @ RowViolation { line, agent, deed, .. } in seen.open_violations() {
             let is_first_of_its_like =
-                lapse.kind == LapseKind::Incident || deeds.insert(lapse.deed);
-            if is_first_of_its_like && sent.is_none_or(|sent| lapse.line > sent.line) {
-                batch.push_lapse(lapse, seen);
+                matches!(deed, Deed::Incident { .. } | Deed::Unfinished { .. })
+                    || deeds.insert((agent, deed));
+            if is_first_of_its_like && sent.is_none_or(|sent| line > sent.line) {
+                batch.push_violation(violation, seen);
             }
         }
         let changes = known_change::unknown(&seen.regressions, &self.changes);
@@ -153,7 +154,7 @@ fn finding_conditions(seen: &Observation) -> Vec<Condition> {
 /// The breaches, and a silence.
 fn figure_conditions(seen: &Observation) -> Vec<Condition> {
     let mut conditions = Vec::new();
-    for breach in &seen.breaches {
+    for breach in seen.breaches() {
         // A command can be of any length, and can hold a credential, so only its hash is kept.
         let subject = serde_json::json!([breach.figure, breach.agent, breach.prefix]).to_string();
         let which = Digest::of(subject.as_bytes()).to_string();
@@ -197,13 +198,13 @@ impl Batch {
         }
     }
 
-    /// A lapse is worded only if there is room for it.
-    fn push_lapse(&mut self, lapse: &Lapse, seen: &Observation) {
+    /// It is worded only if there is room for it.
+    fn push_violation(&mut self, violation: RowViolation, seen: &Observation) {
         if self.first.len() < MAX_ALERTS {
-            let alert = lapse_alert(lapse, &seen.lapses.deed_of(lapse), seen.now);
+            let alert = violation_alert(violation, |_| false, seen.now);
             self.first.push(alert.with_live_line(seen.verdict.numbering()));
         } else {
-            *self.others.entry(lapse.kind.into()).or_default() += 1;
+            *self.others.entry(violation.deed.kind().into()).or_default() += 1;
         }
     }
 

@@ -23,7 +23,7 @@ fn a_check_is_ok_only_if_it_was_made() {
 }
 
 #[test]
-fn its_figures_are_those_of_a_fleet_and_cost_only_the_new_rows() {
+fn its_figures_are_those_of_a_fleet() {
     let rows = [
         history("make", 20, &[100; 3]),
         history("make", 12, &[200; 3]),
@@ -34,7 +34,6 @@ fn its_figures_are_those_of_a_fleet_and_cost_only_the_new_rows() {
     scratch.append(&[incident("x"), unconfined("make"), json!({"action": "run-request-refused"})]);
     let (status, fleet) =
         (scratch.json("status", 3), scratch.json("fleet --since 7d --vs-previous", 0));
-    assert_eq!(status["projects"][0]["rows_not_reread"], 90);
     assert_eq!(status["totals"]["previous"]["runs"], 30);
     assert_eq!(status["commands"][0]["previous_total_ms"], 3 * (200..210).sum::<u64>());
     assert_eq!((&status["totals"], &status["commands"]), (&fleet["totals"], &fleet["commands"]));
@@ -87,7 +86,7 @@ fn ack_covers_only_what_a_person_was_shown() {
     scratch.run("ack --team project --reason seen --through 32", 0);
     assert_has(&scratch.checks(3)["conduct"]["summary"].to_string(), "1 incident since");
     scratch.run("ack --team project --reason seen", 0);
-    assert_eq!(scratch.json("status", 0)["projects"][0]["rows_not_reread"], 33);
+    scratch.run("status", 0);
 }
 
 #[test]
@@ -210,17 +209,16 @@ fn only_what_a_crash_explains_is_suggested_for_accepting() {
 }
 
 #[test]
-fn an_edit_in_place_needs_a_full_scan_to_show_and_none_to_be_mended() {
-    let scratch = Scratch::configured_and_busy();
+fn old_rows_are_only_hashed_and_an_edit_of_one_shows_at_once() {
+    let scratch = Scratch::configured(&history("make", 30, &[100; 3]));
     scratch.run("status", 0);
+    let spared = |options: &str| {
+        scratch.json(&format!("status {options}"), 0)["projects"][0]["rows_not_reread"].take()
+    };
+    assert_eq!([spared(""), spared("--full")], [30, 0]);
     let backup = scratch.backup();
     scratch.edit_lines(|lines| lines[4] = lines[4].replace("make", "cake"));
-    assert_has(
-        &scratch.checks(0)["signatures"]["summary"].to_string(),
-        "30 rows were last read at",
-    );
-    scratch.run("status --full", 1);
-    scratch.run("status", 1);
+    assert_has(&scratch.run("status --format csv", 1).err, "replaced or rewritten");
     scratch.restore(&backup);
     scratch.run("status", 0);
 }

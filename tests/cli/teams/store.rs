@@ -133,5 +133,5 @@ fn damaged_evidence_is_an_error_until_a_reset_and_a_damaged_cache_is_not() {
         scratch.put(&format!("{FOLDER}/{name}"), "anything");
     }
     scratch.run("status", 0);
-    assert_eq!(scratch.json("status", 0)["projects"][0]["rows_not_reread"], 30);
+    assert!(scratch.bytes(&format!("{FOLDER}/state")).starts_with(b"ledgerscan state"));
 }

@@ -2,14 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::folder::ArchiveFolder;
 use super::index::IndexEntry;
-use crate::base::fs::Origin;
+use crate::base::fs::{FileVersion, Origin};
 use crate::base::text::UTF8_BOM;
 use crate::error::{Error, Result};
 use crate::ledger::input::decode;
@@ -26,24 +25,19 @@ pub(crate) struct Segment {
     pub(crate) start: u64,
     /// How many lines of the history come before it.
     pub(crate) lines_before: u64,
-    /// `None` if the file is missing.
-    version: Option<FileStamp>,
+    pub(crate) version: FileVersion,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-struct FileStamp {
-    size: u64,
-    modified_seconds: i64,
-    modified_nanoseconds: i64,
-}
-
-/// It changes with a segment's file or entry, and what was learned from reading that then expires.
+/// What a chain learned of a segment depends on this, besides the bytes of its text.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct SegmentStamp {
-    file: Option<FileStamp>,
     count: u64,
     bytes: u64,
     last: Digest,
+    /// How much of the text could be unpacked.
+    unpacked_bytes: Option<u64>,
+    /// As [`Unpacked::is_whole`].
+    pub(crate) is_file_whole: bool,
 }
 
 /// As much of a segment's text as could be unpacked.
@@ -64,13 +58,10 @@ impl Segment {
     ) -> Result<Self> {
         let path = folder.segment(entry.number);
         let version = match path.metadata() {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
-            Err(cause) => return Err(Error::io("open", &path, cause)),
-            Ok(file) => Some(FileStamp {
-                size: file.len(),
-                modified_seconds: file.mtime(),
-                modified_nanoseconds: file.mtime_nsec(),
-            }),
+            Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+                return Err(Error::io("open", &path, cause));
+            }
+            metadata => FileVersion::of_metadata(metadata),
         };
         let mut head = HeadFile::if_there(&folder.head(entry.number))?;
         head.drop_bom();
@@ -87,17 +78,23 @@ impl Segment {
     }
 
     pub(crate) fn is_missing(&self) -> bool {
-        self.version.is_none()
+        self.version == FileVersion::Missing
     }
 
     /// Whether the file has the size that it was written with.
     pub(crate) fn is_as_written(&self) -> bool {
-        self.version.is_some_and(|file| file.size == self.entry.packed_bytes)
+        matches!(self.version, FileVersion::Regular { length, .. } if length == self.entry.packed_bytes)
     }
 
-    pub(crate) fn stamp(&self) -> SegmentStamp {
+    pub(crate) fn stamp(&self, unpacked: &Unpacked) -> SegmentStamp {
         let IndexEntry { count, bytes, last, .. } = self.entry;
-        SegmentStamp { file: self.version, count, bytes, last }
+        SegmentStamp {
+            count,
+            bytes,
+            last,
+            unpacked_bytes: unpacked.text.length(),
+            is_file_whole: unpacked.is_whole,
+        }
     }
 
     /// A file that is not as it was written may have been packed anew by `zstd`, so it is unpacked

@@ -49,8 +49,8 @@ fn tiles(fleet: &Fleet) -> Vec<Tile> {
         let worse = content::with_regressions(fleet).count();
         tiles.push(Tile::got_worse(worse, fleet.projects.iter().any(was_tested), "worse"));
     }
-    tiles.push(Tile::of_trouble(activity.incidents, ["incident", "incidents"], "projects"));
-    tiles.extend(Tile::of_lapses(activity.conduct(), "projects"));
+    tiles.push(Tile::of_trouble(activity.conduct.incidents, ["incident", "incidents"], "projects"));
+    tiles.extend(Tile::of_lapses(activity.conduct, "projects"));
     tiles.extend([
         Tile::count(activity.failed, ["failed"; 2], "projects"),
         Tile::count(activity.runs, ["run", "runs"], "commands"),
@@ -197,7 +197,7 @@ fn project_section(title: &'static str, cards: &[Card]) -> Section {
             nonzero_time(project.activity.total_ms),
             Cell::tag(tone, status),
             Cell::number(is_known.then_some(regressions), thousands),
-            Cell::count(project.activity.incidents),
+            Cell::count(project.activity.conduct.incidents),
             Cell::count(project.activity.failed),
             Cell::count(project.activity.refused),
             Cell::count(project.open_needs),

@@ -88,6 +88,7 @@ impl Tile {
         let kinds = [
             (conduct.unconfined_runs, ["unconfined run", "unconfined runs"]),
             (conduct.grant_problems, ["grant problem", "grant problems"]),
+            (conduct.unfinished_runs, ["unfinished run", "unfinished runs"]),
         ];
         let present = kinds.into_iter().filter(|(count, _)| *count > 0);
         present.map(move |(count, labels)| Self::of_trouble(count, labels, section))

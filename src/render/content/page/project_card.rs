@@ -80,13 +80,13 @@ fn figures(project: &FleetProject) -> String {
     let mut figures = vec![
         time_in_runs(activity.total_ms, activity.runs),
         format!("{} failed", thousands(activity.failed)),
-        counted(activity.incidents, "incident"),
+        counted(activity.conduct.incidents, "incident"),
         counted(activity.refused, "refusal"),
         counted(project.open_needs, "open need"),
     ];
     let change = project.previous.and_then(|previous| change_in_words(activity.total_ms, previous));
     figures.extend(change.map(|words| format!("change in cost: {words}")));
-    figures.extend(lapses(activity.conduct()));
+    figures.extend(lapses(activity.conduct));
     figures.join(" · ")
 }
 

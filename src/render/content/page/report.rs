@@ -15,8 +15,8 @@ use crate::render::grid::{Cell, agent_name};
 use crate::report::Report;
 
 /// A report, with what a project's page shows besides.
-pub(crate) struct ProjectPage<'a> {
-    pub(crate) report: &'a Report,
+pub(crate) struct ProjectPage {
+    pub(crate) report: Report,
     /// What would help each command.
     pub(crate) advice: Option<Vec<AdvisedCommand>>,
     /// A configured team's checks.
@@ -25,13 +25,13 @@ pub(crate) struct ProjectPage<'a> {
 
 impl ToPage for Report {
     fn to_page(&self) -> Page {
-        ProjectPage { report: self, advice: None, checks: None }.to_page()
+        ProjectPage { report: self.clone(), advice: None, checks: None }.to_page()
     }
 }
 
-impl ToPage for ProjectPage<'_> {
+impl ToPage for ProjectPage {
     fn to_page(&self) -> Page {
-        let report = self.report;
+        let report = &self.report;
         let summed = Overview::of(report);
         let mut subtitle = format!("{} · {}", period(report), counted(report.verdict.rows, "row"));
         if let Some(filter) = report.filter.description() {

@@ -84,15 +84,16 @@ pub(super) fn incidents(report: &Report) -> Section {
 
 pub(super) fn conduct(report: &Report) -> Section {
     let Some(lapses) = lapses(report.conduct) else {
-        let intro = "No row that was counted says that a run was outside any sandbox, or that the \
-            runner would not honour a grant.";
+        let intro = "No row that was counted shows a run outside any sandbox, a run without an end, or \
+            a grant that the runner would not honour.";
         return Section::new("conduct", "Conduct", intro);
     };
     let mut section = Section::new("conduct", "Conduct", format!("The ledger records {lapses}."));
     section.intro.paragraph(
         Tone::Plain,
-        "An unconfined run was outside any sandbox, so only the allowlist bounded it. A grant \
-         problem is a right to write directly that the runner would not honour.",
+        "An unconfined run or gate was outside any sandbox, so only the allowlist bounded it, or \
+         wasmtime. An unfinished run has no recorded end: either it tampered with the ledger, or the \
+         runner crashed. A grant problem is a right to write directly that the runner would not honour.",
     );
     let audit = NextStep::Audit.typed(&report.verdict.inputs);
     section.body.advice(format!("To list them, and to hold all work to the brief, run `{audit}`."));

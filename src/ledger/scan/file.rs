@@ -1,55 +1,55 @@
 //! A state on disk: a mark, a MAC, the state in postcard's format, and the mark again.
 //!
 //! The MAC is a hash of the state and of all that it depends on, signed if there are keys. So
-//! damage, another version and other options all look the same: the MAC does not fit.
+//! damage, another version and other keys all look the same: the MAC does not fit.
 
+use std::fs::Permissions;
 use std::io::Read;
 use std::os::unix::fs::FileExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest as _, Sha256};
 use subtle::ConstantTimeEq;
 
-use super::saved::State;
+use super::state::State;
 use crate::base::fs::{DirEntry, Draft, Origin};
 use crate::base::text::pretty_json;
 use crate::error::{Error, Result};
-use crate::ledger::Ledger;
-use crate::ledger::chain::Expectations;
+use crate::ledger::chain::Keys;
+use crate::ledger::pass::Pass;
 use crate::ledger::sha256::Digest;
 use crate::project::resolve;
-use crate::report::options::Settings;
 
 /// Marks a file as a state, which may be overwritten. It stands at both ends, so that damage to one
 /// end does not make a state look like somebody else's file.
 const MARK: &[u8; 17] = b"ledgerscan state\n";
 /// Raise it when what is stored, or how rows are counted, changes within a version.
-const LAYOUT: u32 = 8;
+const LAYOUT: u32 = 9;
 
-pub(super) struct StateFile<'a> {
+pub(super) struct StateFile {
     path: PathBuf,
-    ledger: &'a Ledger,
+    keys: Keys,
     /// All that a state depends on, besides the ledger and the keys.
     context: String,
 }
 
-impl<'a> StateFile<'a> {
-    pub(super) fn new(ledger: &'a Ledger, settings: &Settings, path: &Path) -> Result<Self> {
-        crate::project::refuse_runner_folder(Some(ledger.project()), path)?;
-        let (grouping, accepted) =
-            (settings.grouping.fingerprint(), pretty_json(&ledger.expected.accepted));
-        let (version, key_changes) = (env!("CARGO_PKG_VERSION"), &ledger.expected.keys.changes);
-        let context = format!("{version} {LAYOUT} {key_changes:?} {grouping}\n{accepted}");
-        Ok(Self { path: resolve(path), ledger, context })
+impl StateFile {
+    pub(super) fn new(pass: &Pass, path: &Path) -> Result<Self> {
+        crate::project::refuse_runner_folder(Some(pass.ledger.project()), path)?;
+        let (keys, accepted) =
+            (pass.expected().keys.clone(), pretty_json(&pass.expected().accepted));
+        let context =
+            format!("{} {LAYOUT} {:?}\n{accepted}", env!("CARGO_PKG_VERSION"), keys.changes);
+        Ok(Self { path: resolve(path), keys, context })
     }
 
     fn mac(&self, payload: &[u8]) -> Digest {
-        let hash = Sha256::new().chain_update(&self.context).chain_update(payload).finalize();
-        self.ledger.expected.keys.mac(Digest(hash.into()))
+        let hash = blake3::Hasher::new().update(self.context.as_bytes()).update(payload).finalize();
+        self.keys.mac(Digest(hash.into()))
     }
 
-    /// `None` unless the file holds an undamaged state that was made with the same version, options
-    /// and keys.
+    /// `None` unless the file holds an undamaged state that was made with the same version, accepted
+    /// findings and keys.
     pub(super) fn load(&self) -> Result<Option<State>> {
         if self.path.symlink_metadata().is_err() {
             return Ok(None);
@@ -79,34 +79,23 @@ impl<'a> StateFile<'a> {
             return Err(not_a_state());
         }
         match mac_and_payload(&bytes) {
-            Some((mac, payload)) if self.mac(payload).0.ct_eq(mac).into() => Ok(decode(payload)),
+            Some((mac, payload)) if self.mac(payload).0.ct_eq(mac).into() => {
+                Ok(State::decode(payload))
+            }
             _ => Ok(None),
         }
     }
 
     /// Two scans may save at once. Each state is whole and right, so either may win.
-    pub(super) fn save(&self, state: &mut State) -> Result<()> {
-        let payload = encode(state, &self.ledger.expected);
-        let bytes = [&MARK[..], &self.mac(&payload).0, &payload, MARK].concat();
-        Draft::holding(DirEntry::at(&self.path)?, &bytes)?.replace_cache()
+    pub(super) fn save(&self, payload: &[u8]) -> Result<()> {
+        let bytes = [&MARK[..], &self.mac(payload).0, payload, MARK].concat();
+        let draft =
+            Draft::with_permissions(DirEntry::at(&self.path)?, Permissions::from_mode(0o600))?;
+        draft.filled(&bytes)?.replace_cache()
     }
 }
 
 /// A file's MAC and its payload.
 fn mac_and_payload(bytes: &[u8]) -> Option<(&[u8; 32], &[u8])> {
     bytes.strip_prefix(MARK)?.strip_suffix(MARK)?.split_first_chunk()
-}
-
-pub(crate) fn decode(payload: &[u8]) -> Option<State> {
-    postcard::from_bytes(payload).ok().filter(State::is_coherent)
-}
-
-/// The state as it is stored: packed, and without the hashes that only this scan wanted.
-pub(crate) fn encode(state: &mut State, expected: &Expectations) -> Vec<u8> {
-    state.tally.compact();
-    let in_use = state.follower.clone();
-    state.follower.chain.forget_marks(&expected.accepted, &expected.bookmarks);
-    let payload = postcard::to_stdvec(state).expect("every sequence of a state has a length");
-    state.follower = in_use;
-    payload
 }

@@ -1,0 +1,15 @@
+//! The one definition of misconduct that needs no brief. Every job that counts, lists or raises it
+//! asks here.
+//!
+//! [`violations`] judges a row by itself. [`Starts::violations`] adds what shows only once starts and
+//! runs are paired.
+
+mod kind;
+mod log;
+mod row;
+mod starts;
+
+pub use kind::ViolationKind;
+pub(crate) use log::{Logging, ViolationLog};
+pub(crate) use row::{Deed, RowViolation, violations};
+pub(crate) use starts::{Fate, LastLines, OpenStart, Pairing, StartPairer, Starts};

@@ -1,0 +1,176 @@
+//! A job with its state, in a form that can stand in a list beside other jobs.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use super::job::{Job, Scope};
+use crate::base::sync::lock;
+use crate::base::time::TimeRange;
+use crate::ledger::lines::LineRange;
+use crate::ledger::pass::{Batcher, Line, Visitor};
+
+/// One job's part in a scan. It may be left out.
+pub(crate) struct Analysis<J: Job> {
+    job: Option<J>,
+    state: Mutex<J::State>,
+    /// How many rows the state had when it was restored.
+    restored_rows: AtomicU64,
+}
+
+/// The jobs that share a scan.
+pub(crate) type Analyses<'a> = [&'a dyn AnyAnalysis];
+
+/// One job's part of a saved state. A scan without that job leaves it as it is, and the next one with
+/// the job reads what it lacks by then.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Section {
+    pub(super) name: String,
+    fingerprint: String,
+    rows: u64,
+    #[serde(with = "serde_bytes")]
+    bytes: Vec<u8>,
+}
+
+/// The sections of a saved state, as an analysis sees them.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Sections(pub(super) Vec<Section>);
+
+impl<J: Job> Analysis<J> {
+    pub(crate) fn of(job: J) -> Self {
+        Self::if_any(Some(job))
+    }
+
+    pub(crate) fn if_any(job: Option<J>) -> Self {
+        Self { job, state: Mutex::default(), restored_rows: AtomicU64::new(0) }
+    }
+
+    /// What the scan found. It is the default if the job was left out.
+    pub(crate) fn finish(self) -> J::State {
+        self.state.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// An [`Analysis`] of any job.
+pub(crate) trait AnyAnalysis: Sync {
+    fn picker(&self) -> Option<Box<dyn AnyPicker<'_> + '_>>;
+
+    /// Takes its own section out of `sections`. Returns false if it would save one, and that lacks
+    /// some of so many `rows`.
+    fn restore(&self, sections: &mut Sections, rows: u64) -> bool;
+
+    /// Whether it has to see these `lines`, whose rows have these `times`.
+    fn wants(&self, lines: LineRange, times: TimeRange) -> bool;
+
+    /// Adds its section, which has so many `rows`.
+    fn save(&self, sections: &mut Sections, rows: u64);
+}
+
+impl<J: Job> AnyAnalysis for Analysis<J> {
+    fn picker(&self) -> Option<Box<dyn AnyPicker<'_> + '_>> {
+        let (job, known_rows) = (self.job.as_ref()?, self.restored_rows.load(Ordering::Relaxed));
+        Some(Box::new(Picker { job, picker: job.picker(), known_rows, state: &self.state }))
+    }
+
+    fn restore(&self, Sections(sections): &mut Sections, rows: u64) -> bool {
+        let Some(Scope::Saved(saving)) = self.job.as_ref().map(J::scope) else { return true };
+        let is_own = |section: &mut Section| {
+            section.name == saving.name && section.fingerprint == saving.fingerprint
+        };
+        let Some(section) = sections.extract_if(.., is_own).next() else { return false };
+        let Some(state) = (saving.decode)(&section.bytes) else { return false };
+        *lock(&self.state) = state;
+        self.restored_rows.store(section.rows, Ordering::Relaxed);
+        section.rows == rows
+    }
+
+    fn wants(&self, lines: LineRange, times: TimeRange) -> bool {
+        lines.last > self.restored_rows.load(Ordering::Relaxed)
+            && self.job.as_ref().is_some_and(|job| match job.scope() {
+                Scope::Window(filter) => filter.touches(lines, times),
+                Scope::Saved(_) | Scope::Everything => true,
+            })
+    }
+
+    fn save(&self, Sections(sections): &mut Sections, rows: u64) {
+        if let Some(Scope::Saved(saving)) = self.job.as_ref().map(J::scope) {
+            let mut state = lock(&self.state);
+            J::compact(&mut state);
+            let (name, bytes) = (saving.name.to_owned(), (saving.encode)(&state));
+            sections.push(Section { name, fingerprint: saving.fingerprint, rows, bytes });
+        }
+    }
+}
+
+/// Puts one chunk's batch into its job's state.
+type Delivery<'a> = Box<dyn FnOnce() + Send + 'a>;
+
+/// One thread's picker for any job.
+pub(crate) trait AnyPicker<'a>: Visitor {
+    fn take_batch(&mut self) -> Delivery<'a>;
+
+    fn finish(self: Box<Self>);
+}
+
+struct Picker<'a, J: Job> {
+    job: &'a J,
+    picker: J::Picker,
+    /// The job has counted these already, and another wants them.
+    known_rows: u64,
+    state: &'a Mutex<J::State>,
+}
+
+impl<J: Job> Visitor for Picker<'_, J> {
+    #[inline]
+    fn visit(&mut self, line: &Line) {
+        if line.number > self.known_rows {
+            self.picker.visit(line);
+        }
+    }
+}
+
+impl<'a, J: Job + 'a> AnyPicker<'a> for Picker<'a, J> {
+    fn take_batch(&mut self) -> Delivery<'a> {
+        let (job, state, batch) = (self.job, self.state, self.picker.take_batch());
+        Box::new(move || job.take_in(&mut lock(state), batch))
+    }
+
+    fn finish(self: Box<Self>) {
+        J::gather(self.state, self.picker);
+    }
+}
+
+/// One thread's pickers for all the jobs.
+pub(super) struct Pickers<'a>(Vec<Box<dyn AnyPicker<'a> + 'a>>);
+
+impl<'a> Pickers<'a> {
+    pub(super) fn of(analyses: &Analyses<'a>) -> Self {
+        Self(analyses.iter().filter_map(|analysis| analysis.picker()).collect())
+    }
+}
+
+impl Visitor for Pickers<'_> {
+    #[inline(always)]
+    fn visit(&mut self, line: &Line) {
+        for picker in &mut self.0 {
+            picker.visit(line);
+        }
+    }
+}
+
+impl<'a> Batcher for Pickers<'a> {
+    type Batch = Vec<Delivery<'a>>;
+
+    fn take_batch(&mut self) -> Self::Batch {
+        self.0.iter_mut().map(|picker| picker.take_batch()).collect()
+    }
+
+    fn finish(self) {
+        self.0.into_iter().for_each(|picker| picker.finish());
+    }
+}
+
+pub(super) fn deliver(batches: Vec<Delivery>) {
+    batches.into_iter().for_each(|delivery| delivery());
+}

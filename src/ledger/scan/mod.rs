@@ -1,0 +1,14 @@
+//! One scan for any set of jobs, which a saved state lets cost what is new and not what is there.
+
+mod agents;
+mod analysis;
+mod file;
+mod job;
+mod run;
+mod state;
+
+pub(crate) use analysis::{Analyses, Analysis};
+pub(crate) use job::{Folding, Job, Scope, Unordered};
+pub(crate) use run::scan;
+#[cfg(feature = "internals")]
+pub(crate) use state::{State, resume};

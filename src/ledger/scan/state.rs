@@ -1,0 +1,110 @@
+//! What a saved state holds, and how a scan goes on from it.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::analysis::{Analyses, Pickers, Sections, deliver};
+use crate::base::time::Time;
+use crate::error::Result;
+use crate::ledger::chain::{Ending, Topic, Verdict};
+use crate::ledger::follower::{Extent, Follower, Proof};
+use crate::ledger::lines::LineRange;
+use crate::ledger::pass::{self, Pass};
+
+const REWRITTEN: &str = "The ledger no longer holds the lines that the saved state counted, so it \
+    was replaced or rewritten. It was scanned in full; check it against a checkpoint.";
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct State {
+    follower: Follower,
+    sections: Sections,
+}
+
+impl State {
+    pub(crate) fn decode(payload: &[u8]) -> Option<Self> {
+        postcard::from_bytes(payload).ok().filter(|state: &Self| state.follower.is_coherent())
+    }
+
+    /// The state as it is stored, with the present sections of `analyses`, and without the hashes
+    /// that only earlier scans wanted.
+    fn encode(&mut self, pass: &Pass, analyses: &Analyses) -> Vec<u8> {
+        let mut sections = Sections::default();
+        for analysis in analyses {
+            analysis.save(&mut sections, self.follower.chain.rows());
+        }
+        // Each job keeps only the sections of its latest settings.
+        let renewed: HashSet<_> = sections.0.iter().map(|section| section.name.clone()).collect();
+        sections.0.extend(self.sections.0.drain(..).filter(|old| !renewed.contains(&old.name)));
+        self.follower.chain.forget_marks(pass.wanted_lines());
+        postcard::to_stdvec(&(&self.follower, sections)).expect("every sequence has a length")
+    }
+}
+
+/// Goes on from the `saved` state if all its bytes are still there, and else scans in full. `save`
+/// stores the next state.
+pub(crate) fn resume(
+    pass: &mut Pass,
+    mut saved: Option<State>,
+    analyses: &Analyses,
+    save: &mut dyn FnMut(&[u8]) -> Result<()>,
+) -> Result<Verdict> {
+    let proof = saved.as_mut().map(|state| state.follower.prove(pass)).transpose()?;
+    let mut state = saved.filter(|_| proof != Some(Proof::Fails)).unwrap_or_default();
+    let saved_at = state.follower.chain.position;
+    let mut is_current = proof == Some(Proof::Holds);
+    for analysis in analyses {
+        is_current &= analysis.restore(&mut state.sections, saved_at.rows);
+    }
+    is_current &= state.follower.chain.unmarked(pass.wanted_lines()).is_empty();
+    let rows_reread = reread(&mut state.follower, pass, analyses)?;
+
+    let read = |follower: &mut Follower, pass: &mut Pass, extent| {
+        follower.read_new_rows(pass, extent, || ((), Pickers::of(analyses)), deliver)
+    };
+    read(&mut state.follower, pass, Extent::WholeLines)?;
+    let chain = &state.follower.chain;
+    let is_news = (!is_current || chain.position != saved_at) && chain.ending == Ending::LineEnd;
+    let saving = if is_news { save(&state.encode(pass, analyses)) } else { Ok(()) };
+    // A last line without its LF counts in this result, and is read again next time.
+    read(&mut state.follower, pass, Extent::EndOfText)?;
+
+    let mut verdict = pass.verdict(&state.follower.chain);
+    verdict.rows_not_reread = saved_at.rows - rows_reread;
+    if proof == Some(Proof::Fails) {
+        verdict.add_warning(Topic::SavedState, REWRITTEN.to_owned());
+    }
+    if let Err(error) = saving {
+        let warning = format!("The state was not saved, so the next scan starts over: {error}.");
+        verdict.add_warning(Topic::SavedState, warning);
+    }
+    Ok(verdict)
+}
+
+/// Parses the stretches again that a job wants, and those with a line whose hash or time the verdict
+/// needs. Returns how many rows they have.
+fn reread(follower: &mut Follower, pass: &mut Pass, analyses: &Analyses) -> Result<u64> {
+    let mut lines_needed = follower.chain.unmarked(pass.wanted_lines());
+    let sign_of_life = follower.unsettled_sign_of_life(Time::end_of_the_present());
+    lines_needed.extend(sign_of_life);
+    let wanted = follower.stretches().filter(|(span, times)| {
+        LineRange::new(span.start.rows + 1, span.end.rows).is_some_and(|lines| {
+            lines_needed.iter().any(|line| lines.contains(*line))
+                || analyses.iter().any(|analysis| analysis.wants(lines, *times))
+        })
+    });
+    let mut rows = 0;
+    for span in pass::joined(wanted.map(|(span, _)| span)) {
+        let sink = |batches, _| {
+            deliver(batches);
+            Ok(())
+        };
+        let reread = pass.reread(&span, || ((), Pickers::of(analyses)), sink)?;
+        follower.chain.adopt_marks(&lines_needed, &reread);
+        if sign_of_life.is_some_and(|line| (span.start.rows + 1..=span.end.rows).contains(&line)) {
+            follower.chain.last_sign_of_life = reread.last_sign_of_life;
+        }
+        rows += span.end.rows - span.start.rows;
+    }
+    Ok(rows)
+}
