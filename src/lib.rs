@@ -65,6 +65,7 @@ mod rows;
 mod sample;
 
 pub mod audit;
+mod target;
 
 pub mod fleet;
 pub mod need;

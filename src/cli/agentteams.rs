@@ -4,14 +4,16 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::chosen::Chosen;
 use super::console::{Console, Outcome, with_progress_bar};
 use super::input::InputOptions;
 use super::verify::Verification;
 use crate::error::{Error, Remedy, Result};
+use crate::ledger::chain::Insistence;
 use crate::ledger::chain::Verdict;
 use crate::project::Project;
 use crate::report::{self, ReportOptions};
+use crate::target::Subject;
+use crate::target::{KeyChoice, Overrides, Target};
 
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "As in agentteams")]
@@ -48,42 +50,52 @@ impl Flags {
         // agentteams knows no configuration, and looks in no folder above. Only a team's archive
         // applies, without which its history would seem to be lost.
         let project =
-            Chosen::without_team(Project::open(self.project.unwrap_or_else(|| ".".into()))?);
+            Subject::found(Project::open(self.project.unwrap_or_else(|| ".".into()))?, None);
         if self.input.archive.is_none() && !self.input.is_copy() {
             self.input.archive = archive_of_team(&project, console);
         }
         if self.verify_proposal_ledger {
             return verify(&project, &self.input, console);
         }
+        let mut overrides = self.input.overrides(false, Insistence::None)?;
+        if self.input.keys.key_file.is_empty() && !self.input.keys.require_key {
+            overrides.keys = KeyChoice::default();
+        }
+        let ledger = Target::new(&project, &overrides)?.whole()?.ledger;
         let options =
             ReportOptions { register: self.mcp_need_register, ..ReportOptions::default() };
-        let report = report::build(&self.input.ledger(&project)?, &options)?;
+        let report = report::build(&with_progress_bar(ledger), &options)?;
         console.present(&report)?;
         Ok(Outcome::of(&report.verdict))
     }
 }
 
 /// A configuration that cannot be read does not stop these two jobs.
-fn archive_of_team(project: &Chosen, console: &Console) -> Option<PathBuf> {
+fn archive_of_team(project: &Subject, console: &Console) -> Option<PathBuf> {
     let warn = |error: &Error| {
         console.note_each("warning: ", &[format!("No team's archive was looked for: {error}.")]);
     };
-    let team = project.clone().reading(false, console).inspect_err(warn).ok()?.team?;
-    Some(team.archive_folder()).filter(|folder| folder.exists())
+    let config = console.config.read_if_any().inspect_err(warn).ok()??;
+    Some(config.team_of(&project.project)?.archive_folder()).filter(|folder| folder.exists())
 }
 
-fn keyed_verdict(project: &Chosen, input: &InputOptions) -> Result<Verdict> {
-    let ledger = input.keyless_ledger(project)?;
+fn keyed_verdict(project: &Subject, input: &InputOptions) -> Result<Verdict> {
+    let (overrides, keyless) = (input.overrides(false, Insistence::None)?, KeyChoice::default());
+    let ledger =
+        Target::new(project, &Overrides { keys: keyless, ..overrides.clone() })?.whole()?.ledger;
     if ledger.was_never_started()? {
         // A report is the one job for which having no ledger is no error.
         return Ok(report::build(&ledger, &ReportOptions::default())?.verdict);
     }
-    let ledger = ledger.keys(input.keys.find(true)?);
+    let ledger = ledger.keys(match overrides.keys {
+        KeyChoice::Given(keys) => keys,
+        KeyChoice::Usual(search) => search.ring.runners_key()?,
+    });
     ledger.require_key()?;
     crate::ledger::verify::verify(&with_progress_bar(ledger), &Default::default())
 }
 
-fn verify(project: &Chosen, input: &InputOptions, console: &Console) -> Result<Outcome> {
+fn verify(project: &Subject, input: &InputOptions, console: &Console) -> Result<Outcome> {
     let verdict = match keyed_verdict(project, input) {
         Err(error) if matches!(error.remedy(), Some(Remedy::SupplyKey | Remedy::LeaveSandbox)) => {
             console.fail(&error);

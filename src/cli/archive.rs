@@ -1,15 +1,18 @@
 //! `archive`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 
-use super::console::{Console, Outcome, usage};
-use super::verify::Verify;
+use super::choice::TeamsOption;
+use super::console::{Console, Outcome, usage, with_progress_bar};
+use super::several::present_each;
+use super::verify::TrustOptions;
 use crate::error::Result;
 use crate::ledger::archiving::ArchiveOptions;
 use crate::ledger::archiving::archive;
-use crate::teams;
+use crate::ledger::chain::Insistence;
+use crate::project::resolve;
 
 #[derive(Args)]
 #[command(
@@ -34,39 +37,43 @@ pub(super) struct Archive {
     #[arg(long)]
     reset_grant_counts: bool,
     #[command(flatten)]
-    verify: Verify,
+    teams: TeamsOption,
+    #[command(flatten)]
+    trust: TrustOptions,
 }
 
 impl Archive {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        if self.verify.input.archive.is_some() {
+        if self.trust.input.archive.is_some() {
             return Err(usage("name the archive with --to, which is also the one that is read"));
         }
-        let chosen = self.verify.choose(console)?;
         let options = ArchiveOptions {
             reset_grant_counts: self.reset_grant_counts,
             ..ArchiveOptions::default()
         };
-        let archived = match (&chosen.team, &self.to) {
-            (Some(team), Some(folder)) if !is_same(folder, &team.archive_folder()) => {
-                return Err(usage(format!(
-                    "this is the configured team {}, whose rows `status` looks for in {}; leave \
-                     out --to",
-                    team.name,
-                    team.archive_folder().display()
-                )));
-            }
-            (Some(team), _) => teams::archive(team, &self.verify.ledger(&chosen)?, &options)?,
-            (None, Some(folder)) => archive(&self.verify.ledger(&chosen)?, folder, &options)?,
-            (None, None) => return Err(usage("name a folder outside the project with --to")),
-        };
-        console.present(&archived)?;
-        Ok(Outcome::of(&archived.verdict))
+        present_each(self.trust.choose(&self.teams, console)?, console, |chosen| {
+            let folder = match (&chosen.team, &self.to) {
+                (Some(team), Some(folder))
+                    if resolve(folder) != resolve(&team.archive_folder()) =>
+                {
+                    return Err(usage(format!(
+                        "this is the configured team {}, whose rows `status` looks for in {}; leave \
+                         out --to",
+                        team.name,
+                        team.archive_folder().display()
+                    )));
+                }
+                (Some(team), _) => team.folder.create().map(|()| team.archive_folder())?,
+                (None, Some(folder)) => folder.clone(),
+                (None, None) => return Err(usage("name a folder outside the project with --to")),
+            };
+            let target = self.trust.target(chosen, Insistence::OnRunnersKey)?;
+            let mut archived =
+                archive(&with_progress_bar(target.ledger.clone()), folder, &options)?;
+            // A team's checkpoint then shows if the new segment is lost.
+            target.renew_or_warn(&mut archived.verdict);
+            let outcome = Outcome::of(&archived.verdict);
+            Ok((archived, outcome))
+        })
     }
-}
-
-/// Neither folder need exist.
-fn is_same(one: &Path, other: &Path) -> bool {
-    let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    real(one) == real(other)
 }

@@ -3,35 +3,15 @@
 use std::path::Path;
 
 use clap::Args;
-use serde::Serialize;
 
-use super::choice::{Choice, TeamsOption};
-use super::chosen::Chosen;
+use super::choice::TeamsOption;
 use super::console::{Console, Outcome};
 use super::input::InputOptions;
 use super::options::{FilterOptions, GroupedRows, StateOption};
-use super::several::ByTeam;
+use super::several::present_each;
 use crate::audit::{self, AuditOptions, FileCheck, FileOptions, ViolationKind, WorkAudit};
 use crate::error::Result;
-use crate::render::ToText;
-
-/// Runs `job` for the project or for each team, and prints what it gives.
-fn present_each<T: Serialize + ToText>(
-    choice: Choice,
-    console: &Console,
-    job: impl Fn(&Chosen) -> Result<(T, Outcome)>,
-) -> Result<Outcome> {
-    match choice {
-        Choice::One(chosen) => {
-            let (result, outcome) = job(&chosen)?;
-            console.present(&result).map(|()| outcome)
-        }
-        Choice::Several(teams) => {
-            let results = ByTeam::run(&teams, console, |_, chosen| job(chosen).map(Some));
-            console.present(&results).map(|()| results.outcome)
-        }
-    }
-}
+use crate::target::Subject;
 
 /// Find files that have changed since the runner wrote them
 #[derive(Args)]
@@ -66,7 +46,7 @@ impl Files {
         })
     }
 
-    fn check(&self, chosen: &Chosen, console: &Console) -> Result<(FileCheck, Outcome)> {
+    fn check(&self, chosen: &Subject, console: &Console) -> Result<(FileCheck, Outcome)> {
         let options = FileOptions {
             paths: self.paths.clone(),
             filter: self.filter.filter(),
@@ -111,13 +91,13 @@ impl Audit {
         })
     }
 
-    fn audit(&self, chosen: &Chosen, console: &Console) -> Result<(WorkAudit, Outcome)> {
+    fn audit(&self, chosen: &Subject, console: &Console) -> Result<(WorkAudit, Outcome)> {
         let options = AuditOptions {
             state: self.state.path(console).map(Path::to_owned),
             counting: self.rows.counting(chosen),
             team: Some(self.rows.team(&chosen.project)),
             allowed: if self.allowed.is_empty() {
-                chosen.settings().allow
+                chosen.settings.allow.clone()
             } else {
                 self.allowed.clone()
             },

@@ -48,7 +48,7 @@ pub(super) struct Check {
 impl Check {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let chosen = self.project.choose(&self.counting.input, console)?;
-        let mut budgets = chosen.settings().budgets;
+        let mut budgets = chosen.settings.budgets.clone();
         budgets.max_median_ms = self.max_median_ms.or(budgets.max_median_ms);
         budgets.max_p95_ms = self.max_p95_ms.or(budgets.max_p95_ms);
         budgets.max_failure_rate = self.max_failure_rate.or(budgets.max_failure_rate);

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::chosen::Chosen;
 use super::console::{Console, usage};
 use super::input::InputOptions;
 use super::metrics::folder_name;
 use crate::error::Result;
 use crate::project::Project;
 use crate::render::printable;
-use crate::teams::ConfiguredTeam;
+use crate::target::ConfiguredTeam;
+use crate::target::Subject;
 
 #[derive(Args)]
 pub(super) struct ProjectOption {
@@ -25,7 +25,7 @@ pub(super) struct ProjectOption {
 
 impl ProjectOption {
     /// For a command that may read no ledger. Its project must exist.
-    pub(super) fn open(&self, console: &Console) -> Result<Chosen> {
+    pub(super) fn open(&self, console: &Console) -> Result<Subject> {
         let chosen = open(self.project.as_deref(), self.team.as_deref(), console)?;
         if let Some(team) = &chosen.team {
             Project::open(&team.path)?;
@@ -33,9 +33,8 @@ impl ProjectOption {
         Ok(chosen)
     }
 
-    pub(super) fn choose(&self, input: &InputOptions, console: &Console) -> Result<Chosen> {
-        open(self.project.as_deref(), self.team.as_deref(), console)?
-            .reading(input.is_copy(), console)
+    pub(super) fn choose(&self, input: &InputOptions, console: &Console) -> Result<Subject> {
+        for_reading(open(self.project.as_deref(), self.team.as_deref(), console)?, input, console)
     }
 
     /// What metrics call it, even if it cannot be opened.
@@ -44,10 +43,10 @@ impl ProjectOption {
     }
 }
 
-fn open(project: Option<&Path>, team: Option<&str>, console: &Console) -> Result<Chosen> {
+fn open(project: Option<&Path>, team: Option<&str>, console: &Console) -> Result<Subject> {
     let project = match (project, team) {
         (Some(_), Some(_)) => return Err(usage("--project and --team disagree; give one of them")),
-        (None, Some(name)) => return Chosen::by_name(console.config.read()?.team(name)?),
+        (None, Some(name)) => return Subject::named(console.config.read()?.team(name)?),
         (Some(folder), None) => Project::open(folder)?,
         (None, None) => {
             let here = Project::open(".")?;
@@ -57,7 +56,29 @@ fn open(project: Option<&Path>, team: Option<&str>, console: &Console) -> Result
             above.unwrap_or(here)
         }
     };
-    Ok(Chosen::without_team(project))
+    Ok(Subject::found(project, None))
+}
+
+/// The `subject` of a command that reads a ledger. A team then applies even if only its folder was
+/// named, unless the ledger is a copy.
+pub(super) fn for_reading(
+    subject: Subject,
+    input: &InputOptions,
+    console: &Console,
+) -> Result<Subject> {
+    match &subject.team {
+        None if input.is_copy() => Ok(subject),
+        None => Ok(Subject::at(subject.project, console.config.read_if_any()?.as_ref())),
+        Some(team) if input.is_copy() => {
+            let warning = format!(
+                "A copy is not held to the checkpoint, archive or accepted findings of {}.",
+                team.name
+            );
+            console.note_each("warning: ", &[warning]);
+            Ok(subject.for_copy(input.archive.is_some()))
+        }
+        Some(_) => Ok(subject),
+    }
 }
 
 fn name_of(project: Option<&Path>) -> String {
@@ -80,7 +101,7 @@ pub(super) struct TeamsOption {
 }
 
 pub(super) enum Choice {
-    One(Box<Chosen>),
+    One(Box<Subject>),
     /// `--all`, or `--team` more than once. What is printed then names each team.
     Several(Vec<ConfiguredTeam>),
 }
@@ -99,9 +120,9 @@ impl TeamsOption {
         Ok(Choice::Several(config.chosen(&self.names)?.into_iter().cloned().collect()))
     }
 
-    pub(super) fn choose_one(&self, input: &InputOptions, console: &Console) -> Result<Chosen> {
+    pub(super) fn choose_one(&self, input: &InputOptions, console: &Console) -> Result<Subject> {
         let name = self.names.first().map(String::as_str);
-        open(self.project.as_deref(), name, console)?.reading(input.is_copy(), console)
+        for_reading(open(self.project.as_deref(), name, console)?, input, console)
     }
 
     /// What metrics call the project, even if it cannot be opened.

@@ -36,6 +36,11 @@ impl ConfigOptions {
         self.file_if_any().filter(ConfigFile::is_expected).map(|file| file.read()).transpose()
     }
 
+    /// Every configuration that the user may have, even one that is ignored this time.
+    pub(super) fn all_files(&self) -> Vec<ConfigFile> {
+        self.config.iter().map(ConfigFile::named).chain(ConfigFile::usual()).collect()
+    }
+
     fn file_if_any(&self) -> Option<ConfigFile> {
         let file = self.config.as_ref().map(ConfigFile::named).or_else(ConfigFile::usual);
         file.filter(|_| !self.no_config)

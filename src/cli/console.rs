@@ -14,6 +14,7 @@ use serde::Serialize;
 use super::config::ConfigOptions;
 use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::ledger::chain::Verdict;
+use crate::ledger::last_row::refuse_writing_during_a_command;
 use crate::ledger::{Ledger, Progress};
 use crate::project::OutputFile;
 use crate::project::live_runner_warning;
@@ -177,6 +178,11 @@ impl Console {
     /// Warns if writing to `path` could become an incident of an agent's command.
     pub(super) fn warn_of_writing(&self, path: &Path) {
         self.note_each("warning: ", live_runner_warning(path).as_slice());
+    }
+
+    /// Fails if writing to `path` is certain to become one, and else warns if it may.
+    pub(super) fn before_writing(&self, path: &Path) -> Result<()> {
+        refuse_writing_during_a_command(path).map(|()| self.warn_of_writing(path))
     }
 
     /// For output that has no room for the verdict: says it on standard error if it has news.

@@ -7,9 +7,12 @@ use clap::{Args, ValueEnum};
 
 use super::console::{Console, stdout, usage, write_failure, write_unless_closed};
 use crate::error::Result;
+use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
+use crate::ledger::last_row::refuse_writing_during_a_command;
 use crate::project::{OutputFile, Project};
 use crate::render::Style;
+use crate::target::check_output;
 
 /// Streamed output is held back up to this size, so that a short job that fails prints only its
 /// error.
@@ -28,27 +31,46 @@ impl OutputOption {
         self.output.as_deref().filter(|path| path.as_os_str() != "-")
     }
 
-    /// `inputs` are files that the command reads, and so must not replace.
+    /// The output is made from `ledgers`. `others` are further files that the command reads, and so must
+    /// not replace.
     pub(super) fn open(
         &self,
-        project: &Project,
-        inputs: &[PathBuf],
+        ledgers: &[&Ledger],
+        others: &[PathBuf],
         format: impl ValueEnum,
         console: &Console,
     ) -> Result<Destination> {
         let Some(path) = self.file() else { return Destination::stdout() };
-        project.check_output(path, inputs)?;
-        let file = OutputFile::create(project, path)?;
+        check_place(path, ledgers, others, console)?;
+        let file = OutputFile::create(&Project::without_files(), path)?;
+        let format = format.to_possible_value().unwrap_or_default();
         if !file.is_stream() {
-            console.warn_of_writing(path);
-            console.note_each("warning: ", extension_warning(path, format).as_slice());
+            console.before_writing(path)?;
+            console.note_each("warning: ", extension_warning(path, format.get_name()).as_slice());
         }
-        Ok(Destination { file, is_named: true, held: Vec::new() })
+        // Metrics are for another user's process to read.
+        let is_private = format.get_name() != "prometheus";
+        let destination =
+            Destination { file, path: Some(path.to_owned()), is_private, held: Vec::new() };
+        ledgers.iter().try_for_each(|ledger| destination.restrict_to(ledger.mode()))?;
+        Ok(destination)
     }
 }
 
+/// Refuses an output that would harm a file of `ledgers`, one of the `others`, or anything that is kept.
+pub(super) fn check_place(
+    path: &Path,
+    ledgers: &[&Ledger],
+    others: &[PathBuf],
+    console: &Console,
+) -> Result<()> {
+    Project::without_files().check_output(path, others)?;
+    ledgers.iter().try_for_each(|ledger| ledger.project().check_output(path, &ledger.files()))?;
+    check_output(path, &console.config.all_files())
+}
+
 /// A warning if the extension of `path` belongs to another format than the one that is written.
-fn extension_warning(path: &Path, format: impl ValueEnum) -> Option<String> {
+fn extension_warning(path: &Path, written: &str) -> Option<String> {
     let suggested = match path.extension()?.to_str()?.to_lowercase().as_str() {
         "csv" => "csv",
         "htm" | "html" => "html",
@@ -60,8 +82,7 @@ fn extension_warning(path: &Path, format: impl ValueEnum) -> Option<String> {
         "txt" => "text",
         _ => return None,
     };
-    let format = format.to_possible_value()?;
-    let (path, written) = (path.display(), format.get_name());
+    let path = path.display();
     (written != suggested)
         .then(|| format!("The extension of {path} says {suggested}, and its format is {written}."))
 }
@@ -86,36 +107,44 @@ impl BomOption {
 
 pub(super) struct Destination {
     file: OutputFile,
-    is_named: bool,
+    /// `None` for standard output.
+    path: Option<PathBuf>,
+    /// Whether it is to be as private as the ledgers.
+    is_private: bool,
     held: Vec<u8>,
 }
 
 impl Destination {
     pub(super) fn stdout() -> Result<Self> {
-        Ok(Self { file: stdout()?, is_named: false, held: Vec::new() })
+        Ok(Self { file: stdout()?, path: None, is_private: false, held: Vec::new() })
     }
 
     pub(super) fn is_named(&self) -> bool {
-        self.is_named
+        self.path.is_some()
     }
 
-    /// Whether it is a file that will be replaced, and no pipe, device or open stream.
-    pub(super) fn is_own_file(&self) -> bool {
-        !self.file.is_stream()
+    /// The file that will be replaced, unless it is a pipe, a device or an open stream.
+    pub(super) fn own_file(&self) -> Option<&Path> {
+        self.path.as_deref().filter(|_| !self.file.is_stream())
+    }
+
+    /// `mode` has the permissions of a ledger that goes into it.
+    pub(super) fn restrict_to(&self, mode: u32) -> Result<()> {
+        if self.is_private { self.file.restrict_to(mode) } else { Ok(()) }
     }
 
     pub(super) fn is_terminal(&self) -> bool {
-        !self.is_named && io::stdout().is_terminal()
+        !self.is_named() && io::stdout().is_terminal()
     }
 
     pub(super) fn style(&self, console: &Console) -> Style {
-        if self.is_named { Style::default() } else { console.style() }
+        if self.is_named() { Style::default() } else { console.style() }
     }
 
     /// If the output goes into a file, which nobody may open, says the verdict on standard error
     /// too.
     pub(super) fn note_verdict(&self, console: &Console, verdict: &Verdict) {
-        if self.is_named {
+        if self.is_named() {
             console.note_verdict(verdict);
         }
     }
@@ -125,6 +154,8 @@ impl Destination {
         for part in [&self.held, text.as_bytes()] {
             write_unless_closed(&mut self.file, part).map_err(write_failure)?;
         }
+        // A command may have been started during the scan.
+        self.own_file().map(refuse_writing_during_a_command).transpose()?;
         self.file.finish()
     }
 }

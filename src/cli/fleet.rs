@@ -13,10 +13,11 @@ use super::report::Format;
 use crate::base::time::{Age, Time};
 use crate::error::Result;
 use crate::fleet::{self, FleetOptions};
+use crate::ledger::chain::Insistence;
 use crate::ledger::chain::Keys;
 use crate::ledger::filter::Filter;
 use crate::report::{Counting, Grouping};
-use crate::teams;
+use crate::target::config::Config;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum GroupBy {
@@ -95,8 +96,8 @@ impl Fleet {
         self.sizes.counting(Filter { agents, since, until, lines: None }, grouping)
     }
 
-    fn options(&self, format: Format, keys: Keys) -> FleetOptions {
-        FleetOptions {
+    fn options(&self, format: Format, config: Option<Config>) -> Result<FleetOptions> {
+        Ok(FleetOptions {
             changes: (self.changes || format == Format::Html)
                 .then(|| self.sensitivity.sensitivity(None)),
             vs_previous: self.vs_previous,
@@ -106,12 +107,15 @@ impl Fleet {
             states: self.state.clone(),
             accepted: self.accepted.clone(),
             archives: self.archive.clone(),
-            keys,
+            keys: Keys::default(),
+            key_choice: Some(self.keys.choice(Insistence::None)?),
+            config,
+            names_min_change: self.sensitivity.min_change.is_some(),
             totals_only: !format.needs_details(),
             threads: self.reading.threads,
             // If a mapped ledger shrinks, the process ends at once and cannot write any metrics.
             memory_map: !self.reading.no_mmap && format != Format::Prometheus,
-        }
+        })
     }
 
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
@@ -128,19 +132,18 @@ impl Fleet {
     }
 
     fn report(&self, format: Format, console: &Console) -> Result<Outcome> {
-        let config = self.folders.is_empty().then(|| console.config.read()).transpose()?;
-        let keys = match &config {
-            Some(config) => self.keys.for_all(&config.chosen(&[])?)?,
-            None => self.keys.find(false)?,
+        let config = if self.folders.is_empty() {
+            Some(console.config.read()?)
+        } else {
+            console.config.read_if_any()?
         };
-        let options = self.options(format, keys);
-        if let Some((config, output)) = config.as_ref().zip(self.output.file()) {
-            config.check_output(output)?;
-        }
-        let destination = self.output.open(options.keys.files(), format, console)?;
-        let fleet = with_spinner(|| match &config {
-            Some(config) => teams::survey(config, &self.counting(), &options),
-            None => fleet::survey(&self.folders, &self.counting(), &options),
+        let options = self.options(format, config)?;
+        let destination = self.output.open(&self.keys.key_file, format, console)?;
+        let fleet = with_spinner(|| match &options.config {
+            Some(config) if self.folders.is_empty() => {
+                fleet::survey_teams(config, &self.counting(), &options)
+            }
+            _ => fleet::survey(&self.folders, &self.counting(), &options),
         })?;
         self.output.write(&fleet, &fleet, destination, format, console)?;
         Ok(outcome_of(&fleet))

@@ -11,7 +11,6 @@ use super::options::chosen_format;
 use super::report::Format;
 use crate::error::Result;
 use crate::fleet::{Fleet, ProjectStatus};
-use crate::project::Project;
 use crate::render::{self, ToMarkdown, ToText};
 
 #[derive(Args)]
@@ -45,7 +44,7 @@ impl FleetOutput {
         format: Format,
         console: &Console,
     ) -> Result<Destination> {
-        let mut destination = self.output.open(&Project::open("/")?, inputs, format, console)?;
+        let mut destination = self.output.open(&[], inputs, format, console)?;
         self.bom.add_to(&mut destination, format == Format::Csv)?;
         Ok(destination)
     }
@@ -61,6 +60,9 @@ impl FleetOutput {
     ) -> Result<()> {
         if let Some(output) = self.file() {
             fleet.check_output(output)?;
+            destination.restrict_to(
+                fleet.projects.iter().fold(0o666, |mode, project| mode & project.mode),
+            )?;
         }
         if destination.is_named() || matches!(format, Format::Csv | Format::Prometheus) {
             console.note_each("", &render::fleet_notes(fleet));

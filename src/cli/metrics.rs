@@ -11,8 +11,10 @@ use clap::builder::NonEmptyStringValueParser;
 use super::console::{Console, write_failure};
 use crate::error::{Error, Result};
 use crate::ledger::filter::Filter;
+use crate::ledger::last_row::refuse_writing_during_a_command;
 use crate::project::{OutputFile, Project};
 use crate::render;
+use crate::target::check_output;
 
 /// How often a watch writes its metrics while rows arrive.
 const WHEN_BUSY: Duration = Duration::from_secs(1);
@@ -46,15 +48,15 @@ fn last_step(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
-fn write(project: &Project, path: &Path, text: &str) -> Result<()> {
-    let mut file = OutputFile::create(project, path)?;
+fn write(path: &Path, text: &str) -> Result<()> {
+    refuse_writing_during_a_command(path)?;
+    let mut file = OutputFile::create(&Project::without_files(), path)?;
     file.write_all(text.as_bytes()).map_err(write_failure)?;
     file.finish()
 }
 
 /// The file in which a watch keeps its metrics up to date.
 pub(super) struct MetricsFile<'a> {
-    project: &'a Project,
     path: &'a Path,
     written: Option<Instant>,
     /// Whether the figures may have changed since it was written.
@@ -62,9 +64,9 @@ pub(super) struct MetricsFile<'a> {
 }
 
 impl<'a> MetricsFile<'a> {
-    pub(super) fn new(project: &'a Project, path: &'a Path, console: &Console) -> Self {
+    pub(super) fn new(path: &'a Path, console: &Console) -> Self {
         console.warn_of_writing(path);
-        Self { project, path, written: None, is_stale: true }
+        Self { path, written: None, is_stale: true }
     }
 
     /// Writes the metrics if they are due, and `text` has any.
@@ -84,7 +86,7 @@ impl<'a> MetricsFile<'a> {
         let Some(text) = text() else { return Ok(()) };
         let is_first = self.written.replace(Instant::now()).is_none();
         self.is_stale = false;
-        match write(self.project, self.path, &text) {
+        match write(self.path, &text) {
             Err(error) if !is_first => console.note_each("warning: ", &[error.to_string()]),
             written => written?,
         }
@@ -101,7 +103,9 @@ fn record_failure(file: &Path, label: &str, error: &Error, console: &Console) {
         return;
     }
     let text = render::prometheus_of_failure(label);
-    if let Err(error) = Project::open("/").and_then(|anywhere| write(&anywhere, file, &text)) {
+    if let Err(error) =
+        check_output(file, &console.config.all_files()).and_then(|()| write(file, &text))
+    {
         console.note_each("warning: ", &[error.to_string()]);
     }
 }

@@ -7,7 +7,6 @@ mod audit;
 mod catalog;
 mod check;
 mod choice;
-mod chosen;
 mod config;
 mod console;
 mod destination;

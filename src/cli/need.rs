@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::answers::AnswerOptions;
-use super::choice::ProjectOption;
-use super::chosen::Chosen;
+use super::choice::{ProjectOption, for_reading};
 use super::console::{Console, Outcome};
 use super::input::InputOptions;
 use super::options::{GroupByOptions, GroupedRows, TeamOptions, WindowOptions, team_with_brief};
@@ -15,6 +14,7 @@ use crate::base::time::{Day, Time};
 use crate::error::Result;
 use crate::need::{self, Audience, CallLog, Register, ReviewOptions, Status, StatusChange};
 use crate::render;
+use crate::target::Subject;
 
 /// Decide from the ledger whether an agent needs an MCP server
 #[derive(Args)]
@@ -154,6 +154,13 @@ Example:
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         reason: Option<String>,
     },
+    /// Save a register that is in a code page again as UTF-8
+    #[command(after_help = "Example:\n  ledgerscan need convert --from windows-1252")]
+    Convert {
+        /// Its present encoding, such as windows-1252, macintosh or windows-1251
+        #[arg(long, value_name = "LABEL")]
+        from: String,
+    },
     /// Close out a phase: rows that grew costly, costly commands without a row, and unused grants
     #[command(after_help = "Example:\n  ledgerscan need review --since 2w --threshold-ms 600000")]
     Review {
@@ -177,7 +184,7 @@ impl Need {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let mut chosen = self.project.open(console)?;
         if let Some(input) = self.command.input() {
-            chosen = chosen.reading(input.is_copy(), console)?;
+            chosen = for_reading(chosen, input, console)?;
         }
         let mut register = Register::of(&chosen.project);
         if let Some(path) = self.register {
@@ -200,6 +207,7 @@ impl Command {
             | Self::Review { input, .. } => Some(input),
             Self::Advise { rows } => Some(&rows.input),
             Self::Init { .. }
+            | Self::Convert { .. }
             | Self::Reference { .. }
             | Self::List { .. }
             | Self::Show { .. }
@@ -208,7 +216,7 @@ impl Command {
         }
     }
 
-    fn run(self, chosen: &Chosen, register: Register, console: &Console) -> Result<Outcome> {
+    fn run(self, chosen: &Subject, register: Register, console: &Console) -> Result<Outcome> {
         let project = &chosen.project;
         let done = |presented: Result<()>| presented.map(|()| Outcome::Done);
         match self {
@@ -217,6 +225,7 @@ impl Command {
             }
             Self::Init { team, .. } => done(console.present(&register.init(&team.team(project))?)),
             Self::Reference { role } => done(print_reference(role, console)),
+            Self::Convert { from } => done(console.present(&register.convert(&from)?)),
             Self::Show { id } => done(console.present(&register.show(&id)?)),
             Self::List { all } => {
                 let mut listing = register.list()?;

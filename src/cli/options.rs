@@ -7,17 +7,16 @@ use super::console::{Console, usage};
 use super::values::{at_least_one, percentage};
 use clap::{Args, ValueEnum};
 
-use super::chosen::Chosen;
 use super::input::InputOptions;
 use crate::base::time::Time;
 use crate::error::Result;
-use crate::ledger::Ledger;
 use crate::ledger::filter::Filter;
 use crate::ledger::lines::LineRange;
 use crate::project::Project;
 use crate::project::team::Team;
 use crate::report::{Counting, Grouping, Sensitivity};
-use crate::teams;
+use crate::target;
+use crate::target::Subject;
 
 #[derive(Args)]
 #[command(next_help_heading = "Filters (the chain is always checked whole)")]
@@ -74,12 +73,12 @@ pub(super) struct GroupByOptions {
 }
 
 impl GroupByOptions {
-    pub(super) fn grouping(&self, chosen: &Chosen) -> Grouping {
+    pub(super) fn grouping(&self, chosen: &Subject) -> Grouping {
         let group_by = match self.group_by {
-            Some(GroupBy::Prefix) => teams::GroupBy::Prefix,
-            Some(GroupBy::Allowlist) => teams::GroupBy::Allowlist,
-            Some(GroupBy::Shape) => teams::GroupBy::Shape,
-            None => chosen.group_by(),
+            Some(GroupBy::Prefix) => target::GroupBy::Prefix,
+            Some(GroupBy::Allowlist) => target::GroupBy::Allowlist,
+            Some(GroupBy::Shape) => target::GroupBy::Shape,
+            None => chosen.settings.group_by,
         };
         group_by.grouping(self.team(&chosen.project))
     }
@@ -126,7 +125,7 @@ pub(super) struct CountingOptions {
 }
 
 impl CountingOptions {
-    pub(super) fn counting(&self, chosen: &Chosen) -> Counting {
+    pub(super) fn counting(&self, chosen: &Subject) -> Counting {
         self.sizes.counting(self.filter.filter(), self.group_by.grouping(chosen))
     }
 
@@ -134,9 +133,9 @@ impl CountingOptions {
         self.group_by.team(project)
     }
 
-    /// The files that are read for `ledger` and for the grouping, which no output may replace.
-    pub(super) fn files(&self, ledger: &Ledger) -> Vec<PathBuf> {
-        ledger.files().into_iter().chain(self.group_by.brief.clone()).collect()
+    /// The brief, if one is named. No output may replace it.
+    pub(super) fn brief(&self) -> Vec<PathBuf> {
+        Vec::from_iter(self.group_by.brief.clone())
     }
 }
 
@@ -156,7 +155,7 @@ pub(super) struct GroupedRows {
 }
 
 impl GroupedRows {
-    pub(super) fn counting(&self, chosen: &Chosen) -> Counting {
+    pub(super) fn counting(&self, chosen: &Subject) -> Counting {
         Counting {
             filter: self.filter.filter(),
             grouping: self.group_by.grouping(chosen),
@@ -225,7 +224,7 @@ pub(super) struct SensitivityOptions {
     /// The least change of a duration that counts, in percent [default: 15, or 40 where a side
     /// has under three days]
     #[arg(long, value_name = "PCT", value_parser = percentage, hide_short_help = true)]
-    min_change: Option<f64>,
+    pub(super) min_change: Option<f64>,
     /// The highest adjusted p-value of a change; lower is stricter [default: 0.01]
     #[arg(long, value_name = "P", hide_short_help = true)]
     alpha: Option<f64>,

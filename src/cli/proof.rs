@@ -6,15 +6,14 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::choice::ProjectOption;
-use super::console::{Console, Outcome, usage};
+use super::console::{Console, Outcome, usage, with_progress_bar};
 use super::destination::{Destination, OutputOption};
 use super::input::InputOptions;
 use super::report::Format;
-use super::verify::Verify;
+use super::verify::TrustOptions;
 use crate::base::time::Time;
 use crate::error::Result;
-use crate::ledger::Ledger;
-use crate::project::Project;
+use crate::ledger::chain::Insistence;
 use crate::proof::{self, Extent, Issued, PublicKey, Seal, SigningKey};
 use crate::render::ToText;
 use crate::teams;
@@ -75,8 +74,8 @@ impl Keygen {
             return Err(usage("a private key is never printed; name a new file with --output"));
         }
         let key = SigningKey::generate(&self.name)?;
+        console.before_writing(&self.output)?;
         key.save(&self.output)?;
-        console.warn_of_writing(&self.output);
         let public_key = key.public_key();
         console.print(&if console.json {
             console.to_json(&json!({"public_key": public_key}))
@@ -90,11 +89,12 @@ impl Keygen {
 /// Verify, then sign the number of lines and the root of their tree
 #[derive(Args)]
 #[command(after_help = "\
-With a finding, no seal is given. A configured team keeps each seal in its store, and signs none that \
+With a finding, no seal is given, and without the runner's key only with --keyless. If --output holds a seal, \
+the history must still match that one. A configured team keeps each seal in its store, and signs none that \
 contradicts one of those.
 
 Examples:
-  ledgerscan proof seal --signing-key ../seal.key --require-key --output ../today.seal
+  ledgerscan proof seal --signing-key ../seal.key --output ../today.seal
   ledgerscan proof seal --signing-key ../seal.key --until 2026-11-01 --output ../october.seal")]
 struct TakeSeal {
     /// The private key that `proof keygen` wrote
@@ -109,22 +109,27 @@ struct TakeSeal {
     #[command(flatten)]
     output: OutputOption,
     #[command(flatten)]
-    verify: Verify,
+    project: ProjectOption,
+    #[command(flatten)]
+    trust: TrustOptions,
 }
 
 impl TakeSeal {
     fn run(self, console: &Console) -> Result<Outcome> {
         let key = SigningKey::read(&self.signing_key)?;
-        let chosen = self.verify.choose(console)?;
-        let ledger = self.verify.ledger(&chosen)?;
-        let read = self.verify.against.iter().chain([&self.signing_key]);
-        let destination = open(&self.output, &ledger, read, console)?;
+        let chosen = self.project.choose(&self.trust.input, console)?;
+        let target = self.trust.target(&chosen, Insistence::OnAnyKey)?;
+        let read: Vec<_> = self.trust.against.iter().chain([&self.signing_key]).cloned().collect();
+        let destination = self.output.open(&[&target.ledger], &read, Format::Text, console)?;
+        let ledger =
+            with_progress_bar(self.trust.hold_to_replaced(target.ledger.clone(), &destination));
         let extent = self.count.map(Extent::Count).or(self.until.map(Extent::Until));
-        let issued = match &chosen.team {
+        let mut issued = match &chosen.team {
             Some(team) => teams::seal(team, &ledger, &key, extent.unwrap_or_default())?,
             None => proof::seal(&ledger, &key, extent.unwrap_or_default())?,
         };
         drop(ledger);
+        target.renew_or_warn(&mut issued.verdict);
         hand_over(&issued, destination, console)
     }
 }
@@ -157,7 +162,12 @@ impl ProveRow {
         }
         let seal = Seal::read(&self.seal)?;
         let ledger = self.input.ledger(&self.project.choose(&self.input, console)?)?;
-        let destination = open(&self.output, &ledger, [&self.seal], console)?;
+        let destination = self.output.open(
+            &[&ledger],
+            std::slice::from_ref(&self.seal),
+            Format::Text,
+            console,
+        )?;
         let issued = proof::row(&ledger, self.line, &seal)?;
         drop(ledger);
         hand_over(&issued, destination, console)
@@ -190,23 +200,16 @@ impl ProveGrowth {
     fn run(self, console: &Console) -> Result<Outcome> {
         let (old, new) = (Seal::read(&self.from)?, Seal::read(&self.seal)?);
         let ledger = self.input.ledger(&self.project.choose(&self.input, console)?)?;
-        let destination = open(&self.output, &ledger, [&self.from, &self.seal], console)?;
+        let destination = self.output.open(
+            &[&ledger],
+            &[self.from.clone(), self.seal.clone()],
+            Format::Text,
+            console,
+        )?;
         let issued = proof::growth(&ledger, &old, &new)?;
         drop(ledger);
         hand_over(&issued, destination, console)
     }
-}
-
-/// `others` are files that the command reads besides the ledger's.
-fn open<'a>(
-    output: &OutputOption,
-    ledger: &Ledger,
-    others: impl IntoIterator<Item = &'a PathBuf>,
-    console: &Console,
-) -> Result<Destination> {
-    let mut inputs = ledger.files();
-    inputs.extend(others.into_iter().cloned());
-    output.open(ledger.project(), &inputs, Format::Text, console)
 }
 
 /// A named output gets the seal or proof itself, even beside JSON.
@@ -261,7 +264,7 @@ impl Check {
         let mut inputs = vec![file.to_owned(), self.public_key.clone()];
         inputs.extend(self.from.clone());
         let format = if console.json { Format::Json } else { Format::Text };
-        let destination = self.output.open(&Project::open("/")?, &inputs, format, console)?;
+        let destination = self.output.open(&[], &inputs, format, console)?;
 
         let checked = proof::check_file(file, &key, self.from.as_deref())?;
         let style = destination.style(console);

@@ -6,18 +6,21 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
-use super::choice::ProjectOption;
-use super::chosen::Chosen;
-use super::console::{Console, Outcome, with_progress_bar};
+use super::choice::{Choice, ProjectOption, TeamsOption};
+use super::console::{Console, Outcome, usage, with_progress_bar};
 use super::destination::{Destination, OutputOption};
 use super::options::{CountingOptions, SensitivityOptions, StateOption, chosen_format};
+use super::several::ByTeam;
 use super::values::{Words, at_least_one, percentage, words};
+use crate::base::fs::Origin;
 use crate::error::Result;
 use crate::ledger::Ledger;
-use crate::ledger::chain::Keys;
+use crate::ledger::chain::Insistence;
 use crate::project::Project;
 use crate::render::{ToMarkdown, ToText};
-use crate::report::{self, ChangeGate, CompareLimits, SplitPoint};
+use crate::report::{self, ChangeGate, ChangeHistory, CompareLimits, SplitPoint};
+use crate::target::Subject;
+use crate::target::{ConfiguredTeam, Overrides, Target};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
@@ -29,8 +32,6 @@ enum Format {
 /// What the two commands share.
 #[derive(Args)]
 pub(super) struct Shared {
-    #[command(flatten)]
-    project: ProjectOption,
     /// Exit 3 if anything got worse, and has not got better again
     #[arg(long)]
     fail_on_regression: bool,
@@ -59,11 +60,11 @@ impl Shared {
         self.format == Some(Format::Json)
     }
 
-    fn gate(&self, chosen: &Chosen) -> ChangeGate {
+    fn gate(&self, chosen: &Subject) -> ChangeGate {
         let Self { fail_on_regression, fail_on_untested, ignore_team, .. } = *self;
         let mut ignore: Vec<_> = self.ignore.iter().map(|words| words.0.clone()).collect();
         if ignore.is_empty() {
-            ignore = chosen.settings().ignore_changes;
+            ignore = chosen.settings.ignore_changes.clone();
         }
         ChangeGate { fail_on_regression, fail_on_untested, ignore, ignore_team }
     }
@@ -72,13 +73,15 @@ impl Shared {
         chosen_format(self.format, console, Format::Json, Format::Text)
     }
 
+    /// `state` is one more file that it must not replace.
     fn destination(
         &self,
-        project: &Project,
-        inputs: &[PathBuf],
+        ledgers: &[&Ledger],
+        state: Option<&PathBuf>,
         console: &Console,
     ) -> Result<Destination> {
-        self.output.open(project, inputs, self.format(console)?, console)
+        let others = [self.counting.brief(), Vec::from_iter(state.cloned())].concat();
+        self.output.open(ledgers, &others, self.format(console)?, console)
     }
 
     fn write(
@@ -103,6 +106,8 @@ Examples:
   ledgerscan compare --baseline ../main --only-new --fail-on-regression --format markdown
   ledgerscan compare --at 2026-10-12")]
 pub(super) struct Compare {
+    #[command(flatten)]
+    project: ProjectOption,
     /// Where "after" begins: a time, as for --since, or line:N
     #[arg(
         long,
@@ -137,37 +142,35 @@ pub(super) struct Compare {
 }
 
 impl Compare {
-    fn baseline(&self, chosen: &Chosen, keys: Keys) -> Result<Option<Ledger>> {
+    /// No team applies to it. `own` are the overrides of the other side.
+    fn baseline(&self, chosen: &Subject, own: Overrides) -> Result<Option<Ledger>> {
         let Some(path) = &self.baseline else { return Ok(None) };
-        let reading = &self.shared.counting.input.reading;
-        let ledger = match path {
-            _ if path.as_os_str() == "-" => reading.ledger(&chosen.project).stdin(),
-            _ if path.is_dir() => reading.ledger(&Project::open(path)?),
-            _ => reading.ledger(&chosen.project).copy(path),
+        let is_project = path.as_os_str() != "-" && path.is_dir();
+        let project = if is_project { Project::open(path)? } else { chosen.project.clone() };
+        let overrides = Overrides {
+            copy: (!is_project).then(|| path.clone()),
+            head: None,
+            archive: None,
+            accepted: self.baseline_accepted.clone().map(|file| (file, Origin::Named)),
+            ..own
         };
-        let ledger = ledger.keys(keys);
-        match &self.baseline_accepted {
-            Some(file) => ledger.accepted_from(file).map(Some),
-            None => Ok(Some(ledger)),
-        }
+        Ok(Some(Target::new(&Subject::found(project, None), &overrides)?.whole()?.ledger))
     }
 
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let (shared, counting) = (&self.shared, &self.shared.counting);
-        let chosen = shared.project.choose(&counting.input, console)?;
+        let chosen = self.project.choose(&counting.input, console)?;
         // A key may come through a pipe, so it is read only once for both sides.
-        let keys = counting.input.keys.of(&chosen, false)?;
-        let ledger = with_progress_bar(counting.input.keyless_ledger(&chosen)?.keys(keys.clone()));
-        let are_of_team = counting.input.keys.team_with_keys(&chosen).is_some();
-        let baseline = self.baseline(&chosen, if are_of_team { Keys::default() } else { keys })?;
-        let mut inputs = counting.files(&ledger);
-        inputs.extend(baseline.iter().flat_map(Ledger::files));
-        let destination = shared.destination(&chosen.project, &inputs, console)?;
+        let overrides = counting.input.overrides(chosen.is_named, Insistence::None)?;
+        let ledger = with_progress_bar(Target::new(&chosen, &overrides)?.whole()?.ledger);
+        let baseline = self.baseline(&chosen, overrides)?;
+        let destination =
+            shared.destination(&Vec::from_iter(baseline.iter().chain([&ledger])), None, console)?;
 
         let limits = CompareLimits {
             max_slowdown: self.max_slowdown,
             min_runs: self.min_runs.get(),
-            sensitivity: shared.sensitivity.sensitivity(chosen.settings().min_change),
+            sensitivity: shared.sensitivity.sensitivity(chosen.settings.min_change),
         };
         let (counting, at) = (counting.counting(&chosen), self.at.unwrap_or(SplitPoint::Baseline));
         let mut comparison = match &baseline {
@@ -202,6 +205,8 @@ Examples:
   ledgerscan changes --since 4w --group-by shape --fail-on-regression")]
 pub(super) struct Changes {
     #[command(flatten)]
+    teams: TeamsOption,
+    #[command(flatten)]
     state: StateOption,
     #[command(flatten)]
     pub(super) shared: Shared,
@@ -209,23 +214,47 @@ pub(super) struct Changes {
 
 impl Changes {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let (shared, counting) = (&self.shared, &self.shared.counting);
-        let chosen = shared.project.choose(&counting.input, console)?;
-        let ledger = counting.input.ledger(&chosen)?;
-        let mut inputs = counting.files(&ledger);
-        inputs.extend(self.state.state.clone());
-        let destination = shared.destination(&chosen.project, &inputs, console)?;
-        let sensitivity = shared.sensitivity.sensitivity(chosen.settings().min_change);
-        let (counting, state) = (counting.counting(&chosen), self.state.path(console));
+        let (shared, input) = (&self.shared, &self.shared.counting.input);
+        match self.teams.choose(input, console)? {
+            Choice::One(chosen) => {
+                let ledger = input.ledger(&chosen)?;
+                let destination =
+                    shared.destination(&[&ledger], self.state.state.as_ref(), console)?;
+                let (history, outcome) = self.find(&chosen, ledger, &destination, console)?;
+                shared.write(&history, destination, console).map(|()| outcome)
+            }
+            Choice::Several(_) if self.state.state.is_some() => {
+                Err(usage("--state is for one ledger, and not for several teams"))
+            }
+            Choice::Several(teams) => {
+                let ledgers: Vec<_> = teams.iter().flat_map(ConfiguredTeam::bare_ledger).collect();
+                let destination = shared.destination(&Vec::from_iter(&ledgers), None, console)?;
+                let results = ByTeam::run(&teams, console, |_, chosen| {
+                    self.find(chosen, input.ledger(chosen)?, &destination, console).map(Some)
+                });
+                shared.write(&results, destination, console).map(|()| results.outcome)
+            }
+        }
+    }
+
+    fn find(
+        &self,
+        chosen: &Subject,
+        ledger: Ledger,
+        destination: &Destination,
+        console: &Console,
+    ) -> Result<(ChangeHistory, Outcome)> {
+        let (shared, gate) = (&self.shared, self.shared.gate(chosen));
+        let sensitivity = shared.sensitivity.sensitivity(chosen.settings.min_change);
+        let (counting, state) = (shared.counting.counting(chosen), self.state.path(console));
         let mut history = report::find_changes(&ledger, &counting, &sensitivity, state)?;
         drop(ledger);
-        let gate = shared.gate(&chosen);
         if gate.is_set() {
             history.verdict.require_subject()?;
         }
         history.hold_to(&gate);
         destination.note_verdict(console, &history.verdict);
-        shared.write(&history, destination, console)?;
-        Ok(Outcome::of_gate(&history.verdict, history.ok))
+        let outcome = Outcome::of_gate(&history.verdict, history.ok);
+        Ok((history, outcome))
     }
 }

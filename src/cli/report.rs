@@ -5,20 +5,19 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use super::choice::ProjectOption;
-use super::chosen::Chosen;
 use super::console::{Console, Outcome, usage};
 use super::destination::{BomOption, OutputOption};
 use super::metrics::{self, LabelOption};
 use super::options::{CountingOptions, SensitivityOptions, StateOption, chosen_format};
 use crate::error::Result;
 use crate::ledger::Ledger;
-use crate::ledger::chain::Topic;
 use crate::ledger::scan::Analysis;
 use crate::need;
 use crate::need::Advising;
 use crate::render::{self, ProjectPage, ToMarkdown, ToText};
 use crate::report::Settings;
 use crate::report::{self, ReportOptions};
+use crate::target::Subject;
 use crate::teams;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -105,17 +104,17 @@ impl Report {
             // If a mapped ledger shrinks, the process ends at once and cannot write the failure.
             ledger = ledger.memory_map(false);
         }
-        let mut inputs = self.counting.files(&ledger);
+        let mut inputs = self.counting.brief();
         inputs.extend(self.register.iter().chain(&self.state.state).cloned());
-        let mut destination = self.output.open(&chosen.project, &inputs, format, console)?;
+        let mut destination = self.output.open(&[&ledger], &inputs, format, console)?;
         self.bom.add_to(&mut destination, format == Format::Csv)?;
         let options = ReportOptions {
             counting: self.counting.counting(&chosen),
             register: self.register.clone(),
-            ignore_changes: chosen.settings().ignore_changes,
+            ignore_changes: chosen.settings.ignore_changes.clone(),
             state: self.state.path(console).map(Path::to_owned),
             changes: (self.changes || format == Format::Html)
-                .then(|| self.sensitivity.sensitivity(chosen.settings().min_change)),
+                .then(|| self.sensitivity.sensitivity(chosen.settings.min_change)),
         };
         let page = if format == Format::Html {
             self.page(&chosen, &ledger, &options)?
@@ -132,10 +131,8 @@ impl Report {
             destination.note_verdict(console, &report.verdict);
         }
         if format == Format::Prometheus && !destination.is_named() {
-            console.note_each(
-                "warning: ",
-                &Vec::from_iter(report.verdict.warnings_about(Topic::SavedState).cloned()),
-            );
+            console
+                .note_each("warning: ", &Vec::from_iter(report.verdict.urgent_warnings().cloned()));
         }
         let style = destination.style(console);
         destination.finish_with(&match format {
@@ -152,7 +149,7 @@ impl Report {
     /// All that a page shows, from one scan. A brief that cannot be read costs it only the advice.
     fn page(
         &self,
-        chosen: &Chosen,
+        chosen: &Subject,
         ledger: &Ledger,
         options: &ReportOptions,
     ) -> Result<ProjectPage> {

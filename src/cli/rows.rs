@@ -7,7 +7,6 @@ use super::values::at_least_one;
 use clap::{Args, ValueEnum};
 
 use super::choice::{Choice, ProjectOption, TeamsOption};
-use super::chosen::Chosen;
 use super::console::{Console, Outcome, usage, with_progress_bar};
 use super::destination::{BomOption, Destination, OutputOption};
 use super::input::InputOptions;
@@ -18,10 +17,10 @@ use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::lines::LineRange;
-use crate::project::Project;
 use crate::rows;
 use crate::rows::{ExportFormat, LogOptions, RecordWriter, ShowFormat};
-use crate::teams::ConfiguredTeam;
+use crate::target::ConfiguredTeam;
+use crate::target::Subject;
 
 /// Runs a job that writes rows, and then says the verdict on standard error if it has news.
 fn stream(
@@ -229,7 +228,7 @@ impl Format {
 
     /// Parquet is never printed for reading, so with it --json is about the verdict and errors.
     fn prints_verdict(self, destination: &Destination, console: &Console) -> bool {
-        console.json && self == Self::Parquet && destination.is_own_file()
+        console.json && self == Self::Parquet && destination.own_file().is_some()
     }
 }
 
@@ -247,12 +246,12 @@ impl Export {
 
     fn open(
         &self,
-        project: &Project,
+        ledgers: &[&Ledger],
         inputs: &[PathBuf],
         format: Format,
         console: &Console,
     ) -> Result<Destination> {
-        let mut destination = self.output.open(project, inputs, format, console)?;
+        let mut destination = self.output.open(ledgers, inputs, format, console)?;
         if format == Format::Parquet && destination.is_terminal() {
             return Err(usage("Parquet is not text; name a file with --output"));
         }
@@ -260,9 +259,9 @@ impl Export {
         Ok(destination)
     }
 
-    fn export_one(&self, chosen: &Chosen, format: Format, console: &Console) -> Result<Outcome> {
+    fn export_one(&self, chosen: &Subject, format: Format, console: &Console) -> Result<Outcome> {
         let ledger = self.input.quiet_ledger(chosen)?;
-        let destination = self.open(&chosen.project, &ledger.files(), format, console)?;
+        let destination = self.open(&[&ledger], &[], format, console)?;
         let prints_verdict = format.prints_verdict(&destination, console);
         let verdict = stream(console, ledger, destination, |ledger, output| {
             let mut export = RecordWriter::new(format.of_library(), false, output)?;
@@ -281,11 +280,9 @@ impl Export {
         format: Format,
         console: &Console,
     ) -> Result<Outcome> {
-        if let Some(output) = self.output.file() {
-            console.config.read()?.check_output(output)?;
-        }
+        let ledgers: Vec<_> = teams.iter().flat_map(ConfiguredTeam::bare_ledger).collect();
         let mut destination =
-            self.open(&Project::open("/")?, &self.input.keys.key_file, format, console)?;
+            self.open(&Vec::from_iter(&ledgers), &self.input.keys.key_file, format, console)?;
         let (filter, prints_verdicts) =
             (self.filter.filter(), format.prints_verdict(&destination, console));
         // A wrong filter is one error, and not one for each team.

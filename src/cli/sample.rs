@@ -44,7 +44,7 @@ impl Sample {
         let Self { folder, rows, seed, regression, misconduct, fleet } = self;
         let trouble =
             regression.then_some(Trouble::Regression).or(misconduct.then_some(Trouble::Misconduct));
-        console.warn_of_writing(&folder);
+        console.before_writing(&folder)?;
         match (fleet, trouble) {
             (true, _) => sample::write_sample_fleet(&folder, rows.get(), seed)?,
             (_, Some(trouble)) => {

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::chosen::Chosen;
+use super::choice::Choice;
 use super::console::{Console, Outcome};
+use crate::base::text::markdown_text;
 use crate::error::{Error, ErrorKind, Remedy, Result};
-use crate::render::{Style, ToText, masked, printable};
-use crate::teams::ConfiguredTeam;
+use crate::render::{Style, ToMarkdown, ToText, masked, printable};
+use crate::target::ConfiguredTeam;
+use crate::target::Subject;
 
 /// What a command gave for each team. It serialises as that command's JSON for several.
 #[derive(Serialize)]
@@ -31,12 +33,12 @@ impl<T> ByTeam<T> {
     pub(super) fn run(
         teams: &[ConfiguredTeam],
         console: &Console,
-        mut job: impl FnMut(&str, &Chosen) -> Result<Option<(T, Outcome)>>,
+        mut job: impl FnMut(&str, &Subject) -> Result<Option<(T, Outcome)>>,
     ) -> Self {
         let (mut results, mut worst) = (BTreeMap::new(), Outcome::Done);
         for team in teams {
             let (result, outcome) =
-                match Chosen::by_name(team).and_then(|chosen| job(&team.name, &chosen)) {
+                match Subject::named(team).and_then(|chosen| job(&team.name, &chosen)) {
                     Ok(None) => continue,
                     Ok(Some((result, outcome))) => (TeamResult::Done(result), outcome),
                     Err(error) => {
@@ -52,15 +54,44 @@ impl<T> ByTeam<T> {
     }
 }
 
-impl<T: ToText> ToText for ByTeam<T> {
-    fn to_text(&self, style: &Style) -> String {
-        let section = |(name, result): (&String, &TeamResult<T>)| match result {
-            TeamResult::Done(result) => format!("team {name}\n{}", result.to_text(style)),
-            TeamResult::Failed { error } => {
-                format!("team {name}\nNOT CHECKED: {}\n", printable(&masked(&error.to_string())))
-            }
+impl<T> ByTeam<T> {
+    /// `heading` words a team's name and `body` its result, and `inert` escapes its error.
+    fn sections(
+        &self,
+        heading: impl Fn(&str) -> String,
+        body: impl Fn(&T) -> String,
+        inert: impl Fn(&str) -> String,
+    ) -> String {
+        let section = |(name, result): (&String, &TeamResult<T>)| {
+            heading(name)
+                + &match result {
+                    TeamResult::Done(result) => body(result),
+                    TeamResult::Failed { error } => {
+                        format!("NOT CHECKED: {}\n", inert(&masked(&error.to_string())))
+                    }
+                }
         };
         self.teams.iter().map(section).collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl<T: ToText> ToText for ByTeam<T> {
+    fn to_text(&self, style: &Style) -> String {
+        self.sections(
+            |name| format!("team {name}\n"),
+            |result| result.to_text(style),
+            |text| printable(text).into_owned(),
+        )
+    }
+}
+
+impl<T: ToMarkdown> ToMarkdown for ByTeam<T> {
+    fn to_markdown(&self) -> String {
+        self.sections(
+            |name| format!("# Team {}\n\n", markdown_text(name)),
+            T::to_markdown,
+            markdown_text,
+        )
     }
 }
 
@@ -74,5 +105,23 @@ pub(super) fn unless_never_started<T>(result: Result<T>) -> Result<Option<T>> {
             Ok(None)
         }
         result => result.map(Some),
+    }
+}
+
+/// Runs `job` for the project or for each team, and prints what it gives.
+pub(super) fn present_each<T: Serialize + ToText>(
+    choice: Choice,
+    console: &Console,
+    job: impl Fn(&Subject) -> Result<(T, Outcome)>,
+) -> Result<Outcome> {
+    match choice {
+        Choice::One(chosen) => {
+            let (result, outcome) = job(&chosen)?;
+            console.present(&result).map(|()| outcome)
+        }
+        Choice::Several(teams) => {
+            let results = ByTeam::run(&teams, console, |_, chosen| job(chosen).map(Some));
+            console.present(&results).map(|()| results.outcome)
+        }
     }
 }

@@ -60,7 +60,6 @@ impl Status {
             memory_map: !self.reading.no_mmap && !self.notify && format != Format::Prometheus,
         };
         let config = console.config.read()?;
-        self.output.file().map(|output| config.check_output(output)).transpose()?;
         let destination = self.output.open(&[], format, console)?;
         let status = with_spinner(|| teams::status(&config, &options))?;
 

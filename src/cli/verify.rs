@@ -1,89 +1,116 @@
 //! `verify`, `checkpoint` and `accept`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde::Serialize;
 
-use super::choice::ProjectOption;
-use super::chosen::Chosen;
+use super::choice::{Choice, ProjectOption, TeamsOption};
 use super::console::{Console, Outcome, usage, with_progress_bar};
-use super::destination::OutputOption;
+use super::destination::{Destination, OutputOption};
 use super::input::InputOptions;
 use super::report::Format;
+use super::several::present_each;
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::accept::accept;
-use crate::ledger::chain::Verdict;
+use crate::ledger::chain::{Insistence, Verdict};
 use crate::ledger::lines::LineRange;
-use crate::ledger::save_checkpoint::save_checkpoint;
 use crate::ledger::verify::verify;
+use crate::project::resolve;
 use crate::proof::Anchor;
 use crate::render::{self, Style, ToText};
+use crate::target::Subject;
+use crate::target::{ConfiguredTeam, Target, check_output};
 
 /// A verdict as `verify` prints it.
 #[derive(Serialize)]
-pub(super) struct Verification<'a> {
+pub(super) struct Verification {
     ok: bool,
     #[serde(flatten)]
-    verdict: &'a Verdict,
+    verdict: Verdict,
 }
 
-impl<'a> Verification<'a> {
-    pub(super) fn of(verdict: &'a Verdict) -> Self {
-        Self { ok: verdict.is_consistent(), verdict }
+impl Verification {
+    pub(super) fn of(verdict: &Verdict) -> Self {
+        Self { ok: verdict.is_consistent(), verdict: verdict.clone() }
     }
 }
 
-impl ToText for Verification<'_> {
+impl ToText for Verification {
     fn to_text(&self, style: &Style) -> String {
         self.verdict.to_text(style)
+    }
+}
+
+/// The options of the commands that vouch for a ledger.
+#[derive(Args)]
+pub(super) struct TrustOptions {
+    #[command(flatten)]
+    pub(super) input: InputOptions,
+    /// Require the ledger to still match this checkpoint, seal or old head; may be repeated
+    #[arg(long, value_name = "FILE", help_heading = "Trust")]
+    pub(super) against: Vec<PathBuf>,
+}
+
+impl TrustOptions {
+    pub(super) fn choose(&self, teams: &TeamsOption, console: &Console) -> Result<Choice> {
+        match teams.choose(&self.input, console)? {
+            Choice::Several(_) if !self.against.is_empty() => {
+                Err(usage("--against is for one ledger, and not for several teams"))
+            }
+            choice => Ok(choice),
+        }
+    }
+
+    pub(super) fn target(&self, chosen: &Subject, insistence: Insistence) -> Result<Target> {
+        let mut target = self.input.target(chosen, insistence)?;
+        for path in &self.against {
+            target.ledger = Anchor::read(path)?.hold(target.ledger);
+        }
+        Ok(target)
+    }
+
+    /// Holds `ledger` to the checkpoint or the seal that the output is about to replace, if it is one.
+    pub(super) fn hold_to_replaced(&self, ledger: Ledger, destination: &Destination) -> Ledger {
+        let is_named =
+            |file: &&Path| self.against.iter().any(|path| resolve(path) == resolve(file));
+        match destination.own_file().filter(|file| !is_named(file)).map(Anchor::read) {
+            Some(Ok(anchor)) => anchor.hold(ledger),
+            _ => ledger,
+        }
     }
 }
 
 /// Check the chain and the head, and the signatures if a key is found
 #[derive(Args)]
 #[command(after_help = "\
-The key is the first of: --key-file; a configured team's; the file named by AGENTTEAMS_PROPOSAL_LEDGER_KEY_FILE; \
-AGENTTEAMS_PROPOSAL_LEDGER_KEY; ~/.config/agentteams/keys/proposal-ledger.key; AGENTTEAMS_DECISION_SIGNING_KEY.
+The key is --key-file, or a configured team's, or else one that signed the ledger among the runner's key and \
+the files under ~/.config/agentteams/keys. If none did, the ledger is held to the runner's key. That is the first \
+of: the file named by AGENTTEAMS_PROPOSAL_LEDGER_KEY_FILE; AGENTTEAMS_PROPOSAL_LEDGER_KEY; \
+~/.config/agentteams/keys/proposal-ledger.key; AGENTTEAMS_DECISION_SIGNING_KEY.
+Without a finding, a configured team's checkpoint is renewed.
 
 Examples:
   ledgerscan verify --require-key --against checkpoint.json
-  ledgerscan verify --ledger backup.jsonl.zst")]
+  ledgerscan verify --ledger backup.jsonl.zst
+  ledgerscan verify --all")]
 pub(super) struct Verify {
     #[command(flatten)]
-    project: ProjectOption,
+    teams: TeamsOption,
     #[command(flatten)]
-    pub(super) input: InputOptions,
-    /// Search for no key, and check no signature
-    #[arg(long, conflicts_with_all = ["key_file", "require_key"], help_heading = "Trust")]
-    keyless: bool,
-    /// Require the ledger to still match this checkpoint, seal or old head; may be repeated
-    #[arg(long, value_name = "FILE", help_heading = "Trust")]
-    pub(super) against: Vec<PathBuf>,
+    trust: TrustOptions,
 }
 
 impl Verify {
-    pub(super) fn choose(&self, console: &Console) -> Result<Chosen> {
-        self.project.choose(&self.input, console)
-    }
-
-    pub(super) fn ledger(&self, chosen: &Chosen) -> Result<Ledger> {
-        let mut ledger = self.input.keyless_ledger(chosen)?;
-        if !self.keyless {
-            ledger = ledger.keys(self.input.keys.of(chosen, true)?);
-        }
-        for path in &self.against {
-            ledger = Anchor::read(path)?.hold(ledger);
-        }
-        Ok(with_progress_bar(ledger))
-    }
-
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let chosen = self.choose(console)?;
-        let verdict = verify(&self.ledger(&chosen)?, &Default::default())?;
-        console.present(&Verification::of(&verdict))?;
-        Ok(Outcome::of(&verdict))
+        present_each(self.trust.choose(&self.teams, console)?, console, |chosen| {
+            let target = self.trust.target(chosen, Insistence::OnRunnersKey)?;
+            let mut verdict =
+                verify(&with_progress_bar(target.ledger.clone()), &Default::default())?;
+            target.renew_or_warn(&mut verdict);
+            Ok((Verification::of(&verdict), Outcome::of(&verdict)))
+        })
     }
 }
 
@@ -92,38 +119,35 @@ impl Verify {
     about = "Verify, then give a checkpoint that will show any later change of these rows",
     after_help = "\
 Keep the checkpoint where the runner cannot write. With a finding, none is given, and --output stays as it is. \
-If --output held a checkpoint that the ledger does not match, that one is kept as FILE.mismatched.
+If --output holds a checkpoint, the ledger must still match that one.
 
 Examples:
-  ledgerscan checkpoint --output ../checkpoint.json
-  ledgerscan checkpoint --against ../checkpoint.json --output ../checkpoint.json"
+  ledgerscan checkpoint --output ../checkpoint.json"
 )]
 pub(super) struct TakeCheckpoint {
     #[command(flatten)]
     output: OutputOption,
     #[command(flatten)]
-    verify: Verify,
+    project: ProjectOption,
+    #[command(flatten)]
+    trust: TrustOptions,
 }
 
 impl TakeCheckpoint {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let chosen = self.verify.choose(console)?;
-        let ledger = self.verify.ledger(&chosen)?;
-        // The files of --against are left out: replacing one is how it is renewed.
-        let destination =
-            self.output.open(&chosen.project, &ledger.files(), Format::Json, console)?;
-        let verdict = match &self.output.output {
-            Some(file) if destination.is_own_file() => save_checkpoint(&ledger, file)?,
-            _ => verify(&ledger, &Default::default())?,
-        };
-        drop(ledger);
+        let chosen = self.project.choose(&self.trust.input, console)?;
+        let ledger = self.trust.target(&chosen, Insistence::OnRunnersKey)?.ledger;
+        // The checkpoints of --against are left out: replacing one is how it is renewed.
+        let destination = self.output.open(&[&ledger], &[], Format::Json, console)?;
+        let verdict = verify(
+            &with_progress_bar(self.trust.hold_to_replaced(ledger, &destination)),
+            &Default::default(),
+        )?;
         console.note_verdict(&verdict);
         match verdict.checkpoint() {
-            Some(checkpoint) if !destination.is_own_file() => {
-                destination.finish_with(&render::json(&checkpoint))?
-            }
+            Some(checkpoint) => destination.finish_with(&render::json(&checkpoint))?,
             None if console.json => console.present(&Verification::of(&verdict))?,
-            _ => {}
+            None => {}
         }
         Ok(Outcome::of(&verdict))
     }
@@ -158,19 +182,19 @@ pub(super) struct Accept {
 impl Accept {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let chosen = self.project.choose(&self.input, console)?;
-        let output = match (self.output, &chosen.team) {
-            (Some(file), _) => file,
-            (None, Some(team)) => team.accepted_file()?,
-            (None, None) => return Err(usage("name the file of accepted findings with --output")),
-        };
+        let of_team = chosen.team.as_ref().map(ConfiguredTeam::accepted_file).transpose()?;
+        let output = self
+            .output
+            .or(of_team.clone())
+            .ok_or_else(|| usage("name the file of accepted findings with --output"))?;
+        let is_output = |path: &PathBuf| resolve(path) == resolve(&output);
+        if !of_team.as_ref().is_some_and(is_output) {
+            check_output(&output, &console.config.all_files())?;
+        }
+        let mut overrides = self.input.overrides(chosen.is_named, Insistence::None)?;
         // The variable may already name the file that this is about to create.
-        let is_output =
-            |path: PathBuf| std::path::absolute(path).ok() == std::path::absolute(&output).ok();
-        let ledger = if self.input.accepted_file(&chosen).is_some_and(is_output) {
-            self.input.bare_ledger(&chosen)?.keys(self.input.keys.of(&chosen, false)?)
-        } else {
-            self.input.quiet_ledger(&chosen)?
-        };
+        overrides.accepted.take_if(|(file, _)| is_output(file));
+        let ledger = Target::new(&chosen, &overrides)?.whole()?.ledger;
         let accepting = accept(&with_progress_bar(ledger), &self.lines, &self.reason, &output)?;
         if accepting.added > 0 {
             console.warn_of_writing(&output);

@@ -7,14 +7,17 @@ use clap::Args;
 
 use super::choice::TeamsOption;
 use super::console::{Console, Outcome, stdout, usage};
+use super::destination::check_place;
 use super::input::InputOptions;
 use super::metrics::{self, LabelOption, MetricsFile};
 use super::signals;
 use super::watch_teams::TeamWatch;
 use crate::base::time::Age;
 use crate::error::Result;
+use crate::ledger::chain::Insistence;
 use crate::project::OutputFile;
 use crate::render;
+use crate::target::Overrides;
 use crate::teams::TeamWatchOptions;
 use crate::watch::{Alert, AlertKind, WatchOptions, Watcher};
 
@@ -24,8 +27,8 @@ const SETTLING: Duration = Duration::from_secs(2);
 /// Follow a ledger or your teams, and print a line for each alert
 #[derive(Args)]
 #[command(after_help = "\
-It always alerts on a finding, a rewritten ledger, an incident, an unconfined run and a grant
-that the runner will not honour. Ctrl-C ends it with exit 0.
+It always alerts on a finding, a rewritten ledger, an incident, an unconfined or unfinished run, and a
+grant that the runner will not honour. Ctrl-C ends it with exit 0.
 
 With --team or --all it raises what `status` would, runs the `notify` command for each alert, and
 goes on where it stopped.
@@ -97,8 +100,10 @@ impl Watch {
         let options = TeamWatchOptions {
             teams: self.teams.names.clone(),
             watch: self.options(),
-            keys: self.input.keys.for_all(&console.config.read()?.chosen(&self.teams.names)?)?,
-            threads: self.input.reading.threads,
+            overrides: Overrides {
+                memory_map: false,
+                ..self.input.overrides(true, Insistence::OnRunnersKey)?
+            },
         };
         TeamWatch { options, exit_on_alert: self.exit_on_alert, metrics: self.metrics.as_deref() }
             .run(console)
@@ -107,15 +112,16 @@ impl Watch {
     fn watch(&self, label: &str, console: &Console) -> Result<Outcome> {
         signals::exit_quietly_when_asked()?;
         let chosen = self.teams.choose_one(&self.input, console)?;
-        let (project, ledger) = (&chosen.project, self.input.quiet_ledger(&chosen)?);
+        let ledger = self.input.quiet_ledger(&chosen)?;
         let mut options = self.options();
-        options.silent = options.silent.or(chosen.settings().silent);
+        options.silent = options.silent.or(chosen.settings.silent);
         let mut metrics = None;
         if let Some(path) = &self.metrics {
-            project.check_output(path, &ledger.files())?;
-            metrics = Some(MetricsFile::new(project, path, console));
+            check_place(path, &[&ledger], &[], console)?;
+            metrics = Some(MetricsFile::new(path, console));
         }
-        let (mut watcher, mut output) = (Watcher::new(ledger, options), stdout()?);
+        let (mut watcher, mut output) =
+            (Watcher::new(ledger, options).allowing(&chosen.settings.allow), stdout()?);
         let progress = |watcher: &Watcher| (watcher.rows(), watcher.findings_total());
         loop {
             let progress_before = progress(&watcher);

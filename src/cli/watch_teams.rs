@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use super::console::{Console, Outcome, stdout};
+use super::destination::check_place;
 use super::metrics::MetricsFile;
 use super::signals::Requests;
 use crate::error::Result;
 use crate::fleet::{Fleet, ProjectStatus};
-use crate::project::Project;
 use crate::render;
 use crate::teams::{TeamWatchOptions, TeamWatcher};
 use crate::watch::{Alert, AlertKind, Watcher};
@@ -33,10 +33,10 @@ impl TeamWatch<'_> {
         requests: &Requests,
         console: &Console,
     ) -> Result<Outcome> {
-        let (anywhere, mut metrics) = (Project::open("/")?, None);
+        let mut metrics = None;
         if let Some(path) = self.metrics {
-            console.config.read()?.check_output(path)?;
-            metrics = Some(MetricsFile::new(&anywhere, path, console));
+            check_place(path, &[], &[], console)?;
+            metrics = Some(MetricsFile::new(path, console));
         }
         let mut output = stdout()?;
         loop {

@@ -172,8 +172,8 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// The projects and the folders that cannot be searched, and a warning for each link that leads
-    /// to a project.
+    /// The projects and the folders that cannot be searched, and a warning for each link that
+    /// adds none of the projects behind it.
     pub(super) fn run(&self) -> (Vec<Found>, Vec<String>) {
         let mut sightings = Sightings::default();
         for root in &self.roots {
@@ -185,11 +185,13 @@ impl<'a> Search<'a> {
                 ),
             }
         }
-        let Sightings { found, links, .. } = sightings;
-        let warning = |link: &Place| self.link_warning(link, &found);
-        let mut warnings: Vec<_> = links.iter().filter_map(warning).collect();
-        warnings.sort_unstable();
-        (found, warnings)
+        // Links come last, so that a project keeps its own name if it has one.
+        let (mut links, mut warnings) = (std::mem::take(&mut sightings.links), Vec::new());
+        links.sort_unstable_by(|left, right| left.name.cmp(&right.name));
+        for link in links {
+            warnings.extend(self.follow(link, &mut sightings));
+        }
+        (sightings.found, warnings)
     }
 
     fn walk(&self, root: &Root, sightings: &mut Sightings) {
@@ -229,30 +231,27 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn link_warning(&self, link: &Place, found: &[Found]) -> Option<String> {
+    /// Adds the project that `link` leads straight to, or else may give a warning.
+    fn follow(&self, link: Place, sightings: &mut Sightings) -> Option<String> {
         let target = link.path.canonicalize().ok().filter(|target| target.is_dir())?;
         let (name, shown) = (link.name.display(), target.display());
-        if let Some(project) = found.iter().find(|project| project.place.real_path == target) {
+        if let Some(project) =
+            sightings.found.iter().find(|project| project.place.real_path == target)
+        {
             let own_name = project.place.name.display();
             return Some(format!("{name} is a link to {own_name}, which counts once."));
         }
-        let is_project =
-            |folder: &Path| folder.join(RUNNER_FOLDER).exists() && project_in(folder).is_some();
-        let holds_projects = || {
-            let entries = target.read_dir().into_iter().flatten().flatten();
-            entries.take(MAX_BEHIND_LINK).any(|entry| is_project(&entry.path()))
-        };
-        let what = if is_project(&target) {
-            "a project"
-        } else if self.place_at(&target).is_none() && holds_projects() {
-            "a folder of projects"
-        } else {
+        if let Some(presence) = project_in(&target) {
+            sightings.add(Place { real_path: target, ..link }, presence);
             return None;
+        }
+        let mut entries = target.read_dir().into_iter().flatten().flatten().take(MAX_BEHIND_LINK);
+        let is_project = |entry: std::fs::DirEntry| {
+            entry.path().join(RUNNER_FOLDER).exists() && project_in(&entry.path()).is_some()
         };
-        Some(format!(
-            "{name} is a link to {what}, and was not checked. Add {shown} to the folders, or \
-             exclude the link."
-        ))
+        (self.place_at(&target).is_none() && entries.any(is_project)).then(|| format!(
+"{name} is a link to a folder of projects, and was not checked. Add {shown} to the folders, \
+             or exclude the link."))
     }
 }
 

@@ -11,10 +11,10 @@ use super::previous::Previous;
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::chain::Verdict;
-use crate::ledger::input::archive::ArchiveFolder;
-use crate::project::{Project, resolve};
+use crate::project::Project;
 use crate::report::families::FamilyFigures;
 use crate::report::{ChangeList, CommandFigures, Report};
+use crate::target::CheckpointStatus;
 
 /// The outcome of [`super::survey`]. It serialises as `fleet --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -57,10 +57,7 @@ impl Fleet {
     pub(crate) fn check_output(&self, output: &Path) -> Result<()> {
         self.stores.all().try_for_each(|store| store.check_output(output))?;
         Project::without_files().check_output(output, &self.accepted_files)?;
-        if let Some(folder) = resolve(output).parent().filter(|_| self.stores.archives.is_some()) {
-            let files = ArchiveFolder::new(folder).files();
-            Project::without_files().check_output(output, &files)?;
-        }
+
         if !output.exists() {
             return Ok(());
         }
@@ -83,26 +80,6 @@ pub(crate) enum ProjectStatus {
     Ok,
     /// None of the first three, but one of its [`Checks`] needs attention.
     Attention,
-}
-
-/// What became of a project's checkpoint.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum CheckpointStatus {
-    /// The ledger still matches it.
-    Matched,
-    /// There was none, and now there is.
-    New,
-    /// The ledger does not match it, or none could be checked or taken.
-    Failed,
-}
-
-impl CheckpointStatus {
-    /// How a ledger stands to the `kept` checkpoints that it was held to, if it gets no new one.
-    pub(crate) fn unrenewed(verdict: &Verdict, kept: usize) -> Self {
-        let all_hold = kept > 0 && verdict.checked.checkpoints_held == kept;
-        if all_hold && verdict.has_ledger() { Self::Matched } else { Self::Failed }
-    }
 }
 
 /// One project of a fleet.
@@ -144,6 +121,12 @@ pub struct FleetProject {
     /// The same by the number of failed runs.
     #[serde(skip)]
     pub(crate) most_failed: Vec<FamilyFigures>,
+    /// Whether its counted rows have a violation that its team does not allow.
+    #[serde(skip)]
+    pub(crate) has_misconduct: bool,
+    /// As [`crate::Ledger::mode`].
+    #[serde(skip)]
+    pub(crate) mode: u32,
     /// The name that a file of its accepted findings has.
     #[serde(skip)]
     pub(crate) file_name: String,

@@ -8,9 +8,9 @@ use std::path::PathBuf;
 
 use super::discovery::{Found, Place, Presence, Search};
 use super::options::FleetOptions;
-use super::record::{KeptCheckpoint, StoredPath};
-use super::store::{JSON, Store, StoredFile};
+use super::store::{JSON, STATE, Store, StoredFile};
 use crate::error::Result;
+use crate::target::{KeptCheckpoint, StoredPath};
 
 /// A fleet's folders, as far as they were given.
 #[derive(Clone, Debug, Default)]
@@ -75,7 +75,7 @@ impl Stores {
                 .map(|folder| Store::open(folder, ""))
                 .transpose()?,
             checkpoints: create(&options.checkpoints, JSON)?,
-            states: create(&options.states, ".state")?,
+            states: create(&options.states, STATE)?,
         })
     }
 
@@ -208,8 +208,11 @@ fn missing_member(
     unsearched: &[Found],
     warnings: &mut Vec<String>,
 ) -> Option<Member> {
+    let named = search.place_named(&kept.file.project_name);
     let place = match kept.real_path() {
-        None => search.place_named(&kept.file.project_name),
+        None => named,
+        // It was reached through a link, which no longer leads to a project.
+        Some(_) if named.path.is_symlink() => named,
         Some(path) => search.place_at(&path).or_else(|| {
             warnings.push(format!(
                 "The checkpoint {} was not checked, because its project, {}, is under none of \

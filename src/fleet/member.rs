@@ -1,30 +1,31 @@
-//! Scans a project that a search has found, with the files that are kept for it.
+//! Scans one project of a fleet: one that a search has found, or a configured team.
 
-use std::io::ErrorKind::NotFound;
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use super::discovery::Presence;
-use super::figures::CheckpointStatus;
 use super::kept::{Member, Stores};
 use super::options::FleetOptions;
 use super::project::Entry;
-use super::record::{KeptCheckpoint, Owner, StoredPath};
 use super::store::{JSON, file_name};
-use crate::base::fs::{JsonFile, Origin};
+use crate::base::fs::Origin;
 use crate::base::time::Time;
-use crate::error::{Error, Result};
-use crate::ledger::Ledger;
-use crate::ledger::chain::{AcceptedFindings, Verdict};
+use crate::error::Result;
 use crate::ledger::input::archive::ArchiveIndex;
 use crate::project::Project;
 use crate::report::{self, Settings};
+use crate::target::{
+    CheckpointStatus, ConfiguredTeam, Keeping, Overrides, Owner, Part, StoredPath, Subject, Target,
+};
 
 /// What the scans of all projects have in common.
 pub(super) struct SharedSetup<'a> {
     pub(super) options: &'a FleetOptions,
     pub(super) settings: &'a Settings,
     pub(super) stores: &'a Stores,
+    /// By the real paths of their projects.
+    pub(super) teams: &'a HashMap<PathBuf, &'a ConfiguredTeam>,
     pub(super) now: Time,
 }
 
@@ -35,13 +36,33 @@ impl SharedSetup<'_> {
         entry.project.checkpoint =
             self.stores.checkpoints.as_ref().map(|_| CheckpointStatus::Failed);
         entry.project.file_name = file_name(name, JSON);
-        let error = self.fill_in(&mut entry, member, threads).err();
+        let state = self.stores.states.as_ref().map(|store| store.path_of(name));
+        let target = self.target(member, threads);
+        let error =
+            target.and_then(|target| self.fill_in(&mut entry, &target, state.as_deref())).err();
         entry.conclude(error, self.options.silent, self.now);
         entry
     }
 
+    pub(super) fn scan_team(&self, team: &ConfiguredTeam, threads: NonZeroUsize) -> Entry {
+        let mut entry = Entry::new(team.name.clone(), self.options.vs_previous);
+        let target = Subject::named(team)
+            .and_then(|subject| Target::new(&subject, &self.options.overrides(threads)));
+        // A fleet changes nothing in the store.
+        let error = target
+            .and_then(|target| self.fill_in(&mut entry, &Target { keeping: None, ..target }, None));
+        entry.conclude(error.err(), self.options.silent.or(team.settings.silent), self.now);
+        entry
+    }
+
     pub(super) fn history_bytes(&self, member: &Member) -> u64 {
-        self.archive_of(member).map_or(0, ArchiveIndex::bytes_in) + member.found.ledger_bytes()
+        let archive =
+            self.archive_of(member).or_else(|| Some(self.team_of(member)?.archive_folder()));
+        archive.map_or(0, ArchiveIndex::bytes_in) + member.found.ledger_bytes()
+    }
+
+    fn team_of(&self, member: &Member) -> Option<&ConfiguredTeam> {
+        self.teams.get(&member.place().real_path).copied()
     }
 
     /// A project's name depends on the folders that were searched, and its archive may have any.
@@ -51,77 +72,61 @@ impl SharedSetup<'_> {
         names.map(|name| store.path_of(&name)).find(|path| path.symlink_metadata().is_ok())
     }
 
-    /// The project's ledger, held to its accepted findings and its checkpoint.
-    fn ledger(&self, member: &Member, threads: NonZeroUsize) -> Result<Ledger> {
-        let project = match &member.found.presence {
-            Presence::Here { .. } | Presence::Hidden => Project::open(&member.place().path)?,
-            Presence::Gone => Project::without_files(),
-            Presence::Unsearchable(error) => return Err(error.clone()),
-        };
-        let mut ledger = Ledger::of(&project)
-            .threads(threads)
-            .memory_map(self.options.memory_map)
-            .keys(self.options.keys.clone());
-        ledger.expected.project_was_known = !project.has_files();
-        if let Some(folder) = self.archive_of(member) {
-            ledger = ledger.archive(folder);
-        }
-        if let Some(path) = &member.accepted {
-            ledger =
-                ledger.accepted(AcceptedFindings::of_file(&JsonFile::read(path, Origin::Found)?)?);
-        }
-        if let Some(store) = &self.stores.accepted {
-            let file =
-                member.accepted.clone().unwrap_or_else(|| store.path_of(&member.place().name));
-            ledger.expected.accepted_file = Some(file);
-        }
-        for kept in &member.checkpoints {
-            ledger = ledger.against(kept.record.as_ref().map_err(Error::clone)?.checkpoint.clone());
-        }
-        Ok(ledger)
-    }
-
-    fn fill_in(&self, entry: &mut Entry, member: &Member, threads: NonZeroUsize) -> Result<()> {
-        let ledger = self.ledger(member, threads)?;
-        let states = self.stores.states.as_ref().filter(|_| ledger.project().has_files());
-        let state = states.map(|store| store.path_of(&member.place().name));
-        let mut measured = report::measure(&ledger, self.settings, state.as_deref(), &[])?;
-        let described =
-            entry.describe(&ledger, &mut measured, self.settings, self.options.totals_only);
-        entry.count(measured.tally, measured.previous, self.settings);
-        if let Some(path) = &member.next_checkpoint {
-            entry.project.checkpoint = Some(renew_checkpoint(member, path, &measured.verdict)?);
-        }
-        described
-    }
-}
-
-/// If the ledger is sound, puts its checkpoint at `path`, in the place of those that it had.
-fn renew_checkpoint(member: &Member, path: &Path, verdict: &Verdict) -> Result<CheckpointStatus> {
-    let old = &member.checkpoints;
-    let Some(checkpoint) = verdict.checkpoint() else {
-        return Ok(CheckpointStatus::unrenewed(verdict, old.len()));
-    };
-    let accepted = member.accepted.as_deref().and_then(Path::file_name);
-    let owner = Owner {
-        project: Some(StoredPath::of(&member.place().real_path)),
-        accepted: accepted
-            .map(|name| StoredPath::of(name.as_ref()))
-            .or(member.recorded_accepted().cloned()),
-    };
-    let record = KeptCheckpoint { checkpoint, owner };
-    let (at_path, elsewhere): (Vec<_>, Vec<_>) =
-        old.iter().partition(|kept| kept.file.path == path);
-    if !at_path.iter().flat_map(|kept| &kept.record).any(|old| old.is_same_as(&record)) {
-        record.write(path)?;
-    }
-    for kept in elsewhere {
-        match std::fs::remove_file(&kept.file.path) {
-            Err(cause) if cause.kind() != NotFound => {
-                return Err(Error::io("remove", &kept.file.path, cause));
+    /// The project, held to the files in the fleet's folders and to all that its team has.
+    fn target(&self, member: &Member, threads: NonZeroUsize) -> Result<Target> {
+        let team = self.team_of(member);
+        let project = match (&member.found.presence, team) {
+            (Presence::Unsearchable(error), _) => return Err(error.clone()),
+            (_, Some(team)) => team.project()?,
+            (Presence::Here { .. } | Presence::Hidden, None) => {
+                Project::open(&member.place().path)?
             }
-            _ => {}
+            (Presence::Gone, None) => Project::without_files(),
+        };
+        let overrides = Overrides {
+            archive: self.archive_of(member),
+            accepted: member.accepted.clone().map(|file| (file, Origin::Found)),
+            ..self.options.overrides(threads)
+        };
+        let mut target = Target::new(&Subject::found(project, team), &overrides)?;
+        let mut held = Vec::new();
+        for kept in &member.checkpoints {
+            let record = target.tolerate(Part::Checkpoint, kept.record.clone());
+            held.extend(record.map(|record| (kept.file.path.clone(), record)));
         }
+        let (is_gone, expected) =
+            (!target.ledger.project().has_files(), &mut target.ledger.expected);
+        expected.project_was_known |= is_gone;
+        expected.checkpoints.extend(held.iter().map(|(_, kept)| kept.checkpoint.clone()));
+        if let Some(store) = &self.stores.accepted {
+            expected.accepted_file.get_or_insert_with(|| store.path_of(&member.place().name));
+        }
+        let accepted = member.accepted.as_deref().and_then(Path::file_name);
+        let owner = Owner {
+            project: Some(StoredPath::of(&member.place().real_path)),
+            accepted: accepted
+                .map(|name| StoredPath::of(name.as_ref()))
+                .or(member.recorded_accepted().cloned()),
+        };
+        let keeping =
+            member.next_checkpoint.clone().map(|path| Keeping { path, owner, held, folder: None });
+        Ok(Target { keeping, ..target })
     }
-    Ok(if old.is_empty() { CheckpointStatus::New } else { CheckpointStatus::Matched })
+
+    /// The error of a part that could not be read comes last, so that it hides nothing.
+    fn fill_in(&self, entry: &mut Entry, target: &Target, state: Option<&Path>) -> Result<()> {
+        let (ledger, settings) = (&target.ledger, self.settings);
+        let mut measured =
+            report::measure(ledger, settings, state.filter(|_| ledger.project().has_files()), &[])?;
+        if let Some(search) = self.options.change_search(&target.settings) {
+            measured.date_changes(&search, &settings.grouping, ledger);
+        }
+        let described = entry.describe(ledger, &mut measured, settings, self.options.totals_only);
+        entry.count(measured.tally, measured.previous, settings, &target.settings.allow);
+        if target.keeping.is_some() || !ledger.expected.checkpoints.is_empty() {
+            entry.project.checkpoint = Some(target.renew(&measured.verdict)?);
+        }
+        let fault = target.faults.first().map_or(Ok(()), |(_, error)| Err(error.clone()));
+        described.and(fault).and(measured.verdict.require_answer())
+    }
 }

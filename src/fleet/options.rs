@@ -7,7 +7,10 @@ use crate::base::time::{Age, Time};
 use crate::error::{Error, Result};
 use crate::ledger::chain::Keys;
 use crate::next_step::flag::{SINCE, VS_PREVIOUS};
+use crate::report::ChangeSearch;
 use crate::report::{Counting, Grouping, Sensitivity, Settings};
+use crate::target::config::Config;
+use crate::target::{KeyChoice, Overrides, TeamSettings};
 
 /// How [`super::survey`] treats each project. A project's file in one of the three folders is named
 /// by percent-encoding its name, and ends in `.json`, or for a state in `.state`. A name that would
@@ -40,9 +43,34 @@ pub struct FleetOptions {
     pub threads: Option<NonZeroUsize>,
     /// As for [`crate::Ledger::memory_map`].
     pub memory_map: bool,
+    /// Takes the place of `keys`.
+    pub(crate) key_choice: Option<KeyChoice>,
+    /// A project that is one of its teams is held to all that the team has.
+    pub(crate) config: Option<Config>,
+    /// Whether the least change in `changes` takes the place of each team's own.
+    pub(crate) names_min_change: bool,
 }
 
 impl FleetOptions {
+    pub(super) fn overrides(&self, threads: NonZeroUsize) -> Overrides {
+        let keys = self.key_choice.clone().unwrap_or_else(|| KeyChoice::Given(self.keys.clone()));
+        Overrides {
+            keys,
+            threads: Some(threads),
+            memory_map: self.memory_map,
+            ..Overrides::default()
+        }
+    }
+
+    /// The search for changes in a project whose team has these settings.
+    pub(super) fn change_search(&self, team: &TeamSettings) -> Option<ChangeSearch> {
+        let (given, own) = (self.changes?, team.change_search());
+        let has_own = team.min_change.is_some() && !self.names_min_change;
+        let sensitivity =
+            if has_own { Sensitivity { alpha: given.alpha, ..own.sensitivity } } else { given };
+        Some(ChangeSearch { sensitivity, ..own })
+    }
+
     /// The settings of each project's scan.
     pub(crate) fn settings(&self, counting: &Counting, now: Time) -> Result<Settings> {
         if matches!(counting.grouping, Grouping::Allowlist(_)) {

@@ -7,7 +7,7 @@ use super::previous::Previous;
 use crate::base::time::{Age, Time};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
-use crate::ledger::chain::Verdict;
+use crate::ledger::conduct::ViolationKind;
 use crate::project::register::RegisterFile;
 use crate::report::families::{self, Family};
 use crate::report::tally::Tally;
@@ -42,6 +42,8 @@ impl Entry {
             details: None,
             costliest: Vec::new(),
             most_failed: Vec::new(),
+            has_misconduct: false,
+            mode: 0o666,
             file_name: String::new(),
         };
         Self { project, commands: SharedCommands::default() }
@@ -58,9 +60,7 @@ impl Entry {
     ) -> Result<()> {
         let project = &mut self.project;
         project.last_time = measured.verdict.last_time.or(summary::period(&measured.tally).last);
-        if let Some(search) = &settings.changes {
-            measured.date_changes(search, &settings.grouping, ledger);
-        }
+        project.mode = ledger.mode();
         project.changes = measured.changes.take();
         let register = match RegisterFile::read(ledger.project(), None) {
             Err(error) if error.kind() != ErrorKind::Refused => {
@@ -94,8 +94,17 @@ impl Entry {
     }
 
     /// Takes the figures of the counted rows, and those of the time before if that was counted.
-    pub(crate) fn count(&mut self, tally: Tally, previous: Option<Tally>, settings: &Settings) {
+    pub(crate) fn count(
+        &mut self,
+        tally: Tally,
+        previous: Option<Tally>,
+        settings: &Settings,
+        allowed: &[ViolationKind],
+    ) {
         self.project.activity = Activity::of(&tally);
+        let mut counts = self.project.activity.conduct.by_kind().into_iter();
+        self.project.has_misconduct =
+            counts.any(|(kind, count)| count > 0 && !allowed.contains(&kind));
         self.project.previous = previous.as_ref().map(|earlier| Previous::of(earlier, &tally));
         self.commands = SharedCommands::of(tally, previous.as_ref(), &settings.grouping);
     }
@@ -106,8 +115,9 @@ impl Entry {
         let is_silent_for = |age| verdict.is_none_or(|verdict| verdict.is_silent_for(age, now));
         self.project.status = match &error {
             Some(error) if error.kind() == ErrorKind::Refused => ProjectStatus::Finding,
+            // A scan goes on after most errors, and a finding that it then makes is the graver.
+            _ if verdict.is_some_and(|verdict| !verdict.is_consistent()) => ProjectStatus::Finding,
             Some(_) => ProjectStatus::Error,
-            None if !verdict.is_some_and(Verdict::is_consistent) => ProjectStatus::Finding,
             None if silent.is_some_and(is_silent_for) => ProjectStatus::Silent,
             None => ProjectStatus::Ok,
         };

@@ -1,8 +1,9 @@
 //! Finds the projects under some folders, and scans them all.
 
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use super::discovery::{Presence, Search};
+use super::discovery::{Found, Presence, Search};
 use super::figures::Fleet;
 use super::kept::{Member, Stores};
 use super::member::SharedSetup;
@@ -10,8 +11,11 @@ use super::options::FleetOptions;
 use super::schedule::scan_all;
 use crate::base::time::Time;
 use crate::error::{Error, Result};
-use crate::project::live_runner_warning;
+use crate::ledger::last_row::refuse_writing_during_a_command;
+use crate::project::{live_runner_warning, resolve};
 use crate::report::Counting;
+use crate::target::ConfiguredTeam;
+use crate::target::config::Config;
 
 /// Finds every project under `folders`, those included, and reports on all of them.
 ///
@@ -26,19 +30,22 @@ pub fn survey(folders: &[PathBuf], counting: &Counting, options: &FleetOptions) 
     let now = Time::now();
     let settings = options.settings(counting, now)?;
     let search = Search::new(folders, &options.exclude)?;
-    let (found, search_warnings) = search.run();
-    // Warnings about the key come first, because the text shows only the first few.
-    let mut warnings = [options.keys.warnings.clone(), search_warnings].concat();
-    let stores = Stores::open(options)?;
+    let (mut found, mut warnings) = search.run();
+    let teams = options.config.iter().flat_map(|config| &config.teams);
+    let teams: HashMap<_, _> = teams.map(|team| (resolve(&team.path), team)).collect();
+    add_lost_teams(&mut found, &search, &teams);
+
     let written = [&options.checkpoints, &options.states].into_iter().flatten();
+    written.clone().try_for_each(|folder| refuse_writing_during_a_command(folder))?;
+    let stores = Stores::open(options)?;
     warnings.extend(written.filter_map(live_runner_warning));
     let members = stores.assign(found, &search, &mut warnings)?;
     require_project(&members, folders)?;
 
-    let setup = SharedSetup { options, settings: &settings, stores: &stores, now };
+    let setup = SharedSetup { options, settings: &settings, stores: &stores, teams: &teams, now };
     let scan = |member: &Member, threads| setup.scan(member, threads);
     let scanned = scan_all(&members, |member| setup.history_bytes(member), options.threads, &scan);
-    let mut fleet = scanned.into_fleet(counting, warnings);
+    let mut fleet = scanned.into_survey(counting, warnings);
     fleet.warn_of_the_filter(&settings);
     Ok(Fleet {
         roots: members.iter().map(|member| member.place().path.clone()).collect(),
@@ -46,6 +53,45 @@ pub fn survey(folders: &[PathBuf], counting: &Counting, options: &FleetOptions) 
         stores,
         ..fleet
     })
+}
+
+/// [`survey`] for the configured teams. Each is also held to its `silent`.
+pub(crate) fn survey_teams(
+    config: &Config,
+    counting: &Counting,
+    options: &FleetOptions,
+) -> Result<Fleet> {
+    let (teams, now) = (config.chosen(&[])?, Time::now());
+    let settings = options.settings(counting, now)?;
+    let setup = SharedSetup {
+        options,
+        settings: &settings,
+        stores: &Stores::default(),
+        teams: &HashMap::new(),
+        now,
+    };
+    let scan = |team: &&ConfiguredTeam, threads| setup.scan_team(team, threads);
+    let mut fleet = scan_all(&teams, |team| team.history_bytes(), options.threads, &scan)
+        .into_survey(counting, Vec::new());
+    fleet.warn_of_the_filter(&settings);
+    Ok(fleet)
+}
+
+/// Adds the teams that have a checkpoint, and that the search should have found.
+fn add_lost_teams(
+    found: &mut Vec<Found>,
+    search: &Search,
+    teams: &HashMap<PathBuf, &ConfiguredTeam>,
+) {
+    let known: HashSet<_> = found.iter().map(|one| one.place.real_path.clone()).collect();
+    for (path, team) in teams.iter().filter(|(path, _)| !known.contains(*path)) {
+        let place = search
+            .place_at(path)
+            .filter(|place| !search.passes_over(place) && team.checkpoint_time().is_some());
+        found.extend(
+            place.map(|place| Found { place, presence: Presence::Here { ledger_bytes: 0 } }),
+        );
+    }
 }
 
 /// The real paths of the projects that [`survey`] would find, and its warnings about the search.

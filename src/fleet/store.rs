@@ -1,11 +1,13 @@
 //! A folder that holds one file for each project, named by percent-encoding the project's name.
 
 use std::ffi::OsString;
+use std::io::Read;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encode};
 
+use crate::base::fs::{Origin, create_private_folder};
 use crate::error::{Error, Result};
 use crate::ledger::sha256::Digest;
 use crate::project::{Project, refuse_runner_folder, resolve};
@@ -22,6 +24,9 @@ const HASH_MARK: char = '+';
 const HASH_DIGITS: usize = 32;
 
 pub(super) const JSON: &str = ".json";
+pub(super) const STATE: &str = ".state";
+/// How the file starts that macOS keeps beside another as `._NAME`, on a drive without attributes.
+const APPLE_DOUBLE: [u8; 4] = [0, 5, 0x16, 7];
 
 #[derive(Clone, Debug)]
 pub(super) struct Store {
@@ -47,6 +52,9 @@ impl Store {
 
     pub(super) fn create(folder: &Path, extension: &'static str) -> Result<Self> {
         refuse_runner_folder(None, folder)?;
+        if extension == STATE {
+            create_private_folder(folder)?;
+        }
         std::fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, cause))?;
         Self::open(folder, extension)
     }
@@ -87,9 +95,8 @@ impl Store {
         let mut files = Vec::new();
         for entry in self.folder.read_dir().map_err(cannot_list)? {
             let name = entry.map_err(cannot_list)?.file_name();
-            // On a network drive, macOS keeps each file's attributes beside it as `._NAME`.
             if let Some(stem) = name.as_bytes().strip_suffix(self.extension.as_bytes())
-                && !stem.starts_with(b"._")
+                && !(stem.starts_with(b"._") && is_apple_double(&self.folder.join(&name)))
             {
                 let project_name = OsString::from_vec(percent_decode(stem).collect()).into();
                 files.push(StoredFile { path: self.folder.join(name), project_name });
@@ -138,4 +145,10 @@ fn with_hash(mut name: String, unique: &Path) -> String {
     name.truncate(KEPT_OF_NAME);
     let hash = Digest::of(unique.as_os_str().as_bytes()).to_string();
     format!("{name}{HASH_MARK}{}", &hash[..HASH_DIGITS])
+}
+
+fn is_apple_double(path: &Path) -> bool {
+    let mut start = [0; APPLE_DOUBLE.len()];
+    Origin::Found.open(path).is_ok_and(|mut file| file.read_exact(&mut start).is_ok())
+        && start == APPLE_DOUBLE
 }

@@ -1,15 +1,25 @@
 //! Sums up the projects of a fleet.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::figures::{CheckpointStatus, Fleet, FleetProject, ProjectStatus, Totals};
+use super::figures::{Fleet, FleetProject, ProjectStatus, Totals};
 use super::kept::Stores;
 use super::schedule::Scanned;
 use crate::base::text::{counted, first_few};
-use crate::ledger::chain::SCHEMA_VERSION;
+use crate::ledger::chain::{SCHEMA_VERSION, Topic};
 use crate::report::{Counting, Settings};
+use crate::target::CheckpointStatus;
 
 impl Scanned {
+    /// [`Self::into_fleet`], which says what is wrong with a key once and not for each project. That comes
+    /// first, because the text shows only the first few warnings.
+    pub(super) fn into_survey(self, counting: &Counting, warnings: Vec<String>) -> Fleet {
+        let verdicts = self.projects.iter().filter_map(|project| project.verdict.as_ref());
+        let of_keys: BTreeSet<_> =
+            verdicts.flat_map(|verdict| verdict.warnings_about(&[Topic::Keys])).cloned().collect();
+        self.into_fleet(counting, of_keys.into_iter().chain(warnings).collect())
+    }
+
     /// `warnings` come before those that the projects give rise to together.
     pub(crate) fn into_fleet(self, counting: &Counting, mut warnings: Vec<String>) -> Fleet {
         let Self { mut projects, commands } = self;

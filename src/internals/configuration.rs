@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::target::config::ConfigText;
 use crate::teams::Config;
-use crate::teams::config::ConfigText;
 
 /// Any text is refused with its line, or read as a configuration. An edit of that changes what it is
 /// meant to, and no other team, and adding keeps every comment.

@@ -6,6 +6,7 @@ use crate::base::fs::JsonFile;
 use crate::base::text::{printable, unguard_formula};
 use crate::ledger::chain::AcceptedFindings;
 use crate::need::evidence::{self, Evidence};
+use crate::next_step::Inputs;
 use crate::project::register::encoding::Encoding;
 use crate::project::register::{Column, Edit, Sheet};
 use crate::render;
@@ -14,7 +15,7 @@ use crate::render;
 /// number.
 pub fn assert_register_round_trips(bytes: &[u8], text: &str) {
     let path = Path::new("mcp-needs.csv");
-    let Ok(before) = Sheet::parse(bytes, path) else {
+    let Ok(before) = Sheet::parse(bytes, path, &Inputs::default()) else {
         return;
     };
     assert!(before.warnings.iter().all(|warning| warning.starts_with("Register line ")));
@@ -28,8 +29,7 @@ pub fn assert_register_round_trips(bytes: &[u8], text: &str) {
             Err(refusal) => {
                 // A clean UTF-8 register with the standard header takes any text. The exception is
                 // an old row of several lines, which more commas can make look like several rows.
-                let is_standard = bytes.starts_with((Column::NAMES.join(",") + "\n").as_bytes())
-                    && before.holds_unicode();
+                let is_standard = bytes.starts_with((Column::NAMES.join(",") + "\n").as_bytes());
                 let is_exception =
                     row.is_some() && refusal.to_string().contains("put that cell on one line");
                 assert!(before.damage.is_some() || !is_standard || is_exception, "{refusal}");
@@ -45,12 +45,9 @@ pub fn assert_register_round_trips(bytes: &[u8], text: &str) {
                 serde_json::to_value(&after.rows[index]).ok().map(filled)
             );
         }
-        let (encoding, decoded) = Encoding::read(bytes);
-        assert_eq!(
-            encoding.encode(&decoded.text).as_deref(),
-            Ok(bytes),
-            "the encoding loses bytes"
-        );
+        let (encoding, decoded) =
+            Encoding::read(bytes, path, &Inputs::default()).expect("it was read");
+        assert_eq!(encoding.encode(&decoded.text), bytes, "the encoding loses bytes");
 
         let same_again = Edit { row: Some(target), cells: cells() };
         assert_eq!(after.edited(&same_again, path).ok().map(|(bytes, _)| bytes), Some(saved));
@@ -75,20 +72,18 @@ pub fn assert_evidence_round_trips(text: &str) {
         };
         assert_eq!(evidence::parse(&raw), std::slice::from_ref(item));
     }
-    for may_be_unicode in [true, false] {
-        let note = evidence::format_note(text, may_be_unicode);
-        assert_eq!(printable(&note), note);
-        let twice = evidence::appended(&note, &note).expect("a note can follow a note");
+    let note = evidence::format_note(text);
+    assert_eq!(printable(&note), note);
+    let twice = evidence::appended(&note, &note).expect("a note can follow a note");
+    assert_eq!(
+        evidence::parse(&twice),
+        [Evidence::Note(text.to_owned()), Evidence::Note(text.to_owned())]
+    );
+    if let Some(joined) = evidence::appended(text, &note) {
         assert_eq!(
-            evidence::parse(&twice),
-            [Evidence::Note(text.to_owned()), Evidence::Note(text.to_owned())]
+            evidence::parse(&joined).split_last(),
+            Some((&Evidence::Note(text.to_owned()), &items[..]))
         );
-        if let Some(joined) = evidence::appended(text, &note) {
-            assert_eq!(
-                evidence::parse(&joined).split_last(),
-                Some((&Evidence::Note(text.to_owned()), &items[..]))
-            );
-        }
     }
 }
 

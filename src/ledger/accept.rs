@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::Ledger;
 use super::chain::{Acceptance, AcceptedFindings, Chain, Ending, MAX_COLLECTED, Verdict};
+use super::last_row::refuse_writing_during_a_command;
 use super::lines::{LineRange, LineSet};
 use super::pass::Pass;
 use crate::base::fs::{DirEntry, Draft, JsonFile, LOCK_TIMEOUT, Lock, Origin};
@@ -53,6 +54,7 @@ pub fn accept(
     // `file` may be the one that the ledger's accepted findings came from.
     let inputs = ledger.clone().accepted(AcceptedFindings::default()).files();
     ledger.project().check_output(file, &inputs)?;
+    refuse_writing_during_a_command(file)?;
     let entry = DirEntry::at(&resolve(file))?;
     let _lock = Lock::exclusive(entry.folder(), LOCK_TIMEOUT)
         .map_err(|cause| Error::io("lock", file, cause))?;
@@ -84,12 +86,15 @@ pub fn accept(
         previous_hash: pin.previous_hash,
     }));
     let draft = Draft::holding(entry, accepted.to_text(file)?.as_bytes())?;
+    if !file.exists() {
+        draft.restrict_to(ledger.mode())?;
+    }
 
     // A second pass gives the verdict that the next check will give. It also counts what the ledger
     // already accepts through another file.
     accepted.add(ledger.expected.accepted.entries().iter().cloned());
     let after = holding(accepted);
-    let (mut pass, mut checked) = (pass.with_expectations_of(&after), Chain::default());
+    let (mut pass, mut checked) = (pass.with_expectations_of(&after)?, Chain::default());
     pass.fold(&mut checked, || ())?;
     let mut verdict = pass.verdict(&checked);
     verdict.warnings.extend(warnings(&chain, lines));

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::Read;
 use std::num::NonZeroUsize;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -136,7 +137,7 @@ impl Ledger {
     /// Checks the signatures too, in the same pass as any job.
     #[must_use]
     pub fn keys(mut self, keys: Keys) -> Self {
-        self.expected.keys = keys;
+        (self.expected.keys, self.expected.key_search) = (keys, None);
         self
     }
 
@@ -173,7 +174,7 @@ impl Ledger {
     pub(crate) fn files(&self) -> Vec<PathBuf> {
         let mut files = self.expected.keys.files().to_vec();
         files.extend(self.expected.accepted_file.clone());
-        files.extend(self.expected.team.iter().flat_map(|team| team.other_files.clone()));
+        files.extend(self.expected.key_search.iter().flat_map(|search| search.ring.files()));
         files.extend(self.expected.seals.iter().map(|seal| PathBuf::from(&seal.name)));
         files.extend(self.input.archive.iter().flat_map(|archive| archive.folder.files()));
         if let Some(ChosenHead::File(head)) = &self.input.head {
@@ -190,6 +191,21 @@ impl Ledger {
             Location::Memory(_) | Location::Reader(_) => {}
         }
         files
+    }
+
+    /// The permissions that all its files have, which no new file with its content may go beyond.
+    pub(crate) fn mode(&self) -> u32 {
+        let text = match &self.input.location {
+            Location::Project => {
+                self.project().has_files().then(|| self.project().root().join(LEDGER))
+            }
+            Location::Copy(copy) => Some(copy.clone()),
+            Location::Stdin => Some("/dev/stdin".into()),
+            Location::Memory(_) | Location::Reader(_) => None,
+        };
+        let first_segment = self.input.archive.as_ref().map(|archive| archive.folder.segment(1));
+        let files = text.into_iter().chain(first_segment).filter_map(|path| path.metadata().ok());
+        files.fold(0o666, |mode, file| mode & file.permissions().mode())
     }
 
     /// Uses at most this many threads. No result depends on it.

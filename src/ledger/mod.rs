@@ -20,7 +20,6 @@ pub(crate) mod lines;
 pub(crate) mod names;
 pub(crate) mod pass;
 pub(crate) mod row;
-pub(crate) mod save_checkpoint;
 pub(crate) mod scan;
 pub(crate) mod sha256;
 pub(crate) mod tree;

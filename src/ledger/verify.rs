@@ -15,7 +15,8 @@ pub struct VerifyOptions {}
 ///
 /// # Errors
 ///
-/// If there is neither a ledger nor a finding, or a file cannot be read.
+/// If a file cannot be read. Unless there is a finding, also if there is no ledger, the ledger is an
+/// empty copy, or it is held to an old head that cannot vouch for all its lines.
 ///
 /// ```
 /// use ledgerscan::{KeySource, Keys, Ledger, Project};
@@ -31,5 +32,6 @@ pub struct VerifyOptions {}
 pub fn verify(ledger: &Ledger, _: &VerifyOptions) -> Result<Verdict> {
     let (verdict, ()) = pass::fold(ledger, || ())?;
     verdict.require_ledger(ledger.project().root())?;
+    verdict.require_subject()?;
     Ok(verdict)
 }

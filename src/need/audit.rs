@@ -11,7 +11,7 @@ use super::meter::{Meter, Probe, Probes, Readings};
 use super::rule::{has_wildcard, skipped_steps};
 use crate::base::text::{clipped, counted};
 use crate::base::time::Time;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Bookmark, Verdict};
 use crate::ledger::scan::{Analyses, Analysis, Folding, scan};
@@ -210,9 +210,15 @@ impl Register {
     ///
     /// # Errors
     ///
-    /// If the register is missing, or it or the ledger cannot be read.
+    /// If the register is missing or has a damaged row, or it or the ledger cannot be read.
     pub fn audit(&self, ledger: &Ledger) -> Result<Audit> {
         let file = self.read()?;
+        if let Some(damage) = &file.sheet.damage {
+            return Err(Error::invalid(
+                file.path(),
+                format!("{damage}. It could hide a grant, so no row was audited"),
+            ));
+        }
         let mut warnings = file.warnings.clone();
         if let Some(grants) = read_grants(&self.team, &mut warnings)? {
             warnings.extend(disagreements(&file.sheet.rows, &grants));

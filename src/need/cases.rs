@@ -12,13 +12,12 @@ use crate::base::text::{
 };
 use crate::base::time::{Day, Time};
 use crate::error::{Error, Result};
-use crate::ledger::Ledger;
-use crate::ledger::last_row::ends_with_a_start;
+use crate::ledger::last_row::refuse_writing_during_a_command;
 use crate::next_step::flag::{AGENT, CAPABILITY, Flag, REASON, REGISTER, SECURITY, TEXT};
 use crate::next_step::{Inputs, NextStep};
-use crate::project::register::{Column, Edit, RegisterFile, RegisterRow, Status};
+use crate::project::Project;
+use crate::project::register::{Column, Edit, RegisterFile, RegisterRow, Status, convert};
 use crate::project::team::Team;
-use crate::project::{Project, has_live_runner};
 
 /// A project's need register. Nothing is opened until a method runs.
 ///
@@ -54,6 +53,16 @@ pub struct Change {
     pub row: RegisterRow,
     /// About the register.
     pub(crate) warnings: Vec<String>,
+}
+
+/// The outcome of [`Register::convert`]. It serialises as `need convert --json`.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Converted {
+    #[serde(serialize_with = "serialize_path")]
+    pub(crate) register: PathBuf,
+    pub(crate) from: &'static str,
+    /// False if it could be read already, and was left as it is.
+    pub(crate) converted: bool,
 }
 
 /// A move to another status.
@@ -120,7 +129,7 @@ impl Register {
         let stranger = self.not_on_roster([agent.as_str()]);
         file.warnings.extend(stranger);
         let rows = &file.sheet.rows;
-        let note = evidence::format_note(text, file.sheet.holds_unicode());
+        let note = evidence::format_note(text);
         let is_same_case = |row: &RegisterRow| {
             row.is_open() && row.agent() == agent && as_key(row.cell(Column::Capability)) == wanted
         };
@@ -209,8 +218,24 @@ impl Register {
     }
 
     pub(super) fn read_locked(&self) -> Result<RegisterFile> {
-        RegisterFile::read_locked(&self.project, self.path.as_deref())?
-            .ok_or_else(|| self.missing())
+        let file = RegisterFile::read_locked(&self.project, self.path.as_deref())?
+            .ok_or_else(|| self.missing())?;
+        refuse_writing_during_a_command(file.path()).map(|()| file)
+    }
+
+    /// Saves a register that is in the encoding with this WHATWG `label` again as UTF-8 with a BOM.
+    pub(crate) fn convert(&self, label: &str) -> Result<Converted> {
+        let unknown = || {
+            Error::usage(format!(
+                "{:?} names no encoding; try windows-1252, macintosh or windows-1251",
+                clipped(label)
+            ))
+        };
+        let from = encoding_rs::Encoding::for_label(label.as_bytes()).ok_or_else(unknown)?;
+        refuse_writing_during_a_command(self.path.as_deref().unwrap_or(self.project.root()))?;
+        let (register, converted) =
+            convert(&self.project, self.path.as_deref(), from)?.ok_or_else(|| self.missing())?;
+        Ok(Converted { register, from: from.name(), converted })
     }
 
     /// A warning for each of `agents` that no build log knows, if there is a build log.
@@ -294,20 +319,9 @@ impl Register {
 
     pub(super) fn save(&self, mut file: RegisterFile, mut edit: Edit) -> Result<Change> {
         edit.cells.push(self.updated());
-        let mut warnings = std::mem::take(&mut file.warnings);
+        let warnings = std::mem::take(&mut file.warnings);
         let row = file.save(&edit)?;
-        warnings.extend(self.running_command_warning());
         Ok(Change { id: row.id().to_owned(), row, warnings })
-    }
-
-    /// A warning if the runner will blame a change of the register on a command. A ledger that
-    /// cannot be read, as in the orchestrator's sandbox, does not show whether one is running.
-    pub(super) fn running_command_warning(&self) -> Option<String> {
-        let is_running = has_live_runner(self.project.root())
-            && ends_with_a_start(&Ledger::of(&self.project)).unwrap_or(false);
-        let warning = "The runner is in the middle of a command, and will record this change of the \
-            register as that command's incident. Next time, wait until it has ended.";
-        is_running.then(|| warning.to_owned())
     }
 }
 

@@ -72,7 +72,6 @@ impl Register {
         // This may be the last copy of that text, and only the first warnings are shown.
         decided.warnings.splice(..0, replaced_text(&file.sheet.rows[index], &cells));
         self.save(file, Edit { row: Some(index), cells })?;
-        decided.warnings.extend(self.running_command_warning());
         Ok(Decided { saved: true, ..decided })
     }
 }

@@ -60,11 +60,8 @@ pub(crate) enum Evidence {
 }
 
 /// A gap note as it is stored. Every character survives, and none reaches a terminal raw.
-pub(crate) fn format_note(text: &str, may_be_unicode: bool) -> String {
-    if may_be_unicode {
-        return format!("note: {}", escape_json_output(serde_json::Value::from(text).to_string()));
-    }
-    format!("note: \"{}\"", String::from_utf8_lossy(&string::encode(text)))
+pub(crate) fn format_note(text: &str) -> String {
+    format!("note: {}", escape_json_output(serde_json::Value::from(text).to_string()))
 }
 
 /// `evidence` with one more item. `None` if what is there would swallow it or change its meaning,
@@ -305,6 +302,6 @@ mod tests {
 
     #[test]
     fn nothing_is_appended_to_an_unclosed_note() {
-        assert_eq!(appended(r#"note: "open"#, &format_note(" lines 1-2", true)), None);
+        assert_eq!(appended(r#"note: "open"#, &format_note(" lines 1-2")), None);
     }
 }

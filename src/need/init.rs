@@ -10,6 +10,8 @@ use super::ruling::Decision;
 use crate::base::fs::{Draft, JsonFile};
 use crate::base::text::{clipped, csv_cell, serialize_path};
 use crate::error::{Error, Result};
+use crate::ledger::last_row::refuse_writing_during_a_command;
+use crate::next_step::Inputs;
 use crate::next_step::flag::BUILD_LOG;
 use crate::project::register::{Column, RegisterRow, Sheet, lock_folder};
 use crate::project::team::{ORCHESTRATOR_ONLY, Roster, Team, is_orchestrator, null_as_default};
@@ -105,7 +107,7 @@ pub(crate) fn seed_rows(register: &Register, team: &Team) -> Result<Seeding> {
         }
     }
     let path = path_of(register, &roster)?;
-    let rows = Sheet::parse(text.as_bytes(), &path)?.rows;
+    let rows = Sheet::parse(text.as_bytes(), &path, &Inputs::default())?.rows;
     Ok(Seeding { register: path, created: false, rows, warnings, text })
 }
 
@@ -183,6 +185,7 @@ impl Register {
     pub(crate) fn init(&self, team: &Team) -> Result<Seeding> {
         let mut seeding = seed_rows(self, team)?;
         refuse_runner_folder(Some(&self.project), &seeding.register)?;
+        refuse_writing_during_a_command(&seeding.register)?;
         let entry = self.project.confine_new(&seeding.register)?;
         let _lock = lock_folder(&entry)?;
         if entry.open()?.is_some() {
@@ -190,7 +193,6 @@ impl Register {
         } else {
             Draft::holding(entry, seeding.text.as_bytes())?.create()?;
             seeding.created = true;
-            seeding.warnings.extend(self.running_command_warning());
         }
         self.write_reference(&seeding.register)?;
         Ok(seeding)

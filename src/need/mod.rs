@@ -55,3 +55,5 @@ pub(crate) use show::next_step;
 
 pub use crate::project::register::RegisterRow;
 pub(crate) use crate::project::register::Status;
+
+pub(crate) use cases::Converted;

@@ -36,6 +36,7 @@ pub(super) fn skipped_steps(row: &RegisterRow) -> Vec<String> {
         (rules_out_a_server(decision), "its decision rules out a server"),
         (decision.is_empty() || is_only_a_reason, "it was never decided"),
         (has_no_tool, "it names no tool"),
+        (row.cell(Column::Security).trim().is_empty(), "it records no security review"),
     ];
     let applying = objections.into_iter().filter(|(applies, _)| *applies);
     applying.map(|(_, objection)| format!("it is {status}, and {objection}")).collect()

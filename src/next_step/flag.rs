@@ -28,6 +28,7 @@ pub(crate) const HEAD: Flag = Flag("--head");
 pub(crate) const IGNORE: Flag = Flag("--ignore");
 pub(crate) const KEY_CHANGED_AFTER: Flag = Flag("--key-changed-after");
 pub(crate) const KEY_FILE: Flag = Flag("--key-file");
+pub(crate) const KEYLESS: Flag = Flag("--keyless");
 pub(crate) const LEDGER: Flag = Flag("--ledger");
 pub(crate) const LINES: Flag = Flag("--lines");
 pub(crate) const MANIFEST: Flag = Flag("--manifest");

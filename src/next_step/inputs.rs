@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::flag::{
-    ACCEPTED, ARCHIVE, CONFIG, Flag, HEAD, KEY_CHANGED_AFTER, KEY_FILE, LEDGER, PROJECT, REGISTER,
-    REQUIRE_KEY, TEAM,
+    ACCEPTED, ARCHIVE, CONFIG, Flag, HEAD, KEY_CHANGED_AFTER, KEY_FILE, KEYLESS, LEDGER, PROJECT,
+    REGISTER, REQUIRE_KEY, TEAM,
 };
 
 /// Each path is as it was given, so it works in the folder where the job was run.
@@ -36,6 +36,7 @@ pub(crate) struct TeamInputs {
 pub(crate) struct KeyInputs {
     pub(crate) named_files: Vec<PathBuf>,
     pub(crate) was_found_by_search: bool,
+    pub(crate) are_declined: bool,
     pub(crate) changes: Vec<u64>,
 }
 
@@ -79,12 +80,14 @@ impl Inputs {
         [self.of_project(), option(REGISTER, self.register.as_deref())].concat()
     }
 
-    /// The copy and the head, which take the place of the project's own, and the archive before them.
+    /// The copy and the head, which take the place of the project's own, the archive before them, and
+    /// the wish for no key.
     pub(super) fn of_copy(&self) -> Vec<OsString> {
         [
             option(LEDGER, self.ledger.as_deref()),
             option(HEAD, self.head.as_deref()),
             option(ARCHIVE, self.archive.as_deref()),
+            Vec::from_iter(self.keys.are_declined.then(|| KEYLESS.to_string().into())),
         ]
         .concat()
     }

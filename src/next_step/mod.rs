@@ -41,6 +41,7 @@ pub(crate) enum NextStep<'a> {
     Advise,
     ApproveNeed { id: &'a str },
     CiteNeed { id: &'a str },
+    ConvertRegister,
     DecideNeed { id: &'a str },
     ListAllNeeds,
     ReadProcedure,
@@ -108,7 +109,7 @@ impl NextStep<'_> {
             }
             Self::Changes => vec![words(&["changes"]), project, scan],
             Self::CheckLastWeek => {
-                vec![words(&["check"]), project, scan, words(&["--since", "7d"])]
+                vec![words(&["check"]), project, scan, words(&["--since", "7d", "--until", "0s"])]
             }
             Self::Checkpoint => vec![words(&["checkpoint"]), project, scan, inputs.of_keys()],
             Self::CompareAtTime => {
@@ -147,6 +148,9 @@ impl NextStep<'_> {
                 vec![need("cite", id), register, scan, command]
             }
             Self::DecideNeed { id } => vec![need("decide", id), register, scan],
+            Self::ConvertRegister => {
+                vec![words(&["need", "convert"]), register, words(&["--from", "LABEL"])]
+            }
             Self::ListAllNeeds => vec![words(&["need", "list", "--all"]), register],
             Self::ReviewNeeds => vec![words(&["need", "review"]), register, scan],
             Self::SetNeedStatus { id, status } => {

@@ -6,7 +6,7 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::root::{Project, RUNNER_FOLDER};
+use super::root::{LEDGER, Project, RUNNER_FOLDER};
 use crate::base::fs::{Blocking, DirEntry, Draft, stream_named_by};
 use crate::error::{Error, Result};
 
@@ -118,7 +118,8 @@ impl Project {
 
 impl OutputFile {
     /// Starts the file, following a link to it. A pipe, a device or one of the process's open
-    /// streams, such as `/dev/stdout`, is written to as it is.
+    /// streams, such as `/dev/stdout`, is written to as it is. A new file gets no permission that
+    /// the project's ledger lacks.
     ///
     /// # Errors
     ///
@@ -136,7 +137,11 @@ impl OutputFile {
         } else {
             Destination::Regular(Draft::new(DirEntry::at(&resolve(path))?)?)
         };
-        Ok(Self { destination, path: path.to_owned() })
+        let file = Self { destination, path: path.to_owned() };
+        for ledger in project.paths_of(&[LEDGER]).filter_map(|ledger| ledger.metadata().ok()) {
+            file.restrict_to(ledger.mode())?;
+        }
+        Ok(file)
     }
 
     /// Writes to an open stream, and waits for its reader even if the stream is non-blocking.
@@ -148,6 +153,14 @@ impl OutputFile {
             .try_clone_to_owned()
             .map_err(|cause| Error::io("write", &path, cause))?;
         Ok(Self { destination: Destination::Stream(Blocking(handle.into())), path })
+    }
+
+    /// Keeps a file that is new from having any permission that `mode` lacks.
+    pub(crate) fn restrict_to(&self, mode: u32) -> Result<()> {
+        match &self.destination {
+            Destination::Regular(draft) if !self.path.exists() => draft.restrict_to(mode),
+            _ => Ok(()),
+        }
     }
 
     /// Whether this is a pipe, a device or an open stream, and no file of its own.

@@ -1,6 +1,6 @@
 //! What shows of a project's runner: that there is one, that it is alive, or that it is hidden.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::output::resolve;
 use super::root::{Project, RUNNER_FOLDER};
@@ -66,13 +66,18 @@ fn last_beat(path: &Path) -> Option<f64> {
     str::from_utf8(&bytes).ok()?.trim().parse().ok()
 }
 
+/// The project around `path` whose runner is alive, if there is one.
+pub(crate) fn root_with_live_runner(path: &Path) -> Option<PathBuf> {
+    resolve(path).ancestors().find(|folder| has_live_runner(folder)).map(Path::to_owned)
+}
+
 /// A warning if `path` lies inside a project whose runner is alive.
 ///
 /// The runner blames any change in the project during a command on that command, as a signed and
 /// lasting incident.
 pub(crate) fn live_runner_warning(path: impl AsRef<Path>) -> Option<String> {
     let path = resolve(path.as_ref());
-    let root = path.ancestors().find(|folder| has_live_runner(folder))?;
+    let root = root_with_live_runner(&path)?;
     Some(format!(
         "{} is inside {}, whose runner is alive. If a command is running, the runner records this \
          write as its incident: write outside the project.",

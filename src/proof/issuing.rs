@@ -86,6 +86,7 @@ pub fn seal(ledger: &Ledger, key: &SigningKey, extent: Extent) -> Result<Issued>
         Extent::Count(count) => plan.want_nodes(std::iter::once(0..count)),
         Extent::Until(time) => plan.until = Some(time),
     })?;
+    verdict.require_subject()?;
     if !verdict.is_consistent() {
         return Ok(Issued::new(ProofKind::Seal, None, verdict));
     }

@@ -253,6 +253,15 @@ impl Conduct {
         }
     }
 
+    pub(crate) fn by_kind(self) -> [(ViolationKind, u64); 4] {
+        [
+            (ViolationKind::Incident, self.incidents),
+            (ViolationKind::Unconfined, self.unconfined_runs),
+            (ViolationKind::GrantProblem, self.grant_problems),
+            (ViolationKind::Unfinished, self.unfinished_runs),
+        ]
+    }
+
     pub(crate) fn add(&mut self, other: Self) {
         self.incidents += other.incidents;
         self.unconfined_runs += other.unconfined_runs;

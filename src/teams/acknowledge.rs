@@ -5,7 +5,6 @@ use serde::Serialize;
 use super::known_change::{self, KnownChange};
 use super::scan::{ScanOptions, scan};
 use super::stored::{Acknowledgement, Acknowledgements, Shown};
-use super::team::ConfiguredTeam;
 use super::weeks::Weeks;
 use crate::base::time::Time;
 use crate::error::{Error, Result};
@@ -13,6 +12,8 @@ use crate::ledger::chain::{Bookmark, Verdict};
 use crate::ledger::conduct::RowViolation;
 use crate::next_step::flag::THROUGH;
 use crate::next_step::{Inputs, NextStep};
+use crate::target::Overrides;
+use crate::target::team::ConfiguredTeam;
 
 /// The outcome of [`acknowledge`]. It serialises as `ack --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -44,7 +45,11 @@ pub(crate) fn acknowledge(
     if reason.is_empty() {
         return Err(Error::usage("the reason is empty; say what you found when you looked"));
     }
-    let options = ScanOptions { bookmarks: Vec::from_iter(through), ..ScanOptions::default() };
+    let options = ScanOptions {
+        bookmarks: Vec::from_iter(through),
+        overrides: Overrides::none(),
+        ..ScanOptions::default()
+    };
     let scanned = scan(team, &options, Weeks::until_now());
     let Some(seen) = scanned.observation else {
         return Err(scanned

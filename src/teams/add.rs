@@ -4,17 +4,18 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::config::{Config, ConfigFile, Editor, absolute, home, names};
-use super::team::{ConfiguredTeam, TeamSettings};
 use crate::base::text::{clipped, counted, serialize_path};
 use crate::error::{Error, Result};
 use crate::fleet::find_projects;
-use crate::ledger::chain::{Checkpoint, KEY_FOLDER, Keys};
+use crate::ledger::chain::{KEY_FOLDER, KeyRing, Keys};
 use crate::ledger::pass::Pass;
 use crate::ledger::verify::verify;
 use crate::next_step::Inputs;
 use crate::next_step::flag::NAME;
 use crate::project::resolve;
+use crate::target::config::{Config, ConfigFile, Editor, absolute, names};
+use crate::target::team::{ConfiguredTeam, TeamSettings};
+use crate::target::{Overrides, Subject, Target};
 
 /// How [`add`] finds, names and keys the teams.
 #[derive(Clone, Debug, Default)]
@@ -153,11 +154,11 @@ fn is_taken(name: &str, path: &Path, config: &Config) -> bool {
 fn foreign_history(team: &ConfiguredTeam) -> Option<PathBuf> {
     let record = team.kept_record().ok()??;
     let owner = record.owner.project?.to_path();
-    let holds = |checkpoint: Checkpoint| {
-        let ledger = team.ledger_without_checkpoint().ok()?.against(checkpoint);
-        Some(verify(&ledger, &Default::default()).ok()?.checked.checkpoints_held == 1)
+    let holds = || {
+        let target = Target::new(&Subject::named(team).ok()?, &Overrides::default()).ok()?;
+        Some(verify(&target.ledger, &Default::default()).ok()?.checked.checkpoints_held == 1)
     };
-    (!team.is_at(&owner) && holds(record.checkpoint) != Some(true)).then_some(owner)
+    (!team.is_at(&owner) && holds() != Some(true)).then_some(owner)
 }
 
 /// A warning if the store has a history under the team's name, or under its folder's name, that its
@@ -187,17 +188,10 @@ struct KeyFinder {
 impl KeyFinder {
     fn new(named: &[PathBuf]) -> Result<Self> {
         Keys::configured(named, &[])?;
-        let mut files = Vec::new();
-        if let Some(Ok(entries)) =
-            home().filter(|_| named.is_empty()).map(|home| home.join(KEY_FOLDER).read_dir())
-        {
-            files.extend(entries.flatten().map(|entry| entry.path()));
-            files.sort_unstable();
-        }
-        let candidates = files.into_iter().filter_map(|file| Keys::configured(&[file], &[]).ok());
+
         Ok(Self {
             named: named.iter().map(|path| absolute(path)).collect::<Result<_>>()?,
-            candidates: candidates.collect(),
+            candidates: if named.is_empty() { KeyRing::read().in_folder } else { Vec::new() },
         })
     }
 

@@ -4,15 +4,16 @@ use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use super::observation::{Failure, Observation};
-use super::team::ConfiguredTeam;
 use crate::audit::ViolationKind;
 use crate::base::text::{counted, thousands, units};
 use crate::base::time::Time;
-use crate::fleet::{Check, CheckState, CheckpointStatus, Checks};
+use crate::fleet::{Check, CheckState, Checks};
 use crate::ledger::chain::Defect;
 use crate::ledger::finding::{LedgerDefect, RowDefect};
 use crate::next_step::{Inputs, LogStart, NextStep, RowChoice};
 use crate::report::Breach;
+use crate::target::CheckpointStatus;
+use crate::target::team::ConfiguredTeam;
 use crate::watch::{AlertKind, violation_alert};
 
 /// How many of the things that one check found are named.

@@ -7,8 +7,6 @@ use std::time::{Duration, Instant};
 use super::alerts::Outbox;
 use super::observation::Observation;
 use super::scan::{ScanOptions, TeamScan, scan};
-use super::store;
-use super::team::ConfiguredTeam;
 use super::weeks::Weeks;
 use crate::base::fs::FileVersion;
 use crate::base::time::Time;
@@ -17,6 +15,8 @@ use crate::ledger::chain::{Bookmark, Defect};
 use crate::ledger::finding::FindingKind;
 use crate::ledger::input::archive::ArchiveFolder;
 use crate::project::{HEAD, LEDGER};
+use crate::target::store;
+use crate::target::team::ConfiguredTeam;
 use crate::watch::{Alert, AlertKind, Settling, WatchOptions, Watcher, started_alert};
 
 /// A team whose files stay as they are is still scanned this often. The last seven days move on, and

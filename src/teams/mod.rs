@@ -21,9 +21,7 @@
 mod acknowledge;
 mod add;
 mod alerts;
-mod archive;
 mod checks;
-pub(crate) mod config;
 mod followed;
 mod known_change;
 mod observation;
@@ -33,23 +31,18 @@ mod reset;
 mod scan;
 mod seals;
 mod status;
-mod store;
 mod stored;
-mod survey;
-mod team;
 mod watcher;
 mod weeks;
 
 pub(crate) use acknowledge::{Acknowledged, acknowledge};
 pub(crate) use add::{AddOptions, Added, Addition, add};
-pub(crate) use archive::archive;
-pub use config::{Config, ConfigFile};
 pub(crate) use rekey::{Rekeyed, rekey};
 pub(crate) use remove::{Removed, remove};
 pub(crate) use reset::{Reset, reset};
 pub(crate) use scan::report_with_checks;
 pub(crate) use seals::seal;
 pub use status::{Status, StatusOptions, status};
-pub(crate) use survey::survey;
-pub(crate) use team::{ConfiguredTeam, GroupBy, TeamSettings};
 pub(crate) use watcher::{TeamWatchOptions, TeamWatcher};
+
+pub use crate::target::config::{Config, ConfigFile};

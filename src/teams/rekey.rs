@@ -4,12 +4,13 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::config::{ConfigFile, Editor, absolute};
 use crate::error::{Error, Result};
 use crate::ledger::chain::{Keys, Verdict};
 use crate::ledger::verify::verify;
 use crate::next_step::flag::KEY_FILE;
 use crate::project::has_live_runner;
+use crate::target::config::{ConfigFile, Editor, absolute};
+use crate::target::{Overrides, Subject, Target};
 
 /// The outcome of [`rekey`]. It serialises as `team rekey --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -41,19 +42,18 @@ pub(crate) fn rekey(file: &ConfigFile, name: &str, key_file: &Path) -> Result<Re
             "{name} has no key to change; first add the team again, with its present key as {KEY_FILE}"
         )));
     }
-    let old_keys = team.keys()?;
     let mut files = team.settings.keys.clone();
     files.push(absolute(key_file)?);
     if Keys::configured(&files, &[])?.in_order.len() != files.len() {
         return Err(Error::usage(format!("{name} would have the same key twice; name a new one")));
     }
 
-    let _lock = team.folder.lock()?;
-    let verdict = verify(&team.ledger()?.keys(old_keys), &Default::default())?;
-    let Some(checkpoint) = verdict.checkpoint() else {
+    let target = Target::new(&Subject::named(&team)?, &Overrides::none())?.whole()?;
+    let verdict = verify(&target.ledger, &Default::default())?;
+    if !verdict.is_consistent() {
         return Ok(Rekeyed { ok: false, team: team.name, verdict });
-    };
-    team.keep_checkpoint(checkpoint)?;
+    }
+    target.renew(&verdict)?;
     let mut changes = team.settings.key_changed_after.clone();
     if changes.is_empty() {
         changes = changes_seen(&verdict);

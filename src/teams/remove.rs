@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::config::{ConfigFile, Editor};
 use crate::base::text::serialize_path;
 use crate::error::Result;
+use crate::target::config::{ConfigFile, Editor};
 
 /// The outcome of [`remove`]. It serialises as `team remove --json`.
 #[derive(Clone, Debug, Serialize)]

@@ -5,11 +5,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::alerts::AlertLog;
-use super::config::{ConfigFile, Editor};
 use super::seals::kept_seals;
-use super::store;
 use super::stored::{Acknowledgements, ResetEntry, Resets};
-use super::team::ConfiguredTeam;
 use crate::base::fs::{DirEntry, Draft, Origin, read_document};
 use crate::base::text::serialize_path;
 use crate::base::time::Time;
@@ -19,6 +16,10 @@ use crate::ledger::chain::{Chain, Verdict};
 use crate::ledger::pass::{self, Pass};
 use crate::project::resolve;
 use crate::proof::Seal;
+use crate::target::config::{ConfigFile, Editor};
+use crate::target::store;
+use crate::target::team::ConfiguredTeam;
+use crate::target::{KeptCheckpoint, Overrides, Part, Subject, Target};
 
 /// The files that a reset may change, and so copies first.
 const EVIDENCE: [&str; 5] =
@@ -60,8 +61,9 @@ pub(crate) fn reset(file: &ConfigFile, name: &str, reason: &str) -> Result<Reset
     let mut team = editor.edited()?.team(name)?.clone();
     let _lock = team.folder.lock()?;
 
-    let mut ledger =
-        unless_damaged(team.ledger_without_checkpoint())?.map_or_else(|| team.bare_ledger(), Ok)?;
+    let Target { mut ledger, faults, .. } =
+        Target::new(&Subject::named(&team)?, &Overrides::default())?;
+    faults.into_iter().try_for_each(|(_, error)| unless_damaged::<()>(Err(error)).map(drop))?;
     let mut acknowledgements: Acknowledgements =
         unless_damaged(team.folder.read())?.unwrap_or_default();
     let counts = |ledger: &Ledger, acknowledgements: &Acknowledgements| {
@@ -69,8 +71,7 @@ pub(crate) fn reset(file: &ConfigFile, name: &str, reason: &str) -> Result<Reset
             .map(|count| count as u64)
     };
     let before = counts(&ledger, &acknowledgements);
-    let kept = unless_damaged(team.kept_checkpoint())?.flatten();
-    ledger.expected.checkpoints.extend(kept);
+
     let (restored, broken_seals) =
         drop_what_no_longer_holds(&mut ledger, &mut acknowledgements, kept_seals(&team)?)?;
     let after = counts(&ledger, &acknowledgements);
@@ -79,8 +80,14 @@ pub(crate) fn reset(file: &ConfigFile, name: &str, reason: &str) -> Result<Reset
     let key_change_lowered = changes.iter().any(|line| *line > restored.rows);
     changes.iter_mut().for_each(|line| *line = restored.rows.min(*line));
     ledger.expected.checkpoints.clear();
-    ledger.expected.keys = team.keys()?;
+    let keyed = Target::new(&Subject::named(&team)?, &Overrides::none())?;
+    if let Some((_, error)) = keyed.faults.into_iter().find(|(part, _)| *part == Part::Keys) {
+        return Err(error);
+    }
+    (ledger.expected.keys, ledger.expected.key_search) =
+        (keyed.ledger.expected.keys, keyed.ledger.expected.key_search);
     let (verdict, ()) = pass::fold(&ledger, || ())?;
+    verdict.require_answer()?;
 
     // The copies and the reason come first, and the checkpoint last. So a reset that is cut short
     // has lost nothing, hides nothing, and can be run again.
@@ -103,7 +110,8 @@ pub(crate) fn reset(file: &ConfigFile, name: &str, reason: &str) -> Result<Reset
         editor.save()?;
     }
     match verdict.checkpoint() {
-        Some(checkpoint) => team.keep_checkpoint(checkpoint)?,
+        Some(checkpoint) => KeptCheckpoint { checkpoint, owner: team.owner() }
+            .write(&team.folder.file(store::CHECKPOINT))?,
         // A checkpoint that still holds is better than none.
         None if restored.checked.checkpoints_held > 0 => {}
         None => remove_checkpoint(&team)?,

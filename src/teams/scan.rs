@@ -1,22 +1,19 @@
 //! Scans one team with its state, renews its checkpoint, and makes its checks.
 
-use std::num::NonZeroUsize;
 use std::path::Path;
 
 use super::alerts::AlertLog;
 use super::checks;
 use super::known_change;
 use super::observation::{Failure, Observation};
-use super::store;
 use super::stored::{Acknowledgement, Acknowledgements, Resets, Shown};
-use super::team::{ConfiguredTeam, GroupBy};
 use super::weeks::Weeks;
 use crate::base::text::{clipped, counted};
 use crate::base::time::Age;
 use crate::error::{ErrorKind, Result};
-use crate::fleet::{CheckpointStatus, Checks, Entry, ProjectStatus};
+use crate::fleet::{Checks, Entry, ProjectStatus};
 use crate::ledger::Ledger;
-use crate::ledger::chain::{Bookmark, Checkpoint, Keys, Verdict};
+use crate::ledger::chain::Bookmark;
 use crate::ledger::conduct::Logging;
 use crate::ledger::scan::{Analyses, Analysis};
 use crate::project::resolve;
@@ -25,6 +22,10 @@ use crate::report::tally::{Rules, Tally};
 use crate::report::{
     self, Counting, Measured, Recording, Report, ReportOptions, Settings, Tallying,
 };
+use crate::target::CheckpointStatus;
+use crate::target::store;
+use crate::target::team::{ConfiguredTeam, GroupBy};
+use crate::target::{Overrides, Part, Subject, Target};
 use crate::watch::AlertKind;
 
 /// A reset is mentioned for so many days.
@@ -36,10 +37,8 @@ pub(super) struct ScanOptions {
     pub(super) reads_all: bool,
     /// Whether the team's entry keeps a report of its whole ledger.
     pub(super) keeps_details: bool,
-    pub(super) threads: Option<NonZeroUsize>,
-    pub(super) memory_map: bool,
-    /// Each of these two takes the place of the team's own, if it is given.
-    pub(super) keys: Option<Keys>,
+    pub(super) overrides: Overrides,
+    /// It takes the place of the team's own.
     pub(super) silent: Option<Age>,
     /// Further lines whose hashes the verdict is to have.
     pub(super) bookmarks: Vec<u64>,
@@ -67,10 +66,7 @@ pub(super) fn scan(team: &ConfiguredTeam, options: &ScanOptions, weeks: Weeks) -
     let checks = checks::make(team, entry.project.checkpoint, observation.as_ref(), &failures);
     entry.conclude(failures.first().map(|failure| failure.error.clone()), silent, weeks.now);
     let project = &mut entry.project;
-    // The scan goes on after most errors, and a finding that it then makes is the graver.
-    if project.verdict.as_ref().is_some_and(|verdict| !verdict.is_consistent()) {
-        project.status = ProjectStatus::Finding;
-    } else if project.status == ProjectStatus::Ok && checks.need_attention() {
+    if project.status == ProjectStatus::Ok && checks.need_attention() {
         project.status = ProjectStatus::Attention;
     }
     project.checks = Some(checks);
@@ -127,19 +123,23 @@ impl<'a> Scanner<'a> {
 
     fn fill_in(&mut self, entry: &mut Entry, options: &ScanOptions) -> Result<Observation> {
         let team = self.team;
-        let lock = self.tolerate(AlertKind::Checkpoint, team.folder.lock());
-        let kept = self.tolerate(AlertKind::Checkpoint, team.kept_checkpoint()).flatten();
-        let keys = options.keys.clone().map_or_else(|| team.keys(), Ok);
-        let keys = self.tolerate(AlertKind::Signatures, keys).unwrap_or_default();
-        let may_renew = self.failures.is_empty();
-        let mut ledger =
-            team.ledger_without_checkpoint()?.keys(keys).memory_map(options.memory_map);
-        (ledger.threads, ledger.ignores_state) = (options.threads, options.reads_all);
-        ledger.expected.checkpoints.extend(kept.clone());
+        let mut target = Target::new(&Subject::named(team)?, &options.overrides)?;
+        target.tolerate(Part::Checkpoint, team.folder.create());
+        self.failures.extend(target.faults.iter().cloned().map(|(part, error)| {
+            let check = match part {
+                Part::Checkpoint => AlertKind::Checkpoint,
+                Part::Keys => AlertKind::Signatures,
+                Part::Accepted => AlertKind::Record,
+            };
+            Failure { check, error }
+        }));
+        let ledger = &mut target.ledger;
+        ledger.ignores_state = options.reads_all;
         ledger.expected.bookmarks.clone_from(&options.bookmarks);
+        let ledger = &target.ledger;
 
-        let (settings, state) = (self.settings(&ledger)?, team.folder.file(store::STATE));
-        let mut observe = || self.observe(&ledger, &settings, &settings, Some(&state), &[]);
+        let (settings, state) = (self.settings(ledger)?, team.folder.file(store::STATE));
+        let mut observe = || self.observe(ledger, &settings, &settings, Some(&state), &[]);
         let Observed { observation, mut measured, weeks: [last, previous], warnings } =
             match observe() {
                 // In the store, even a file that no longer looks like a state can only have been one.
@@ -152,33 +152,14 @@ impl<'a> Scanner<'a> {
                 }
                 observed => observed?,
             };
-        entry.project.checkpoint = Some(self.renew_checkpoint(&measured.verdict, kept, may_renew));
-        drop(lock);
+        self.tolerate(AlertKind::Signatures, measured.verdict.require_answer());
+        let renewed = self.tolerate(AlertKind::Checkpoint, target.renew(&measured.verdict));
+        entry.project.checkpoint = renewed.or(entry.project.checkpoint);
         measured.verdict.warnings.extend(warnings);
-        let described = entry.describe(&ledger, &mut measured, &settings, !options.keeps_details);
+        let described = entry.describe(ledger, &mut measured, &settings, !options.keeps_details);
         self.tolerate(AlertKind::Record, described);
-        entry.count(last, Some(previous), &settings);
+        entry.count(last, Some(previous), &settings, &team.settings.allow);
         Ok(observation)
-    }
-
-    /// A checkpoint is renewed only without a finding, and only if the team's keys were used.
-    fn renew_checkpoint(
-        &mut self,
-        verdict: &Verdict,
-        kept: Option<Checkpoint>,
-        may_renew: bool,
-    ) -> CheckpointStatus {
-        let mut status = CheckpointStatus::unrenewed(verdict, kept.iter().len());
-        let is_news =
-            |new: &Checkpoint| !kept.as_ref().is_some_and(|kept| kept.pins_the_same_as(new));
-        if let Some(checkpoint) = verdict.checkpoint().filter(|new| may_renew && is_news(new)) {
-            let written =
-                self.tolerate(AlertKind::Checkpoint, self.team.keep_checkpoint(checkpoint));
-            if written.is_some() && kept.is_none() {
-                status = CheckpointStatus::New;
-            }
-        }
-        status
     }
 
     /// The team's own settings. If its grouping cannot be had, they seek no change.

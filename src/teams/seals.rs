@@ -3,18 +3,18 @@
 use std::io::ErrorKind::NotFound;
 use std::path::PathBuf;
 
-use super::store;
-use super::team::ConfiguredTeam;
 use crate::base::fs::{DirEntry, Draft, Origin, create_private_folder};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::project::resolve;
 use crate::proof::{self, Extent, Issued, Seal, SigningKey};
+use crate::target::store;
+use crate::target::team::ConfiguredTeam;
 
 const EXTENSION: &str = "seal";
 
 /// [`proof::seal`] for a team. It signs no seal that contradicts an earlier one, and keeps the new
-/// one. `ledger` is the [team's](ConfiguredTeam::ledger), with its keys.
+/// one. `ledger` is that of the team's target.
 ///
 /// It fails if a kept seal cannot be read or the new one cannot be written.
 pub(crate) fn seal(

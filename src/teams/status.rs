@@ -6,17 +6,18 @@ use std::sync::Mutex;
 use serde::Serialize;
 
 use super::alerts::{Notifier, Outbox, SendFailure};
-use super::config::Config;
 use super::scan::{ScanOptions, TeamScan, scan};
-use super::store::TeamFolder;
 use super::stored::Shown;
-use super::team::{ConfiguredTeam, GroupBy};
 use super::weeks::Weeks;
 use crate::base::sync::lock;
 use crate::error::{Error, Result};
 use crate::fleet::{Fleet, Scanned, scan_all};
 use crate::ledger::filter::Filter;
 use crate::report::Counting;
+use crate::target::Overrides;
+use crate::target::config::Config;
+use crate::target::store::TeamFolder;
+use crate::target::team::{ConfiguredTeam, GroupBy};
 
 /// What [`status`] looks at, and does.
 #[derive(Clone, Debug, Default)]
@@ -66,12 +67,12 @@ pub fn status(config: &Config, options: &StatusOptions) -> Result<Status> {
     let notifier = options.notify.then(|| Notifier::required(config)).transpose()?;
     let (to_mark, outboxes) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
 
+    let overrides = Overrides { memory_map: options.memory_map, ..Overrides::none() };
     let scan_team = |team: &&ConfiguredTeam, threads| {
         let scan_options = ScanOptions {
             reads_all: options.full,
             keeps_details: !options.totals_only,
-            threads: Some(threads),
-            memory_map: options.memory_map,
+            overrides: Overrides { threads: Some(threads), ..overrides.clone() },
             ..ScanOptions::default()
         };
         if options.notify {

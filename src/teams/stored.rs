@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::known_change::KnownChange;
-use super::store::{self, Stored};
 use crate::base::time::{Day, Time};
 use crate::ledger::chain::Bookmark;
+use crate::target::store::{self, Stored};
 
 /// Oldest first.
 #[derive(Default, Serialize, Deserialize)]

@@ -1,11 +1,9 @@
 //! Watches the configured teams, and goes on where the last watch or notifying status stopped.
 
 use std::collections::{BTreeMap, HashSet};
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use super::alerts::{Courier, Notifier};
-use super::config::{Config, ConfigFile};
 use super::followed::Followed;
 use super::scan::ScanOptions;
 use super::status::fleet_of;
@@ -13,7 +11,9 @@ use super::weeks::Weeks;
 use crate::base::fs::FileVersion;
 use crate::error::Result;
 use crate::fleet::{Fleet, Scanned};
-use crate::ledger::chain::Keys;
+use crate::ledger::chain::KeySearch;
+use crate::target::config::{Config, ConfigFile};
+use crate::target::{KeyChoice, Overrides};
 use crate::watch::{Alert, WatchOptions};
 
 /// What a [`TeamWatcher`] follows, and how.
@@ -23,10 +23,7 @@ pub(crate) struct TeamWatchOptions {
     pub(crate) teams: Vec<String>,
     /// The further alerts. Its `silent` takes the place of each team's own.
     pub(crate) watch: WatchOptions,
-    /// If there are any, they take the place of each team's own.
-    pub(crate) keys: Keys,
-    /// For one team's scan. By default, one for each core.
-    pub(crate) threads: Option<NonZeroUsize>,
+    pub(crate) overrides: Overrides,
 }
 
 /// Raises the alerts of `status` as the ledgers grow, and runs the `notify` command for each if one is
@@ -74,11 +71,10 @@ impl TeamWatcher {
         if FileVersion::of(self.file.path()) != self.version {
             self.reload();
         }
-        let TeamWatchOptions { watch, keys, threads, .. } = &self.options;
+        let TeamWatchOptions { watch, overrides, .. } = &self.options;
         let scan_options = ScanOptions {
             keeps_details: watch.keeps_figures,
-            threads: *threads,
-            keys: Some(keys.clone()).filter(|keys| !keys.in_order.is_empty()),
+            overrides: overrides.clone(),
             silent: watch.silent,
             ..ScanOptions::default()
         };
@@ -102,6 +98,9 @@ impl TeamWatcher {
     pub(crate) fn reload(&mut self) {
         self.version = FileVersion::of(self.file.path());
         self.given.clear();
+        if let KeyChoice::Usual(search) = &mut self.options.overrides.keys {
+            *search = KeySearch::new(search.insistence);
+        }
         match self.file.read() {
             Ok(config) => self.config = config,
             Err(error) => {

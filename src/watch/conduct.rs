@@ -149,7 +149,7 @@ impl Conduct {
         now: Time,
     ) -> Vec<Alert> {
         let mut violations: Vec<_> = self.starts.violations(rows, now).collect();
-        violations.retain(|one| self.judged_starts.insert((one.line, one.deed.kind().into())));
+        violations.retain(|one| self.judged_starts.insert((one.line, one.deed.into())));
         violations.sort_by_key(|violation| violation.line);
         violations.into_iter().filter_map(|one| self.episodes.judge(one, familiar, now)).collect()
     }
@@ -206,7 +206,9 @@ impl ConductEpisodes {
     ) -> Option<Alert> {
         let RowViolation { line, time, agent, deed } = violation;
         // This tells its row from others, even after the rows before it were rewritten.
-        if !familiar.is_new((time.ok_or(line), agent, deed)) {
+        if familiar.allowed.contains(&deed.kind())
+            || !familiar.is_new((time.ok_or(line), agent, deed))
+        {
             return None;
         }
         let time = time.unwrap_or(now);

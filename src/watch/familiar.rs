@@ -4,6 +4,8 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, Hash, RandomState};
 
+use crate::ledger::conduct::ViolationKind;
+
 /// At least this many of the latest rows are remembered, and at most twice as many. One that was
 /// forgotten is raised again, which is the safe mistake.
 const GENERATION: usize = 50_000;
@@ -16,6 +18,8 @@ pub(super) struct Familiar {
     older: HashSet<u64>,
     /// Until the first rewrite every row is new, even one that looks like an earlier one.
     pub(super) may_return: bool,
+    /// A violation of one of these kinds is never news.
+    pub(super) allowed: Vec<ViolationKind>,
 }
 
 impl Familiar {

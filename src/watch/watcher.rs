@@ -12,6 +12,7 @@ use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Defect, DefectLog, Defects, Verdict};
+use crate::ledger::conduct::ViolationKind;
 use crate::ledger::finding::LedgerDefect;
 use crate::ledger::pass::Pass;
 use crate::report::{Counting, Measured, Report, Settings};
@@ -63,6 +64,12 @@ impl Watcher {
             silences: Episodes::default(),
             was_silent: false,
         }
+    }
+
+    /// Raises no violation of these kinds.
+    pub(crate) fn allowing(mut self, kinds: &[ViolationKind]) -> Self {
+        self.familiar.allowed = kinds.to_vec();
+        self
     }
 
     /// Reads what is new, and gives the alerts that it raises. The first is `started`. Rows from
@@ -140,6 +147,11 @@ impl Watcher {
                 "a pipe, a compressed copy or UTF-16 cannot be followed; watch a plain file",
             ));
         }
+        // The key that a search has found stays, so that a forger cannot shed it by replacing the ledger.
+        if ledger.expected.key_search.is_some() && !pass.expected().keys.in_order.is_empty() {
+            self.source.ledger = ledger.clone().keys(pass.expected().keys.clone());
+            self.seen.iter_mut().for_each(|seen| seen.has_new_expectations = true);
+        }
         if is_first {
             self.start(&mut pass, now, alerts)?;
         } else {
@@ -156,7 +168,9 @@ impl Watcher {
         // These rows raise nothing about conduct. They are judged only to become familiar.
         let defects = seen.read_new_rows(pass, &self.options, &mut self.familiar, now, drop)?;
         seen.conduct.end_episodes();
-        alerts.push(started_alert(&pass.verdict(&seen.follower.chain), now));
+        let verdict = pass.verdict(&seen.follower.chain);
+        alerts.push(started_alert(&verdict, now));
+        self.source.warnings.extend(verdict.urgent_warnings().cloned());
         alerts.extend(seen.findings.of_rows(&defects, &DefectLog::default(), now));
         self.last_sign_of_life = Some(sign_of_life(&seen, now).unwrap_or(now));
         self.seen = Some(seen);

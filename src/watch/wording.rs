@@ -4,7 +4,7 @@ use super::alert::{Alert, AlertKind};
 use crate::base::secret::{masked, masked_words};
 use crate::base::text::{clipped, first_few, masked_command};
 use crate::base::time::Time;
-use crate::ledger::conduct::{Deed, RowViolation, ViolationKind};
+use crate::ledger::conduct::{Deed, RowViolation};
 use crate::ledger::json::{Json, string};
 use crate::ledger::lines::Numbering;
 
@@ -45,13 +45,13 @@ impl Alert {
     }
 }
 
-impl From<ViolationKind> for AlertKind {
-    fn from(kind: ViolationKind) -> Self {
-        match kind {
-            ViolationKind::Unconfined => Self::Unconfined,
-            ViolationKind::Unfinished => Self::Unfinished,
-            ViolationKind::GrantProblem => Self::Grant,
-            _ => Self::Incident,
+impl From<Deed<'_>> for AlertKind {
+    fn from(deed: Deed) -> Self {
+        match deed {
+            Deed::Incident { .. } => Self::Incident,
+            Deed::UnconfinedRun { .. } | Deed::UnconfinedGate { .. } => Self::Unconfined,
+            Deed::Unfinished { .. } => Self::Unfinished,
+            Deed::GrantProblems(_) => Self::Grant,
         }
     }
 }
@@ -63,7 +63,7 @@ pub(crate) fn violation_alert(
     now: Time,
 ) -> Alert {
     let RowViolation { line, agent, deed, .. } = violation;
-    let (request, kind) = (Request { agent, words: deed.words() }, deed.kind().into());
+    let (request, kind) = (Request { agent, words: deed.words() }, deed.into());
     let bounds =
         if deed.had_only_wasm() { "so only wasmtime bounded it" } else { "outside any sandbox" };
     let (command, mut files) = (request.command(), None);

@@ -72,6 +72,18 @@ impl Draft {
         self.file.set_permissions(metadata.permissions())
     }
 
+    /// Takes away each permission that `mode` lacks.
+    pub(crate) fn restrict_to(&self, mode: u32) -> Result<()> {
+        let restricted = |own: std::fs::Metadata| Permissions::from_mode(own.mode() & mode & 0o777);
+        let outcome =
+            self.file.metadata().and_then(|own| self.file.set_permissions(restricted(own)));
+        // A file system without permissions, such as FAT, refuses any change of them.
+        outcome.or_else(|cause| match cause.kind() {
+            io::ErrorKind::PermissionDenied | io::ErrorKind::Unsupported => Ok(()),
+            _ => Err(self.failure(cause)),
+        })
+    }
+
     pub(crate) fn file(&self) -> &File {
         &self.file
     }

@@ -98,6 +98,7 @@ pub fn archive(
         rows.refuse_active_grant(pass.snapshot().numbering())?;
     }
     let verdict = pass.verdict(&chain);
+    verdict.require_answer()?;
     if !verdict.is_consistent() {
         return Ok(Archived { ok: false, segment: None, segment_rows: 0, verdict });
     }

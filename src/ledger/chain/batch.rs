@@ -83,6 +83,8 @@ pub(crate) struct LineBatch {
     pub(crate) successors: Vec<Successor>,
     /// The time of the last row whose time is not in the future.
     pub(crate) last_sign_of_life: Option<Time>,
+    /// Where the unused key came from that made its first bad signature.
+    pub(crate) other_signer: Option<String>,
     /// `None` if no tree is built.
     pub(crate) subtrees: Option<Subtrees>,
     pub(super) first_claim: Claim,
@@ -129,6 +131,7 @@ impl LineBatch {
             mistyped: Mistyped::default(),
             successors: Vec::new(),
             last_sign_of_life: None,
+            other_signer: None,
             subtrees: None,
             first_claim: links.first_claim(),
             first_check: checks[0],

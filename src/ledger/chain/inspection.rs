@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use super::archived::ArchivedChain;
 use super::checked::{ArchiveReach, Checked, KeyUse, SignatureOutcome, Signatures};
-use super::{AcceptedFinding, AcceptedFindings, Chain, Checkpoint, Ending, Head, Hold, Keys};
+use super::{
+    AcceptedFinding, AcceptedFindings, Chain, Checkpoint, Ending, Head, Hold, KeySearch, Keys,
+};
 use crate::error::Error;
 use crate::ledger::finding::{FindingKind, LedgerDefect};
 use crate::ledger::input::{HeadFile, Snapshot};
@@ -18,6 +20,8 @@ use crate::next_step::{Inputs, TeamInputs};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Expectations {
     pub(crate) keys: Keys,
+    /// If there is one, each scan takes its keys from this instead.
+    pub(crate) key_search: Option<KeySearch>,
     pub(crate) checkpoints: Vec<Checkpoint>,
     pub(crate) seals: Vec<SealedTree>,
     pub(crate) accepted: AcceptedFindings,
@@ -44,8 +48,6 @@ pub(crate) struct TeamOrigin {
     pub(crate) inputs: TeamInputs,
     /// Where the team keeps its accepted findings. The file need not exist.
     pub(crate) accepted_file: PathBuf,
-    /// The configuration and the team's other stored files, which no output may replace.
-    pub(crate) other_files: Vec<PathBuf>,
 }
 
 impl Expectations {
@@ -221,6 +223,17 @@ impl Inspection<'_> {
             }
         }
         findings
+    }
+
+    /// Why a question that the ledger was asked has no answer, if one has none.
+    pub(super) fn open_question(&self) -> Option<Error> {
+        let of_old_head = self.holds().find_map(|(checkpoint, hold)| match hold {
+Hold::From(line @ 2..) => Some(Error::invalid(checkpoint.name.as_ref(), format!(
+"it is an old head, and the chain is cut at line {line}, so it cannot vouch for the lines \
+                 before that; use a checkpoint, which pins each cut"))),
+_ => None,
+});
+        self.expected.keys.fault.clone().or(of_old_head)
     }
 
     /// An error if the ledger is a copy that has no line.

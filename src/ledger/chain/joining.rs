@@ -39,6 +39,8 @@ pub(super) struct RowCounts {
     pub(super) unreadable: u64,
     pub(super) unsigned: u64,
     pub(super) bad_signatures: u64,
+    /// Where the key came from that made the first bad signature, if it was found and not used.
+    pub(super) other_signer: Option<String>,
     /// From the first line with a bad signature to the last.
     badly_signed_lines: Option<LineRange>,
     /// For each key's index, from the first line that it signed to the last.
@@ -120,6 +122,9 @@ impl Chain {
             self.position.last_break = Some(first_line).filter(|line| *line > 1);
         }
 
+        if self.counts.bad_signatures == 0 {
+            self.counts.other_signer = batch.other_signer;
+        }
         let mut first_check = batch.first_check;
         if let Some(defect) =
             batch.first_claim.check(self.position.last_hash.as_ref(), &self.last_claim)

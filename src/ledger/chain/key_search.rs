@@ -19,6 +19,10 @@ const FALLBACK_VARIABLE: &str = "AGENTTEAMS_DECISION_SIGNING_KEY";
 const MAX_KEY: usize = 4096;
 const MIN_STRONG_KEY: usize = 32;
 
+pub(crate) fn key_folder() -> Option<PathBuf> {
+    Some(std::env::home_dir()?.join(KEY_FOLDER))
+}
+
 impl Keys {
     /// The error for a search that had to find a key, and found none.
     pub(super) fn none_found(&self) -> Error {
@@ -60,13 +64,14 @@ impl Keys {
     }
 
     fn in_default_file(&mut self) -> Result<Option<RunnerKey>> {
-        let file = std::env::home_dir().map(|home| home.join(KEY_FOLDER).join(DEFAULT_FILE));
+        let file = key_folder().map(|folder| folder.join(DEFAULT_FILE));
         let Some(path) = file.filter(|path| path.symlink_metadata().is_ok()) else {
             return Ok(None);
         };
         let key = self.read(&path, Origin::Found, path.display().to_string());
         if let Err(error) = &key {
             self.warnings.push(format!("The default key file was skipped: {error}."));
+            self.skipped_file = Some(error.clone());
         }
         Ok(key.ok())
     }

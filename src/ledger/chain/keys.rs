@@ -57,13 +57,22 @@ pub(crate) struct RunnerKey {
 #[derive(Clone, Default)]
 pub struct Keys {
     pub(crate) in_order: Vec<RunnerKey>,
-    /// The keys that a search passed over. They are never used, only named if one signed the head.
-    pub(super) passed_over: Vec<RunnerKey>,
+    /// The keys that a search passed over. They are never used, only named if one signed what
+    /// the others did not.
+    pub(crate) passed_over: Vec<RunnerKey>,
     pub(crate) warnings: Vec<String>,
     pub(super) files: Vec<PathBuf>,
-    was_found_by_search: bool,
+    pub(super) was_found_by_search: bool,
     /// Whether they are a configured team's, which brings them along wherever it is chosen.
-    are_configured: bool,
+    pub(super) are_configured: bool,
+    /// Whether the user has asked for none.
+    are_declined: bool,
+    /// How many keys a search tried in vain.
+    pub(super) tried: usize,
+    /// Why a search passed over the default file.
+    pub(super) skipped_file: Option<Error>,
+    /// Why the key that the ledger should be held to could not be had.
+    pub(super) fault: Option<Error>,
     /// The last line of each key but the newest. Empty if those lines are not known.
     pub(crate) changes: Vec<u64>,
 }
@@ -99,6 +108,11 @@ impl Keys {
             }
         }
         Ok(keys)
+    }
+
+    /// No key, at the user's wish.
+    pub(crate) fn declined() -> Self {
+        Self { are_declined: true, ..Self::default() }
     }
 
     /// A configured team's keys. `changes` is empty, or as for [`Self::changed_after`].
@@ -177,6 +191,7 @@ impl Keys {
         KeyInputs {
             named_files: if self.was_found_by_search { Vec::new() } else { self.files.clone() },
             was_found_by_search: self.was_found_by_search,
+            are_declined: self.are_declined,
             changes: self.changes.clone(),
         }
     }

@@ -61,6 +61,8 @@ pub struct Verdict {
     /// Whether the last line has no LF, so that it may yet change.
     pub(crate) ends_mid_line: bool,
     pub(crate) rows_not_reread: u64,
+    /// What could not be checked although it was asked for. Without a finding, it is the job's error.
+    pub(crate) open_question: Option<Error>,
     /// Why a gate that passes would have checked nothing, if that is so.
     pub(crate) vacuity: Option<Error>,
     /// Whether the whole history has a run. A gate with a filter finds that out.
@@ -116,6 +118,7 @@ impl Verdict {
             rows_not_reread: 0,
             has_run: None,
             vacuity: inspection.vacuity(),
+            open_question: inspection.open_question(),
             warning_topics,
         }
     }
@@ -160,7 +163,7 @@ impl Verdict {
 
     /// The checkpoint of a ledger that has no finding.
     pub fn checkpoint(&self) -> Option<Checkpoint> {
-        if !self.is_consistent() || !self.has_ledger() {
+        if !self.is_consistent() || !self.has_ledger() || self.open_question.is_some() {
             return None;
         }
         Some(Checkpoint {
@@ -211,9 +214,9 @@ impl Verdict {
         self.warnings.push(warning);
     }
 
-    pub(crate) fn warnings_about(&self, topic: Topic) -> impl Iterator<Item = &String> {
+    pub(crate) fn warnings_about(&self, topics: &[Topic]) -> impl Iterator<Item = &String> {
         let with_topics = self.warnings.iter().zip(&self.warning_topics);
-        with_topics.filter(move |(_, own)| **own == topic).map(|(warning, _)| warning)
+        with_topics.filter(|(_, topic)| topics.contains(topic)).map(|(warning, _)| warning)
     }
 
     /// The warnings that are about none of these topics.
@@ -232,11 +235,21 @@ impl Verdict {
         self.vacuity.clone().filter(|_| self.is_consistent()).map_or(Ok(()), Err)
     }
 
+    /// Fails if there is no finding only because something could not be checked.
+    pub(crate) fn require_answer(&self) -> Result<()> {
+        self.open_question.clone().filter(|_| self.is_consistent()).map_or(Ok(()), Err)
+    }
+
+    /// The warnings that must reach a person even if the output has no room for any.
+    pub(crate) fn urgent_warnings(&self) -> impl Iterator<Item = &String> {
+        self.warnings_about(&[Topic::SavedState, Topic::KeySearch])
+    }
+
     /// Fails if the project never had a ledger, for jobs that make no sense without one. A ledger
-    /// that went missing is a finding instead.
+    /// that went missing is a finding instead. It also [requires an answer](Self::require_answer).
     pub(crate) fn require_ledger(&self, root: &Path) -> Result<()> {
         if self.standing() != Standing::NoLedger {
-            return Ok(());
+            return self.require_answer();
         }
         let message = format!("there is no ledger at {}", root.join(LEDGER).display());
         Err(Error::not_found(message).with_remedy(Remedy::ChooseLedger))

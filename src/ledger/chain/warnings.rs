@@ -1,6 +1,6 @@
 //! What a scan notices that is worth knowing, and is no finding.
 
-use super::{Ending, Hold, Inspection};
+use super::{Ending, Inspection};
 use crate::base::text::counted;
 use crate::ledger::input::GIVE_UP_LENGTH;
 use crate::next_step::flag::{KEY_CHANGED_AFTER, KEY_FILE};
@@ -11,6 +11,8 @@ pub(crate) enum Topic {
     ThisLedger,
     /// The keys themselves, whichever ledger they are used for.
     Keys,
+    /// Keys were found, and none is this ledger's.
+    KeySearch,
     /// What a saved state showed, or that it could not be kept. No later scan says it again.
     SavedState,
     /// Where the job wrote its own files. That says nothing about the ledger, so only the JSON has
@@ -28,7 +30,16 @@ impl Inspection<'_> {
         ];
         let mut warnings: Vec<_> =
             of_ledger.concat().into_iter().map(|text| (Topic::ThisLedger, text)).collect();
-        for text in &self.expected.keys.warnings {
+        let keys = &self.expected.keys;
+        if keys.tried > 0 && keys.in_order.is_empty() && self.chain.rows() > 0 {
+            let text = format!(
+                "Tried {}, and none signed the head or the first row. Either this is someone else's \
+                 ledger, or it was forged: name its key with {KEY_FILE}.",
+                counted(keys.tried as u64, "key")
+            );
+            warnings.push((Topic::KeySearch, text));
+        }
+        for text in &keys.warnings {
             warnings.push((Topic::Keys, text.clone()));
         }
 
@@ -84,22 +95,23 @@ impl Inspection<'_> {
         if self.has_live_ledger() && self.head.is_some_and(|head| !head.has_mac()) {
             warnings.push("The head has no mac, so anyone could have written it.".to_owned());
         }
-        for (checkpoint, hold) in self.holds() {
-            if let Hold::From(line @ 2..) = hold {
-                warnings.push(format!(
-                    "{} is an old head and the chain breaks at line {line}, so it holds only the \
-                     lines after that damage, and none before it. A checkpoint would hold those too.",
-                    checkpoint.name
-                ));
-            }
-        }
+
         warnings
     }
 
     fn key_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         let (keys, counts) = (&self.expected.keys, &self.chain.counts);
-        if let Some(source) = keys.source()
+
+        if let Some(signer) = &counts.other_signer {
+            let way = match self.inputs.team {
+Some(_) => "list both under `keys` in the configuration, oldest first, and the older one's last \
+                    line under `key_changed_after`".to_owned(),
+None => format!("give both with {KEY_FILE}, oldest first, and the older one's last line with \
+                     {KEY_CHANGED_AFTER}"),
+};
+            warnings.push(format!("The first bad signature is that of the key from {signer}. If the key was changed, {way}."));
+        } else if let Some(source) = keys.source()
             && counts.bad_signatures > 0
             && counts.signed_lines.is_empty()
         {
@@ -119,13 +131,13 @@ impl Inspection<'_> {
                 self.chain.rows()
             ));
         }
-        if let Some(head) = self.head
+        if let Some(head) = self.head.filter(|_| counts.other_signer.is_none())
             && !keys.in_order.iter().any(|key| head.is_signed_with(&key.hmac))
             && let Some(signer) = keys.passed_over.iter().find(|key| head.is_signed_with(&key.hmac))
         {
             warnings.push(format!(
-                "The head is signed with the key from {}, which comes later in the search and was \
-                 not used. If that is the runner's key, name it or remove the other.",
+                "The head is signed with the key from {}, which was \
+ not used. If that is the runner's key, name it or remove the other.",
                 signer.source
             ));
         }

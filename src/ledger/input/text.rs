@@ -18,6 +18,8 @@ use crate::ledger::sha256::Digest;
 pub(super) const SHRANK: &str =
     "it shrank during the scan; find out what truncated it, then run again";
 
+const LONGEST_FIRST_LINE: u64 = 256 << 10;
+
 pub(crate) enum Text {
     File(FileText),
     Memory {
@@ -93,6 +95,22 @@ impl Text {
             *self = Self::File(FileText { file, start: 0, length });
         }
         Ok(())
+    }
+
+    /// Its first line, if that is no longer than a runner writes. A stream is left as it was.
+    pub(crate) fn first_line(&mut self) -> io::Result<Vec<u8>> {
+        let mut start = vec![0; self.length().unwrap_or(0).min(LONGEST_FIRST_LINE) as usize];
+        if let Self::Stream(reader) = self {
+            reader.take(LONGEST_FIRST_LINE).read_to_end(&mut start)?;
+            let rest = std::mem::replace(reader, Box::new(io::empty()));
+            *reader = Box::new(io::Cursor::new(start.clone()).chain(rest));
+        } else if let Err(cause) = self.read_at(&mut start, 0)
+            && cause.kind() != io::ErrorKind::InvalidData
+        {
+            return Err(cause);
+        }
+        start.truncate(memchr::memchr(b'\n', &start).unwrap_or(start.len()));
+        Ok(start)
     }
 
     /// Fills `buffer` from `offset` on. A stream cannot.

@@ -9,6 +9,7 @@ mod sequencer;
 mod signatures;
 mod worker;
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ops::Range;
 
@@ -44,6 +45,8 @@ pub(crate) fn fold<A: Aggregator>(
 /// any number of times, unless it is a stream.
 pub(crate) struct Pass<'a> {
     pub(crate) ledger: &'a Ledger,
+    /// The ledger's, with the keys that a search has chosen.
+    expected: Cow<'a, Expectations>,
     backend: Backend,
     parts: Parts,
     head: Option<Head>,
@@ -61,20 +64,40 @@ impl<'a> Pass<'a> {
         };
         let snapshot = Snapshot::take(&ledger.input)?;
         let head = snapshot.head.text().and_then(Head::parse);
-        Ok(Self::new(ledger, backend, Parts::new(snapshot), head))
+        Self::new(ledger, backend, Parts::new(snapshot), head)
     }
 
     /// The same snapshot, held to the keys, checkpoints and accepted findings of `ledger`.
-    pub(crate) fn with_expectations_of(self, ledger: &Ledger) -> Pass<'_> {
+    pub(crate) fn with_expectations_of(self, ledger: &Ledger) -> Result<Pass<'_>> {
         Pass::new(ledger, self.backend, self.parts, self.head)
     }
 
-    fn new(ledger: &'a Ledger, backend: Backend, parts: Parts, head: Option<Head>) -> Self {
+    fn new(ledger: &'a Ledger, backend: Backend, parts: Parts, head: Option<Head>) -> Result<Self> {
+        let (mut parts, mut expected) = (parts, Cow::Borrowed(&ledger.expected));
         let (wanted, mut inputs) = (Wanted::default(), ledger.inputs());
+        if let Some(search) = &ledger.expected.key_search {
+            let of_segment = parts
+                .snapshot
+                .segments()
+                .last()
+                .and_then(|newest| Head::parse(newest.head.text()?));
+            let keys =
+                search.choose(head.as_ref().or(of_segment.as_ref()), || parts.first_row())?;
+            inputs.keys = keys.inputs();
+            expected.to_mut().keys = keys;
+        }
         // A suggested command cannot name an archive that is yet to be made.
         inputs.archive.take_if(|_| parts.snapshot.archive.is_none());
-        let mut pass =
-            Self { ledger, backend, parts, head, wanted, inputs, may_map: ledger.memory_map };
+        let mut pass = Self {
+            ledger,
+            expected,
+            backend,
+            parts,
+            head,
+            wanted,
+            inputs,
+            may_map: ledger.memory_map,
+        };
         let entries = ledger.expected.accepted.entries();
         let accepted = entries.iter().flat_map(|entry| entry.pin().lines());
         let bookmarks = ledger.expected.bookmarks.iter().copied();
@@ -87,7 +110,7 @@ impl<'a> Pass<'a> {
             pass.want_tree()
                 .want_nodes(ledger.expected.seals.iter().map(|seal| 0..seal.head.count));
         }
-        pass
+        Ok(pass)
     }
 
     pub(crate) fn snapshot(&self) -> &Snapshot {
@@ -113,7 +136,7 @@ impl<'a> Pass<'a> {
     }
 
     pub(crate) fn expected(&self) -> &Expectations {
-        &self.ledger.expected
+        &self.expected
     }
 
     /// The lines whose hashes the chain keeps, in ascending order.
@@ -211,7 +234,7 @@ impl<'a> Pass<'a> {
         let setup = worker::Setup {
             backend: self.backend,
             cache_limits: ledger.cache_limits,
-            expected: &ledger.expected,
+            expected: &self.expected,
             wanted: &self.wanted,
             present: Time::end_of_the_present(),
         };
@@ -260,7 +283,7 @@ impl<'a> Pass<'a> {
 
     /// Sets `chain`, which has reached the end of the text, beside what the ledger is held to.
     pub(crate) fn inspect<'s>(&'s self, chain: &'s Chain) -> Inspection<'s> {
-        let (snapshot, expected, inputs) = (self.snapshot(), &self.ledger.expected, &self.inputs);
+        let (snapshot, expected, inputs) = (self.snapshot(), self.expected(), &self.inputs);
         Inspection { chain, snapshot, head: self.head.as_ref(), expected, inputs }
     }
 

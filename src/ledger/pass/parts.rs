@@ -8,7 +8,7 @@ use super::worker::Setup;
 use super::{Aggregator, Batcher};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
-use crate::ledger::chain::{Chain, Position};
+use crate::ledger::chain::{Chain, Head, Position};
 use crate::ledger::input::Chunks;
 use crate::ledger::input::archive::{SegmentStamp, Unpacked};
 use crate::ledger::input::{Snapshot, Text};
@@ -63,6 +63,17 @@ impl Parts {
         let start = self.snapshot.live_start();
         let name = Snapshot::name_of(&self.snapshot.path);
         Some(Part { text: self.snapshot.text.as_mut()?, name, start })
+    }
+
+    /// The first row of the history, which is signed as a head is.
+    pub(super) fn first_row(&mut self) -> Result<Option<Head>> {
+        let part = if self.snapshot.segments().is_empty() {
+            self.live()
+        } else {
+            Some(self.segment(0)?.0)
+        };
+        let Some(Part { text, name, .. }) = part else { return Ok(None) };
+        Ok(Head::parse(&text.first_line().map_err(|cause| Error::io("read", name, cause))?))
     }
 
     /// The offset after the last LF of the live ledger that lies `margin` bytes or more before its

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::known_states::KnownStates;
-use crate::ledger::chain::{Keys, LineCheck};
+use crate::ledger::chain::{Keys, LineCheck, RunnerKey};
 use crate::ledger::finding::RowDefect;
 use crate::ledger::row::{BatchReader, Field, Row};
 use crate::ledger::sha256::{BatchHasher, Digest, HmacKey, Message, MessageBatch};
@@ -26,6 +26,8 @@ pub(super) struct SignatureQueue {
     pending: Vec<PendingMac>,
     messages: Vec<Message>,
     signatures: Vec<Digest>,
+    /// Where the unused key came from that made the last batch's first bad signature.
+    pub(super) other_signer: Option<String>,
     /// The key that signed the latest row, which is tried first.
     likely_key: usize,
     /// The key that was last tried first, and the states that follow from it.
@@ -67,6 +69,11 @@ impl SignatureQueue {
             self.sign_whole(&keys.in_order[key].hmac, hasher);
             self.remove_verified(key, checks);
         }
+        self.other_signer = self.pending.iter().min_by_key(|row| row.index).and_then(|row| {
+            let has_signed =
+                |key: &&RunnerKey| key.hmac.sign(&self.text[row.text.clone()]).verifies(&row.mac);
+            Some(keys.passed_over.iter().find(has_signed)?.source.clone())
+        });
         for row in self.pending.drain(..) {
             checks[row.index].defects.insert(RowDefect::BadSignature);
         }

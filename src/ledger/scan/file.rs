@@ -16,6 +16,7 @@ use crate::base::fs::{DirEntry, Draft, Origin};
 use crate::base::text::pretty_json;
 use crate::error::{Error, Result};
 use crate::ledger::chain::Keys;
+use crate::ledger::last_row::refuse_writing_during_a_command;
 use crate::ledger::pass::Pass;
 use crate::ledger::sha256::Digest;
 use crate::project::resolve;
@@ -36,6 +37,7 @@ pub(super) struct StateFile {
 impl StateFile {
     pub(super) fn new(pass: &Pass, path: &Path) -> Result<Self> {
         crate::project::refuse_runner_folder(Some(pass.ledger.project()), path)?;
+        refuse_writing_during_a_command(path)?;
         let (keys, accepted) =
             (pass.expected().keys.clone(), pretty_json(&pass.expected().accepted));
         let context =
@@ -88,6 +90,7 @@ impl StateFile {
 
     /// Two scans may save at once. Each state is whole and right, so either may win.
     pub(super) fn save(&self, payload: &[u8]) -> Result<()> {
+        refuse_writing_during_a_command(&self.path)?;
         let bytes = [&MARK[..], &self.mac(payload).0, payload, MARK].concat();
         let draft =
             Draft::with_permissions(DirEntry::at(&self.path)?, Permissions::from_mode(0o600))?;

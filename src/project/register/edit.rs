@@ -8,6 +8,7 @@ use super::sheet::Sheet;
 use crate::base::fs::MAX_DOCUMENT;
 use crate::base::text::{csv_cell, unguard_formula};
 use crate::error::{Error, Result};
+use crate::next_step::Inputs;
 
 /// New values for some cells of a row.
 pub(crate) struct Edit {
@@ -29,11 +30,12 @@ impl Sheet {
             Some(_) => self.spliced(edit),
             None => {
                 let header = Column::NAMES.join(",") + self.line_end();
-                return Self::parse(&self.encode(&header, path)?, path)?.edited(edit, path);
+                return Self::parse(&self.encoding.encode(&header), path, &Inputs::default())?
+                    .edited(edit, path);
             }
         };
-        let bytes = self.encode(&text, path)?;
-        let edited = Self::parse(&bytes, path)?;
+        let bytes = self.encoding.encode(&text);
+        let edited = Self::parse(&bytes, path, &Inputs::default())?;
         if bytes.len() > MAX_DOCUMENT {
             return Err(Error::invalid(
                 path,
@@ -62,22 +64,6 @@ impl Sheet {
     /// Fails for a file that has text and no header. An empty file passes, as an empty register.
     pub(crate) fn require_header(&self, path: &Path) -> Result<()> {
         if self.header.is_none() { self.require_whole(path) } else { Ok(()) }
-    }
-
-    /// Whether new text may hold any character, or should escape all but ASCII where it can.
-    pub(crate) fn holds_unicode(&self) -> bool {
-        self.encoding.is_unicode()
-    }
-
-    fn encode(&self, text: &str, path: &Path) -> Result<Vec<u8>> {
-        self.encoding.encode(text).map_err(|character| {
-            let encoding = self.encoding.name();
-            let problem = format!(
-                "its encoding, {encoding}, cannot hold {character:?}; save it \
-                as UTF-8 and try again"
-            );
-            Error::invalid(path, problem)
-        })
     }
 
     fn line_end(&self) -> &'static str {

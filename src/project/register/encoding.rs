@@ -1,9 +1,14 @@
 //! How a register's text was stored, so that an edit can store it the same way again.
 
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use std::path::Path;
 
-use crate::base::text::{Decoded, decode, decode_as};
+use encoding_rs::{UTF_16BE, UTF_16LE};
 
+use crate::base::text::{Decoded, decode};
+use crate::error::{Error, Result};
+use crate::next_step::{Inputs, NextStep};
+
+/// UTF-8, or UTF-16 with a BOM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Encoding {
     charset: &'static encoding_rs::Encoding,
@@ -11,38 +16,32 @@ pub(crate) struct Encoding {
 }
 
 impl Encoding {
-    /// Bytes that are not UTF-8 and have no BOM are read as Windows-1252.
-    pub(crate) fn read(bytes: &[u8]) -> (Self, Decoded) {
-        let mut decoded = decode(bytes);
-        if decoded.encoding == UTF_8 && decoded.bad_line.is_some() {
-            decoded = decode_as(WINDOWS_1252, bytes);
+    /// Other bytes are ambiguous, since any of many code pages would make some text of them.
+    pub(crate) fn read(bytes: &[u8], path: &Path, inputs: &Inputs) -> Result<(Self, Decoded)> {
+        let (decoded, has_bom) = (decode(bytes), encoding_rs::Encoding::for_bom(bytes).is_some());
+        // UTF-16 without its BOM has a NUL beside the first letter.
+        let is_wide = bytes.iter().take(2).filter(|byte| **byte == 0).count() == 1;
+        match if is_wide { Some(1) } else { decoded.bad_line } {
+            Some(line) if !has_bom => Err(Error::invalid(
+                path,
+                format!(
+                    "line {line} is not UTF-8, and its encoding cannot be told. Save it as UTF-8, or run \
+                 `{}`, where LABEL is windows-1252, macintosh, windows-1251, utf-16le or another",
+                    NextStep::ConvertRegister.typed(inputs)
+                ),
+            )),
+            _ => Ok((Self { charset: decoded.encoding, has_bom }, decoded)),
         }
-        let has_bom = encoding_rs::Encoding::for_bom(bytes).is_some();
-        (Self { charset: decoded.encoding, has_bom }, decoded)
     }
 
-    pub(crate) fn name(self) -> &'static str {
-        self.charset.name()
-    }
-
-    pub(crate) fn is_unicode(self) -> bool {
-        self.charset != WINDOWS_1252
-    }
-
-    /// The bytes of `text`, or the first character that this encoding cannot hold.
-    pub(crate) fn encode(self, text: &str) -> Result<Vec<u8>, char> {
+    pub(crate) fn encode(self, text: &str) -> Vec<u8> {
         let text = [if self.has_bom { "\u{feff}" } else { "" }, text].concat();
         if self.charset == UTF_16LE {
-            return Ok(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        } else if self.charset == UTF_16BE {
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        } else {
+            text.into_bytes()
         }
-        if self.charset == UTF_16BE {
-            return Ok(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
-        }
-        let (bytes, _, lossy) = self.charset.encode(&text);
-        if lossy {
-            let is_lost = |character: &char| self.charset.encode(&character.to_string()).2;
-            return Err(text.chars().find(is_lost).unwrap_or_default());
-        }
-        Ok(bytes.into_owned())
     }
 }

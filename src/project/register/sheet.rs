@@ -9,6 +9,7 @@ use super::records::{CsvRecord, MAX_COLUMNS, Records};
 use super::row::{Column, RegisterRow, Status, UNNAMED};
 use crate::base::text::{Decoded, clipped, cut, single_spaced, unguard_formula};
 use crate::error::{Error, Result};
+use crate::next_step::Inputs;
 
 /// How many records may stand above the header.
 const MAX_TITLE_RECORDS: usize = 1000;
@@ -34,9 +35,11 @@ pub(crate) struct Sheet {
 }
 
 impl Sheet {
-    /// Reads a register. It fails only past a limit; any other problem becomes a warning.
-    pub(crate) fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
-        let (encoding, Decoded { text, bad_line, .. }) = Encoding::read(bytes);
+    /// Reads a register. It fails only past a limit, or if its encoding cannot be told. Any other problem
+    /// becomes a warning. `inputs` are for a suggested command.
+    pub(crate) fn parse(bytes: &[u8], path: &Path, inputs: &Inputs) -> Result<Self> {
+        let (encoding, Decoded { text, bad_line, encoding: charset }) =
+            Encoding::read(bytes, path, inputs)?;
         let (separator, header) = find_header(&text);
         let mut sheet = Self {
             columns: header.as_ref().map(|header| column_keys(header, &text)).unwrap_or_default(),
@@ -50,14 +53,9 @@ impl Sheet {
             damage: None,
         };
         if let Some(line) = bad_line {
-            sheet.damaged(line as u64, &format!("is not valid {}; retype it", encoding.name()));
+            sheet.damaged(line as u64, &format!("is not valid {}; retype it", charset.name()));
         }
-        if !encoding.is_unicode() {
-            let line = text.lines().take_while(|line| line.is_ascii()).count() as u64 + 1;
-            let problem = "is not UTF-8, so the file was read as Windows-1252; if its text looks \
-                wrong, save it as UTF-8";
-            sheet.warn(line, problem);
-        }
+
         sheet.read_records(&text).map_err(|limit| Error::invalid(path, limit))?;
         sheet.text = text;
         Ok(sheet)

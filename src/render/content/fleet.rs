@@ -16,8 +16,8 @@ use crate::next_step::flag::ACCEPTED;
 use crate::render::document::{Document, Item, Label};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
 use crate::render::tone::Tone;
+use crate::report::Change;
 use crate::report::families::{Family, Member};
-use crate::report::{Change, Conduct};
 
 const PROJECTS_SHOWN: usize = 50;
 /// How many findings, warnings and changes are named for one project, of each kind.
@@ -155,12 +155,18 @@ pub(crate) fn tone(fleet: &Fleet) -> Tone {
 
 pub(crate) fn headline(fleet: &Fleet) -> String {
     let projects = counted(fleet.totals.projects, "project");
+    let with_misconduct = fleet.projects.iter().filter(|project| project.has_misconduct).count();
+    let misconduct = if with_misconduct > 0 {
+        format!("; misconduct in {with_misconduct}")
+    } else {
+        String::new()
+    };
     match troubled_count(fleet) {
         0 => {
             let notes = [vec![projects], verdict::reservations(&verdicts(fleet))].concat();
-            format!("fleet: ok ({})", notes.join("; "))
+            format!("fleet: ok ({}{misconduct})", notes.join("; "))
         }
-        troubled => format!("fleet: NEEDS ATTENTION ({troubled} of {projects})"),
+        troubled => format!("fleet: NEEDS ATTENTION ({troubled} of {projects}{misconduct})"),
     }
 }
 
@@ -227,8 +233,12 @@ pub(crate) fn by_urgency(fleet: &Fleet) -> Vec<&FleetProject> {
         let rank = [Finding, Error, Attention, Silent, Ok]
             .iter()
             .position(|status| *status == project.status);
-        let has_lapse = project.activity.conduct != Conduct::default();
-        (rank, !has_regression(project), !has_lapse, Reverse(project.activity.total_ms))
+        (
+            rank,
+            !has_regression(project),
+            !project.has_misconduct,
+            Reverse(project.activity.total_ms),
+        )
     });
     projects
 }

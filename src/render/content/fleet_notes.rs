@@ -4,19 +4,17 @@ use super::fleet::{self, verdicts};
 use super::status;
 use crate::base::text::clipped;
 use crate::fleet::{Fleet, FleetProject};
-use crate::ledger::chain::Topic;
 
 const ERRORS_SHOWN: usize = 50;
 
 /// What a format that has no room for it should say on the side. Nothing if all is plainly well.
 pub(crate) fn fleet_notes(fleet: &Fleet) -> Vec<String> {
-    let of_state = |project: &FleetProject| {
-        let warnings =
-            project.verdict.iter().flat_map(|verdict| verdict.warnings_about(Topic::SavedState));
+    let urgent = |project: &FleetProject| {
+        let warnings = project.verdict.iter().flat_map(|verdict| verdict.urgent_warnings());
         warnings.map(|warning| format!("{}: {warning}", clipped(&project.name))).collect::<Vec<_>>()
     };
     let warnings: Vec<_> =
-        fleet.warnings.iter().cloned().chain(fleet.projects.iter().flat_map(of_state)).collect();
+        fleet.warnings.iter().cloned().chain(fleet.projects.iter().flat_map(urgent)).collect();
     if fleet.ok
         && warnings.is_empty()
         && verdicts(fleet).iter().all(|verdict| verdict.accepted.is_empty())

@@ -3,6 +3,7 @@
 use super::{Content, fixes};
 use crate::base::text::{clipped, counted, units};
 use crate::ledger::chain::Verdict;
+use crate::need::Converted;
 use crate::need::{
     Audit, CaseDetail, Change, Cited, Decided, Grant, Listing, Review, Seeding, Support,
 };
@@ -234,4 +235,19 @@ fn grant_grid(grants: &[Grant]) -> Grid {
             .map(|text| Cell::text(text))
             .to_vec()
     })
+}
+
+impl Content for Converted {
+    fn document(&self) -> Document {
+        let (mut document, path) = (Document::default(), self.register.display());
+        document.heading(if self.converted {
+            format!(
+                "Saved {path} again as UTF-8, from {}. Check that its accented letters look right.",
+                self.from
+            )
+        } else {
+            format!("{path} is Unicode already, and was left as it is.")
+        });
+        document
+    }
 }

@@ -7,9 +7,8 @@ use crate::next_step::flag::KEY_FILE;
 use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid};
 use crate::render::tone::Tone;
-use crate::teams::{
-    Acknowledged, Added, Addition, Config, ConfiguredTeam, Rekeyed, Removed, Reset,
-};
+use crate::target::ConfiguredTeam;
+use crate::teams::{Acknowledged, Added, Addition, Config, Rekeyed, Removed, Reset};
 
 fn team_cells(team: &ConfiguredTeam) -> Vec<Cell> {
     let keys: Vec<_> = team.settings.keys.iter().map(|key| key.display().to_string()).collect();

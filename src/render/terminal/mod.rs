@@ -11,6 +11,7 @@ use crate::fleet::Fleet;
 use crate::ledger::accept::Accepting;
 use crate::ledger::archiving::Archived;
 use crate::ledger::chain::Verdict;
+use crate::need::Converted;
 use crate::need::{Advice, Audit, CaseDetail, Change, Cited, Decided, Listing, Review, Seeding};
 use crate::proof::ProofCheck;
 use crate::report::{BudgetCheck, ChangeHistory, Comparison, Report};
@@ -45,7 +46,7 @@ macro_rules! text_from_content {
 }
 
 text_from_content!(Verdict, Accepting, Report, BudgetCheck, Comparison, ChangeHistory, Fleet);
-text_from_content!(Listing, CaseDetail, Seeding, Change, Cited, Audit, Decided, Review);
+text_from_content!(Listing, CaseDetail, Seeding, Change, Cited, Audit, Decided, Review, Converted);
 text_from_content!(Advice, FileCheck, WorkAudit, Archived, ProofCheck);
 text_from_content!(Status, Config, Added, Removed, Rekeyed, Reset, Acknowledged);
 text_from_content!(Catalog, Entry, Selection);

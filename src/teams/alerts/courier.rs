@@ -101,7 +101,7 @@ fn run_errands(inbox: &Receiver<Errand>, report: &Sender<Error>, keep_going: &dy
 mod tests {
     use super::*;
     use crate::base::time::Time;
-    use crate::teams::config::Config;
+    use crate::target::config::Config;
     use crate::watch::{Alert, AlertKind};
 
     #[test]

@@ -10,9 +10,9 @@ use crate::base::time::Time;
 use crate::ledger::chain::{Bookmark, Defect};
 use crate::ledger::conduct::{Deed, RowViolation};
 use crate::ledger::sha256::Digest;
+use crate::target::store::{self, Stored};
 use crate::teams::known_change::{self, KnownChange};
 use crate::teams::observation::{Failure, Observation};
-use crate::teams::store::{self, Stored};
 use crate::watch::{Alert, AlertKind, violation_alert};
 
 /// The most alerts of one team at once. If there are more, the last one sums up the rest.
@@ -204,7 +204,7 @@ impl Batch {
             let alert = violation_alert(violation, |_| false, seen.now);
             self.first.push(alert.with_live_line(seen.verdict.numbering()));
         } else {
-            *self.others.entry(violation.deed.kind().into()).or_default() += 1;
+            *self.others.entry(violation.deed.into()).or_default() += 1;
         }
     }
 

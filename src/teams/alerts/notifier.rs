@@ -11,7 +11,7 @@ use wait_timeout::ChildExt;
 
 use crate::base::text::json_line;
 use crate::error::{Error, ErrorKind, Result};
-use crate::teams::config::Config;
+use crate::target::config::Config;
 use crate::watch::Alert;
 
 const TIMEOUT: Duration = Duration::from_secs(30);

@@ -6,8 +6,8 @@ use super::log::AlertLog;
 use super::notifier::{Notifier, SendFailure};
 use crate::base::sync::lock;
 use crate::error::{Error, ErrorKind};
-use crate::teams::store::TeamFolder;
-use crate::teams::team::ConfiguredTeam;
+use crate::target::store::TeamFolder;
+use crate::target::team::ConfiguredTeam;
 
 /// It is held while the log is read, changed and written.
 const LOG_LOCK: &str = "alerts.lock";

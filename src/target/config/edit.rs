@@ -145,18 +145,18 @@ fn path_value(path: &Path) -> Result<Value> {
 }
 
 /// The configuration, locked against other edits until it is saved or dropped.
-pub(in crate::teams) struct Editor<'a> {
+pub(crate) struct Editor<'a> {
     file: &'a ConfigFile,
     entry: DirEntry,
     _lock: Lock,
     /// As it was when it was opened.
-    pub(in crate::teams) config: Config,
-    pub(in crate::teams) text: ConfigText,
+    pub(crate) config: Config,
+    pub(crate) text: ConfigText,
 }
 
 impl<'a> Editor<'a> {
     /// A file that does not exist is empty. Its folder is created.
-    pub(in crate::teams) fn open(file: &'a ConfigFile) -> Result<Self> {
+    pub(crate) fn open(file: &'a ConfigFile) -> Result<Self> {
         let path = resolve(file.path());
         refuse_runner_folder(None, &path)?;
         if let Some(folder) = path.parent() {
@@ -176,13 +176,13 @@ impl<'a> Editor<'a> {
     }
 
     /// The configuration as it has been edited, if that could be read again.
-    pub(in crate::teams) fn edited(&self) -> Result<Config> {
+    pub(crate) fn edited(&self) -> Result<Config> {
         let config = self.file.parse(&self.text.text())?;
         config.check_placement()?;
         Ok(config)
     }
 
-    pub(in crate::teams) fn save(self) -> Result<()> {
+    pub(crate) fn save(self) -> Result<()> {
         self.file.parse(&self.text.text())?;
         if self.entry.is_read_only() {
             return Err(Error::io(

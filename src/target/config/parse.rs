@@ -14,8 +14,8 @@ use crate::base::text::{clipped, first_few, nearest, serialize_path};
 use crate::error::{Error, Result};
 use crate::next_step::{Inputs, NextStep, TeamInputs};
 use crate::project::{Project, resolve};
-use crate::teams::store::TeamFolder;
-use crate::teams::team::{ConfiguredTeam, TeamSettings};
+use crate::target::store::TeamFolder;
+use crate::target::team::{ConfiguredTeam, TeamSettings};
 
 pub(super) const VERSION: i64 = 1;
 
@@ -33,9 +33,9 @@ pub struct Config {
     pub(crate) teams: Vec<ConfiguredTeam>,
     /// The program that gets each alert, and its arguments.
     #[serde(skip)]
-    pub(in crate::teams) notify: Option<Vec<String>>,
+    pub(crate) notify: Option<Vec<String>>,
     #[serde(skip)]
-    pub(in crate::teams) defaults: TeamSettings,
+    pub(crate) defaults: TeamSettings,
     /// The file's path as it was given, if a suggested command has to repeat it.
     #[serde(skip)]
     named: Option<PathBuf>,
@@ -91,7 +91,7 @@ impl Config {
         Ok(config)
     }
 
-    pub(in crate::teams) fn new_team(
+    pub(crate) fn new_team(
         &self,
         name: &str,
         path: PathBuf,
@@ -102,7 +102,6 @@ impl Config {
             path,
             settings,
             folder: TeamFolder::new(&self.store, name),
-            config: self.path.clone(),
             named_config: self.named.clone(),
         }
     }
@@ -162,26 +161,6 @@ impl Config {
     /// The team whose project this is, if any.
     pub(crate) fn team_of(&self, project: &Project) -> Option<&ConfiguredTeam> {
         self.teams.iter().find(|team| team.is_at(project.root()))
-    }
-
-    /// [`Project::check_output`] for every team. It also refuses their keys, their folders in the
-    /// store, and the configuration.
-    ///
-    /// It fails if writing `output` would harm one of those.
-    pub(crate) fn check_output(&self, output: &Path) -> Result<()> {
-        let resolved = resolve(output);
-        Project::without_files().check_output(output, std::slice::from_ref(&self.path))?;
-        for team in &self.teams {
-            if resolved.starts_with(resolve(team.folder.path())) {
-                return Err(Error::refused(
-                    output,
-                    "that folder keeps a team's evidence; choose another",
-                ));
-            }
-            let project = team.project().unwrap_or_else(|_| Project::without_files());
-            project.check_output(output, &team.settings.keys)?;
-        }
-        Ok(())
     }
 
     fn require_team(&self) -> Result<()> {

@@ -13,21 +13,21 @@ use crate::base::text::pretty_json;
 use crate::error::{Error, Result};
 use crate::project::{refuse_runner_folder, resolve};
 
-pub(super) const CHECKPOINT: &str = "checkpoint.json";
-pub(super) const ACCEPTED: &str = "accepted.json";
-pub(super) const ACKNOWLEDGEMENTS: &str = "acknowledgements.json";
-pub(super) const SHOWN: &str = "shown.json";
-pub(super) const ALERTS: &str = "alerts.json";
-pub(super) const RESETS: &str = "resets.json";
-pub(super) const ARCHIVE: &str = "archive";
-pub(super) const SEALS: &str = "seals";
-pub(super) const STATE: &str = "state";
+pub(crate) const CHECKPOINT: &str = "checkpoint.json";
+pub(crate) const ACCEPTED: &str = "accepted.json";
+pub(crate) const ACKNOWLEDGEMENTS: &str = "acknowledgements.json";
+pub(crate) const SHOWN: &str = "shown.json";
+pub(crate) const ALERTS: &str = "alerts.json";
+pub(crate) const RESETS: &str = "resets.json";
+pub(crate) const ARCHIVE: &str = "archive";
+pub(crate) const SEALS: &str = "seals";
+pub(crate) const STATE: &str = "state";
 
 /// The version of each format that is a [`Stored`].
 const VERSION: u32 = 1;
 
 /// The content of one JSON file in a team's folder. A file that is missing holds the default.
-pub(super) trait Stored: Default + Serialize + DeserializeOwned {
+pub(crate) trait Stored: Default + Serialize + DeserializeOwned {
     const FILE: &'static str;
 }
 
@@ -39,24 +39,24 @@ struct Versioned<'a, T> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct TeamFolder(PathBuf);
+pub(crate) struct TeamFolder(PathBuf);
 
 impl TeamFolder {
-    pub(super) fn new(store: &Path, team: &str) -> Self {
+    pub(crate) fn new(store: &Path, team: &str) -> Self {
         Self(store.join(team))
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.0
     }
 
-    pub(super) fn file(&self, name: &str) -> PathBuf {
+    pub(crate) fn file(&self, name: &str) -> PathBuf {
         self.0.join(name)
     }
 
     /// The file's path, unless it is certain that there is nothing. A file that merely cannot be
     /// seen must not pass for one that was never written.
-    pub(super) fn existing(&self, name: &str) -> Option<PathBuf> {
+    pub(crate) fn existing(&self, name: &str) -> Option<PathBuf> {
         let path = self.file(name);
         match path.symlink_metadata() {
             Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => None,
@@ -65,7 +65,7 @@ impl TeamFolder {
     }
 
     /// Creates it, and the store, for their owner alone.
-    pub(super) fn create(&self) -> Result<()> {
+    pub(crate) fn create(&self) -> Result<()> {
         if self.0.is_dir() {
             return Ok(());
         }
@@ -75,14 +75,14 @@ impl TeamFolder {
 
     /// The lock for its checkpoint, accepted findings, acknowledgements and resets. It is the one
     /// that [`crate::accept`] takes.
-    pub(super) fn lock(&self) -> Result<Lock> {
+    pub(crate) fn lock(&self) -> Result<Lock> {
         self.create()?;
         let lock = File::open(&self.0).and_then(|folder| Lock::exclusive(&folder, LOCK_TIMEOUT));
         lock.map_err(|cause| Error::io("lock", &self.0, cause))
     }
 
     /// A further lock, which is an empty file of this name.
-    pub(super) fn lock_file(&self, name: &str) -> Result<Lock> {
+    pub(crate) fn lock_file(&self, name: &str) -> Result<Lock> {
         self.create()?;
         let path = self.file(name);
         let file = File::options().append(true).create(true).open(&path);
@@ -90,17 +90,17 @@ impl TeamFolder {
         lock.map_err(|cause| Error::io("lock", &path, cause))
     }
 
-    pub(super) fn read<T: Stored>(&self) -> Result<T> {
+    pub(crate) fn read<T: Stored>(&self) -> Result<T> {
         Ok(self.read_if_there()?.unwrap_or_default())
     }
 
-    pub(super) fn read_if_there<T: Stored>(&self) -> Result<Option<T>> {
+    pub(crate) fn read_if_there<T: Stored>(&self) -> Result<Option<T>> {
         let Some(path) = self.existing(T::FILE) else { return Ok(None) };
         JsonFile::read(&path, Origin::Found)?.parse_stored("a file of the store", VERSION).map(Some)
     }
 
     /// The next version of a file. Nothing changes until the draft is put in place.
-    pub(super) fn draft<T: Stored>(&self, content: &T) -> Result<Draft> {
+    pub(crate) fn draft<T: Stored>(&self, content: &T) -> Result<Draft> {
         let text = pretty_json(&Versioned { version: VERSION, content });
         Draft::holding(DirEntry::at(&resolve(&self.file(T::FILE)))?, text.as_bytes())
     }

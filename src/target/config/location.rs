@@ -15,7 +15,7 @@ pub(super) fn usual_config() -> Option<PathBuf> {
     Some(base_folder("XDG_CONFIG_HOME", ".config")?.join("ledgerscan/config.toml"))
 }
 
-pub(super) fn usual_store() -> Option<PathBuf> {
+pub(crate) fn usual_store() -> Option<PathBuf> {
     Some(base_folder("XDG_STATE_HOME", ".local/state")?.join("ledgerscan"))
 }
 
@@ -26,7 +26,7 @@ fn base_folder(variable: &str, under_home: &str) -> Option<PathBuf> {
     named.or_else(|| Some(home()?.join(under_home)))
 }
 
-pub(in crate::teams) fn home() -> Option<PathBuf> {
+fn home() -> Option<PathBuf> {
     std::env::home_dir().filter(|path| path.is_absolute())
 }
 
@@ -40,7 +40,7 @@ pub(super) fn expanded(text: &str, config_folder: &Path) -> Option<PathBuf> {
 }
 
 /// A path from the command line as the configuration is to hold it.
-pub(in crate::teams) fn absolute(path: &Path) -> Result<PathBuf> {
+pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path)
         .map(|path| tidy(&path))
         .map_err(|cause| Error::io("open", path, cause))

@@ -58,7 +58,7 @@ impl ConfigFile {
         Ok(config)
     }
 
-    pub(in crate::teams) fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 

@@ -1,18 +1,17 @@
-//! One configured team, and its ledger as the configuration and the store hold it.
+//! One configured team, and where the store keeps its evidence.
 
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::keeping::{Keeping, KeptCheckpoint, Owner, StoredPath};
 use super::store::{self, TeamFolder};
 use crate::audit::ViolationKind;
-use crate::base::fs::{JsonFile, Origin};
 use crate::base::text::serialize_path;
 use crate::base::time::{Age, Time};
 use crate::error::{ErrorKind, Result};
-use crate::fleet::{KeptCheckpoint, Owner, StoredPath};
 use crate::ledger::Ledger;
-use crate::ledger::chain::{AcceptedFindings, Checkpoint, Keys, TeamOrigin};
+use crate::ledger::chain::{Keys, TeamOrigin};
 use crate::ledger::input::archive::ArchiveIndex;
 use crate::next_step::{Inputs, TeamInputs};
 use crate::project::team::Team;
@@ -32,10 +31,10 @@ pub(crate) enum GroupBy {
 }
 
 impl GroupBy {
-    pub(super) const NAMES: [(Self, &str); 3] =
+    pub(crate) const NAMES: [(Self, &str); 3] =
         [(Self::Prefix, "prefix"), (Self::Allowlist, "allowlist"), (Self::Shape, "shape")];
 
-    pub(super) fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         Self::NAMES[self as usize].1
     }
 
@@ -103,13 +102,10 @@ pub(crate) struct ConfiguredTeam {
     #[serde(flatten)]
     pub(crate) settings: TeamSettings,
     #[serde(skip)]
-    pub(super) folder: TeamFolder,
-    /// The configuration's absolute path.
+    pub(crate) folder: TeamFolder,
+    /// The configuration's path as it was given, if a suggested command has to repeat it.
     #[serde(skip)]
-    pub(super) config: PathBuf,
-    /// The same as it was given, if a suggested command has to repeat it.
-    #[serde(skip)]
-    pub(super) named_config: Option<PathBuf>,
+    pub(crate) named_config: Option<PathBuf>,
 }
 
 impl ConfiguredTeam {
@@ -121,18 +117,6 @@ impl ConfiguredTeam {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Project::without_files()),
             project => project,
         }
-    }
-
-    /// Its history, held to its accepted findings and its checkpoint. Add [`Self::keys`] to check the
-    /// signatures too. If the project is gone, every job on the ledger has that as a finding.
-    ///
-    /// It fails if the project cannot be opened, or one of those two files cannot be read.
-    pub(crate) fn ledger(&self) -> Result<Ledger> {
-        // A checkpoint may name findings that were accepted just before it, so it is read first.
-        let kept = self.kept_checkpoint()?;
-        let mut ledger = self.ledger_without_checkpoint()?;
-        ledger.expected.checkpoints.extend(kept);
-        Ok(ledger)
     }
 
     /// The folder in the store that has its segments. It does not exist before the first.
@@ -150,17 +134,8 @@ impl ConfiguredTeam {
         self.folder.create().map(|()| self.folder.file(store::ACCEPTED))
     }
 
-    pub(super) fn ledger_without_checkpoint(&self) -> Result<Ledger> {
-        let mut ledger = self.bare_ledger()?;
-        if let Some(path) = self.folder.existing(store::ACCEPTED) {
-            ledger.expected.accepted =
-                AcceptedFindings::of_file(&JsonFile::read(&path, Origin::Found)?)?;
-        }
-        Ok(ledger)
-    }
-
     /// Its history, held to nothing that the store has.
-    pub(super) fn bare_ledger(&self) -> Result<Ledger> {
+    pub(crate) fn bare_ledger(&self) -> Result<Ledger> {
         let project = self.project()?;
         let mut ledger = Ledger::of(&project).archive_if_any(self.archive_folder());
         // A team that has been made and has not worked yet is not gone.
@@ -174,22 +149,13 @@ impl ConfiguredTeam {
                 && (has_lost_its_folder() || ledger.was_never_started().unwrap_or(false)));
 
         let accepted_file = self.folder.file(store::ACCEPTED);
-        let evidence = [
-            store::CHECKPOINT,
-            store::ACKNOWLEDGEMENTS,
-            store::ALERTS,
-            store::RESETS,
-            store::SEALS,
-        ];
-        let mut other_files = Vec::from(evidence.map(|name| self.folder.file(name)));
-        other_files.push(self.config.clone());
+
         ledger.expected.accepted_file = Some(accepted_file.clone());
-        ledger.expected.team =
-            Some(TeamOrigin { inputs: self.chosen_by(), accepted_file, other_files });
+        ledger.expected.team = Some(TeamOrigin { inputs: self.chosen_by(), accepted_file });
         Ok(ledger)
     }
 
-    pub(super) fn history_bytes(&self) -> u64 {
+    pub(crate) fn history_bytes(&self) -> u64 {
         ArchiveIndex::bytes_in(self.archive_folder()) + self.ledger_bytes().unwrap_or(0)
     }
 
@@ -197,28 +163,28 @@ impl ConfiguredTeam {
         self.path.join(LEDGER).metadata().ok().map(|file| file.len())
     }
 
-    pub(super) fn kept_record(&self) -> Result<Option<KeptCheckpoint>> {
+    pub(crate) fn kept_record(&self) -> Result<Option<KeptCheckpoint>> {
         self.folder.existing(store::CHECKPOINT).as_deref().map(KeptCheckpoint::read).transpose()
     }
 
-    pub(super) fn kept_checkpoint(&self) -> Result<Option<Checkpoint>> {
-        let name = "the kept checkpoint".to_owned();
-        Ok(self.kept_record()?.map(|record| Checkpoint { name, ..record.checkpoint }))
-    }
-
     /// When its checkpoint was last renewed.
-    pub(super) fn checkpoint_time(&self) -> Option<Time> {
+    pub(crate) fn checkpoint_time(&self) -> Option<Time> {
         let modified = self.folder.file(store::CHECKPOINT).metadata().ok()?.modified().ok()?;
         modified.try_into().ok()
     }
 
-    /// The caller holds the folder's lock.
-    pub(super) fn keep_checkpoint(&self, checkpoint: Checkpoint) -> Result<()> {
-        let owner = Owner { project: Some(StoredPath::of(&resolve(&self.path))), accepted: None };
-        KeptCheckpoint { checkpoint, owner }.write(&self.folder.file(store::CHECKPOINT))
+    /// Its checkpoint, if it has one, and where the next goes.
+    pub(crate) fn keeping(&self) -> Result<Keeping> {
+        let path = self.folder.file(store::CHECKPOINT);
+        let held = Vec::from_iter(self.kept_record()?.map(|record| (path.clone(), record)));
+        Ok(Keeping { path, owner: self.owner(), held, folder: Some(self.folder.clone()) })
     }
 
-    pub(super) fn is_at(&self, real_path: &Path) -> bool {
+    pub(crate) fn owner(&self) -> Owner {
+        Owner { project: Some(StoredPath::of(&resolve(&self.path))), accepted: None }
+    }
+
+    pub(crate) fn is_at(&self, real_path: &Path) -> bool {
         resolve(&self.path) == real_path
     }
 

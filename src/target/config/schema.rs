@@ -13,7 +13,7 @@ use crate::audit::ViolationKind;
 use crate::base::text::{clipped, nearest};
 use crate::base::time::{Age, parse_milliseconds};
 use crate::report::{Budgets, Sensitivity};
-use crate::teams::team::GroupBy;
+use crate::target::team::GroupBy;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

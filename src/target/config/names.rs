@@ -3,14 +3,14 @@
 use std::path::Path;
 
 const MAX_LENGTH: usize = 64;
-pub(in crate::teams) const RULE: &str =
+pub(crate) const RULE: &str =
     "a name is 1 to 64 of A-Z a-z 0-9 . _ -, and does not start with a dot";
 
 fn is_allowed(character: char) -> bool {
     character.is_ascii_alphanumeric() || "._-".contains(character)
 }
 
-pub(in crate::teams) fn is_valid(name: &str) -> bool {
+pub(crate) fn is_valid(name: &str) -> bool {
     (1..=MAX_LENGTH).contains(&name.len()) && !name.starts_with('.') && name.chars().all(is_allowed)
 }
 
@@ -29,10 +29,7 @@ fn name_of(path: &Path, steps: usize) -> String {
 
 /// A name for each of `paths`: its folder's, with enough of the path to tell it from the others and
 /// from the names that `is_taken` refuses for it. If the whole path is not enough, it gets a number.
-pub(in crate::teams) fn invent(
-    paths: &[&Path],
-    is_taken: impl Fn(&str, &Path) -> bool,
-) -> Vec<String> {
+pub(crate) fn invent(paths: &[&Path], is_taken: impl Fn(&str, &Path) -> bool) -> Vec<String> {
     let mut names: Vec<_> = paths.iter().map(|path| name_of(path, 1)).collect();
     let longest = paths.iter().map(|path| path.iter().count()).max().unwrap_or(0);
     for steps in 2..=longest {

@@ -3,13 +3,13 @@
 mod edit;
 mod file;
 mod location;
-pub(super) mod names;
+pub(crate) mod names;
 mod parse;
 mod schema;
 
 #[cfg(feature = "internals")]
 pub(crate) use edit::ConfigText;
-pub(super) use edit::Editor;
+pub(crate) use edit::Editor;
 pub use file::ConfigFile;
-pub(super) use location::{absolute, home};
+pub(crate) use location::{absolute, usual_store};
 pub use parse::Config;

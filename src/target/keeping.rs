@@ -1,0 +1,132 @@
+//! The checkpoint that is kept for a project, and the one way to renew it. It is a checkpoint with two
+//! more keys, which say whose it is.
+
+use std::ffi::OsString;
+use std::io::ErrorKind::NotFound;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::store::TeamFolder;
+use crate::base::fs::{DirEntry, Draft, JsonFile, Origin, read_document};
+use crate::base::text::pretty_json;
+use crate::error::{Error, Result};
+use crate::ledger::chain::{Checkpoint, Verdict};
+use crate::project::resolve;
+
+#[derive(Clone, Serialize)]
+pub(crate) struct KeptCheckpoint {
+    #[serde(flatten)]
+    pub(crate) checkpoint: Checkpoint,
+    #[serde(flatten)]
+    pub(crate) owner: Owner,
+}
+
+/// Both are absent from a checkpoint of 0.2.0, and from one that `checkpoint` wrote.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Owner {
+    /// The project's real path.
+    pub(crate) project: Option<StoredPath>,
+    /// The name of the file that holds its accepted findings. A fleet never renames that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) accepted: Option<StoredPath>,
+}
+
+/// A path as text, or as a list of bytes if it is not Unicode.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a path")]
+pub(crate) enum StoredPath {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl StoredPath {
+    pub(crate) fn of(path: &Path) -> Self {
+        match path.to_str() {
+            Some(text) => Self::Text(text.to_owned()),
+            None => Self::Bytes(path.as_os_str().as_bytes().to_vec()),
+        }
+    }
+
+    pub(crate) fn to_path(&self) -> PathBuf {
+        match self {
+            Self::Text(text) => text.into(),
+            Self::Bytes(bytes) => OsString::from_vec(bytes.clone()).into(),
+        }
+    }
+}
+
+impl KeptCheckpoint {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let bytes = read_document(&Origin::Found.open(path)?, path)?;
+        let checkpoint = Checkpoint::parse(&bytes, path)?;
+        Ok(Self { checkpoint, owner: JsonFile::decode(path, &bytes)?.parse()? })
+    }
+
+    fn is_same_as(&self, other: &Self) -> bool {
+        self.checkpoint.pins_the_same_as(&other.checkpoint) && self.owner == other.owner
+    }
+
+    pub(crate) fn write(&self, path: &Path) -> Result<()> {
+        Draft::holding(DirEntry::at(&resolve(path))?, pretty_json(self).as_bytes())?.replace()
+    }
+}
+
+/// What became of a project's checkpoint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum CheckpointStatus {
+    /// The ledger still matches it.
+    Matched,
+    /// There was none, and now there is.
+    New,
+    /// The ledger does not match it, or none could be checked or taken.
+    Failed,
+}
+
+impl CheckpointStatus {
+    /// How a ledger stands to the `kept` checkpoints that it was held to, if it gets no new one.
+    pub(crate) fn unrenewed(verdict: &Verdict, kept: usize) -> Self {
+        let all_hold = kept > 0 && verdict.checked.checkpoints_held == kept;
+        if all_hold && verdict.has_ledger() { Self::Matched } else { Self::Failed }
+    }
+}
+
+/// Where a project's checkpoint is kept.
+pub(crate) struct Keeping {
+    pub(crate) path: PathBuf,
+    pub(crate) owner: Owner,
+    /// Those that the scan is held to, each with its file. A fleet may have found them under other names.
+    pub(crate) held: Vec<(PathBuf, KeptCheckpoint)>,
+    /// A team's, which several commands may use at once.
+    pub(crate) folder: Option<TeamFolder>,
+}
+
+impl Keeping {
+    /// Puts `checkpoint` in the place of those that were held.
+    pub(super) fn renew(&self, checkpoint: Checkpoint) -> Result<CheckpointStatus> {
+        let new = KeptCheckpoint { checkpoint, owner: self.owner.clone() };
+        let (at_path, elsewhere): (Vec<_>, Vec<_>) =
+            self.held.iter().partition(|(file, _)| *file == self.path);
+        let is_held =
+            |record: &KeptCheckpoint| at_path.iter().any(|(_, old)| old.is_same_as(record));
+        if !is_held(&new) {
+            let lock = self.folder.as_ref().map(TeamFolder::lock).transpose()?;
+            // Another command may have renewed it meanwhile, and this scan was not held to that one.
+            if lock.is_none() || !self.path.exists() || is_held(&KeptCheckpoint::read(&self.path)?)
+            {
+                new.write(&self.path)?;
+            }
+        }
+        for (file, _) in elsewhere {
+            match std::fs::remove_file(file) {
+                Err(cause) if cause.kind() != NotFound => {
+                    return Err(Error::io("remove", file, cause));
+                }
+                _ => {}
+            }
+        }
+        Ok(if self.held.is_empty() { CheckpointStatus::New } else { CheckpointStatus::Matched })
+    }
+}
