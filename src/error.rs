@@ -37,6 +37,8 @@ pub(crate) enum Remedy {
     NameBrief,
     /// Supply a signing key.
     SupplyKey,
+    /// The same, or say that a seal may cover rows that nobody has checked.
+    SupplyKeyToSeal,
     /// Choose rows by their lines instead of their times.
     ChooseLines,
     /// Run outside an agent's sandbox, which hides the ledger.

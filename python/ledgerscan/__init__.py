@@ -36,9 +36,16 @@ def report(project: StrPath | None = None, **options: Option) -> results.Report:
     return cast(results.Report, run("report", {"project": project, **options}))
 
 
-def verify(project: StrPath | None = None, **options: Option) -> results.Verification:
+# `all` is an option like any other, so the overloads overlap. The first one that fits is the right one.
+@overload
+def verify(  # type: ignore[overload-overlap]
+    project: None = None, *, all: Literal[True], **options: Option
+) -> results.TeamVerifications: ...
+@overload
+def verify(project: StrPath | None = None, **options: Option) -> results.Verification: ...
+def verify(project: StrPath | None = None, **options: Option) -> object:
     """Check the chain and the head, the signatures if a key is found, and the checkpoints in `against`."""
-    return cast(results.Verification, run("verify", {"project": project, **options}))
+    return run("verify", {"project": project, **options})
 
 
 def compare(project: StrPath | None = None, **options: Option) -> results.Comparison:
@@ -46,17 +53,28 @@ def compare(project: StrPath | None = None, **options: Option) -> results.Compar
     return cast(results.Comparison, run("compare", {"project": project, **options}))
 
 
-def changes(project: StrPath | None = None, **options: Option) -> results.ChangeHistory:
+@overload
+def changes(  # type: ignore[overload-overlap]
+    project: None = None, *, all: Literal[True], **options: Option
+) -> results.TeamChangeHistories: ...
+@overload
+def changes(project: StrPath | None = None, **options: Option) -> results.ChangeHistory: ...
+def changes(project: StrPath | None = None, **options: Option) -> object:
     """Find what got worse or better, and when."""
-    return cast(results.ChangeHistory, run("changes", {"project": project, **options}))
+    return run("changes", {"project": project, **options})
 
 
-def check(project: StrPath | None = None, **options: Option) -> results.BudgetCheck:
+@overload
+def check(  # type: ignore[overload-overlap]
+    project: None = None, *, all: Literal[True], **options: Option
+) -> results.TeamBudgetChecks: ...
+@overload
+def check(project: StrPath | None = None, **options: Option) -> results.BudgetCheck: ...
+def check(project: StrPath | None = None, **options: Option) -> object:
     """Hold the figures to budgets such as `max_p95_ms`. `ok` is false if there are `breaches` or `findings`."""
-    return cast(results.BudgetCheck, run("check", {"project": project, **options}))
+    return run("check", {"project": project, **options})
 
 
-# `all` is an option like any other, so the overloads overlap. The first one that fits is the right one.
 @overload
 def audit(  # type: ignore[overload-overlap]
     project: None = None, *, all: Literal[True], **options: Option

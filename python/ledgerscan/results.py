@@ -474,6 +474,21 @@ class Status(_Survey):
     alert_errors: list[ProjectError]
 
 
+class TeamVerifications(TypedDict):
+    ok: bool
+    teams: dict[str, Verification]
+
+
+class TeamChangeHistories(TypedDict):
+    ok: bool
+    teams: dict[str, ChangeHistory]
+
+
+class TeamBudgetChecks(TypedDict):
+    ok: bool
+    teams: dict[str, BudgetCheck]
+
+
 class TeamAudits(TypedDict):
     ok: bool
     teams: dict[str, WorkAudit]

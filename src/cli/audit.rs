@@ -41,9 +41,9 @@ pub(super) struct Files {
 
 impl Files {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        present_each(self.teams.choose(&self.input, console)?, console, |chosen| {
-            self.check(chosen, console)
-        })
+        let choice = self.teams.choose(&self.input, console)?;
+        self.state.refuse_for_several(&choice)?;
+        present_each(choice, console, |chosen| self.check(chosen, console))
     }
 
     fn check(&self, chosen: &Subject, console: &Console) -> Result<(FileCheck, Outcome)> {
@@ -86,9 +86,9 @@ pub(super) struct Audit {
 
 impl Audit {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        present_each(self.teams.choose(&self.rows.input, console)?, console, |chosen| {
-            self.audit(chosen, console)
-        })
+        let choice = self.teams.choose(&self.rows.input, console)?;
+        self.state.refuse_for_several(&choice)?;
+        present_each(choice, console, |chosen| self.audit(chosen, console))
     }
 
     fn audit(&self, chosen: &Subject, console: &Console) -> Result<(WorkAudit, Outcome)> {

@@ -3,12 +3,14 @@
 use super::values::percentage;
 use clap::Args;
 
-use super::choice::ProjectOption;
+use super::choice::TeamsOption;
 use super::console::{Console, Outcome};
 use super::options::{CountingOptions, StateOption};
+use super::several::present_each;
 use crate::base::time::parse_milliseconds;
 use crate::error::Result;
-use crate::report;
+use crate::report::{self, BudgetCheck};
+use crate::target::Subject;
 
 /// Check the figures against limits, and exit 3 if one is over
 #[derive(Args)]
@@ -17,7 +19,7 @@ Example:
   ledgerscan check --since 7d --max-p95-ms 2m --max-failure-rate 25 --max-incidents 0")]
 pub(super) struct Check {
     #[command(flatten)]
-    project: ProjectOption,
+    teams: TeamsOption,
     /// The limit for each command's median, in milliseconds or with a unit, as in 10m
     #[arg(long, value_name = "MS", value_parser = parse_milliseconds)]
     max_median_ms: Option<u64>,
@@ -36,7 +38,7 @@ pub(super) struct Check {
     /// The limit for all refusals
     #[arg(long, value_name = "N")]
     max_refused: Option<u64>,
-    /// The limit for all runs that say that they were outside any sandbox
+    /// The limit for all runs and gates that were outside any sandbox
     #[arg(long, value_name = "N")]
     max_unconfined: Option<u64>,
     #[command(flatten)]
@@ -47,7 +49,12 @@ pub(super) struct Check {
 
 impl Check {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let chosen = self.project.choose(&self.counting.input, console)?;
+        let choice = self.teams.choose(&self.counting.input, console)?;
+        self.state.refuse_for_several(&choice)?;
+        present_each(choice, console, |chosen| self.check(chosen, console))
+    }
+
+    fn check(&self, chosen: &Subject, console: &Console) -> Result<(BudgetCheck, Outcome)> {
         let mut budgets = chosen.settings.budgets.clone();
         budgets.max_median_ms = self.max_median_ms.or(budgets.max_median_ms);
         budgets.max_p95_ms = self.max_p95_ms.or(budgets.max_p95_ms);
@@ -56,14 +63,14 @@ impl Check {
         budgets.max_incidents = self.max_incidents.or(budgets.max_incidents);
         budgets.max_refused = self.max_refused.or(budgets.max_refused);
         budgets.max_unconfined = self.max_unconfined.or(budgets.max_unconfined);
-        let (counting, state) = (self.counting.counting(&chosen), self.state.path(console));
+        let (counting, state) = (self.counting.counting(chosen), self.state.path(console));
         let check = report::check_budgets(
-            &self.counting.input.ledger(&chosen)?,
+            &self.counting.input.ledger(chosen)?,
             &counting,
             &budgets,
             state,
         )?;
-        console.present(&check)?;
-        Ok(Outcome::of_gate(&check.verdict, check.ok))
+        let outcome = Outcome::of_gate(&check.verdict, check.ok);
+        Ok((check, outcome))
     }
 }

@@ -97,6 +97,9 @@ fn with_advice(error: &Error) -> Error {
         }
         Some(Remedy::NameBrief) => "name the team's brief with --brief",
         Some(Remedy::SupplyKey) => "if you have the key, put it there or pass --key-file",
+        Some(Remedy::SupplyKeyToSeal) => {
+            "pass --key-file, or --keyless to seal rows that may be forged"
+        }
         Some(Remedy::ChooseLines) => "choose the runs with --lines",
         Some(Remedy::LeaveSandbox) => {
             "an agent's sandbox hides that folder, so have the operator run this outside it"

@@ -7,6 +7,7 @@ use super::console::{Console, usage};
 use super::values::{at_least_one, percentage};
 use clap::{Args, ValueEnum};
 
+use super::choice::Choice;
 use super::input::InputOptions;
 use crate::base::time::Time;
 use crate::error::Result;
@@ -249,6 +250,15 @@ pub(super) struct StateOption {
 }
 
 impl StateOption {
+    pub(super) fn refuse_for_several(&self, choice: &Choice) -> Result<()> {
+        match (choice, &self.state) {
+            (Choice::Several(_), Some(_)) => {
+                Err(usage("--state is for one ledger, and not for several teams"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The file, for a job that is about to write it.
     pub(super) fn path(&self, console: &Console) -> Option<&Path> {
         self.state.as_deref().inspect(|path| console.warn_of_writing(path))

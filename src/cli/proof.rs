@@ -12,6 +12,7 @@ use super::input::InputOptions;
 use super::report::Format;
 use super::verify::TrustOptions;
 use crate::base::time::Time;
+use crate::error::Remedy;
 use crate::error::Result;
 use crate::ledger::chain::Insistence;
 use crate::proof::{self, Extent, Issued, PublicKey, Seal, SigningKey};
@@ -124,10 +125,14 @@ impl TakeSeal {
         let ledger =
             with_progress_bar(self.trust.hold_to_replaced(target.ledger.clone(), &destination));
         let extent = self.count.map(Extent::Count).or(self.until.map(Extent::Until));
-        let mut issued = match &chosen.team {
-            Some(team) => teams::seal(team, &ledger, &key, extent.unwrap_or_default())?,
-            None => proof::seal(&ledger, &key, extent.unwrap_or_default())?,
+        let issued = match &chosen.team {
+            Some(team) => teams::seal(team, &ledger, &key, extent.unwrap_or_default()),
+            None => proof::seal(&ledger, &key, extent.unwrap_or_default()),
         };
+        let mut issued = issued.map_err(|error| match error.remedy() {
+            Some(Remedy::SupplyKey) => error.with_remedy(Remedy::SupplyKeyToSeal),
+            _ => error,
+        })?;
         drop(ledger);
         target.renew_or_warn(&mut issued.verdict);
         hand_over(&issued, destination, console)

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 
 use super::choice::{Choice, ProjectOption, TeamsOption};
-use super::console::{Console, Outcome, usage, with_progress_bar};
+use super::console::{Console, Outcome, with_progress_bar};
 use super::destination::{Destination, OutputOption};
 use super::options::{CountingOptions, SensitivityOptions, StateOption, chosen_format};
 use super::several::ByTeam;
@@ -215,16 +215,15 @@ pub(super) struct Changes {
 impl Changes {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let (shared, input) = (&self.shared, &self.shared.counting.input);
-        match self.teams.choose(input, console)? {
+        let choice = self.teams.choose(input, console)?;
+        self.state.refuse_for_several(&choice)?;
+        match choice {
             Choice::One(chosen) => {
                 let ledger = input.ledger(&chosen)?;
                 let destination =
                     shared.destination(&[&ledger], self.state.state.as_ref(), console)?;
                 let (history, outcome) = self.find(&chosen, ledger, &destination, console)?;
                 shared.write(&history, destination, console).map(|()| outcome)
-            }
-            Choice::Several(_) if self.state.state.is_some() => {
-                Err(usage("--state is for one ledger, and not for several teams"))
             }
             Choice::Several(teams) => {
                 let ledgers: Vec<_> = teams.iter().flat_map(ConfiguredTeam::bare_ledger).collect();

@@ -63,15 +63,15 @@ fn a_checkpoint_holds_across_its_own_cuts_and_before_later_damage() {
 }
 
 #[test]
-fn an_old_head_holds_only_the_lines_after_a_break_and_says_so() {
+fn an_old_head_cannot_vouch_for_the_lines_before_a_break() {
     let scratch = fifty_rows();
     scratch.put("../old.head", scratch.bytes(HEAD));
     assert_eq!(scratch.json("verify --against ../old.head", 0)["warnings"], json!([]));
     rewrite_the_start(&scratch);
     assert_eq!(not_in_doubt(&scratch.json("verify --against ../old.head", 1)), json!([[42, 50]]));
     scratch.run("accept 41 --reason x -o ../a.json", 0);
-    let text = scratch.run("verify --against ../old.head --accepted ../a.json", 0).out;
-    assert_has(&text, "breaks at line 41, so it holds only the lines after");
+    let text = scratch.run("verify --against ../old.head --accepted ../a.json", 2).err;
+    assert_has(&text, "cut at line 41, so it cannot vouch");
 }
 
 #[test]
@@ -100,25 +100,18 @@ fn a_checkpoint_is_renewed_only_while_all_is_well() {
 }
 
 #[test]
-fn a_checkpoint_that_no_longer_matches_is_kept_when_its_file_is_replaced() {
+fn a_checkpoint_that_no_longer_matches_is_not_replaced() {
     let scratch = Scratch::with_rows(&vec![run("make", 1); 50]);
     scratch.put("kept/c.json", "");
     for _ in 0..2 {
         assert_eq!(scratch.run("checkpoint -o kept/c.json", 0).err, "");
         scratch.append(&vec![run("make", 1); 5]);
     }
-    let mut earlier = Vec::new();
-    for rows in [10, 5, 4] {
-        earlier.push(scratch.text("kept/c.json"));
-        scratch.fill(&vec![run("make", 1); rows]);
-        assert_has(
-            &scratch.run("checkpoint -o kept/c.json", 0).err,
-            "kept as kept/c.json.mismatched",
-        );
-    }
-    let kept = ["", "-2", "-3"].map(|end| scratch.text(&format!("kept/c.json.mismatched{end}")));
-    assert_eq!(earlier, kept);
-    assert_has(&scratch.text("kept/c.json"), "\"count\": 4");
+    let earlier = scratch.text("kept/c.json");
+    assert_has(&earlier, "\"count\": 55");
+    scratch.fill(&vec![run("make", 1); 70]);
+    assert_has(&scratch.run("checkpoint -o kept/c.json", 1).err, "checkpoint mismatch");
+    assert_eq!((scratch.text("kept/c.json"), scratch.files_in("kept").len()), (earlier, 1));
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn a_copy_without_a_head_says_so() {
     assert_eq!([&verdict["head_checked"], &verdict["signatures_verified"]], [false, false]);
     assert_has(&scratch.run("report --ledger copy.jsonl", 0).out, "head not checked");
     scratch.run("verify --ledger copy.jsonl --head nowhere", 2);
-    assert_has(&scratch.run("verify --ledger -", 0).out, "The ledger is empty");
+    assert_has(&scratch.run("verify --ledger -", 2).err, "nothing was checked");
 }
 
 #[test]

@@ -164,7 +164,7 @@ fn a_missing_folder_is_an_error_that_hides_no_project() {
 }
 
 #[test]
-fn links_to_projects_and_copies_of_one_get_a_warning() {
+fn a_link_to_a_project_is_followed_and_other_links_and_copies_get_a_warning() {
     let scratch = fleet(&[("work/a", &[1]), ("work/b", &[2]), ("elsewhere/c", &[3])]);
     let warnings =
         |options: &str| scratch.json(&format!("fleet work {options}"), 0)["warnings"].to_string();
@@ -175,7 +175,7 @@ fn links_to_projects_and_copies_of_one_get_a_warning() {
     assert_eq!(warnings(""), "[]");
     link("../elsewhere/c", "one");
     link("../elsewhere", "many");
-    assert_has(&warnings(""), "one is a link to a project, and was not checked");
+    assert_eq!(each(&scratch.json("fleet work", 0)["projects"], "name"), json!(["a", "b", "one"]));
     assert_has(&warnings(""), "many is a link to a folder of projects");
     assert_eq!(warnings("--exclude one --exclude many"), "[]");
 

@@ -110,7 +110,7 @@ fn a_later_source_that_signed_the_head_is_named_and_not_used() {
     let script = "AGENTTEAMS_PROPOSAL_LEDGER_KEY=wrong AGENTTEAMS_DECISION_SIGNING_KEY=$(cat sample.key) ledgerscan verify";
     assert_has(
         &Scratch::team().shell(script).exits(1).out,
-        "signed with the key from AGENTTEAMS_DECISION_SIGNING_KEY",
+        "is that of the key from AGENTTEAMS_DECISION_SIGNING_KEY",
     );
 }
 

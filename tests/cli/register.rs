@@ -34,7 +34,6 @@ fn every_dialect_reads_alike_and_keeps_its_bytes_when_written() {
         format!("sep=;\r\nNeeds;;\r\n;;\r\n{}", separated(";")).into_bytes(),
         utf16(&separated("\t"), u16::to_le_bytes),
         utf16(&clean, u16::to_be_bytes),
-        clean.chars().map(|character| character as u8).collect(),
         clean
             .replace("id,agent", " ID ,Agent")
             .replace(",prover,", ", prover , ")
@@ -44,9 +43,7 @@ fn every_dialect_reads_alike_and_keeps_its_bytes_when_written() {
     ] {
         let scratch = with_register(&saved);
         assert_eq!(rows(&scratch), expected, "{}", saved.escape_ascii());
-        let is_unicode = str::from_utf8(&saved).is_ok() || saved.contains(&0);
-        let warnings = scratch.json(NOTE, 0)["warnings"].take();
-        assert_eq!(warnings == json!([]), is_unicode, "{warnings}");
+        assert_eq!(scratch.json(NOTE, 0)["warnings"], json!([]));
         assert!(scratch.bytes(REGISTER).starts_with(&saved));
         assert_eq!(each(&rows(&scratch), "id"), json!(["N-7", "N-8"]));
     }
@@ -90,19 +87,28 @@ fn limits_are_refused() {
 }
 
 #[test]
-fn a_character_that_windows_1252_lacks_is_escaped_or_refused() {
-    let before = [COLUMNS.as_bytes(), b"\nN-1,a,caf\xe9,,,,,,,,open,\n"].concat();
-    let scratch = with_register(&before);
-    assert_has(
-        &scratch.run("need note --agent a --capability ∀ --text t", 2).err,
-        "save it as UTF-8",
+fn the_stored_register_in_a_code_page_is_refused_until_it_is_converted() {
+    let stored = fs::read(repository("corpora/stored/register-1-windows-1252.csv")).unwrap();
+    let scratch = with_register(&stored);
+    for command in [NOTE, "need list", "need audit", "report"] {
+        let refusal = scratch.run(command, 2).err;
+        assert_has(&refusal, "line 2 is not UTF-8");
+        assert_has(&refusal, "ledgerscan need convert --from LABEL");
+    }
+    for label in ["no-such-label", "utf-8"] {
+        scratch.run(&format!("need convert --from {label}"), 2);
+    }
+    assert_eq!(scratch.bytes(REGISTER), stored);
+
+    scratch.run("need convert --from windows-1252", 0);
+    let text = format!(
+        "\u{feff}{COLUMNS}\r\nN-1,analyst,café prices in €,runtime-gap,no,,,,,,open,2026-10-02\r\n"
     );
-    assert_eq!(scratch.bytes(REGISTER), before);
-    assert_eq!(
-        scratch.json("need note --agent a --capability café --text ∀", 0)["row"]["evidence"],
-        r#"note: "\u2200""#
-    );
-    assert!(scratch.bytes(REGISTER).contains(&0xe9));
+    assert_eq!(scratch.text(REGISTER), text);
+    // Converting it again would garble it.
+    scratch.shell("ledgerscan need convert --from macintosh");
+    assert_eq!(scratch.text(REGISTER), text);
+    assert_eq!(rows(&scratch)[0]["capability"], "café prices in €");
 }
 
 #[test]
@@ -178,7 +184,6 @@ fn doubts_about_a_register_are_named() {
         b"N-1,prover,\"big screen,,no,,,,,,open,\nN-2,prover,disk 3.5\",,no,,,,,,open,\n";
     for (rows, warning) in [
         (&stray_quotes[..], "line 2 has a quoted cell that seems to have swallowed"),
-        (b"N-1,prover,\xef\xee\xe8\xf1\xea,,no,,,,,,open,\n", "read as Windows-1252"),
         (b"N-1,prover,x,,y,,,,,,open,\n", "\"y\" is neither yes nor no"),
         (b"N-1,porver,x,,no,,,,,,open,\n", "Is it \"prover\"?"),
     ] {

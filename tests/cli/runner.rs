@@ -40,13 +40,14 @@ fn a_hidden_ledger_is_never_one_that_is_not_there_yet() {
 #[test]
 fn writing_inside_a_project_warns_while_its_runner_is_alive() {
     let scratch = Scratch::team();
+    scratch.append(&[run("make", 1)]);
     let commands = [
         "export -o X",
         "report -o X",
         "changes -o X",
-        "checkpoint -o X",
+        "checkpoint -o X.json",
         "report --state X.state",
-        "check --state X.state",
+        "check --max-refused 999 --state X.state",
         "fleet . -o X",
         "sample X.demo --rows 5",
         "watch --silent 1s --exit-on-alert --metrics X",
@@ -67,16 +68,20 @@ fn writing_inside_a_project_warns_while_its_runner_is_alive() {
 }
 
 #[test]
-fn a_change_of_the_register_warns_only_during_a_command() {
+fn nothing_is_written_inside_a_project_during_a_command() {
     let scratch = Scratch::team_with_a_case();
     let warnings = |command| scratch.json(command, 0)["warnings"].clone();
     let note = "need note --agent prover --capability c --text t";
     scratch.append(&[start("make")]);
     assert_eq!(warnings(note), json!([]));
     beat(&scratch, HEARTBEAT, -600.0);
-    for command in [note, "need decide N-2 --writes yes --save"] {
-        assert_has(&warnings(command).to_string(), "in the middle of a command");
+    let before = (scratch.text(REGISTER), scratch.files_in("."));
+    for command in
+        [note, "need decide N-2 --writes yes --save", "report -o page", "report --state state"]
+    {
+        assert_has(&scratch.run(command, 2).err, "in the middle of a command");
     }
+    assert_eq!((scratch.text(REGISTER), scratch.files_in(".")), before);
     scratch.append(&[run("make", 1)]);
     assert_eq!(warnings(note), json!([]));
 }

@@ -118,7 +118,11 @@ fn key_sources_are_tried_in_order_and_the_key_is_never_printed() {
     }
     assert_eq!(scratch.json("verify --keyless", 0)["key_source"], Value::Null);
     assert!(
-        !scratch.shell(&format!("{file}={} ledgerscan verify", key())).exits(2).err.contains(key())
+        !scratch
+            .shell(&format!("HOME=/nowhere {file}={} ledgerscan verify", key()))
+            .exits(2)
+            .err
+            .contains(key())
     );
 }
 

@@ -99,10 +99,11 @@ impl DirEntry {
     }
 }
 
-/// Makes the folder at an absolute `path`, and those above it, durably and for their owner alone.
+/// Makes the folder at `path`, and those above it, durably and for their owner alone.
 pub(crate) fn create_private_folder(path: &Path) -> Result<()> {
-    let missing: Vec<_> = path.ancestors().take_while(|folder| !folder.exists()).collect();
     let create = || {
+        let path = &std::path::absolute(path)?;
+        let missing: Vec<_> = path.ancestors().take_while(|folder| !folder.exists()).collect();
         DirBuilder::new().recursive(true).mode(0o700).create(path)?;
         let mut parents = missing.iter().filter_map(|folder| folder.parent());
         parents.try_for_each(|parent| platform::sync(&File::open(parent)?))

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::*;
 
-const SEAL: &str = "proof seal --signing-key ../seal.key";
+const SEAL: &str = "proof seal --keyless --signing-key ../seal.key";
 
 impl Scratch {
     /// 40 rows, the keys `../seal.key` and `../seal.pub`, and the seals `../old` of 25 and `../new`.
@@ -49,7 +49,10 @@ fn a_key_is_private_and_never_overwritten_or_shown() {
         let said = scratch.run(&format!("proof check ../new --public-key '{key}'"), 2).err;
         assert!(said.contains("private key") && !said.contains(&private.trim()[40..]), "{said}");
     }
-    assert_has(&scratch.run("proof seal --signing-key ../seal.pub", 2).err, "not a private key");
+    assert_has(
+        &scratch.run("proof seal --keyless --signing-key ../seal.pub", 2).err,
+        "not a private key",
+    );
 }
 
 #[test]
@@ -58,8 +61,13 @@ fn a_seal_says_what_it_did_not_check() {
     scratch.put("../key", KEY);
     scratch.shell("chmod 600 ../key; cp -p ../seal.key inside.key").exits(0);
     assert_has(&scratch.run(SEAL, 0).err, "No signature was checked");
-    assert_eq!(scratch.run(&format!("{SEAL} --key-file ../key"), 0).err, "");
-    assert_has(&scratch.run("proof seal --signing-key inside.key", 0).err, "An agent could read");
+    let keyed = SEAL.replace("--keyless ", "");
+    assert_has(&scratch.run(&keyed, 2).err, "--keyless");
+    assert_eq!(scratch.run(&format!("{keyed} --key-file ../key"), 0).err, "");
+    assert_has(
+        &scratch.run("proof seal --keyless --signing-key inside.key", 0).err,
+        "An agent could read",
+    );
     assert_has(&scratch.run(&format!("{SEAL} --until 2020-01-01"), 0).err, "covers no line");
     assert_has(&scratch.run(&format!("{SEAL} --count 41"), 2).err, "has 40 lines");
 
@@ -145,7 +153,7 @@ fn growth_is_checked_only_from_the_seal_that_it_starts_at() {
 
     // The same lines, under the same name, and signed with another key.
     scratch.run("proof keygen --name example.org/a --output ../other.key", 0);
-    scratch.run("proof seal --signing-key ../other.key --count 25 --output ../other", 0);
+    scratch.run("proof seal --keyless --signing-key ../other.key --count 25 --output ../other", 0);
     scratch.check(&growth, "--from ../other", 1);
     assert_has(
         &scratch.run("proof growth --from ../other --seal ../new", 0).err,
@@ -179,8 +187,8 @@ fn the_stored_keys_seals_and_proofs_open_and_are_still_written() {
     let scratch = Scratch::team();
     copy_folder(&repository("corpora/stored/seal-1"), &scratch.root.join("stored"));
     let cases = [
-        ("seal --signing-key stored/private.key --count 500", "500.seal", ""),
-        ("seal --signing-key stored/private.key", "900.seal", ""),
+        ("seal --keyless --signing-key stored/private.key --count 500", "500.seal", ""),
+        ("seal --keyless --signing-key stored/private.key", "900.seal", ""),
         ("row 77 --seal stored/900.seal", "77.tlog-proof", ""),
         (
             "growth --from stored/500.seal --seal stored/900.seal",

@@ -3,9 +3,12 @@
 use super::*;
 
 #[test]
-fn a_team_applies_to_its_folder_too_and_never_to_a_copy() {
+fn a_team_applies_to_its_folder_too_and_to_a_copy_only_by_name() {
     let scratch = Scratch::configured(&[run("test 1", 10), run("test 2", 10)]);
     scratch.set("group_by = \"shape\"\nbudgets = { max_median_ms = 5 }");
+    // Only the configuration can now lead to the key.
+    scratch.shell("mv ~/.config/agentteams/keys ~/.config/agentteams/moved").exits(0);
+    scratch.put(CONFIG, scratch.text(CONFIG).replace("keys/own.key", "moved/own.key"));
     scratch.run("status", 0);
     for (options, is_keyed, grouping) in [
         ("--team project", true, "shape"),
@@ -14,7 +17,7 @@ fn a_team_applies_to_its_folder_too_and_never_to_a_copy() {
         ("-p ../project", true, "prefix"),
         ("--no-config", false, "prefix"),
         (&format!("--ledger {LEDGER}"), false, "prefix"),
-        (&format!("--team project --ledger {LEDGER}"), false, "prefix"),
+        (&format!("--team project --ledger {LEDGER}"), true, "shape"),
     ] {
         let report = scratch.json(&format!("report {options}"), 0);
         assert_eq!(

@@ -63,7 +63,7 @@ fn a_key_can_be_changed_while_all_rows_are_archived() {
     assert_eq!(scratch.json("verify", 0)["signatures_verified"], true);
     scratch.put(LEDGER, "");
     scratch.append(&[run("make", 1000)]);
-    assert_eq!(scratch.attention(1), ["signatures"]);
+    assert_eq!(scratch.attention(1), ["signatures", "checkpoint"]);
 }
 
 #[test]
@@ -79,7 +79,8 @@ fn a_team_signs_no_seal_against_an_earlier_one_until_that_is_set_aside() {
     assert_eq!((kept.len(), scratch.text(&format!("{FOLDER}/seals/{}", kept[0]))), (2, first));
     scratch.run(&format!("{seal} --count 1 --output {FOLDER}/seals/{}", kept[0]), 1);
 
-    // No checkpoint has seen the lost row, so only the seal can tell.
+    // Without the checkpoint, only the seal can tell of the lost row.
+    scratch.shell(&format!("rm {FOLDER}/checkpoint.json")).exits(0);
     scratch.restore(&backup);
     scratch.append(&[run("other", 1)]);
     scratch.run("verify", 0);

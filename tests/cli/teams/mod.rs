@@ -1,8 +1,10 @@
 //! Configured teams: the configuration, `status`, alerts and the store.
 
+mod agreement;
 mod alerts;
 mod choosing;
 mod configuration;
+mod defaults;
 mod evidence;
 mod history;
 mod status;
