@@ -111,12 +111,17 @@ def reshape(source: Path, destination: Path, shape: Shape) -> Path:
     (destination / LEDGER).parent.mkdir(parents=True, exist_ok=True)
     (destination / "brief.json").write_bytes((source / "brief.json").read_bytes())
     count, last = 0, ""
+    # A run keeps the agent and the command that its start was given, as under a real runner.
+    started: Row = {}
     with (source / LEDGER).open("rb") as lines, (destination / LEDGER).open("wb") as out:
         for line in lines:
             count += 1
             row = {**json.loads(line), "prev": last}
             del row["mac"]
             shape.change(row, rng)
+            if row["action"] in ("run-request", "run-request-timeout"):
+                row.update(started)
+            started = {key: row[key] for key in ("agent", "argv")} if row["action"] == "run-request-start" else {}
             spelled = shape.spell(signed(row))
             out.write(spelled + b"\n")
             last = hashlib.sha256(spelled).hexdigest()

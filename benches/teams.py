@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time `status` of many teams, the first time and again, and measure an idle `watch --all`."""
+"""Time `status` of many teams and of one large team, that team's page, and an idle `watch --all`."""
 
 import argparse
 import hashlib
@@ -67,6 +67,29 @@ def time_status(binary: Path, folder: Path, teams: list[Path], rows: int, rounds
     print_table(interleave({"changes of one ledger": changes, "status, first": first, "status, 3 new rows each": again}, rounds))
 
 
+def time_one_team(binary: Path, folder: Path, rows: int, rounds: int) -> None:
+    team = shutil.copytree(sample_project(binary, SCRATCH / f"sample-{rows}", rows), folder / "large")
+    config = folder / "large.toml"
+    config.write_text(f'store = "large-store"\n[teams.t]\npath = "{team}"\nkeys = ["{team}/sample.key"]\n')
+
+    def job(*arguments: str | Path, exit_code: int = 0) -> Sample:
+        return run([binary, *arguments, "--threads", "2"], exit_code)
+
+    def after_new_rows(*arguments: str | Path, exit_code: int = 0) -> Sample:
+        for _ in range(3):
+            append_run(team, [])
+        return job(*arguments, exit_code=exit_code)
+
+    keyless: list[str | Path] = ["report", "--json", "--no-config", "--keyless", "--project", team]
+    print_table(interleave({
+        "keyless report": partial(job, *keyless),
+        "report --state, 3 new rows": partial(after_new_rows, *keyless, "--state", folder / "state"),
+        "status --full": partial(job, "status", "--full", "--config", config, exit_code=NEEDS_ATTENTION),
+        "status, 3 new rows": partial(after_new_rows, "status", "--config", config, exit_code=NEEDS_ATTENTION),
+        "the team's page": partial(job, "report", "--format", "html", "--team", "t", "--config", config),
+    }, rounds))
+
+
 def process_figures(pid: int) -> tuple[float, float]:
     """The seconds of CPU time and the peak MiB so far. It needs Linux."""
     threads = Path(f"/proc/{pid}/task").iterdir()
@@ -108,6 +131,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=SCRATCH) as scratch:
         teams = make_teams(binary, Path(scratch), options.teams, options.rows)
         time_status(binary, Path(scratch), teams, options.rows, options.rounds)
+        time_one_team(binary, Path(scratch), options.teams * options.rows, options.rounds)
         measure_watch(binary, Path(scratch), teams)
 
 

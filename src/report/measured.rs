@@ -14,6 +14,7 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::conduct::{Pairing, Starts};
 use crate::ledger::filter::Filter;
+use crate::ledger::scan::Fused;
 use crate::ledger::scan::{Analyses, Analysis, scan};
 
 /// A ledger's verdict, and the tally of the rows that pass the filter.
@@ -68,7 +69,7 @@ pub(crate) fn measure(
     let for_later = Analysis::if_any((state.is_some() && is_window).then_some(Tallying(all_rows)));
     let previous = Analysis::if_any(settings.previous_rules().map(Tallying));
     let record = Analysis::if_any(settings.changes.as_ref().map(|_| Recording(rules)));
-    let own: &Analyses = &[&tally, &starts, &for_later, &previous, &record];
+    let own: &Analyses = &[&Fused(&starts, &tally), &for_later, &previous, &record];
     let verdict = scan(ledger, settings.is_gate.then_some(filter), state, &[own, others].concat())?;
 
     let (mut tally, mut record) = (tally.finish().unwrap_or_default(), record.finish());

@@ -7,6 +7,7 @@
 
 use std::collections::HashMap;
 
+use foldhash::fast::RandomState;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -15,7 +16,7 @@ use crate::base::arena;
 use crate::base::byte_map::ByteMap;
 use crate::base::time::Time;
 use crate::ledger::pass::{Aggregator, Batcher, Line, Visitor};
-use crate::ledger::row::{Action, Confinement, Field, Words};
+use crate::ledger::row::{Action, BeginningId, Confinement, Field, Row, Words};
 use crate::ledger::scan::{Job, Scope};
 
 /// The runner's longest timeout. No run that was started so long ago is still going.
@@ -27,8 +28,22 @@ const SEPARATOR: u8 = b'\n';
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Facts {
     line: u64,
-    time: Option<Time>,
+    /// It is not an `Option`, whose copy as one vector would wait for all stores of the tally.
+    time: Time,
+    is_dated: bool,
     confinement: Confinement,
+}
+
+impl Facts {
+    #[inline(always)]
+    fn of(line: &Line) -> Self {
+        let (time, is_dated) = (line.time.unwrap_or(Time::EPOCH), line.time.is_some());
+        Self { line: line.number, time, is_dated, confinement: line.row.confinement() }
+    }
+
+    fn time(self) -> Option<Time> {
+        self.is_dated.then_some(self.time)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,36 +55,87 @@ enum Step {
 
 /// The rows of one chunk that did not cancel out.
 #[derive(Default)]
-pub(crate) struct StartPairer {
+pub(crate) struct Unpaired {
     /// Each with the offset of its request.
     steps: Vec<(Step, Facts, usize)>,
     requests: Vec<u8>,
 }
 
+fn append_request(text: &mut Vec<u8>, row: &Row) {
+    text.extend_from_slice(row.agent());
+    text.push(SEPARATOR);
+    text.extend_from_slice(row.argv().map_or(&[], Words::all));
+}
+
+/// Cancels each start that is followed by its own run. Rows with known beginnings need neither a copy
+/// nor a comparison of their text.
+#[derive(Default)]
+pub(crate) struct StartPairer {
+    unpaired: Unpaired,
+    /// The last step if it is a start, and the [`BeginningId::position`] of its beginning.
+    pending: Option<(Facts, usize)>,
+    /// At each position, the beginning of a start, and that of a run with the same request.
+    known: Vec<[BeginningId; 2]>,
+    /// The request at each position. These are kept apart, since they are seldom read.
+    requests: Vec<Vec<u8>>,
+}
+
 impl StartPairer {
     #[inline(always)]
-    fn push(&mut self, step: Step, line: &Line) {
-        let row = &line.row;
-        let facts = Facts { line: line.number, time: line.time, confinement: row.confinement() };
-        self.steps.push((step, facts, self.requests.len()));
-        self.requests.extend_from_slice(row.agent());
-        self.requests.push(SEPARATOR);
-        self.requests.extend_from_slice(row.argv().map_or(&[], Words::all));
+    fn start(&mut self, line: &Line) {
+        if self.pending.is_some() {
+            self.hand_on_pending();
+        }
+        let beginning = line.row.beginning_id();
+        let place = beginning.map_or(0, BeginningId::position);
+        if self.known.get(place).is_none_or(|[start, _]| Some(*start) != beginning) {
+            self.learn(place, &line.row);
+        }
+        self.pending = Some((Facts::of(line), place));
     }
 
-    /// Drops the last step if it is the start of the run on `line`, and adds nothing to that run.
-    #[inline(always)]
-    fn cancels_start(&mut self, line: &Line) -> bool {
-        let Some(&(Step::Start, start, offset)) = self.steps.last() else { return false };
-        let row = &line.row;
-        let is_own = self.requests[offset..].strip_prefix(row.agent()).and_then(<[_]>::split_first)
-            == Some((&SEPARATOR, row.argv().map_or(&[], Words::all)));
-        if !is_own || (start.confinement.is_lacking() && !row.confinement().is_lacking()) {
-            return false;
+    #[inline(never)]
+    fn learn(&mut self, place: usize, row: &Row) {
+        if self.known.len() <= place {
+            self.known.resize(place + 1, [BeginningId::NONE; 2]);
+            self.requests.resize(place + 1, Vec::new());
         }
-        self.steps.pop();
-        self.requests.truncate(offset);
-        true
+        self.known[place] = [row.beginning_id().unwrap_or(BeginningId::NONE), BeginningId::NONE];
+        self.requests[place].clear();
+        append_request(&mut self.requests[place], row);
+    }
+
+    /// Whether the pending start is that of this run, and adds nothing to it.
+    #[inline(always)]
+    fn is_closed_by(&mut self, row: &Row) -> bool {
+        let Some((Facts { confinement, .. }, place)) = self.pending else { return false };
+        (Some(self.known[place][1]) == row.beginning_id() || self.has_request(place, row))
+            && (!confinement.is_lacking() || row.confinement().is_lacking())
+    }
+
+    #[inline(never)]
+    fn has_request(&mut self, place: usize, run: &Row) -> bool {
+        let is_same = self.requests[place].strip_prefix(run.agent()).and_then(<[_]>::split_first)
+            == Some((&SEPARATOR, run.argv().map_or(&[], Words::all)));
+        self.known[place][1] = run.beginning_id().filter(|_| is_same).unwrap_or(BeginningId::NONE);
+        is_same
+    }
+
+    #[inline(never)]
+    fn hand_on_pending(&mut self) {
+        if let Some((facts, place)) = self.pending.take() {
+            let Unpaired { steps, requests } = &mut self.unpaired;
+            steps.push((Step::Start, facts, requests.len()));
+            requests.extend_from_slice(&self.requests[place]);
+        }
+    }
+
+    #[inline(never)]
+    fn hand_on(&mut self, step: Step, line: &Line) {
+        self.hand_on_pending();
+        let Unpaired { steps, requests } = &mut self.unpaired;
+        steps.push((step, Facts::of(line), requests.len()));
+        append_request(requests, &line.row);
     }
 }
 
@@ -78,28 +144,30 @@ impl Visitor for StartPairer {
     fn visit(&mut self, line: &Line) {
         let action = line.row.action();
         if action == Action::RunStart {
-            self.push(Step::Start, line);
+            self.start(line);
         } else if matches!(action, Action::Run | Action::RunTimeout) {
-            if !self.cancels_start(line) {
-                self.push(Step::Run, line);
+            if self.is_closed_by(&line.row) {
+                self.pending = None;
+            } else {
+                self.hand_on(Step::Run, line);
             }
         } else if action == Action::Refused
             && line.row.raw_str(Field::Action) == Some(b"run-request-refused")
         {
-            self.push(Step::Refusal, line);
+            self.hand_on(Step::Refusal, line);
         }
     }
 }
 
 impl Batcher for StartPairer {
-    type Batch = Self;
+    type Batch = Unpaired;
 
-    fn take_batch(&mut self) -> Self {
-        let next = Self {
-            steps: arena::successor(&self.steps),
-            requests: arena::successor(&self.requests),
-        };
-        std::mem::replace(self, next)
+    fn take_batch(&mut self) -> Unpaired {
+        self.hand_on_pending();
+        let Unpaired { steps, requests } = &self.unpaired;
+        let next =
+            Unpaired { steps: arena::successor(steps), requests: arena::successor(requests) };
+        std::mem::replace(&mut self.unpaired, next)
     }
 }
 
@@ -107,7 +175,7 @@ impl Batcher for StartPairer {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Starts {
     /// By request, earliest first.
-    open: HashMap<Vec<u8>, SmallVec<[Facts; 1]>>,
+    open: HashMap<Vec<u8>, SmallVec<[Facts; 1]>, RandomState>,
     /// The request of the latest start.
     latest: Vec<u8>,
     /// The runs that were unconfined, as only their starts say.
@@ -133,7 +201,7 @@ fn split(request: &[u8]) -> (&[u8], &[u8]) {
 
 impl Starts {
     /// Takes in the next chunk.
-    pub(crate) fn extend(&mut self, StartPairer { steps, requests }: StartPairer) {
+    pub(crate) fn extend(&mut self, Unpaired { steps, requests }: Unpaired) {
         for (index, &(step, facts, offset)) in steps.iter().enumerate() {
             let request =
                 &requests[offset..steps.get(index + 1).map_or(requests.len(), |next| next.2)];
@@ -147,7 +215,8 @@ impl Starts {
                         && confinement.is_lacking()
                         && !facts.confinement.is_lacking()
                     {
-                        let (Facts { line, time, .. }, (agent, words)) = (facts, split(request));
+                        let (line, time, (agent, words)) =
+                            (facts.line, facts.time(), split(request));
                         let deed = Deed::UnconfinedRun { words, confinement };
                         self.unconfined_runs.push(RowViolation { line, time, agent, deed });
                     }
@@ -175,12 +244,12 @@ impl Starts {
     pub(crate) fn open(&self) -> impl Iterator<Item = OpenStart<'_>> {
         self.open.iter().flat_map(|(request, starts)| {
             let (agent, words) = split(request);
-            starts.iter().map(move |&Facts { line, time, confinement }| OpenStart {
-                line,
-                time,
+            starts.iter().map(move |start| OpenStart {
+                line: start.line,
+                time: start.time(),
                 agent,
                 words,
-                confinement,
+                confinement: start.confinement,
             })
         })
     }
@@ -227,7 +296,7 @@ impl Job for Pairing {
         StartPairer::default()
     }
 
-    fn take_in(&self, starts: &mut Starts, batch: StartPairer) {
+    fn take_in(&self, starts: &mut Starts, batch: Unpaired) {
         starts.extend(batch);
     }
 }

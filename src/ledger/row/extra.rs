@@ -33,6 +33,17 @@ impl Confinement {
         }
     }
 
+    /// What a row's `members` say, if the first of them settles it. Their keys are in order.
+    #[inline(always)]
+    fn if_plain(members: &[u8]) -> Option<Self> {
+        if members.starts_with(br#", "confined": "bwrap"#)
+            || members.starts_with(br#", "confined": "seatbelt"#)
+        {
+            return Some(Self::Sandbox);
+        }
+        matches!(members, [b',', b' ', b'"', b'd'..=b'z', ..]).then_some(Self::Unknown)
+    }
+
     /// Whether it counts as unconfined.
     #[inline(always)]
     pub(crate) fn is_lacking(self) -> bool {
@@ -115,21 +126,26 @@ impl<'a> Row<'a> {
     /// Every report asks this of every start and run.
     #[inline(always)]
     pub(crate) fn confinement(&self) -> Confinement {
-        // In nearly every such row, one of a few texts follows the `argv`.
         let rest = self.end_of(Field::Argv).map_or(&[][..], |end| self.text_from(end));
-        if rest.starts_with(br#", "confined": "bwrap"#)
-            || rest.starts_with(br#", "confined": "seatbelt"#)
-        {
-            Confinement::Sandbox
-        } else if rest.starts_with(br#", "duration_ms""#) || rest.starts_with(br#", "mac""#) {
-            Confinement::Unknown
-        } else {
-            self.sought_confinement()
-        }
+        Confinement::if_plain(rest).unwrap_or_else(|| self.sought_confinement(rest))
     }
 
+    /// `rest` is all that follows the `argv`. A newer runner may have put short members there, and to look
+    /// at each comma is cheaper than to parse those. No string holds a bare quote, so only a list or an
+    /// object could mislead that.
     #[inline(never)]
-    fn sought_confinement(&self) -> Confinement {
+    fn sought_confinement(&self, rest: &[u8]) -> Confinement {
+        for (at, byte) in rest.iter().enumerate() {
+            match byte {
+                b'{' | b'[' => break,
+                b',' => match Confinement::if_plain(&rest[at..]) {
+                    Some(confinement) => return confinement,
+                    None if rest[at..].starts_with(br#", "c"#) => break,
+                    None => {}
+                },
+                _ => {}
+            }
+        }
         Confinement::of(self.extra(Extra::Confined))
     }
 

@@ -46,6 +46,11 @@ impl<J: Job> Analysis<J> {
         Self { job, state: Mutex::default(), restored_rows: AtomicU64::new(0) }
     }
 
+    fn own_picker(&self) -> Option<Picker<'_, J>> {
+        let (job, known_rows) = (self.job.as_ref()?, self.restored_rows.load(Ordering::Relaxed));
+        Some(Picker { job, picker: job.picker(), known_rows, state: &self.state })
+    }
+
     /// What the scan found. It is the default if the job was left out.
     pub(crate) fn finish(self) -> J::State {
         self.state.into_inner().unwrap_or_else(PoisonError::into_inner)
@@ -69,8 +74,7 @@ pub(crate) trait AnyAnalysis: Sync {
 
 impl<J: Job> AnyAnalysis for Analysis<J> {
     fn picker(&self) -> Option<Box<dyn AnyPicker<'_> + '_>> {
-        let (job, known_rows) = (self.job.as_ref()?, self.restored_rows.load(Ordering::Relaxed));
-        Some(Box::new(Picker { job, picker: job.picker(), known_rows, state: &self.state }))
+        Some(Box::new(self.own_picker()?))
     }
 
     fn restore(&self, Sections(sections): &mut Sections, rows: u64) -> bool {
@@ -103,6 +107,29 @@ impl<J: Job> AnyAnalysis for Analysis<J> {
     }
 }
 
+/// Two jobs that are both wanted. Each row then costs one indirect call, which is worth it for those of every report.
+pub(crate) struct Fused<'a, A: Job, B: Job>(pub(crate) &'a Analysis<A>, pub(crate) &'a Analysis<B>);
+
+impl<A: Job, B: Job> AnyAnalysis for Fused<'_, A, B> {
+    fn picker(&self) -> Option<Box<dyn AnyPicker<'_> + '_>> {
+        let both = self.0.own_picker().zip(self.1.own_picker());
+        Some(Box::new(both.expect("neither job is left out")))
+    }
+
+    fn restore(&self, sections: &mut Sections, rows: u64) -> bool {
+        self.0.restore(sections, rows) & self.1.restore(sections, rows)
+    }
+
+    fn wants(&self, lines: LineRange, times: TimeRange) -> bool {
+        self.0.wants(lines, times) || self.1.wants(lines, times)
+    }
+
+    fn save(&self, sections: &mut Sections, rows: u64) {
+        self.0.save(sections, rows);
+        self.1.save(sections, rows);
+    }
+}
+
 /// Puts one chunk's batch into its job's state.
 type Delivery<'a> = Box<dyn FnOnce() + Send + 'a>;
 
@@ -122,7 +149,7 @@ struct Picker<'a, J: Job> {
 }
 
 impl<J: Job> Visitor for Picker<'_, J> {
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, line: &Line) {
         if line.number > self.known_rows {
             self.picker.visit(line);
@@ -138,6 +165,18 @@ impl<'a, J: Job + 'a> AnyPicker<'a> for Picker<'a, J> {
 
     fn finish(self: Box<Self>) {
         J::gather(self.state, self.picker);
+    }
+}
+
+impl<'a, A: AnyPicker<'a>, B: AnyPicker<'a>> AnyPicker<'a> for (A, B) {
+    fn take_batch(&mut self) -> Delivery<'a> {
+        let both = vec![self.0.take_batch(), self.1.take_batch()];
+        Box::new(|| deliver(both))
+    }
+
+    fn finish(self: Box<Self>) {
+        Box::new(self.0).finish();
+        Box::new(self.1).finish();
     }
 }
 

@@ -7,7 +7,7 @@ mod job;
 mod run;
 mod state;
 
-pub(crate) use analysis::{Analyses, Analysis};
+pub(crate) use analysis::{Analyses, Analysis, Fused};
 pub(crate) use job::{Folding, Job, Scope, Unordered};
 pub(crate) use run::scan;
 #[cfg(feature = "internals")]
