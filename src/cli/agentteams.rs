@@ -88,7 +88,7 @@ fn keyed_verdict(project: &Subject, input: &InputOptions) -> Result<Verdict> {
         return Ok(report::build(&ledger, &ReportOptions::default())?.verdict);
     }
     let ledger = ledger.keys(match overrides.keys {
-        KeyChoice::Given(keys) => keys,
+        KeyChoice::Given(keys) => *keys,
         KeyChoice::Usual(search) => search.ring.runners_key()?,
     });
     ledger.require_key()?;

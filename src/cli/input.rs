@@ -48,7 +48,7 @@ impl KeyOptions {
     /// `insistence` is the command's own, for a search in which no key turns out to have signed.
     pub(super) fn choice(&self, insistence: Insistence) -> Result<KeyChoice> {
         if self.keyless {
-            return Ok(KeyChoice::Given(Keys::declined()));
+            return Ok(KeyChoice::Given(Keys::declined().into()));
         }
         if self.key_file.is_empty() {
             let insistence = if self.require_key { Insistence::OnAnyKey } else { insistence };
@@ -56,11 +56,11 @@ impl KeyOptions {
         }
         let keys = Keys::find(self.key_file.iter().cloned().map(KeySource::File))?;
         let changes = self.key_changed_after.iter().copied();
-        Ok(KeyChoice::Given(if self.key_changed_after.is_empty() {
+        Ok(KeyChoice::Given(Box::new(if self.key_changed_after.is_empty() {
             keys
         } else {
             keys.changed_after(changes)?
-        }))
+        })))
     }
 }
 

@@ -53,7 +53,8 @@ pub struct FleetOptions {
 
 impl FleetOptions {
     pub(super) fn overrides(&self, threads: NonZeroUsize) -> Overrides {
-        let keys = self.key_choice.clone().unwrap_or_else(|| KeyChoice::Given(self.keys.clone()));
+        let keys =
+            self.key_choice.clone().unwrap_or_else(|| KeyChoice::Given(self.keys.clone().into()));
         Overrides {
             keys,
             threads: Some(threads),

@@ -28,14 +28,14 @@ pub(crate) struct Overrides {
 #[derive(Clone, Debug)]
 pub(crate) enum KeyChoice {
     /// These, which may be none.
-    Given(Keys),
+    Given(Box<Keys>),
     /// The team's, and without those what this search finds.
     Usual(KeySearch),
 }
 
 impl Default for KeyChoice {
     fn default() -> Self {
-        Self::Given(Keys::default())
+        Self::Given(Box::default())
     }
 }
 
@@ -121,7 +121,7 @@ impl Target {
         let is_gone = self.ledger.is_own() && !self.ledger.project().has_files();
         match choice {
             KeyChoice::Given(keys) => {
-                self.ledger.expected.keys = keys.clone();
+                self.ledger.expected.keys = Keys::clone(keys);
                 return !own.is_empty() && keys.files() == own && keys.changes == *changes;
             }
             KeyChoice::Usual(_) if is_gone => {}

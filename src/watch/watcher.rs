@@ -186,7 +186,7 @@ impl Watcher {
         let Some(seen) = &mut self.seen else { return Ok(()) };
         if let Some(alert) = seen.detect_rewrite(pass, now, alerts)? {
             alerts.push(alert);
-            let old = std::mem::replace(seen, Seen::default()).follower.chain;
+            let old = std::mem::take(seen).follower.chain;
             self.first_rewrite.get_or_insert(LedgerDefect::Rewritten { lines: old.rows() });
             self.known_defects = Some(old.log);
             self.familiar.may_return = true;
