@@ -249,9 +249,12 @@ impl<'a> Search<'a> {
         let is_project = |entry: std::fs::DirEntry| {
             entry.path().join(RUNNER_FOLDER).exists() && project_in(&entry.path()).is_some()
         };
-        (self.place_at(&target).is_none() && entries.any(is_project)).then(|| format!(
-"{name} is a link to a folder of projects, and was not checked. Add {shown} to the folders, \
-             or exclude the link."))
+        (self.place_at(&target).is_none() && entries.any(is_project)).then(|| {
+            format!(
+                "{name} is a link to a folder of projects, and was not checked. Add {shown} to \
+                 the folders, or exclude the link."
+            )
+        })
     }
 }
 

@@ -165,9 +165,15 @@ impl Life {
         };
         let failed: Vec<_> =
             verdict.defects.most_telling(usize::MAX).into_iter().filter_map(failed).collect();
+        // Only the first old head that cannot vouch is named, and the scan then ends in that error.
+        let unanswered =
+            verdict.open_question.as_ref().and_then(|error| error.path()?.to_str()?.parse().ok());
         for (index, moment) in self.moments.iter().enumerate() {
-            let warns = |warning: &String| warning.starts_with(&format!("{index} is an old head"));
-            let holds_whole = !failed.contains(&index) && !verdict.warnings.iter().any(warns);
+            let is_old_head = self.expected.checkpoints[index].cuts.is_none();
+            if is_old_head && unanswered.is_some_and(|first| first < index) {
+                continue;
+            }
+            let holds_whole = !failed.contains(&index) && unanswered != Some(index);
             if moment.pins_all_breaks {
                 let is_as_it_was = self.lines.starts_with(&moment.lines);
                 assert_eq!(holds_whole, is_as_it_was, "checkpoint {index}");

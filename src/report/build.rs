@@ -162,8 +162,7 @@ impl Report {
             if checked.len() < MAX_NAMES_CHECKED
                 && checked.insert(row.agent())
                 && let Some(meant) = nearest(row.agent(), self.agents.keys().map(String::as_str))
-// The agent may simply be idle, so only a slip of the hand counts.
-&& strsim::osa_distance(&meant.to_lowercase(), &row.agent().to_lowercase()) <= (row.agent().len() / 4).min(2)
+                && is_slip(row.agent(), meant)
             {
                 let (line, agent, meant) = (row.line(), clipped(row.agent()), clipped(meant));
                 warnings.push(format!(
@@ -196,4 +195,9 @@ impl Report {
             }
         }
     }
+}
+
+/// An agent without a row may simply be idle, so only a slip of the hand counts as mistyping.
+fn is_slip(typed: &str, meant: &str) -> bool {
+    strsim::osa_distance(&typed.to_lowercase(), &meant.to_lowercase()) <= (typed.len() / 4).min(2)
 }

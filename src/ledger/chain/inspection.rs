@@ -227,12 +227,14 @@ impl Inspection<'_> {
 
     /// Why a question that the ledger was asked has no answer, if one has none.
     pub(super) fn open_question(&self) -> Option<Error> {
-        let of_old_head = self.holds().find_map(|(checkpoint, hold)| match hold {
-Hold::From(line @ 2..) => Some(Error::invalid(checkpoint.name.as_ref(), format!(
-"it is an old head, and the chain is cut at line {line}, so it cannot vouch for the lines \
-                 before that; use a checkpoint, which pins each cut"))),
-_ => None,
-});
+        let of_old_head = self.holds().find_map(|(checkpoint, hold)| {
+            let Hold::From(line @ 2..) = hold else { return None };
+            let problem = format!(
+                "it is an old head, and the chain is cut at line {line}, so it cannot vouch for \
+                 the lines before that; use a checkpoint, which pins each cut"
+            );
+            Some(Error::invalid(checkpoint.name.as_ref(), problem))
+        });
         self.expected.keys.fault.clone().or(of_old_head)
     }
 

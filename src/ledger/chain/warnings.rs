@@ -104,13 +104,17 @@ impl Inspection<'_> {
         let (keys, counts) = (&self.expected.keys, &self.chain.counts);
 
         if let Some(signer) = &counts.other_signer {
-            let way = match self.inputs.team {
-Some(_) => "list both under `keys` in the configuration, oldest first, and the older one's last \
-                    line under `key_changed_after`".to_owned(),
-None => format!("give both with {KEY_FILE}, oldest first, and the older one's last line with \
-                     {KEY_CHANGED_AFTER}"),
-};
-            warnings.push(format!("The first bad signature is that of the key from {signer}. If the key was changed, {way}."));
+            let (both, line) = match self.inputs.team {
+                Some(_) => (
+                    "list both under `keys` in the configuration".to_owned(),
+                    "under `key_changed_after`".to_owned(),
+                ),
+                None => (format!("give both with {KEY_FILE}"), format!("with {KEY_CHANGED_AFTER}")),
+            };
+            warnings.push(format!(
+                "The first bad signature is that of the key from {signer}. If the key was \
+                 changed, {both}, oldest first, and the older one's last line {line}."
+            ));
         } else if let Some(source) = keys.source()
             && counts.bad_signatures > 0
             && counts.signed_lines.is_empty()

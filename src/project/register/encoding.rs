@@ -25,8 +25,9 @@ impl Encoding {
             Some(line) if !has_bom => Err(Error::invalid(
                 path,
                 format!(
-                    "line {line} is not UTF-8, and its encoding cannot be told. Save it as UTF-8, or run \
-                 `{}`, where LABEL is windows-1252, macintosh, windows-1251, utf-16le or another",
+                    "line {line} is not UTF-8, and its encoding cannot be told. Save it as UTF-8, \
+                     or run `{}`, where LABEL is windows-1252, macintosh, windows-1251, utf-16le \
+                     or another",
                     NextStep::ConvertRegister.typed(inputs)
                 ),
             )),
