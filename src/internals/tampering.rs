@@ -16,6 +16,7 @@ use crate::base::fs::JsonFile;
 use crate::ledger::chain::AcceptedFindings;
 use crate::ledger::chain::Defect;
 use crate::ledger::finding::LedgerDefect;
+use crate::ledger::pass;
 use crate::{Checkpoint, KeySource, Keys, Ledger, Verdict};
 
 /// The runner's keys, oldest first, and a forger's.
@@ -48,8 +49,8 @@ struct Moment {
 /// its key.
 pub fn assert_tampering_agrees(script: &[u8], tuning: Tuning) -> Verdict {
     let life = Life::of(script);
-    let verdict = crate::verify(&tuning.apply(life.ledger()), &Default::default());
-    let verdict = verdict.expect("a verdict");
+    // `verify` would give no verdict for a question that stays open.
+    let (verdict, ()) = pass::fold(&tuning.apply(life.ledger()), || ()).expect("a verdict");
     life.assert_checkpoints_keep_their_promise(&verdict);
     assert_verdict(&verdict, &life.plain_verdict());
     verdict
