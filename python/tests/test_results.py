@@ -172,6 +172,9 @@ def results_of_teams(teams):
     config = teams / "ledgerscan.toml"
     yield ledgerscan.status(config=config), results.Status
     yield ledgerscan.audit(config=config, all=True), results.TeamAudits
+    yield ledgerscan.verify(config=config, all=True), results.TeamVerifications
+    yield ledgerscan.changes(config=config, all=True), results.TeamChangeHistories
+    yield ledgerscan.check(config=config, all=True, max_incidents=0), results.TeamBudgetChecks
     yield ledgerscan.files(config=config, team=["shop", "wiki"]), results.TeamFileChecks
     config.write_text(config.read_text() + '[teams.unreadable]\npath = "unreadable"\n[teams.old]\npath = "worsening"\n')
     with pytest.raises(ledgerscan.Error, match="^unreadable: ") as failure:
@@ -183,8 +186,14 @@ def test_the_types_allow_exactly_the_shapes_that_occur(teams, tmp_path):
     seen = set()
     for result, hint in results_of_teams(teams):
         check(result, hint, hint.__name__, seen)
-    # These two return another type for several teams.
-    for_one_project = {ledgerscan.audit: results.WorkAudit, ledgerscan.files: results.FileCheck}
+    # These return another type for several teams.
+    for_one_project = {
+        ledgerscan.verify: results.Verification,
+        ledgerscan.changes: results.ChangeHistory,
+        ledgerscan.check: results.BudgetCheck,
+        ledgerscan.audit: results.WorkAudit,
+        ledgerscan.files: results.FileCheck,
+    }
     for function, folder, options in calls(teams, tmp_path):
         hint = for_one_project.get(function) or typing.get_type_hints(function)["return"]
         check(function(folder, **options), hint, function.__name__, seen)
