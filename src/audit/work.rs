@@ -11,7 +11,6 @@ use super::staging::{Staged, Staging};
 use super::violation::Violation;
 use crate::base::fs::JsonFile;
 use crate::base::text::serialize_optional_path;
-use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
@@ -101,10 +100,8 @@ pub fn audit(ledger: &Ledger, options: &AuditOptions) -> Result<WorkAudit> {
     verdict.require_subject()?;
 
     let (mut seen, mut grouper) = (rows.finish().unwrap_or_default(), Grouper::new(rules.grouping));
-    for violation in starts.finish().violations(verdict.rows, Time::now()) {
-        if filter.matches(violation.line, violation.time, violation.agent) {
-            seen.violations.add_deed(violation, &mut grouper);
-        }
+    for violation in starts.finish().violations_within(filter, verdict.rows) {
+        seen.violations.add_deed(violation, &mut grouper);
     }
     verdict.warnings.extend(settings.warnings(&seen.usages.0, &seen.exhausted_patterns));
 

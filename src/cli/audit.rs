@@ -41,8 +41,7 @@ pub(super) struct Files {
 
 impl Files {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let choice = self.teams.choose(&self.input, console)?;
-        self.state.refuse_for_several(&choice)?;
+        let choice = self.state.choose(&self.teams, &self.input, console)?;
         present_each(choice, console, |chosen| self.check(chosen, console))
     }
 
@@ -86,8 +85,7 @@ pub(super) struct Audit {
 
 impl Audit {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let choice = self.teams.choose(&self.rows.input, console)?;
-        self.state.refuse_for_several(&choice)?;
+        let choice = self.state.choose(&self.teams, &self.rows.input, console)?;
         present_each(choice, console, |chosen| self.audit(chosen, console))
     }
 

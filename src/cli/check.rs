@@ -49,8 +49,7 @@ pub(super) struct Check {
 
 impl Check {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let choice = self.teams.choose(&self.counting.input, console)?;
-        self.state.refuse_for_several(&choice)?;
+        let choice = self.state.choose(&self.teams, &self.counting.input, console)?;
         present_each(choice, console, |chosen| self.check(chosen, console))
     }
 

@@ -7,7 +7,7 @@ use super::console::{Console, usage};
 use super::values::{at_least_one, percentage};
 use clap::{Args, ValueEnum};
 
-use super::choice::Choice;
+use super::choice::{Choice, TeamsOption};
 use super::input::InputOptions;
 use crate::base::time::Time;
 use crate::error::Result;
@@ -250,12 +250,18 @@ pub(super) struct StateOption {
 }
 
 impl StateOption {
-    pub(super) fn refuse_for_several(&self, choice: &Choice) -> Result<()> {
-        match (choice, &self.state) {
-            (Choice::Several(_), Some(_)) => {
+    /// What `teams` chooses, unless that is several teams for one state.
+    pub(super) fn choose(
+        &self,
+        teams: &TeamsOption,
+        input: &InputOptions,
+        console: &Console,
+    ) -> Result<Choice> {
+        match teams.choose(input, console)? {
+            Choice::Several(_) if self.state.is_some() => {
                 Err(usage("--state is for one ledger, and not for several teams"))
             }
-            _ => Ok(()),
+            choice => Ok(choice),
         }
     }
 

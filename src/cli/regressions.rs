@@ -215,8 +215,7 @@ pub(super) struct Changes {
 impl Changes {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let (shared, input) = (&self.shared, &self.shared.counting.input);
-        let choice = self.teams.choose(input, console)?;
-        self.state.refuse_for_several(&choice)?;
+        let choice = self.state.choose(&self.teams, input, console)?;
         match choice {
             Choice::One(chosen) => {
                 let ledger = input.ledger(&chosen)?;

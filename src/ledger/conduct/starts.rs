@@ -15,6 +15,7 @@ use super::{Deed, RowViolation, ViolationLog};
 use crate::base::arena;
 use crate::base::byte_map::ByteMap;
 use crate::base::time::Time;
+use crate::ledger::filter::RowFilter;
 use crate::ledger::pass::{Aggregator, Batcher, Line, Visitor};
 use crate::ledger::row::{Action, BeginningId, Confinement, Field, Row, Words};
 use crate::ledger::scan::{Job, Scope};
@@ -278,6 +279,16 @@ impl Starts {
                 })
             });
         self.unconfined_runs.after(0).chain(of_open)
+    }
+
+    /// Those of the present [`Self::violations`] whose rows pass `filter`.
+    pub(crate) fn violations_within(
+        &self,
+        filter: &RowFilter,
+        rows: u64,
+    ) -> impl Iterator<Item = RowViolation<'_>> {
+        self.violations(rows, Time::now())
+            .filter(|one| filter.matches(one.line, one.time, one.agent))
     }
 }
 
