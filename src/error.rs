@@ -39,8 +39,7 @@ pub(crate) enum Remedy {
     SupplyKey,
     /// The same, or say that a seal may cover rows that nobody has checked.
     SupplyKeyToSeal,
-    /// Choose rows by their lines instead of their times.
-    ChooseLines,
+
     /// Run outside an agent's sandbox, which hides the ledger.
     LeaveSandbox,
 }

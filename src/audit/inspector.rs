@@ -14,9 +14,9 @@ use crate::ledger::conduct::ViolationKind;
 use crate::ledger::conduct::violations;
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::{secrets, string};
-use crate::ledger::pass::{Line, Visitor};
+use crate::ledger::pass::{Batcher, Folding, Line, Visitor};
 use crate::ledger::row::{Action, Confinement, Field, Words, WriteAction};
-use crate::ledger::scan::{Job, Scope, Unordered};
+use crate::ledger::scan::{Job, Scope};
 use crate::report::grouping::{EntryFinder, Grouper};
 use crate::report::tally::Rules;
 
@@ -48,9 +48,9 @@ pub(super) struct Inspecting<'a> {
     pub(super) allowed: &'a [ViolationKind],
 }
 
-impl<'a> Job for Inspecting<'a> {
+impl Job for Inspecting<'_> {
     type State = Option<Observations>;
-    type Picker = Unordered<Inspector<'a>>;
+    type Batch = ();
 
     fn scope(&self) -> Scope<'_, Self::State> {
         let brief = self.policy.map(|policy| &policy.fingerprint);
@@ -59,23 +59,19 @@ impl<'a> Job for Inspecting<'a> {
         Scope::saved("audit", fingerprint).within(self.rules.filter)
     }
 
-    fn picker(&self) -> Self::Picker {
-        Unordered(Inspector {
+    fn picker(&self, all: &Mutex<Self::State>) -> impl Batcher<Batch = Self::Batch> {
+        let inspector = Inspector {
             filter: self.rules.filter,
             grouper: Grouper::new(self.rules.grouping),
             policy: self.policy.map(|policy| (policy, policy.admission.finder())),
             allowed: self.allowed,
             seen: Observations::default(),
+        };
+        Folding(inspector, |Inspector { policy, mut seen, .. }| {
+            seen.exhausted_patterns
+                .extend(policy.iter().flat_map(|(_, finder)| finder.exhausted_patterns()));
+            merge_into(all, seen, Observations::merge);
         })
-    }
-
-    fn gather(
-        all: &Mutex<Self::State>,
-        Unordered(Inspector { policy, mut seen, .. }): Self::Picker,
-    ) {
-        seen.exhausted_patterns
-            .extend(policy.iter().flat_map(|(_, finder)| finder.exhausted_patterns()));
-        merge_into(all, seen, Observations::merge);
     }
 }
 

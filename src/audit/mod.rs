@@ -27,8 +27,7 @@ pub(crate) mod work;
 
 pub use files::{FileCheck, FileOptions, FileStatus, WrittenFile, files};
 pub(crate) use files::{HistoricWrite, UndeclaredRun};
-pub(crate) use rights::RightKind;
-pub(crate) use rights::ToolMeter;
+pub(crate) use rights::{RightKind, tool_meter};
 pub(crate) use staging::Staged;
 pub use violation::Violation;
 pub use work::{AuditOptions, WorkAudit, audit};

@@ -9,8 +9,9 @@ use crate::base::byte_map::ByteMap;
 use crate::base::text::shell_join;
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::string;
-use crate::ledger::pass::{Aggregator, Line, Visitor};
+use crate::ledger::pass::Line;
 use crate::ledger::row::{Action, Extra, Row, WriteAction};
+use crate::ledger::scan::{Collecting, Job};
 use crate::project::policy::Grants;
 
 /// What kind of right is unused.
@@ -85,7 +86,7 @@ pub(super) struct Usage {
 
 /// By agent in canonical form. Every agent that had a counted row is there.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Usages(pub(super) ByteMap<Usage>);
+pub(crate) struct Usages(pub(super) ByteMap<Usage>);
 
 impl Usages {
     pub(super) fn merge(&mut self, other: Self) {
@@ -129,7 +130,7 @@ impl Usages {
         unused
     }
 
-    fn unused_tools(&self, grants: &Grants) -> Vec<UnusedRight> {
+    pub(crate) fn unused_tools(&self, grants: &Grants) -> Vec<UnusedRight> {
         let mut unused = Vec::new();
         for (agent, grant) in &grants.by_agent {
             let used =
@@ -146,32 +147,12 @@ impl Usages {
     }
 }
 
-/// Notes only the use of tools, for a job that is no audit.
-pub(crate) struct ToolMeter<'a> {
-    filter: &'a RowFilter,
-    usages: Usages,
-}
-
-impl<'a> ToolMeter<'a> {
-    pub(crate) fn new(filter: &'a RowFilter) -> Self {
-        Self { filter, usages: Usages::default() }
-    }
-
-    pub(crate) fn unused_tools(&self, grants: &Grants) -> Vec<UnusedRight> {
-        self.usages.unused_tools(grants)
-    }
-}
-
-impl Visitor for ToolMeter<'_> {
-    fn visit(&mut self, line: &Line) {
-        if self.filter.keeps(line) {
-            self.usages.0.entry(line.row.agent()).tools.note(&line.row);
+/// The job that notes only the use of tools, for a caller that is no audit.
+pub(crate) fn tool_meter(filter: &RowFilter) -> impl Job<State = Usages> {
+    let note = |usages: &mut Usages, line: &Line| {
+        if filter.keeps(line) {
+            usages.0.entry(line.row.agent()).tools.note(&line.row);
         }
-    }
-}
-
-impl Aggregator for ToolMeter<'_> {
-    fn merge(&mut self, other: Self) {
-        self.usages.merge(other.usages);
-    }
+    };
+    Collecting(note, Usages::merge)
 }

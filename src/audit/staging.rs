@@ -4,6 +4,7 @@
 //! chunk. So a chunk pairs nothing itself, and hands on these few rows in order.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +13,7 @@ use crate::base::time::Time;
 use crate::ledger::conduct::ViolationKind;
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::string;
-use crate::ledger::pass::{Batcher, Line, Visitor};
+use crate::ledger::pass::{Batcher, Line, picking};
 use crate::ledger::row::{Action, Extra, Field, WriteAction};
 use crate::ledger::scan::{Job, Scope};
 use crate::report::tally::distribution::Distribution;
@@ -81,24 +82,19 @@ pub(super) struct Event {
     is_reported: bool,
 }
 
-pub(super) struct StagePicker<'a> {
-    filter: &'a RowFilter,
-    events: Vec<Event>,
-}
-
 /// The job that pairs them.
 pub(super) struct Staging<'a>(pub(super) &'a RowFilter);
 
-impl<'a> Job for Staging<'a> {
+impl Job for Staging<'_> {
     type State = Stage;
-    type Picker = StagePicker<'a>;
+    type Batch = Vec<Event>;
 
     fn scope(&self) -> Scope<'_, Stage> {
         Scope::saved("staged", String::new()).around(self.0)
     }
 
-    fn picker(&self) -> Self::Picker {
-        StagePicker { filter: self.0, events: Vec::new() }
+    fn picker(&self, _: &Mutex<Self::State>) -> impl Batcher<Batch = Self::Batch> {
+        picking(|events: &mut Vec<_>, line| events.extend(Event::of(line, self.0)))
     }
 
     fn take_in(&self, stage: &mut Stage, events: Vec<Event>) {
@@ -106,10 +102,10 @@ impl<'a> Job for Staging<'a> {
     }
 }
 
-impl Visitor for StagePicker<'_> {
+impl Event {
     #[inline]
-    fn visit(&mut self, line: &Line) {
-        let Action::Write(action) = line.row.action() else { return };
+    fn of(line: &Line, filter: &RowFilter) -> Option<Self> {
+        let Action::Write(action) = line.row.action() else { return None };
         let sid = || line.row.extra_str(Extra::Sid).map(Vec::from);
         let step = match action {
             WriteAction::StageProposal => Some(Step::Stage(Change::of(line), sid())),
@@ -118,21 +114,12 @@ impl Visitor for StagePicker<'_> {
             WriteAction::ExpireStaged => sid().map(Step::Expire),
             WriteAction::ApplyDirect | WriteAction::DeleteProposal => None,
         };
-        let is_reported = self.filter.keeps(line);
-        self.events.extend(step.map(|step| Event {
-            step,
+        Some(Self {
+            step: step?,
             line: line.number,
             time: line.time,
-            is_reported,
-        }));
-    }
-}
-
-impl Batcher for StagePicker<'_> {
-    type Batch = Vec<Event>;
-
-    fn take_batch(&mut self) -> Vec<Event> {
-        std::mem::take(&mut self.events)
+            is_reported: filter.keeps(line),
+        })
     }
 }
 

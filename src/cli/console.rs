@@ -100,7 +100,7 @@ fn with_advice(error: &Error) -> Error {
         Some(Remedy::SupplyKeyToSeal) => {
             "pass --key-file, or --keyless to seal rows that may be forged"
         }
-        Some(Remedy::ChooseLines) => "choose the runs with --lines",
+
         Some(Remedy::LeaveSandbox) => {
             "an agent's sandbox hides that folder, so have the operator run this outside it"
         }

@@ -16,7 +16,7 @@ use crate::base::fs::JsonFile;
 use crate::ledger::chain::AcceptedFindings;
 use crate::ledger::chain::Defect;
 use crate::ledger::finding::LedgerDefect;
-use crate::ledger::pass;
+use crate::ledger::scan::scan;
 use crate::{Checkpoint, KeySource, Keys, Ledger, Verdict};
 
 /// The runner's keys, oldest first, and a forger's.
@@ -50,7 +50,7 @@ struct Moment {
 pub fn assert_tampering_agrees(script: &[u8], tuning: Tuning) -> Verdict {
     let life = Life::of(script);
     // `verify` would give no verdict for a question that stays open.
-    let (verdict, ()) = pass::fold(&tuning.apply(life.ledger()), || ()).expect("a verdict");
+    let verdict = scan(&tuning.apply(life.ledger()), None, None, &[]).expect("a verdict");
     life.assert_checkpoints_keep_their_promise(&verdict);
     assert_verdict(&verdict, &life.plain_verdict());
     verdict

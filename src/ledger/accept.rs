@@ -65,10 +65,10 @@ pub fn accept(
     }
 
     let before = holding(accepted.clone());
-    let (mut pass, mut chain) = (Pass::open(&before)?, Chain::default());
+    let mut pass = Pass::open(&before)?;
     pass.spool()?;
     pass.want_findings(LineSet::new(lines.iter().copied()));
-    pass.fold(&mut chain, || ())?;
+    let chain = pass.check()?;
     let verdict = pass.verdict(&chain);
     verdict.require_ledger(ledger.project().root())?;
     if !accepted.entries().iter().all(|entry| chain.holds(&entry.pin())) {
@@ -94,8 +94,8 @@ pub fn accept(
     // already accepts through another file.
     accepted.add(ledger.expected.accepted.entries().iter().cloned());
     let after = holding(accepted);
-    let (mut pass, mut checked) = (pass.with_expectations_of(&after)?, Chain::default());
-    pass.fold(&mut checked, || ())?;
+    let mut pass = pass.with_expectations_of(&after)?;
+    let checked = pass.check()?;
     let mut verdict = pass.verdict(&checked);
     verdict.warnings.extend(warnings(&chain, lines));
     draft.replace()?;

@@ -122,13 +122,6 @@ impl RowFilter {
             && until.is_none_or(|until| times.0.is_some_and(|(earliest, _)| earliest < until))
     }
 
-    /// Whether a line comes too early, by its number or by its time.
-    pub(crate) fn is_before(&self, line: &Line) -> bool {
-        let Filter { since, lines, .. } = self.options;
-        lines.is_some_and(|lines| line.number < lines.first)
-            || since.zip(line.time).is_some_and(|(since, time)| time < since)
-    }
-
     pub(crate) fn matches(&self, line: u64, time: Option<Time>, agent: &[u8]) -> bool {
         let Filter { since, until, lines, .. } = self.options;
         lines.is_none_or(|lines| lines.contains(line))

@@ -4,32 +4,22 @@ use std::path::Path;
 
 use super::Ledger;
 use super::chain::{Chain, Position};
-use super::pass::{Aggregator, Line, Pass, Visitor};
+use super::pass::{Pass, picking};
 use super::row::Action;
 use crate::error::{Error, Result};
 use crate::project::{Project, root_with_live_runner};
-
-#[derive(Default)]
-struct HasStart(bool);
-
-impl Visitor for HasStart {
-    fn visit(&mut self, line: &Line) {
-        self.0 |= line.row.action() == Action::RunStart;
-    }
-}
-
-impl Aggregator for HasStart {
-    fn merge(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
-}
 
 /// Whether the last line is the start of a run. Nothing is verified.
 fn ends_with_a_start(ledger: &Ledger) -> Result<bool> {
     let mut pass = Pass::open(ledger)?;
     let mut before_it = Position::default();
     before_it.offset = pass.start_of_last_line()?;
-    Ok(pass.fold(&mut Chain::starting_at(before_it), HasStart::default)?.0)
+    let mut has_start = false;
+    let new_job = || picking(|found, line| *found |= line.row.action() == Action::RunStart);
+    pass.read_to_end(&mut Chain::starting_at(before_it), new_job, |found: bool| {
+        has_start |= found
+    })?;
+    Ok(has_start)
 }
 
 /// Fails if `path` lies in a project whose runner is in the middle of a command. A ledger that cannot

@@ -2,7 +2,7 @@
 
 use super::Ledger;
 use super::chain::Verdict;
-use super::pass;
+use super::scan::scan;
 use crate::error::Result;
 
 /// The options of [`verify`]. There are none: keys and checkpoints belong to the [`Ledger`], where
@@ -30,7 +30,7 @@ pub struct VerifyOptions {}
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn verify(ledger: &Ledger, _: &VerifyOptions) -> Result<Verdict> {
-    let (verdict, ()) = pass::fold(ledger, || ())?;
+    let verdict = scan(ledger, None, None, &[])?;
     verdict.require_ledger(ledger.project().root())?;
     verdict.require_subject()?;
     Ok(verdict)

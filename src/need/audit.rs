@@ -7,14 +7,14 @@ use serde::Serialize;
 use super::cases::{Register, as_key};
 use super::evidence::{self, Evidence};
 use super::grants::{disagreements, read_grants};
-use super::meter::{Meter, Probe, Probes, Readings};
+use super::meter::{Probe, Probes, Readings};
 use super::rule::{has_wildcard, skipped_steps};
 use crate::base::text::{clipped, counted};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Bookmark, Verdict};
-use crate::ledger::scan::{Analyses, Analysis, Folding, scan};
+use crate::ledger::scan::{Analyses, Analysis, scan};
 use crate::project::register::{Column, RegisterRow};
 
 /// Whether the ledger bears a row out.
@@ -103,14 +103,15 @@ impl<'a> CaseSet<'a> {
         ledger: &'s Ledger,
         others: &Analyses,
     ) -> Result<Measurements<'s>> {
-        let new_meter = || Meter::new(&self.probes, &ledger.expected.accepted);
-        let (meter, mut ledger) = (Analysis::of(Folding(new_meter)), ledger.clone());
+        let (meter, mut ledger) =
+            (Analysis::of(self.probes.job(&ledger.expected.accepted)), ledger.clone());
         ledger
             .expected
             .bookmarks
             .extend(self.cases.iter().flat_map(Case::probes).map(|probe| probe.lines.last));
         let verdict = scan(&ledger, None, None, &[others, &[&meter]].concat())?;
-        Ok(Measurements { verdict, meter: meter.finish().unwrap_or_else(new_meter).finish() })
+        let meter = Readings { probes: &self.probes, running_sums: meter.finish() };
+        Ok(Measurements { verdict, meter })
     }
 }
 

@@ -12,8 +12,9 @@ use crate::base::time::Time;
 use crate::ledger::chain::AcceptedFindings;
 use crate::ledger::json::string;
 use crate::ledger::lines::{LineRange, LineSet};
-use crate::ledger::pass::{Aggregator, Line, Visitor};
+use crate::ledger::pass::Line;
 use crate::ledger::row::{Action, Field, WriteAction};
+use crate::ledger::scan::{Collecting, Job};
 
 /// The lines and the command of one citation. A typed citation has no words, and counts every
 /// command.
@@ -41,9 +42,7 @@ pub(super) struct Probes {
     /// The first line of each zone but the first, ascending.
     zone_starts: Vec<u64>,
     agents: ByteMap<AgentProbes>,
-    /// How many series of zones there are: one for each agent, and one for each command of an
-    /// agent.
-    series_count: usize,
+
     /// Where the window of a review starts.
     since: Option<Time>,
 }
@@ -88,7 +87,7 @@ impl Probes {
         }
         zone_starts.sort_unstable();
         zone_starts.dedup();
-        Self { zone_starts, agents, series_count, since }
+        Self { zone_starts, agents, since }
     }
 
     fn zone_of(&self, line: u64) -> usize {
@@ -102,6 +101,8 @@ pub(super) struct Measure {
     pub(super) runs: u64,
     pub(super) total_ms: u128,
     pub(super) writes: u64,
+    /// Its runs and writes, less the rows that are recorded under its name although it did nothing.
+    deeds: u64,
 }
 
 impl Measure {
@@ -109,6 +110,7 @@ impl Measure {
         self.runs += other.runs;
         self.total_ms += other.total_ms;
         self.writes += other.writes;
+        self.deeds += other.deeds;
     }
 
     fn minus(self, part: Self) -> Self {
@@ -116,122 +118,73 @@ impl Measure {
             runs: self.runs - part.runs,
             total_ms: self.total_ms - part.total_ms,
             writes: self.writes - part.writes,
+            deeds: self.deeds - part.deeds,
         }
     }
 }
 
 #[derive(Clone, Copy, Default)]
-struct ZoneSums {
+pub(super) struct ZoneSums {
     zone: usize,
     all: Measure,
     in_window: Measure,
 }
 
-#[derive(Clone, Default)]
-struct Series {
-    /// Only the zones that hold something.
-    zones: Vec<ZoneSums>,
-    /// For an agent's whole series, whether it ran or wrote anything in the window.
-    is_active_in_window: bool,
+/// For each series, its running sums at the end of each zone that holds something.
+type RunningSums = Vec<Vec<ZoneSums>>;
+
+fn add_in_order(all: &mut RunningSums, rows: Vec<(usize, ZoneSums)>) {
+    for (series, mut sums) in rows {
+        all.resize_with(all.len().max(series + 1), Vec::new);
+        let before = all[series].last().copied().unwrap_or_default();
+        sums.all.add(before.all);
+        sums.in_window.add(before.in_window);
+        all[series].pop_if(|last| last.zone == sums.zone);
+        all[series].push(sums);
+    }
 }
 
-impl Series {
-    #[inline]
-    fn add(&mut self, sums: ZoneSums) {
-        match self.zones.last_mut() {
-            Some(last) if last.zone == sums.zone => {
-                last.all.add(sums.all);
-                last.in_window.add(sums.in_window);
+impl Probes {
+    pub(super) fn job(&self, accepted: &AcceptedFindings) -> impl Job<State = RunningSums> {
+        let pick = |rows: &mut Vec<_>, line: &Line| {
+            if !accepted.is_unauthenticated(line.number) {
+                self.pick(rows, line);
             }
-            _ => self.zones.push(sums),
-        }
-    }
-}
-
-pub(super) struct Meter<'a> {
-    probes: &'a Probes,
-    accepted: &'a AcceptedFindings,
-    series: Vec<Series>,
-    /// The zone that this thread has reached.
-    zone: usize,
-}
-
-impl<'a> Meter<'a> {
-    pub(super) fn new(probes: &'a Probes, accepted: &'a AcceptedFindings) -> Self {
-        Self { probes, accepted, series: vec![Series::default(); probes.series_count], zone: 0 }
+        };
+        Collecting(pick, add_in_order)
     }
 
-    pub(super) fn finish(mut self) -> Readings<'a> {
-        for series in &mut self.series {
-            series.zones.sort_by_key(|sums| sums.zone);
-            let mut before = ZoneSums::default();
-            for sums in &mut series.zones {
-                sums.all.add(before.all);
-                sums.in_window.add(before.in_window);
-                before = *sums;
-            }
-        }
-        Readings { probes: self.probes, running_sums: self.series }
-    }
-}
-
-impl Visitor for Meter<'_> {
-    #[inline]
-    fn visit(&mut self, line: &Line) {
-        let Some(agent) = self.probes.agents.get(line.row.agent()) else { return };
-        if self.accepted.is_unauthenticated(line.number) {
-            return;
-        }
-        let is_in_window =
-            self.probes.since.is_none_or(|since| line.time.is_some_and(|time| time >= since));
+    /// Adds the row to `rows` once for each series that it counts in.
+    fn pick(&self, rows: &mut Vec<(usize, ZoneSums)>, line: &Line) {
+        let Some(agent) = self.agents.get(line.row.agent()) else { return };
         let all = match (line.row.run(), line.row.action()) {
-            (Some(_), _) => Measure {
-                runs: 1,
-                total_ms: line.row.amount(Field::DurationMs).unwrap_or(0).into(),
-                writes: 0,
-            },
-            (None, Action::ApplyProposal | Action::Write(_)) => {
+            (Some(_), _) => {
+                let total_ms = line.row.amount(Field::DurationMs).unwrap_or(0).into();
+                Measure { runs: 1, total_ms, writes: 0, deeds: 1 }
+            }
+            (_, Action::Write(WriteAction::RejectStaged | WriteAction::ExpireStaged)) => {
                 Measure { writes: 1, ..Measure::default() }
+            }
+            (_, Action::ApplyProposal | Action::Write(_)) => {
+                Measure { writes: 1, deeds: 1, ..Measure::default() }
             }
             _ => return,
         };
-        // These two are recorded under the agent's name, although it did nothing.
-        let is_own_doing = !matches!(
-            line.row.action(),
-            Action::Write(WriteAction::RejectStaged | WriteAction::ExpireStaged)
-        );
-        self.series[agent.whole].is_active_in_window |= is_in_window && is_own_doing;
-        if self.probes.zone_starts.get(self.zone).is_some_and(|next| *next <= line.number) {
-            self.zone = self.probes.zone_of(line.number);
-        }
-        let sums = ZoneSums {
-            zone: self.zone,
-            all,
-            in_window: if is_in_window { all } else { Measure::default() },
-        };
-        self.series[agent.whole].add(sums);
+        let is_in_window = self.since.is_none_or(|since| line.time >= Some(since));
+        let in_window = if is_in_window { all } else { Measure::default() };
+        let sums = ZoneSums { zone: self.zone_of(line.number), all, in_window };
+        rows.push((agent.whole, sums));
         let Some(argv) = line.row.run() else { return };
         for length in agent.lengths.iter().take_while(|length| **length <= argv.iter().len()) {
-            if let Some(series) = agent.commands.get(argv.first(*length)) {
-                self.series[*series].add(sums);
-            }
+            rows.extend(agent.commands.get(argv.first(*length)).map(|series| (*series, sums)));
         }
     }
 }
 
-impl Aggregator for Meter<'_> {
-    fn merge(&mut self, other: Self) {
-        for (ours, theirs) in self.series.iter_mut().zip(other.series) {
-            ours.is_active_in_window |= theirs.is_active_in_window;
-            ours.zones.extend(theirs.zones);
-        }
-    }
-}
-
-/// The running sums of a finished [`Meter`], from which any citation can be measured.
+/// What the job has found, from which any citation can be measured.
 pub(super) struct Readings<'a> {
-    probes: &'a Probes,
-    running_sums: Vec<Series>,
+    pub(super) probes: &'a Probes,
+    pub(super) running_sums: RunningSums,
 }
 
 impl Readings<'_> {
@@ -246,8 +199,8 @@ impl Readings<'_> {
     }
 
     pub(super) fn is_active_in_window(&self, agent: &str) -> bool {
-        let agent = self.probes.agents.get(&string::encode(agent));
-        agent.is_some_and(|agent| self.running_sums[agent.whole].is_active_in_window)
+        let lines = LineRange { first: 1, last: u64::MAX };
+        self.measure_window(agent, &[Probe { lines, words: &[] }]).deeds > 0
     }
 
     fn sum(&self, agent: &str, probes: &[Probe], part: fn(&ZoneSums) -> Measure) -> Measure {
@@ -265,7 +218,7 @@ impl Readings<'_> {
             let uncounted_lines =
                 shorter.fold(lines.clone(), |lines, covered| lines.without(covered));
             let series = agent.commands.get(&string::encode_words(words)).unwrap_or(&agent.whole);
-            let zones = &self.running_sums[*series].zones;
+            let zones = self.running_sums.get(*series).map_or(&[][..], Vec::as_slice);
             let before_zone = |zone: usize| {
                 zones[..zones.partition_point(|sums| sums.zone < zone)]
                     .last()

@@ -10,7 +10,7 @@ use super::call_log::CallLog;
 use super::cases::{Register, as_key};
 use super::grants::{Calls, UnusedTool, read_grants};
 use super::meter::Probe;
-use crate::audit::ToolMeter;
+use crate::audit::tool_meter;
 use crate::base::text::shell_join;
 use crate::base::time::Time;
 use crate::error::Result;
@@ -18,7 +18,7 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::filter::Filter;
 use crate::ledger::lines::{LineRange, LineSet};
-use crate::ledger::scan::{Analysis, Folding};
+use crate::ledger::scan::Analysis;
 use crate::project::register::{Column, RegisterRow, Status};
 use crate::report::Tallying;
 use crate::report::grouping::Grouper;
@@ -120,8 +120,9 @@ impl Register {
             ..Counting::default()
         };
         let settings = Settings::new(&window, None)?;
-        let new_meter = || ToolMeter::new(&settings.filter);
-        let tools = Analysis::if_any((!grants.by_agent.is_empty()).then_some(Folding(new_meter)));
+
+        let tools =
+            Analysis::if_any((!grants.by_agent.is_empty()).then(|| tool_meter(&settings.filter)));
         let tally = Analysis::of(Tallying(settings.rules()));
         let measured = case_set.measure(ledger, &[&tally, &tools])?;
         let mut review = Review {
@@ -139,8 +140,7 @@ impl Register {
             for (row, case) in case_set.cases.iter().enumerate() {
                 review.consider(case, &measured, calls.has_log_of(row));
             }
-            let of_runner =
-                tools.finish().unwrap_or_else(new_meter).unused_tools(&grants).into_iter();
+            let of_runner = tools.finish().unused_tools(&grants).into_iter();
             review.unused_tools.extend(
                 of_runner.map(|right| UnusedTool { agent: right.agent, tool: right.subject }),
             );

@@ -14,7 +14,7 @@ use crate::base::text::{counted, owned_text};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
-use crate::ledger::chain::{Chain, Verdict};
+use crate::ledger::chain::Verdict;
 use crate::ledger::pass::Pass;
 use crate::ledger::sha256::Digest;
 use crate::ledger::tree::{Tree, TreePlan};
@@ -62,9 +62,9 @@ impl Issued {
 
 /// Verifies the history, and gives the tree with what `ask` added to the plan.
 fn scan(ledger: &Ledger, ask: impl FnOnce(&mut TreePlan)) -> Result<(Verdict, Tree)> {
-    let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
+    let mut pass = Pass::open(ledger)?;
     ask(pass.want_tree());
-    pass.fold(&mut chain, || ())?;
+    let chain = pass.check()?;
     let verdict = pass.verdict(&chain);
     verdict.require_ledger(ledger.project().root())?;
     Ok((verdict, chain.tree))

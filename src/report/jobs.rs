@@ -5,27 +5,22 @@ use std::sync::Mutex;
 use super::record::{Events, Recorder, TimeSeries};
 use super::tally::{Counter, Merge, Rules, Tally};
 use crate::base::sync::merge_into;
-use crate::ledger::pass::Aggregator;
-use crate::ledger::scan::{Job, Scope, Unordered};
+use crate::ledger::pass::{Batcher, Folding};
+use crate::ledger::scan::{Job, Scope};
 
 pub(crate) struct Tallying<'a>(pub(crate) Rules<'a>);
 
-impl<'a> Job for Tallying<'a> {
+impl Job for Tallying<'_> {
     /// `None` if no row was read.
     type State = Option<Tally>;
-    type Picker = Unordered<Counter<'a>>;
+    type Batch = ();
 
     fn scope(&self) -> Scope<'_, Self::State> {
         Scope::saved("tally", self.0.grouping.fingerprint()).within(self.0.filter)
     }
 
-    fn picker(&self) -> Self::Picker {
-        Unordered(Counter::new(self.0))
-    }
-
-    fn gather(tally: &Mutex<Self::State>, Unordered(mut counter): Self::Picker) {
-        counter.settle();
-        merge_into(tally, counter.tally, Merge::merge);
+    fn picker(&self, tally: &Mutex<Self::State>) -> impl Batcher<Batch = ()> {
+        Folding(Counter::new(self.0), |counter| merge_into(tally, counter.finish(), Merge::merge))
     }
 
     fn compact(tally: &mut Self::State) {
@@ -36,15 +31,15 @@ impl<'a> Job for Tallying<'a> {
 /// Keeps the record in which changes are sought.
 pub(crate) struct Recording<'a>(pub(crate) Rules<'a>);
 
-impl<'a> Job for Recording<'a> {
+impl Job for Recording<'_> {
     type State = TimeSeries;
-    type Picker = Recorder<'a>;
+    type Batch = Events;
 
     fn scope(&self) -> Scope<'_, TimeSeries> {
         Scope::saved("changes", self.0.grouping.fingerprint()).within(self.0.filter)
     }
 
-    fn picker(&self) -> Recorder<'a> {
+    fn picker(&self, _: &Mutex<TimeSeries>) -> impl Batcher<Batch = Events> {
         Recorder::new(self.0)
     }
 

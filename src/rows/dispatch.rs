@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::ledger::chain::Chain;
 use crate::ledger::json::string;
 use crate::ledger::lines::{LineRange, LineSet};
-use crate::ledger::pass::{Batcher, Line, Pass, Visitor};
+use crate::ledger::pass::{Line, Pass, picking};
 use crate::ledger::row::Action;
 
 /// The lines of the dispatches that have one id, by agent.
@@ -16,17 +16,24 @@ impl DispatchLines {
     /// This takes a pass of its own.
     pub(super) fn find(pass: &mut Pass, id: &str) -> Result<Self> {
         let (id, mut ranges) = (string::encode(id), ByteMap::<Vec<LineRange>>::default());
-        let new_job = || ((), Picker { id: &id, dispatches: Vec::new() });
-        pass.read(&mut Chain::default(), u64::MAX, new_job, |dispatches, _| {
-            for Dispatch { agent, line, is_wanted } in dispatches {
-                let own = ranges.entry(&agent);
-                if let Some(open) = own.last_mut().filter(|range| range.is_open()) {
-                    open.last = line - 1;
-                }
-                own.extend(is_wanted.then_some(LineRange { first: line, last: u64::MAX }));
+        let pick = |dispatches: &mut Vec<_>, Line { number, row, .. }: &Line| {
+            if row.action() == Action::Dispatch {
+                dispatches.push((row.agent().to_vec(), *number, row.dispatch_id() == Some(&id)));
             }
-            Ok(())
-        })?;
+        };
+        pass.read_to_end(
+            &mut Chain::default(),
+            || picking(pick),
+            |dispatches| {
+                for (agent, line, is_wanted) in dispatches {
+                    let own = ranges.entry(&agent);
+                    if let Some(open) = own.last_mut().filter(|range| range.is_open()) {
+                        open.last = line - 1;
+                    }
+                    own.extend(is_wanted.then_some(LineRange { first: line, last: u64::MAX }));
+                }
+            },
+        )?;
         let mut lines = ByteMap::default();
         for (agent, ranges) in ranges.iter() {
             *lines.entry(agent) = LineSet::new(ranges.iter().copied());
@@ -36,34 +43,5 @@ impl DispatchLines {
 
     pub(super) fn has(&self, line: &Line) -> bool {
         self.0.get(line.row.agent()).is_some_and(|lines| lines.contains(line.number))
-    }
-}
-
-struct Dispatch {
-    agent: Vec<u8>,
-    line: u64,
-    is_wanted: bool,
-}
-
-struct Picker<'a> {
-    id: &'a [u8],
-    dispatches: Vec<Dispatch>,
-}
-
-impl Visitor for Picker<'_> {
-    fn visit(&mut self, line: &Line) {
-        if line.row.action() == Action::Dispatch {
-            let (agent, is_wanted) =
-                (line.row.agent().to_vec(), line.row.dispatch_id() == Some(self.id));
-            self.dispatches.push(Dispatch { agent, line: line.number, is_wanted });
-        }
-    }
-}
-
-impl Batcher for Picker<'_> {
-    type Batch = Vec<Dispatch>;
-
-    fn take_batch(&mut self) -> Vec<Dispatch> {
-        std::mem::take(&mut self.dispatches)
     }
 }

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Position, Verdict};
 use crate::ledger::conduct::{Fate, LastLines, StartPairer, Starts};
-use crate::ledger::pass::{self, Batcher, Line, Pass, Visitor};
+use crate::ledger::pass::{self, Batcher, Line, Pass, Visitor, picking};
 use crate::ledger::row::Action;
 
 /// The outcome of [`log`].
@@ -69,7 +69,7 @@ pub(crate) fn log(
     for span in survey.spans_to_read(options.last) {
         let new_job = || {
             let (team, entries, scratch) = (options.team.as_deref(), Vec::new(), Vec::new());
-            ((), Printer { selector: &selector, survey: &survey, format, team, entries, scratch })
+            Printer { selector: &selector, survey: &survey, format, team, entries, scratch }
         };
         pass.reread(&span, new_job, &mut sink)?;
     }
@@ -88,29 +88,16 @@ struct Matches {
     has_start: bool,
 }
 
-struct MatchCounter<'a> {
-    selector: &'a Selector<'a>,
-    matches: Matches,
-    scratch: Vec<u8>,
-}
-
-impl Visitor for MatchCounter<'_> {
-    fn visit(&mut self, line: &Line) {
-        if self.selector.matches(line, &mut self.scratch) {
+fn match_counter(selector: &Selector) -> impl Batcher<Batch = Matches> {
+    let mut scratch = Vec::new();
+    picking(move |matches: &mut Matches, line| {
+        if selector.matches(line, &mut scratch) {
             let is_start_in_question =
-                line.row.action() == Action::RunStart && !self.selector.shows_closed_starts;
-            self.matches.has_start |= is_start_in_question;
-            self.matches.certain += u64::from(!is_start_in_question);
+                line.row.action() == Action::RunStart && !selector.shows_closed_starts;
+            matches.has_start |= is_start_in_question;
+            matches.certain += u64::from(!is_start_in_question);
         }
-    }
-}
-
-impl Batcher for MatchCounter<'_> {
-    type Batch = Matches;
-
-    fn take_batch(&mut self) -> Matches {
-        std::mem::take(&mut self.matches)
-    }
+    })
 }
 
 /// What the first pass learns.
@@ -125,13 +112,11 @@ struct Survey {
 impl Survey {
     fn take(pass: &mut Pass, selector: &Selector) -> Result<Self> {
         let (mut chain, mut open, mut chunks) = (Chain::default(), Starts::default(), Vec::new());
-        let mut start = Position::default();
-        let new_job = || {
-            let counter =
-                MatchCounter { selector, matches: Matches::default(), scratch: Vec::new() };
-            (LastLines::default(), (StartPairer::default(), counter))
-        };
-        let last_lines = pass.read(&mut chain, u64::MAX, new_job, |(unpaired, matches), end| {
+        let (mut start, mut last_lines) = (Position::default(), LastLines::default());
+        let new_job =
+            || (picking(LastLines::add_row), (StartPairer::default(), match_counter(selector)));
+        pass.read(&mut chain, u64::MAX, new_job, |(lines, (unpaired, matches)), end| {
+            last_lines.extend(lines);
             open.extend(unpaired);
             let span = std::mem::replace(&mut start, end)..end;
             if matches.certain > 0 || matches.has_start {

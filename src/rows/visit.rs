@@ -1,12 +1,15 @@
 //! The pass, with an aggregator of the caller's own.
 
+use std::sync::Mutex;
+
+use crate::base::sync::{lock, merge_into};
 use crate::base::time::Time;
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::filter::{Filter, RowFilter};
 use crate::ledger::json::{Json, string};
-use crate::ledger::pass::{self, Aggregator, Line, Visitor};
+use crate::ledger::pass::{Folding, Line, Pass, Visitor};
 use crate::ledger::row::Field;
 
 /// A readable row. Its fields are decoded only when asked for, and its text is untrusted.
@@ -86,22 +89,16 @@ pub trait Fold: Send {
     fn merge(&mut self, other: Self);
 }
 
-struct Folding<'a, F> {
+struct Filtered<'a, F> {
     filter: &'a RowFilter,
     value: F,
 }
 
-impl<F: Fold> Visitor for Folding<'_, F> {
+impl<F: Fold> Visitor for Filtered<'_, F> {
     fn visit(&mut self, line: &Line) {
         if self.filter.keeps(line) {
             self.value.visit(Row(line));
         }
-    }
-}
-
-impl<F: Fold> Aggregator for Folding<'_, F> {
-    fn merge(&mut self, other: Self) {
-        self.value.merge(other.value);
     }
 }
 
@@ -140,7 +137,12 @@ pub fn fold_rows<F: Fold>(
     new: impl Fn() -> F + Sync,
 ) -> Result<(Verdict, F)> {
     let filter = filter.compile()?;
-    let (verdict, folded) = pass::fold(ledger, || Folding { filter: &filter, value: new() })?;
-    verdict.require_ledger(ledger.project().root())?;
-    Ok((verdict, folded.value))
+    let all = Mutex::new(None);
+    let new_job = || {
+        Folding(Filtered { filter: &filter, value: new() }, |own| {
+            merge_into(&all, own.value, F::merge)
+        })
+    };
+    let verdict = Pass::open(ledger)?.stream(new_job, Ok)?;
+    Ok((verdict, lock(&all).take().unwrap_or_else(new)))
 }

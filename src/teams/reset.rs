@@ -12,8 +12,9 @@ use crate::base::text::serialize_path;
 use crate::base::time::Time;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
-use crate::ledger::chain::{Chain, Verdict};
-use crate::ledger::pass::{self, Pass};
+use crate::ledger::chain::Verdict;
+use crate::ledger::pass::Pass;
+use crate::ledger::scan::scan;
 use crate::project::resolve;
 use crate::proof::Seal;
 use crate::target::config::{ConfigFile, Editor};
@@ -86,7 +87,7 @@ pub(crate) fn reset(file: &ConfigFile, name: &str, reason: &str) -> Result<Reset
     }
     (ledger.expected.keys, ledger.expected.key_search) =
         (keyed.ledger.expected.keys, keyed.ledger.expected.key_search);
-    let (verdict, ()) = pass::fold(&ledger, || ())?;
+    let verdict = scan(&ledger, None, None, &[])?;
     verdict.require_answer()?;
 
     // The copies and the reason come first, and the checkpoint last. So a reset that is cut short
@@ -149,10 +150,10 @@ fn drop_what_no_longer_holds(
     }
     ledger.expected.bookmarks =
         acknowledgements.entries.iter().map(|entry| entry.through.line).collect();
-    let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
+    let mut pass = Pass::open(ledger)?;
     pass.want_tree()
         .want_nodes(seals.iter().filter_map(|(seal, _)| Some(0..seal.as_ref()?.count())));
-    pass.fold(&mut chain, || ())?;
+    let chain = pass.check()?;
     let verdict = pass.verdict(&chain);
     if !verdict.has_ledger() {
         return Err(Error::not_found(

@@ -10,7 +10,7 @@ use crate::base::text::{clipped, units};
 use crate::base::time::{Age, Time};
 use crate::ledger::conduct::{Deed, Fate, LastLines, OpenStart, RowViolation, Starts};
 use crate::ledger::json::{Json, string};
-use crate::ledger::pass::{Batcher, Line, Visitor};
+use crate::ledger::pass::Line;
 use crate::ledger::row::{Action, Field};
 
 /// The most files that an incident's episode remembers. A command that writes a new file each time
@@ -29,40 +29,21 @@ pub(super) struct Event {
     refusal: Option<String>,
 }
 
-/// Picks out the rows that a limit counts.
-pub(super) struct EventPicker {
-    options: WatchOptions,
-    events: Vec<Event>,
-}
-
-impl EventPicker {
-    pub(super) fn new(options: WatchOptions) -> Self {
-        Self { options, events: Vec::new() }
-    }
-}
-
-impl Visitor for EventPicker {
-    fn visit(&mut self, line: &Line) {
+impl Event {
+    /// `None` unless a limit counts the row.
+    pub(super) fn of(line: &Line, options: &WatchOptions) -> Option<Self> {
         let row = &line.row;
-        let refusal = if row.run().is_some() && self.options.max_repeats.is_some() {
+        let refusal = if row.run().is_some() && options.max_repeats.is_some() {
             None
-        } else if row.action() == Action::Refused && self.options.max_refusals.is_some() {
+        } else if row.action() == Action::Refused && options.max_refusals.is_some() {
             Some(clipped(&string::decode(
                 row.raw_str(Field::Reason).unwrap_or(b"no reason was given"),
             )))
         } else {
-            return;
+            return None;
         };
         let request = (row.agent().to_vec(), row.argv().map(|argv| argv.all().to_vec()));
-        self.events.push(Event { line: line.number, time: line.time, request, refusal });
-    }
-}
-
-impl Batcher for EventPicker {
-    type Batch = Vec<Event>;
-
-    fn take_batch(&mut self) -> Vec<Event> {
-        std::mem::take(&mut self.events)
+        Some(Self { line: line.number, time: line.time, request, refusal })
     }
 }
 

@@ -1,21 +1,23 @@
 //! What a watcher knows of the lines so far, and how it takes in new ones.
 
+use std::sync::Mutex;
 use std::time::Instant;
 
 use super::alert::{Alert, AlertKind, WatchOptions};
-use super::conduct::{Conduct, EventPicker};
+use super::conduct::{Conduct, Event};
 use super::familiar::Familiar;
 use super::findings::FindingAlerts;
 use crate::base::fs::FileVersion;
+use crate::base::sync::lock;
 use crate::base::time::Time;
 use crate::error::Result;
 use crate::ledger::chain::{Defect, DefectLog};
-use crate::ledger::conduct::{LastLines, Logging, StartPairer, ViolationLog};
+use crate::ledger::conduct::{LastLines, StartPairer, ViolationLog};
 use crate::ledger::follower::{Extent, Follower, Proof};
-use crate::ledger::pass::{Aggregator, Pass};
+use crate::ledger::pass::{Line, Pass, picking};
 use crate::ledger::scan::Job;
-use crate::report::tally::{Counter, Merge, Tally};
-use crate::report::{Counting, Settings};
+use crate::report::tally::{Merge, Tally};
+use crate::report::{Counting, Settings, Tallying};
 
 /// After the earlier bytes were hashed, a ledger that only grows rests so many times as long.
 const REST_FACTOR: u32 = 20;
@@ -66,7 +68,7 @@ impl Seen {
         if self.has_new_expectations {
             let (mut again, extent) =
                 (Follower::default(), Extent::UpTo(self.follower.chain.position.offset));
-            again.read_new_rows(pass, extent, || ((), ()), drop)?;
+            again.read_new_rows(pass, extent, || (), drop)?;
             let known = std::mem::replace(&mut self.follower, again).chain.log;
             alerts.extend(self.findings.of_rows(&self.follower.chain.log, &known, now));
             self.has_new_expectations = false;
@@ -110,17 +112,24 @@ impl Seen {
         let settings = Settings::new(&Counting::default(), None)?;
         let numbering = pass.snapshot().numbering();
         self.findings.numbering = numbering;
+        // After an error the same rows are read again, so the starts and the tally change only on success.
+        let (mut unpaired, tally) = (Vec::new(), Mutex::new(None));
+        let tallying = Tallying(settings.rules());
+        let pick = |(violations, events, last): &mut (ViolationLog, Vec<_>, LastLines),
+                    line: &Line| {
+            violations.add_row(line, &[]);
+            events.extend(Event::of(line, options));
+            if options.stuck.is_some() {
+                last.add_row(line);
+            }
+        };
         let new_job = || {
-            let counter = options.keeps_figures.then(|| Counter::new(settings.rules()));
-            let pickers = (Logging { allowed: &[] }.picker(), EventPicker::new(*options));
             (
-                (counter, options.stuck.map(|_| LastLines::default())),
-                (pickers, StartPairer::default()),
+                picking(pick),
+                (StartPairer::default(), options.keeps_figures.then(|| tallying.picker(&tally))),
             )
         };
-        // After an error the same rows are read again, so the starts change only on success.
-        let mut unpaired = Vec::new();
-        let sink = |((violations, events), starts): ((ViolationLog, Vec<_>), _)| {
+        let sink = |((violations, events, last), (starts, _)): ((ViolationLog, Vec<_>, _), _)| {
             let mut alerts: Vec<_> = violations
                 .after(0)
                 .filter_map(|one| self.conduct.judge(one, familiar, now))
@@ -132,18 +141,17 @@ impl Seen {
             );
             alerts.sort_by_key(|alert| alert.line);
             alerts.into_iter().for_each(|alert| raise(alert.with_live_line(numbering)));
-            unpaired.push(starts);
+            unpaired.push((starts, last));
         };
-        let ((counter, last_lines), new_defects) =
-            self.follower.read_new_rows(pass, Extent::WholeLines, new_job, sink)?;
-        unpaired.into_iter().for_each(|starts| self.conduct.starts.extend(starts));
-        self.conduct.last_lines.merge(last_lines.unwrap_or_default());
+        let new_defects = self.follower.read_new_rows(pass, Extent::WholeLines, new_job, sink)?;
+        for (starts, last) in unpaired {
+            self.conduct.starts.extend(starts);
+            self.conduct.last_lines.extend(last);
+        }
         for alert in self.conduct.judge_starts(self.follower.chain.rows(), familiar, now) {
             raise(alert.with_live_line(numbering));
         }
-        if let Some(counter) = counter {
-            self.tally.merge(counter.tally);
-        }
+        self.tally.merge(lock(&tally).take().unwrap_or_default());
         Ok(new_defects)
     }
 
@@ -156,7 +164,7 @@ impl Seen {
         alerts: &mut Vec<Alert>,
     ) -> Result<End> {
         let mut ahead = self.follower.scout();
-        let ((), of_last_line) = ahead.read_new_rows(pass, Extent::EndOfText, || ((), ()), drop)?;
+        let of_last_line = ahead.read_new_rows(pass, Extent::EndOfText, || (), drop)?;
         let of_ledger = pass.inspect(&ahead.chain).ledger_defects().into_iter().map(Defect::Ledger);
         let defects = of_last_line.ranges().iter().copied().map(Defect::Rows).chain(of_ledger);
         let is_mid_line = ahead.chain.rows() > self.follower.chain.rows();

@@ -1,17 +1,19 @@
 //! Each file's writes so far. A gap depends on the write before, so each chunk hands on its writes
 //! in order, as little more than their hashes.
 
+use std::sync::Mutex;
+
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::disk::{Content, Judgement, Transition};
 use super::figures::{HistoricWrite, UndeclaredRun, WriteRow, WrittenFile};
-use crate::base::arena::{self, Arena, Span};
+use crate::base::arena::{Arena, Span};
 use crate::base::byte_map::ByteMap;
 use crate::base::time::Time;
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::{Json, string};
-use crate::ledger::pass::{Batcher, Line, Visitor};
+use crate::ledger::pass::{Batcher, Line, picking};
 use crate::ledger::row::{Action, Extra, Field, WriteAction};
 use crate::ledger::scan::{Job, Scope};
 use crate::rows::PathPattern;
@@ -41,21 +43,15 @@ pub(super) struct Writes {
     undeclared: Vec<(Vec<u8>, UndeclaredRun)>,
 }
 
-pub(super) struct WritePicker<'a> {
-    filter: &'a RowFilter,
-    wants_details: bool,
-    writes: Writes,
-}
-
 /// The job that keeps the histories.
 pub(super) struct Tracing<'a> {
     pub(super) filter: &'a RowFilter,
     pub(super) patterns: &'a [PathPattern<'a>],
 }
 
-impl<'a> Job for Tracing<'a> {
+impl Job for Tracing<'_> {
     type State = Histories;
-    type Picker = WritePicker<'a>;
+    type Batch = Writes;
 
     fn scope(&self) -> Scope<'_, Histories> {
         if !self.patterns.is_empty() {
@@ -64,12 +60,8 @@ impl<'a> Job for Tracing<'a> {
         Scope::saved("files", String::new()).around(self.filter)
     }
 
-    fn picker(&self) -> Self::Picker {
-        WritePicker {
-            filter: self.filter,
-            wants_details: !self.patterns.is_empty(),
-            writes: Writes::default(),
-        }
+    fn picker(&self, _: &Mutex<Self::State>) -> impl Batcher<Batch = Self::Batch> {
+        picking(|writes, line| self.pick(writes, line))
     }
 
     fn take_in(&self, histories: &mut Histories, writes: Writes) {
@@ -77,10 +69,10 @@ impl<'a> Job for Tracing<'a> {
     }
 }
 
-impl Visitor for WritePicker<'_> {
+impl Tracing<'_> {
     #[inline]
-    fn visit(&mut self, line: &Line) {
-        let (row, writes) = (&line.row, &mut self.writes);
+    fn pick(&self, writes: &mut Writes, line: &Line) {
+        let row = &line.row;
         if let Some(write) = row.file_write() {
             let base = row.extra_str(Extra::Base);
             let after = if write.is_deletion {
@@ -100,7 +92,7 @@ impl Visitor for WritePicker<'_> {
                 agent: writes.texts.keep(row.agent()),
                 transition: Transition { before: base.and_then(Content::of_base), after },
                 details: details.map(|text| {
-                    text.filter(|_| self.wants_details).map(|text| writes.texts.keep(text))
+                    text.filter(|_| !self.patterns.is_empty()).map(|text| writes.texts.keep(text))
                 }),
                 is_chosen: self.filter.keeps(line),
             };
@@ -113,19 +105,6 @@ impl Visitor for WritePicker<'_> {
                 .undeclared
                 .extend(paths.filter_map(Json::raw_str).map(|path| (path.to_vec(), run.clone())));
         }
-    }
-}
-
-impl Batcher for WritePicker<'_> {
-    type Batch = Writes;
-
-    fn take_batch(&mut self) -> Writes {
-        let next = Writes {
-            list: arena::successor(&self.writes.list),
-            texts: self.writes.texts.successor(),
-            undeclared: Vec::new(),
-        };
-        std::mem::replace(&mut self.writes, next)
     }
 }
 

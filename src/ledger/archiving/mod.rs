@@ -16,7 +16,7 @@ use super::Ledger;
 use super::chain::{Chain, Verdict};
 use super::input::Access;
 use super::input::archive::ArchiveFolder;
-use super::pass::Pass;
+use super::pass::{Pass, picking};
 use crate::base::text::serialize_optional_path;
 use crate::error::{Error, Result};
 use live::LockedLedger;
@@ -91,9 +91,9 @@ pub fn archive(
     history.input.access = Access::Exclusive;
 
     let (mut pass, mut earlier_segments) = (Pass::open(&history)?, Chain::default());
-    pass.read(&mut earlier_segments, pass.snapshot().live_start(), || ((), ()), |(), _| Ok(()))?;
-    let mut chain = earlier_segments.clone();
-    let rows = pass.fold(&mut chain, LiveRows::default)?;
+    pass.read(&mut earlier_segments, pass.snapshot().live_start(), || (), |(), _| Ok(()))?;
+    let (mut chain, mut rows) = (earlier_segments.clone(), LiveRows::default());
+    pass.read_to_end(&mut chain, || picking(LiveRows::add_row), |later| rows.extend(later))?;
     if !options.reset_grant_counts {
         rows.refuse_active_grant(pass.snapshot().numbering())?;
     }
@@ -118,7 +118,7 @@ fn read_back(mut history: Ledger, mut chain: Chain, segment: &Path) -> Result<Ve
     let rows_before = chain.rows();
     history.input.access = Access::AsIfRemoved;
     let mut pass = Pass::open(&history)?;
-    pass.fold(&mut chain, || ())?;
+    pass.read_to_end(&mut chain, || (), drop)?;
     let verdict = pass.verdict(&chain);
     let problem = match verdict.problems().into_iter().next() {
         None if verdict.archived_rows > rows_before => return Ok(verdict),

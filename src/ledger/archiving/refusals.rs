@@ -6,7 +6,7 @@ use crate::base::time::{Time, TimeRange};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::lines::Numbering;
-use crate::ledger::pass::{Aggregator, Line, Visitor};
+use crate::ledger::pass::Line;
 use crate::next_step::flag::RESET_GRANT_COUNTS;
 use crate::project::{Project, has_live_runner, refuse_runner_folder, resolve};
 
@@ -74,22 +74,17 @@ impl LiveRows {
             _ => Ok(()),
         }
     }
-}
 
-impl Visitor for LiveRows {
-    fn visit(&mut self, line: &Line) {
+    pub(super) fn add_row(&mut self, line: &Line) {
         line.time.into_iter().for_each(|time| self.times.add(time));
         if let Some(has_active) = line.row.lists_active_grant() {
             self.last_loading =
                 Some(GrantLoading { line: line.number, time: line.time, has_active });
         }
     }
-}
 
-impl Aggregator for LiveRows {
-    fn merge(&mut self, other: Self) {
-        self.times.merge(other.times);
-        let loadings = self.last_loading.into_iter().chain(other.last_loading);
-        self.last_loading = loadings.max_by_key(|loading| loading.line);
+    pub(super) fn extend(&mut self, later: Self) {
+        self.times.merge(later.times);
+        self.last_loading = later.last_loading.or(self.last_loading);
     }
 }

@@ -1,11 +1,13 @@
 //! Each violation by itself, for the jobs that must say which are new.
 
+use std::sync::Mutex;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Deed, RowViolation, ViolationKind, violations};
 use crate::base::byte_map::ByteMap;
 use crate::base::time::Time;
-use crate::ledger::pass::{Batcher, Line, Visitor};
+use crate::ledger::pass::{Batcher, Line, picking};
 use crate::ledger::scan::{Job, Scope};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -31,6 +33,15 @@ impl ViolationLog {
         self.entries.push(Entry { line, time, deed: self.deeds.index_or_add(&packed, || ()) });
     }
 
+    /// Adds those of a later row, apart from the kinds that are `allowed`.
+    pub(crate) fn add_row(&mut self, line: &Line, allowed: &[ViolationKind]) {
+        violations(line, |violation| {
+            if !allowed.contains(&violation.deed.kind()) {
+                self.push(violation);
+            }
+        });
+    }
+
     /// Adds some that may be on any lines.
     pub(crate) fn insert<'a>(&mut self, others: impl Iterator<Item = RowViolation<'a>>) {
         others.for_each(|violation| self.push(violation));
@@ -53,21 +64,16 @@ pub(crate) struct Logging<'a> {
     pub(crate) allowed: &'a [ViolationKind],
 }
 
-pub(crate) struct ViolationPicker<'a> {
-    allowed: &'a [ViolationKind],
-    log: ViolationLog,
-}
-
-impl<'a> Job for Logging<'a> {
+impl Job for Logging<'_> {
     type State = ViolationLog;
-    type Picker = ViolationPicker<'a>;
+    type Batch = ViolationLog;
 
     fn scope(&self) -> Scope<'_, ViolationLog> {
         Scope::saved("violations", format!("{:?}", self.allowed))
     }
 
-    fn picker(&self) -> Self::Picker {
-        ViolationPicker { allowed: self.allowed, log: ViolationLog::default() }
+    fn picker(&self, _: &Mutex<Self::State>) -> impl Batcher<Batch = Self::Batch> {
+        picking(|log: &mut ViolationLog, line| log.add_row(line, self.allowed))
     }
 
     fn take_in(&self, log: &mut ViolationLog, later: ViolationLog) {
@@ -75,23 +81,5 @@ impl<'a> Job for Logging<'a> {
         let indices: Vec<_> = later.deeds.iter().map(own_index).collect();
         let renumbered = |entry: Entry| Entry { deed: indices[entry.deed], ..entry };
         log.entries.extend(later.entries.into_iter().map(renumbered));
-    }
-}
-
-impl Visitor for ViolationPicker<'_> {
-    fn visit(&mut self, line: &Line) {
-        violations(line, |violation| {
-            if !self.allowed.contains(&violation.deed.kind()) {
-                self.log.push(violation);
-            }
-        });
-    }
-}
-
-impl Batcher for ViolationPicker<'_> {
-    type Batch = ViolationLog;
-
-    fn take_batch(&mut self) -> ViolationLog {
-        std::mem::take(&mut self.log)
     }
 }

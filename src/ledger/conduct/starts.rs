@@ -6,6 +6,7 @@
 //! pairs cancel out on the threads, and only the rest is handed on.
 
 use std::collections::HashMap;
+use std::sync::Mutex;
 
 use foldhash::fast::RandomState;
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,7 @@ use crate::base::arena;
 use crate::base::byte_map::ByteMap;
 use crate::base::time::Time;
 use crate::ledger::filter::RowFilter;
-use crate::ledger::pass::{Aggregator, Batcher, Line, Visitor};
+use crate::ledger::pass::{Batcher, Line, Visitor};
 use crate::ledger::row::{Action, BeginningId, Confinement, Field, Row, Words};
 use crate::ledger::scan::{Job, Scope};
 
@@ -297,13 +298,13 @@ pub(crate) struct Pairing;
 
 impl Job for Pairing {
     type State = Starts;
-    type Picker = StartPairer;
+    type Batch = Unpaired;
 
     fn scope(&self) -> Scope<'_, Starts> {
         Scope::saved("starts", String::new())
     }
 
-    fn picker(&self) -> StartPairer {
+    fn picker(&self, _: &Mutex<Self::State>) -> impl Batcher<Batch = Self::Batch> {
         StartPairer::default()
     }
 
@@ -327,22 +328,18 @@ pub(crate) enum Fate {
 pub(crate) struct LastLines(ByteMap<u64>);
 
 impl LastLines {
+    pub(crate) fn add_row(&mut self, line: &Line) {
+        *self.0.entry(line.row.agent()) = line.number;
+    }
+
+    pub(crate) fn extend(&mut self, later: Self) {
+        self.0.merge(later.0, |ours, theirs| *ours = theirs);
+    }
+
     pub(crate) fn fate_of_open(&self, start: OpenStart) -> Fate {
         match self.0.get(start.agent) {
             Some(last) if *last > start.line => Fate::NeverFinished,
             _ => Fate::PerhapsRunning,
         }
-    }
-}
-
-impl Visitor for LastLines {
-    fn visit(&mut self, line: &Line) {
-        *self.0.entry(line.row.agent()) = line.number;
-    }
-}
-
-impl Aggregator for LastLines {
-    fn merge(&mut self, other: Self) {
-        self.0.merge(other.0, |ours, theirs| *ours = theirs.max(*ours));
     }
 }

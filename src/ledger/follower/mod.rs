@@ -11,7 +11,7 @@ use stretch::{Stretch, grouped, prove_part};
 
 use super::chain::{Chain, DefectLog, Ending, Position};
 use super::input::Chunk;
-use super::pass::{Aggregator, Batcher, Line, Pass, Visitor};
+use super::pass::{Batcher, Line, Pass, Visitor};
 use crate::base::time::{Time, TimeRange};
 use crate::error::Result;
 
@@ -120,15 +120,15 @@ impl Follower {
         Self { chain: self.chain.clone(), ..Self::default() }
     }
 
-    /// Reads the new lines, with a job as for [`Pass::read`]. Returns the job's result and the
-    /// defects of those lines. After an error the follower stands where it stood.
-    pub(crate) fn read_new_rows<A: Aggregator, B: Batcher>(
+    /// Reads the new lines, with a job as for [`Pass::read`]. Returns the defects of
+    /// those lines. After an error the follower stands where it stood.
+    pub(crate) fn read_new_rows<B: Batcher>(
         &mut self,
         pass: &mut Pass,
         extent: Extent,
-        new_job: impl Fn() -> (A, B) + Sync,
+        new_job: impl Fn() -> B + Sync,
         mut sink: impl FnMut(B::Batch) + Send,
-    ) -> Result<(A, DefectLog)> {
+    ) -> Result<DefectLog> {
         let end = match extent {
             _ if self.chain.ending == Ending::GivenUp => self.chain.position.offset,
             Extent::WholeLines => pass.end_of_whole_lines()?,
@@ -140,12 +140,9 @@ impl Follower {
         let mut all_defects = std::mem::take(&mut chain.log);
         let (mut stretches, mut start) = (Vec::new(), chain.position.offset);
         let present = Time::end_of_the_present();
-        let new_job = || {
-            let (aggregator, batcher) = new_job();
-            (aggregator, (batcher, Contents::default()))
-        };
+        let new_job = || (new_job(), Contents::default());
         let may_map = std::mem::replace(&mut pass.may_map, false);
-        let aggregate =
+        let read =
             pass.read(&mut chain, end, new_job, |(batch, Contents { times, digest }), end| {
                 sink(batch);
                 let start = std::mem::replace(&mut start, end.offset);
@@ -153,14 +150,14 @@ impl Follower {
                 Ok(())
             });
         pass.may_map = may_map;
-        let aggregate = aggregate?;
+        read?;
         let is_early = |one: &Stretch| one.times.0.is_some_and(|(_, latest)| latest > present);
         self.has_early_row |= stretches.iter().any(is_early);
         self.stretches.extend(stretches);
         all_defects.append(&chain.log);
         let new_defects = std::mem::replace(&mut chain.log, all_defects);
         self.chain = chain;
-        Ok((aggregate, new_defects))
+        Ok(new_defects)
     }
 }
 

@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ops::Range;
 
-pub(crate) use job::{Aggregator, Batcher, Line, Visitor};
+pub(crate) use job::{Batcher, Folding, Line, Visitor, picking};
 #[cfg(feature = "internals")]
 pub(crate) use known_states::KnownStates;
 
@@ -30,16 +30,6 @@ use super::tree::TreePlan;
 use crate::base::time::Time;
 use crate::error::Result;
 use crate::next_step::Inputs;
-
-/// Checks a whole ledger, and folds its rows.
-pub(crate) fn fold<A: Aggregator>(
-    ledger: &Ledger,
-    new_aggregator: impl Fn() -> A + Sync,
-) -> Result<(Verdict, A)> {
-    let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
-    let aggregate = pass.fold(&mut chain, new_aggregator)?;
-    Ok((pass.verdict(&chain), aggregate))
-}
 
 /// One snapshot of a ledger, with the segments of its archive before it. Any range of it can be read
 /// any number of times, unless it is a stream.
@@ -195,13 +185,23 @@ impl<'a> Pass<'a> {
         })
     }
 
-    /// Extends `chain` to the end of the text, and folds the rows on the way.
-    pub(crate) fn fold<A: Aggregator>(
+    /// Extends `chain` to the end of the text, and hands the rows to `sink` in batches, in order.
+    pub(crate) fn read_to_end<B: Batcher>(
         &mut self,
         chain: &mut Chain,
-        new_aggregator: impl Fn() -> A + Sync,
-    ) -> Result<A> {
-        self.read(chain, u64::MAX, || (new_aggregator(), ()), |(), _| Ok(()))
+        new_job: impl Fn() -> B + Sync,
+        mut sink: impl FnMut(B::Batch) + Send,
+    ) -> Result<()> {
+        self.read(chain, u64::MAX, new_job, |batch, _| {
+            sink(batch);
+            Ok(())
+        })
+    }
+
+    /// The chain of the whole text.
+    pub(crate) fn check(&mut self) -> Result<Chain> {
+        let mut chain = Chain::default();
+        self.read_to_end(&mut chain, || (), drop).map(|()| chain)
     }
 
     /// Checks the whole ledger, and hands its rows to `sink` in batches, in order. It is an error if
@@ -212,7 +212,7 @@ impl<'a> Pass<'a> {
         mut sink: impl FnMut(B::Batch) -> Result<()> + Send,
     ) -> Result<Verdict> {
         let mut chain = Chain::default();
-        self.read(&mut chain, u64::MAX, || ((), new_batcher()), |batch, _| sink(batch))?;
+        self.read(&mut chain, u64::MAX, new_batcher, |batch, _| sink(batch))?;
         let verdict = self.verdict(&chain);
         verdict.require_ledger(self.ledger.project().root())?;
         Ok(verdict)
@@ -223,13 +223,13 @@ impl<'a> Pass<'a> {
     ///
     /// Each thread makes its own job. `sink` gets each chunk's batch in order, with the position
     /// after that chunk. It gets an empty batch for each seam.
-    pub(crate) fn read<A: Aggregator, B: Batcher>(
+    pub(crate) fn read<B: Batcher>(
         &mut self,
         chain: &mut Chain,
         end: u64,
-        new_job: impl Fn() -> (A, B) + Sync,
+        new_job: impl Fn() -> B + Sync,
         mut sink: impl FnMut(B::Batch, Position) -> Result<()> + Send,
-    ) -> Result<A> {
+    ) -> Result<()> {
         let (ledger, total_bytes) = (self.ledger, self.parts.length());
         let setup = worker::Setup {
             backend: self.backend,
@@ -239,28 +239,23 @@ impl<'a> Pass<'a> {
             present: Time::end_of_the_present(),
         };
         let reading = Reading { ledger, setup, end, total_bytes, may_map: self.may_map };
-        let mut aggregate: Option<A> = None;
-        let mut add = |of_part| match (&mut aggregate, of_part) {
-            (Some(earlier), Some(later)) => earlier.merge(later),
-            (None, first) => aggregate = first,
-            (_, None) => {}
-        };
+
         while chain.position.offset < end
             && let Some(index) = self.parts.segment_at(chain.position.offset)
         {
             let (part, stamp) = self.parts.segment(index)?;
-            add(reading.of(part, chain, &new_job, &mut sink)?);
+            reading.of(part, chain, &new_job, &mut sink)?;
             let segment = &self.parts.snapshot.segments()[index];
             if end <= segment.seam() {
                 break;
             }
             chain.cross_seam(segment, stamp);
-            sink(new_job().1.take_batch(), chain.position)?;
+            sink(new_job().take_batch(), chain.position)?;
         }
         if let Some(part) = self.parts.live().filter(|part| part.start < end) {
-            add(reading.of(part, chain, &new_job, &mut sink)?);
+            reading.of(part, chain, &new_job, &mut sink)?;
         }
-        Ok(aggregate.unwrap_or_else(|| new_job().0))
+        Ok(())
     }
 
     /// Reads the lines between two positions of an earlier pass again, and gives their chain. It
@@ -268,7 +263,7 @@ impl<'a> Pass<'a> {
     pub(crate) fn reread<B: Batcher>(
         &mut self,
         span: &Range<Position>,
-        new_job: impl Fn() -> ((), B) + Sync,
+        new_job: impl Fn() -> B + Sync,
         sink: impl FnMut(B::Batch, Position) -> Result<()> + Send,
     ) -> Result<Chain> {
         let mut chain = Chain::starting_at(span.start);

@@ -3,9 +3,9 @@
 
 use std::path::Path;
 
+use super::Batcher;
 use super::pipeline::Pipeline;
 use super::worker::Setup;
-use super::{Aggregator, Batcher};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Head, Position};
@@ -96,29 +96,27 @@ pub(super) struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    /// Extends `chain` through one part of the history. `None` if that has nothing to read.
-    pub(super) fn of<A: Aggregator, B: Batcher>(
+    /// Extends `chain` through one part of the history.
+    pub(super) fn of<B: Batcher>(
         &self,
         Part { text, name, start }: Part,
         chain: &mut Chain,
-        new_job: &(impl Fn() -> (A, B) + Sync),
+        new_job: &(impl Fn() -> B + Sync),
         sink: &mut (dyn FnMut(B::Batch, Position) -> Result<()> + Send),
-    ) -> Result<Option<A>> {
+    ) -> Result<()> {
         let (ledger, range) = (self.ledger, chain.position.offset - start..self.end - start);
         let bytes_of = |length: u64| length.min(range.end).saturating_sub(range.start);
         let bytes = text.length().map_or(u64::MAX, bytes_of);
         let threads = match bytes.div_ceil(ledger.chunk_bytes as u64) {
-            0 => return Ok(None),
+            0 => return Ok(()),
             1 => 1,
             chunks => chunks.min(ledger.thread_limit() as u64) as usize,
         };
         let report_progress = |bytes| ledger.report_progress(bytes, self.total_bytes);
-        let aggregate = {
-            let chunks = Chunks::new(text, range, ledger.chunk_bytes, self.may_map);
-            Pipeline::new(&self.setup, &chunks, name, start, chain, sink, &report_progress)
-                .run(threads, new_job)?
-        };
-        text.check_not_shrunk().map_err(|cause| Error::io("read", name, cause))?;
-        Ok(Some(aggregate))
+        let chunks = Chunks::new(text, range, ledger.chunk_bytes, self.may_map);
+        Pipeline::new(&self.setup, &chunks, name, start, chain, sink, &report_progress)
+            .run(threads, new_job)?;
+        drop(chunks);
+        text.check_not_shrunk().map_err(|cause| Error::io("read", name, cause))
     }
 }

@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Mutex;
 
+use super::Batcher;
 use super::sequencer::Sequencer;
 use super::worker::{CheckedChunk, Setup, Worker};
-use super::{Aggregator, Batcher};
-use crate::base::sync::{lock, merge_into, run_on_threads};
+use crate::base::sync::{lock, run_on_threads};
 use crate::error::{Error, Result};
 use crate::ledger::chain::{Chain, Position};
 use crate::ledger::input::{ChunkBuffer, Chunks};
@@ -70,24 +70,22 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
 
     /// Runs on this thread and `threads - 1` others, or on this one alone if they cannot be
     /// started.
-    pub(super) fn run<A: Aggregator, B: Batcher<Batch = T>>(
+    pub(super) fn run<B: Batcher<Batch = T>>(
         self,
         threads: usize,
-        new_job: impl Fn() -> (A, B) + Sync,
-    ) -> Result<A> {
-        let (finished, failure) = (Mutex::new(None), Mutex::new(None));
-        run_on_threads(threads, &|| match self.work(new_job(), LEAD_PER_THREAD * threads as u64) {
-            Ok(part) => merge_into(&finished, part, A::merge),
-            Err(error) => *lock(&failure) = Some(error),
+        new_job: impl Fn() -> B + Sync,
+    ) -> Result<()> {
+        let failure = Mutex::new(Ok(()));
+        run_on_threads(threads, &|| {
+            if let Err(error) = self.work(new_job(), LEAD_PER_THREAD * threads as u64) {
+                *lock(&failure) = Err(error);
+            }
         });
-        if let Some(error) = lock(&failure).take() {
-            return Err(error);
-        }
-        Ok(lock(&finished).take().expect("each thread adds a part"))
+        lock(&failure).clone()
     }
 
     /// One thread's loop. It stays at most `lead` chunks ahead of those that are stitched.
-    fn work<A: Aggregator, B: Batcher<Batch = T>>(&self, mut job: (A, B), lead: u64) -> Result<A> {
+    fn work(&self, mut job: impl Batcher<Batch = T>, lead: u64) -> Result<()> {
         let guard = StopOthers(&self.sequencer);
         let (mut worker, mut buffer) = (Worker::new(self.setup), ChunkBuffer::default());
         let cannot_read = |cause| Error::io("read", self.name, cause);
@@ -95,13 +93,12 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
             && let Some(checked) = worker.check(&chunk, &self.sequencer, &mut job)
         {
             let lead = if checked.batches.len() > MAX_WAITING_BATCHES { 0 } else { lead };
-            self.stitch(chunk.number, checked, job.1.take_batch())?;
+            self.stitch(chunk.number, checked, job.take_batch())?;
             self.sequencer.wait_until_stitched((chunk.number + 1).saturating_sub(lead));
         }
         std::mem::forget(guard);
-        job.1.finish();
-        job.0.settle();
-        Ok(job.0)
+        job.finish();
+        Ok(())
     }
 
     /// Queues a result, and stitches all that are ready unless another worker is doing so.

@@ -2,35 +2,30 @@
 
 use std::sync::Mutex;
 
-use super::job::{Job, Scope, Unordered};
+use super::job::{Job, Scope};
 use crate::base::byte_map::ByteMap;
-use crate::base::sync::lock;
-use crate::ledger::pass::{Line, Visitor};
+use crate::ledger::pass::{Batcher, picking};
 
 pub(super) struct Naming;
 
 /// In canonical form, each with whether that agent has a run.
 pub(super) type Names = ByteMap<bool>;
 
-impl Visitor for Names {
-    fn visit(&mut self, line: &Line) {
-        *self.entry(line.row.agent()) |= line.row.run().is_some();
-    }
-}
-
 impl Job for Naming {
     type State = Names;
-    type Picker = Unordered<Names>;
+    type Batch = Names;
 
     fn scope(&self) -> Scope<'_, Names> {
         Scope::saved("agents", String::new())
     }
 
-    fn picker(&self) -> Self::Picker {
-        Unordered(Names::default())
+    fn picker(&self, _: &Mutex<Self::State>) -> impl Batcher<Batch = Self::Batch> {
+        picking(|names: &mut Names, line| {
+            *names.entry(line.row.agent()) |= line.row.run().is_some()
+        })
     }
 
-    fn gather(names: &Mutex<Names>, Unordered(more): Self::Picker) {
-        lock(names).merge(more, |ours, theirs| *ours |= theirs);
+    fn take_in(&self, names: &mut Names, more: Names) {
+        names.merge(more, |ours, theirs| *ours |= theirs);
     }
 }

@@ -46,9 +46,9 @@ impl<J: Job> Analysis<J> {
         Self { job, state: Mutex::default(), restored_rows: AtomicU64::new(0) }
     }
 
-    fn own_picker(&self) -> Option<Picker<'_, J>> {
+    fn own_picker(&self) -> Option<impl AnyPicker<'_>> {
         let (job, known_rows) = (self.job.as_ref()?, self.restored_rows.load(Ordering::Relaxed));
-        Some(Picker { job, picker: job.picker(), known_rows, state: &self.state })
+        Some(Picker { job, picker: job.picker(&self.state), known_rows, state: &self.state })
     }
 
     /// What the scan found. It is the default if the job was left out.
@@ -140,15 +140,15 @@ pub(crate) trait AnyPicker<'a>: Visitor {
     fn finish(self: Box<Self>);
 }
 
-struct Picker<'a, J: Job> {
+struct Picker<'a, J: Job, B> {
     job: &'a J,
-    picker: J::Picker,
+    picker: B,
     /// The job has counted these already, and another wants them.
     known_rows: u64,
     state: &'a Mutex<J::State>,
 }
 
-impl<J: Job> Visitor for Picker<'_, J> {
+impl<J: Job, B: Visitor> Visitor for Picker<'_, J, B> {
     #[inline(always)]
     fn visit(&mut self, line: &Line) {
         if line.number > self.known_rows {
@@ -157,14 +157,14 @@ impl<J: Job> Visitor for Picker<'_, J> {
     }
 }
 
-impl<'a, J: Job + 'a> AnyPicker<'a> for Picker<'a, J> {
+impl<'a, J: Job + 'a, B: Batcher<Batch = J::Batch>> AnyPicker<'a> for Picker<'a, J, B> {
     fn take_batch(&mut self) -> Delivery<'a> {
         let (job, state, batch) = (self.job, self.state, self.picker.take_batch());
         Box::new(move || job.take_in(&mut lock(state), batch))
     }
 
     fn finish(self: Box<Self>) {
-        J::gather(self.state, self.picker);
+        self.picker.finish();
     }
 }
 

@@ -5,26 +5,26 @@ use std::sync::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::base::sync::merge_into;
 use crate::ledger::filter::RowFilter;
-use crate::ledger::pass::{Aggregator, Batcher, Line, Visitor};
+use crate::ledger::pass::{Batcher, Line, picking};
 
 /// A job's settings, and both its halves. On each thread a picker looks at some of the rows. What
 /// the pickers found goes into the state: chunk by chunk in line order, or all at once at the end.
 pub(crate) trait Job: Sync {
     /// All that is known of the rows so far.
     type State: Default + Send;
-    type Picker: Batcher;
+    /// What a picker hands on of one chunk.
+    type Batch: Send;
 
-    fn scope(&self) -> Scope<'_, Self::State>;
+    fn scope(&self) -> Scope<'_, Self::State> {
+        Scope::Everything
+    }
 
-    fn picker(&self) -> Self::Picker;
+    /// One that has no batches adds to `state` itself, as other threads may at the same time.
+    fn picker(&self, state: &Mutex<Self::State>) -> impl Batcher<Batch = Self::Batch>;
 
     /// Takes in the next chunk.
-    fn take_in(&self, _state: &mut Self::State, _batch: <Self::Picker as Batcher>::Batch) {}
-
-    /// Takes in what one picker has folded. Several threads may do so at once.
-    fn gather(_state: &Mutex<Self::State>, _picker: Self::Picker) {}
+    fn take_in(&self, _state: &mut Self::State, _batch: Self::Batch) {}
 
     /// Makes a state as small as it can be, before it is saved.
     fn compact(_state: &mut Self::State) {}
@@ -71,40 +71,21 @@ impl<'a, S> Scope<'a, S> {
     }
 }
 
-/// The picker of a job in which the order of the rows does not matter.
-pub(crate) struct Unordered<V>(pub(crate) V);
+/// A job that saves nothing, and is only two functions: one adds a row to its chunk's batch, and the
+/// other takes in each batch.
+pub(crate) struct Collecting<S, T, F: Fn(&mut T, &Line)>(pub(crate) F, pub(crate) fn(&mut S, T));
 
-impl<V: Visitor> Visitor for Unordered<V> {
-    #[inline(always)]
-    fn visit(&mut self, line: &Line) {
-        self.0.visit(line);
-    }
-}
+impl<S: Default + Send, T: Default + Send, F: Fn(&mut T, &Line) + Sync> Job
+    for Collecting<S, T, F>
+{
+    type State = S;
+    type Batch = T;
 
-impl<V: Visitor> Batcher for Unordered<V> {
-    type Batch = ();
-
-    fn take_batch(&mut self) {}
-}
-
-/// A job that folds all rows into the aggregators which a function makes. It saves nothing.
-pub(crate) struct Folding<F>(pub(crate) F);
-
-impl<A: Aggregator, F: Fn() -> A + Sync> Job for Folding<F> {
-    /// `None` if there was no row.
-    type State = Option<A>;
-    type Picker = Unordered<A>;
-
-    fn scope(&self) -> Scope<'_, Option<A>> {
-        Scope::Everything
+    fn picker(&self, _: &Mutex<S>) -> impl Batcher<Batch = T> {
+        picking(&self.0)
     }
 
-    fn picker(&self) -> Unordered<A> {
-        Unordered(self.0())
-    }
-
-    fn gather(state: &Mutex<Option<A>>, Unordered(mut part): Unordered<A>) {
-        part.settle();
-        merge_into(state, part, A::merge);
+    fn take_in(&self, state: &mut S, batch: T) {
+        self.1(state, batch);
     }
 }

@@ -8,7 +8,7 @@ mod run;
 mod state;
 
 pub(crate) use analysis::{Analyses, Analysis, Fused};
-pub(crate) use job::{Folding, Job, Scope, Unordered};
+pub(crate) use job::{Collecting, Job, Scope};
 pub(crate) use run::scan;
 #[cfg(feature = "internals")]
 pub(crate) use state::{State, resume};

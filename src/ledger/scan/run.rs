@@ -31,11 +31,7 @@ pub(crate) fn scan(
     let mut verdict = match state {
         None => {
             let mut chain = Chain::default();
-            let new_job = || ((), Pickers::of(&analyses));
-            pass.read(&mut chain, u64::MAX, new_job, |batches, _| {
-                deliver(batches);
-                Ok(())
-            })?;
+            pass.read_to_end(&mut chain, || Pickers::of(&analyses), deliver)?;
             pass.verdict(&chain)
         }
         Some(_) if pass.is_stream() => {

@@ -60,7 +60,7 @@ pub(crate) fn resume(
     let rows_reread = reread(&mut state.follower, pass, analyses)?;
 
     let read = |follower: &mut Follower, pass: &mut Pass, extent| {
-        follower.read_new_rows(pass, extent, || ((), Pickers::of(analyses)), deliver)
+        follower.read_new_rows(pass, extent, || Pickers::of(analyses), deliver)
     };
     read(&mut state.follower, pass, Extent::WholeLines)?;
     let chain = &state.follower.chain;
@@ -99,7 +99,7 @@ fn reread(follower: &mut Follower, pass: &mut Pass, analyses: &Analyses) -> Resu
             deliver(batches);
             Ok(())
         };
-        let reread = pass.reread(&span, || ((), Pickers::of(analyses)), sink)?;
+        let reread = pass.reread(&span, || Pickers::of(analyses), sink)?;
         follower.chain.adopt_marks(&lines_needed, &reread);
         if sign_of_life.is_some_and(|line| (span.start.rows + 1..=span.end.rows).contains(&line)) {
             follower.chain.last_sign_of_life = reread.last_sign_of_life;

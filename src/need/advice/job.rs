@@ -1,7 +1,10 @@
 //! The job behind the advice, as a scan runs and saves it.
 
+use std::sync::Mutex;
+
 use super::habits::Habits;
 use super::steps::{StepPicker, Steps};
+use crate::ledger::pass::Batcher;
 use crate::ledger::scan::{Job, Scope};
 use crate::report::grouping::Admission;
 use crate::report::tally::Rules;
@@ -12,9 +15,9 @@ pub(crate) struct Advising<'a> {
     pub(crate) admission: Option<&'a Admission>,
 }
 
-impl<'a> Job for Advising<'a> {
+impl Job for Advising<'_> {
     type State = Habits;
-    type Picker = StepPicker<'a>;
+    type Batch = Steps;
 
     fn scope(&self) -> Scope<'_, Habits> {
         let (grouping, entries) =
@@ -22,7 +25,7 @@ impl<'a> Job for Advising<'a> {
         Scope::saved("advice", format!("{grouping} {entries:?}")).around(self.rules.filter)
     }
 
-    fn picker(&self) -> StepPicker<'a> {
+    fn picker(&self, _: &Mutex<Self::State>) -> impl Batcher<Batch = Self::Batch> {
         StepPicker::new(self.rules, self.admission)
     }
 

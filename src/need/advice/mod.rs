@@ -13,7 +13,7 @@ use refusals::Refusals;
 
 use crate::error::Result;
 use crate::ledger::Ledger;
-use crate::ledger::scan::{Analysis, Folding, scan};
+use crate::ledger::scan::{Analysis, scan};
 use crate::project::team::Team;
 use crate::report::grouping::Admission;
 use crate::report::{Counting, Settings};
@@ -29,12 +29,12 @@ pub(crate) fn advise(ledger: &Ledger, counting: &Counting, team: &Team) -> Resul
     let admission = read_admission(team)?;
     let settings = Settings::new(counting, None)?;
     let habits = Analysis::of(Advising { rules: settings.rules(), admission: admission.as_ref() });
-    let new_refusals = || Refusals::new(&settings.filter);
-    let refusals = Analysis::of(Folding(new_refusals));
+
+    let refusals = Analysis::of(Refusals::job(&settings.filter));
     let mut verdict = scan(ledger, None, None, &[&habits, &refusals])?;
-    let (habits, refusals) = (habits.finish(), refusals.finish().unwrap_or_else(new_refusals));
+    let (habits, refusals) = (habits.finish(), refusals.finish());
     verdict.require_ledger(ledger.project().root())?;
-    verdict.warnings.extend(settings.warnings(&refusals.agents, &habits.exhausted_patterns));
+    verdict.warnings.extend(settings.warnings(&refusals.0, &habits.exhausted_patterns));
     let (commands, entries) = (habits.commands(&settings.grouping), refusals.entries());
     Ok(Advice { verdict, commands, entries, filter: counting.filter.clone() })
 }

@@ -6,29 +6,48 @@ use super::figures::{AllowlistEntry, SuggestedEntry};
 use crate::base::byte_map::ByteMap;
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::{Json, string};
-use crate::ledger::pass::{Aggregator, Line, Visitor};
+use crate::ledger::pass::Line;
 use crate::ledger::row::{Action, Field};
+use crate::ledger::scan::{Collecting, Job};
 use crate::report::grouping::{refused_words, runs_a_shell};
 
 /// An entry is suggested from so many refusals on.
 const MIN_REFUSALS: u64 = 3;
 
-pub(super) struct Refusals<'a> {
-    filter: &'a RowFilter,
-    /// By agent and then by words, in canonical form. Every agent that had a counted row is there.
-    pub(super) agents: ByteMap<ByteMap<u64>>,
-    words: Vec<u8>,
-}
+/// By agent and then by words, in canonical form. Every agent that had a counted row is there.
+#[derive(Default)]
+pub(super) struct Refusals(pub(super) ByteMap<ByteMap<u64>>);
 
-impl<'a> Refusals<'a> {
-    pub(super) fn new(filter: &'a RowFilter) -> Self {
-        Self { filter, agents: ByteMap::default(), words: Vec::new() }
+impl Refusals {
+    pub(super) fn job(filter: &RowFilter) -> impl Job<State = Self> {
+        Collecting(
+            |all: &mut Self, line| {
+                if filter.keeps(line) {
+                    all.add(line)
+                }
+            },
+            Self::merge,
+        )
+    }
+
+    fn add(&mut self, line: &Line) {
+        let (row, commands, mut words) = (&line.row, self.0.entry(line.row.agent()), Vec::new());
+        if row.action() == Action::Refused
+            && let Some(reason) = row.raw_str(Field::Reason)
+            && refused_words(reason, usize::MAX, &mut words).is_some()
+        {
+            *commands.entry(&words) += 1;
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.0.merge(other.0, |ours, theirs| ours.merge(theirs, |ours, theirs| *ours += theirs));
     }
 
     /// An entry for a shell would let the agent run anything, so none is suggested.
     pub(super) fn entries(&self) -> Vec<SuggestedEntry> {
         let mut entries = Vec::new();
-        for (agent, commands) in self.agents.iter() {
+        for (agent, commands) in self.0.iter() {
             for (words, &count) in commands.iter().filter(|(_, count)| **count >= MIN_REFUSALS) {
                 let prefix = Json::words(words);
                 if !prefix.is_empty() && !runs_a_shell(&prefix) {
@@ -44,28 +63,5 @@ impl<'a> Refusals<'a> {
             (Reverse(one.count), one.agent.clone(), one.entry.prefix.clone())
         });
         entries
-    }
-}
-
-impl Visitor for Refusals<'_> {
-    #[inline]
-    fn visit(&mut self, line: &Line) {
-        if !self.filter.keeps(line) {
-            return;
-        }
-        let (row, commands) = (&line.row, self.agents.entry(line.row.agent()));
-        if row.action() == Action::Refused
-            && let Some(reason) = row.raw_str(Field::Reason)
-            && refused_words(reason, usize::MAX, &mut self.words).is_some()
-        {
-            *commands.entry(&self.words) += 1;
-        }
-    }
-}
-
-impl Aggregator for Refusals<'_> {
-    fn merge(&mut self, other: Self) {
-        self.agents
-            .merge(other.agents, |ours, theirs| ours.merge(theirs, |ours, theirs| *ours += theirs));
     }
 }

@@ -7,8 +7,8 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
-use crate::ledger::pass::{Aggregator, Batcher, Line, Visitor};
-use crate::ledger::scan::{Analysis, Folding, Job, Scope, scan};
+use crate::ledger::pass::{Batcher, Line, Visitor};
+use crate::ledger::scan::{Analysis, Collecting, Job, scan};
 use crate::report::jobs::{Recording, Tallying};
 use crate::report::record::TimeSeries;
 use crate::report::tally::{Rules, Tally};
@@ -44,24 +44,16 @@ impl<J: Visitor> Visitor for Only<'_, J> {
     }
 }
 
-impl<'a, J: Job> Job for Only<'a, J> {
+impl<J: Job> Job for Only<'_, J> {
     type State = J::State;
-    type Picker = Only<'a, J::Picker>;
+    type Batch = J::Batch;
 
-    fn scope(&self) -> Scope<'_, J::State> {
-        Scope::Everything
+    fn picker(&self, state: &Mutex<J::State>) -> impl Batcher<Batch = J::Batch> {
+        Only(self.0, self.1.picker(state))
     }
 
-    fn picker(&self) -> Self::Picker {
-        Only(self.0, self.1.picker())
-    }
-
-    fn take_in(&self, state: &mut J::State, batch: <J::Picker as Batcher>::Batch) {
+    fn take_in(&self, state: &mut J::State, batch: J::Batch) {
         self.1.take_in(state, batch);
-    }
-
-    fn gather(state: &Mutex<J::State>, picker: Self::Picker) {
-        J::gather(state, picker.1);
     }
 }
 
@@ -87,6 +79,10 @@ impl<J: Batcher> Batcher for Only<'_, J> {
 
     fn take_batch(&mut self) -> J::Batch {
         self.1.take_batch()
+    }
+
+    fn finish(self) {
+        self.1.finish();
     }
 }
 
@@ -116,60 +112,13 @@ fn short_hash(line: &Line) -> u64 {
     u64::from_le_bytes(std::array::from_fn(|index| line.hash.0[index]))
 }
 
-/// The number and the short hash of each of a chunk's rows.
-#[derive(Default)]
-struct LineHashes(Vec<(u64, u64)>);
-
-impl Visitor for LineHashes {
-    fn visit(&mut self, line: &Line) {
-        self.0.push((line.number, short_hash(line)));
-    }
-}
-
-impl Batcher for LineHashes {
-    type Batch = Vec<(u64, u64)>;
-
-    fn take_batch(&mut self) -> Self::Batch {
-        std::mem::take(&mut self.0)
-    }
-}
-
-/// The job that keeps them.
-struct HashKeeping;
-
-impl Job for HashKeeping {
-    type State = KnownLines;
-    type Picker = LineHashes;
-
-    fn scope(&self) -> Scope<'_, KnownLines> {
-        Scope::Everything
-    }
-
-    fn picker(&self) -> LineHashes {
-        LineHashes::default()
-    }
-
-    fn take_in(&self, KnownLines(known): &mut KnownLines, hashes: Vec<(u64, u64)>) {
+impl KnownLines {
+    /// Takes in the number and the short hash of each of a chunk's rows.
+    fn extend(&mut self, hashes: Vec<(u64, u64)>) {
         for (line, hash) in hashes {
-            known.resize(line as usize - 1, 0);
-            known.push(hash);
+            self.0.resize(line as usize - 1, 0);
+            self.0.push(hash);
         }
-    }
-}
-
-/// The highest line that was seen, or 0.
-#[derive(Default)]
-struct LastLine(u64);
-
-impl Visitor for LastLine {
-    fn visit(&mut self, line: &Line) {
-        self.0 = line.number;
-    }
-}
-
-impl Aggregator for LastLine {
-    fn merge(&mut self, other: Self) {
-        self.0 = self.0.max(other.0);
     }
 }
 
@@ -179,8 +128,9 @@ pub(super) fn of_baseline(
     rules: Rules,
     keeps_lines: bool,
 ) -> Result<(Verdict, Side, KnownLines)> {
-    let (side, lines) =
-        (SideJobs::new(rules, &|_| true), Analysis::if_any(keeps_lines.then_some(HashKeeping)));
+    let keep = |hashes: &mut Vec<_>, line: &Line| hashes.push((line.number, short_hash(line)));
+    let lines = Analysis::if_any(keeps_lines.then_some(Collecting(keep, KnownLines::extend)));
+    let side = SideJobs::new(rules, &|_| true);
     let verdict = scan(baseline, None, None, &[&side.tally, &side.record, &lines])?;
     Ok((verdict, side.finish(), lines.finish()))
 }
@@ -194,10 +144,13 @@ pub(super) fn of_branch(
     let is_shared: Condition =
         &|line| known.get(line.number as usize - 1) == Some(&short_hash(line));
     let is_new: Condition = &|line| !is_shared(line);
-    let (side, shared) =
-        (SideJobs::new(rules, is_new), Analysis::of(Only(is_shared, Folding(LastLine::default))));
+    let last_line = Collecting(
+        |last, line| *last = line.number,
+        |last: &mut u64, of_chunk| *last = of_chunk.max(*last),
+    );
+    let (side, shared) = (SideJobs::new(rules, is_new), Analysis::of(Only(is_shared, last_line)));
     let verdict = scan(ledger, Some(rules.filter), None, &[&side.tally, &side.record, &shared])?;
-    let LastLine(shared_rows) = shared.finish().unwrap_or_default();
+    let shared_rows = shared.finish();
     let new_rows = verdict.rows - shared_rows;
     let diverged = new_rows > 0 && known.len() as u64 > shared_rows;
     Ok((verdict, side.finish(), Fork { shared_rows, new_rows, diverged }))
