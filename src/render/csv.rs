@@ -2,10 +2,9 @@
 
 use csv::{QuoteStyle, WriterBuilder};
 
-use super::content::fleet::status_name;
+use super::content::projects::status_name;
 use crate::base::secret::masked;
-use crate::base::text::units;
-use crate::base::text::{counted, inert_cell, masked_command, owned_text, shell_join};
+use crate::base::text::{counted, inert_cell, masked_command, owned_text, shell_join, units};
 use crate::fleet::{Checks, Fleet, FleetProject};
 use crate::report::Report;
 

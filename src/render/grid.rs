@@ -1,5 +1,7 @@
 //! A table before it has a format.
 
+use std::borrow::Borrow;
+
 use super::charts::{BoxPlot, percent_of};
 use super::tone::Tone;
 use crate::base::text::{clipped, clipped_command, thousands, units};
@@ -129,6 +131,9 @@ impl Cell {
     }
 }
 
+/// A header, and how a row gets its cell.
+pub(super) type Column<T> = (&'static str, fn(&T) -> Cell);
+
 /// The first column names a row, and the second is its main figure.
 #[derive(Default)]
 pub(super) struct Grid {
@@ -155,6 +160,20 @@ impl Grid {
         let mut items = items.into_iter();
         let rows = items.by_ref().take(limit).map(row_of).collect();
         Self { headers: headers.to_vec(), rows, left_out: items.count(), ..Self::default() }
+    }
+
+    /// The same with some of the columns that a kind of row has.
+    pub(super) fn of<T, R, B: Borrow<R>>(
+        columns: &[Column<R>],
+        items: impl IntoIterator<Item = T>,
+        limit: usize,
+        row_of: impl Fn(T) -> B,
+    ) -> Self {
+        let headers: Vec<_> = columns.iter().map(|(header, _)| *header).collect();
+        Self::new(&headers, items, limit, |item| {
+            let row = row_of(item);
+            columns.iter().map(|(_, cell_of)| cell_of(row.borrow())).collect()
+        })
     }
 
     /// For a table that is only the top of a list that follows, or that counts the rest itself.

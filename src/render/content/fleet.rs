@@ -5,18 +5,19 @@ use std::collections::HashMap;
 
 use super::overview::{lapses, nonzero_time};
 use super::previous::change_in_words;
-use super::tables::{FOLDED_NOTE, variants};
+use super::projects::{self, has_regression, is_intact, regressions, standing};
+use super::tables::FOLDED_NOTE;
 use super::{Content, advice, verdict};
 use crate::base::text::units::time_in_runs;
 use crate::base::text::{clipped, counted, first_few, thousands};
 use crate::fleet::{Fleet, FleetProject, ProjectStatus};
-use crate::ledger::chain::{Standing, Topic, Verdict};
+use crate::ledger::chain::{Topic, Verdict};
 use crate::next_step::NextStep;
 use crate::next_step::flag::ACCEPTED;
+use crate::render::content::commands::{FAILED, MEDIAN, NAME, P95, RUNS, Row, SHARE, TOTAL};
 use crate::render::document::{Document, Item, Label};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
 use crate::render::tone::Tone;
-use crate::report::Change;
 use crate::report::families::{Family, Member};
 
 const PROJECTS_SHOWN: usize = 50;
@@ -39,10 +40,15 @@ impl Content for Fleet {
         }
 
         document.heading("projects");
-        document.table(project_grid(&projects));
+        document.table(Grid::of(&projects::OVERVIEW, &projects, PROJECTS_SHOWN, |one| *one));
         if self.totals.previous.is_some() {
             document.heading("beside the time before");
-            document.table(previous_grid(&projects));
+            document.table(Grid::of(
+                &projects::BESIDE_PREVIOUS,
+                &projects,
+                PROJECTS_SHOWN,
+                |one| *one,
+            ));
         }
         if !self.commands.is_empty() {
             document.heading("commands, over all projects");
@@ -56,75 +62,8 @@ impl Content for Fleet {
     }
 }
 
-fn previous_grid(projects: &[&FleetProject]) -> Grid {
-    let headers = ["project", "total", "before", "runs", "before", "change"];
-    Grid::new(&headers, projects, PROJECTS_SHOWN, |project| {
-        let (activity, previous) = (project.activity, project.previous.unwrap_or_default());
-        vec![
-            Cell::text(&project.name),
-            nonzero_time(activity.total_ms),
-            nonzero_time(previous.activity.total_ms),
-            Cell::count(activity.runs),
-            Cell::count(previous.activity.runs),
-            Cell::text(&change_in_words(activity.total_ms, previous).unwrap_or_default()),
-        ]
-    })
-}
-
-fn project_grid(projects: &[&FleetProject]) -> Grid {
-    let headers = [
-        "project",
-        "rows",
-        "runs",
-        "total",
-        "failed",
-        "refused",
-        "incidents",
-        "needs",
-        "status",
-        "last row",
-    ];
-    Grid::new(&headers, projects, PROJECTS_SHOWN, |project| {
-        let activity = project.activity;
-        vec![
-            Cell::text(&project.name),
-            Cell::number(project.verdict.as_ref().map(|verdict| verdict.rows), thousands),
-            Cell::count(activity.runs),
-            nonzero_time(activity.total_ms),
-            Cell::count(activity.failed),
-            Cell::count(activity.refused),
-            Cell::count(activity.conduct.incidents),
-            Cell::count(project.open_needs),
-            Cell::text(status_name(project.status)),
-            last_day(project),
-        ]
-    })
-}
-
-pub(crate) fn last_day(project: &FleetProject) -> Cell {
-    Cell::text(&project.last_time.map_or("-".to_owned(), |time| time.day().to_string()))
-}
-
-pub(crate) fn regressions(project: &FleetProject) -> impl Iterator<Item = &Change> {
-    project.changes.iter().flat_map(|found| &found.changes).filter(|change| change.is_regression())
-}
-
-pub(crate) fn has_regression(project: &FleetProject) -> bool {
-    regressions(project).next().is_some()
-}
-
 pub(crate) fn with_regressions(fleet: &Fleet) -> impl Iterator<Item = &FleetProject> {
     fleet.projects.iter().filter(|project| has_regression(project))
-}
-
-pub(crate) fn status_name(status: ProjectStatus) -> &'static str {
-    match status {
-        ProjectStatus::Error => "error",
-        ProjectStatus::Finding => "finding",
-        ProjectStatus::Silent => "silent",
-        ProjectStatus::Ok => "ok",
-        ProjectStatus::Attention => "attention",
-    }
 }
 
 pub(crate) fn troubled_count(fleet: &Fleet) -> usize {
@@ -134,10 +73,6 @@ pub(crate) fn troubled_count(fleet: &Fleet) -> usize {
 /// The verdicts of the projects that could be scanned.
 pub(crate) fn verdicts(fleet: &Fleet) -> Vec<&Verdict> {
     fleet.projects.iter().filter_map(|project| project.verdict.as_ref()).collect()
-}
-
-fn is_intact(project: &FleetProject) -> bool {
-    project.verdict.as_ref().is_some_and(|verdict| verdict.standing() == Standing::Intact)
 }
 
 pub(crate) fn tone(fleet: &Fleet) -> Tone {
@@ -254,21 +189,6 @@ fn project_item(project: &FleetProject) -> Item {
     item
 }
 
-/// The word for how a project stands. A team's regression may have been acknowledged, so only its
-/// checks count.
-pub(crate) fn standing(project: &FleetProject) -> (Tone, &'static str) {
-    let tone = match project.status {
-        ProjectStatus::Ok if project.checks.is_none() && has_regression(project) => {
-            return (Tone::Caution, "got worse");
-        }
-        ProjectStatus::Ok if is_intact(project) => Tone::Good,
-        ProjectStatus::Ok => Tone::Quiet,
-        ProjectStatus::Silent | ProjectStatus::Attention => Tone::Caution,
-        ProjectStatus::Finding | ProjectStatus::Error => Tone::Bad,
-    };
-    (tone, status_name(project.status))
-}
-
 /// Adds a project's error, findings, warnings and silence, and the first so many of its regressions.
 pub(crate) fn add_remarks(item: &mut Item, project: &FleetProject, regressions_shown: usize) {
     item.add_facts(project.error.as_ref().map(|error| format!("{error}.")));
@@ -331,32 +251,21 @@ pub(crate) fn command_families(fleet: &Fleet) -> Vec<Family<'_>> {
 pub(crate) fn command_grid(fleet: &Fleet, families: &[Family], limit: usize) -> Grid {
     let by_words: HashMap<_, _> =
         fleet.commands.iter().map(|command| (&command.figures.prefix, command)).collect();
-    let mut headers =
-        vec!["command", "total", "share", "runs", "projects", "median", "p95", "failed"];
-    headers.extend(fleet.totals.previous.map(|_| "total before"));
-    Grid::new(&headers, families, limit, |family| {
+    let row_of = |family: &Family| Row(family.figures(), fleet.totals.activity.total_ms);
+    let mut grid =
+        Grid::of(&[NAME, TOTAL, SHARE, RUNS, MEDIAN, P95, FAILED], families, limit, row_of);
+    grid.headers.insert(4, "projects");
+    grid.headers.extend(fleet.totals.previous.map(|_| "total before"));
+    for (cells, family) in grid.rows.iter_mut().zip(families) {
         let members = || family.members.iter().map(|member| by_words[&member.command.prefix]);
         let mut projects = Cell::count(members().map(|member| member.projects).max().unwrap_or(0));
         // Which projects ran each of the like commands is not known.
         if family.variants > 1 && projects.value < Some(fleet.totals.projects.into()) {
             projects.text.push('+');
         }
-        let command = family.figures().command;
-        let mut cells = vec![
-            Cell {
-                notes: Vec::from_iter(variants(family.variants)),
-                ..Cell::command(&command.prefix)
-            },
-            Cell::total_if_timed(command.total_ms, command.median_ms),
-            Cell::share(command.total_ms, fleet.totals.activity.total_ms),
-            Cell::count(command.count),
-            projects,
-            Cell::time(command.median_ms),
-            Cell::time(command.p95_ms),
-            Cell::count(command.failed),
-        ];
+        cells.insert(4, projects);
         let before: Option<u128> = members().map(|member| member.previous_total_ms).sum();
         cells.extend(before.map(nonzero_time));
-        cells
-    })
+    }
+    grid
 }

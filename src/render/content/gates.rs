@@ -4,6 +4,7 @@ use super::overview::nonzero_time;
 use super::{Content, changes, verdict};
 use crate::base::text::counted;
 use crate::ledger::chain::Verdict;
+use crate::render::content::commands::{AGENT, NAME, RUNS, Row, TOTAL};
 use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid, Look, ROWS_SHOWN, agent_name};
 use crate::render::tone::Tone;
@@ -118,19 +119,8 @@ fn add_one_sided(
     }
     commands.sort_by_key(|(_, command)| std::cmp::Reverse(command.total_ms));
     document.heading(format!("{what}: {}", counted(commands.len() as u64, "command")));
-    document.table(Grid::new(
-        &["command", "runs", "total", "agent"],
-        commands,
-        ROWS_SHOWN / 2,
-        |(name, command)| {
-            vec![
-                Cell::command(&command.prefix),
-                Cell::count(command.count),
-                Cell::total_if_timed(command.total_ms, command.median_ms),
-                Cell::agent(name),
-            ]
-        },
-    ));
+    let row_of = |(name, command): (&String, _)| Row::own(name, command, 0);
+    document.table(Grid::of(&[NAME, RUNS, TOTAL, AGENT], commands, ROWS_SHOWN / 2, row_of));
 }
 
 /// Adds every breach, with no limit, because each is a reason why the gate failed.

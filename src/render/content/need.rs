@@ -3,11 +3,11 @@
 use super::{Content, fixes};
 use crate::base::text::{clipped, counted, units};
 use crate::ledger::chain::Verdict;
-use crate::need::Converted;
 use crate::need::{
-    Audit, CaseDetail, Change, Cited, Decided, Grant, Listing, Review, Seeding, Support,
+    Audit, CaseDetail, Change, Cited, Converted, Decided, Grant, Listing, Review, Seeding, Support,
 };
 use crate::project::register::{Column, RegisterRow};
+use crate::render::content::commands::{AGENT, NAME, RUNS, Row, TOTAL};
 use crate::render::content::tables;
 use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
@@ -196,20 +196,10 @@ impl Content for Review {
             "Waiting rows over the threshold, to cite and decide again",
             over,
         );
-        let costly = Grid::new(
-            &["command", "agent", "runs", "total"],
-            &self.commands_without_row,
-            ROWS_SHOWN,
-            |costly| {
-                let command = &costly.command;
-                vec![
-                    Cell::command(&command.prefix),
-                    Cell::agent(&costly.agent),
-                    Cell::count(command.count),
-                    Cell::total_time(command.total_ms),
-                ]
-            },
-        );
+        let costly =
+            Grid::of(&[NAME, AGENT, RUNS, TOTAL], &self.commands_without_row, ROWS_SHOWN, |one| {
+                Row::own(&one.agent, &one.command, 0)
+            });
         add_section(&mut document, "Costly commands without a row", costly);
         add_section(
             &mut document,

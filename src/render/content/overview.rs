@@ -6,6 +6,7 @@ use super::tables::open_cases;
 use crate::base::text::units::time_in_runs;
 use crate::base::text::{clipped, counted, thousands, units};
 use crate::next_step::NextStep;
+use crate::render::content::commands::{AGENTS, FAILED, NAME, RUNS, Row, SHARE, TOTAL};
 use crate::render::grid::{Cell, Grid, agent_name};
 use crate::report::families::Family;
 use crate::report::{AgentFigures, Conduct, DayFigures, Period, Report, RunTotals};
@@ -107,18 +108,9 @@ impl<'a> Overview<'a> {
     }
 
     pub(crate) fn top_commands(&self) -> Grid {
-        let cells = |family: &Family| {
-            vec![
-                Cell::command(&family.words),
-                Cell::count(family.runs.count),
-                nonzero_time(family.runs.total_ms),
-                Cell::share(family.runs.total_ms, self.runs.total_ms),
-                Cell::count(family.runs.failed),
-                Cell::agents(&family.agents()),
-            ]
-        };
-        let headers = ["costliest commands", "runs", "total", "share", "failed", "agents"];
-        Grid::new(&headers, &self.commands, TOP, cells).without_note()
+        let columns = [("costliest commands", NAME.1), RUNS, TOTAL, SHARE, FAILED, AGENTS];
+        let row_of = |family: &Family| Row(family.figures(), self.runs.total_ms);
+        Grid::of(&columns, &self.commands, TOP, row_of).without_note()
     }
 }
 

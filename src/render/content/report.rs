@@ -2,11 +2,14 @@
 
 use super::incidents::{self, IncidentTable};
 use super::overview::{self, Overview};
-use super::tables::{self, COMMAND_HEADERS, GATE_HEADERS, REFUSAL_HEADERS, WRITE_HEADERS};
+use super::tables::{self, GATE_HEADERS, REFUSAL_HEADERS, WRITE_HEADERS};
 use super::{Content, changes};
 use crate::base::text::{counted, thousands, units};
 use crate::next_step::NextStep;
 use crate::project::register::{Column, RegisterRow};
+use crate::render::content::commands::{
+    DETAILS, FAILED, LINES, MAX, MEDIAN, NAME, P95, RUNS, Row, SHARE, TOTAL,
+};
 use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN, agent_name};
 use crate::report::families::{Family, Member};
@@ -123,6 +126,8 @@ pub(crate) fn one_off_hint(agent: &AgentFigures, report: &Report) -> Option<Stri
 }
 
 fn agent_grids(agent: &AgentFigures, commands: &[Family]) -> [Grid; 6] {
+    let name = ("repeated command", NAME.1);
+    let columns = [name, RUNS, TOTAL, SHARE, MEDIAN, P95, MAX, FAILED, LINES, DETAILS];
     let case_cells = |row: &RegisterRow| {
         let verified = if row.is_labelled_verified() { "yes" } else { "no" };
         [row.id(), row.cell(Column::Status), verified, row.cell(Column::Capability)]
@@ -130,8 +135,8 @@ fn agent_grids(agent: &AgentFigures, commands: &[Family]) -> [Grid; 6] {
             .to_vec()
     };
     [
-        Grid::new(&COMMAND_HEADERS, commands, ROWS_SHOWN, |family| {
-            tables::command_cells(&family.figures(), agent)
+        Grid::of(&columns, commands, ROWS_SHOWN, |family| {
+            Row(family.figures(), agent.runs.total_ms)
         }),
         Grid::new(&WRITE_HEADERS, tables::writes(agent), ROWS_SHOWN, tables::write_cells),
         Grid::new(&GATE_HEADERS, &agent.gates, ROWS_SHOWN, tables::gate_cells),

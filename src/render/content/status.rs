@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Content;
-use super::fleet::{by_urgency, status_name, troubled_count, verdicts};
-use super::overview::nonzero_time;
-use super::previous::change_in_words;
+use super::fleet::{by_urgency, troubled_count, verdicts};
+use super::{Content, projects};
 use crate::base::text::{counted, first_few, shell_command};
 use crate::fleet::{Check, CheckState, Checks, Fleet, FleetProject};
 use crate::next_step::NextStep;
@@ -23,7 +21,7 @@ impl Content for Status {
         document.facts(
             (self.alerts_sent > 0).then(|| format!("sent: {}", counted(self.alerts_sent, "alert"))),
         );
-        document.table(cost_grid(fleet));
+        document.table(Grid::of(&projects::OF_STATUS, &fleet.projects, usize::MAX, |team| team));
         document.warnings(&warnings(fleet));
         add_attention(&mut document, fleet);
         document
@@ -117,20 +115,6 @@ pub(crate) fn warnings(fleet: &Fleet) -> Vec<String> {
         warnings.extend(own.map(|warning| format!("{}: {warning}", team.name)));
     }
     warnings
-}
-
-fn cost_grid(fleet: &Fleet) -> Grid {
-    let headers = ["team", "last 7 days", "7 before", "status", "change"];
-    Grid::new(&headers, &fleet.projects, usize::MAX, |team| {
-        let previous = team.previous.unwrap_or_default();
-        vec![
-            Cell::text(&team.name),
-            nonzero_time(team.activity.total_ms),
-            nonzero_time(previous.activity.total_ms),
-            Cell::text(status_name(team.status)),
-            Cell::text(&change_in_words(team.activity.total_ms, previous).unwrap_or_default()),
-        ]
-    })
 }
 
 pub(crate) fn state_cell(check: &Check) -> Cell {

@@ -11,8 +11,9 @@ use crate::fleet::Fleet;
 use crate::ledger::accept::Accepting;
 use crate::ledger::archiving::Archived;
 use crate::ledger::chain::Verdict;
-use crate::need::Converted;
-use crate::need::{Advice, Audit, CaseDetail, Change, Cited, Decided, Listing, Review, Seeding};
+use crate::need::{
+    Advice, Audit, CaseDetail, Change, Cited, Converted, Decided, Listing, Review, Seeding,
+};
 use crate::proof::ProofCheck;
 use crate::report::{BudgetCheck, ChangeHistory, Comparison, Report};
 use crate::teams::{Acknowledged, Added, Config, Rekeyed, Removed, Reset, Status};

@@ -7,6 +7,9 @@ use super::{ROWS_SHOWN, Section};
 use crate::base::text::{clipped, counted, units};
 use crate::need::{AdvisedCommand, Fix, FixKind};
 use crate::render::charts::{TimeAxis, cost_chart};
+use crate::render::content::commands::{
+    AGENT, AGENTS, FAILED, LINES, MAX, MEDIAN, NAME, P95, RUNS, Row, SHARE, TOTAL,
+};
 use crate::render::content::overview::{Overview, nonzero_time};
 use crate::render::content::report::{one_off_hint, runner_path_advice};
 use crate::render::content::tables;
@@ -134,33 +137,16 @@ pub(super) fn commands(
     section
 }
 
-/// A family's words, with how many like commands they stand for.
-pub(super) fn name_of(family: &FamilyFigures) -> Cell {
-    let notes = Vec::from_iter(tables::variants(family.variants));
-    Cell { notes, ..Cell::command(&family.command.prefix) }
-}
-
 fn command_grid(families: &[FamilyFigures], all_ms: u128, axis: &TimeAxis) -> Grid {
-    let headers =
-        ["command", "total", "share", "agents", "runs", "failed", "median", "p95", "spread"];
-    let cells = |family: &FamilyFigures| {
-        let command = &family.command;
-        let mut spread = Cell::new(Look::Spread, String::new());
-        spread.value = command.spread.map(|spread| u128::from(spread.max - spread.min));
-        spread.plot = command.spread.map(|spread| Box::new(axis.plot(spread)));
-        vec![
-            name_of(family),
-            Cell::total_if_timed(command.total_ms, command.median_ms),
-            Cell::share(command.total_ms, all_ms),
-            Cell::agents(&family.agents),
-            Cell::count(command.count),
-            Cell::count(command.failed),
-            Cell::time(command.median_ms),
-            Cell::time(command.p95_ms),
-            spread,
-        ]
-    };
-    Grid::new(&headers, families, ROWS_SHOWN, cells).with_bars()
+    let columns = [NAME, TOTAL, SHARE, AGENTS, RUNS, FAILED, MEDIAN, P95];
+    let mut grid = Grid::of(&columns, families, ROWS_SHOWN, |family| Row(family.clone(), all_ms));
+    grid.headers.push("spread");
+    for (row, spread) in grid.rows.iter_mut().zip(families.iter().map(|one| one.command.spread)) {
+        let value = spread.map(|spread| u128::from(spread.max - spread.min));
+        let plot = spread.map(|spread| Box::new(axis.plot(spread)));
+        row.push(Cell { value, plot, ..Cell::new(Look::Spread, String::new()) });
+    }
+    grid.with_bars()
 }
 
 /// Puts the fixes of each family under its name. The grid starts with a row for each of them.
@@ -208,29 +194,8 @@ fn own_command_grid(summed: &Overview) -> Grid {
         commands.extend(Member::all_of(name, agent).map(|member| (member, agent.runs.total_ms)));
     }
     commands.sort_by_key(|(member, _)| Reverse((member.command.total_ms, member.command.count)));
-    let headers = [
-        "command",
-        "total",
-        "agent",
-        "share of its time",
-        "runs",
-        "failed",
-        "median",
-        "max",
-        "lines",
-    ];
-    let cells = |(Member { agent, command, .. }, agent_ms): (Member, u128)| {
-        vec![
-            Cell::command(&command.prefix),
-            Cell::total_if_timed(command.total_ms, command.median_ms),
-            Cell::agent(agent),
-            Cell::share(command.total_ms, agent_ms),
-            Cell::count(command.count),
-            Cell::count(command.failed),
-            Cell::time(command.median_ms),
-            Cell::time(command.max_ms),
-            Cell::lines(command.first_line, command.last_line),
-        ]
-    };
-    Grid::new(&headers, commands, ROWS_SHOWN, cells).ranked()
+    let share = ("share of its time", SHARE.1);
+    let columns = [NAME, TOTAL, AGENT, share, RUNS, FAILED, MEDIAN, MAX, LINES];
+    let row_of = |(one, agent_ms): (Member, _)| Row::own(one.agent, one.command, agent_ms);
+    Grid::of(&columns, commands, ROWS_SHOWN, row_of).ranked()
 }

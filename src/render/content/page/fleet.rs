@@ -1,16 +1,14 @@
 //! A fleet's page: trouble first, and each project's detail one click away.
 
-use super::ToPage;
 use super::project_card::{self, Card};
-use super::{Page, ROWS_SHOWN, Section, Tile, qualified, verdict_item};
-use crate::base::text::{counted, thousands};
-use crate::fleet::{Checks, Fleet, FleetProject, ProjectStatus};
-use crate::render::content::overview::nonzero_time;
+use super::{Page, ROWS_SHOWN, Section, Tile, ToPage, qualified, verdict_item};
+use crate::base::text::counted;
+use crate::fleet::{Checks, Fleet, ProjectStatus};
 use crate::render::content::tables::FOLDED_NOTE;
 use crate::render::content::verdict::reservations;
-use crate::render::content::{fleet as content, status};
+use crate::render::content::{fleet as content, projects, status};
 use crate::render::document::Document;
-use crate::render::grid::{Cell, Grid};
+use crate::render::grid::Grid;
 use crate::render::tone::Tone;
 
 impl ToPage for Fleet {
@@ -47,7 +45,11 @@ fn tiles(fleet: &Fleet) -> Vec<Tile> {
         vec![Tile::of_trouble(troubled, ["needs attention", "need attention"], "attention")];
     if has_worse_section(fleet) {
         let worse = content::with_regressions(fleet).count();
-        tiles.push(Tile::got_worse(worse, fleet.projects.iter().any(was_tested), "worse"));
+        tiles.push(Tile::got_worse(
+            worse,
+            fleet.projects.iter().any(projects::was_tested),
+            "worse",
+        ));
     }
     tiles.push(Tile::of_trouble(activity.conduct.incidents, ["incident", "incidents"], "projects"));
     tiles.extend(Tile::of_lapses(activity.conduct, "projects"));
@@ -129,7 +131,7 @@ fn fleet_sections(fleet: &Fleet, cards: &[Card]) -> Vec<Section> {
     let (sound, troubled): (Vec<_>, Vec<_>) =
         cards.iter().partition(|card| card.project.status == ProjectStatus::Ok);
     let (worse, others): (Vec<_>, Vec<_>) =
-        sound.into_iter().partition(|card| content::has_regression(card.project));
+        sound.into_iter().partition(|card| projects::has_regression(card.project));
 
     let intro = if troubled.is_empty() {
         "No project has a finding or an error, and none is known to be silent."
@@ -152,13 +154,9 @@ fn fleet_sections(fleet: &Fleet, cards: &[Card]) -> Vec<Section> {
     sections
 }
 
-fn was_tested(project: &FleetProject) -> bool {
-    project.changes.as_ref().is_some_and(|found| found.commands_tested > 0)
-}
-
 /// `listed` projects are in that section. Any others that got worse also need attention.
 fn worse_intro(fleet: &Fleet, listed: usize) -> String {
-    let tested = fleet.projects.iter().filter(|project| was_tested(project)).count();
+    let tested = fleet.projects.iter().filter(|project| projects::was_tested(project)).count();
     let mut intro = format!(
         "Changes that are too large and too clear to be noise. Commands could be tested in {tested} of {}.",
         counted(fleet.totals.projects, "project")
@@ -177,33 +175,8 @@ fn worse_intro(fleet: &Fleet, listed: usize) -> String {
 }
 
 fn project_section(title: &'static str, cards: &[Card]) -> Section {
-    let headers = [
-        "name",
-        "run time",
-        "status",
-        "got worse",
-        "incidents",
-        "failed",
-        "refused",
-        "open needs",
-        "last row",
-    ];
-    let grid = Grid::new(&headers, cards, usize::MAX, |card| {
-        let (project, (tone, status)) = (card.project, content::standing(card.project));
-        let regressions = content::regressions(project).count() as u64;
-        let is_known = regressions > 0 || was_tested(project);
-        vec![
-            card.link(),
-            nonzero_time(project.activity.total_ms),
-            Cell::tag(tone, status),
-            Cell::number(is_known.then_some(regressions), thousands),
-            Cell::count(project.activity.conduct.incidents),
-            Cell::count(project.activity.failed),
-            Cell::count(project.activity.refused),
-            Cell::count(project.open_needs),
-            content::last_day(project),
-        ]
-    });
+    let mut grid = Grid::of(&projects::OF_PAGE, cards, usize::MAX, |card| card.project);
+    grid.rows.iter_mut().zip(cards).for_each(|(row, card)| row[0] = card.link());
     let intro = "Trouble comes first, and then the costliest. A name leads to its details.";
     Section::new("projects", title, intro).with_table(grid)
 }

@@ -6,10 +6,11 @@ use crate::base::text::{clipped, counted, thousands};
 use crate::fleet::{Fleet, FleetProject, ProjectStatus};
 use crate::next_step::NextStep;
 use crate::project::register::Column;
+use crate::render::content::commands::{AGENTS, MEDIAN, NAME, RUNS, Row, SHARE, TOTAL};
 use crate::render::content::incidents::{self, IncidentTable};
 use crate::render::content::overview::{self, Overview, lapses};
 use crate::render::content::previous::change_in_words;
-use crate::render::content::{fleet as content, tables};
+use crate::render::content::{fleet as content, projects, tables};
 use crate::render::document::{Item, Label};
 use crate::render::grid::{Cell, Grid, agent_name};
 use crate::report::Report;
@@ -34,7 +35,7 @@ impl Card<'_> {
     pub(super) fn is_shown(&self) -> bool {
         self.rank < ROWS_SHOWN
             || self.project.status != ProjectStatus::Ok
-            || content::has_regression(self.project)
+            || projects::has_regression(self.project)
     }
 
     fn anchor(&self) -> String {
@@ -47,7 +48,7 @@ impl Card<'_> {
     }
 
     pub(super) fn item(&self) -> Item {
-        let (project, (tone, standing)) = (self.project, content::standing(self.project));
+        let (project, (tone, standing)) = (self.project, projects::standing(self.project));
         let mut item = Item::new(tone, Label::After(standing), clipped(&project.name));
         item.anchor = Some(self.anchor());
         // A project that is gone has no path.
@@ -129,17 +130,7 @@ fn open_needs(report: &Report) -> Option<String> {
 }
 
 fn command_grid(project: &FleetProject, all_ms: u128) -> Grid {
-    let headers = ["command", "total", "share", "agents", "runs", "median"];
-    let grid = Grid::new(&headers, &project.costliest, DETAILS_SHOWN, |family| {
-        let command = &family.command;
-        vec![
-            cost::name_of(family),
-            Cell::total_if_timed(command.total_ms, command.median_ms),
-            Cell::share(command.total_ms, all_ms),
-            Cell::agents(&family.agents),
-            Cell::count(command.count),
-            Cell::time(command.median_ms),
-        ]
-    });
-    grid.with_bars()
+    let columns = [NAME, TOTAL, SHARE, AGENTS, RUNS, MEDIAN];
+    Grid::of(&columns, &project.costliest, DETAILS_SHOWN, |family| Row(family.clone(), all_ms))
+        .with_bars()
 }

@@ -1,12 +1,13 @@
 //! The sections of a project's page on what may need someone. They come first.
 
-use super::{ROWS_SHOWN, Section, cost};
+use super::{ROWS_SHOWN, Section};
 use crate::base::text::{counted, thousands};
 use crate::fleet::{CheckState, Checks};
 use crate::next_step::{NextStep, RowChoice};
+use crate::render::content::commands::{AGENTS, FAILED, FAILURE_RATE, NAME, Row, TROUBLES};
 use crate::render::content::incidents::{self, IncidentTable};
 use crate::render::content::overview::{Overview, lapses};
-use crate::render::content::{changes, status, tables};
+use crate::render::content::{changes, status};
 use crate::render::grid::{Cell, Grid};
 use crate::render::tone::Tone;
 use crate::report::Report;
@@ -126,16 +127,6 @@ pub(super) fn failures(report: &Report, summed: &Overview) -> Section {
 
 /// `families` has the most failed first.
 pub(super) fn failure_grid(families: &[FamilyFigures]) -> Grid {
-    let headers = ["command", "failed", "of its runs", "agents", "what went wrong"];
-    let cells = |family: &FamilyFigures| {
-        let command = &family.command;
-        vec![
-            cost::name_of(family),
-            Cell::count(command.failed),
-            Cell::share(command.failed.into(), command.count.into()),
-            Cell::agents(&family.agents),
-            Cell::prose(tables::troubles(command).unwrap_or_default()),
-        ]
-    };
-    Grid::new(&headers, families, ROWS_SHOWN, cells).with_bars()
+    let columns = [NAME, FAILED, FAILURE_RATE, AGENTS, TROUBLES];
+    Grid::of(&columns, families, ROWS_SHOWN, |family| Row(family.clone(), 0)).with_bars()
 }
