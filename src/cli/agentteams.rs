@@ -8,12 +8,10 @@ use super::console::{Console, Outcome, with_progress_bar};
 use super::input::InputOptions;
 use super::verify::Verification;
 use crate::error::{Error, Remedy, Result};
-use crate::ledger::chain::Insistence;
-use crate::ledger::chain::Verdict;
+use crate::ledger::chain::{Insistence, Verdict};
 use crate::project::Project;
 use crate::report::{self, ReportOptions};
-use crate::target::Subject;
-use crate::target::{KeyChoice, Overrides, Target};
+use crate::target::{KeyChoice, Overrides, Subject, Target};
 
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "As in agentteams")]

@@ -5,12 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::choice::TeamsOption;
-use super::console::{Console, Outcome, usage, with_progress_bar};
+use super::console::{Console, Outcome, with_progress_bar};
 use super::several::present_each;
 use super::verify::TrustOptions;
-use crate::error::Result;
-use crate::ledger::archiving::ArchiveOptions;
-use crate::ledger::archiving::archive;
+use crate::error::{Error, Result};
+use crate::ledger::archiving::{ArchiveOptions, archive};
 use crate::ledger::chain::Insistence;
 use crate::project::resolve;
 
@@ -45,7 +44,9 @@ pub(super) struct Archive {
 impl Archive {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         if self.trust.input.archive.is_some() {
-            return Err(usage("name the archive with --to, which is also the one that is read"));
+            return Err(Error::usage(
+                "name the archive with --to, which is also the one that is read",
+            ));
         }
         let options = ArchiveOptions {
             reset_grant_counts: self.reset_grant_counts,
@@ -56,7 +57,7 @@ impl Archive {
                 (Some(team), Some(folder))
                     if resolve(folder) != resolve(&team.archive_folder()) =>
                 {
-                    return Err(usage(format!(
+                    return Err(Error::usage(format!(
                         "this is the configured team {}, whose rows `status` looks for in {}; leave \
                          out --to",
                         team.name,
@@ -65,7 +66,9 @@ impl Archive {
                 }
                 (Some(team), _) => team.folder.create().map(|()| team.archive_folder())?,
                 (None, Some(folder)) => folder.clone(),
-                (None, None) => return Err(usage("name a folder outside the project with --to")),
+                (None, None) => {
+                    return Err(Error::usage("name a folder outside the project with --to"));
+                }
             };
             let target = self.trust.target(chosen, Insistence::OnRunnersKey)?;
             let mut archived =

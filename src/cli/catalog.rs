@@ -6,10 +6,10 @@ use clap::{Args, Subcommand};
 use serde::Serialize;
 
 use super::choice::ProjectOption;
-use super::console::{Console, Outcome, usage};
+use super::console::{Console, Outcome};
 use super::options::TeamOptions;
 use crate::catalog::{Activation, Catalog, Entry, Expansion, Manifest};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::render::{Style, ToText};
 
@@ -81,7 +81,9 @@ impl ManifestOptions {
             None => team.framework()?.or_else(|| Some(manifest.as_ref()?.framework()?.to_owned())),
         };
         let framework = framework.ok_or_else(|| {
-            usage("no build-log.json names the framework; give --framework ID, or --build-log FILE")
+            Error::usage(
+                "no build-log.json names the framework; give --framework ID, or --build-log FILE",
+            )
         })?;
         if manifest.is_none() {
             let warnings = team.brief_warning().into_iter().chain(team.build_log_warning());

@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::choice::TeamsOption;
 use super::console::{Console, Outcome};
-use super::options::{CountingOptions, StateOption};
+use super::options::{GroupedRows, RepeatsOption, StateOption};
 use super::several::present_each;
 use crate::base::time::parse_milliseconds;
 use crate::error::Result;
@@ -44,12 +44,14 @@ pub(super) struct Check {
     #[command(flatten)]
     state: StateOption,
     #[command(flatten)]
-    counting: CountingOptions,
+    rows: GroupedRows,
+    #[command(flatten)]
+    repeats: RepeatsOption,
 }
 
 impl Check {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let choice = self.state.choose(&self.teams, &self.counting.input, console)?;
+        let choice = self.state.choose(&self.teams, &self.rows.input, console)?;
         present_each(choice, console, |chosen| self.check(chosen, console))
     }
 
@@ -62,13 +64,10 @@ impl Check {
         budgets.max_incidents = self.max_incidents.or(budgets.max_incidents);
         budgets.max_refused = self.max_refused.or(budgets.max_refused);
         budgets.max_unconfined = self.max_unconfined.or(budgets.max_unconfined);
-        let (counting, state) = (self.counting.counting(chosen), self.state.path(console));
-        let check = report::check_budgets(
-            &self.counting.input.ledger(chosen)?,
-            &counting,
-            &budgets,
-            state,
-        )?;
+        let (counting, state) =
+            (self.repeats.counting(&self.rows, chosen), self.state.path(console));
+        let check =
+            report::check_budgets(&self.rows.input.ledger(chosen)?, &counting, &budgets, state)?;
         let outcome = Outcome::of_gate(&check.verdict, check.ok);
         Ok((check, outcome))
     }

@@ -4,14 +4,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::console::{Console, usage};
+use super::console::Console;
 use super::input::InputOptions;
 use super::metrics::folder_name;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::render::printable;
-use crate::target::ConfiguredTeam;
-use crate::target::Subject;
+use crate::target::{ConfiguredTeam, Subject};
 
 #[derive(Args)]
 pub(super) struct ProjectOption {
@@ -45,7 +44,9 @@ impl ProjectOption {
 
 fn open(project: Option<&Path>, team: Option<&str>, console: &Console) -> Result<Subject> {
     let project = match (project, team) {
-        (Some(_), Some(_)) => return Err(usage("--project and --team disagree; give one of them")),
+        (Some(_), Some(_)) => {
+            return Err(Error::usage("--project and --team disagree; give one of them"));
+        }
         (None, Some(name)) => return Subject::named(console.config.read()?.team(name)?),
         (Some(folder), None) => Project::open(folder)?,
         (None, None) => {

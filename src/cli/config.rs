@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::teams::{Config, ConfigFile};
 
 #[derive(Args, Default)]
@@ -25,7 +25,7 @@ impl ConfigOptions {
         } else {
             "there is no home folder to keep a configuration in; name a file with --config"
         };
-        self.file_if_any().ok_or_else(|| Error::new(ErrorKind::Usage, problem))
+        self.file_if_any().ok_or_else(|| Error::usage(problem))
     }
 
     pub(super) fn read(&self) -> Result<Config> {

@@ -16,8 +16,7 @@ use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::ledger::chain::Verdict;
 use crate::ledger::last_row::refuse_writing_during_a_command;
 use crate::ledger::{Ledger, Progress};
-use crate::project::OutputFile;
-use crate::project::live_runner_warning;
+use crate::project::{OutputFile, live_runner_warning};
 use crate::render::{self, Style, ToText, masked, printable};
 use crate::watch::Alert;
 
@@ -78,17 +77,6 @@ pub(super) fn stdout() -> Result<OutputFile> {
     OutputFile::of_stream(io::stdout(), "the output")
 }
 
-/// The error for a failed write. One from an [`OutputFile`] already names its file, and is kept.
-pub(super) fn write_failure(cause: io::Error) -> Error {
-    cause.downcast().unwrap_or_else(|cause| {
-        Error::new(ErrorKind::Io, format!("cannot write the output: {cause}"))
-    })
-}
-
-pub(super) fn usage(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Usage, message)
-}
-
 /// The error with its remedy worded as options.
 fn with_advice(error: &Error) -> Error {
     let advice = match error.remedy() {
@@ -143,7 +131,7 @@ impl Console {
     }
 
     pub(super) fn print(&self, text: &str) -> Result<()> {
-        write_unless_closed(&mut stdout()?, text.as_bytes()).map_err(write_failure)
+        write_unless_closed(&mut stdout()?, text.as_bytes()).map_err(Error::output)
     }
 
     pub(super) fn to_json(&self, result: &impl Serialize) -> String {
@@ -161,7 +149,7 @@ impl Console {
         let line = if self.json { render::json_line(alert) } else { alert.to_text(&self.style()) };
         match output.write_all(line.as_bytes()) {
             Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(false),
-            written => written.map(|()| true).map_err(write_failure),
+            written => written.map(|()| true).map_err(Error::output),
         }
     }
 
@@ -221,7 +209,7 @@ impl Console {
 
     /// Prints the argument parser's message. Unlike other errors, it keeps its line ends.
     pub(super) fn fail_with_usage(&self, message: &str) {
-        let [json, _] = self.failure_texts(&Error::new(ErrorKind::Usage, message));
+        let [json, _] = self.failure_texts(&Error::usage(message));
         let _ = self.print(&json);
         let lines: Vec<_> = message.lines().map(printable).collect();
         self.note(&format!("error: {}\n", lines.join("\n")));

@@ -3,15 +3,17 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::Args;
+use serde::Serialize;
 
-use super::console::{Console, stdout, usage, write_failure, write_unless_closed};
-use crate::error::Result;
+use super::console::{Console, stdout, write_unless_closed};
+use super::format::Format;
+use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::last_row::refuse_writing_during_a_command;
 use crate::project::{OutputFile, Project};
-use crate::render::Style;
+use crate::render::{Style, ToMarkdown, ToText};
 use crate::target::check_output;
 
 /// Streamed output is held back up to this size, so that a short job that fails prints only its
@@ -37,19 +39,19 @@ impl OutputOption {
         &self,
         ledgers: &[&Ledger],
         others: &[PathBuf],
-        format: impl ValueEnum,
+        format: &str,
         console: &Console,
     ) -> Result<Destination> {
         let Some(path) = self.file() else { return Destination::stdout() };
         check_place(path, ledgers, others, console)?;
         let file = OutputFile::create(&Project::without_files(), path)?;
-        let format = format.to_possible_value().unwrap_or_default();
+
         if !file.is_stream() {
             console.before_writing(path)?;
-            console.note_each("warning: ", extension_warning(path, format.get_name()).as_slice());
+            console.note_each("warning: ", extension_warning(path, format).as_slice());
         }
         // Metrics are for another user's process to read.
-        let is_private = format.get_name() != "prometheus";
+        let is_private = format != Format::Prometheus.name();
         let destination =
             Destination { file, path: Some(path.to_owned()), is_private, held: Vec::new() };
         ledgers.iter().try_for_each(|ledger| destination.restrict_to(ledger.mode()))?;
@@ -98,7 +100,7 @@ impl BomOption {
     pub(super) fn add_to(&self, destination: &mut Destination, is_csv: bool) -> Result<()> {
         match (self.bom, is_csv) {
             (true, true) => destination.held.extend("\u{feff}".bytes()),
-            (true, false) => return Err(usage("--bom is for --format csv")),
+            (true, false) => return Err(Error::usage("--bom is for --format csv")),
             (false, _) => {}
         }
         Ok(())
@@ -137,6 +139,20 @@ impl Destination {
         !self.is_named() && io::stdout().is_terminal()
     }
 
+    /// A result as JSON, as Markdown, or else as text.
+    pub(super) fn spell(
+        &self,
+        result: &(impl Serialize + ToText + ToMarkdown),
+        format: Format,
+        console: &Console,
+    ) -> String {
+        match format {
+            Format::Json => console.to_json(result),
+            Format::Markdown => result.to_markdown(),
+            _ => result.to_text(&self.style(console)),
+        }
+    }
+
     pub(super) fn style(&self, console: &Console) -> Style {
         if self.is_named() { Style::default() } else { console.style() }
     }
@@ -152,7 +168,7 @@ impl Destination {
     /// Writes the last of the output, and puts a file in place.
     pub(super) fn finish_with(mut self, text: &str) -> Result<()> {
         for part in [&self.held, text.as_bytes()] {
-            write_unless_closed(&mut self.file, part).map_err(write_failure)?;
+            write_unless_closed(&mut self.file, part).map_err(Error::output)?;
         }
         // A command may have been started during the scan.
         self.own_file().map(refuse_writing_during_a_command).transpose()?;

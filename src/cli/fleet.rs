@@ -2,28 +2,26 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::console::{Console, Outcome, with_spinner};
 use super::fleet_output::{FleetOutput, outcome_of};
+use super::format::Format;
 use super::input::{KeyOptions, ReadingOptions};
 use super::metrics;
-use super::options::{SensitivityOptions, SizeOptions};
-use super::report::Format;
+use super::options::{PrefixOption, RepeatsOption, SensitivityOptions};
+use super::values::one_of;
 use crate::base::time::{Age, Time};
 use crate::error::Result;
 use crate::fleet::{self, FleetOptions};
-use crate::ledger::chain::Insistence;
-use crate::ledger::chain::Keys;
+use crate::ledger::chain::{Insistence, Keys};
 use crate::ledger::filter::Filter;
 use crate::report::{Counting, Grouping};
+use crate::target::GroupBy;
 use crate::target::config::Config;
 
-#[derive(Clone, Copy, ValueEnum)]
-enum GroupBy {
-    Prefix,
-    Shape,
-}
+/// An allowlist belongs to one project.
+const GROUPINGS: &[(GroupBy, &str)] = &[(GroupBy::Prefix, "prefix"), (GroupBy::Shape, "shape")];
 
 /// Check every project under some folders, and report on all of them
 #[derive(Args)]
@@ -54,7 +52,7 @@ pub(super) struct Fleet {
     #[arg(long)]
     changes: bool,
     #[command(flatten)]
-    pub(super) output: FleetOutput,
+    output: FleetOutput,
     /// Count rows from this time on: RFC 3339, a date, a UTC date and time, or an age such as 7d
     #[arg(long, value_name = "T", help_heading = "Filters")]
     since: Option<Time>,
@@ -68,10 +66,12 @@ pub(super) struct Fleet {
     #[arg(long = "agent", value_name = "NAME", help_heading = "Filters")]
     agents: Vec<String>,
     /// Group runs by their first words, or by their shape
-    #[arg(long, value_name = "HOW", default_value = "prefix", help_heading = "Grouping")]
+    #[arg(long, value_name = "HOW", default_value = "prefix", value_parser = one_of(GROUPINGS), help_heading = "Grouping")]
     group_by: GroupBy,
     #[command(flatten)]
-    sizes: SizeOptions,
+    prefix: PrefixOption,
+    #[command(flatten)]
+    repeats: RepeatsOption,
     #[command(flatten)]
     sensitivity: SensitivityOptions,
     #[command(flatten)]
@@ -89,11 +89,16 @@ pub(super) struct Fleet {
 impl Fleet {
     fn counting(&self) -> Counting {
         let (since, until, agents) = (self.since, self.until, self.agents.clone());
-        let grouping = match self.group_by {
-            GroupBy::Prefix => Grouping::Prefix,
-            GroupBy::Shape => Grouping::Shape,
-        };
-        self.sizes.counting(Filter { agents, since, until, lines: None }, grouping)
+        Counting {
+            filter: Filter { agents, since, until, lines: None },
+            grouping: if self.group_by == GroupBy::Shape {
+                Grouping::Shape
+            } else {
+                Grouping::Prefix
+            },
+            prefix_words: self.prefix.prefix_words,
+            min_repeats: self.repeats.min_repeats,
+        }
     }
 
     fn options(&self, format: Format, config: Option<Config>) -> Result<FleetOptions> {

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::console::{Console, Outcome};
 use super::destination::{BomOption, Destination, OutputOption};
-use super::options::chosen_format;
-use super::report::Format;
+use super::format::{Format, chosen_format};
+use super::values::one_of;
 use crate::error::Result;
 use crate::fleet::{Fleet, ProjectStatus};
 use crate::render::{self, ToMarkdown, ToText};
@@ -16,7 +16,7 @@ use crate::render::{self, ToMarkdown, ToText};
 #[derive(Args)]
 pub(super) struct FleetOutput {
     /// The output's format [default: text]
-    #[arg(long)]
+    #[arg(long, value_parser = one_of(&Format::NAMES))]
     format: Option<Format>,
     #[command(flatten)]
     bom: BomOption,
@@ -25,10 +25,6 @@ pub(super) struct FleetOutput {
 }
 
 impl FleetOutput {
-    pub(super) fn has_json_format(&self) -> bool {
-        self.format == Some(Format::Json)
-    }
-
     pub(super) fn format(&self, console: &Console) -> Result<Format> {
         chosen_format(self.format, console, Format::Json, Format::Text)
     }
@@ -44,7 +40,7 @@ impl FleetOutput {
         format: Format,
         console: &Console,
     ) -> Result<Destination> {
-        let mut destination = self.output.open(&[], inputs, format, console)?;
+        let mut destination = self.output.open(&[], inputs, format.name(), console)?;
         self.bom.add_to(&mut destination, format == Format::Csv)?;
         Ok(destination)
     }
@@ -68,12 +64,10 @@ impl FleetOutput {
             console.note_each("", &render::fleet_notes(fleet));
         }
         let text = match format {
-            Format::Text => result.to_text(&destination.style(console)),
-            Format::Json => console.to_json(result),
-            Format::Markdown => result.to_markdown(),
             Format::Csv => render::fleet_csv(fleet),
             Format::Html => render::html(fleet),
             Format::Prometheus => render::fleet_prometheus(fleet),
+            _ => destination.spell(result, format, console),
         };
         destination.finish_with(&text)
     }

@@ -6,13 +6,12 @@ use std::path::PathBuf;
 use super::values::at_least_one;
 use clap::Args;
 
-use super::console::{usage, with_progress_bar};
+use super::console::with_progress_bar;
 use crate::base::fs::Origin;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Insistence, KeySearch, KeySource, Keys};
-use crate::target::Subject;
-use crate::target::{KeyChoice, Overrides, Target};
+use crate::target::{KeyChoice, Overrides, Subject, Target};
 
 const ACCEPTED_VARIABLE: &str = "LEDGERSCAN_ACCEPTED";
 
@@ -130,7 +129,7 @@ impl InputOptions {
         ];
         match options.into_iter().find(|(_, file)| file.is_some()) {
             Some((option, _)) => {
-                Err(usage(format!("{option} is for one ledger, and not for {subject}")))
+                Err(Error::usage(format!("{option} is for one ledger, and not for {subject}")))
             }
             None => Ok(()),
         }

@@ -6,8 +6,8 @@ use clap::{Args, Command};
 use clap_complete::Shell;
 use roff::{Roff, roman};
 
-use super::console::{Console, Outcome, write_failure};
-use crate::error::Result;
+use super::console::{Console, Outcome};
+use crate::error::{Error, Result};
 
 /// Print a completion script for a shell
 #[derive(Args)]
@@ -35,7 +35,7 @@ pub(super) struct Man {}
 
 impl Man {
     pub(super) fn run(self, console: &Console, root: Command) -> Result<Outcome> {
-        let page = manual_page(root).map_err(write_failure)?;
+        let page = manual_page(root).map_err(Error::output)?;
         console.print(&String::from_utf8_lossy(&page))?;
         Ok(Outcome::Done)
     }

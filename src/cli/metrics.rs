@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 
-use super::console::{Console, write_failure};
+use super::console::Console;
 use crate::error::{Error, Result};
 use crate::ledger::filter::Filter;
 use crate::ledger::last_row::refuse_writing_during_a_command;
@@ -51,7 +51,7 @@ fn last_step(path: &Path) -> String {
 fn write(path: &Path, text: &str) -> Result<()> {
     refuse_writing_during_a_command(path)?;
     let mut file = OutputFile::create(&Project::without_files(), path)?;
-    file.write_all(text.as_bytes()).map_err(write_failure)?;
+    file.write_all(text.as_bytes()).map_err(Error::output)?;
     file.finish()
 }
 

@@ -12,6 +12,7 @@ mod console;
 mod destination;
 mod fleet;
 mod fleet_output;
+mod format;
 mod input;
 mod manual;
 mod metrics;
@@ -36,10 +37,10 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind as ParseError};
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use console::{Console, Outcome, usage};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use console::{Console, Outcome};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ledger::backend::Backend;
 
 const START_HERE: &str = "\
@@ -148,11 +149,12 @@ fn parser() -> clap::Command {
 pub fn run() -> ExitCode {
     // The help page needs all commands built, so it is made only if the arguments do not parse.
     let matches = Cli::command().try_get_matches().or_else(|_| parser().try_get_matches());
-    let parsed = matches.and_then(|matches| Cli::from_arg_matches(&matches));
+    let parsed = matches
+        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, has_json_format(&matches))));
     let (console, outcome) = match parsed {
-        Ok(mut cli) => {
+        Ok((mut cli, has_json_format)) => {
             let mut console = Console::new(
-                cli.json || cli.command.as_ref().is_some_and(Command::has_json_format),
+                cli.json || has_json_format,
                 matches!(cli.command, Some(Command::Watch(_))),
             );
             console.config = std::mem::take(&mut cli.config);
@@ -171,6 +173,11 @@ pub fn run() -> ExitCode {
         }
     };
     outcome.unwrap_or_else(|error| console.fail(&error)).into()
+}
+
+fn has_json_format(matches: &ArgMatches) -> bool {
+    let format = matches.subcommand().and_then(|(_, own)| own.try_get_raw("format").ok()??.next());
+    format.is_some_and(|format| format == "json")
 }
 
 /// Whether the raw arguments ask for JSON. It decides the form of the error when they do not parse.
@@ -231,12 +238,14 @@ impl Cli {
             return Ok(Outcome::Done);
         }
         match self.command {
-            Some(_) if self.agentteams != agentteams::Flags::default() => Err(usage(
+            Some(_) if self.agentteams != agentteams::Flags::default() => Err(Error::usage(
                 "a command's options go after its name, as in `ledgerscan report --project DIR`",
             )),
             Some(command) => command.run(console),
             None if self.agentteams.names_a_job() => self.agentteams.run(console),
-            None if self.json => Err(usage("no command was given; start with `ledgerscan report`")),
+            None if self.json => {
+                Err(Error::usage("no command was given; start with `ledgerscan report`"))
+            }
             None => {
                 console.note(&parser().render_help().to_string());
                 Ok(Outcome::NotDone)
@@ -246,17 +255,6 @@ impl Cli {
 }
 
 impl Command {
-    fn has_json_format(&self) -> bool {
-        match self {
-            Self::Report(command) => command.has_json_format(),
-            Self::Fleet(command) => command.output.has_json_format(),
-            Self::Status(command) => command.output.has_json_format(),
-            Self::Compare(command) => command.shared.has_json_format(),
-            Self::Changes(command) => command.shared.has_json_format(),
-            _ => false,
-        }
-    }
-
     fn run(self, console: &Console) -> Result<Outcome> {
         match self {
             Self::Status(command) => command.run(console),

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, Subcommand};
 
 use super::answers::AnswerOptions;
 use super::choice::{ProjectOption, for_reading};
 use super::console::{Console, Outcome};
 use super::input::InputOptions;
 use super::options::{GroupByOptions, GroupedRows, TeamOptions, WindowOptions, team_with_brief};
-use crate::base::time::parse_milliseconds;
-use crate::base::time::{Day, Time};
+use super::values::one_of;
+use crate::base::time::{Day, Time, parse_milliseconds};
 use crate::error::Result;
 use crate::need::{self, Audience, CallLog, Register, ReviewOptions, Status, StatusChange};
 use crate::render;
@@ -35,11 +35,8 @@ pub(super) struct Need {
     today: Option<Day>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Role {
-    Agent,
-    Orchestrator,
-}
+const ROLES: &[(Audience, &str)] =
+    &[(Audience::Agent, "agent"), (Audience::Orchestrator, "orchestrator")];
 
 #[derive(Subcommand)]
 enum Command {
@@ -56,8 +53,8 @@ enum Command {
     #[command(after_help = "Example:\n  ledgerscan need reference --for agent")]
     Reference {
         /// Print only the section for this role's prompt
-        #[arg(long = "for", value_name = "ROLE")]
-        role: Option<Role>,
+        #[arg(long = "for", value_name = "ROLE", value_parser = one_of(ROLES))]
+        role: Option<Audience>,
     },
     /// List the open rows
     #[command(after_help = "Example:\n  ledgerscan need list --all")]
@@ -206,13 +203,7 @@ impl Command {
             | Self::Decide { input, .. }
             | Self::Review { input, .. } => Some(input),
             Self::Advise { rows } => Some(&rows.input),
-            Self::Init { .. }
-            | Self::Convert { .. }
-            | Self::Reference { .. }
-            | Self::List { .. }
-            | Self::Show { .. }
-            | Self::Note { .. }
-            | Self::Set { .. } => None,
+            _ => None,
         }
     }
 
@@ -282,12 +273,8 @@ fn call_log(text: &str) -> Result<CallLog, &'static str> {
         .ok_or("give a row's id and a file, as in N-2=calls.jsonl")
 }
 
-fn print_reference(role: Option<Role>, console: &Console) -> Result<()> {
-    let markdown = need::reference(match role {
-        None => Audience::Operator,
-        Some(Role::Agent) => Audience::Agent,
-        Some(Role::Orchestrator) => Audience::Orchestrator,
-    });
+fn print_reference(role: Option<Audience>, console: &Console) -> Result<()> {
+    let markdown = need::reference(role.unwrap_or(Audience::Operator));
     if console.json {
         return console.print(&render::json(&serde_json::json!({"markdown": markdown})));
     }

@@ -3,21 +3,20 @@
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
-use super::console::{Console, usage};
-use super::values::{at_least_one, percentage};
-use clap::{Args, ValueEnum};
+use super::console::Console;
+use super::values::{at_least_one, one_of, percentage};
+use clap::Args;
 
 use super::choice::{Choice, TeamsOption};
 use super::input::InputOptions;
 use crate::base::time::Time;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ledger::filter::Filter;
 use crate::ledger::lines::LineRange;
 use crate::project::Project;
 use crate::project::team::Team;
 use crate::report::{Counting, Grouping, Sensitivity};
-use crate::target;
-use crate::target::Subject;
+use crate::target::{GroupBy, Subject};
 
 #[derive(Args)]
 #[command(next_help_heading = "Filters (the chain is always checked whole)")]
@@ -54,19 +53,12 @@ impl FilterOptions {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum GroupBy {
-    Prefix,
-    Allowlist,
-    Shape,
-}
-
 #[derive(Args)]
 #[command(next_help_heading = "Grouping")]
 pub(super) struct GroupByOptions {
     /// Group runs by their first words, by the brief's entry that let them run, or by their shape
     /// [default: prefix]
-    #[arg(long, value_name = "HOW")]
+    #[arg(long, value_name = "HOW", value_parser = one_of(&GroupBy::NAMES))]
     group_by: Option<GroupBy>,
     /// The team's brief, with its allowlists [default: the project's]
     #[arg(long, value_name = "FILE", hide_short_help = true)]
@@ -75,13 +67,7 @@ pub(super) struct GroupByOptions {
 
 impl GroupByOptions {
     pub(super) fn grouping(&self, chosen: &Subject) -> Grouping {
-        let group_by = match self.group_by {
-            Some(GroupBy::Prefix) => target::GroupBy::Prefix,
-            Some(GroupBy::Allowlist) => target::GroupBy::Allowlist,
-            Some(GroupBy::Shape) => target::GroupBy::Shape,
-            None => chosen.settings.group_by,
-        };
-        group_by.grouping(self.team(&chosen.project))
+        self.group_by.unwrap_or(chosen.settings.group_by).grouping(self.team(&chosen.project))
     }
 
     pub(super) fn team(&self, project: &Project) -> Team {
@@ -91,66 +77,36 @@ impl GroupByOptions {
 
 #[derive(Args)]
 #[command(next_help_heading = "Grouping")]
-pub(super) struct SizeOptions {
+pub(super) struct PrefixOption {
     /// How many words make a prefix
     #[arg(long, value_name = "N", default_value = "3", value_parser = at_least_one::<NonZeroUsize>, hide_short_help = true)]
-    prefix_words: NonZeroUsize,
-    /// How many runs get a command listed
-    #[arg(long, value_name = "N", default_value = "2", value_parser = at_least_one::<NonZeroU64>, hide_short_help = true)]
-    min_repeats: NonZeroU64,
+    pub(super) prefix_words: NonZeroUsize,
 }
 
-impl SizeOptions {
-    pub(super) fn counting(&self, filter: Filter, grouping: Grouping) -> Counting {
-        Counting {
-            filter,
-            grouping,
-            prefix_words: self.prefix_words,
-            min_repeats: self.min_repeats,
-        }
+#[derive(Args)]
+#[command(next_help_heading = "Grouping")]
+pub(super) struct RepeatsOption {
+    /// How many runs get a command listed
+    #[arg(long, value_name = "N", default_value = "2", value_parser = at_least_one::<NonZeroU64>, hide_short_help = true)]
+    pub(super) min_repeats: NonZeroU64,
+}
+
+impl RepeatsOption {
+    pub(super) fn counting(&self, rows: &GroupedRows, chosen: &Subject) -> Counting {
+        Counting { min_repeats: self.min_repeats, ..rows.counting(chosen) }
     }
 }
 
 /// What the commands that give figures count, and in which ledger.
 #[derive(Args)]
 #[command(next_help_heading = "Grouping")]
-pub(super) struct CountingOptions {
-    #[command(flatten)]
-    group_by: GroupByOptions,
-    #[command(flatten)]
-    sizes: SizeOptions,
-    #[command(flatten)]
-    pub(super) filter: FilterOptions,
-    #[command(flatten)]
-    pub(super) input: InputOptions,
-}
-
-impl CountingOptions {
-    pub(super) fn counting(&self, chosen: &Subject) -> Counting {
-        self.sizes.counting(self.filter.filter(), self.group_by.grouping(chosen))
-    }
-
-    pub(super) fn team(&self, project: &Project) -> Team {
-        self.group_by.team(project)
-    }
-
-    /// The brief, if one is named. No output may replace it.
-    pub(super) fn brief(&self) -> Vec<PathBuf> {
-        Vec::from_iter(self.group_by.brief.clone())
-    }
-}
-
-/// The same for the commands that list a group however few runs it has.
-#[derive(Args)]
-#[command(next_help_heading = "Grouping")]
 pub(super) struct GroupedRows {
     #[command(flatten)]
     group_by: GroupByOptions,
-    /// How many words make a prefix
-    #[arg(long, value_name = "N", default_value = "3", value_parser = at_least_one::<NonZeroUsize>, hide_short_help = true)]
-    prefix_words: NonZeroUsize,
     #[command(flatten)]
-    filter: FilterOptions,
+    prefix: PrefixOption,
+    #[command(flatten)]
+    pub(super) filter: FilterOptions,
     #[command(flatten)]
     pub(super) input: InputOptions,
 }
@@ -160,13 +116,18 @@ impl GroupedRows {
         Counting {
             filter: self.filter.filter(),
             grouping: self.group_by.grouping(chosen),
-            prefix_words: self.prefix_words,
+            prefix_words: self.prefix.prefix_words,
             ..Counting::default()
         }
     }
 
     pub(super) fn team(&self, project: &Project) -> Team {
         self.group_by.team(project)
+    }
+
+    /// The brief, if one is named. No output may replace it.
+    pub(super) fn brief(&self) -> Vec<PathBuf> {
+        Vec::from_iter(self.group_by.brief.clone())
     }
 }
 
@@ -200,22 +161,6 @@ pub(super) fn team_with_brief(project: &Project, brief: &Option<PathBuf>) -> Tea
     match brief {
         Some(path) => Team::of(project).brief(path),
         None => Team::of(project),
-    }
-}
-
-/// The format that `--format` and `--json` ask for together. `json` is the one that `--json` means.
-pub(super) fn chosen_format<F: Copy + PartialEq>(
-    format: Option<F>,
-    console: &Console,
-    json: F,
-    default: F,
-) -> Result<F> {
-    match format {
-        Some(format) if console.json && format != json => {
-            Err(usage("--json and --format disagree; give one of them"))
-        }
-        _ if console.json => Ok(json),
-        _ => Ok(format.unwrap_or(default)),
     }
 }
 
@@ -259,7 +204,7 @@ impl StateOption {
     ) -> Result<Choice> {
         match teams.choose(input, console)? {
             Choice::Several(_) if self.state.is_some() => {
-                Err(usage("--state is for one ledger, and not for several teams"))
+                Err(Error::usage("--state is for one ledger, and not for several teams"))
             }
             choice => Ok(choice),
         }

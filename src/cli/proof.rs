@@ -6,14 +6,13 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::choice::ProjectOption;
-use super::console::{Console, Outcome, usage, with_progress_bar};
+use super::console::{Console, Outcome, with_progress_bar};
 use super::destination::{Destination, OutputOption};
 use super::input::InputOptions;
-use super::report::Format;
 use super::verify::TrustOptions;
 use crate::base::time::Time;
-use crate::error::Remedy;
-use crate::error::Result;
+use crate::error::{Error, Remedy, Result};
+use crate::ledger::Ledger;
 use crate::ledger::chain::Insistence;
 use crate::proof::{self, Extent, Issued, PublicKey, Seal, SigningKey};
 use crate::render::ToText;
@@ -72,7 +71,9 @@ struct Keygen {
 impl Keygen {
     fn run(self, console: &Console) -> Result<Outcome> {
         if self.output.as_os_str() == "-" {
-            return Err(usage("a private key is never printed; name a new file with --output"));
+            return Err(Error::usage(
+                "a private key is never printed; name a new file with --output",
+            ));
         }
         let key = SigningKey::generate(&self.name)?;
         console.before_writing(&self.output)?;
@@ -121,9 +122,9 @@ impl TakeSeal {
         let chosen = self.project.choose(&self.trust.input, console)?;
         let target = self.trust.target(&chosen, Insistence::OnAnyKey)?;
         let read: Vec<_> = self.trust.against.iter().chain([&self.signing_key]).cloned().collect();
-        let destination = self.output.open(&[&target.ledger], &read, Format::Text, console)?;
+        let destination = self.output.open(&[&target.ledger], &read, "text", console)?;
         let ledger =
-            with_progress_bar(self.trust.hold_to_replaced(target.ledger.clone(), &destination));
+            with_progress_bar(self.trust.hold_to_replaced(target.ledger.clone(), &destination)?);
         let extent = self.count.map(Extent::Count).or(self.until.map(Extent::Until));
         let issued = match &chosen.team {
             Some(team) => teams::seal(team, &ledger, &key, extent.unwrap_or_default()),
@@ -153,29 +154,16 @@ struct ProveRow {
     #[arg(long, value_name = "FILE")]
     seal: PathBuf,
     #[command(flatten)]
-    output: OutputOption,
-    #[command(flatten)]
-    project: ProjectOption,
-    #[command(flatten)]
-    input: InputOptions,
+    proving: Proving,
 }
 
 impl ProveRow {
     fn run(self, console: &Console) -> Result<Outcome> {
         if console.redacts {
-            return Err(usage("a row that is masked cannot be proved; leave out --redact"));
+            return Err(Error::usage("a row that is masked cannot be proved; leave out --redact"));
         }
         let seal = Seal::read(&self.seal)?;
-        let ledger = self.input.ledger(&self.project.choose(&self.input, console)?)?;
-        let destination = self.output.open(
-            &[&ledger],
-            std::slice::from_ref(&self.seal),
-            Format::Text,
-            console,
-        )?;
-        let issued = proof::row(&ledger, self.line, &seal)?;
-        drop(ledger);
-        hand_over(&issued, destination, console)
+        self.proving.run(&[self.seal], console, |ledger| proof::row(ledger, self.line, &seal))
     }
 }
 
@@ -194,6 +182,20 @@ struct ProveGrowth {
     #[arg(long, value_name = "NEW")]
     seal: PathBuf,
     #[command(flatten)]
+    proving: Proving,
+}
+
+impl ProveGrowth {
+    fn run(self, console: &Console) -> Result<Outcome> {
+        let (old, new) = (Seal::read(&self.from)?, Seal::read(&self.seal)?);
+        self.proving
+            .run(&[self.from, self.seal], console, |ledger| proof::growth(ledger, &old, &new))
+    }
+}
+
+#[derive(Args)]
+struct Proving {
+    #[command(flatten)]
     output: OutputOption,
     #[command(flatten)]
     project: ProjectOption,
@@ -201,17 +203,16 @@ struct ProveGrowth {
     input: InputOptions,
 }
 
-impl ProveGrowth {
-    fn run(self, console: &Console) -> Result<Outcome> {
-        let (old, new) = (Seal::read(&self.from)?, Seal::read(&self.seal)?);
+impl Proving {
+    fn run(
+        self,
+        seals: &[PathBuf],
+        console: &Console,
+        prove: impl FnOnce(&Ledger) -> Result<Issued>,
+    ) -> Result<Outcome> {
         let ledger = self.input.ledger(&self.project.choose(&self.input, console)?)?;
-        let destination = self.output.open(
-            &[&ledger],
-            &[self.from.clone(), self.seal.clone()],
-            Format::Text,
-            console,
-        )?;
-        let issued = proof::growth(&ledger, &old, &new)?;
+        let destination = self.output.open(&[&ledger], seals, "text", console)?;
+        let issued = prove(&ledger)?;
         drop(ledger);
         hand_over(&issued, destination, console)
     }
@@ -268,7 +269,7 @@ impl Check {
         let file = if self.file.as_os_str() == "-" { Path::new("/dev/stdin") } else { &self.file };
         let mut inputs = vec![file.to_owned(), self.public_key.clone()];
         inputs.extend(self.from.clone());
-        let format = if console.json { Format::Json } else { Format::Text };
+        let format = if console.json { "json" } else { "text" };
         let destination = self.output.open(&[], &inputs, format, console)?;
 
         let checked = proof::check_file(file, &key, self.from.as_deref())?;

@@ -3,15 +3,16 @@
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use serde::Serialize;
 
 use super::choice::{Choice, ProjectOption, TeamsOption};
 use super::console::{Console, Outcome, with_progress_bar};
 use super::destination::{Destination, OutputOption};
-use super::options::{CountingOptions, SensitivityOptions, StateOption, chosen_format};
+use super::format::{Format, chosen_format};
+use super::options::{GroupedRows, RepeatsOption, SensitivityOptions, StateOption};
 use super::several::ByTeam;
-use super::values::{Words, at_least_one, percentage, words};
+use super::values::{Words, at_least_one, one_of, percentage, words};
 use crate::base::fs::Origin;
 use crate::error::Result;
 use crate::ledger::Ledger;
@@ -19,15 +20,7 @@ use crate::ledger::chain::Insistence;
 use crate::project::Project;
 use crate::render::{ToMarkdown, ToText};
 use crate::report::{self, ChangeGate, ChangeHistory, CompareLimits, SplitPoint};
-use crate::target::Subject;
-use crate::target::{ConfiguredTeam, Overrides, Target};
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Markdown,
-}
+use crate::target::{ConfiguredTeam, Overrides, Subject, Target};
 
 /// What the two commands share.
 #[derive(Args)]
@@ -45,21 +38,19 @@ pub(super) struct Shared {
     #[arg(long, hide_short_help = true)]
     ignore_team: bool,
     /// The output's format [default: text]
-    #[arg(long)]
+    #[arg(long, value_parser = one_of(&Format::NAMES[..3]))]
     format: Option<Format>,
     #[command(flatten)]
     output: OutputOption,
     #[command(flatten)]
     sensitivity: SensitivityOptions,
     #[command(flatten)]
-    counting: CountingOptions,
+    rows: GroupedRows,
+    #[command(flatten)]
+    repeats: RepeatsOption,
 }
 
 impl Shared {
-    pub(super) fn has_json_format(&self) -> bool {
-        self.format == Some(Format::Json)
-    }
-
     fn gate(&self, chosen: &Subject) -> ChangeGate {
         let Self { fail_on_regression, fail_on_untested, ignore_team, .. } = *self;
         let mut ignore: Vec<_> = self.ignore.iter().map(|words| words.0.clone()).collect();
@@ -80,8 +71,8 @@ impl Shared {
         state: Option<&PathBuf>,
         console: &Console,
     ) -> Result<Destination> {
-        let others = [self.counting.brief(), Vec::from_iter(state.cloned())].concat();
-        self.output.open(ledgers, &others, self.format(console)?, console)
+        let others = [self.rows.brief(), Vec::from_iter(state.cloned())].concat();
+        self.output.open(ledgers, &others, self.format(console)?.name(), console)
     }
 
     fn write(
@@ -90,11 +81,7 @@ impl Shared {
         destination: Destination,
         console: &Console,
     ) -> Result<()> {
-        let text = match self.format(console)? {
-            Format::Text => result.to_text(&destination.style(console)),
-            Format::Json => console.to_json(result),
-            Format::Markdown => result.to_markdown(),
-        };
+        let text = destination.spell(result, self.format(console)?, console);
         destination.finish_with(&text)
     }
 }
@@ -138,7 +125,7 @@ pub(super) struct Compare {
     #[arg(long, value_name = "N", default_value = "5", value_parser = at_least_one::<NonZeroU64>, hide_short_help = true)]
     min_runs: NonZeroU64,
     #[command(flatten)]
-    pub(super) shared: Shared,
+    shared: Shared,
 }
 
 impl Compare {
@@ -158,10 +145,10 @@ impl Compare {
     }
 
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let (shared, counting) = (&self.shared, &self.shared.counting);
-        let chosen = self.project.choose(&counting.input, console)?;
+        let (shared, input) = (&self.shared, &self.shared.rows.input);
+        let chosen = self.project.choose(input, console)?;
         // A key may come through a pipe, so it is read only once for both sides.
-        let overrides = counting.input.overrides(chosen.is_named, Insistence::None)?;
+        let overrides = input.overrides(chosen.is_named, Insistence::None)?;
         let ledger = with_progress_bar(Target::new(&chosen, &overrides)?.whole()?.ledger);
         let baseline = self.baseline(&chosen, overrides)?;
         let destination =
@@ -172,7 +159,10 @@ impl Compare {
             min_runs: self.min_runs.get(),
             sensitivity: shared.sensitivity.sensitivity(chosen.settings.min_change),
         };
-        let (counting, at) = (counting.counting(&chosen), self.at.unwrap_or(SplitPoint::Baseline));
+        let (counting, at) = (
+            shared.repeats.counting(&shared.rows, &chosen),
+            self.at.unwrap_or(SplitPoint::Baseline),
+        );
         let mut comparison = match &baseline {
             Some(baseline) => {
                 report::compare_ledgers(&ledger, baseline, &counting, &limits, self.only_new)?
@@ -209,12 +199,12 @@ pub(super) struct Changes {
     #[command(flatten)]
     state: StateOption,
     #[command(flatten)]
-    pub(super) shared: Shared,
+    shared: Shared,
 }
 
 impl Changes {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let (shared, input) = (&self.shared, &self.shared.counting.input);
+        let (shared, input) = (&self.shared, &self.shared.rows.input);
         let choice = self.state.choose(&self.teams, input, console)?;
         match choice {
             Choice::One(chosen) => {
@@ -244,7 +234,8 @@ impl Changes {
     ) -> Result<(ChangeHistory, Outcome)> {
         let (shared, gate) = (&self.shared, self.shared.gate(chosen));
         let sensitivity = shared.sensitivity.sensitivity(chosen.settings.min_change);
-        let (counting, state) = (shared.counting.counting(chosen), self.state.path(console));
+        let (counting, state) =
+            (shared.repeats.counting(&shared.rows, chosen), self.state.path(console));
         let mut history = report::find_changes(&ledger, &counting, &sensitivity, state)?;
         drop(ledger);
         if gate.is_set() {

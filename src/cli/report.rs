@@ -2,40 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::choice::ProjectOption;
-use super::console::{Console, Outcome, usage};
+use super::console::{Console, Outcome};
 use super::destination::{BomOption, OutputOption};
+use super::format::{Format, chosen_format};
 use super::metrics::{self, LabelOption};
-use super::options::{CountingOptions, SensitivityOptions, StateOption, chosen_format};
-use crate::error::Result;
+use super::options::{GroupedRows, RepeatsOption, SensitivityOptions, StateOption};
+use super::values::one_of;
+use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::scan::Analysis;
 use crate::need;
 use crate::need::Advising;
-use crate::render::{self, ProjectPage, ToMarkdown, ToText};
-use crate::report::Settings;
-use crate::report::{self, ReportOptions};
+use crate::render::{self, ProjectPage};
+use crate::report::{self, ReportOptions, Settings};
 use crate::target::Subject;
 use crate::teams;
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(super) enum Format {
-    Text,
-    Json,
-    Markdown,
-    Csv,
-    Html,
-    Prometheus,
-}
-
-impl Format {
-    /// Whether a fleet needs each project's own report for it.
-    pub(super) fn needs_details(self) -> bool {
-        matches!(self, Self::Html | Self::Prometheus)
-    }
-}
 
 /// Check the ledger, and show per agent what was repeated, what it cost and what failed
 #[derive(Args)]
@@ -48,7 +32,7 @@ pub(super) struct Report {
     #[command(flatten)]
     project: ProjectOption,
     /// The output's format [default: text]
-    #[arg(long)]
+    #[arg(long, value_parser = one_of(&Format::NAMES))]
     format: Option<Format>,
     #[command(flatten)]
     bom: BomOption,
@@ -65,20 +49,18 @@ pub(super) struct Report {
     #[command(flatten)]
     state: StateOption,
     #[command(flatten)]
-    counting: CountingOptions,
+    rows: GroupedRows,
+    #[command(flatten)]
+    repeats: RepeatsOption,
     #[command(flatten)]
     sensitivity: SensitivityOptions,
 }
 
 impl Report {
-    pub(super) fn has_json_format(&self) -> bool {
-        self.format == Some(Format::Json)
-    }
-
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let format = chosen_format(self.format, console, Format::Json, Format::Text)?;
         if format == Format::Prometheus {
-            metrics::warn_of_a_window(&self.counting.filter.filter(), console);
+            metrics::warn_of_a_window(&self.rows.filter.filter(), console);
             let report = || self.report(format, console);
             return metrics::with_failure_recorded(
                 self.output.file(),
@@ -88,28 +70,28 @@ impl Report {
             );
         }
         if self.label.label.is_some() {
-            return Err(usage("--label is for --format prometheus"));
+            return Err(Error::usage("--label is for --format prometheus"));
         }
         self.report(format, console)
     }
 
     fn label(&self) -> String {
-        self.label.or_name_of(self.project.name(), self.counting.input.ledger.as_deref())
+        self.label.or_name_of(self.project.name(), self.rows.input.ledger.as_deref())
     }
 
     fn report(&self, format: Format, console: &Console) -> Result<Outcome> {
-        let chosen = self.project.choose(&self.counting.input, console)?;
-        let mut ledger = self.counting.input.ledger(&chosen)?;
+        let chosen = self.project.choose(&self.rows.input, console)?;
+        let mut ledger = self.rows.input.ledger(&chosen)?;
         if format == Format::Prometheus {
             // If a mapped ledger shrinks, the process ends at once and cannot write the failure.
             ledger = ledger.memory_map(false);
         }
-        let mut inputs = self.counting.brief();
+        let mut inputs = self.rows.brief();
         inputs.extend(self.register.iter().chain(&self.state.state).cloned());
-        let mut destination = self.output.open(&[&ledger], &inputs, format, console)?;
+        let mut destination = self.output.open(&[&ledger], &inputs, format.name(), console)?;
         self.bom.add_to(&mut destination, format == Format::Csv)?;
         let options = ReportOptions {
-            counting: self.counting.counting(&chosen),
+            counting: self.repeats.counting(&self.rows, &chosen),
             register: self.register.clone(),
             ignore_changes: chosen.settings.ignore_changes.clone(),
             state: self.state.path(console).map(Path::to_owned),
@@ -134,15 +116,13 @@ impl Report {
             console
                 .note_each("warning: ", &Vec::from_iter(report.verdict.urgent_warnings().cloned()));
         }
-        let style = destination.style(console);
-        destination.finish_with(&match format {
-            Format::Text => report.to_text(&style),
-            Format::Json => console.to_json(report),
-            Format::Markdown => report.to_markdown(),
+        let text = match format {
             Format::Csv => render::csv(report, console.redacts),
             Format::Html => render::html(&page),
             Format::Prometheus => render::prometheus(report, &self.label()),
-        })?;
+            _ => destination.spell(report, format, console),
+        };
+        destination.finish_with(&text)?;
         Ok(Outcome::of(&report.verdict))
     }
 
@@ -153,7 +133,7 @@ impl Report {
         ledger: &Ledger,
         options: &ReportOptions,
     ) -> Result<ProjectPage> {
-        let admission = need::read_admission(&self.counting.team(&chosen.project));
+        let admission = need::read_admission(&self.rows.team(&chosen.project));
         let settings = Settings::new(&options.counting, None)?;
         let advising = |admission| Advising { rules: settings.rules(), admission };
         let habits = Analysis::if_any(admission.as_ref().map(Option::as_ref).ok().map(advising));

@@ -3,24 +3,24 @@
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
-use super::values::at_least_one;
-use clap::{Args, ValueEnum};
+use super::values::{at_least_one, one_of};
+use clap::Args;
 
 use super::choice::{Choice, ProjectOption, TeamsOption};
-use super::console::{Console, Outcome, usage, with_progress_bar};
+use super::console::{Console, Outcome, with_progress_bar};
 use super::destination::{BomOption, Destination, OutputOption};
+use super::format::chosen_format;
 use super::input::InputOptions;
-use super::options::{FilterOptions, chosen_format};
+use super::options::FilterOptions;
 use super::several::{ByTeam, unless_never_started};
 use crate::base::time::Time;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::lines::LineRange;
 use crate::rows;
-use crate::rows::{ExportFormat, LogOptions, RecordWriter, ShowFormat};
-use crate::target::ConfiguredTeam;
-use crate::target::Subject;
+use crate::rows::{ExportFormat as Format, LogOptions, RecordWriter, ShowFormat};
+use crate::target::{ConfiguredTeam, Subject};
 
 /// Runs a job that writes rows, and then says the verdict on standard error if it has news.
 fn stream(
@@ -110,31 +110,18 @@ pub(super) struct Log {
 
 impl Log {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let Self {
-            words,
-            around,
-            actions,
-            path,
-            failed,
-            incidents,
-            grep,
-            dispatch,
-            unfinished,
-            ..
-        } = self;
-        let (filter, last) = (self.filter.filter(), self.last.map(NonZeroU64::get));
         let mut options = LogOptions {
-            filter,
-            around,
-            actions,
-            path,
-            failed,
-            unfinished,
-            words,
-            incidents,
-            grep,
-            dispatch,
-            last,
+            filter: self.filter.filter(),
+            around: self.around,
+            actions: self.actions,
+            path: self.path,
+            failed: self.failed,
+            unfinished: self.unfinished,
+            words: self.words,
+            incidents: self.incidents,
+            grep: self.grep,
+            dispatch: self.dispatch,
+            last: self.last.map(NonZeroU64::get),
             team: None,
         };
         let (mut destination, mut shown) = (Destination::stdout()?, 0);
@@ -187,12 +174,9 @@ impl Show {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    Csv,
-    Jsonl,
-    Parquet,
-}
+/// In the order of the variants.
+const FORMATS: [(Format, &str); 3] =
+    [(Format::Csv, "csv"), (Format::Jsonl, "jsonl"), (Format::Parquet, "parquet")];
 
 /// Stream a flat record for each readable row, for a database or a spreadsheet
 #[derive(Args)]
@@ -205,7 +189,7 @@ pub(super) struct Export {
     #[command(flatten)]
     teams: TeamsOption,
     /// The records' format [default: csv, or jsonl with --json]
-    #[arg(long)]
+    #[arg(long, value_parser = one_of(&FORMATS))]
     format: Option<Format>,
     #[command(flatten)]
     bom: BomOption,
@@ -217,19 +201,9 @@ pub(super) struct Export {
     input: InputOptions,
 }
 
-impl Format {
-    fn of_library(self) -> ExportFormat {
-        match self {
-            Self::Csv => ExportFormat::Csv,
-            Self::Jsonl => ExportFormat::Jsonl,
-            Self::Parquet => ExportFormat::Parquet,
-        }
-    }
-
-    /// Parquet is never printed for reading, so with it --json is about the verdict and errors.
-    fn prints_verdict(self, destination: &Destination, console: &Console) -> bool {
-        console.json && self == Self::Parquet && destination.own_file().is_some()
-    }
+/// Parquet is never printed for reading, so with it --json is about the verdict and errors.
+fn prints_verdict(format: Format, destination: &Destination, console: &Console) -> bool {
+    console.json && format == Format::Parquet && destination.own_file().is_some()
 }
 
 impl Export {
@@ -251,9 +225,10 @@ impl Export {
         format: Format,
         console: &Console,
     ) -> Result<Destination> {
-        let mut destination = self.output.open(ledgers, inputs, format, console)?;
+        let mut destination =
+            self.output.open(ledgers, inputs, FORMATS[format as usize].1, console)?;
         if format == Format::Parquet && destination.is_terminal() {
-            return Err(usage("Parquet is not text; name a file with --output"));
+            return Err(Error::usage("Parquet is not text; name a file with --output"));
         }
         self.bom.add_to(&mut destination, format == Format::Csv)?;
         Ok(destination)
@@ -262,9 +237,9 @@ impl Export {
     fn export_one(&self, chosen: &Subject, format: Format, console: &Console) -> Result<Outcome> {
         let ledger = self.input.quiet_ledger(chosen)?;
         let destination = self.open(&[&ledger], &[], format, console)?;
-        let prints_verdict = format.prints_verdict(&destination, console);
+        let prints_verdict = prints_verdict(format, &destination, console);
         let verdict = stream(console, ledger, destination, |ledger, output| {
-            let mut export = RecordWriter::new(format.of_library(), false, output)?;
+            let mut export = RecordWriter::new(format, false, output)?;
             let verdict = export.add(ledger, &self.filter.filter(), console.redacts, None)?;
             export.finish().map(|()| verdict)
         })?;
@@ -284,10 +259,10 @@ impl Export {
         let mut destination =
             self.open(&Vec::from_iter(&ledgers), &self.input.keys.key_file, format, console)?;
         let (filter, prints_verdicts) =
-            (self.filter.filter(), format.prints_verdict(&destination, console));
+            (self.filter.filter(), prints_verdict(format, &destination, console));
         // A wrong filter is one error, and not one for each team.
         filter.compile()?;
-        let mut export = RecordWriter::new(format.of_library(), true, &mut destination)?;
+        let mut export = RecordWriter::new(format, true, &mut destination)?;
         let verdicts = stream_each(teams, &self.input, console, |name, ledger| {
             export.add(ledger, &filter, console.redacts, Some(name))
         });

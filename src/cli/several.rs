@@ -9,8 +9,7 @@ use super::console::{Console, Outcome};
 use crate::base::text::markdown_text;
 use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::render::{Style, ToMarkdown, ToText, masked, printable};
-use crate::target::ConfiguredTeam;
-use crate::target::Subject;
+use crate::target::{ConfiguredTeam, Subject};
 
 /// What a command gave for each team. It serialises as that command's JSON for several.
 #[derive(Serialize)]

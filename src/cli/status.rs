@@ -4,9 +4,9 @@ use clap::Args;
 
 use super::console::{Console, Outcome, with_spinner};
 use super::fleet_output::{FleetOutput, outcome_of};
+use super::format::Format;
 use super::input::ReadingOptions;
 use super::metrics;
-use super::report::Format;
 use crate::error::Result;
 use crate::teams::{self, StatusOptions};
 
@@ -34,7 +34,7 @@ pub(super) struct Status {
     #[arg(long)]
     full: bool,
     #[command(flatten)]
-    pub(super) output: FleetOutput,
+    output: FleetOutput,
     #[command(flatten)]
     reading: ReadingOptions,
 }

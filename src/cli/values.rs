@@ -2,6 +2,8 @@
 
 use std::str::FromStr;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 pub(super) fn at_least_one<T: FromStr>(text: &str) -> Result<T, &'static str> {
     text.parse().map_err(|_| "give a whole number of at least 1")
 }
@@ -22,4 +24,14 @@ pub(super) fn words(text: &str) -> Result<Words, &'static str> {
 /// `20` or `20%`.
 pub(super) fn percentage(text: &str) -> Result<f64, &'static str> {
     text.trim_end_matches('%').parse().map_err(|_| "give a percentage such as 20")
+}
+
+/// A parser for one of some named values.
+pub(super) fn one_of<T: Copy + Send + Sync>(
+    choices: &'static [(T, &'static str)],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|(_, name)| *name)).map(|typed| {
+        let chosen = choices.iter().find(|(_, name)| name.eq_ignore_ascii_case(&typed));
+        chosen.expect("clap has checked it").0
+    })
 }

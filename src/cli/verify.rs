@@ -6,12 +6,11 @@ use clap::Args;
 use serde::Serialize;
 
 use super::choice::{Choice, ProjectOption, TeamsOption};
-use super::console::{Console, Outcome, usage, with_progress_bar};
+use super::console::{Console, Outcome, with_progress_bar};
 use super::destination::{Destination, OutputOption};
 use super::input::InputOptions;
-use super::report::Format;
 use super::several::present_each;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
 use crate::ledger::accept::accept;
 use crate::ledger::chain::{Insistence, Verdict};
@@ -20,8 +19,7 @@ use crate::ledger::verify::verify;
 use crate::project::resolve;
 use crate::proof::Anchor;
 use crate::render::{self, Style, ToText};
-use crate::target::Subject;
-use crate::target::{ConfiguredTeam, Target, check_output};
+use crate::target::{ConfiguredTeam, Subject, Target, check_output};
 
 /// A verdict as `verify` prints it.
 #[derive(Serialize)]
@@ -57,7 +55,7 @@ impl TrustOptions {
     pub(super) fn choose(&self, teams: &TeamsOption, console: &Console) -> Result<Choice> {
         match teams.choose(&self.input, console)? {
             Choice::Several(_) if !self.against.is_empty() => {
-                Err(usage("--against is for one ledger, and not for several teams"))
+                Err(Error::usage("--against is for one ledger, and not for several teams"))
             }
             choice => Ok(choice),
         }
@@ -72,12 +70,18 @@ impl TrustOptions {
     }
 
     /// Holds `ledger` to the checkpoint or the seal that the output is about to replace, if it is one.
-    pub(super) fn hold_to_replaced(&self, ledger: Ledger, destination: &Destination) -> Ledger {
+    pub(super) fn hold_to_replaced(
+        &self,
+        ledger: Ledger,
+        destination: &Destination,
+    ) -> Result<Ledger> {
         let is_named =
             |file: &&Path| self.against.iter().any(|path| resolve(path) == resolve(file));
         match destination.own_file().filter(|file| !is_named(file)).map(Anchor::read) {
-            Some(Ok(anchor)) => anchor.hold(ledger),
-            _ => ledger,
+            Some(Ok(anchor)) => Ok(anchor.hold(ledger)),
+            // A file that cannot be read may be one.
+            Some(Err(error)) if error.kind() == ErrorKind::Io => Err(error),
+            _ => Ok(ledger),
         }
     }
 }
@@ -138,9 +142,9 @@ impl TakeCheckpoint {
         let chosen = self.project.choose(&self.trust.input, console)?;
         let ledger = self.trust.target(&chosen, Insistence::OnRunnersKey)?.ledger;
         // The checkpoints of --against are left out: replacing one is how it is renewed.
-        let destination = self.output.open(&[&ledger], &[], Format::Json, console)?;
+        let destination = self.output.open(&[&ledger], &[], "json", console)?;
         let verdict = verify(
-            &with_progress_bar(self.trust.hold_to_replaced(ledger, &destination)),
+            &with_progress_bar(self.trust.hold_to_replaced(ledger, &destination)?),
             &Default::default(),
         )?;
         console.note_verdict(&verdict);
@@ -186,7 +190,7 @@ impl Accept {
         let output = self
             .output
             .or(of_team.clone())
-            .ok_or_else(|| usage("name the file of accepted findings with --output"))?;
+            .ok_or_else(|| Error::usage("name the file of accepted findings with --output"))?;
         let is_output = |path: &PathBuf| resolve(path) == resolve(&output);
         if !of_team.as_ref().is_some_and(is_output) {
             check_output(&output, &console.config.all_files())?;

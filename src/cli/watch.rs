@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 use clap::Args;
 
 use super::choice::TeamsOption;
-use super::console::{Console, Outcome, stdout, usage};
+use super::console::{Console, Outcome, stdout};
 use super::destination::check_place;
 use super::input::InputOptions;
 use super::metrics::{self, LabelOption, MetricsFile};
 use super::signals;
 use super::watch_teams::TeamWatch;
 use crate::base::time::Age;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ledger::chain::Insistence;
 use crate::project::OutputFile;
 use crate::render;
@@ -87,7 +87,7 @@ impl Watch {
         };
         match &self.metrics {
             Some(file) => metrics::with_failure_recorded(Some(file), &label, console, watch),
-            None if self.label.label.is_some() => Err(usage("--label is for --metrics")),
+            None if self.label.label.is_some() => Err(Error::usage("--label is for --metrics")),
             None => watch(),
         }
     }
@@ -95,7 +95,7 @@ impl Watch {
     fn watch_teams(&self, console: &Console) -> Result<Outcome> {
         self.input.refuse_files_of_one_ledger("a watch of configured teams")?;
         if self.label.label.is_some() {
-            return Err(usage("--label is for one project; a team's label is its name"));
+            return Err(Error::usage("--label is for one project; a team's label is its name"));
         }
         let options = TeamWatchOptions {
             teams: self.teams.names.clone(),

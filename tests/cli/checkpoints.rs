@@ -115,6 +115,17 @@ fn a_checkpoint_that_no_longer_matches_is_not_replaced() {
 }
 
 #[test]
+fn a_checkpoint_that_cannot_be_read_is_not_replaced() {
+    let scratch = fifty_rows();
+    scratch.run("checkpoint -o ../c.json", 0);
+    // Root reads any file, unless it gives that right up.
+    let script = "chmod 200 ../c.json; [ $(id -u) != 0 ] || \
+        as_user='setpriv --bounding-set=-dac_override,-dac_read_search'; \
+        $as_user ledgerscan checkpoint -o ../c.json";
+    assert_has(&scratch.shell(script).exits(2).err, "check its owner and mode");
+}
+
+#[test]
 fn a_checkpoint_whose_hash_is_no_hash_is_an_error_and_no_mismatch() {
     let scratch = fifty_rows();
     for last in ["abc".to_owned(), "g".repeat(64)] {
