@@ -5,10 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::base::byte_map::ByteMap;
 use crate::base::text::shell_join;
 use crate::ledger::conduct::{Deed, RowViolation, ViolationKind};
-use crate::ledger::json::Json;
-use crate::ledger::json::string;
-use crate::report::grouping::Grouper;
-use crate::report::grouping::{GroupName, GroupingRules};
+use crate::ledger::json::{Json, string};
+use crate::report::grouping::{GroupName, Grouper, GroupingRules};
 
 /// The rows that agree in their kind, agent and subject.
 #[derive(Clone, Debug, Serialize)]

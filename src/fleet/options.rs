@@ -7,8 +7,7 @@ use crate::base::time::{Age, Time};
 use crate::error::{Error, Result};
 use crate::ledger::chain::Keys;
 use crate::next_step::flag::{SINCE, VS_PREVIOUS};
-use crate::report::ChangeSearch;
-use crate::report::{Counting, Grouping, Sensitivity, Settings};
+use crate::report::{ChangeSearch, Counting, Grouping, Sensitivity, Settings};
 use crate::target::config::Config;
 use crate::target::{KeyChoice, Overrides, TeamSettings};
 

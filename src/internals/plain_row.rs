@@ -4,8 +4,7 @@ use super::plain_figures::{field, gates, mistyped_values};
 use super::plain_json::{Object, Value, parse_object};
 use super::plain_verifier::{signed_text, text_of};
 use crate::ledger::json::Json;
-use crate::ledger::row::Confinement;
-use crate::ledger::row::{Action, Extra, Field, Row, WriteAction};
+use crate::ledger::row::{Action, Confinement, Extra, Field, Row, WriteAction};
 
 const FIELDS: [(&str, Field); 16] = [
     ("action", Field::Action),

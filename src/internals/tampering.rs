@@ -13,8 +13,7 @@ use super::plain_verifier::{self, PlainCheckpoint, PlainExpectations, PlainPin, 
 use super::plain_writer::{KEY, appended, mend};
 use crate::FindingKind::{BrokenLink, UnreadableRow};
 use crate::base::fs::JsonFile;
-use crate::ledger::chain::AcceptedFindings;
-use crate::ledger::chain::Defect;
+use crate::ledger::chain::{AcceptedFindings, Defect};
 use crate::ledger::finding::LedgerDefect;
 use crate::ledger::scan::scan;
 use crate::{Checkpoint, KeySource, Keys, Ledger, Verdict};

@@ -42,7 +42,7 @@ pub use answers::{Answers, SideEffects, Trust};
 pub use audit::{Audit, AuditedRow, Support};
 pub(crate) use call_log::CallLog;
 pub use cases::{Change, Register};
-pub(crate) use cases::{Listing, StatusChange};
+pub(crate) use cases::{Converted, Listing, StatusChange};
 pub use cite::Cited;
 pub(crate) use decide::Decided;
 pub(crate) use init::{Seeding, seed_rows};
@@ -50,10 +50,7 @@ pub(crate) use reference::{Audience, reference};
 pub(crate) use review::{Grant, Review, ReviewOptions};
 pub use rule::rule;
 pub use ruling::{Decision, Question, Ruling};
-pub(crate) use show::CaseDetail;
-pub(crate) use show::next_step;
+pub(crate) use show::{CaseDetail, next_step};
 
 pub use crate::project::register::RegisterRow;
 pub(crate) use crate::project::register::Status;
-
-pub(crate) use cases::Converted;

@@ -20,9 +20,8 @@ use crate::ledger::filter::Filter;
 use crate::ledger::lines::{LineRange, LineSet};
 use crate::ledger::scan::Analysis;
 use crate::project::register::{Column, RegisterRow, Status};
-use crate::report::Tallying;
 use crate::report::grouping::Grouper;
-use crate::report::{self, CommandFigures, Counting, Grouping, Report, Settings};
+use crate::report::{self, CommandFigures, Counting, Grouping, Report, Settings, Tallying};
 
 /// How many commands are listed when no threshold says which are costly.
 const COSTLIEST: usize = 10;

@@ -14,8 +14,7 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::conduct::{Pairing, Starts};
 use crate::ledger::filter::Filter;
-use crate::ledger::scan::Fused;
-use crate::ledger::scan::{Analyses, Analysis, scan};
+use crate::ledger::scan::{Analyses, Analysis, Fused, scan};
 
 /// A ledger's verdict, and the tally of the rows that pass the filter.
 pub(crate) struct Measured {

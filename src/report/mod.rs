@@ -36,9 +36,10 @@ pub(crate) mod tally;
 pub(crate) use budget::{Breach, BudgetCheck, BudgetOutcome, Budgets, Figure, check_budgets};
 pub use build::{Report, build};
 pub(crate) use build::{build_with, measure_and_warn};
-pub(crate) use changes::{Change, ChangeList, ChangeSearch, ChangedFigure, Onset, Subject};
+pub(crate) use changes::{
+    Change, ChangeList, ChangeSearch, ChangedFigure, Onset, Reason, Subject, UntestedCommand,
+};
 pub use changes::{ChangeGate, Sensitivity};
-pub(crate) use changes::{Reason, UntestedCommand};
 pub(crate) use compare::{
     CommandComparison, CompareLimits, Comparison, Fork, SplitPoint, compare_at, compare_ledgers,
 };

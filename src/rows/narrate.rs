@@ -5,8 +5,7 @@ use crate::ledger::conduct::Fate;
 use crate::ledger::json::{Json, string};
 use crate::ledger::lines::Numbering;
 use crate::ledger::pass::Line;
-use crate::ledger::row::Confinement;
-use crate::ledger::row::{Action, Field, Gate, Row, WriteAction};
+use crate::ledger::row::{Action, Confinement, Field, Gate, Row, WriteAction};
 
 /// `fate` matters only for a start.
 pub(super) fn narrate(line: &Line, fate: Fate, numbering: Numbering) -> String {

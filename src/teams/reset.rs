@@ -18,9 +18,8 @@ use crate::ledger::scan::scan;
 use crate::project::resolve;
 use crate::proof::Seal;
 use crate::target::config::{ConfigFile, Editor};
-use crate::target::store;
 use crate::target::team::ConfiguredTeam;
-use crate::target::{KeptCheckpoint, Overrides, Part, Subject, Target};
+use crate::target::{KeptCheckpoint, Overrides, Part, Subject, Target, store};
 
 /// The files that a reset may change, and so copies first.
 const EVIDENCE: [&str; 5] =

@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use super::alerts::AlertLog;
-use super::checks;
-use super::known_change;
 use super::observation::{Failure, Observation};
 use super::stored::{Acknowledgement, Acknowledgements, Resets, Shown};
 use super::weeks::Weeks;
+use super::{checks, known_change};
 use crate::base::text::{clipped, counted};
 use crate::base::time::Age;
 use crate::error::{ErrorKind, Result};
@@ -22,10 +21,8 @@ use crate::report::tally::{Rules, Tally};
 use crate::report::{
     self, Counting, Measured, Recording, Report, ReportOptions, Settings, Tallying,
 };
-use crate::target::CheckpointStatus;
-use crate::target::store;
 use crate::target::team::{ConfiguredTeam, GroupBy};
-use crate::target::{Overrides, Part, Subject, Target};
+use crate::target::{CheckpointStatus, Overrides, Part, Subject, Target, store};
 use crate::watch::AlertKind;
 
 /// A reset is mentioned for so many days.

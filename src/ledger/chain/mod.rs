@@ -24,8 +24,7 @@ mod seam;
 mod verdict;
 mod warnings;
 
-pub(crate) use accepted::Acceptance;
-pub(crate) use accepted::{AcceptedFinding, AcceptedFindings};
+pub(crate) use accepted::{Acceptance, AcceptedFinding, AcceptedFindings};
 pub(crate) use batch::{Ending, LineBatch, LineCheck, Mistyped, Successor, Wanted};
 pub(crate) use checked::{Checked, Gap, SignatureOutcome, Signatures};
 pub use checkpoint::Checkpoint;

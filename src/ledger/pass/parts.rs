@@ -9,9 +9,8 @@ use super::worker::Setup;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Head, Position};
-use crate::ledger::input::Chunks;
 use crate::ledger::input::archive::{SegmentStamp, Unpacked};
-use crate::ledger::input::{Snapshot, Text};
+use crate::ledger::input::{Chunks, Snapshot, Text};
 
 /// One text of a history.
 pub(crate) struct Part<'a> {

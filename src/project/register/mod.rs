@@ -14,9 +14,8 @@ pub(crate) use edit::Edit;
 use encoding::Encoding;
 use lock::WriteLock;
 pub(crate) use lock::lock_folder;
-pub(crate) use row::Column;
 pub use row::RegisterRow;
-pub(crate) use row::Status;
+pub(crate) use row::{Column, Status};
 pub(crate) use sheet::Sheet;
 
 use crate::base::fs::{DirEntry, MAX_DOCUMENT, read_document};
