@@ -82,7 +82,7 @@ pub(crate) fn push_quoted(out: &mut Vec<u8>, text: &str) {
 /// Appends canonical text as a string that any parser accepts: a lone surrogate becomes text.
 #[inline]
 pub(crate) fn push_strict(out: &mut Vec<u8>, canonical: &[u8]) {
-    if plain_length(canonical) < canonical.len() {
+    if memchr::memchr(b'\\', canonical).is_some() {
         return push_quoted(out, &decode(canonical));
     }
     out.push(b'"');
@@ -150,17 +150,21 @@ pub(crate) fn is_canonical(mut text: &[u8]) -> bool {
 
 /// The code points of canonical text. A pair of surrogates is one code point.
 pub(crate) fn code_points(mut rest: &[u8]) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        let (unit, length) = read_escape(rest).unwrap_or(((*rest.first()?).into(), 1));
-        rest = &rest[length..];
-        if (0xd800..0xdc00).contains(&unit)
-            && let Some((low @ 0xdc00..0xe000, length)) = read_escape(rest)
-        {
-            rest = &rest[length..];
-            return Some(0x1_0000 + ((unit - 0xd800) << 10) + (low - 0xdc00));
-        }
-        Some(unit)
-    })
+    std::iter::from_fn(move || take_code_point(&mut rest))
+}
+
+#[inline]
+fn take_code_point(rest: &mut &[u8]) -> Option<u32> {
+    let first = *rest.first()?;
+    let (unit, length) = read_escape(rest).unwrap_or((first.into(), 1));
+    *rest = &rest[length..];
+    if (0xd800..0xdc00).contains(&unit)
+        && let Some((low @ 0xdc00..0xe000, length)) = read_escape(rest)
+    {
+        *rest = &rest[length..];
+        return Some(0x1_0000 + ((unit - 0xd800) << 10) + (low - 0xdc00));
+    }
+    Some(unit)
 }
 
 /// The text, with each lone surrogate as six characters such as `\udce9`.
@@ -172,10 +176,12 @@ pub(crate) fn decode(canonical: &[u8]) -> String {
 
 /// Appends what [`decode`] gives.
 #[inline]
-pub(crate) fn push_decoded(out: &mut Vec<u8>, canonical: &[u8]) {
-    let plain = plain_length(canonical);
-    out.extend_from_slice(&canonical[..plain]);
-    for code_point in code_points(&canonical[plain..]) {
+pub(crate) fn push_decoded(out: &mut Vec<u8>, mut canonical: &[u8]) {
+    loop {
+        let (plain, rest) = canonical.split_at(plain_length(canonical));
+        out.extend_from_slice(plain);
+        canonical = rest;
+        let Some(code_point) = take_code_point(&mut canonical) else { return };
         match char::from_u32(code_point) {
             Some(character) => out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
             None => push_unit(out, code_point),
