@@ -46,7 +46,7 @@ pub(super) fn episode(workspace: &mut Workspace) -> Vec<Body> {
         episode.write("apply-proposal", PRICES);
         episode.run(
             "git diff --stat",
-            "compare with postgres://shop:not-a-real-password@db/shop",
+            "compare with postgres://shop:made-up-q7Xv2Lk9@db/shop",
             "bwrap",
             None,
         );
