@@ -242,9 +242,16 @@ impl Visit<'_> for Literals {
 
 #[test]
 fn only_the_outer_layers_and_next_step_spell_flags_and_commands() {
-    // The last three hold the flags of other programs.
-    let may_spell =
-        ["cli/", "render/", "next_step/", "report/grouping/", "sample/", "catalog/entry"];
+    // The last four hold the flags of other programs.
+    let may_spell = [
+        "cli/",
+        "render/",
+        "next_step/",
+        "report/grouping/",
+        "sample/",
+        "catalog/entry",
+        "base/secret/tables",
+    ];
     let mut found = Vec::new();
     for (name, text) in sources(Path::new("src")) {
         if may_spell.iter().any(|part| name.starts_with(part)) {

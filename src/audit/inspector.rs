@@ -9,10 +9,11 @@ use super::paths::{FoldedPath, Glob};
 use super::policy::Policy;
 use super::rights::{Usage, Usages};
 use super::violation::{Subject, Violations};
+use crate::base::secret::{Certainty, Secret, has_anchor, secrets_in_line};
 use crate::base::sync::merge_into;
 use crate::ledger::conduct::{ViolationKind, violations};
 use crate::ledger::filter::RowFilter;
-use crate::ledger::json::{secrets, string};
+use crate::ledger::json::string;
 use crate::ledger::pass::{Batcher, Folding, Line, Visitor};
 use crate::ledger::row::{Action, Confinement, Field, Words, WriteAction};
 use crate::ledger::scan::{Job, Scope};
@@ -117,15 +118,22 @@ impl Visitor for Inspector<'_> {
                 self.seen.violations.add_deed(violation, &mut self.grouper);
             }
         });
-        let mut report = |kind, subject: &[u8]| {
-            self.seen.violations.add(kind, row.agent(), Subject::Text(subject), line.number);
-        };
-
-        if !self.allowed.contains(&ViolationKind::Secret) {
-            for secret in secrets::kinds_in(row.json()) {
-                report(ViolationKind::Secret, secret.in_words().as_bytes());
+        if !self.allowed.contains(&ViolationKind::Secret) && has_anchor(row.json().0) {
+            for Secret { what, value, certainty } in secrets_in_line(row.json().0) {
+                if certainty == Certainty::Sure {
+                    let secret = Subject::Secret(&string::encode(&value), what);
+                    self.seen.violations.add(
+                        ViolationKind::Secret,
+                        row.agent(),
+                        secret,
+                        line.number,
+                    );
+                }
             }
         }
+        let report = |kind, subject: &[u8]| {
+            self.seen.violations.add(kind, row.agent(), Subject::Text(subject), line.number);
+        };
         if let Some((policy, _)) = &self.policy {
             hold_write_to(policy, line, usage, report);
         }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::policy::Policy;
 use crate::base::byte_map::ByteMap;
-use crate::base::text::shell_join;
+use crate::base::text::masked_command;
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::string;
 use crate::ledger::pass::Line;
@@ -118,7 +118,7 @@ impl Usages {
             let right = |kind, subject| UnusedRight { kind, agent: string::decode(agent), subject };
             for (index, words) in policy.admission.entries_of(agent).enumerate() {
                 if !used.entries.contains(&index) {
-                    unused.push(right(RightKind::Command, shell_join(words)));
+                    unused.push(right(RightKind::Command, masked_command(&words)));
                 }
             }
             for (index, (scope, _)) in own.scopes.iter().enumerate() {

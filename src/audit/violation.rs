@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::byte_map::ByteMap;
-use crate::base::text::shell_join;
+use crate::base::secret::{Certainty, Masker};
+use crate::base::text::masked_command;
 use crate::ledger::conduct::{Deed, RowViolation, ViolationKind};
 use crate::ledger::json::{Json, string};
 use crate::report::grouping::{GroupName, Grouper, GroupingRules};
 
-/// The rows that agree in their kind, agent and subject.
+/// The rows that agree in their kind, agent and subject. Each distinct credential has its own.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Violation {
@@ -38,19 +39,24 @@ pub(super) enum Subject<'a> {
     /// A group's key.
     Command(&'a [u8]),
     Text(&'a [u8]),
+    /// A credential, and what it looks like.
+    Secret(&'a [u8], &'static str),
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Rows {
     count: u64,
     in_wasm: u64,
     first_line: u64,
     last_line: u64,
+    /// What a credential looks like on its first line.
+    what: String,
 }
 
 /// Canonical text never holds these. One ends the agent in a key, and says what follows it.
 const BEFORE_COMMAND: u8 = 0;
-const BEFORE_TEXT: u8 = 1;
+const BEFORE_SECRET: u8 = 1;
+const BEFORE_TEXT: u8 = 2;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Violations {
@@ -88,16 +94,21 @@ impl Violations {
         subject: Subject,
         line: u64,
     ) -> &mut Rows {
-        let (mark, subject) = match subject {
-            Subject::Command(key) => (BEFORE_COMMAND, key),
-            Subject::Text(text) => (BEFORE_TEXT, text),
+        let (mark, subject, what) = match subject {
+            Subject::Command(key) => (BEFORE_COMMAND, key, ""),
+            Subject::Text(text) => (BEFORE_TEXT, text, ""),
+            Subject::Secret(value, what) => (BEFORE_SECRET, value, what),
         };
         self.key.clear();
         for part in [agent, &[mark], subject] {
             self.key.extend_from_slice(part);
         }
         let found = &mut self.kinds[kind as usize];
-        let index = found.index_or_add(&self.key, || Rows { first_line: line, ..Rows::default() });
+        let index = found.index_or_add(&self.key, || Rows {
+            first_line: line,
+            what: what.to_owned(),
+            ..Rows::default()
+        });
         let rows = &mut found.values_mut()[index];
         rows.count += u64::from(rows.last_line != line);
         (rows.first_line, rows.last_line) = (rows.first_line.min(line), rows.last_line.max(line));
@@ -107,6 +118,9 @@ impl Violations {
     pub(super) fn merge(&mut self, other: Self) {
         for (ours, theirs) in self.kinds.iter_mut().zip(other.kinds) {
             ours.merge(theirs, |ours, theirs| {
+                if theirs.first_line < ours.first_line {
+                    ours.what = theirs.what;
+                }
                 ours.count += theirs.count;
                 ours.in_wasm += theirs.in_wasm;
                 ours.first_line = ours.first_line.min(theirs.first_line);
@@ -119,14 +133,21 @@ impl Violations {
     pub(super) fn into_list(self, grouping: &GroupingRules) -> Vec<Violation> {
         let mut list = Vec::new();
         for ((kind, _), found) in ViolationKind::NAMES.into_iter().zip(self.kinds) {
-            for (key, &Rows { count, in_wasm, first_line, last_line }) in found.iter() {
+            for (key, &Rows { count, in_wasm, first_line, last_line, ref what }) in found.iter() {
                 let mark = key.iter().position(|byte| *byte <= BEFORE_TEXT).expect("`add` put one");
                 let (agent, subject) = (&key[..mark], &key[mark + 1..]);
-                let (subject, command) = if key[mark] == BEFORE_COMMAND {
-                    let GroupName { words, .. } = grouping.name_of(agent, subject);
-                    (shell_join(&words), Some(words))
-                } else {
-                    (string::decode(subject), None)
+                let (subject, command) = match key[mark] {
+                    BEFORE_COMMAND => {
+                        let GroupName { words, .. } = grouping.name_of(agent, subject);
+                        (masked_command(&words), Some(words))
+                    }
+                    BEFORE_SECRET => {
+                        Masker::with(|masker| {
+                            masker.learn(&string::decode(subject), Certainty::Sure)
+                        });
+                        (what.clone(), None)
+                    }
+                    _ => (string::decode(subject), None),
                 };
                 let agent = string::decode(agent);
                 list.push(Violation {
@@ -141,12 +162,9 @@ impl Violations {
                 });
             }
         }
-        list.sort_by(|left, right| {
-            (left.first_line, left.kind, &left.subject).cmp(&(
-                right.first_line,
-                right.kind,
-                &right.subject,
-            ))
+        // The threads find things in any order, so even those that look the same are sorted.
+        list.sort_by_cached_key(|one| {
+            (one.first_line, one.kind, one.subject.clone(), one.last_line, one.count)
         });
         list
     }

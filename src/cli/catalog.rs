@@ -8,10 +8,11 @@ use serde::Serialize;
 use super::choice::ProjectOption;
 use super::console::{Console, Outcome};
 use super::options::TeamOptions;
+use crate::base::text::pretty_json;
 use crate::catalog::{Activation, Catalog, Entry, Expansion, Manifest};
 use crate::error::{Error, Result};
 use crate::project::Project;
-use crate::render::{Style, ToText};
+use crate::render::{Style, ToText, unmasked};
 
 /// List the catalogue of MCP servers, and bind them to a team's agents
 #[derive(Args)]
@@ -118,7 +119,8 @@ impl CatalogCommand {
             Some(folder) => Catalog::load(folder)?,
             None => Catalog::built_in(),
         };
-        match self.command {
+        // These are configuration, which names its credentials and would be spoiled by a mask.
+        unmasked(|| match self.command {
             Command::List => console.present(&catalog),
             Command::Show { id } => {
                 let entry = catalog.entry(&id)?;
@@ -130,13 +132,13 @@ impl CatalogCommand {
                 console.present(&catalog.select(&team)?)
             }
             Command::Expand(manifest) => {
-                console.print(&console.to_json(&manifest.expand(&catalog, &project, console)?))
+                console.print(&pretty_json(&manifest.expand(&catalog, &project, console)?))
             }
             Command::Emit { manifest, agent } => print_activation(
                 &manifest.expand(&catalog, &project, console)?.emit(agent.as_deref())?,
                 console,
             ),
-        }?;
+        })?;
         Ok(Outcome::Done)
     }
 }
@@ -145,7 +147,7 @@ fn print_activation(activation: &Activation, console: &Console) -> Result<()> {
     console.note_each("notice: ", &activation.notices);
     match &activation.configuration {
         Some(text) if !console.json || activation.format == "json" => console.print(text),
-        _ if console.json => console.print(&console.to_json(activation)),
+        _ if console.json => console.print(&pretty_json(activation)),
         _ => Ok(()),
     }
 }

@@ -1,7 +1,7 @@
 //! Standard output, standard error and the exit code.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::OnceLock;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -12,12 +12,13 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use super::config::ConfigOptions;
+use crate::base::secret::{swept, thoroughly};
 use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::ledger::chain::Verdict;
 use crate::ledger::last_row::refuse_writing_during_a_command;
 use crate::ledger::{Ledger, Progress};
 use crate::project::{OutputFile, live_runner_warning};
-use crate::render::{self, Style, ToText, masked, printable};
+use crate::render::{self, Style, ToText, printable};
 use crate::watch::Alert;
 
 /// How long a scan runs before it gets a progress bar.
@@ -101,8 +102,8 @@ fn with_advice(error: &Error) -> Error {
 pub(super) struct Console {
     pub(super) config: ConfigOptions,
     pub(super) json: bool,
-    /// Whether data is masked too, and not only output for people.
-    pub(super) redacts: bool,
+    /// The files of `--mask-from`.
+    pub(super) mask_files: Vec<PathBuf>,
     /// Whether the JSON is a stream with a value on each line, so that an error is one line too.
     is_json_by_line: bool,
 }
@@ -114,7 +115,7 @@ struct Failure<'a> {
 
 impl Console {
     pub(super) fn new(json: bool, is_json_by_line: bool) -> Self {
-        Self { config: ConfigOptions::default(), json, redacts: false, is_json_by_line }
+        Self { config: ConfigOptions::default(), json, mask_files: Vec::new(), is_json_by_line }
     }
 
     pub(super) fn style(&self) -> Style {
@@ -134,14 +135,9 @@ impl Console {
         write_unless_closed(&mut stdout()?, text.as_bytes()).map_err(Error::output)
     }
 
-    pub(super) fn to_json(&self, result: &impl Serialize) -> String {
-        let json = render::json(result);
-        if self.redacts { render::redacted_json(&json).into_owned() } else { json }
-    }
-
     /// Prints a result as JSON or as text.
     pub(super) fn present(&self, result: &(impl Serialize + ToText)) -> Result<()> {
-        self.print(&if self.json { self.to_json(result) } else { result.to_text(&self.style()) })
+        self.print(&if self.json { render::json(result) } else { result.to_text(&self.style()) })
     }
 
     /// Prints an alert as one line. Returns false if nobody is listening any more.
@@ -161,9 +157,10 @@ impl Console {
     }
 
     pub(super) fn note_each(&self, label: &str, lines: &[String]) {
-        for line in lines {
-            self.note(&format!("{label}{}\n", printable(&masked(line))));
-        }
+        let note = |line: &String| format!("{label}{}\n", printable(&swept(line)));
+        thoroughly(|| Vec::from_iter(lines.iter().map(note)))
+            .iter()
+            .for_each(|text| self.note(text));
     }
 
     /// Warns if writing to `path` could become an incident of an agent's command.
@@ -194,16 +191,16 @@ impl Console {
         let error = &with_advice(error);
         let json = match (self.json, self.is_json_by_line) {
             (false, _) => String::new(),
-            (true, false) => self.to_json(&Failure { error }),
+            (true, false) => render::json(&Failure { error }),
             (true, true) => render::json_line(&Failure { error }),
         };
-        [json, format!("error: {}\n", printable(&error.to_string()))]
+        [json, format!("error: {}\n", printable(&swept(&error.to_string())))]
     }
 
     pub(super) fn fail(&self, error: &Error) -> Outcome {
         let [json, message] = self.failure_texts(error);
         let _ = self.print(&json);
-        self.note(&masked(&message));
+        self.note(&message);
         Outcome::of_error(error)
     }
 
@@ -211,6 +208,7 @@ impl Console {
     pub(super) fn fail_with_usage(&self, message: &str) {
         let [json, _] = self.failure_texts(&Error::usage(message));
         let _ = self.print(&json);
+        let message = swept(message);
         let lines: Vec<_> = message.lines().map(printable).collect();
         self.note(&format!("error: {}\n", lines.join("\n")));
     }

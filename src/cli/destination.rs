@@ -13,6 +13,7 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::last_row::refuse_writing_during_a_command;
 use crate::project::{OutputFile, Project};
+use crate::render;
 use crate::render::{Style, ToMarkdown, ToText};
 use crate::target::check_output;
 
@@ -66,7 +67,7 @@ pub(super) fn check_place(
     others: &[PathBuf],
     console: &Console,
 ) -> Result<()> {
-    Project::without_files().check_output(path, others)?;
+    Project::without_files().check_output(path, &[others, &console.mask_files].concat())?;
     ledgers.iter().try_for_each(|ledger| ledger.project().check_output(path, &ledger.files()))?;
     check_output(path, &console.config.all_files())
 }
@@ -147,7 +148,7 @@ impl Destination {
         console: &Console,
     ) -> String {
         match format {
-            Format::Json => console.to_json(result),
+            Format::Json => render::json(result),
             Format::Markdown => result.to_markdown(),
             _ => result.to_text(&self.style(console)),
         }

@@ -15,6 +15,7 @@ mod fleet_output;
 mod format;
 mod input;
 mod manual;
+mod masking;
 mod metrics;
 mod need;
 mod options;
@@ -40,6 +41,7 @@ use clap::error::{ContextKind, ContextValue, ErrorKind as ParseError};
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use console::{Console, Outcome};
 
+use crate::base::secret::Masker;
 use crate::error::{Error, Result};
 use crate::ledger::backend::Backend;
 
@@ -77,9 +79,8 @@ struct Cli {
     /// Print JSON
     #[arg(long, global = true, display_order = 900)]
     json: bool,
-    /// Mask credentials in JSON, CSV, `export` and `show` too, as all other output does
-    #[arg(long, global = true, display_order = 900, hide_short_help = true)]
-    redact: bool,
+    #[command(flatten)]
+    masking: masking::MaskOptions,
     /// Print the version, and the hash back end in use
     #[arg(short = 'V', long, display_order = 901)]
     version: bool,
@@ -147,22 +148,25 @@ fn parser() -> clap::Command {
 
 /// Runs the `ledgerscan` command with the arguments of this process.
 pub fn run() -> ExitCode {
+    Masker::default().scope(parse_and_run)
+}
+
+fn parse_and_run() -> ExitCode {
     // The help page needs all commands built, so it is made only if the arguments do not parse.
     let matches = Cli::command().try_get_matches().or_else(|_| parser().try_get_matches());
-    let parsed = matches
-        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, has_json_format(&matches))));
+    let parsed = matches.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
     let (console, outcome) = match parsed {
-        Ok((mut cli, has_json_format)) => {
+        Ok((mut cli, matches)) => {
             let mut console = Console::new(
-                cli.json || has_json_format,
+                cli.json || has_json_format(&matches),
                 matches!(cli.command, Some(Command::Watch(_))),
             );
             console.config = std::mem::take(&mut cli.config);
-            console.redacts = cli.redact;
+            console.mask_files.clone_from(&cli.masking.mask_from);
             signals::install(&console);
             // On Linux this path leads to the file that a shell has redirected the output to.
             console.warn_of_writing(Path::new("/dev/stdout"));
-            let outcome = cli.run(&console);
+            let outcome = cli.masking.apply(&matches).and_then(|()| cli.run(&console));
             (console, outcome)
         }
         Err(failure) => {

@@ -10,10 +10,10 @@ use super::console::{Console, Outcome};
 use super::input::InputOptions;
 use super::options::{GroupByOptions, GroupedRows, TeamOptions, WindowOptions, team_with_brief};
 use super::values::one_of;
+use crate::base::text::pretty_json;
 use crate::base::time::{Day, Time, parse_milliseconds};
 use crate::error::Result;
 use crate::need::{self, Audience, CallLog, Register, ReviewOptions, Status, StatusChange};
-use crate::render;
 use crate::target::Subject;
 
 /// Decide from the ledger whether an agent needs an MCP server
@@ -182,7 +182,13 @@ impl Need {
         let mut chosen = self.project.open(console)?;
         if let Some(input) = self.command.input() {
             chosen = for_reading(chosen, input, console)?;
+        } else if chosen.team.is_none() {
+            // Only its masks apply, and a configuration that cannot be read stops none of these.
+            let config = console.config.read_if_any().unwrap_or_default();
+            chosen.settings.mask_from =
+                Subject::at(chosen.project.clone(), config.as_ref()).settings.mask_from;
         }
+        chosen.prepare_masks()?;
         let mut register = Register::of(&chosen.project);
         if let Some(path) = self.register {
             register = register.file(path);
@@ -276,7 +282,7 @@ fn call_log(text: &str) -> Result<CallLog, &'static str> {
 fn print_reference(role: Option<Audience>, console: &Console) -> Result<()> {
     let markdown = need::reference(role.unwrap_or(Audience::Operator));
     if console.json {
-        return console.print(&render::json(&serde_json::json!({"markdown": markdown})));
+        return console.print(&pretty_json(&serde_json::json!({"markdown": markdown})));
     }
     console.print(markdown)
 }

@@ -10,11 +10,13 @@ use super::console::{Console, Outcome, with_progress_bar};
 use super::destination::{Destination, OutputOption};
 use super::input::InputOptions;
 use super::verify::TrustOptions;
+use crate::base::text::pretty_json;
 use crate::base::time::Time;
 use crate::error::{Error, Remedy, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Insistence;
 use crate::proof::{self, Extent, Issued, PublicKey, Seal, SigningKey};
+use crate::render;
 use crate::render::ToText;
 use crate::teams;
 
@@ -80,7 +82,7 @@ impl Keygen {
         key.save(&self.output)?;
         let public_key = key.public_key();
         console.print(&if console.json {
-            console.to_json(&json!({"public_key": public_key}))
+            pretty_json(&json!({"public_key": public_key}))
         } else {
             format!("{public_key}\n")
         })?;
@@ -143,7 +145,7 @@ impl TakeSeal {
 /// Prove that one row is under a seal, and show no other
 #[derive(Args)]
 #[command(after_help = "\
-The proof holds the whole row, unmasked. If the history does not match the seal, none is given.
+The proof holds the whole row, so one with a credential needs --no-redact. If the history does not match the seal, none is given.
 
 Examples:
   ledgerscan proof row 77 --seal ../october.seal --output ../77.tlog-proof")]
@@ -159,9 +161,6 @@ struct ProveRow {
 
 impl ProveRow {
     fn run(self, console: &Console) -> Result<Outcome> {
-        if console.redacts {
-            return Err(Error::usage("a row that is masked cannot be proved; leave out --redact"));
-        }
         let seal = Seal::read(&self.seal)?;
         self.proving.run(&[self.seal], console, |ledger| proof::row(ledger, self.line, &seal))
     }
@@ -225,7 +224,7 @@ fn hand_over(issued: &Issued, destination: Destination, console: &Console) -> Re
         destination.finish_with(text)?;
     }
     if console.json {
-        console.print(&console.to_json(issued))?;
+        console.print(&render::json(issued))?;
     }
     Ok(Outcome::of(&issued.verdict))
 }
@@ -278,7 +277,7 @@ impl Check {
             console.note_each("NOT VERIFIED: ", checked.problem.as_slice());
         }
         destination.finish_with(&if console.json {
-            console.to_json(&checked)
+            render::json(&checked)
         } else {
             checked.to_text(&style)
         })?;

@@ -117,7 +117,7 @@ impl Report {
                 .note_each("warning: ", &Vec::from_iter(report.verdict.urgent_warnings().cloned()));
         }
         let text = match format {
-            Format::Csv => render::csv(report, console.redacts),
+            Format::Csv => render::csv(report),
             Format::Html => render::html(&page),
             Format::Prometheus => render::prometheus(report, &self.label()),
             _ => destination.spell(report, format, console),

@@ -4,6 +4,7 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use super::values::{at_least_one, one_of};
+use crate::render;
 use clap::Args;
 
 use super::choice::{Choice, ProjectOption, TeamsOption};
@@ -19,7 +20,7 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::lines::LineRange;
 use crate::rows;
-use crate::rows::{ExportFormat as Format, LogOptions, RecordWriter, ShowFormat};
+use crate::rows::{ExportFormat as Format, LogOptions, RecordWriter};
 use crate::target::{ConfiguredTeam, Subject};
 
 /// Runs a job that writes rows, and then says the verdict on standard error if it has news.
@@ -53,10 +54,6 @@ fn stream_each(
             (verdict, outcome)
         }))
     })
-}
-
-fn show_format(console: &Console) -> ShowFormat {
-    ShowFormat { is_jsonl: console.json, redacts: console.redacts }
 }
 
 /// Tell what happened, one row a line
@@ -127,7 +124,7 @@ impl Log {
         let (mut destination, mut shown) = (Destination::stdout()?, 0);
         let mut log = |team: Option<&str>, ledger: &Ledger, output: &mut Destination| {
             options.team = team.map(String::from);
-            let logged = rows::log(ledger, &options, show_format(console), output)?;
+            let logged = rows::log(ledger, &options, console.json, output)?;
             shown += logged.shown;
             Ok(logged.verdict)
         };
@@ -168,7 +165,7 @@ impl Show {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let ledger = self.input.quiet_ledger(&self.project.choose(&self.input, console)?)?;
         stream(console, ledger, Destination::stdout()?, |ledger, output| {
-            rows::show(ledger, &self.lines, show_format(console), output)
+            rows::show(ledger, &self.lines, console.json, output)
         })
         .map(|verdict| Outcome::of(&verdict))
     }
@@ -240,11 +237,11 @@ impl Export {
         let prints_verdict = prints_verdict(format, &destination, console);
         let verdict = stream(console, ledger, destination, |ledger, output| {
             let mut export = RecordWriter::new(format, false, output)?;
-            let verdict = export.add(ledger, &self.filter.filter(), console.redacts, None)?;
+            let verdict = export.add(ledger, &self.filter.filter(), None)?;
             export.finish().map(|()| verdict)
         })?;
         if prints_verdict {
-            console.print(&console.to_json(&verdict))?;
+            console.print(&render::json(&verdict))?;
         }
         Ok(Outcome::of(&verdict))
     }
@@ -264,12 +261,12 @@ impl Export {
         filter.compile()?;
         let mut export = RecordWriter::new(format, true, &mut destination)?;
         let verdicts = stream_each(teams, &self.input, console, |name, ledger| {
-            export.add(ledger, &filter, console.redacts, Some(name))
+            export.add(ledger, &filter, Some(name))
         });
         export.finish()?;
         destination.finish_with("")?;
         if prints_verdicts {
-            console.print(&console.to_json(&verdicts))?;
+            console.print(&render::json(&verdicts))?;
         }
         Ok(verdicts.outcome)
     }

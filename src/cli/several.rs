@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use super::choice::Choice;
 use super::console::{Console, Outcome};
+use crate::base::secret::swept;
 use crate::base::text::markdown_text;
 use crate::error::{Error, ErrorKind, Remedy, Result};
-use crate::render::{Style, ToMarkdown, ToText, masked, printable};
+use crate::render::{Style, ToMarkdown, ToText, printable};
 use crate::target::{ConfiguredTeam, Subject};
 
 /// What a command gave for each team. It serialises as that command's JSON for several.
@@ -66,7 +67,7 @@ impl<T> ByTeam<T> {
                 + &match result {
                     TeamResult::Done(result) => body(result),
                     TeamResult::Failed { error } => {
-                        format!("NOT CHECKED: {}\n", inert(&masked(&error.to_string())))
+                        format!("NOT CHECKED: {}\n", inert(&swept(&error.to_string())))
                     }
                 }
         };

@@ -10,6 +10,7 @@ use super::console::{Console, Outcome, with_progress_bar};
 use super::destination::{Destination, OutputOption};
 use super::input::InputOptions;
 use super::several::present_each;
+use crate::base::text::pretty_json;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
 use crate::ledger::accept::accept;
@@ -18,7 +19,7 @@ use crate::ledger::lines::LineRange;
 use crate::ledger::verify::verify;
 use crate::project::resolve;
 use crate::proof::Anchor;
-use crate::render::{self, Style, ToText};
+use crate::render::{Style, ToText};
 use crate::target::{ConfiguredTeam, Subject, Target, check_output};
 
 /// A verdict as `verify` prints it.
@@ -149,7 +150,7 @@ impl TakeCheckpoint {
         )?;
         console.note_verdict(&verdict);
         match verdict.checkpoint() {
-            Some(checkpoint) => destination.finish_with(&render::json(&checkpoint))?,
+            Some(checkpoint) => destination.finish_with(&pretty_json(&checkpoint))?,
             None if console.json => console.present(&Verification::of(&verdict))?,
             None => {}
         }

@@ -2,12 +2,14 @@
 
 use std::cmp::Reverse;
 use std::num::NonZeroUsize;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::commands::SharedCommands;
 use super::figures::FleetProject;
 use super::project::Entry;
-use crate::base::sync::{pool_for, thread_limit};
+use crate::base::secret::Masker;
+use crate::base::sync::{lock, pool_for, thread_limit};
 
 /// A ledger with this many bytes for each thread keeps all threads busy by itself.
 const BYTES_PER_THREAD: u64 = 2 << 20;
@@ -50,12 +52,16 @@ pub(crate) fn scan_all<M: Sync>(
     let least_large = (BYTES_PER_THREAD * count).max(all_bytes / (PARTS_PER_THREAD * count));
     let large = members.partition_point(|(bytes, _)| *bytes >= least_large);
 
+    // Each scan has a masker of its own, so that no result depends on which came before it.
+    let (masker, learned) = (Masker::current(), Mutex::new(Masker::default()));
     let work = |next: &AtomicUsize, end: usize, threads: NonZeroUsize| {
         let mut scanned = Scanned::default();
         while let index = next.fetch_add(1, Ordering::Relaxed)
             && index < end
         {
-            let entry = scan(members[index].1, threads);
+            let mut own = masker.clone();
+            let entry = own.scope(|| scan(members[index].1, threads));
+            lock(&learned).absorb(own);
             scanned.commands.merge(entry.commands);
             scanned.projects.push(entry.project);
         }
@@ -73,5 +79,6 @@ pub(crate) fn scan_all<M: Sync>(
         all.projects.extend(part.projects);
         all.commands.merge(part.commands);
     }
+    Masker::with(|masker| masker.absorb(std::mem::take(&mut lock(&learned))));
     all
 }

@@ -17,6 +17,7 @@ use super::resuming::assert_resuming_agrees;
 use super::round_trips::{
     assert_accepted_round_trips, assert_evidence_round_trips, assert_register_round_trips,
 };
+use super::secrets::{assert_known_values_agree, assert_row_secrets_agree, assert_rules_agree};
 use super::tampering::assert_tampering_agrees;
 use super::work::assert_work_agrees;
 use crate::ledger::backend::Backend;
@@ -28,7 +29,7 @@ use crate::{Ledger, LineRange};
 pub type Target = fn(&[u8]);
 
 /// Every target, under the name of its folder in `fuzz/corpus`.
-pub const TARGETS: [(&str, Target); 20] = [
+pub const TARGETS: [(&str, Target); 21] = [
     ("accepted", accepted),
     ("anchors", anchors),
     ("caches", caches),
@@ -44,6 +45,7 @@ pub const TARGETS: [(&str, Target); 20] = [
     ("rows", rows),
     ("scan", scan),
     ("searches", searches),
+    ("secrets", secrets),
     ("shapes", shapes),
     ("state", state),
     ("tampering", tampering),
@@ -171,11 +173,23 @@ pub fn globs(input: &[u8]) {
     }
 }
 
-/// The searches for text and for credentials. The lines are the text and a row.
+/// The search for text. The lines are the text and a row.
 pub fn searches(input: &[u8]) {
     if let Some((wanted, row)) = String::from_utf8_lossy(input).split_once('\n') {
         assert_searches_agree(wanted, row);
     }
+}
+
+/// The rules for credentials, and their masking. The input is a row, or else words with a tab after each
+/// but the last.
+pub fn secrets(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    if text.starts_with('{') {
+        return assert_row_secrets_agree(&text);
+    }
+    let words: Vec<_> = text.split('\t').collect();
+    assert_rules_agree(&words);
+    assert_known_values_agree(&words[..words.len() - 1], words[words.len() - 1]);
 }
 
 /// `audit`, `files` and `need advise` against their twins.

@@ -5,11 +5,11 @@ use crate::ledger::filter::Filter;
 use crate::need::Register;
 use crate::render::json;
 use crate::report::{self, Counting, SplitPoint};
-use crate::rows::{self, LogOptions, ShowFormat};
+use crate::rows::{self, LogOptions};
 
 fn logged(ledger: &Ledger, options: &LogOptions, is_jsonl: bool) -> String {
     let mut text = Vec::new();
-    rows::log(ledger, options, ShowFormat { is_jsonl, redacts: false }, &mut text).expect("a log");
+    rows::log(ledger, options, is_jsonl, &mut text).expect("a log");
     String::from_utf8(text).expect("UTF-8")
 }
 

@@ -1,11 +1,11 @@
-//! Holds the matchers of paths, of `log --grep` and of credentials to plain twins.
+//! Holds the matchers of paths and of `log --grep` to plain twins.
 
 use std::collections::BTreeSet;
 
 use super::plain_json::{Value, parse_object, shown};
 use crate::audit::paths::{FoldedPath, Glob, Scope};
-use crate::base::secret::{Context, Kind, find, masked, redacted_json};
-use crate::ledger::json::{Json, secrets};
+
+use crate::ledger::json::Json;
 use crate::rows::grep::Grep;
 
 /// Whether `rule` covers `path` as a gate's glob, as a protected path and as a write scope.
@@ -61,9 +61,8 @@ fn is_member(class: &[char], character: char) -> bool {
     }
 }
 
-/// The searches of a row, which decode little of it, find what decoding all of it does.
+/// The search of a row, which decodes little of it, finds what decoding all of it does.
 pub fn assert_searches_agree(wanted: &str, line: &str) {
-    assert_masking_holds(line);
     let Some(object) = parse_object(line.as_bytes()) else { return };
     let mut searched =
         object.iter().filter(|(key, _)| !["prev", "mac"].contains(&shown(key).as_str()));
@@ -75,27 +74,6 @@ pub fn assert_searches_agree(wanted: &str, line: &str) {
         has_text,
         "{wanted:?} {canonical}"
     );
-
-    let kinds = plain_secrets(&row, Context::Text);
-    assert_eq!(secrets::kinds_in(Json(canonical.as_bytes())), kinds, "{canonical}");
-    let redacted = redacted_json(&canonical);
-    assert!(parse_object(redacted.as_bytes()).is_some() && redacted.is_ascii(), "{redacted}");
-    assert!(kinds.is_empty() || canonical.contains("\\ud") || redacted != canonical, "{canonical}");
-}
-
-/// What is found lies in order within the text, and none of it is left.
-fn assert_masking_holds(text: &str) {
-    for context in [Context::Text, Context::WordAfter("-token"), Context::ValueOf("a")] {
-        let mut end = 0;
-        for secret in find(text, context) {
-            assert!(
-                end <= secret.range.start && !text[secret.range.clone()].is_empty(),
-                "{text:?}"
-            );
-            end = secret.range.end;
-        }
-    }
-    assert_eq!(masked(text) == text, find(text, Context::Text).is_empty(), "{text:?}");
 }
 
 fn plain_grep(value: &Value, wanted: &str) -> bool {
@@ -122,27 +100,5 @@ fn plain_grep(value: &Value, wanted: &str) -> bool {
         text.contains(wanted)
     } else {
         small(&text).contains(&small(wanted))
-    }
-}
-
-fn plain_secrets(value: &Value, context: Context) -> BTreeSet<Kind> {
-    match value {
-        Value::Text(text) => find(&shown(text), context)
-            .into_iter()
-            .filter(|secret| !secret.is_doubtful)
-            .map(|secret| secret.kind)
-            .collect(),
-        Value::Object(members) => members
-            .iter()
-            .flat_map(|(key, member)| plain_secrets(member, Context::ValueOf(&shown(key))))
-            .collect(),
-        Value::List(items) => {
-            let before = |index: usize| Some(shown(items[index.checked_sub(1)?].as_text()?));
-            let of_item = |index| {
-                plain_secrets(&items[index], Context::WordAfter(&before(index).unwrap_or_default()))
-            };
-            (0..items.len()).flat_map(of_item).collect()
-        }
-        _ => BTreeSet::new(),
     }
 }

@@ -8,6 +8,7 @@ use super::agreement::Tuning;
 use super::plain_work::{self, BRIEF, Row};
 use super::plain_writer::{KEY, appended};
 use crate::audit::{self, AuditOptions, FileOptions, WrittenFile};
+use crate::base::secret::unmasked;
 use crate::need;
 use crate::project::team::Team;
 use crate::report::{self, Counting, ReportOptions};
@@ -67,6 +68,10 @@ fn row_for([event, subject, detail]: [u8; 3]) -> Value {
 /// The three jobs and a report's conduct give what their twins do. The first byte of `script`
 /// chooses a filter, and each three after it a row.
 pub fn assert_work_agrees(script: &[u8], tuning: Tuning) {
+    unmasked(|| compare_work(script, tuning));
+}
+
+fn compare_work(script: &[u8], tuning: Tuning) {
     let [choice, script @ ..] = script else { return };
     let only_agent = (choice % 4 == 1).then_some("a");
     let window = LineRange::new(3, u64::from(*choice) + 3).filter(|_| choice % 4 == 2);

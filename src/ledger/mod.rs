@@ -21,6 +21,7 @@ pub(crate) mod names;
 pub(crate) mod pass;
 pub(crate) mod row;
 pub(crate) mod scan;
+pub(crate) mod secrets;
 pub(crate) mod sha256;
 pub(crate) mod tree;
 pub(crate) mod verify;

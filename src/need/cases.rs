@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::evidence;
 use super::rule::{has_wildcard, rules_out_a_server, skipped_steps};
+use crate::base::secret::{always_masked, masked, thoroughly};
 use crate::base::text::{
     clipped, nearest, serialize_path, single_spaced, storable, unguard_formula,
 };
@@ -116,14 +117,18 @@ impl Register {
     }
 
     /// Records an agent's gap note: in the open row of that agent and capability, or in a new row.
+    /// A register is committed, so the note is saved with its credentials masked.
     ///
     /// # Errors
     ///
     /// If an argument is empty, or the register cannot be read whole or saved.
     pub fn note(&self, agent: &str, capability: &str, text: &str) -> Result<Change> {
-        let wanted = as_key(capability);
+        let [agent, capability, text] = always_masked(|| {
+            thoroughly(|| [agent, capability, text].map(|text| masked(text).into_owned()))
+        });
+        let (capability, text, wanted) = (&capability, &text, as_key(&capability));
         let (agent, capability) =
-            (required(AGENT, &single_spaced(agent))?, required(CAPABILITY, capability)?);
+            (required(AGENT, &single_spaced(&agent))?, required(CAPABILITY, capability)?);
         required(TEXT, text)?;
         let mut file = self.read_locked()?;
         let stranger = self.not_on_roster([agent.as_str()]);
@@ -336,9 +341,9 @@ pub(super) fn as_key(text: &str) -> String {
     as_cell(&single_spaced(text))
 }
 
-/// The cell for `text`, which the user gave with `flag` and which must not be empty.
+/// The cell for `text`, which the user gave with `flag` and which must not be empty. It is masked.
 fn required(flag: Flag, text: &str) -> Result<String> {
-    let cell = as_cell(text);
+    let cell = as_cell(&always_masked(|| masked(text)));
     if cell.is_empty() {
         return Err(Error::usage(format!("{flag} is empty; give some text")));
     }

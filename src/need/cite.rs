@@ -2,19 +2,20 @@
 
 use serde::Serialize;
 
-use super::cases::{Register, with_evidence};
+use super::cases::{Register, as_key, with_evidence};
 use super::evidence::{self, Citation, Evidence, HASH_DIGITS};
-use crate::base::text::{clipped, masked_command};
+use crate::base::secret::{always_masked, masked_words};
+use crate::base::text::{clipped, cut, masked_command};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::filter::Filter;
 use crate::ledger::json::string;
-use crate::ledger::pass::Line;
+use crate::ledger::pass::{Line, Pass, picking};
 use crate::ledger::row::Field;
-use crate::ledger::scan::{Analysis, Collecting, scan};
+use crate::ledger::secrets::HistorySecrets;
 use crate::ledger::sha256::Digest;
-use crate::next_step::NextStep;
+use crate::next_step::{Inputs, NextStep};
 use crate::project::register::{Column, Edit, RegisterRow};
 use crate::report::RunTotals;
 
@@ -88,10 +89,18 @@ impl Runs {
                 runs.push(Run { line: line.number, hash, duration_ms, is_in_window });
             }
         };
-        let runs = Analysis::of(Collecting(pick, Self::extend));
-        let verdict = scan(ledger, None, None, &[&runs])?;
-        verdict.require_ledger(ledger.project().root())?;
-        Ok((verdict, runs.finish()))
+        let (mut runs, mut secrets, new_seeker) =
+            (Self::default(), HistorySecrets::default(), HistorySecrets::seekers());
+        let verdict = Pass::open(ledger)?.stream(
+            || (picking(pick), new_seeker()),
+            |(later, found)| {
+                runs.extend(later);
+                secrets.take_in(found);
+                Ok(())
+            },
+        )?;
+        secrets.mask();
+        Ok((verdict, runs))
     }
 }
 
@@ -101,7 +110,8 @@ impl Register {
     ///
     /// # Errors
     ///
-    /// If there is no such row, no run passes `window`, or a file cannot be read or saved.
+    /// If there is no such row, a word has a credential, no run passes `window`, or a file cannot be
+    /// read or saved.
     pub fn cite(
         &self,
         ledger: &Ledger,
@@ -118,12 +128,17 @@ impl Register {
             let file = self.read_locked()?;
             (file.sheet.rows[self.find_row(&file, id)?].clone(), file.warnings)
         };
-        let (chain, runs) = Runs::find(ledger, row.agent(), words, window)?;
+        // A word may be known for a credential only from another row.
+        let (chain, runs) = always_masked(|| {
+            let (chain, runs) = Runs::find(ledger, row.agent(), words, window)?;
+            let inputs = Inputs { register: self.path.clone(), ..chain.inputs.clone() };
+            refuse_secret(row.id(), words, &inputs).map(|()| (chain, runs))
+        })?;
         if !chain.is_consistent() {
             return Ok(Cited { chain, citation: None, row, warnings: register_warnings });
         }
         let (first_line, (last, totals)) = runs.first_line.zip(runs.last).ok_or_else(|| {
-            let (agent, command) = (clipped(row.agent()), clipped(&masked_command(words)));
+            let (agent, command) = (clipped(row.agent()), cut(&masked_command(words)));
             let within =
                 window.description().map(|window| format!(" ({window})")).unwrap_or_default();
             let report = NextStep::Report.typed(&chain.inputs);
@@ -157,4 +172,23 @@ impl Register {
         warnings.extend(change.warnings);
         Ok(Cited { chain, citation: Some(citation), row: change.row, warnings })
     }
+}
+
+/// A register is committed, and a masked citation would match no run.
+fn refuse_secret(id: &str, words: &[String], inputs: &Inputs) -> Result<()> {
+    let Some(before) = masked_words(words).zip(words).position(|(masked, word)| masked != *word)
+    else {
+        return Ok(());
+    };
+    let problem = format!(
+        "word {} of the command has a credential, which a register must not keep",
+        before + 1
+    );
+    Err(Error::usage(match &words[..before] {
+        [] => problem,
+        words => format!(
+            "{problem}; cite the words before it, with `{}`",
+            NextStep::CiteNeed { id: &as_key(id), words }.typed(inputs)
+        ),
+    }))
 }

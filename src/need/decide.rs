@@ -7,7 +7,7 @@ use super::audit::{Case, CaseSet};
 use super::cases::Register;
 use super::rule::asks_for_runner_fix;
 use super::{Answers, Decision, Question, Ruling, rule};
-use crate::base::text::{clipped, masked_command};
+use crate::base::text::{cut, masked_command};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
@@ -159,7 +159,7 @@ fn advice_in_words(advice: &[AdvisedCommand]) -> String {
         let fixes: Vec<_> = command.fixes.iter().map(Fix::in_words).collect();
         format!(
             "For `{}`, the ledger suggests {}",
-            clipped(&masked_command(&command.prefix)),
+            cut(&masked_command(&command.prefix)),
             fixes.join(" Or ")
         )
     };

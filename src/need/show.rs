@@ -65,7 +65,10 @@ pub(crate) fn next_step(row: &RegisterRow, inputs: &Inputs) -> String {
             format!("Have security review the server, then run `{decide}` again.")
         }
         Some(Status::Open | Status::Waiting) if !row.is_labelled_verified() => {
-            format!("Measure what it costs, with `{}`.", NextStep::CiteNeed { id }.typed(inputs))
+            format!(
+                "Measure what it costs, with `{}`.",
+                NextStep::CiteNeed { id, words: &[] }.typed(inputs)
+            )
         }
         Some(Status::Open) => format!("Decide it, with `{decide}`."),
         Some(Status::Waiting) => format!(

@@ -37,6 +37,7 @@ pub(crate) const MAX_SLOWDOWN: Flag = Flag("--max-slowdown");
 pub(crate) const MIN_CHANGE: Flag = Flag("--min-change");
 pub(crate) const MIN_RUNS: Flag = Flag("--min-runs");
 pub(crate) const NAME: Flag = Flag("--name");
+pub(crate) const NO_REDACT: Flag = Flag("--no-redact");
 pub(crate) const OUTPUT: Flag = Flag("--output");
 pub(crate) const PASSIVE_READ: Flag = Flag("--passive-read");
 pub(crate) const PREFIX_WORDS: Flag = Flag("--prefix-words");

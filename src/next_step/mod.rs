@@ -40,7 +40,7 @@ pub(crate) enum NextStep<'a> {
     VerifyWithAgentteams,
     Advise,
     ApproveNeed { id: &'a str },
-    CiteNeed { id: &'a str },
+    CiteNeed { id: &'a str, words: &'a [String] },
     ConvertRegister,
     DecideNeed { id: &'a str },
     ListAllNeeds,
@@ -143,9 +143,10 @@ impl NextStep<'_> {
                 let options = words(&["--status", "approved", "--security", "TEXT"]);
                 vec![need("set", id), register, options]
             }
-            Self::CiteNeed { id } => {
-                let command = words(&["--", "COMMAND"]);
-                vec![need("cite", id), register, scan, command]
+            Self::CiteNeed { id, words: command } => {
+                let mut command: Vec<_> = command.iter().map(String::as_str).collect();
+                command.extend(command.is_empty().then_some("COMMAND"));
+                vec![need("cite", id), register, scan, words(&["--"]), words(&command)]
             }
             Self::DecideNeed { id } => vec![need("decide", id), register, scan],
             Self::ConvertRegister => {

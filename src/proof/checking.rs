@@ -11,6 +11,7 @@ use super::merkle::{proves_consistency, proves_inclusion};
 use super::note::Seal;
 use super::text::read_file;
 use crate::base::fs::Origin;
+use crate::base::secret::masked_line;
 use crate::base::text::{counted, owned_text};
 use crate::error::{Error, Result};
 use crate::ledger::chain::SCHEMA_VERSION;
@@ -40,7 +41,7 @@ pub struct ProofCheck {
     pub line: Option<u64>,
     /// That line as JSON, if it is a readable row.
     row: Option<Box<RawValue>>,
-    /// That line as it stands in the ledger.
+    /// That line as it stands in the ledger, apart from any masks.
     pub(crate) text: Option<String>,
 }
 
@@ -151,8 +152,9 @@ impl ProofCheck {
             Claim::Growth { old_count, .. } => self.old_count = Some(old_count),
             Claim::Row { text, index, .. } => {
                 self.line = Some(index + 1);
-                self.row = strict_json(&text);
-                self.text = Some(owned_text(text));
+                let masked = masked_line(&owned_text(text.clone()), strict_json(&text).is_some());
+                self.row = strict_json(masked.as_bytes()).filter(|_| strict_json(&text).is_some());
+                self.text = Some(masked);
             }
         }
     }

@@ -9,16 +9,19 @@ use super::formats::{Claim, Proof, ProofKind};
 use super::keys::SigningKey;
 use super::merkle::{consistency_nodes, inclusion_nodes, proves_inclusion};
 use super::note::Seal;
-use crate::base::secret::masked;
+use crate::base::secret::{Masker, masked_line};
 use crate::base::text::{counted, owned_text};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
+use crate::ledger::chain::Chain;
 use crate::ledger::chain::Verdict;
+use crate::ledger::json::Canonicalizer;
 use crate::ledger::pass::Pass;
+use crate::ledger::secrets::HistorySecrets;
 use crate::ledger::sha256::Digest;
 use crate::ledger::tree::{Tree, TreePlan};
-use crate::next_step::flag::{FROM, KEY_FILE};
+use crate::next_step::flag::{FROM, KEY_FILE, NO_REDACT};
 use crate::project::resolve;
 
 /// Which of a history's lines a seal covers.
@@ -46,6 +49,7 @@ pub struct Issued {
     pub(crate) count: Option<u64>,
     /// The file for the auditor. A seal is made only without a finding, and a proof only if the
     /// history matches its seals.
+    #[serde(serialize_with = "serialize_unmasked")]
     pub text: Option<String>,
     /// The verdict on the whole history.
     #[serde(flatten)]
@@ -64,7 +68,15 @@ impl Issued {
 fn scan(ledger: &Ledger, ask: impl FnOnce(&mut TreePlan)) -> Result<(Verdict, Tree)> {
     let mut pass = Pass::open(ledger)?;
     ask(pass.want_tree());
-    let chain = pass.check()?;
+    let (mut chain, mut secrets) = (Chain::default(), HistorySecrets::default());
+    let (new_seeker, has_row) =
+        (HistorySecrets::seekers(), pass.want_tree().text_of_line.is_some());
+    pass.read_to_end(
+        &mut chain,
+        || new_seeker().filter(|_| has_row),
+        |found| secrets.take_in(found),
+    )?;
+    secrets.mask();
     let verdict = pass.verdict(&chain);
     verdict.require_ledger(ledger.project().root())?;
     Ok((verdict, chain.tree))
@@ -134,7 +146,7 @@ fn warning_about(key: &SigningKey, ledger: &Ledger) -> Option<String> {
 /// # Errors
 ///
 /// As for [`crate::verify`], and if the seal does not cover that line, or the line is longer than
-/// 64 MiB.
+/// 64 MiB. Also if it has a credential, unless this runs in [`crate::render::unmasked`].
 pub fn row(ledger: &Ledger, line: u64, seal: &Seal) -> Result<Issued> {
     if !(1..=seal.count()).contains(&line) {
         return Err(Error::usage(format!(
@@ -144,10 +156,12 @@ pub fn row(ledger: &Ledger, line: u64, seal: &Seal) -> Result<Issued> {
     }
     let index = line - 1;
     let nodes = inclusion_nodes(index, seal.count());
-    let (mut verdict, mut tree) = scan(&seal.hold(ledger.clone()), |plan| {
+    let ask = |plan: &mut TreePlan| {
         plan.want_nodes(nodes.iter().cloned());
         plan.text_of_line = Some(line);
-    })?;
+    };
+    let mut masker = Masker::current();
+    let (verdict, mut tree) = masker.scope(|| scan(&seal.hold(ledger.clone()), ask))?;
     if !tree.holds(seal.head) {
         return Ok(Issued::new(ProofKind::Row, None, verdict));
     }
@@ -159,11 +173,11 @@ pub fn row(ledger: &Ledger, line: u64, seal: &Seal) -> Result<Issued> {
         return Err(Error::usage(problem));
     };
     let readable = owned_text(text.clone());
-    if masked(&readable) != readable {
-        verdict.warnings.push(format!(
-            "Line {line} seems to hold a credential, which a proof cannot mask. Revoke it before \
-             you send this."
-        ));
+    let is_readable = Canonicalizer::default().object(&text).is_ok();
+    if masker.scope(|| masked_line(&readable, is_readable)) != readable {
+        return Err(Error::usage(format!(
+            "line {line} holds a credential, which a proof cannot mask; revoke it, and then give {NO_REDACT}"
+        )));
     }
     let proof = Proof { claim: Claim::Row { text, index, hashes }, seal: seal.clone() };
     Ok(Issued::new(ProofKind::Row, Some(proof), verdict))
@@ -197,4 +211,15 @@ pub fn growth(ledger: &Ledger, old: &Seal, new: &Seal) -> Result<Issued> {
     }
     let claim = Claim::Growth { old_count: old.count(), hashes: hashes_of(&nodes, &tree) };
     Ok(Issued::new(ProofKind::Growth, Some(Proof { claim, seal: new.clone() }), verdict))
+}
+
+/// A seal or a proof with a mask in it would not verify.
+fn serialize_unmasked<S: serde::Serializer>(
+    text: &Option<String>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    match text {
+        Some(text) => serializer.collect_str(text),
+        None => serializer.serialize_none(),
+    }
 }

@@ -50,7 +50,7 @@ fn parts_of(text: &str) -> Option<(&str, &str, [u8; 32])> {
 }
 
 fn read_key_file(path: &Path) -> Result<String> {
-    let bytes = read_at_most(&Origin::Named.open(path)?, path, MAX_KEY_FILE)?;
+    let bytes = read_at_most(&Origin::Named.open_key(path)?, path, MAX_KEY_FILE)?;
     let text = bytes.and_then(|bytes| decode(&bytes).ok());
     text.ok_or_else(|| Error::invalid(path, "not a key, which is one short line of text"))
 }

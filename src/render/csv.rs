@@ -3,26 +3,25 @@
 use csv::{QuoteStyle, WriterBuilder};
 
 use super::content::projects::status_name;
-use crate::base::secret::masked;
-use crate::base::text::{counted, inert_cell, masked_command, owned_text, shell_join, units};
+use crate::base::secret::{masked, swept, thoroughly};
+use crate::base::text::{counted, inert_cell, masked_command, owned_text, units};
 use crate::fleet::{Checks, Fleet, FleetProject};
 use crate::report::Report;
 
 /// A record for each repeated command. It holds neither the verdict nor the one-off runs, so see
 /// [`csv_note`] and check the verdict as well.
-/// If it `redacts`, credentials are masked.
-pub(crate) fn csv(report: &Report, redacts: bool) -> String {
+pub(crate) fn csv(report: &Report) -> String {
+    let header = "agent,command,count,total_ms,median_ms,p95_ms,max_ms,failed,first_line,last_line";
+    table(header, thoroughly(|| command_records(report)))
+}
+
+fn command_records(report: &Report) -> Vec<Vec<String>> {
     let mut records = Vec::new();
     for (agent, figures) in &report.agents {
         for command in &figures.commands {
-            let [agent, words] = if redacts {
-                [masked(agent).into_owned(), masked_command(&command.prefix)]
-            } else {
-                [agent.clone(), shell_join(&command.prefix)]
-            };
             records.push(vec![
-                inert_cell(&agent).into_owned(),
-                inert_cell(&words).into_owned(),
+                inert_cell(&masked(agent)).into_owned(),
+                inert_cell(&masked_command(&command.prefix)).into_owned(),
                 command.count.to_string(),
                 command.total_ms.to_string(),
                 optional(command.median_ms),
@@ -34,10 +33,7 @@ pub(crate) fn csv(report: &Report, redacts: bool) -> String {
             ]);
         }
     }
-    table(
-        "agent,command,count,total_ms,median_ms,p95_ms,max_ms,failed,first_line,last_line",
-        records,
-    )
+    records
 }
 
 /// How much time [`csv()`] leaves out, if it leaves out any run.
@@ -77,7 +73,7 @@ pub(crate) fn fleet_csv(fleet: &Fleet) -> String {
             activity.refused.to_string(),
             activity.conduct.incidents.to_string(),
             project.open_needs.to_string(),
-            inert_cell(&optional(project.error.as_ref())).into_owned(),
+            inert_cell(&swept(&optional(project.error.as_ref()))).into_owned(),
         ];
         if let Some(previous) = project.previous {
             record.extend([

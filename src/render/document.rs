@@ -6,7 +6,7 @@
 use super::charts::Trend;
 use super::grid::Grid;
 use super::tone::Tone;
-use crate::base::secret::masked;
+use crate::base::secret::swept;
 use crate::base::text::{counted, printable};
 
 /// The most warnings that are shown.
@@ -232,7 +232,7 @@ pub(super) fn split_at_command(text: &str) -> Option<[&str; 3]> {
 
 /// Makes untrusted text safe to show to a person, and masks its credentials.
 pub(super) fn make_inert(text: &mut String) {
-    *text = printable(&masked(text)).into_owned();
+    *text = printable(&swept(text)).into_owned();
 }
 
 /// How many warnings are left out if any are, and then the first ones.

@@ -5,6 +5,7 @@ use super::content::report::{self, AgentOrder};
 use super::document::{Block, Document, Item};
 use super::grid::{Cell, Grid, Look};
 use super::tone::Tone;
+use crate::base::secret::thoroughly;
 use crate::base::text::markdown_text;
 use crate::fleet::Fleet;
 use crate::report::{ChangeHistory, Comparison, Report};
@@ -22,37 +23,37 @@ pub(crate) trait ToMarkdown {
 
 impl ToMarkdown for Report {
     fn to_markdown(&self) -> String {
-        write("Ledger report", &report::document(self, AgentOrder::CostliestFirst))
+        write("Ledger report", || report::document(self, AgentOrder::CostliestFirst))
     }
 }
 
 impl ToMarkdown for Comparison {
     fn to_markdown(&self) -> String {
-        write("Ledger comparison", &self.document())
+        write("Ledger comparison", || self.document())
     }
 }
 
 impl ToMarkdown for ChangeHistory {
     fn to_markdown(&self) -> String {
-        write("Ledger changes", &self.document())
+        write("Ledger changes", || self.document())
     }
 }
 
 impl ToMarkdown for Fleet {
     fn to_markdown(&self) -> String {
-        write("Fleet report", &self.document())
+        write("Fleet report", || self.document())
     }
 }
 
 impl ToMarkdown for Status {
     fn to_markdown(&self) -> String {
-        write("Status", &self.document())
+        write("Status", || self.document())
     }
 }
 
-fn write(title: &str, document: &Document) -> String {
+fn write(title: &str, document: impl Fn() -> Document) -> String {
     let mut out = String::new();
-    for block in document.blocks() {
+    for block in thoroughly(document).blocks() {
         let text = match block {
             Block::Headline(_, text) | Block::Paragraph(Tone::Strong | Tone::Bad, text) => {
                 format!("**{}**", escaped(text))

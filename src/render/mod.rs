@@ -1,5 +1,5 @@
 //! Results as text, JSON, Markdown, CSV, HTML and metrics. Untrusted text stays text in each.
-//! Credentials are masked in all but JSON and CSV, which are data.
+//! Credentials are masked in each too, unless it is made in [`unmasked`].
 //!
 //! ```
 //! use ledgerscan::render::{self, Style, ToText};
@@ -32,8 +32,11 @@ pub(crate) use markdown::ToMarkdown;
 pub(crate) use prometheus::{fleet_prometheus, prometheus, prometheus_of_failure};
 pub use terminal::{Style, ToText};
 
-pub use crate::base::secret::{masked, redacted_json};
+pub use crate::base::secret::{masked, redacted_json, unmasked};
 pub use crate::base::text::{printable, shell_command};
+
+use crate::base::secret::{Masked, thoroughly};
+use crate::base::text;
 
 /// A result as indented JSON that is safe to print, with a line end.
 ///
@@ -41,7 +44,7 @@ pub use crate::base::text::{printable, shell_command};
 ///
 /// If `value` cannot be JSON. Every type of this crate can.
 pub fn json(value: &impl serde::Serialize) -> String {
-    crate::base::text::pretty_json(value)
+    thoroughly(|| text::pretty_json(&Masked(value)))
 }
 
 /// [`json`] on one line, for a stream of results.
@@ -50,5 +53,5 @@ pub fn json(value: &impl serde::Serialize) -> String {
 ///
 /// As [`json`] does.
 pub(crate) fn json_line(value: &impl serde::Serialize) -> String {
-    crate::base::text::json_line(value)
+    thoroughly(|| text::json_line(&Masked(value)))
 }

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use crate::base::text::{clipped, masked_command};
+use crate::base::secret::{always_masked, masked, thoroughly};
+use crate::base::text::{cut, masked_command};
 use crate::base::time::Time;
 use crate::error::{Error, ErrorKind};
 use crate::fleet::{CheckState, Checks, Fleet};
@@ -58,24 +59,28 @@ const FAMILIES: [[&str; 3]; 17] = [
 /// One project's metrics, with `label` as their `project`. node_exporter drops one of two files that
 /// share a label, so projects whose folders have the same name each need their own.
 pub(crate) fn prometheus(report: &Report, label: &str) -> String {
-    let mut metrics = Metrics::default();
-    let project = Labels::default().next("project", label);
-    metrics.add(Metric::ScanError, &project, 0);
-    metrics.add_verdict(&project, &report.verdict, 0);
-    metrics.add_figures(&project, report);
-    metrics.finish()
+    Metrics::text(|metrics| {
+        let project = Labels::default().next("project", label);
+        metrics.add(Metric::ScanError, &project, 0);
+        metrics.add_verdict(&project, &report.verdict, 0);
+        metrics.add_figures(&project, report);
+    })
 }
 
 /// The metrics of a scan that failed. Write them, or those of the scan before it stay green.
 pub(crate) fn prometheus_of_failure(label: &str) -> String {
-    let mut metrics = Metrics::default();
-    metrics.add(Metric::ScanError, &Labels::default().next("project", label), 1);
-    metrics.finish()
+    Metrics::text(|metrics| {
+        metrics.add(Metric::ScanError, &Labels::default().next("project", label), 1)
+    })
 }
 
 /// Every project's metrics. A fleet that was scanned for its totals only has no figures among them.
 pub(crate) fn fleet_prometheus(fleet: &Fleet) -> String {
-    let (mut metrics, mut names) = (Metrics::default(), Labels::default());
+    Metrics::text(|metrics| add_fleet(metrics, fleet))
+}
+
+fn add_fleet(metrics: &mut Metrics, fleet: &Fleet) {
+    let mut names = Labels::default();
     for project in &fleet.projects {
         let labels = names.next("project", &project.name);
         let error = project.error.as_ref().map(Error::kind);
@@ -96,7 +101,6 @@ pub(crate) fn fleet_prometheus(fleet: &Fleet) -> String {
             }
         }
     }
-    metrics.finish()
 }
 
 /// The values that one label has had so far.
@@ -106,7 +110,7 @@ struct Labels(HashSet<String>);
 impl Labels {
     /// `name="value"`. Two values that are the same once they are cut and escaped are numbered.
     fn next(&mut self, name: &str, value: &str) -> String {
-        let (cut, mut number) = (clipped(value), 1);
+        let (cut, mut number) = (cut(value), 1);
         let mut unique = cut.clone();
         while !self.0.insert(unique.clone()) {
             number += 1;
@@ -125,6 +129,16 @@ fn seconds(milliseconds: impl Into<u128>) -> f64 {
 }
 
 impl Metrics {
+    /// They are always masked, because a monitoring system keeps them and shows them to many.
+    fn text(fill: impl Fn(&mut Self)) -> String {
+        let filled = || {
+            let mut metrics = Self::default();
+            fill(&mut metrics);
+            metrics
+        };
+        always_masked(|| thoroughly(filled)).finish()
+    }
+
     fn add(&mut self, metric: Metric, labels: &str, value: impl Display) {
         self.add_part(metric, "", labels, value);
     }
@@ -158,7 +172,7 @@ impl Metrics {
         self.add(Metric::UnfinishedRuns, project, report.conduct.unfinished_runs);
         let mut agents = Labels::default();
         for (name, agent) in &report.agents {
-            let labels = format!("{project},{}", agents.next("agent", name));
+            let labels = format!("{project},{}", agents.next("agent", &masked(name)));
             self.add(Metric::Runs, &labels, agent.runs.count);
             self.add(Metric::RunsFailed, &labels, agent.runs.failed);
             self.add(Metric::RunSeconds, &labels, seconds(agent.runs.total_ms));

@@ -1,17 +1,19 @@
 //! A flat record for each row, for databases and spreadsheets.
 
 use std::io::Write;
+use std::sync::LazyLock;
 
+use super::masking::RowMasks;
 #[cfg(feature = "parquet")]
 use super::parquet::{RowGroupWriter, Shredder};
-use super::record::{COLUMNS, Record, Selection, Value, command_line};
-use crate::base::text::{csv_text, owned_text};
+use super::record::{COLUMNS, Record, Value, command_line, record};
+use crate::base::text::{owned_text, push_csv_text};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::filter::Filter;
 use crate::ledger::json::string;
-use crate::ledger::pass::{Batcher, Line, Pass, Visitor};
+use crate::ledger::pass::{Line, Pass, picking};
 
 /// The syntax of exported records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +33,7 @@ pub enum ExportFormat {
 /// The fields are `line`, `time`, `agent`, `action`, `command`, `exit`, `duration_ms`, `failed`,
 /// `bytes`, `path`, `reason`, `argv`, `undeclared_writes`, `survivors_killed`, `purpose`,
 /// `gates`, `base`, `new`, `sid`, `grant`, `confined` and `dispatch`. Records are written before
-/// the verdict is known.
+/// the verdict is known. Credentials are masked, unless this runs in [`crate::render::unmasked`].
 ///
 /// # Errors
 ///
@@ -43,7 +45,7 @@ pub fn export(
     output: &mut (dyn Write + Send),
 ) -> Result<Verdict> {
     let mut writer = RecordWriter::new(format, false, output)?;
-    let verdict = writer.add(ledger, filter, false, None)?;
+    let verdict = writer.add(ledger, filter, None)?;
     writer.finish().map(|()| verdict)
 }
 
@@ -85,39 +87,57 @@ impl<'a> RecordWriter<'a> {
         Ok(Self { syntax, write_failure: None })
     }
 
-    /// Checks a ledger, and writes its records. If it `redacts`, credentials are masked. After an
-    /// error further ledgers can still be added, unless it was the writing that failed.
+    /// Checks a ledger, and writes its records. After an error
+    /// further ledgers can still be added, unless it was the writing that failed.
     pub(crate) fn add(
         &mut self,
         ledger: &Ledger,
         filter: &Filter,
-        redacts: bool,
         team: Option<&str>,
     ) -> Result<Verdict> {
-        let selection = Selection { filter: &filter.compile()?, redacts };
+        let filter = filter.compile()?;
         self.write_failure.clone().map_or(Ok(()), Err)?;
         let mut noted = |written: Result<()>| {
             written.inspect_err(|error| self.write_failure = Some(error.clone()))
         };
-        let mut write_text = |output: &mut (dyn Write + Send), start: &[u8], write_record| {
-            let new_exporter = || Exporter { selection, start, write_record, records: Vec::new() };
-            Pass::open(ledger)?
-                .stream(new_exporter, |text| noted(output.write_all(&text).map_err(Error::output)))
+        let pass = Pass::open(ledger)?;
+        let (masks, keeps) = (RowMasks::of_one_pass(&pass), |line: &Line| filter.keeps(line));
+        let mut write_text = |pass: Pass,
+                              output: &mut (dyn Write + Send),
+                              start: &[u8],
+                              write_record: fn(Record, &mut Vec<u8>)| {
+            let write = |records: &mut Vec<u8>, line: &Line| {
+                records.reserve(if records.is_empty() { ledger.chunk_bytes * 3 / 2 } else { 0 });
+                records.extend_from_slice(start);
+                write_record(record(line), records);
+            };
+            pass.stream(
+                || masks.around(keeps, picking(write)),
+                |text| noted(output.write_all(&text).map_err(Error::output)),
+            )
         };
-        let mut verdict = match &mut self.syntax {
+        let verdict = match &mut self.syntax {
             Syntax::Csv(output) => {
-                let start = team.map(|team| csv_text(team) + ",").unwrap_or_default();
-                write_text(output, start.as_bytes(), write_csv)
+                let mut start = Vec::new();
+                if let Some(team) = team {
+                    push_csv_text(&mut start, team);
+                    start.push(b',');
+                }
+                write_text(pass, output, &start, write_csv)
             }
-            Syntax::Jsonl(output) => write_text(output, &jsonl_start(team), write_jsonl),
+            Syntax::Jsonl(output) => write_text(pass, output, &jsonl_start(team), write_jsonl),
             #[cfg(feature = "parquet")]
             Syntax::Parquet(writer) => {
                 writer.use_threads(ledger.thread_limit());
-                Pass::open(ledger)?
-                    .stream(|| Shredder::new(selection, team), |batch| noted(writer.add(batch)))
+                pass.stream(
+                    || masks.around(keeps, Shredder::new(team)),
+                    |batch| noted(writer.add(batch)),
+                )
             }
-        }?;
-        verdict.warnings.extend(selection.filter.suggestions());
+        };
+        masks.finish();
+        let mut verdict = verdict?;
+        verdict.warnings.extend(filter.suggestions());
         Ok(verdict)
     }
 
@@ -128,32 +148,6 @@ impl<'a> RecordWriter<'a> {
             #[cfg(feature = "parquet")]
             Syntax::Parquet(writer) => writer.finish(),
         }
-    }
-}
-
-struct Exporter<'a> {
-    selection: Selection<'a>,
-    /// What each record has before its first column.
-    start: &'a [u8],
-    write_record: fn(Record, &mut Vec<u8>),
-    records: Vec<u8>,
-}
-
-impl Visitor for Exporter<'_> {
-    fn visit(&mut self, line: &Line) {
-        self.selection.with_record(line, |record| {
-            self.records.extend_from_slice(self.start);
-            (self.write_record)(record, &mut self.records);
-        });
-    }
-}
-
-impl Batcher for Exporter<'_> {
-    type Batch = Vec<u8>;
-
-    fn take_batch(&mut self) -> Vec<u8> {
-        let next = Vec::with_capacity(self.records.len());
-        std::mem::replace(&mut self.records, next)
     }
 }
 
@@ -168,15 +162,25 @@ fn jsonl_start(team: Option<&str>) -> Vec<u8> {
 }
 
 fn write_jsonl(record: Record, out: &mut Vec<u8>) {
-    for (index, (column, value)) in COLUMNS.iter().zip(record).enumerate() {
-        out.extend_from_slice(if index == 0 { b"\"" } else { b",\"" });
-        out.extend_from_slice(column.as_bytes());
-        out.extend_from_slice(b"\":");
-        match value {
-            Some(value) => write_json(value, out),
-            None => out.extend_from_slice(b"null"),
+    // A copy of a fixed length needs no call. What is too much is cut off again.
+    static MEMBERS: LazyLock<[[u8; 32]; COLUMNS.len()]> = LazyLock::new(|| {
+        COLUMNS.map(|column| {
+            *format!("{:32}", format!("\"{column}\":null,"))
+                .as_bytes()
+                .first_chunk()
+                .expect("a short name")
+        })
+    });
+    for ((column, member), value) in COLUMNS.iter().zip(&*MEMBERS).zip(record) {
+        let value_start = out.len() + column.len() + "\"\":".len();
+        out.extend_from_slice(member);
+        out.truncate(value_start + if value.is_none() { "null,".len() } else { 0 });
+        if let Some(value) = value {
+            write_json(value, out);
+            out.push(b',');
         }
     }
+    out.pop();
     out.extend_from_slice(b"}\n");
 }
 
@@ -190,7 +194,7 @@ fn write_csv(record: Record, out: &mut Vec<u8>) {
             Some(Value::Text(text) | Value::Time(text, _)) => string::decode(text),
             Some(Value::Command(argv)) => command_line(argv),
             Some(list @ (Value::Texts(_) | Value::Gates(_))) => {
-                let mut json = Vec::new();
+                let mut json = Vec::with_capacity(128);
                 write_json(list, &mut json);
                 owned_text(json)
             }
@@ -199,14 +203,15 @@ fn write_csv(record: Record, out: &mut Vec<u8>) {
                 continue;
             }
         };
-        out.extend_from_slice(csv_text(&text).as_bytes());
+        push_csv_text(out, &text);
     }
     out.push(b'\n');
 }
 
 fn write_json(value: Value, out: &mut Vec<u8>) {
-    let number =
-        |number: u64, out: &mut Vec<u8>| write!(out, "{number}").expect("a Vec accepts any bytes");
+    let number = |number: u64, out: &mut Vec<u8>| {
+        out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes())
+    };
     match value {
         Value::Line(line) => number(line, out),
         Value::Text(text) | Value::Time(text, _) => string::push_strict(out, text),

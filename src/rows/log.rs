@@ -1,23 +1,25 @@
 //! The rows that match some filters, as a timeline.
 //!
 //! Whether a start is shown depends on later rows. So a first pass checks the chain, pairs the
-//! starts and notes which chunks have a match, and a second reads only those chunks again.
+//! starts, finds the credentials and notes which chunks have a match. A second reads only those again.
 
 use std::collections::VecDeque;
 use std::io::Write;
 use std::ops::Range;
 
 use super::dispatch::DispatchLines;
+use super::masking::RowMasks;
 use super::narrate::narrate;
 use super::selector::{LogOptions, Selector};
-use super::show::{ShowFormat, write_jsonl};
+use super::show::write_jsonl;
 use crate::base::text::printable;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Position, Verdict};
 use crate::ledger::conduct::{Fate, LastLines, StartPairer, Starts};
-use crate::ledger::pass::{self, Batcher, Line, Pass, Visitor, picking};
+use crate::ledger::pass::{self, Batcher, Line, Pass, picking};
 use crate::ledger::row::Action;
+use crate::ledger::secrets::HistorySecrets;
 
 /// The outcome of [`log`].
 #[derive(Clone, Debug)]
@@ -38,7 +40,7 @@ pub(crate) struct Logged {
 pub(crate) fn log(
     ledger: &Ledger,
     options: &LogOptions,
-    format: ShowFormat,
+    is_jsonl: bool,
     output: &mut (dyn Write + Send),
 ) -> Result<Logged> {
     let mut selector = Selector::new(options, ledger.project())?;
@@ -56,27 +58,54 @@ pub(crate) fn log(
         return Err(error);
     }
 
-    let (mut latest, mut shown) = (VecDeque::new(), 0);
-    let mut sink = |entries: Vec<Vec<u8>>, _| {
-        let Some(last) = options.last else {
-            shown += entries.len() as u64;
-            return output.write_all(&entries.concat()).map_err(Error::output);
+    let (masks, team) =
+        (RowMasks::of_second_pass(&pass, survey.has_secrets), options.team.as_deref());
+    let print = |Entries { text, ends }: &mut Entries, line: &Line| {
+        text.reserve(if text.is_empty() { ledger.chunk_bytes * 9 / 8 } else { 0 });
+        if is_jsonl {
+            write_jsonl(line, team, text);
+        } else {
+            text.extend(team.map(|team| printable(team) + "  ").unwrap_or_default().bytes());
+            text.extend(narrate(line, survey.fate_of(line), survey.verdict.numbering()).bytes());
+        }
+        ends.push(text.len());
+    };
+    let new_printer = || {
+        let (selector, survey, mut scratch) = (&selector, &survey, Vec::new());
+        let is_shown = move |line: &Line| {
+            selector.matches(line, &mut scratch)
+                && (line.row.action() != Action::RunStart
+                    || selector.shows_closed_starts
+                    || survey.fate_of(line) != Fate::Closed)
         };
-        latest.extend(entries);
-        latest.drain(..latest.len().saturating_sub(last as usize));
+        masks.around(is_shown, picking(print))
+    };
+    let (mut latest, mut shown) = (VecDeque::new(), 0);
+    let mut sink = |Entries { text, ends }, _| {
+        let Some(last) = options.last.map(|last| last as usize) else {
+            shown += ends.len() as u64;
+            return output.write_all(&text).map_err(Error::output);
+        };
+        let starts = std::iter::once(&0).chain(&ends);
+        let entries = starts.zip(&ends).skip(ends.len().saturating_sub(last));
+        latest.extend(entries.map(|(start, end)| text[*start..*end].to_vec()));
+        latest.drain(..latest.len().saturating_sub(last));
         Ok(())
     };
     for span in survey.spans_to_read(options.last) {
-        let new_job = || {
-            let (team, entries, scratch) = (options.team.as_deref(), Vec::new(), Vec::new());
-            Printer { selector: &selector, survey: &survey, format, team, entries, scratch }
-        };
-        pass.reread(&span, new_job, &mut sink)?;
+        pass.reread(&span, new_printer, &mut sink)?;
     }
     for entry in &latest {
         output.write_all(entry).map_err(Error::output)?;
     }
     Ok(Logged { verdict: survey.verdict, shown: shown + latest.len() as u64 })
+}
+
+/// One chunk's rows as they are printed, and where each ends.
+#[derive(Default)]
+struct Entries {
+    text: Vec<u8>,
+    ends: Vec<usize>,
 }
 
 /// One chunk's rows that match.
@@ -107,15 +136,22 @@ struct Survey {
     fates: Vec<(u64, Fate)>,
     /// The chunks that may have a row to show.
     chunks: Vec<(Range<Position>, Matches)>,
+    has_secrets: bool,
 }
 
 impl Survey {
     fn take(pass: &mut Pass, selector: &Selector) -> Result<Self> {
         let (mut chain, mut open, mut chunks) = (Chain::default(), Starts::default(), Vec::new());
         let (mut start, mut last_lines) = (Position::default(), LastLines::default());
-        let new_job =
-            || (picking(LastLines::add_row), (StartPairer::default(), match_counter(selector)));
-        pass.read(&mut chain, u64::MAX, new_job, |(lines, (unpaired, matches)), end| {
+        let (new_seeker, mut secrets) = (HistorySecrets::seekers(), HistorySecrets::default());
+        let new_job = || {
+            (
+                (new_seeker(), picking(LastLines::add_row)),
+                (StartPairer::default(), match_counter(selector)),
+            )
+        };
+        pass.read(&mut chain, u64::MAX, new_job, |((found, lines), (unpaired, matches)), end| {
+            secrets.take_in(found);
             last_lines.extend(lines);
             open.extend(unpaired);
             let span = std::mem::replace(&mut start, end)..end;
@@ -129,7 +165,14 @@ impl Survey {
         fates.sort_unstable_by_key(|(line, _)| *line);
         let mut verdict = pass.verdict(&chain);
         verdict.warnings.extend(selector.suggestions());
-        Ok(Self { verdict, fates, chunks })
+        Ok(Self { verdict, fates, chunks, has_secrets: secrets.mask() })
+    }
+
+    fn fate_of(&self, line: &Line) -> Fate {
+        match self.fates_from(line.number) {
+            [(next, open), ..] if *next == line.number => *open,
+            _ => Fate::Closed,
+        }
     }
 
     /// The open starts from `line` on.
@@ -155,47 +198,5 @@ impl Survey {
             }
         }
         pass::joined(spans.into_iter().rev())
-    }
-}
-
-struct Printer<'a> {
-    selector: &'a Selector<'a>,
-    survey: &'a Survey,
-    format: ShowFormat,
-    team: Option<&'a str>,
-    entries: Vec<Vec<u8>>,
-    scratch: Vec<u8>,
-}
-
-impl Visitor for Printer<'_> {
-    fn visit(&mut self, line: &Line) {
-        if !self.selector.matches(line, &mut self.scratch) {
-            return;
-        }
-        let mut fate = Fate::Closed;
-        if line.row.action() == Action::RunStart {
-            match self.survey.fates_from(line.number) {
-                [(next, open), ..] if *next == line.number => fate = *open,
-                _ if self.selector.shows_closed_starts => {}
-                _ => return,
-            }
-        }
-        let (mut entry, numbering) = (Vec::new(), self.survey.verdict.numbering());
-        if self.format.is_jsonl {
-            write_jsonl(line, self.format, self.team, &mut entry);
-        } else if let Some(team) = self.team {
-            entry = format!("{}  {}", printable(team), narrate(line, fate, numbering)).into_bytes();
-        } else {
-            entry = narrate(line, fate, numbering).into_bytes();
-        }
-        self.entries.push(entry);
-    }
-}
-
-impl Batcher for Printer<'_> {
-    type Batch = Vec<Vec<u8>>;
-
-    fn take_batch(&mut self) -> Self::Batch {
-        std::mem::take(&mut self.entries)
     }
 }

@@ -4,6 +4,7 @@ mod dispatch;
 mod export;
 pub(crate) mod grep;
 mod log;
+mod masking;
 mod narrate;
 #[cfg(feature = "parquet")]
 mod parquet;
@@ -18,5 +19,5 @@ pub use export::{ExportFormat, export};
 pub(crate) use log::log;
 pub(crate) use path_pattern::PathPattern;
 pub(crate) use selector::LogOptions;
-pub(crate) use show::{ShowFormat, show};
+pub(crate) use show::show;
 pub use visit::{Fold, Row, fold_rows};

@@ -1,20 +1,21 @@
 //! One row in one line, as a person would tell it.
 
-use crate::base::text::{clipped, first_few, masked_command, units};
+use super::record::command_line;
+use crate::base::text::{cut, listed, units};
 use crate::ledger::conduct::Fate;
 use crate::ledger::json::{Json, string};
 use crate::ledger::lines::Numbering;
 use crate::ledger::pass::Line;
 use crate::ledger::row::{Action, Confinement, Field, Gate, Row, WriteAction};
 
-/// `fate` matters only for a start.
+/// The row has been masked. `fate` matters only for a start.
 pub(super) fn narrate(line: &Line, fate: Fate, numbering: Numbering) -> String {
     let row = &line.row;
     let time = line.time.map_or("-".to_owned(), |time| time.for_people());
     let mut text = format!(
         "{:>7}  {time:<19}  {}  {}",
         line.number,
-        clipped(&string::decode(row.agent())),
+        cut(&string::decode(row.agent())),
         what_happened(row, fate)
     );
     for detail in details(row) {
@@ -32,14 +33,13 @@ pub(super) fn narrate(line: &Line, fate: Fate, numbering: Numbering) -> String {
 fn text_of(row: &Row, field: Field) -> Option<String> {
     match row.raw_str(field)? {
         [] => None,
-        text => Some(clipped(&string::decode(text))),
+        text => Some(cut(&string::decode(text))),
     }
 }
 
 fn what_happened(row: &Row, fate: Fate) -> String {
-    let command =
-        row.argv().map(|argv| format!("`{}`", clipped(&masked_command(&Json::words(argv.all())))));
-    let dispatch = || row.dispatch_id().map(|id| format!("as {}", clipped(&string::decode(id))));
+    let command = row.argv().map(|argv| format!("`{}`", cut(&command_line(argv))));
+    let dispatch = || row.dispatch_id().map(|id| format!("as {}", cut(&string::decode(id))));
     let subject = command.or_else(|| text_of(row, Field::Path)).or_else(dispatch);
     let action = text_of(row, Field::Action).unwrap_or_else(|| "(no action)".to_owned());
     let verb = match row.action() {
@@ -79,12 +79,12 @@ fn details(row: &Row) -> Vec<String> {
     if failures.exit
         && let Some(exit) = row.get(Field::Exit)
     {
-        details.push(format!("failed with exit {}", clipped(&exit.text())));
+        details.push(format!("failed with exit {}", cut(&exit.text())));
     }
     if failures.undeclared_writes
         && let Some(paths) = row.get(Field::UndeclaredWrites)
     {
-        details.push(format!("undeclared writes: {}", first_few(paths.items().map(Json::text))));
+        details.push(format!("undeclared writes: {}", listed(paths.items().map(Json::text))));
     }
     if failures.survivors {
         details.push("left processes behind, which were killed".to_owned());
@@ -95,7 +95,7 @@ fn details(row: &Row) -> Vec<String> {
         Confinement::Sandbox | Confinement::Unknown => {}
     }
     if let Some(problems) = row.grant_problems() {
-        details.push(format!("grant problems: {}", first_few(problems.items().map(Json::text))));
+        details.push(format!("grant problems: {}", listed(problems.items().map(Json::text))));
     }
     let gate = |gate: Gate| {
         let time =
@@ -107,10 +107,10 @@ fn details(row: &Row) -> Vec<String> {
         )
     };
     if row.gates().next().is_some() {
-        details.push(format!("gates: {}", first_few(row.gates().map(gate))));
+        details.push(format!("gates: {}", listed(row.gates().map(gate))));
     }
     if row.unconfined_gates().next().is_some() {
-        let names = first_few(row.unconfined_gates().map(|(gate, _)| string::decode(gate)));
+        let names = listed(row.unconfined_gates().map(|(gate, _)| string::decode(gate)));
         details.push(format!("unconfined gates: {names}"));
     }
     details

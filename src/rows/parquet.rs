@@ -18,7 +18,7 @@ use parquet::schema::parser::parse_message_type;
 use parquet::schema::types::ColumnDescPtr;
 use rayon::prelude::*;
 
-use super::record::{COLUMNS, Record, Selection, Value, command_line};
+use super::record::{COLUMNS, Record, Value, command_line, record};
 use crate::base::sync::pool_for;
 use crate::error::{Error, Result};
 use crate::ledger::json::{Json, string};
@@ -117,6 +117,7 @@ impl Column {
 }
 
 /// Adds a value to the first of `leaves`, or to the first three for the gates.
+#[inline(always)]
 fn push_value(leaves: &mut [Column], value: Value) {
     let integer = |digits: Json| digits.text().parse().ok();
     let leaf = &mut leaves[0];
@@ -155,7 +156,6 @@ fn push_value(leaves: &mut [Column], value: Value) {
 }
 
 pub(super) struct Shredder<'a> {
-    selection: Selection<'a>,
     team: Option<&'a str>,
     /// The team's comes first, if there is one.
     leaves: Vec<Column>,
@@ -163,25 +163,25 @@ pub(super) struct Shredder<'a> {
 
 impl Visitor for Shredder<'_> {
     fn visit(&mut self, line: &Line) {
-        self.selection.with_record(line, |record| self.push(record));
+        self.push(&record(line));
     }
 }
 
 impl<'a> Shredder<'a> {
-    pub(super) fn new(selection: Selection<'a>, team: Option<&'a str>) -> Self {
+    pub(super) fn new(team: Option<&'a str>) -> Self {
         let leaves = std::iter::repeat_with(Column::default).take(LEAVES + team.iter().len());
-        Self { selection, team, leaves: leaves.collect() }
+        Self { team, leaves: leaves.collect() }
     }
 
-    fn push(&mut self, record: Record) {
+    fn push(&mut self, record: &Record) {
         if let Some(team) = self.team {
             self.leaves[0].push_text(PRESENT, 0, |out| out.extend_from_slice(team.as_bytes()));
         }
         let mut rest = &mut self.leaves[self.team.iter().len()..];
-        for (column, value) in COLUMNS.into_iter().zip(record) {
+        for (column, value) in COLUMNS.iter().zip(record) {
             let leaves;
-            (leaves, rest) = rest.split_at_mut(if column == "gates" { 3 } else { 1 });
-            match value {
+            (leaves, rest) = rest.split_at_mut(if *column == "gates" { 3 } else { 1 });
+            match *value {
                 Some(value) => push_value(leaves, value),
                 None => leaves.iter_mut().for_each(|leaf| leaf.push_levels(ABSENT, 0)),
             }

@@ -1,12 +1,10 @@
 //! The flat record that every export has for a row.
 
-use std::borrow::Cow;
+use smallvec::SmallVec;
 
-use crate::base::secret::{has_anchor, masked};
-use crate::base::text::{masked_command, shell_join};
+use crate::base::text::{owned_text, shell_join};
 use crate::base::time::Time;
-use crate::ledger::filter::RowFilter;
-use crate::ledger::json::secrets::redacted;
+
 use crate::ledger::json::{Json, string};
 use crate::ledger::pass::Line;
 use crate::ledger::row::{Extra, Field, Row, Words};
@@ -56,7 +54,7 @@ pub(super) enum Value<'a> {
 
 /// The values of [`COLUMNS`], `None` where they are absent.
 #[inline]
-fn record<'a>(line: &'a Line<'a>) -> Record<'a> {
+pub(super) fn record<'a>(line: &'a Line<'a>) -> Record<'a> {
     let row = &line.row;
     let text = |field| row.raw_str(field).map(Value::Text);
     let integer = |field| row.get(field).map(Value::Integer);
@@ -89,50 +87,15 @@ fn record<'a>(line: &'a Line<'a>) -> Record<'a> {
 
 pub(super) type Record<'a> = [Option<Value<'a>>; COLUMNS.len()];
 
-/// Which rows are exported, and how.
-#[derive(Clone, Copy)]
-pub(super) struct Selection<'a> {
-    pub(super) filter: &'a RowFilter,
-    pub(super) redacts: bool,
-}
-
-impl Selection<'_> {
-    /// Gives `write` the row's record, if the row is exported.
-    #[inline]
-    pub(super) fn with_record(self, line: &Line, write: impl FnOnce(Record)) {
-        if !self.filter.keeps(line) {
-            return;
-        }
-        let mut record = record(line);
-        if !self.redacts || !has_anchor(line.row.json().0) {
-            return write(record);
-        }
-        let masked = record.map(|value| value.and_then(masked_form));
-        for (value, masked) in record.iter_mut().zip(&masked) {
-            match (*value, masked) {
-                (Some(Value::Texts(_)), Some(list)) => *value = Some(Value::Texts(Json(list))),
-                (Some(Value::Time(..)), Some(text)) => *value = Some(Value::Time(text, None)),
-                (_, Some(text)) => *value = Some(Value::Text(text)),
-                (_, None) => {}
-            }
-        }
-        write(record);
-    }
-}
-
-/// The canonical text of a value with its credentials masked, if that may differ.
-fn masked_form(value: Value) -> Option<Vec<u8>> {
-    match value {
-        Value::Text(text) | Value::Time(text, _) => match masked(&string::decode(text)) {
-            Cow::Owned(masked) => Some(string::encode(&masked)),
-            Cow::Borrowed(_) => None,
-        },
-        Value::Command(argv) => Some(string::encode(&masked_command(&Json::words(argv.all())))),
-        Value::Texts(list) => redacted(list),
-        _ => None,
-    }
-}
-
 pub(super) fn command_line(argv: Words) -> String {
-    shell_join(argv.iter().map(Json::text))
+    // All words share one buffer.
+    let (mut text, mut ends) =
+        (Vec::with_capacity(argv.all().len()), SmallVec::<[usize; 16]>::new());
+    for word in argv.iter() {
+        string::push_decoded(&mut text, word.raw_str().unwrap_or(word.0));
+        ends.push(text.len());
+    }
+    let (text, starts) = (owned_text(text), std::iter::once(&0).chain(&ends));
+    // The ends are off only if the mapped bytes were changed meanwhile.
+    shell_join(starts.zip(&ends).map(|(start, end)| text.get(*start..*end).unwrap_or_default()))
 }

@@ -2,50 +2,61 @@
 
 use std::io::Write;
 
-use crate::base::secret::masked;
+use super::masking::RowMasks;
 use crate::base::text::{counted, cut, owned_text, shell_join};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
-use crate::ledger::chain::Verdict;
-use crate::ledger::json::secrets::redacted;
+use crate::ledger::chain::{Chain, Position, Verdict};
 use crate::ledger::json::{Json, string};
 use crate::ledger::lines::{LineRange, LineSet, Numbering};
-use crate::ledger::pass::{Batcher, Line, Pass, Visitor};
+use crate::ledger::pass::{Batcher, Line, Pass, Visitor, joined};
+use crate::ledger::secrets::HistorySecrets;
 use crate::next_step::NextStep;
-
-/// How [`show`] and [`super::log`] print a row.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct ShowFormat {
-    /// Prints `{"line", "row"}` on one line. An unreadable line has a null `row`, and its `text`.
-    /// Otherwise it is text for people, with each field escaped and cut at 200 characters.
-    pub(crate) is_jsonl: bool,
-    /// Masks credentials. The text of [`super::log`] always does.
-    pub(crate) redacts: bool,
-}
 
 struct Printer<'a> {
     wanted: &'a LineSet,
-    format: ShowFormat,
+    is_jsonl: bool,
     numbering: Numbering,
     printed: Vec<u8>,
 }
 
 /// Checks a ledger, and writes the chosen lines, in line order and once each.
 ///
+/// With `is_jsonl` each is `{"line", "row"}` on one line, and an unreadable one has a null `row` and its
+/// `text`. Otherwise it is text for people, with each field escaped and cut at 200 characters.
+///
+/// A first pass finds the credentials of the whole history, so a pipe is copied to a temporary file.
 /// It fails if reading or writing fails, or a line is past the end. That is known only after the
 /// others were written.
 pub(crate) fn show(
     ledger: &Ledger,
     lines: &[LineRange],
-    format: ShowFormat,
+    is_jsonl: bool,
     output: &mut (dyn Write + Send),
 ) -> Result<Verdict> {
     let wanted = LineSet::new(lines.iter().copied());
-    let pass = Pass::open(ledger)?;
-    let numbering = pass.snapshot().numbering();
-    let new_printer = || Printer { wanted: &wanted, format, numbering, printed: Vec::new() };
-    let verdict =
-        pass.stream(new_printer, |text| output.write_all(&text).map_err(Error::output))?;
+    let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
+    pass.spool()?;
+    let (mut secrets, mut spans, mut start) =
+        (HistorySecrets::default(), Vec::new(), Position::default());
+    pass.read(&mut chain, u64::MAX, HistorySecrets::seekers(), |found, end| {
+        secrets.take_in(found);
+        let span = std::mem::replace(&mut start, end)..end;
+        let is_wanted = |lines: &LineRange| lines.first <= end.rows && lines.last > span.start.rows;
+        spans.extend(lines.iter().any(is_wanted).then(|| span.clone()));
+        Ok(())
+    })?;
+    let verdict = pass.verdict(&chain);
+    verdict.require_ledger(ledger.project().root())?;
+
+    let (masks, numbering) = (RowMasks::of_second_pass(&pass, secrets.mask()), verdict.numbering());
+    let new_printer = || {
+        let printer = Printer { wanted: &wanted, is_jsonl, numbering, printed: Vec::new() };
+        masks.around(|line| wanted.contains(line.number), printer)
+    };
+    for span in joined(spans) {
+        pass.reread(&span, new_printer, |text, _| output.write_all(&text).map_err(Error::output))?;
+    }
     match lines.iter().map(|range| if range.is_open() { range.first } else { range.last }).max() {
         Some(line) if line > verdict.rows && verdict.has_ledger() => {
             Err(past_the_end(line, &verdict))
@@ -74,7 +85,7 @@ fn past_the_end(line: u64, verdict: &Verdict) -> Error {
     ))
 }
 
-pub(super) fn write_jsonl(line: &Line, format: ShowFormat, team: Option<&str>, out: &mut Vec<u8>) {
+pub(super) fn write_jsonl(line: &Line, team: Option<&str>, out: &mut Vec<u8>) {
     out.push(b'{');
     if let Some(team) = team {
         out.extend_from_slice(b"\"team\": ");
@@ -82,8 +93,7 @@ pub(super) fn write_jsonl(line: &Line, format: ShowFormat, team: Option<&str>, o
         out.extend_from_slice(b", ");
     }
     write!(out, "\"line\": {}, \"row\": ", line.number).expect("a Vec accepts any bytes");
-    let redacted = format.redacts.then(|| redacted(line.row.json())).flatten();
-    redacted.as_deref().map_or(line.row.json(), Json).push_strict(out);
+    line.row.json().push_strict(out);
     out.extend_from_slice(b"}\n");
 }
 
@@ -95,15 +105,11 @@ impl Printer<'_> {
 
 impl Visitor for Printer<'_> {
     fn visit(&mut self, line: &Line) {
-        if !self.wanted.contains(line.number) {
-            return;
-        }
-        if self.format.is_jsonl {
-            return write_jsonl(line, self.format, None, &mut self.printed);
+        if self.is_jsonl {
+            return write_jsonl(line, None, &mut self.printed);
         }
         self.print(&format!("{}\n", self.numbering.line(line.number)));
-        let redacted = self.format.redacts.then(|| redacted(line.row.json())).flatten();
-        for (key, value) in redacted.as_deref().map_or(line.row.json(), Json).members() {
+        for (key, value) in line.row.json().members() {
             let is_command = key.0 == b"\"argv\"" && line.row.argv().is_some();
             let shown =
                 if is_command { shell_join(value.items().map(Json::text)) } else { value.text() };
@@ -117,11 +123,8 @@ impl Visitor for Printer<'_> {
         if !self.wanted.contains(number) {
             return;
         }
-        let mut text = owned_text(text.to_vec());
-        if self.format.redacts {
-            text = masked(&text).into_owned();
-        }
-        if self.format.is_jsonl {
+        let text = owned_text(text.to_vec());
+        if self.is_jsonl {
             self.print(&format!("{{\"line\": {number}, \"row\": null, \"text\": "));
             string::push_quoted(&mut self.printed, &text);
             self.print("}\n");

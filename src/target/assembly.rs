@@ -65,8 +65,10 @@ pub(crate) struct Target {
 }
 
 impl Target {
-    /// It fails only if the project cannot be opened.
+    /// It fails only if the project cannot be opened, or nothing about it could be shown because its
+    /// team's `mask_from` cannot be read.
     pub(crate) fn new(subject: &Subject, overrides: &Overrides) -> Result<Self> {
+        subject.prepare_masks()?;
         let Subject { project, team, settings, .. } = subject;
         let mut ledger =
             team.as_ref().map_or_else(|| Ok(Ledger::of(project)), |team| team.bare_ledger())?;

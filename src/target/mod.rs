@@ -6,6 +6,7 @@
 mod assembly;
 pub(crate) mod config;
 mod keeping;
+mod masks;
 mod outputs;
 pub(crate) mod store;
 mod subject;
@@ -13,6 +14,7 @@ pub(crate) mod team;
 
 pub(crate) use assembly::{KeyChoice, Overrides, Part, Target};
 pub(crate) use keeping::{CheckpointStatus, Keeping, KeptCheckpoint, Owner, StoredPath};
+pub(crate) use masks::mask_lines_of;
 pub(crate) use outputs::check_output;
 pub(crate) use subject::Subject;
 pub(crate) use team::{ConfiguredTeam, GroupBy, TeamSettings};

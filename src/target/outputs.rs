@@ -36,6 +36,10 @@ pub(crate) fn check_output(output: &Path, configs: &[ConfigFile]) -> Result<()> 
         let Ok(config) = file.read() else { continue };
         for team in &config.teams {
             refuse_if(team.settings.keys.iter().any(|key| is_in(key)), "it is a team's key")?;
+            refuse_if(
+                team.settings.mask_from.iter().any(|file| is_in(file)),
+                "it is a team's mask_from",
+            )?;
             stores.push(team.folder.path().to_owned());
             if resolved.is_file() {
                 team.project()

@@ -74,6 +74,9 @@ pub(crate) struct TeamSettings {
     /// The first words of the commands whose changes fail nothing.
     #[serde(skip)]
     pub(crate) ignore_changes: Vec<Vec<String>>,
+    /// The files of further values to mask.
+    #[serde(skip)]
+    pub(crate) mask_from: Vec<PathBuf>,
 }
 
 fn serialize_paths<S: serde::Serializer>(

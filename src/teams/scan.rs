@@ -7,6 +7,7 @@ use super::observation::{Failure, Observation};
 use super::stored::{Acknowledgement, Acknowledgements, Resets, Shown};
 use super::weeks::Weeks;
 use super::{checks, known_change};
+use crate::base::secret::thoroughly;
 use crate::base::text::{clipped, counted};
 use crate::base::time::Age;
 use crate::error::{ErrorKind, Result};
@@ -60,7 +61,9 @@ pub(super) fn scan(team: &ConfiguredTeam, options: &ScanOptions, weeks: Weeks) -
     let observation = scanner.tolerate(AlertKind::Record, observed);
     let Scanner { failures, shown, silent, .. } = scanner;
 
-    let checks = checks::make(team, entry.project.checkpoint, observation.as_ref(), &failures);
+    let checks = thoroughly(|| {
+        checks::make(team, entry.project.checkpoint, observation.as_ref(), &failures)
+    });
     entry.conclude(failures.first().map(|failure| failure.error.clone()), silent, weeks.now);
     let project = &mut entry.project;
     if project.status == ProjectStatus::Ok && checks.need_attention() {
@@ -87,7 +90,8 @@ pub(crate) fn report_with_checks(
     })?;
     let checkpoint =
         CheckpointStatus::unrenewed(&report.verdict, ledger.expected.checkpoints.len());
-    Ok((report, checks::make(team, Some(checkpoint), observation.as_ref(), &scanner.failures)))
+    let checks = || checks::make(team, Some(checkpoint), observation.as_ref(), &scanner.failures);
+    Ok((report, thoroughly(checks)))
 }
 
 struct Scanner<'a> {

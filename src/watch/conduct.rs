@@ -8,7 +8,9 @@ use super::familiar::Familiar;
 use super::wording::{Request, violation_alert};
 use crate::base::text::{clipped, units};
 use crate::base::time::{Age, Time};
-use crate::ledger::conduct::{Deed, Fate, LastLines, OpenStart, RowViolation, Starts};
+use crate::ledger::conduct::{
+    Deed, Fate, LastLines, OpenStart, RowViolation, Starts, ViolationLog,
+};
 use crate::ledger::json::{Json, string};
 use crate::ledger::pass::Line;
 use crate::ledger::row::{Action, Field};
@@ -36,9 +38,7 @@ impl Event {
         let refusal = if row.run().is_some() && options.max_repeats.is_some() {
             None
         } else if row.action() == Action::Refused && options.max_refusals.is_some() {
-            Some(clipped(&string::decode(
-                row.raw_str(Field::Reason).unwrap_or(b"no reason was given"),
-            )))
+            Some(string::decode(row.raw_str(Field::Reason).unwrap_or(b"no reason was given")))
         } else {
             return None;
         };
@@ -77,19 +77,26 @@ impl Conduct {
         self.episodes = ConductEpisodes::default();
     }
 
-    /// An alert if a violation begins an episode, or is an incident that does a harm which its episode
-    /// has not named.
-    pub(super) fn judge(
+    /// An alert for each violation that begins an episode, or is an incident that does a harm which its
+    /// episode has not named, and for each event that passes a limit.
+    pub(super) fn judge_rows(
         &mut self,
-        violation: RowViolation,
+        violations: &ViolationLog,
+        events: &[Event],
+        options: &WatchOptions,
         familiar: &mut Familiar,
         now: Time,
-    ) -> Option<Alert> {
-        self.episodes.judge(violation, familiar, now)
+    ) -> Vec<Alert> {
+        let judge = |one| self.episodes.judge(one, familiar, now);
+        let mut alerts: Vec<_> = violations.after(0).filter_map(judge).collect();
+        alerts.extend(
+            events.iter().filter_map(|event| self.judge_rate(event, options, familiar, now)),
+        );
+        alerts
     }
 
     /// An alert if `event` begins an episode of refusals, or a loop.
-    pub(super) fn judge_rate(
+    fn judge_rate(
         &mut self,
         event: &Event,
         options: &WatchOptions,
@@ -104,7 +111,10 @@ impl Conduct {
             {
                 (
                     AlertKind::Refusals,
-                    format!("was refused more than {limit} times within a minute: {reason}"),
+                    format!(
+                        "was refused more than {limit} times within a minute: {}",
+                        clipped(reason)
+                    ),
                 )
             }
             (None, _, Some(limit))

@@ -8,6 +8,7 @@ use super::conduct::{Conduct, Event};
 use super::familiar::Familiar;
 use super::findings::FindingAlerts;
 use crate::base::fs::FileVersion;
+use crate::base::secret::Masker;
 use crate::base::sync::lock;
 use crate::base::time::Time;
 use crate::error::Result;
@@ -129,21 +130,17 @@ impl Seen {
                 (StartPairer::default(), options.keeps_figures.then(|| tallying.picker(&tally))),
             )
         };
+        // The sink runs on any thread.
+        let mut masker = Masker::current();
         let sink = |((violations, events, last), (starts, _)): ((ViolationLog, Vec<_>, _), _)| {
-            let mut alerts: Vec<_> = violations
-                .after(0)
-                .filter_map(|one| self.conduct.judge(one, familiar, now))
-                .collect();
-            alerts.extend(
-                events
-                    .iter()
-                    .filter_map(|event| self.conduct.judge_rate(event, options, familiar, now)),
-            );
+            let mut alerts = masker
+                .scope(|| self.conduct.judge_rows(&violations, &events, options, familiar, now));
             alerts.sort_by_key(|alert| alert.line);
             alerts.into_iter().for_each(|alert| raise(alert.with_live_line(numbering)));
             unpaired.push((starts, last));
         };
         let new_defects = self.follower.read_new_rows(pass, Extent::WholeLines, new_job, sink)?;
+        Masker::with(|own| own.absorb(masker));
         for (starts, last) in unpaired {
             self.conduct.starts.extend(starts);
             self.conduct.last_lines.extend(last);

@@ -7,6 +7,7 @@ use super::episodes::Episodes;
 use super::familiar::Familiar;
 use super::seen::Seen;
 use super::source::Source;
+use crate::base::secret::Masker;
 use crate::base::text::{counted, units};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
@@ -42,6 +43,8 @@ pub struct Watcher {
     last_sign_of_life: Option<Time>,
     silences: Episodes<()>,
     was_silent: bool,
+    /// It lasts as long as the watch, so a value stays masked from the alert on that had it.
+    masker: Masker,
 }
 
 impl Watcher {
@@ -63,6 +66,7 @@ impl Watcher {
             last_sign_of_life: None,
             silences: Episodes::default(),
             was_silent: false,
+            masker: Masker::default(),
         }
     }
 
@@ -86,7 +90,11 @@ impl Watcher {
 
     pub(crate) fn poll_at(&mut self, now: Time) -> Result<Vec<Alert>> {
         let (is_first, mut alerts) = (self.seen.is_none(), Vec::new());
-        match self.raise_alerts(now, &mut alerts) {
+        let mut masker = std::mem::take(&mut self.masker);
+        masker.absorb(Masker::current());
+        let polled = masker.scope(|| self.raise_alerts(now, &mut alerts));
+        self.masker = masker;
+        match polled {
             Err(error) if is_first || self.failures + 1 >= MAX_FAILURES => return Err(error),
             Err(_) => self.failures += 1,
             Ok(()) => self.failures = 0,

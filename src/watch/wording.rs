@@ -1,8 +1,8 @@
 //! Words the alerts about what agents do.
 
 use super::alert::{Alert, AlertKind};
-use crate::base::secret::{masked, masked_words};
-use crate::base::text::{clipped, first_few, masked_command};
+use crate::base::secret::{masked, masked_words, thoroughly};
+use crate::base::text::{clipped, cut, first_few, masked_command};
 use crate::base::time::Time;
 use crate::ledger::conduct::{Deed, RowViolation};
 use crate::ledger::json::{Json, string};
@@ -19,7 +19,7 @@ pub(super) struct Request<'a> {
 impl Request<'_> {
     /// The command, as a message quotes it.
     pub(super) fn command(&self) -> String {
-        clipped(&masked_command(&Json::words(self.words.unwrap_or_default())))
+        cut(&masked_command(&Json::words(self.words.unwrap_or_default())))
     }
 
     /// An alert about the row on `line`. `deed` completes a sentence that starts with the agent.
@@ -62,6 +62,10 @@ pub(crate) fn violation_alert(
     named: impl Fn(&[u8]) -> bool,
     now: Time,
 ) -> Alert {
+    thoroughly(|| worded(violation, &named, now))
+}
+
+fn worded(violation: RowViolation, named: impl Fn(&[u8]) -> bool, now: Time) -> Alert {
     let RowViolation { line, agent, deed, .. } = violation;
     let (request, kind) = (Request { agent, words: deed.words() }, deed.into());
     let bounds =

@@ -35,7 +35,7 @@ mod paths;
 mod register;
 mod report;
 mod runner;
-mod secrets;
+mod secret_rules;
 mod state;
 mod suggestions;
 mod support;

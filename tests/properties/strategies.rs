@@ -240,3 +240,7 @@ pub fn mutated(text: impl Strategy<Value = Vec<u8>>) -> impl Strategy<Value = Ve
         },
     )
 }
+
+pub fn text_of(parts: &[&'static str], most: usize) -> impl Strategy<Value = String> + use<> {
+    vec(select(parts.to_vec()), 0..most).prop_map(|parts| parts.concat())
+}

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::json;
 
-use crate::strategies::seeded;
+use crate::strategies::{seeded, text_of};
 
 /// Each byte is below a bound of its own, and small bounds make rows repeat.
 fn script() -> impl Strategy<Value = Vec<u8>> {
@@ -20,14 +20,8 @@ fn script() -> impl Strategy<Value = Vec<u8>> {
     (any::<u8>(), rows).prop_map(|(filter, rows)| [vec![filter], rows.concat()].concat())
 }
 
-fn text_of(parts: &[&'static str], most: usize) -> impl Strategy<Value = String> + use<> {
-    vec(select(parts.to_vec()), 0..most).prop_map(|parts| parts.concat())
-}
-
-const SEARCHED: [&str; 22] = [
-    "a", "A", "é", "É", "k", "\u{212a}", "\"", "'", "\\", "\n", " ", "=", ": ", "-", "1",
-    "hunter2", "token", "PASSWORD", "api_key", "://u:", "@", "Bearer ",
-];
+const SEARCHED: [&str; 15] =
+    ["a", "A", "é", "É", "k", "\u{212a}", "\"", "'", "\\", "\n", " ", "=", ": ", "-", "1"];
 
 proptest! {
     #![proptest_config(seeded(400))]
@@ -50,7 +44,7 @@ proptest! {
     }
 
     #[test]
-    fn the_searches_of_a_row_equal_their_twins(
+    fn the_search_of_a_row_equals_its_twin(
         wanted in text_of(&SEARCHED, 3),
         texts in vec(text_of(&SEARCHED, 6), 6),
     ) {

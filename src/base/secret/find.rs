@@ -1,141 +1,131 @@
-//! The search for anchors.
+//! Applies the rules to a text.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
+use super::anchors::{Rule, anchor_at, anchors_in};
+use super::context::{Context, Role};
+use super::extent::{unquoted, words_after};
+use super::named;
+use super::tables::{Program, Takes};
+use super::tokens::{self, Hit};
+use super::values::{Certainty, Look, judge};
 
-use super::kind::{Found, Kind};
-use super::{named, tokens};
+/// How many words after its program an option is looked for. The limit keeps the search linear.
+const WORDS_IN_REACH: usize = 64;
 
-#[derive(Clone, Copy)]
-enum Rule {
-    Prefix(&'static tokens::Prefixed),
-    Jwt,
-    PrivateKey,
-    Url,
-    Scheme,
-    Name(Kind),
-}
-
-/// Each of these is an anchor in small letters, in capitals, and with one capital.
-const WORDS: [(&str, Rule); 8] = [
-    ("password", Rule::Name(Kind::Password)),
-    ("passwd", Rule::Name(Kind::Password)),
-    ("passphrase", Rule::Name(Kind::Password)),
-    ("secret", Rule::Name(Kind::Secret)),
-    ("token", Rule::Name(Kind::Token)),
-    ("key", Rule::Name(Kind::ApiKey)),
-    ("bearer ", Rule::Scheme),
-    ("basic ", Rule::Scheme),
-];
-
-const LITERALS: [(&str, Rule); 5] = [
-    ("_PASS", Rule::Name(Kind::Password)),
-    ("_PWD", Rule::Name(Kind::Password)),
-    ("eyJ", Rule::Jwt),
-    ("BEGIN ", Rule::PrivateKey),
-    ("://", Rule::Url),
-];
-
-struct Anchors {
-    searcher: AhoCorasick,
-    rules: Vec<Rule>,
-}
-
-static ANCHORS: LazyLock<Anchors> = LazyLock::new(|| {
-    let mut anchors: Vec<_> = LITERALS.map(|(text, rule)| (text.to_owned(), rule)).into();
-    for token in &tokens::PREFIXED {
-        anchors.extend(token.prefixes.iter().map(|text| (text.to_string(), Rule::Prefix(token))));
-    }
-    for (word, rule) in WORDS {
-        let capitalised = word[..1].to_uppercase() + &word[1..];
-        anchors
-            .extend([word.to_owned(), word.to_uppercase(), capitalised].map(|text| (text, rule)));
-    }
-    let (texts, rules): (Vec<_>, _) = anchors.into_iter().unzip();
-    // Its vector prefilter does nearly all the work, so the automaton that is quickest to build will do.
-    let mut builder = AhoCorasick::builder();
-    builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).match_kind(MatchKind::LeftmostLongest);
-    let searcher = builder.build(texts);
-    Anchors { searcher: searcher.expect("a few short patterns"), rules }
-});
-
-/// Where a text stands. That may say what it is.
-#[derive(Clone, Copy)]
-pub(crate) enum Context<'a> {
-    /// Prose, or a command line.
-    Text,
-    /// One of a command's words, after this one.
-    WordAfter(&'a str),
-    /// The value of a member with this name.
-    ValueOf(&'a str),
-}
-
-/// Whether `text` may hold a credential or the name of one. No anchor has a character that JSON
-/// escapes, so it can be asked of canonical text too.
-pub(crate) fn has_anchor(text: &[u8]) -> bool {
-    ANCHORS.searcher.is_match(text)
+/// A credential in some text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Found {
+    /// What it looks like, such as `a password`.
+    pub(crate) what: &'static str,
+    pub(crate) range: Range<usize>,
+    pub(crate) certainty: Certainty,
 }
 
 /// The credentials in `text`, in order. They do not overlap.
 pub(crate) fn find(text: &str, context: Context) -> Vec<Found> {
-    let name = match context {
-        Context::WordAfter(option) if option.starts_with('-') && !text.starts_with('-') => option,
-        Context::ValueOf(name) => name,
-        _ => "",
-    };
-    if let Some(kind) = kind_named_by(name).filter(|kind| named::is_plausible(text, *kind)) {
-        return vec![more_exactly(text, Found::new(kind, 0..text.len()))];
+    let mut hits = Vec::new();
+    if let Some(program) = context.program {
+        let start = if context.is_after_option { Some(0) } else { program.option_in(text) };
+        hits.extend(start.into_iter().flat_map(|start| of_own_option(program, &text[start..])));
     }
-
-    let is_word = matches!(context, Context::WordAfter(_));
-    let (mut found, mut at) = (Vec::new(), 0);
-    while let Some((anchor, rule)) = next_anchor(text, at) {
-        // Anchors may overlap, as `_PASS` does `PASSWORD`.
-        at = anchor.start + 1;
-        let secret = match rule {
-            Rule::Prefix(token) => token.at(text, anchor),
-            Rule::Jwt => tokens::jwt_at(text, anchor.start),
-            Rule::PrivateKey => tokens::private_key_at(text, anchor.end),
-            Rule::Url => tokens::url_password_at(text, anchor.end),
-            Rule::Scheme => tokens::authorization_at(text, anchor),
-            Rule::Name(kind) => named::value_after(text, anchor, kind, is_word),
+    hits.extend(context.name.and_then(|name| named::whole_value(text, name, context)));
+    let mut from = 0;
+    for (start, end, rule) in anchors_in(text) {
+        if start < from {
+            continue;
+        }
+        let hit = match rule {
+            Rule::Prefix(prefix) => tokens::prefixed(text, start, end, prefix),
+            Rule::Jwt => tokens::jwt(text, start),
+            Rule::Pem => tokens::private_key(&text[end..]),
+            Rule::Bearer => tokens::bearer(&text[end..]),
+            Rule::Name => named::value_after(text, start, context.role),
+            Rule::Url => {
+                hits.extend(tokens::in_url(&text[end..]));
+                None
+            }
+            Rule::Program => {
+                add_own_options(text, start, context.role, &mut hits);
+                None
+            }
+            Rule::Escape => None,
         };
-        if let Some(secret) = secret {
-            at = secret.range.end;
-            found.push(more_exactly(text, secret));
+        if let Some(hit) = hit {
+            from = hit.range_in(text).end;
+            hits.push(hit);
         }
     }
+    if hits.is_empty() {
+        return Vec::new();
+    }
+    joined(hits.iter().map(|hit| hit.placed_in(text)).collect())
+}
+
+impl Hit<'_> {
+    fn range_in(&self, text: &str) -> Range<usize> {
+        let start = self.value.as_ptr().addr() - text.as_ptr().addr();
+        start..start + self.value.len()
+    }
+
+    /// A value that starts as a well-known token does is called that token.
+    fn placed_in(&self, text: &str) -> Found {
+        let exact = match anchor_at(self.value, 0) {
+            Some((end, Rule::Prefix(prefix))) => tokens::prefixed(self.value, 0, end, prefix),
+            Some((_, Rule::Jwt)) => tokens::jwt(self.value, 0),
+            _ => None,
+        };
+        let Hit { what, certainty, .. } = exact.unwrap_or(*self);
+        Found { what, range: self.range_in(text), certainty }
+    }
+}
+
+/// Those that overlap become one, which is named after the first.
+fn joined(mut found: Vec<Found>) -> Vec<Found> {
+    found.sort_by_key(|one| one.range.start);
+    found.dedup_by(|later, earlier| {
+        let overlaps = later.range.start < earlier.range.end;
+        if overlaps {
+            earlier.range.end = earlier.range.end.max(later.range.end);
+            earlier.certainty = earlier.certainty.max(later.certainty);
+        }
+        overlaps
+    });
     found
 }
 
-fn next_anchor(text: &str, from: usize) -> Option<(Range<usize>, Rule)> {
-    let anchor = ANCHORS.searcher.find(Input::new(text).range(from..))?;
-    Some((anchor.range(), ANCHORS.rules[anchor.pattern().as_usize()]))
-}
-
-/// The kind of credential that an option or a member with this whole name takes.
-fn kind_named_by(name: &str) -> Option<Kind> {
-    let mut at = 0;
-    while let Some((anchor, rule)) = next_anchor(name, at) {
-        at = anchor.start + 1;
-        if let Rule::Name(kind) = rule
-            && named::name_around(name, anchor, kind) == Some(0..name.len())
-        {
-            return Some(kind);
-        }
+fn of_own_option<'a>(program: &Program, value: &'a str) -> Vec<Hit<'a>> {
+    if program.takes == Takes::UserAndValue {
+        return tokens::in_user_info(value, "a password");
     }
-    None
+    let certainty = judge(value, Look::Any).filter(|_| !value.starts_with('-'));
+    Vec::from_iter(certainty.map(|certainty| Hit { what: "a password", value, certainty }))
 }
 
-/// A named value that starts as a well-known token does is called that token.
-fn more_exactly(text: &str, secret: Found) -> Found {
-    let value = &text[secret.range.clone()];
-    let exact = match next_anchor(value, 0).filter(|(anchor, _)| anchor.start == 0) {
-        Some((anchor, Rule::Prefix(token))) => token.at(value, anchor),
-        Some((_, Rule::Jwt)) => tokens::jwt_at(value, 0),
-        _ => None,
-    };
-    Found { kind: exact.map_or(secret.kind, |exact| exact.kind), ..secret }
+/// For a program that is named at `start`, in a script or in the runner's list of refused words.
+fn add_own_options<'a>(text: &'a str, start: usize, role: Role, hits: &mut Vec<Hit<'a>>) {
+    let (before, from_name) = text.split_at(start);
+    let length = from_name
+        .bytes()
+        .take(32)
+        .take_while(|byte| byte.is_ascii_lowercase() || *byte == b'-')
+        .count();
+    if before.ends_with(|last: char| last.is_ascii_alphanumeric()) && !before.ends_with(r"\n") {
+        return;
+    }
+    let mut context = Context::first_word().after(&from_name[..length]);
+    for word in words_after(&from_name[length..]).take(WORDS_IN_REACH) {
+        let whole = unquoted(word, "");
+        let Some(program) = context.program.filter(|_| Program::named(whole).is_none()) else {
+            return;
+        };
+        let value = match (context.is_after_option, program.option_in(word)) {
+            (true, _) => Some(whole),
+            (_, Some(length)) => Some(unquoted(&word[length..], "")),
+            _ => program.option_in(whole).map(|length| &whole[length..]),
+        };
+        let own = value.into_iter().flat_map(|value| of_own_option(program, value));
+        hits.extend(own.map(|hit| hit.unless_a_plain_word(role == Role::Text && word == whole)));
+        context = context.after(whole);
+    }
 }

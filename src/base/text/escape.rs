@@ -57,7 +57,15 @@ fn backslash_escape(character: char, out: &mut String) -> std::fmt::Result {
 /// assert_eq!(ledgerscan::render::printable("a\u{1b}[2J\n"), "a\\u001b[2J\\n");
 /// ```
 pub fn printable(text: &str) -> Cow<'_, str> {
-    escape_where(text, is_non_printing, backslash_escape)
+    if is_printable_ascii(text) {
+        text.into()
+    } else {
+        escape_where(text, is_non_printing, backslash_escape)
+    }
+}
+
+fn is_printable_ascii(text: &str) -> bool {
+    !any_byte(text, |byte| !(b' '..=b'~').contains(&byte))
 }
 
 /// Text to store for people: [`printable`], except for the two joiners that emoji and some scripts
@@ -76,7 +84,7 @@ pub(crate) fn clipped(text: &str) -> String {
 /// [`printable`], and cut at the field limit.
 pub(crate) fn cut(text: &str) -> String {
     let mut shown = printable(text).into_owned();
-    if shown.chars().nth(FIELD_LIMIT).is_some() {
+    if shown.len() > FIELD_LIMIT && shown.chars().nth(FIELD_LIMIT).is_some() {
         shown = shown.chars().take(FIELD_LIMIT - 1).chain(['…']).collect();
     }
     shown
@@ -84,8 +92,17 @@ pub(crate) fn cut(text: &str) -> String {
 
 /// Up to twenty names, each [`clipped`], and how many more there are.
 pub(crate) fn first_few(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    listed_as(names, clipped)
+}
+
+/// [`first_few`] for names that have been masked.
+pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    listed_as(names, cut)
+}
+
+fn listed_as(names: impl IntoIterator<Item = impl AsRef<str>>, show: fn(&str) -> String) -> String {
     let mut names = names.into_iter();
-    let shown: Vec<_> = names.by_ref().take(20).map(|name| clipped(name.as_ref())).collect();
+    let shown: Vec<_> = names.by_ref().take(20).map(|name| show(name.as_ref())).collect();
     match names.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -163,6 +180,9 @@ pub(crate) fn unguard_formula(text: &str) -> &str {
 
 /// Text for a cell of a report: no formula, and no terminal escape.
 pub(crate) fn inert_cell(text: &str) -> Cow<'_, str> {
+    if is_printable_ascii(text) {
+        return guard_formula(text);
+    }
     let is_layout = |character| matches!(character, '\t' | '\n' | '\r');
     let needs_escape = |character| is_non_printing(character) && !is_layout(character);
     match escape_where(text, needs_escape, backslash_escape) {
@@ -172,19 +192,33 @@ pub(crate) fn inert_cell(text: &str) -> Cow<'_, str> {
 }
 
 /// An [`inert_cell`] of a comma-separated file, quoted if it has to be.
-pub(crate) fn csv_text(text: &str) -> String {
-    csv_cell(&inert_cell(text), ',')
+pub(crate) fn push_csv_text(out: &mut Vec<u8>, text: &str) {
+    out.extend_from_slice(csv_cell(&inert_cell(text), ',').as_bytes());
 }
 
 /// One CSV cell: never a formula, and quoted if it has to be.
-pub(crate) fn csv_cell(text: &str, separator: char) -> String {
+pub(crate) fn csv_cell(text: &str, separator: char) -> Cow<'_, str> {
     let cell = guard_formula(text);
     // Spreadsheets in many countries split at semicolons whatever the file's own separator is.
-    if cell.contains([separator, ';', '"', '\t', '\n', '\r']) {
-        format!("\"{}\"", cell.replace('"', "\"\""))
-    } else {
-        cell.into_owned()
+    let is_special = |byte| {
+        (char::from(byte) == separator) | matches!(byte, b';' | b'"' | b'\t' | b'\n' | b'\r')
+    };
+    if !any_byte(&cell, is_special) {
+        return cell;
     }
+    let mut quoted = String::with_capacity(2 * cell.len() + 2);
+    quoted.push('"');
+    for part in cell.split_inclusive('"') {
+        quoted.extend([part, if part.ends_with('"') { "\"" } else { "" }]);
+    }
+    quoted.push('"');
+    quoted.into()
+}
+
+/// It does not stop at the first, so that the compiler tests many bytes at once.
+#[inline(always)]
+fn any_byte(text: &str, test: impl Fn(u8) -> bool) -> bool {
+    text.bytes().fold(false, |found, byte| found | test(byte))
 }
 
 #[cfg(test)]
@@ -205,6 +239,7 @@ mod tests {
 
     #[test]
     fn csv_cells_are_never_formulas() {
+        let csv_text = |text| csv_cell(&inert_cell(text), ',').into_owned();
         assert_eq!(csv_text("=1+1"), "'=1+1");
         assert_eq!(csv_text("\t=1"), "\"'\t=1\"");
         assert_eq!(csv_text("a;=1,\"\x1b"), r#""a;=1,""\u001b""#);

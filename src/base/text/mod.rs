@@ -12,8 +12,8 @@ use serde::Serializer;
 pub(crate) use encoding::{Decoded, UTF8_BOM, decode, decode_as, owned_text};
 pub use escape::printable;
 pub(crate) use escape::{
-    clipped, comment_text, csv_cell, csv_text, cut, escape_json_output, first_few, inert_cell,
-    json_line, markdown_text, pretty_json, quoted_scalar, storable, unguard_formula,
+    clipped, comment_text, csv_cell, cut, escape_json_output, first_few, inert_cell, json_line,
+    listed, markdown_text, pretty_json, push_csv_text, quoted_scalar, storable, unguard_formula,
 };
 pub use shell::shell_command;
 pub(crate) use shell::{clipped_command, masked_command, shell_join};

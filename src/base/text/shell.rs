@@ -3,12 +3,12 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use super::escape::{clipped, is_non_printing};
+use super::escape::{cut, is_non_printing};
 use crate::base::secret::masked_words;
 
 /// A command line for a POSIX shell, quoted as Python's `shlex.join` does it.
 pub(crate) fn shell_join(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let mut command = String::new();
+    let mut command = String::with_capacity(128);
     for word in words {
         if !command.is_empty() {
             command.push(' ');
@@ -25,7 +25,7 @@ pub(crate) fn masked_command(words: &[String]) -> String {
 
 /// [`masked_command`] as one field, which is cut to length and never empty.
 pub(crate) fn clipped_command(words: &[String]) -> String {
-    if words.is_empty() { "(empty argv)".to_owned() } else { clipped(&masked_command(words)) }
+    if words.is_empty() { "(empty argv)".to_owned() } else { cut(&masked_command(words)) }
 }
 
 fn push_word(command: &mut String, word: &str) {

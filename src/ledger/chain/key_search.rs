@@ -99,7 +99,7 @@ impl Keys {
         origin: Origin,
         source: String,
     ) -> Result<RunnerKey> {
-        let file = origin.open(path)?;
+        let file = origin.open_key(path)?;
         self.files.push(path.to_owned());
         let too_long =
             || Error::invalid(path, "a key is 4,096 bytes at most; name the runner's key file");

@@ -176,7 +176,7 @@ impl Visitor for Contents {
         }
     }
 
-    fn visit_chunk(&mut self, chunk: &Chunk) {
+    fn visit_chunk(&mut self, chunk: &Chunk, _: u64) {
         self.digest = Some(chunk.digest());
     }
 }

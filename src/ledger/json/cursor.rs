@@ -64,6 +64,10 @@ impl<'a> Json<'a> {
     /// Appends this value as JSON that any parser accepts: a lone surrogate becomes text, and
     /// NaN and infinity become null.
     pub(crate) fn push_strict(self, out: &mut Vec<u8>) {
+        // Only a lone surrogate, `NaN` and `Infinity` change.
+        if memchr::memchr3(b'\\', b'N', b'I', self.0).is_none() {
+            return out.extend_from_slice(self.0);
+        }
         let mut rest = self.0;
         while let Some(&first) = rest.first() {
             let is_punctuation = b"{}[],: ".contains(&first);

@@ -6,7 +6,7 @@
 mod cursor;
 mod number;
 mod parser;
-pub(crate) mod secrets;
+
 pub(crate) mod string;
 mod tape;
 mod writer;

@@ -37,7 +37,7 @@ pub(crate) struct Pass<'a> {
     pub(crate) ledger: &'a Ledger,
     /// The ledger's, with the keys that a search has chosen.
     expected: Cow<'a, Expectations>,
-    backend: Backend,
+    pub(crate) backend: Backend,
     parts: Parts,
     head: Option<Head>,
     wanted: Wanted,

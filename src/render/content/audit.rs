@@ -201,7 +201,7 @@ fn add_next(document: &mut Document, audit: &WorkAudit, kinds: &[ViolationKind])
                 "sign the grant again, or take it away. Until then its writes are staged."
             }
             ViolationKind::Secret => {
-                "revoke it. The ledger keeps it for good, so share only output that is masked, or has --redact."
+                "revoke it. The ledger keeps it for good, so share our output and never the ledger itself."
             }
             ViolationKind::NotStaged => {
                 "find out who applied it, since the ledger has no such change waiting."

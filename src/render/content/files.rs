@@ -2,6 +2,7 @@
 
 use super::{Content, verdict};
 use crate::audit::{FileCheck, FileStatus, HistoricWrite, UndeclaredRun, WrittenFile};
+use crate::base::secret::masked;
 use crate::base::text::{clipped, counted, thousands};
 use crate::base::time::Time;
 use crate::next_step::{Inputs, NextStep, RowChoice};
@@ -160,7 +161,7 @@ fn add_history(document: &mut Document, file: &WrittenFile) {
 
 fn history_cells(write: &HistoricWrite) -> Vec<Cell> {
     let short = |hash: &Option<String>| {
-        hash.as_deref().unwrap_or("-").chars().take(HASH_DIGITS).collect::<String>()
+        masked(hash.as_deref().unwrap_or("-")).chars().take(HASH_DIGITS).collect::<String>()
     };
     let gap = if write.gap { " GAP" } else { "" };
     vec![

@@ -1,10 +1,9 @@
 //! What was archived, and what a proof shows.
 
 use super::Content;
-use crate::base::secret::masked;
 use crate::base::text::{clipped, counted, cut, thousands};
 use crate::ledger::archiving::Archived;
-use crate::ledger::json::secrets::redacted;
+
 use crate::ledger::json::{Canonicalizer, Json};
 use crate::next_step::NextStep;
 use crate::proof::ProofCheck;
@@ -67,13 +66,12 @@ impl Content for ProofCheck {
     }
 }
 
-/// A line for each of a row's fields, with credentials masked.
+/// A line for each of a row's fields.
 fn fields_of(line: &str) -> Vec<String> {
     let mut canonicalizer = Canonicalizer::default();
     let Ok(row) = canonicalizer.object(line.as_bytes()).map(Json) else {
-        return vec![format!("not a readable row: {}", cut(&masked(line)))];
+        return vec![format!("not a readable row: {}", cut(line))];
     };
-    let redacted = redacted(row);
-    let members = redacted.as_deref().map_or(row, Json).members();
+    let members = row.members();
     members.map(|(key, value)| format!("{}: {}", cut(&key.text()), cut(&value.text()))).collect()
 }

@@ -9,6 +9,7 @@ use super::content::page::{Page, ToPage};
 use super::document::{Block, Detail, Label, make_inert, split_at_command};
 use super::grid::{Cell, Grid, Look};
 use super::tone::Tone;
+use crate::base::secret::thoroughly;
 use crate::base::text::thousands;
 use crate::base::time::Time;
 
@@ -26,7 +27,7 @@ struct Html {
 /// built with [`crate::report::ReportOptions::changes`].
 #[expect(private_bounds, reason = "only this crate's results have a page")]
 pub fn html(result: &impl ToPage) -> String {
-    let mut page = result.to_page();
+    let mut page = thoroughly(|| result.to_page());
     let (now, version) = (Time::now().for_people(), env!("CARGO_PKG_VERSION"));
     page.sources.push(("Made", format!("{now} UTC, by ledgerscan {version}")));
 

@@ -6,6 +6,7 @@ use super::content::Content;
 use super::document::Document;
 use super::tone::Tone;
 use crate::audit::{FileCheck, WorkAudit};
+use crate::base::secret::thoroughly;
 use crate::catalog::{Catalog, Entry, Selection};
 use crate::fleet::Fleet;
 use crate::ledger::accept::Accepting;
@@ -40,7 +41,7 @@ macro_rules! text_from_content {
     ($($result:ty),*) => {$(
         impl ToText for $result {
             fn to_text(&self, style: &Style) -> String {
-                screen::draw(&self.document(), style.width, style.color)
+                screen::draw(&thoroughly(|| self.document()), style.width, style.color)
             }
         }
     )*};

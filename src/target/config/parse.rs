@@ -252,6 +252,12 @@ impl Source<'_> {
             // The lines of a change of key belong to the keys that they were given with.
             settings.key_changed_after.clear();
         }
+        // These add to the inherited ones, so that a team's own file unmasks nothing.
+        for files in own.mask_from.iter() {
+            for file in &files.get_ref().0 {
+                settings.mask_from.push(self.expanded(file, files.span())?);
+            }
+        }
         if let Some(changes) = own.key_changed_after {
             let lines: Vec<_> = changes.get_ref().iter().map(|line| line.0).collect();
             if !lines.is_empty() && (lines.len() + 1 != settings.keys.len() || !lines.is_sorted()) {

@@ -40,6 +40,7 @@ pub(super) struct Settings {
     pub(super) allow: Option<Vec<KindName>>,
     pub(super) min_change: Option<MinChange>,
     pub(super) ignore_changes: Option<Vec<Words>>,
+    pub(super) mask_from: Option<Spanned<PathTexts>>,
 }
 
 #[derive(Deserialize)]
@@ -99,6 +100,10 @@ impl<'de, T> Visitor<'de> for Checking<T> {
 
 checked_values! {
     PathText(String) = |value| must_be("a path in quotes", word(value));
+    PathTexts(Vec<String>) = |value| {
+        let paths = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        must_be("a path in quotes, or a list of them", paths.iter().map(word).collect())
+    };
     Notify(Vec<String>) = |value| {
         let words = value.get(0).and_then(word).and_then(|_| Vec::deserialize(value.clone()).ok());
         must_be("a list of a program and its arguments, such as [\"page-me\", \"urgent\"]", words)

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::secret::masked;
+use crate::base::secret::{always_masked, swept, thoroughly};
 use crate::base::text::{counted, thousands};
 use crate::base::time::Time;
 use crate::ledger::chain::{Bookmark, Defect};
@@ -45,7 +45,7 @@ impl Condition {
     fn new(kind: AlertKind, which: &str, message: &str, now: Time) -> Self {
         Self {
             key: format!("{} {which}", kind.name()),
-            alert: Alert::new(kind, masked(message).into_owned(), now),
+            alert: Alert::new(kind, swept(message).into_owned(), now),
         }
     }
 }
@@ -55,6 +55,22 @@ impl AlertLog {
     ///
     /// Unless the scan `is_conclusive`, a condition that it does not show may still stand.
     pub(in crate::teams) fn take_in(
+        &mut self,
+        team: &str,
+        observation: Option<&Observation>,
+        failures: &[Failure],
+        is_conclusive: bool,
+    ) -> Vec<Alert> {
+        let raised = || {
+            let mut log = self.clone();
+            (log.raise(team, observation, failures, is_conclusive), log)
+        };
+        let alerts;
+        (alerts, *self) = always_masked(|| thoroughly(raised));
+        alerts
+    }
+
+    fn raise(
         &mut self,
         team: &str,
         observation: Option<&Observation>,
@@ -109,7 +125,11 @@ impl AlertLog {
         let known: Vec<_> =
             changes.iter().map(|change| KnownChange::new(change, seen.verdict.rows)).collect();
         for change in changes {
-            let alert = Alert::new(AlertKind::Regressions, change.sentence(), seen.now);
+            let alert = Alert::new(
+                AlertKind::Regressions,
+                swept(&change.sentence()).into_owned(),
+                seen.now,
+            );
             batch.push(Alert { line: change.onset.as_ref().map(|onset| onset.line), ..alert });
         }
         self.changes.extend(known);

@@ -162,13 +162,16 @@ fn growth_is_checked_only_from_the_seal_that_it_starts_at() {
 }
 
 #[test]
-fn a_proved_row_stays_text_and_its_credential_is_pointed_out() {
+fn a_proved_row_stays_text_and_one_with_a_credential_is_proved_only_when_asked() {
     let scratch = Scratch::sealed();
     let token = format!("ghp_{}", "a1B2".repeat(9));
-    scratch.append(&[run(&format!("echo \u{1b}[2J {token}"), 1)]);
+    scratch
+        .append(&[run(&format!("echo \u{1b}[2J {token}"), 1), run(&format!("echo x{token}"), 1)]);
     scratch.run(&format!("{SEAL} --output ../new"), 0);
-    assert_has(&scratch.run("proof row 41 --seal ../new --output ../proof", 0).err, "credential");
-    scratch.run("proof row 41 --seal ../new --redact", 2);
+    for line in [41, 42] {
+        assert_has(&scratch.run(&format!("proof row {line} --seal ../new"), 2).err, "credential");
+    }
+    scratch.run("proof row 41 --seal ../new --output ../proof --no-redact", 0);
     let shown = scratch.run("proof check ../proof --public-key ../seal.pub", 0).out;
     assert!(
         shown.contains("echo") && !shown.contains('\u{1b}') && !shown.contains(&token),
@@ -176,7 +179,7 @@ fn a_proved_row_stays_text_and_its_credential_is_pointed_out() {
     );
     assert!(
         !scratch
-            .run("proof check ../proof --public-key ../seal.pub --json --redact", 0)
+            .run("proof check ../proof --public-key ../seal.pub --json", 0)
             .out
             .contains(&token)
     );
