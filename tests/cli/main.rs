@@ -25,6 +25,7 @@ mod kept_files;
 mod keys;
 mod live;
 mod log;
+mod masking;
 mod metrics;
 mod need;
 mod noise;

@@ -11,6 +11,7 @@ mod proofs;
 mod register;
 mod rows;
 mod scan;
+mod secrets;
 mod starts;
 mod state;
 mod strategies;
