@@ -5,7 +5,7 @@ Each function runs the `ledgerscan` command, and gives its JSON as a dictionary.
 without a zone is UTC, and a `timedelta` is an age. A path may start with `~`, and an empty list is an error.
 
 Without a `project`, it is the current folder or the nearest one above that has a ledger. `team="api"` chooses a
-configured team instead.
+configured team instead. Credentials are masked unless `redact=False`.
 
 A finding or a breach is a result, so look at `ok` or `findings`. `Error` means that the job could not be done.
 """

@@ -19,7 +19,7 @@ Option = Value | bool | Iterable[Value] | None
 RESERVED = {"format", "help", "json", "output"}
 # No shell stands between Python and the command, so a leading `~` in these is expanded here.
 PATHS = {"accepted", "against", "archive", "baseline", "baseline_accepted", "brief", "checkpoints", "config", "head", "key_file", "ledger",
-         "project", "register", "state"}
+         "mask_from", "project", "register", "state"}
 NOT_DONE = 2
 
 
@@ -84,6 +84,8 @@ def flags(options: Mapping[str, Option]) -> Iterator[str]:
             raise Error(f"{name}= is not available from Python; run the command for that", "usage")
         if option is True:
             yield flag
+        elif name == "redact" and option is False:
+            yield "--no-redact"
         elif option is not None and option is not False:
             for value in listed(name, option):
                 if isinstance(value, timedelta) and name.endswith("_ms"):

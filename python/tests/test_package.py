@@ -76,6 +76,16 @@ def test_an_empty_list_never_means_all():
             job()
 
 
+def test_credentials_are_masked_unless_that_is_turned_off(tmp_path):
+    command("sample", str(tmp_path), "--rows", "500", "--misconduct")
+    (tmp_path / "leaked.txt").write_text("lake
+")
+    assert "made-up-q7Xv2Lk9" not in str(ledgerscan.rows(tmp_path).to_pylist())
+    assert "made-up-q7Xv2Lk9" in str(ledgerscan.rows(tmp_path, redact=False).to_pylist())
+    assert "lake" in str(ledgerscan.report(tmp_path))
+    assert "lake" not in str(ledgerscan.report(tmp_path, mask_from=tmp_path / "leaked.txt"))
+
+
 def test_failed_is_a_mask_in_pandas():
     rows = ledgerscan.rows(TEAM, agent="prover").to_pandas()
     runs = ledgerscan.report(TEAM)["agents"]["prover"]["runs"]
