@@ -32,11 +32,7 @@ impl Batcher for Seeker {
 
 /// What the seekers of one pass have found.
 #[derive(Default)]
-pub(crate) struct HistorySecrets {
-    masker: Masker,
-    /// Whether a rule has found anything, even if that was harmless.
-    has_any: bool,
-}
+pub(crate) struct HistorySecrets(Masker);
 
 impl HistorySecrets {
     /// Makes each thread's seeker, or none if masking is off.
@@ -45,14 +41,14 @@ impl HistorySecrets {
         move || is_on.then(|| Seeker(Vec::new()))
     }
 
-    pub(crate) fn take_in(&mut self, secrets: Option<Vec<Secret>>) {
-        self.has_any |= secrets.as_ref().is_some_and(|secrets| !secrets.is_empty());
-        self.masker.learn_all(secrets.iter().flatten());
+    /// Returns whether a rule has found anything in that chunk, even if it was harmless.
+    pub(crate) fn take_in(&mut self, secrets: Option<Vec<Secret>>) -> bool {
+        self.0.learn_all(secrets.iter().flatten());
+        secrets.is_some_and(|secrets| !secrets.is_empty())
     }
 
-    /// Has the output at hand mask them, and returns whether there were any.
-    pub(crate) fn mask(self) -> bool {
-        Masker::with(|masker| masker.absorb(self.masker));
-        self.has_any
+    /// Has the output at hand mask them.
+    pub(crate) fn mask(self) {
+        Masker::with(|masker| masker.absorb(self.0));
     }
 }

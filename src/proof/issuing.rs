@@ -74,7 +74,7 @@ fn scan(ledger: &Ledger, ask: impl FnOnce(&mut TreePlan)) -> Result<(Verdict, Tr
     pass.read_to_end(
         &mut chain,
         || new_seeker().filter(|_| has_row),
-        |found| secrets.take_in(found),
+        |found| _ = secrets.take_in(found),
     )?;
     secrets.mask();
     let verdict = pass.verdict(&chain);

@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Position, Verdict};
 use crate::ledger::conduct::{Fate, LastLines, StartPairer, Starts};
+use crate::ledger::lines::{LineRange, LineSet};
 use crate::ledger::pass::{self, Batcher, Line, Pass, picking};
 use crate::ledger::row::Action;
 use crate::ledger::secrets::HistorySecrets;
@@ -59,7 +60,7 @@ pub(crate) fn log(
     }
 
     let (masks, team) =
-        (RowMasks::of_second_pass(&pass, survey.has_secrets), options.team.as_deref());
+        (RowMasks::of_second_pass(&pass, survey.suspects.clone()), options.team.as_deref());
     let print = |Entries { text, ends }: &mut Entries, line: &Line| {
         text.reserve(if text.is_empty() { ledger.chunk_bytes * 9 / 8 } else { 0 });
         if is_jsonl {
@@ -136,7 +137,8 @@ struct Survey {
     fates: Vec<(u64, Fate)>,
     /// The chunks that may have a row to show.
     chunks: Vec<(Range<Position>, Matches)>,
-    has_secrets: bool,
+    /// The lines that may have a credential.
+    suspects: LineSet,
 }
 
 impl Survey {
@@ -144,6 +146,7 @@ impl Survey {
         let (mut chain, mut open, mut chunks) = (Chain::default(), Starts::default(), Vec::new());
         let (mut start, mut last_lines) = (Position::default(), LastLines::default());
         let (new_seeker, mut secrets) = (HistorySecrets::seekers(), HistorySecrets::default());
+        let mut suspects = Vec::new();
         let new_job = || {
             (
                 (new_seeker(), picking(LastLines::add_row)),
@@ -151,7 +154,10 @@ impl Survey {
             )
         };
         pass.read(&mut chain, u64::MAX, new_job, |((found, lines), (unpaired, matches)), end| {
-            secrets.take_in(found);
+            if secrets.take_in(found) {
+                suspects.extend(LineRange::new(start.rows + 1, end.rows));
+            }
+
             last_lines.extend(lines);
             open.extend(unpaired);
             let span = std::mem::replace(&mut start, end)..end;
@@ -165,7 +171,8 @@ impl Survey {
         fates.sort_unstable_by_key(|(line, _)| *line);
         let mut verdict = pass.verdict(&chain);
         verdict.warnings.extend(selector.suggestions());
-        Ok(Self { verdict, fates, chunks, has_secrets: secrets.mask() })
+        secrets.mask();
+        Ok(Self { verdict, fates, chunks, suspects: LineSet::new(suspects) })
     }
 
     fn fate_of(&self, line: &Line) -> Fate {

@@ -7,6 +7,7 @@ use crate::base::secret::{Masker, Secret, masked_line, secrets_in_line};
 use crate::base::sync::lock;
 use crate::base::text::owned_text;
 use crate::ledger::input::Chunk;
+use crate::ledger::lines::LineSet;
 use crate::ledger::pass::{Batcher, Line, Pass, Visitor};
 use crate::ledger::row::{Classifier, Index, RowReader};
 use crate::ledger::secrets::secrets_in_chunk;
@@ -19,8 +20,8 @@ pub(super) struct RowMasks {
 }
 
 enum Knowledge {
-    /// An earlier pass has taught the masker all credentials, and says whether there were any.
-    Whole { has_any: bool },
+    /// An earlier pass has taught the masker all credentials, and says on which lines they may be.
+    Whole { suspects: LineSet },
     /// The credentials of the chunks so far, by where each ends. A chunk is masked with those before
     /// it, so the output does not depend on the threads.
     SoFar(Mutex<BTreeMap<u64, Vec<Secret>>>),
@@ -33,8 +34,8 @@ impl RowMasks {
     }
 
     /// For a stream whose first pass has sought the credentials.
-    pub(super) fn of_second_pass(pass: &Pass, has_any: bool) -> Self {
-        Self::new(pass, Knowledge::Whole { has_any })
+    pub(super) fn of_second_pass(pass: &Pass, suspects: LineSet) -> Self {
+        Self::new(pass, Knowledge::Whole { suspects })
     }
 
     fn new(pass: &Pass, knowledge: Knowledge) -> Self {
@@ -52,7 +53,7 @@ impl RowMasks {
             keeps,
             printer,
             masker: self.masker.clone(),
-            is_suspect: matches!(self.knowledge, Knowledge::Whole { has_any: true }),
+            is_suspect: false,
             learned_to: 0,
             chunk_end: 0,
             index: Index::default(),
@@ -73,7 +74,7 @@ struct Masking<'a, K, B> {
     keeps: K,
     printer: B,
     masker: Masker,
-    /// Whether the rules may find anything in this chunk.
+    /// In a stream that is read once, whether the rules find anything in this chunk.
     is_suspect: bool,
     /// The masker knows the credentials of the chunks that end before this offset.
     learned_to: u64,
@@ -97,7 +98,7 @@ impl<K, B> Masking<'_, K, B> {
 
     /// A line that is not shown may still name a credential for later ones.
     fn learn_from(&mut self, line: &[u8]) {
-        if self.is_suspect && matches!(self.shared.knowledge, Knowledge::SoFar(_)) {
+        if self.is_suspect {
             self.masker.learn_all(&secrets_in_line(line));
         }
     }
@@ -119,7 +120,11 @@ impl<K: FnMut(&Line) -> bool + Send, B: Visitor> Visitor for Masking<'_, K, B> {
         if !(self.keeps)(line) {
             return self.learn_from(line.row.json().0);
         }
-        let Some(masked) = self.masker.mask_json(line.row.json().0, self.is_suspect) else {
+        let is_suspect = match &self.shared.knowledge {
+            Knowledge::Whole { suspects } => suspects.contains(line.number),
+            Knowledge::SoFar(_) => self.is_suspect,
+        };
+        let Some(masked) = self.masker.mask_json(line.row.json().0, is_suspect) else {
             return self.printer.visit(line);
         };
         let source = self.index.build(self.shared.classifier, masked.as_bytes());

@@ -39,8 +39,12 @@ pub(crate) fn show(
     pass.spool()?;
     let (mut secrets, mut spans, mut start) =
         (HistorySecrets::default(), Vec::new(), Position::default());
+    let mut suspects = Vec::new();
     pass.read(&mut chain, u64::MAX, HistorySecrets::seekers(), |found, end| {
-        secrets.take_in(found);
+        if secrets.take_in(found) {
+            suspects.extend(LineRange::new(start.rows + 1, end.rows));
+        }
+
         let span = std::mem::replace(&mut start, end)..end;
         let is_wanted = |lines: &LineRange| lines.first <= end.rows && lines.last > span.start.rows;
         spans.extend(lines.iter().any(is_wanted).then(|| span.clone()));
@@ -49,7 +53,9 @@ pub(crate) fn show(
     let verdict = pass.verdict(&chain);
     verdict.require_ledger(ledger.project().root())?;
 
-    let (masks, numbering) = (RowMasks::of_second_pass(&pass, secrets.mask()), verdict.numbering());
+    secrets.mask();
+    let (masks, numbering) =
+        (RowMasks::of_second_pass(&pass, LineSet::new(suspects)), verdict.numbering());
     let new_printer = || {
         let printer = Printer { wanted: &wanted, is_jsonl, numbering, printed: Vec::new() };
         masks.around(|line| wanted.contains(line.number), printer)

@@ -54,6 +54,12 @@ proptest! {
     ) {
         assert_known_values_agree(&Vec::from_iter(values.iter().map(String::as_str)), &text);
     }
+
+    #[test]
+    fn a_long_value_is_found_at_any_offset(values in vec("[a-c]{8,11}", 1..4), gaps in vec("[a-c ]{0,5}", 4)) {
+        let text: String = values.iter().zip(&gaps).flat_map(|(value, gap)| [gap.as_str(), value]).collect();
+        assert_known_values_agree(&Vec::from_iter(values.iter().map(String::as_str)), &text);
+    }
 }
 
 proptest! {

@@ -9,8 +9,9 @@ use percent_encoding::percent_decode_str;
 const SHORTEST: usize = 8;
 /// So much of a value is masked where a field was cut in its middle.
 const SHORTEST_CUT: usize = 4;
-/// The size of the filter, which makes one place in some hundred a false hit.
-const BITS_PER_VALUE: usize = 512;
+/// The words of the filter for each spelling, which make one place in a thousand a false hit.
+const FILTER_WORDS_EACH: usize = 64;
+const MOST_FILTER_WORDS: usize = 1 << 20;
 
 /// Whose words a text has.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +26,8 @@ pub(super) enum Author {
 pub(super) struct Known {
     /// Each spelling, with whether our own words and figures could have it by chance.
     spellings: BTreeMap<Vec<u8>, bool>,
-    /// A bit for the first eight bytes of each. Its length is a power of two.
+    /// For each, a bit for its first eight bytes, and one for the four bytes at each of its first four
+    /// offsets. So a search only has to try every fourth offset of a text. Its length is a power of two.
     filter: Vec<u64>,
     /// Whether some are too short for the filter.
     has_short: bool,
@@ -85,24 +87,34 @@ impl Known {
         let mut starts = Vec::from_iter(spelling.first_chunk().copied());
         self.has_short |= starts.is_empty();
         *self.spellings.entry(spelling).or_insert(true) &= is_plain;
-        if self.len() * BITS_PER_VALUE > 64 * self.filter.len() {
-            self.filter = vec![0; (self.len() * BITS_PER_VALUE / 32).next_power_of_two()];
+        let words = (self.len() * FILTER_WORDS_EACH).next_power_of_two().min(MOST_FILTER_WORDS);
+        if words > self.filter.len() {
+            self.filter = vec![0; words];
             starts = self
                 .spellings
                 .keys()
                 .filter_map(|spelling| spelling.first_chunk().copied())
                 .collect();
         }
-        for start in starts {
-            let (word, bit) = self.bit_of(start);
-            self.filter[word] |= bit;
+        for start in starts.into_iter().map(u64::from_le_bytes) {
+            let parts = [0, 8, 16, 24].map(|shift| start >> shift & 0xffff_ffff);
+            for bytes in parts.into_iter().chain([start]) {
+                let (word, bit) = self.bit_of(bytes);
+                self.filter[word] |= bit;
+            }
         }
     }
 
     #[inline(always)]
-    fn bit_of(&self, start: [u8; 8]) -> (usize, u64) {
-        let hash = u64::from_le_bytes(start).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    fn bit_of(&self, bytes: u64) -> (usize, u64) {
+        let hash = bytes.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         ((hash >> 32) as usize & (self.filter.len() - 1), 1 << (hash >> 58))
+    }
+
+    #[inline(always)]
+    fn may_have(&self, bytes: u64) -> bool {
+        let (word, bit) = self.bit_of(bytes);
+        self.filter[word] & bit != 0
     }
 
     /// The length of the longest one that `text` starts with.
@@ -120,19 +132,23 @@ impl Known {
     }
 
     /// Where they stand in `text`. The places may overlap.
-    pub(super) fn places<'a>(
-        &'a self,
-        text: &'a [u8],
-        author: Author,
-    ) -> impl Iterator<Item = Range<usize>> + 'a {
-        let is_candidate = move |at: &usize| {
-            let bit = text[*at..].first_chunk().map(|start| self.bit_of(*start));
-            self.has_short || bit.is_some_and(|(word, bit)| self.filter[word] & bit != 0)
+    pub(super) fn places(&self, text: &[u8], author: Author) -> Vec<Range<usize>> {
+        let place = |at: usize| Some(at..at + self.longest_at(&text[at..], author)?);
+        if self.has_short {
+            return (0..text.len()).filter_map(place).collect();
+        }
+        if self.filter.is_empty() {
+            return Vec::new();
+        }
+        let may_start = |at: &usize| {
+            text[*at..].first_chunk().is_some_and(|start| self.may_have(u64::from_le_bytes(*start)))
         };
-        let starts = 0..if self.filter.is_empty() { 0 } else { text.len() };
-        starts
-            .filter(is_candidate)
-            .filter_map(move |at| Some(at..at + self.longest_at(&text[at..], author)?))
+        let (mut places, mut parts) = (Vec::new(), text.as_chunks().0.iter());
+        while parts.any(|part| self.may_have(u32::from_le_bytes(*part).into())) {
+            let at = 4 * (text.len() / 4 - parts.len() - 1);
+            places.extend((at.saturating_sub(3)..=at).filter(may_start).filter_map(place));
+        }
+        places
     }
 
     /// The start of one that ends at `end`, where a field was cut before that value was known.

@@ -118,7 +118,7 @@ impl Masker {
             let cuts = text
                 .match_indices('…')
                 .filter_map(|(end, _)| self.known.cut_at(text.as_bytes(), end));
-            let others = self.known.places(text.as_bytes(), author).chain(cuts);
+            let others = self.known.places(text.as_bytes(), author).into_iter().chain(cuts);
             places.extend(others.filter(|place| !self.is_in_own_path(text, place, author)));
         }
         places.sort_unstable_by_key(|place| place.start);
@@ -135,7 +135,7 @@ impl Masker {
     /// A line of JSON with its credentials masked, or `None` if it has none. Unless it `is_suspect`,
     /// the rules are known to find nothing in it.
     pub(crate) fn mask_json(&mut self, line: &[u8], is_suspect: bool) -> Option<String> {
-        let has_known = || self.known.places(line, Author::Foreign).next().is_some();
+        let has_known = || !self.known.places(line, Author::Foreign).is_empty();
         if self.is_off || !((is_suspect && has_anchor(line)) || has_known()) {
             return None;
         }
