@@ -78,8 +78,7 @@ def test_an_empty_list_never_means_all():
 
 def test_credentials_are_masked_unless_that_is_turned_off(tmp_path):
     command("sample", str(tmp_path), "--rows", "500", "--misconduct")
-    (tmp_path / "leaked.txt").write_text("lake
-")
+    (tmp_path / "leaked.txt").write_text("lake\n")
     assert "made-up-q7Xv2Lk9" not in str(ledgerscan.rows(tmp_path).to_pylist())
     assert "made-up-q7Xv2Lk9" in str(ledgerscan.rows(tmp_path, redact=False).to_pylist())
     assert "lake" in str(ledgerscan.report(tmp_path))
