@@ -175,7 +175,11 @@ fn role_after(word: &str) -> Role {
     if word == "eval" || (word.len() < 6 && is("-[^-]*c", word)) {
         return Role::Script;
     }
-    if listed(SETTERS, word) || is("(?!-).*=.*", word) { Role::Setting } else { Role::Word }
+    if listed(&SETTERS.join(" "), word) || is("(?!-).*=.*", word) {
+        Role::Setting
+    } else {
+        Role::Word
+    }
 }
 
 fn word_before(text: &str) -> &str {
@@ -442,7 +446,8 @@ fn of_whole<'a>(text: &'a str, place: Place) -> Vec<Hit<'a>> {
             let command = words.rsplit(|word| is(r"&&|\|\|?|;", word)).next().unwrap_or_default();
             (
                 command.last().copied().filter(|_| {
-                    !text.starts_with('-') && !command.iter().any(|word| listed(SEARCHERS, word))
+                    !text.starts_with('-')
+                        && !command.iter().any(|word| listed(&SEARCHERS.join(" "), word))
                 }),
                 Some(command),
             )

@@ -113,8 +113,15 @@ impl Anchors {
     }
 
     #[inline(always)]
-    fn search_block(&self, text: &[u8], from: usize, block: &[u8; BLOCK + 2], starts: &mut Starts) {
-        for at in (0..BLOCK).step_by(2) {
+    fn search_block(
+        &self,
+        text: &[u8],
+        from: usize,
+        block: &[u8; BLOCK + 2],
+        length: usize,
+        starts: &mut Starts,
+    ) {
+        for at in (0..length).step_by(2) {
             let bits = self.offsets[slot_of(*block[at..].first_chunk().expect("two bytes more"))];
             if bits != 0 {
                 self.add_starts(text, from + at, bits, starts);
@@ -130,14 +137,17 @@ fn starts_in(text: &[u8]) -> Starts {
     let (anchors, mut starts) = (&*ANCHORS, Starts::new());
     let mut from = 0;
     while let Some(block) = text[from..].first_chunk() {
-        anchors.search_block(text, from, block, &mut starts);
+        anchors.search_block(text, from, block, BLOCK, &mut starts);
         from += BLOCK;
     }
-    let mut last = [0; BLOCK + 2];
-    last[..text.len() - from].copy_from_slice(&text[from..]);
-    anchors.search_block(text, from, &last, &mut starts);
-    starts.sort_unstable();
-    starts.dedup();
+    let (mut last, rest) = ([0; BLOCK + 2], &text[from..]);
+    last[..rest.len()].copy_from_slice(rest);
+    anchors.search_block(text, from, &last, rest.len().min(BLOCK), &mut starts);
+    if starts.len() > 1 {
+        starts.sort_unstable();
+        starts.dedup();
+    }
+
     starts
 }
 

@@ -2,7 +2,7 @@
 
 use super::anchors::has_anchor;
 use super::names::Name;
-use super::tables::{PROGRAMS, Program, SEARCHERS, SETTERS, Takes, is_listed};
+use super::tables::{PROGRAMS, Program, SEARCHERS, SETTERS, Takes, is_among};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Role {
@@ -23,7 +23,9 @@ impl Role {
         let is_c = word.strip_prefix('-').and_then(|cluster| cluster.strip_suffix('c'));
         if is_c.is_some_and(|others| others.len() < 4 && !others.contains('-')) || word == "eval" {
             Self::Script
-        } else if is_listed(SETTERS, word) || (word.contains('=') && !word.starts_with('-')) {
+        } else if is_among(&SETTERS, word)
+            || (word.as_bytes().contains(&b'=') && !word.starts_with('-'))
+        {
             Self::Setting
         } else {
             Self::Word
@@ -103,7 +105,7 @@ impl Context {
                 (length == word.len(), length < word.len() && takes == Takes::Value)
             }
         };
-        let is_search = self.is_search || is_listed(SEARCHERS, word);
+        let is_search = self.is_search || is_among(&SEARCHERS, word);
         let is_special = has_anchor(word.as_bytes());
         let program = if is_special { Program::named(word) } else { None };
         Self {

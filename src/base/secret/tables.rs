@@ -1,6 +1,6 @@
 //! All that the rules know of providers, programs and words. To teach them another, add it here.
 //!
-//! A list is separated by spaces.
+//! A list is separated by spaces, unless every word of every command is looked up in it.
 
 /// Tokens that start with fixed text.
 pub(crate) struct Prefix {
@@ -80,9 +80,10 @@ pub(crate) static PROGRAMS: &[Program] = &[
 ];
 
 /// After one of these programs, a word that names a credential is what is sought.
-pub(crate) const SEARCHERS: &str = "ack ag egrep fgrep grep rg";
+pub(crate) const SEARCHERS: [&str; 6] = ["ack", "ag", "egrep", "fgrep", "grep", "rg"];
 /// After one of these, `NAME=a b` is one value and no script.
-pub(crate) const SETTERS: &str = "--build-arg --env --set -e -var env export make";
+pub(crate) const SETTERS: [&str; 8] =
+    ["--build-arg", "--env", "--set", "-e", "-var", "env", "export", "make"];
 
 /// A name ends in one of these, or in that and one of [`SUFFIXES`] or a number. So `max-tokens`,
 /// `token-file` and `password-stdin` name no credential.
@@ -139,4 +140,9 @@ pub(crate) const MARKERS: &str =
 
 pub(super) fn is_listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|entry| entry.eq_ignore_ascii_case(word))
+}
+
+#[inline]
+pub(super) fn is_among(list: &[&str], word: &str) -> bool {
+    list.iter().any(|entry| entry.eq_ignore_ascii_case(word))
 }
