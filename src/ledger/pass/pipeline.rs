@@ -91,7 +91,9 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
         let cannot_read = |cause| Error::io("read", self.name, cause);
         while let Some(chunk) = self.chunks.next(&mut buffer).map_err(cannot_read)? {
             job.visit_chunk(&chunk, self.start + chunk.end);
-            let Some(checked) = worker.check(&chunk, &self.sequencer, &mut job) else { break };
+            let Some(checked) = worker.check(&chunk, &self.sequencer, job.row_visitor()) else {
+                break;
+            };
             let lead = if checked.batches.len() > MAX_WAITING_BATCHES { 0 } else { lead };
             self.stitch(chunk.number, checked, job.take_batch())?;
             self.sequencer.wait_until_stitched((chunk.number + 1).saturating_sub(lead));

@@ -153,7 +153,8 @@ impl<'a> Row<'a> {
     #[inline(always)]
     pub(crate) fn may_have_unconfined_gate(&self) -> bool {
         static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(UNCONFINED));
-        self.get(Field::Gates).is_some_and(|gates| FINDER.find(gates.0).is_some())
+        self.has_unusual_gate()
+            && self.get(Field::Gates).is_some_and(|gates| FINDER.find(gates.0).is_some())
     }
 
     /// Its gates that were not confined, by name.

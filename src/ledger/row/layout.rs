@@ -82,6 +82,8 @@ pub(super) struct Layout {
     /// Where each word of `argv` ends, if that field is present.
     pub(super) word_ends: Vec<u32>,
     pub(super) gates: Vec<GateSpans>,
+    /// False if each gate has just a name, an exit and a duration.
+    pub(super) has_unusual_gate: bool,
 }
 
 impl Layout {
@@ -96,6 +98,7 @@ impl Layout {
     pub(super) fn clear_all_but_marks(&mut self) {
         self.action = Action::Other;
         self.gates.clear();
+        self.has_unusual_gate = false;
         self.mistyped = 0;
     }
 

@@ -205,6 +205,10 @@ impl<'a> Batcher for Pickers<'a> {
         self.0.iter_mut().map(|picker| picker.take_batch()).collect()
     }
 
+    fn row_visitor(&mut self) -> &mut dyn Visitor {
+        if self.0.len() == 1 { &mut *self.0[0] } else { self }
+    }
+
     fn finish(self) {
         self.0.into_iter().for_each(|picker| picker.finish());
     }
