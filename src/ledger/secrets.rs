@@ -1,8 +1,13 @@
 //! The credentials of a whole history, so that one is masked even where no rule would find it.
 
+use std::ops::Range;
+
+use super::chain::{Chain, Position};
 use super::input::{Chunk, Content};
-use super::pass::{Batcher, Line, Visitor};
+use super::lines::{LineRange, LineSet};
+use super::pass::{Batcher, Line, Pass, Visitor};
 use crate::base::secret::{Masker, Secret, secrets_in_line, suspect_lines};
+use crate::error::Result;
 
 pub(crate) fn secrets_in_chunk(chunk: &Chunk) -> Vec<Secret> {
     let Content::Lines(text) = chunk.content else { return Vec::new() };
@@ -11,7 +16,8 @@ pub(crate) fn secrets_in_chunk(chunk: &Chunk) -> Vec<Secret> {
     secrets
 }
 
-/// One thread's search. Its batches go to [`HistorySecrets::take_in`].
+/// One thread's search. Its batch has the credentials of a chunk.
+#[derive(Default)]
 pub(crate) struct Seeker(Vec<Secret>);
 
 impl Visitor for Seeker {
@@ -30,25 +36,27 @@ impl Batcher for Seeker {
     }
 }
 
-/// What the seekers of one pass have found.
-#[derive(Default)]
-pub(crate) struct HistorySecrets(Masker);
-
-impl HistorySecrets {
-    /// Makes each thread's seeker, or none if masking is off.
-    pub(crate) fn seekers() -> impl Fn() -> Option<Seeker> + Sync {
-        let is_on = Masker::with(|masker| !masker.is_off);
-        move || is_on.then(|| Seeker(Vec::new()))
-    }
-
-    /// Returns whether a rule has found anything in that chunk, even if it was harmless.
-    pub(crate) fn take_in(&mut self, secrets: Option<Vec<Secret>>) -> bool {
-        self.0.learn_all(secrets.iter().flatten());
-        secrets.is_some_and(|secrets| !secrets.is_empty())
-    }
-
-    /// Has the output at hand mask them.
-    pub(crate) fn mask(self) {
-        Masker::with(|masker| masker.absorb(self.0));
-    }
+/// Reads a whole history, and has the output at hand mask all its credentials.
+///
+/// `sink` gets each chunk's batch, and where that chunk lies. The lines that are returned with the
+/// chain are those in whose chunks a rule has found anything, even if it was harmless.
+pub(crate) fn read_and_learn_secrets<B: Batcher>(
+    pass: &mut Pass,
+    new_job: impl Fn() -> B + Sync,
+    mut sink: impl FnMut(B::Batch, Range<Position>) + Send,
+) -> Result<(Chain, LineSet)> {
+    let (mut chain, mut start) = (Chain::default(), Position::default());
+    let (mut learned, mut suspects) = (Masker::default(), Vec::new());
+    let is_on = Masker::with(|masker| !masker.is_off);
+    let new_jobs = || (is_on.then(Seeker::default), new_job());
+    pass.read(&mut chain, u64::MAX, new_jobs, |(secrets, batch), end| {
+        if let Some(secrets) = secrets.filter(|secrets| !secrets.is_empty()) {
+            learned.learn_all(&secrets);
+            suspects.extend(LineRange::new(start.rows + 1, end.rows));
+        }
+        sink(batch, std::mem::replace(&mut start, end)..end);
+        Ok(())
+    })?;
+    Masker::with(|masker| masker.absorb(learned));
+    Ok((chain, LineSet::new(suspects)))
 }

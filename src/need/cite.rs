@@ -13,7 +13,7 @@ use crate::ledger::filter::Filter;
 use crate::ledger::json::string;
 use crate::ledger::pass::{Line, Pass, picking};
 use crate::ledger::row::Field;
-use crate::ledger::secrets::HistorySecrets;
+use crate::ledger::secrets::read_and_learn_secrets;
 use crate::ledger::sha256::Digest;
 use crate::next_step::{Inputs, NextStep};
 use crate::project::register::{Column, Edit, RegisterRow};
@@ -89,17 +89,11 @@ impl Runs {
                 runs.push(Run { line: line.number, hash, duration_ms, is_in_window });
             }
         };
-        let (mut runs, mut secrets, new_seeker) =
-            (Self::default(), HistorySecrets::default(), HistorySecrets::seekers());
-        let verdict = Pass::open(ledger)?.stream(
-            || (picking(pick), new_seeker()),
-            |(later, found)| {
-                runs.extend(later);
-                secrets.take_in(found);
-                Ok(())
-            },
-        )?;
-        secrets.mask();
+        let (mut pass, mut runs) = (Pass::open(ledger)?, Self::default());
+        let (chain, _) =
+            read_and_learn_secrets(&mut pass, || picking(pick), |later, _| runs.extend(later))?;
+        let verdict = pass.verdict(&chain);
+        verdict.require_ledger(ledger.project().root())?;
         Ok((verdict, runs))
     }
 }

@@ -14,11 +14,10 @@ use crate::base::text::{counted, owned_text};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
-use crate::ledger::chain::Chain;
 use crate::ledger::chain::Verdict;
 use crate::ledger::json::Canonicalizer;
 use crate::ledger::pass::Pass;
-use crate::ledger::secrets::HistorySecrets;
+use crate::ledger::secrets::read_and_learn_secrets;
 use crate::ledger::sha256::Digest;
 use crate::ledger::tree::{Tree, TreePlan};
 use crate::next_step::flag::{FROM, KEY_FILE, NO_REDACT};
@@ -68,15 +67,10 @@ impl Issued {
 fn scan(ledger: &Ledger, ask: impl FnOnce(&mut TreePlan)) -> Result<(Verdict, Tree)> {
     let mut pass = Pass::open(ledger)?;
     ask(pass.want_tree());
-    let (mut chain, mut secrets) = (Chain::default(), HistorySecrets::default());
-    let (new_seeker, has_row) =
-        (HistorySecrets::seekers(), pass.want_tree().text_of_line.is_some());
-    pass.read_to_end(
-        &mut chain,
-        || new_seeker().filter(|_| has_row),
-        |found| _ = secrets.take_in(found),
-    )?;
-    secrets.mask();
+    let chain = match pass.want_tree().text_of_line {
+        Some(_) => read_and_learn_secrets(&mut pass, || (), |(), _| {})?.0,
+        None => pass.check()?,
+    };
     let verdict = pass.verdict(&chain);
     verdict.require_ledger(ledger.project().root())?;
     Ok((verdict, chain.tree))

@@ -15,12 +15,12 @@ use super::show::write_jsonl;
 use crate::base::text::printable;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
-use crate::ledger::chain::{Chain, Position, Verdict};
+use crate::ledger::chain::{Position, Verdict};
 use crate::ledger::conduct::{Fate, LastLines, StartPairer, Starts};
-use crate::ledger::lines::{LineRange, LineSet};
+use crate::ledger::lines::LineSet;
 use crate::ledger::pass::{self, Batcher, Line, Pass, picking};
 use crate::ledger::row::Action;
-use crate::ledger::secrets::HistorySecrets;
+use crate::ledger::secrets::read_and_learn_secrets;
 
 /// The outcome of [`log`].
 #[derive(Clone, Debug)]
@@ -143,36 +143,24 @@ struct Survey {
 
 impl Survey {
     fn take(pass: &mut Pass, selector: &Selector) -> Result<Self> {
-        let (mut chain, mut open, mut chunks) = (Chain::default(), Starts::default(), Vec::new());
-        let (mut start, mut last_lines) = (Position::default(), LastLines::default());
-        let (new_seeker, mut secrets) = (HistorySecrets::seekers(), HistorySecrets::default());
-        let mut suspects = Vec::new();
-        let new_job = || {
-            (
-                (new_seeker(), picking(LastLines::add_row)),
-                (StartPairer::default(), match_counter(selector)),
-            )
-        };
-        pass.read(&mut chain, u64::MAX, new_job, |((found, lines), (unpaired, matches)), end| {
-            if secrets.take_in(found) {
-                suspects.extend(LineRange::new(start.rows + 1, end.rows));
-            }
-
-            last_lines.extend(lines);
-            open.extend(unpaired);
-            let span = std::mem::replace(&mut start, end)..end;
-            if matches.certain > 0 || matches.has_start {
-                chunks.push((span, matches));
-            }
-            Ok(())
-        })?;
+        let (mut open, mut last_lines) = (Starts::default(), LastLines::default());
+        let mut chunks = Vec::new();
+        let new_job =
+            || (picking(LastLines::add_row), (StartPairer::default(), match_counter(selector)));
+        let (chain, suspects) =
+            read_and_learn_secrets(pass, new_job, |(lines, (unpaired, matches)), span| {
+                last_lines.extend(lines);
+                open.extend(unpaired);
+                if matches.certain > 0 || matches.has_start {
+                    chunks.push((span, matches));
+                }
+            })?;
         let mut fates: Vec<_> =
             open.open().map(|start| (start.line, last_lines.fate_of_open(start))).collect();
         fates.sort_unstable_by_key(|(line, _)| *line);
         let mut verdict = pass.verdict(&chain);
         verdict.warnings.extend(selector.suggestions());
-        secrets.mask();
-        Ok(Self { verdict, fates, chunks, suspects: LineSet::new(suspects) })
+        Ok(Self { verdict, fates, chunks, suspects })
     }
 
     fn fate_of(&self, line: &Line) -> Fate {

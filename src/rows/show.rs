@@ -1,16 +1,17 @@
 //! Prints chosen rows whole.
 
 use std::io::Write;
+use std::ops::Range;
 
 use super::masking::RowMasks;
 use crate::base::text::{counted, cut, owned_text, shell_join};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
-use crate::ledger::chain::{Chain, Position, Verdict};
+use crate::ledger::chain::{Position, Verdict};
 use crate::ledger::json::{Json, string};
 use crate::ledger::lines::{LineRange, LineSet, Numbering};
 use crate::ledger::pass::{Batcher, Line, Pass, Visitor, joined};
-use crate::ledger::secrets::HistorySecrets;
+use crate::ledger::secrets::read_and_learn_secrets;
 use crate::next_step::NextStep;
 
 struct Printer<'a> {
@@ -35,27 +36,16 @@ pub(crate) fn show(
     output: &mut (dyn Write + Send),
 ) -> Result<Verdict> {
     let wanted = LineSet::new(lines.iter().copied());
-    let (mut pass, mut chain) = (Pass::open(ledger)?, Chain::default());
+    let (mut pass, mut spans) = (Pass::open(ledger)?, Vec::new());
     pass.spool()?;
-    let (mut secrets, mut spans, mut start) =
-        (HistorySecrets::default(), Vec::new(), Position::default());
-    let mut suspects = Vec::new();
-    pass.read(&mut chain, u64::MAX, HistorySecrets::seekers(), |found, end| {
-        if secrets.take_in(found) {
-            suspects.extend(LineRange::new(start.rows + 1, end.rows));
-        }
-
-        let span = std::mem::replace(&mut start, end)..end;
-        let is_wanted = |lines: &LineRange| lines.first <= end.rows && lines.last > span.start.rows;
-        spans.extend(lines.iter().any(is_wanted).then(|| span.clone()));
-        Ok(())
-    })?;
+    let keep_if_wanted = |(), span: Range<Position>| {
+        spans.extend(wanted.overlaps(span.start.rows + 1, span.end.rows).then_some(span));
+    };
+    let (chain, suspects) = read_and_learn_secrets(&mut pass, || (), keep_if_wanted)?;
     let verdict = pass.verdict(&chain);
     verdict.require_ledger(ledger.project().root())?;
 
-    secrets.mask();
-    let (masks, numbering) =
-        (RowMasks::of_second_pass(&pass, LineSet::new(suspects)), verdict.numbering());
+    let (masks, numbering) = (RowMasks::of_second_pass(&pass, suspects), verdict.numbering());
     let new_printer = || {
         let printer = Printer { wanted: &wanted, is_jsonl, numbering, printed: Vec::new() };
         masks.around(|line| wanted.contains(line.number), printer)
