@@ -17,6 +17,7 @@ use crate::ledger::conduct::{LastLines, StartPairer, ViolationLog};
 use crate::ledger::follower::{Extent, Follower, Proof};
 use crate::ledger::pass::{Line, Pass, picking};
 use crate::ledger::scan::Job;
+use crate::ledger::secrets::Seeker;
 use crate::report::tally::{Merge, Tally};
 use crate::report::{Counting, Settings, Tallying};
 
@@ -125,14 +126,15 @@ impl Seen {
             }
         };
         let new_job = || {
-            (
-                picking(pick),
-                (StartPairer::default(), options.keeps_figures.then(|| tallying.picker(&tally))),
-            )
+            let tally = options.keeps_figures.then(|| tallying.picker(&tally));
+            ((Seeker::default(), picking(pick)), (StartPairer::default(), tally))
         };
         // The sink runs on any thread.
         let mut masker = Masker::current();
-        let sink = |((violations, events, last), (starts, _)): ((ViolationLog, Vec<_>, _), _)| {
+        let sink = |((secrets, picked), (starts, _)): ((Vec<_>, _), _)| {
+            let (violations, events, last): (ViolationLog, Vec<_>, _) = picked;
+            // A row that raises nothing may still name a credential that a later alert would show.
+            masker.learn_all(&secrets);
             let mut alerts = masker
                 .scope(|| self.conduct.judge_rows(&violations, &events, options, familiar, now));
             alerts.sort_by_key(|alert| alert.line);

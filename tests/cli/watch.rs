@@ -60,6 +60,19 @@ fn a_burst_is_one_episode() {
 }
 
 #[test]
+fn an_alert_masks_the_credentials_of_rows_that_raised_nothing() {
+    let [old, new] = ["vq83-Lw2x-7731k", "zt19-Hp4c-2208m"];
+    let scratch = Scratch::with_rows(&[run(&format!("deploy --password {old}"), 1)]);
+    let mut watcher = started(&scratch, |_| {});
+    let incident =
+        with(run(&format!("signin {old} {new}"), 1), json!({"undeclared_writes": ["a"]}));
+    scratch.append(&[run(&format!("deploy --password {new}"), 1), incident]);
+    let alerts = json!(watcher.poll().unwrap());
+    assert_eq!(alerts[0]["argv"], json!(["signin", "[masked]", "[masked]"]));
+    assert_has(alerts[0]["message"].as_str().unwrap(), "signin '[masked]' '[masked]'");
+}
+
+#[test]
 fn unconfined_runs_and_grant_problems_are_told_once_and_masked() {
     let unconfined = |command| with(run(command, 1), json!({"confined": "unconfined-opt-out"}));
     let grants =
