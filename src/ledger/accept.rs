@@ -10,7 +10,7 @@ use super::last_row::refuse_writing_during_a_command;
 use super::lines::{LineRange, LineSet};
 use super::pass::Pass;
 use crate::base::fs::{DirEntry, Draft, JsonFile, LOCK_TIMEOUT, Lock, Origin};
-use crate::base::text::thousands;
+use crate::base::text::{kept_reason, thousands};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::project::resolve;
@@ -42,10 +42,7 @@ pub fn accept(
     reason: &str,
     file: impl AsRef<Path>,
 ) -> Result<Accepting> {
-    let (file, reason) = (file.as_ref(), reason.trim());
-    if reason.is_empty() {
-        return Err(Error::usage("the reason is empty; say what explains the damage"));
-    }
+    let (file, reason) = (file.as_ref(), kept_reason(reason, "what explains the damage")?);
     let holding = |accepted: AcceptedFindings| {
         let mut ledger = ledger.clone().accepted(accepted);
         ledger.expected.accepted_file = Some(file.to_owned());
@@ -80,7 +77,7 @@ pub fn accept(
     accepted.add(chain.collected.iter().map(|(pin, kind)| Acceptance {
         line: pin.line,
         kind: *kind,
-        reason: reason.to_owned(),
+        reason: reason.clone(),
         date,
         hash: pin.hash,
         previous_hash: pin.previous_hash,

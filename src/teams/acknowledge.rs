@@ -6,6 +6,7 @@ use super::known_change::{self, KnownChange};
 use super::scan::{ScanOptions, scan};
 use super::stored::{Acknowledgement, Acknowledgements, Shown};
 use super::weeks::Weeks;
+use crate::base::text::kept_reason;
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::chain::{Bookmark, Verdict};
@@ -41,10 +42,8 @@ pub(crate) fn acknowledge(
     reason: &str,
     through: Option<u64>,
 ) -> Result<Acknowledged> {
-    let (reason, now, inputs) = (reason.trim(), Time::now(), team.inputs());
-    if reason.is_empty() {
-        return Err(Error::usage("the reason is empty; say what you found when you looked"));
-    }
+    let (now, inputs) = (Time::now(), team.inputs());
+    let reason = kept_reason(reason, "what you found when you looked")?;
     let options = ScanOptions {
         bookmarks: Vec::from_iter(through),
         overrides: Overrides::none(),
@@ -79,12 +78,7 @@ pub(crate) fn acknowledge(
         inputs,
     };
     if let Some(through) = through.filter(|_| conduct > 0 || !changes.is_empty()) {
-        stored.entries.push(Acknowledgement {
-            through,
-            reason: reason.to_owned(),
-            date: now.day(),
-            changes,
-        });
+        stored.entries.push(Acknowledgement { through, reason, date: now.day(), changes });
         team.folder.draft(&stored)?.replace()?;
         outcome.line = Some(through.line);
     }

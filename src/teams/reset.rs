@@ -8,7 +8,7 @@ use super::alerts::AlertLog;
 use super::seals::kept_seals;
 use super::stored::{Acknowledgements, ResetEntry, Resets};
 use crate::base::fs::{DirEntry, Draft, Origin, read_document};
-use crate::base::text::serialize_path;
+use crate::base::text::{kept_reason, serialize_path};
 use crate::base::time::Time;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
@@ -53,10 +53,7 @@ pub(crate) struct Reset {
 /// It fails if `reason` is empty, there is no ledger, or a file cannot be read or written. A file
 /// of the store that is damaged is no error: it is set aside too.
 pub(crate) fn reset(file: &ConfigFile, name: &str, reason: &str) -> Result<Reset> {
-    let reason = reason.trim();
-    if reason.is_empty() {
-        return Err(Error::usage("the reason is empty; say why history differs"));
-    }
+    let reason = &kept_reason(reason, "why history differs")?;
     let mut editor = Editor::open(file)?;
     let mut team = editor.edited()?.team(name)?.clone();
     let _lock = team.folder.lock()?;

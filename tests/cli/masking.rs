@@ -419,6 +419,37 @@ fn a_key_that_is_given_for_its_path_is_not_repeated() {
 }
 
 #[test]
+fn a_reason_or_a_tool_is_kept_masked() {
+    let incident = with(run("make", 9), json!({"undeclared_writes": ["a"]}));
+    let scratch = Scratch::with_rows(&[incident.clone(), incident]);
+    scratch.put(REGISTER, format!("{COLUMNS}\nN-1,prover,db,,no,,,,,,open,\n"));
+    let (secret, torn) = (url(PASSWORD), scratch.tear(&[run("make", 9)]));
+    let answers = "--writes no --reaches-network no --trust first-party --side-effects read \
+        --threshold-ms 1 --runner-fix no --runs-code yes";
+    let script = format!(
+        "set -e; ledgerscan team add .; ledgerscan accept {torn} --no-redact --reason {secret}
+        ledgerscan ack --team project --through 2 --reason {secret}
+        ledgerscan team reset project --reason {secret}
+        ledgerscan need cite N-1 -- make
+        ledgerscan need decide N-1 {answers} --tools {secret} --save"
+    );
+    scratch.shell(&script).exits(0);
+    let kept = ["accepted", "acknowledgements", "resets"]
+        .map(|name| format!("../.local/state/ledgerscan/project/{name}.json"));
+    for file in kept.iter().map(String::as_str).chain([REGISTER]) {
+        assert_has(&scratch.text(file), &url("[masked]"));
+    }
+}
+
+#[test]
+fn a_gates_glob_shows_no_part_of_a_secret() {
+    let token = format!("eyJ{0}.eyJ{0}.Zq81Lw0vKx", "aB3dE6gH9".repeat(2));
+    let edit = |number| [write(&format!("out/{number}/{token}"), "", "1"), run("mypy out", 500)];
+    let scratch = Scratch::with_rows(&(0..5).flat_map(edit).collect::<Vec<_>>());
+    assert_eq!(scratch.json("need advise", 0)["commands"][0]["fixes"][0]["glob"], "out/*");
+}
+
+#[test]
 fn a_suggested_command_stops_before_a_masked_word() {
     let command = format!("deploy --password {PASSWORD}");
     let scratch = Scratch::with_rows(&Vec::from_iter(

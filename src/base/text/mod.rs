@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serializer;
 
+use super::secret::{always_masked, masked};
+use crate::error::Error;
+
 pub(crate) use encoding::{Decoded, UTF8_BOM, decode, decode_as, owned_text};
 pub use escape::printable;
 pub(crate) use escape::{
@@ -31,6 +34,14 @@ pub(crate) fn serialize_optional_path<S: Serializer>(
     match path {
         Some(path) => serialize_path(path, serializer),
         None => serializer.serialize_none(),
+    }
+}
+
+/// A user's reason as a file keeps it, which is masked. `about` says what it should explain.
+pub(crate) fn kept_reason(typed: &str, about: &str) -> Result<String, Error> {
+    match typed.trim() {
+        "" => Err(Error::usage(format!("the reason is empty; say {about}"))),
+        reason => Ok(always_masked(|| masked(reason).into_owned())),
     }
 }
 

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::secret::masked;
 use crate::ledger::json::string;
 
 /// What the paths have in common. They are in canonical form.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct CommonGlob {
     first: Vec<u8>,
     shared_start: usize,
@@ -37,8 +38,11 @@ impl CommonGlob {
         if self.are_all_alike {
             return literally(&self.first);
         }
+        // A part of a credential would not be recognised, so only what lies around one is kept.
+        let mut safe = self.clone();
+        safe.add(&string::encode(&masked(&string::decode(&self.first))));
         let (start, end) =
-            (&self.first[..self.shared_start], &self.first[self.first.len() - self.shared_end..]);
+            (&self.first[..safe.shared_start], &self.first[self.first.len() - safe.shared_end..]);
         let folder = &start[..memchr::memrchr(b'/', start).map_or(0, |slash| slash + 1)];
         let extension =
             memchr::memrchr(b'.', end).map(|dot| &end[dot..]).filter(|rest| !rest.contains(&b'/'));
