@@ -8,6 +8,7 @@ use super::activity::Activity;
 use super::checks::Checks;
 use super::kept::Stores;
 use super::previous::Previous;
+use crate::base::secret::Masks;
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::chain::Verdict;
@@ -20,6 +21,9 @@ use crate::target::CheckpointStatus;
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Fleet {
+    /// The values of its teams' `mask_from` are among them.
+    #[serde(flatten)]
+    pub(crate) masks: Masks,
     pub(super) schema_version: u32,
     /// Whether every project's status is `ok`.
     pub ok: bool,

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::commands::SharedCommands;
 use super::figures::FleetProject;
 use super::project::Entry;
-use crate::base::secret::Masker;
+use crate::base::secret::{Masker, Masks};
 use crate::base::sync::{lock, pool_for, thread_limit};
 
 /// A ledger with this many bytes for each thread keeps all threads busy by itself.
@@ -25,6 +25,7 @@ const MAX_SIDE_BY_SIDE: usize = 32;
 pub(crate) struct Scanned {
     pub(crate) projects: Vec<FleetProject>,
     pub(super) commands: SharedCommands,
+    pub(super) masks: Masks,
 }
 
 impl Scanned {
@@ -79,6 +80,7 @@ pub(crate) fn scan_all<M: Sync>(
         all.projects.extend(part.projects);
         all.commands.merge(part.commands);
     }
-    Masker::with(|masker| masker.absorb(std::mem::take(&mut lock(&learned))));
+    all.masks = Masks(std::mem::take(&mut lock(&learned)));
+    all.masks.apply();
     all
 }

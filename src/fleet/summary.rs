@@ -22,7 +22,7 @@ impl Scanned {
 
     /// `warnings` come before those that the projects give rise to together.
     pub(crate) fn into_fleet(self, counting: &Counting, mut warnings: Vec<String>) -> Fleet {
-        let Self { mut projects, commands } = self;
+        let Self { mut projects, commands, masks } = self;
         projects.sort_by(|left, right| left.name.cmp(&right.name));
         let mut totals = Totals::default();
         for project in &projects {
@@ -31,6 +31,7 @@ impl Scanned {
         warnings.extend(copy_warnings(&projects));
         warnings.extend(new_checkpoint_warning(&projects));
         Fleet {
+            masks,
             schema_version: SCHEMA_VERSION,
             ok: projects.iter().all(|project| project.status == ProjectStatus::Ok),
             group_by: counting.grouping.name(),

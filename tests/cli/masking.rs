@@ -1,5 +1,7 @@
 //! No credential reaches a reader. Every one here is made up.
 
+use ledgerscan::render::{self, Style, ToText};
+use ledgerscan::teams::{ConfigFile, status};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -337,7 +339,8 @@ fn named_values_are_masked_from_an_option_or_a_teams_file() {
         run("signin open sesame", 9),
         json!({"undeclared_writes": ["a"], "purpose": "pin 4411"}),
     );
-    let scratch = Scratch::with_rows(&[incident.clone(), incident]);
+    let scratch = Scratch::with_rows(&[run("make", 9)]);
+    scratch.append(&[incident.clone(), incident]);
     scratch.put("../leaked.txt", utf16("sesame \r\n\r\n4411\r\n", u16::to_le_bytes));
     assert_has(
         &scratch.run("log --mask-from ../leaked.txt", 0).out,
@@ -364,6 +367,19 @@ fn named_values_are_masked_from_an_option_or_a_teams_file() {
         assert!(shown.contains("[masked]") && !shown.contains("sesame"), "{command}: {shown}");
     }
     assert!(!(scratch.text("../sent") + &scratch.text(REGISTER)).contains("sesame"));
+
+    // A caller of the library has no masker that lasts from the scan to the rendering.
+    let teams = ConfigFile::named(&config).read().unwrap();
+    let (status, style) = (status(&teams, &Default::default()).unwrap(), Style::default());
+    for shown in [
+        render::json(&status),
+        render::html(&status.fleet),
+        status.to_text(&style),
+        status.fleet.to_text(&style),
+    ] {
+        assert!(shown.contains("[masked]") && !shown.contains("sesame"), "{shown}");
+    }
+
     std::fs::remove_file(scratch.root.join("../leaked.txt")).unwrap();
     for command in ["log", "status", "fleet"] {
         let output = scratch.run(&format!("{command} --config {config}"), 2);
@@ -395,30 +411,6 @@ fn the_register_gets_no_secret_and_the_suggested_citation_works() {
 }
 
 #[test]
-fn a_key_that_is_given_for_its_path_is_not_repeated() {
-    let scratch = Scratch::with_rows(&[run("make", 1)]);
-    scratch.run("proof keygen --name example.org/api -o ../seal.key", 0);
-    for key in [
-        scratch.text("../seal.key").trim(),
-        &"0f3a".repeat(16),
-        "Zk3/9aQx+7Lm2Pq8Rt5Vw1Yz4Bc6De0Fg=",
-        "open-sesame",
-    ] {
-        for command in [
-            "verify --key-file",
-            "proof seal --signing-key",
-            "team add . --key-file",
-            "verify --json --key-file",
-        ] {
-            let output = scratch.run(&format!("{command} {key}"), 2);
-            assert!(!(output.out + &output.err).contains(&key[key.len() - 8..]), "{command} {key}");
-        }
-    }
-    assert_has(&scratch.run("verify --key-file ../missing.key", 2).err, "../missing.key");
-    assert!(!scratch.run(&format!("verify {}", url(PASSWORD)), 2).err.contains(PASSWORD));
-}
-
-#[test]
 fn a_reason_or_a_tool_is_kept_masked() {
     let incident = with(run("make", 9), json!({"undeclared_writes": ["a"]}));
     let scratch = Scratch::with_rows(&[incident.clone(), incident]);
@@ -447,6 +439,30 @@ fn a_gates_glob_shows_no_part_of_a_secret() {
     let edit = |number| [write(&format!("out/{number}/{token}"), "", "1"), run("mypy out", 500)];
     let scratch = Scratch::with_rows(&(0..5).flat_map(edit).collect::<Vec<_>>());
     assert_eq!(scratch.json("need advise", 0)["commands"][0]["fixes"][0]["glob"], "out/*");
+}
+
+#[test]
+fn a_key_that_is_given_for_its_path_is_not_repeated() {
+    let scratch = Scratch::with_rows(&[run("make", 1)]);
+    scratch.run("proof keygen --name example.org/api -o ../seal.key", 0);
+    for key in [
+        scratch.text("../seal.key").trim(),
+        &"0f3a".repeat(16),
+        "Zk3/9aQx+7Lm2Pq8Rt5Vw1Yz4Bc6De0Fg=",
+        "open-sesame",
+    ] {
+        for command in [
+            "verify --key-file",
+            "proof seal --signing-key",
+            "team add . --key-file",
+            "verify --json --key-file",
+        ] {
+            let output = scratch.run(&format!("{command} {key}"), 2);
+            assert!(!(output.out + &output.err).contains(&key[key.len() - 8..]), "{command} {key}");
+        }
+    }
+    assert_has(&scratch.run("verify --key-file ../missing.key", 2).err, "../missing.key");
+    assert!(!scratch.run(&format!("verify {}", url(PASSWORD)), 2).err.contains(PASSWORD));
 }
 
 #[test]

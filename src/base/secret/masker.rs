@@ -6,8 +6,11 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::fmt;
 use std::ops::Range;
 use std::path::Path;
+
+use serde::{Serialize, Serializer};
 
 use super::anchors::has_anchor;
 use super::context::Context;
@@ -153,6 +156,31 @@ impl Masker {
     fn twice_if_news<T>(&mut self, work: impl Fn(&mut Self) -> T) -> T {
         let (known, first) = (self.known.len(), work(self));
         if self.known.len() == known { first } else { work(self) }
+    }
+}
+
+/// What a masker came to know during a job, for a result that may be rendered without that masker. As a
+/// flattened field it adds no key, and has the rest of the output masked.
+#[derive(Clone, Default)]
+pub(crate) struct Masks(pub(crate) Masker);
+
+impl Masks {
+    /// Has the output at hand mask them.
+    pub(crate) fn apply(&self) {
+        Masker::with(|masker| masker.absorb(self.0.clone()));
+    }
+}
+
+impl Serialize for Masks {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.apply();
+        serializer.serialize_unit()
+    }
+}
+
+impl fmt::Debug for Masks {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Masks(..)")
     }
 }
 

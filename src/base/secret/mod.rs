@@ -20,7 +20,9 @@ mod values;
 
 pub(crate) use anchors::{has_anchor, suspect_lines};
 pub(crate) use json::{Secret, secrets_in_line};
-pub(crate) use masker::{Masker, always_masked, masked_line, masked_words, swept, thoroughly};
+pub(crate) use masker::{
+    Masker, Masks, always_masked, masked_line, masked_words, swept, thoroughly,
+};
 pub use masker::{masked, redacted_json, unmasked};
 pub(crate) use serialize::Masked;
 pub(crate) use values::{Certainty, is_random};

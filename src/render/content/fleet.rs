@@ -26,6 +26,7 @@ const REMARKS_SHOWN: usize = 3;
 
 impl Content for Fleet {
     fn document(&self) -> Document {
+        self.masks.apply();
         let mut document = Document::default();
         document.headline(tone(self), headline(self));
         document.facts(facts(self));

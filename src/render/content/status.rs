@@ -15,6 +15,7 @@ use crate::teams::Status;
 impl Content for Status {
     fn document(&self) -> Document {
         let fleet = &self.fleet;
+        fleet.masks.apply();
         let mut document = Document::default();
         document.headline(tone(fleet), headline(fleet));
         document.facts(coverage(fleet));

@@ -13,6 +13,7 @@ use crate::render::tone::Tone;
 
 impl ToPage for Fleet {
     fn to_page(&self) -> Page {
+        self.masks.apply();
         page(self)
     }
 }
