@@ -57,6 +57,7 @@ fn a_value_is_masked_by_what_stands_around_it() {
         "git+https://ci:«hunter2»@git.example/a.git@main https://«0f3a9c1e5b7d2f4a6c8e»@git.example/a",
         "https://«0f3a9c1e5b7d2f4a6c8e0f3a»:x-oauth-basic@github.com/a",
         "curl -H 'Authorization: Bearer «abc»' -H \"authorization: basic «dTpw»\"",
+        r#"["curl", "--oauth2-bearer", "«swordfish»", "h"] and curl --oauth2-bearer=«a1b2» h"#,
         "with Bearer «a1b2c3d4e5f6g7» it works",
         "deploy --password «swordfish» --api-key=«k-1» --client-secret '«a b»' -token «é12»",
         r#"deploy '--password=«a b»' --db-password '«it'"'"'s»' now"#,

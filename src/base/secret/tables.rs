@@ -87,7 +87,7 @@ pub(crate) const SETTERS: [&str; 8] =
 
 /// A name ends in one of these, or in that and one of [`SUFFIXES`] or a number. So `max-tokens`,
 /// `token-file` and `password-stdin` name no credential.
-pub(crate) const KEYWORDS: [(&str, &str); 10] = [
+pub(crate) const KEYWORDS: [(&str, &str); 11] = [
     ("password", "a password"),
     ("passwd", "a password"),
     ("passphrase", "a password"),
@@ -95,6 +95,7 @@ pub(crate) const KEYWORDS: [(&str, &str); 10] = [
     ("pwd", "a password"),
     ("secret", "a secret"),
     ("token", "a token"),
+    ("oauth2-bearer", "a token"),
     ("key", "an API key"),
     ("auth", "a token"),
     ("authorization", "an authorization header"),
