@@ -9,7 +9,7 @@ use crate::ledger::lines::LineRange;
 
 /// Consecutive lines, with the times of the first and the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub(crate) struct Stretch {
+pub(crate) struct TimedLines {
     /// The first line, from 1.
     pub(crate) first_line: u64,
     pub(crate) last_line: u64,
@@ -19,7 +19,7 @@ pub(crate) struct Stretch {
     pub(crate) last_time: Option<Time>,
 }
 
-impl Stretch {
+impl TimedLines {
     fn untimed(lines: LineRange) -> Self {
         Self { first_line: lines.first, last_line: lines.last, first_time: None, last_time: None }
     }
@@ -28,9 +28,9 @@ impl Stretch {
 /// A ledger's lines, split by what its findings say about them. Both are empty without a finding.
 #[derive(Default)]
 pub(super) struct Doubt {
-    pub(super) doubted: Option<Stretch>,
+    pub(super) doubted: Option<TimedLines>,
     /// The lines before and after those.
-    pub(super) sound: Vec<Stretch>,
+    pub(super) sound: Vec<TimedLines>,
 }
 
 impl Doubt {
@@ -55,14 +55,14 @@ impl Doubt {
         });
         // The empty range after the last line stands for no doubt at all.
         let (first, last) = all.map_or((rows + 1, rows), |lines| (lines.first, lines.last));
-        let timed = |lines: LineRange| Stretch {
+        let timed = |lines: LineRange| TimedLines {
             first_time: chain.time_of(lines.first),
             last_time: chain.time_of(lines.last),
-            ..Stretch::untimed(lines)
+            ..TimedLines::untimed(lines)
         };
         let sound = [LineRange::new(1, first.saturating_sub(1)), LineRange::new(last + 1, rows)];
         Self {
-            doubted: LineRange::new(first, last).map(Stretch::untimed),
+            doubted: LineRange::new(first, last).map(TimedLines::untimed),
             sound: sound.into_iter().flatten().map(timed).collect(),
         }
     }

@@ -30,7 +30,7 @@ pub(crate) use checked::{Checked, Gap, SignatureOutcome, Signatures};
 pub use checkpoint::Checkpoint;
 pub(crate) use checkpoint::Hold;
 pub(crate) use defects::{Defect, DefectLog, DefectRange, Defects};
-pub(crate) use doubt::Stretch;
+pub(crate) use doubt::TimedLines;
 pub(crate) use head::Head;
 pub(crate) use inspection::{Expectations, Inspection, SealedTree, TeamOrigin};
 pub(crate) use joining::{Chain, MAX_COLLECTED, Position};

@@ -8,7 +8,7 @@ use serde::ser::{Serialize, SerializeStruct, Serializer};
 use super::doubt::Doubt;
 use super::{
     AcceptedFinding, Bookmark, Checked, Checkpoint, Defect, Defects, Ending, Inspection,
-    SignatureOutcome, Stretch, Topic,
+    SignatureOutcome, TimedLines, Topic,
 };
 use crate::base::time::{Age, Time};
 use crate::error::{Error, Remedy, Result};
@@ -43,9 +43,9 @@ pub struct Verdict {
     /// The findings that an operator has accepted. They are not among the defects.
     pub(crate) accepted: Vec<AcceptedFinding>,
     /// The lines from the first that a finding puts in doubt to the last. Figures count them.
-    pub(crate) in_doubt: Option<Stretch>,
+    pub(crate) in_doubt: Option<TimedLines>,
     /// The lines before and after those. Empty if there is no finding.
-    pub(crate) not_in_doubt: Vec<Stretch>,
+    pub(crate) not_in_doubt: Vec<TimedLines>,
     pub(crate) defects: Defects,
     pub(crate) checked: Checked,
     /// How the ledger was chosen, for the commands that are suggested.

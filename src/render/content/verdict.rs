@@ -5,7 +5,7 @@ use super::advice::Adviser;
 use crate::base::text::{clipped, counted, line_range};
 use crate::ledger::accept::Accepting;
 use crate::ledger::chain::{
-    AcceptedFinding, Gap, SignatureOutcome, Signatures, Standing, Stretch, Topic, Verdict,
+    AcceptedFinding, Gap, SignatureOutcome, Signatures, Standing, TimedLines, Topic, Verdict,
 };
 use crate::ledger::lines::Numbering;
 use crate::next_step::flag::KEY_CHANGED_AFTER;
@@ -258,7 +258,7 @@ pub(super) fn doubt_notes(verdict: &Verdict) -> Vec<String> {
     notes
 }
 
-fn describe(stretch: &Stretch, numbering: Numbering) -> String {
+fn describe(stretch: &TimedLines, numbering: Numbering) -> String {
     let lines = numbering.lines(stretch.first_line, stretch.last_line);
     match stretch.first_time.zip(stretch.last_time) {
         Some((first, last)) => {
