@@ -53,7 +53,7 @@ impl Files {
                 && self.teams.project.is_none()
                 && !self.teams.names_teams(),
             fail_on_change: self.fail_on_change,
-            state: self.state.path(console).map(Path::to_owned),
+            state: self.state.path(console)?.map(Path::to_owned),
         };
         let check = audit::files(&self.input.ledger(chosen)?, &options)?;
         let outcome = Outcome::of_gate(&check.verdict, check.ok);
@@ -91,7 +91,7 @@ impl Audit {
 
     fn audit(&self, chosen: &Subject, console: &Console) -> Result<(WorkAudit, Outcome)> {
         let options = AuditOptions {
-            state: self.state.path(console).map(Path::to_owned),
+            state: self.state.path(console)?.map(Path::to_owned),
             counting: self.rows.counting(chosen),
             team: Some(self.rows.team(&chosen.project)),
             allowed: if self.allowed.is_empty() {

@@ -65,7 +65,7 @@ impl Check {
         budgets.max_refused = self.max_refused.or(budgets.max_refused);
         budgets.max_unconfined = self.max_unconfined.or(budgets.max_unconfined);
         let (counting, state) =
-            (self.repeats.counting(&self.rows, chosen), self.state.path(console));
+            (self.repeats.counting(&self.rows, chosen), self.state.path(console)?);
         let check =
             report::check_budgets(&self.rows.input.ledger(chosen)?, &counting, &budgets, state)?;
         let outcome = Outcome::of_gate(&check.verdict, check.ok);

@@ -8,7 +8,9 @@ use super::answers::AnswerOptions;
 use super::choice::{ProjectOption, for_reading};
 use super::console::{Console, Outcome};
 use super::input::InputOptions;
-use super::options::{GroupByOptions, GroupedRows, TeamOptions, WindowOptions, team_with_brief};
+use super::options::{
+    GroupByOptions, GroupedRows, StateOption, TeamOptions, WindowOptions, team_with_brief,
+};
 use super::values::one_of;
 use crate::base::text::pretty_json;
 use crate::base::time::{Day, Time, parse_milliseconds};
@@ -113,6 +115,8 @@ enum Command {
     #[command(after_help = "Example:\n  ledgerscan need advise --since 2w --group-by shape")]
     Advise {
         #[command(flatten)]
+        state: StateOption,
+        #[command(flatten)]
         rows: GroupedRows,
     },
     /// Apply the decision rule to a row
@@ -208,7 +212,7 @@ impl Command {
             | Self::Audit { input, .. }
             | Self::Decide { input, .. }
             | Self::Review { input, .. } => Some(input),
-            Self::Advise { rows } => Some(&rows.input),
+            Self::Advise { rows, .. } => Some(&rows.input),
             _ => None,
         }
     }
@@ -239,9 +243,10 @@ impl Command {
                 let cited = register.cite(&input.ledger(chosen)?, &id, &words, &window.filter())?;
                 console.present(&cited).map(|()| Outcome::of(&cited.chain))
             }
-            Self::Advise { rows } => {
-                let ledger = rows.input.ledger(chosen)?;
-                let advice = need::advise(&ledger, &rows.counting(chosen), &rows.team(project))?;
+            Self::Advise { state, rows } => {
+                let (ledger, state) = (rows.input.ledger(chosen)?, state.path(console)?);
+                let advice =
+                    need::advise(&ledger, &rows.counting(chosen), &rows.team(project), state)?;
                 drop(ledger);
                 console.present(&advice).map(|()| Outcome::of(&advice.verdict))
             }

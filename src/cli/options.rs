@@ -16,7 +16,7 @@ use crate::ledger::lines::LineRange;
 use crate::project::Project;
 use crate::project::team::Team;
 use crate::report::{Counting, Grouping, Sensitivity};
-use crate::target::{GroupBy, Subject};
+use crate::target::{GroupBy, Subject, check_output};
 
 #[derive(Args)]
 #[command(next_help_heading = "Filters (the chain is always checked whole)")]
@@ -211,7 +211,13 @@ impl StateOption {
     }
 
     /// The file, for a job that is about to write it.
-    pub(super) fn path(&self, console: &Console) -> Option<&Path> {
-        self.state.as_deref().inspect(|path| console.warn_of_writing(path))
+    pub(super) fn path(&self, console: &Console) -> Result<Option<&Path>> {
+        let Some(path) = &self.state else { return Ok(None) };
+        // The scan refuses an existing file unless it is a state.
+        if !path.exists() {
+            check_output(path, &console.config.all_files())?;
+        }
+        console.warn_of_writing(path);
+        Ok(Some(path))
     }
 }

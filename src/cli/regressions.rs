@@ -235,7 +235,7 @@ impl Changes {
         let (shared, gate) = (&self.shared, self.shared.gate(chosen));
         let sensitivity = shared.sensitivity.sensitivity(chosen.settings.min_change);
         let (counting, state) =
-            (shared.repeats.counting(&shared.rows, chosen), self.state.path(console));
+            (shared.repeats.counting(&shared.rows, chosen), self.state.path(console)?);
         let mut history = report::find_changes(&ledger, &counting, &sensitivity, state)?;
         drop(ledger);
         if gate.is_set() {

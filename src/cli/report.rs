@@ -94,7 +94,7 @@ impl Report {
             counting: self.repeats.counting(&self.rows, &chosen),
             register: self.register.clone(),
             ignore_changes: chosen.settings.ignore_changes.clone(),
-            state: self.state.path(console).map(Path::to_owned),
+            state: self.state.path(console)?.map(Path::to_owned),
             changes: (self.changes || format == Format::Html)
                 .then(|| self.sensitivity.sensitivity(chosen.settings.min_change)),
         };

@@ -141,7 +141,7 @@ fn files(ledger: &Ledger, counting: &Counting) -> Value {
 }
 
 fn advice(ledger: &Ledger, counting: &Counting, team: &Team) -> Value {
-    let advice = need::advise(ledger, counting, team).expect("advice");
+    let advice = need::advise(ledger, counting, team, None).expect("advice");
     let commands = advice.commands.iter().map(|command| {
         let fixes: Vec<_> =
             command.fixes.iter().map(|fix| (fix.kind, fix.runs, fix.saves_ms)).collect();

@@ -23,6 +23,21 @@ fn a_gate_comes_with_a_glob_that_matches_its_writes() {
 }
 
 #[test]
+fn advice_that_resumes_from_a_state_is_that_of_a_full_scan() {
+    let half = [refusals("['git', 'blame']", 2), vec![run("make", 500); 3]].concat();
+    let scratch = Scratch::with_rows(&half);
+    scratch.run("need advise --state ../state", 0);
+    scratch.append(&half);
+    for (filter, spared) in [("", 5), ("--lines 3-", 0), ("", 10)] {
+        let full = scratch.json(&format!("need advise {filter}"), 0);
+        let resumed = scratch.json(&format!("need advise {filter} --state ../state"), 0);
+        assert_eq!(resumed, with(full, json!({"rows_not_reread": spared})));
+    }
+    let advice = scratch.json("need advise --state ../state", 0);
+    assert_eq!([&advice["entries"][0]["count"], &advice["commands"][0]["count"]], [4, 6]);
+}
+
+#[test]
 fn a_suggested_entry_can_be_pasted_and_is_never_for_a_shell() {
     let rows = [
         refusals(r#"['grep', '-e', 'é "a".*', "it's", '\x1b']"#, 3),

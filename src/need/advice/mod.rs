@@ -7,9 +7,11 @@ mod job;
 mod refusals;
 mod steps;
 
+use std::path::Path;
+
 pub(crate) use figures::{Advice, AdvisedCommand, Fix, FixKind, SuggestedEntry};
 pub(crate) use job::Advising;
-use refusals::Refusals;
+use refusals::CountingRefusals;
 
 use crate::error::Result;
 use crate::ledger::Ledger;
@@ -25,13 +27,18 @@ use crate::report::{Counting, Settings};
 /// runs that are counted, and all other runs and writes still lie between them.
 ///
 /// It fails if there is neither a ledger nor a finding, or the ledger or a brief cannot be read.
-pub(crate) fn advise(ledger: &Ledger, counting: &Counting, team: &Team) -> Result<Advice> {
+pub(crate) fn advise(
+    ledger: &Ledger,
+    counting: &Counting,
+    team: &Team,
+    state: Option<&Path>,
+) -> Result<Advice> {
     let admission = read_admission(team)?;
     let settings = Settings::new(counting, None)?;
     let habits = Analysis::of(Advising { rules: settings.rules(), admission: admission.as_ref() });
 
-    let refusals = Analysis::of(Refusals::job(&settings.filter));
-    let mut verdict = scan(ledger, None, None, &[&habits, &refusals])?;
+    let refusals = Analysis::of(CountingRefusals(&settings.filter));
+    let mut verdict = scan(ledger, None, state, &[&habits, &refusals])?;
     let (habits, refusals) = (habits.finish(), refusals.finish());
     verdict.require_ledger(ledger.project().root())?;
     verdict.warnings.extend(settings.warnings(&refusals.0, &habits.exhausted_patterns));

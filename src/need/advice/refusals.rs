@@ -1,35 +1,51 @@
 //! Counts each whole command that an allowlist refused.
 
 use std::cmp::Reverse;
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
 
 use super::figures::{AllowlistEntry, SuggestedEntry};
 use crate::base::byte_map::ByteMap;
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::{Json, string};
-use crate::ledger::pass::Line;
+use crate::ledger::pass::{Batcher, Line, picking};
 use crate::ledger::row::{Action, Field};
-use crate::ledger::scan::{Collecting, Job};
+use crate::ledger::scan::{Job, Scope};
 use crate::report::grouping::{refused_words, runs_a_shell};
 
 /// An entry is suggested from so many refusals on.
 const MIN_REFUSALS: u64 = 3;
 
 /// By agent and then by words, in canonical form. Every agent that had a counted row is there.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Refusals(pub(super) ByteMap<ByteMap<u64>>);
 
-impl Refusals {
-    pub(super) fn job(filter: &RowFilter) -> impl Job<State = Self> {
-        Collecting(
-            |all: &mut Self, line| {
-                if filter.keeps(line) {
-                    all.add(line)
-                }
-            },
-            Self::merge,
-        )
+/// The job that counts them.
+pub(super) struct CountingRefusals<'a>(pub(super) &'a RowFilter);
+
+impl Job for CountingRefusals<'_> {
+    type State = Refusals;
+    type Batch = Refusals;
+
+    fn scope(&self) -> Scope<'_, Refusals> {
+        Scope::saved("refusals", String::new()).within(self.0)
     }
 
+    fn picker(&self, _: &Mutex<Refusals>) -> impl Batcher<Batch = Refusals> {
+        picking(|refusals: &mut Refusals, line| {
+            if self.0.keeps(line) {
+                refusals.add(line)
+            }
+        })
+    }
+
+    fn take_in(&self, all: &mut Refusals, more: Refusals) {
+        all.0.merge(more.0, |ours, theirs| ours.merge(theirs, |ours, theirs| *ours += theirs));
+    }
+}
+
+impl Refusals {
     fn add(&mut self, line: &Line) {
         let (row, commands, mut words) = (&line.row, self.0.entry(line.row.agent()), Vec::new());
         if row.action() == Action::Refused
@@ -38,10 +54,6 @@ impl Refusals {
         {
             *commands.entry(&words) += 1;
         }
-    }
-
-    fn merge(&mut self, other: Self) {
-        self.0.merge(other.0, |ours, theirs| ours.merge(theirs, |ours, theirs| *ours += theirs));
     }
 
     /// An entry for a shell would let the agent run anything, so none is suggested.

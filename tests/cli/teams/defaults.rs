@@ -106,6 +106,10 @@ fn an_output_replaces_no_key_configuration_or_archive() {
         }
         assert_eq!(scratch.bytes(file), before, "{file}");
     }
+    for file in [format!("{FOLDER}/accepted.json"), format!("{KEYS}/proposal-ledger.key")] {
+        scratch.run(&format!("report --state {file}"), 1);
+        assert!(!scratch.root.join(&file).exists(), "{file}");
+    }
 }
 
 #[test]
