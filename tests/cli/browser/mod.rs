@@ -169,7 +169,7 @@ fn in_print_each_table_of_a_project_is_on_one_page_with_its_name() {
         let pages = print(browser, &scratch, "fleet teams");
         assert_eq!(pages.concat().matches(": agents").count(), 4, "{pages:?}");
         for page in pages {
-            let [named, tables] = [": agents", "unfinished"].map(|part| page.matches(part).count());
+            let [named, tables] = [": agents", "gate time"].map(|part| page.matches(part).count());
             assert_eq!(named, tables, "{page}");
         }
     });
