@@ -17,7 +17,7 @@ NEW_ROWS = 1000
 def time_proofs(binary: Path, project: Path, folder: Path, rows: int, rounds: int) -> None:
     key, seal, proof = folder / "seal.key", folder / "seal", folder / "proof"
     run([binary, "proof", "keygen", "--name", "example.org/bench", "--output", key])
-    for title, keys in [("keyless", []), ("with the key", ["--key-file", str(project / "sample.key")])]:
+    for title, keys in [("keyless", ["--keyless"]), ("with the key", ["--key-file", str(project / "sample.key")])]:
         ledger: Command = ["--project", project, *keys]
         commands: dict[str, Command] = {
             f"verify, {title}": [binary, "verify", *ledger],

@@ -91,7 +91,7 @@ func checkKeys(public string) {
 	otherPrivate, otherPublic, err := note.GenerateKey(rand.Reader, "example.org/go")
 	check(err)
 	check(os.WriteFile("go.key", []byte(otherPrivate), 0o600))
-	open(ledgerscan("proof", "seal", "--signing-key", "go.key", "-p", "team"), must(note.NewVerifier(otherPublic)))
+	open(ledgerscan("proof", "seal", "--signing-key", "go.key", "-p", "team", "--key-file", "team/sample.key"), must(note.NewVerifier(otherPublic)))
 	witnessed := must(note.Sign(&note.Note{Text: text}, must(note.NewSigner(otherPrivate)), own))
 	check(os.WriteFile("witnessed.seal", witnessed, 0o600))
 	ledgerscan("proof", "check", "witnessed.seal", "--public-key", public)
@@ -106,7 +106,7 @@ func main() {
 
 	counts := []int64{1, 2, 3, 7, 8, 600, 1024, 1025, 4096, rows}
 	for place, count := range counts {
-		ledgerscan("proof", "seal", "--signing-key", "own.key", "--count", count, "--output", sealFile(count), "-p", "team")
+		ledgerscan("proof", "seal", "--signing-key", "own.key", "--count", count, "--output", sealFile(count), "-p", "team", "--key-file", "team/sample.key")
 		for _, earlier := range counts[:place+1] {
 			checkRow(earlier, count, ledger, key)
 			checkGrowth(earlier, count, key)
