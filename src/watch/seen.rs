@@ -129,8 +129,8 @@ impl Seen {
             let tally = options.keeps_figures.then(|| tallying.picker(&tally));
             ((Seeker::default(), picking(pick)), (StartPairer::default(), tally))
         };
-        // The sink runs on any thread.
-        let mut masker = Masker::current();
+        // The sink runs on any thread. It borrows the masker, since a copy would cost each idle poll.
+        let mut masker = Masker::with(std::mem::take);
         let sink = |((secrets, picked), (starts, _)): ((Vec<_>, _), _)| {
             let (violations, events, last): (ViolationLog, Vec<_>, _) = picked;
             // A row that raises nothing may still name a credential that a later alert would show.
@@ -141,8 +141,9 @@ impl Seen {
             alerts.into_iter().for_each(|alert| raise(alert.with_live_line(numbering)));
             unpaired.push((starts, last));
         };
-        let new_defects = self.follower.read_new_rows(pass, Extent::WholeLines, new_job, sink)?;
-        Masker::with(|own| own.absorb(masker));
+        let new_defects = self.follower.read_new_rows(pass, Extent::WholeLines, new_job, sink);
+        Masker::with(|own| *own = masker);
+        let new_defects = new_defects?;
         for (starts, last) in unpaired {
             self.conduct.starts.extend(starts);
             self.conduct.last_lines.extend(last);
