@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::evidence;
 use super::rule::{has_wildcard, rules_out_a_server, skipped_steps};
-use crate::base::secret::{always_masked, masked, thoroughly};
+use crate::base::secret::{masked_for_keeping, thoroughly};
 use crate::base::text::{
     clipped, nearest, serialize_path, single_spaced, storable, unguard_formula,
 };
@@ -123,9 +123,8 @@ impl Register {
     ///
     /// If an argument is empty, or the register cannot be read whole or saved.
     pub fn note(&self, agent: &str, capability: &str, text: &str) -> Result<Change> {
-        let [agent, capability, text] = always_masked(|| {
-            thoroughly(|| [agent, capability, text].map(|text| masked(text).into_owned()))
-        });
+        let [agent, capability, text] =
+            thoroughly(|| [agent, capability, text].map(masked_for_keeping));
         let (capability, text, wanted) = (&capability, &text, as_key(&capability));
         let (agent, capability) =
             (required(AGENT, &single_spaced(&agent))?, required(CAPABILITY, capability)?);
@@ -343,7 +342,7 @@ pub(super) fn as_key(text: &str) -> String {
 
 /// The cell for `text`, which the user gave with `flag` and which must not be empty. It is masked.
 fn required(flag: Flag, text: &str) -> Result<String> {
-    let cell = as_cell(&always_masked(|| masked(text)));
+    let cell = as_cell(&masked_for_keeping(text));
     if cell.is_empty() {
         return Err(Error::usage(format!("{flag} is empty; give some text")));
     }

@@ -7,7 +7,7 @@ use super::audit::{Case, CaseSet};
 use super::cases::Register;
 use super::rule::asks_for_runner_fix;
 use super::{Answers, Decision, Question, Ruling, rule};
-use crate::base::secret::{always_masked, masked};
+use crate::base::secret::masked_for_keeping;
 use crate::base::text::{cut, masked_command};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
@@ -64,16 +64,12 @@ impl Register {
         };
         let inputs = [Column::Agent, Column::Evidence, Column::Verified];
         let (file, index) = self.read_after_scan(&before.sheet.rows[index], &inputs)?;
+        let tools: Vec<_> = ruling.tools.iter().map(|tool| masked_for_keeping(tool)).collect();
         let cells = vec![
             (Column::Decision, ruling.decision.to_string()),
             (Column::Status, ruling.status.to_string()),
             (Column::Kind, ruling.kind.map(|kind| kind.to_string()).unwrap_or_default()),
-            (
-                Column::Tools,
-                always_masked(|| {
-                    ruling.tools.iter().map(|tool| masked(tool)).collect::<Vec<_>>().join(";")
-                }),
-            ),
+            (Column::Tools, tools.join(";")),
         ];
         // This may be the last copy of that text, and only the first warnings are shown.
         decided.warnings.splice(..0, replaced_text(&file.sheet.rows[index], &cells));

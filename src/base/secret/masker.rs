@@ -241,6 +241,11 @@ pub fn masked(text: &str) -> Cow<'_, str> {
     masked_as(text, Context::default(), Author::Foreign)
 }
 
+/// [`masked`] for text that a file keeps, whatever the user has asked for the output.
+pub(crate) fn masked_for_keeping(text: &str) -> String {
+    always_masked(|| masked(text).into_owned())
+}
+
 /// [`masked`] for a finished sentence of ours, in case a field in it was not.
 pub(crate) fn swept(text: &str) -> Cow<'_, str> {
     masked_as(text, Context::default(), Author::Mixed)

@@ -21,7 +21,7 @@ mod values;
 pub(crate) use anchors::{has_anchor, suspect_lines};
 pub(crate) use json::{Secret, secrets_in_line};
 pub(crate) use masker::{
-    Masker, Masks, always_masked, masked_line, masked_words, swept, thoroughly,
+    Masker, Masks, always_masked, masked_for_keeping, masked_line, masked_words, swept, thoroughly,
 };
 pub use masker::{masked, redacted_json, unmasked};
 pub(crate) use serialize::Masked;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serializer;
 
-use super::secret::{always_masked, masked};
+use super::secret::masked_for_keeping;
 use crate::error::Error;
 
 pub(crate) use encoding::{Decoded, UTF8_BOM, decode, decode_as, owned_text};
@@ -41,7 +41,7 @@ pub(crate) fn serialize_optional_path<S: Serializer>(
 pub(crate) fn kept_reason(typed: &str, about: &str) -> Result<String, Error> {
     match typed.trim() {
         "" => Err(Error::usage(format!("the reason is empty; say {about}"))),
-        reason => Ok(always_masked(|| masked(reason).into_owned())),
+        reason => Ok(masked_for_keeping(reason)),
     }
 }
 
