@@ -43,13 +43,14 @@ pub(crate) fn acknowledge(
     through: Option<u64>,
 ) -> Result<Acknowledged> {
     let (now, inputs) = (Time::now(), team.inputs());
-    let reason = kept_reason(reason, "what you found when you looked")?;
     let options = ScanOptions {
         bookmarks: Vec::from_iter(through),
         overrides: Overrides::none(),
         ..ScanOptions::default()
     };
     let scanned = scan(team, &options, Weeks::until_now());
+    // The scan has read the team's `mask_from`.
+    let reason = kept_reason(reason, "what you found when you looked")?;
     let Some(seen) = scanned.observation else {
         return Err(scanned
             .failures

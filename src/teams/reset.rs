@@ -53,13 +53,14 @@ pub(crate) struct Reset {
 /// It fails if `reason` is empty, there is no ledger, or a file cannot be read or written. A file
 /// of the store that is damaged is no error: it is set aside too.
 pub(crate) fn reset(file: &ConfigFile, name: &str, reason: &str) -> Result<Reset> {
-    let reason = &kept_reason(reason, "why history differs")?;
     let mut editor = Editor::open(file)?;
     let mut team = editor.edited()?.team(name)?.clone();
     let _lock = team.folder.lock()?;
 
     let Target { mut ledger, faults, .. } =
         Target::new(&Subject::named(&team)?, &Overrides::default())?;
+    // The target has read the team's `mask_from`.
+    let reason = &kept_reason(reason, "why history differs")?;
     faults.into_iter().try_for_each(|(_, error)| unless_damaged::<()>(Err(error)).map(drop))?;
     let mut acknowledgements: Acknowledgements =
         unless_damaged(team.folder.read())?.unwrap_or_default();

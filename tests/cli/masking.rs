@@ -368,6 +368,14 @@ fn named_values_are_masked_from_an_option_or_a_teams_file() {
     }
     assert!(!(scratch.text("../sent") + &scratch.text(REGISTER)).contains("sesame"));
 
+    for (command, file) in
+        [("ack --through 3 --team api", "acknowledgements"), ("team reset api", "resets")]
+    {
+        scratch.run(&format!("{command} --reason 'open sesame' --config {config}"), 0);
+        let kept = scratch.text(&format!("../.local/state/ledgerscan/api/{file}.json"));
+        assert_has(&kept, "open [masked]");
+    }
+
     // A caller of the library has no masker that lasts from the scan to the rendering.
     let teams = ConfigFile::named(&config).read().unwrap();
     let (status, style) = (status(&teams, &Default::default()).unwrap(), Style::default());
