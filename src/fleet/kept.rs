@@ -9,8 +9,9 @@ use std::path::PathBuf;
 use super::discovery::{Found, Place, Presence, Search};
 use super::options::FleetOptions;
 use super::store::{JSON, STATE, Store, StoredFile};
+use crate::base::fs::StoredPath;
 use crate::error::Result;
-use crate::target::{KeptCheckpoint, StoredPath};
+use crate::target::KeptCheckpoint;
 
 /// A fleet's folders, as far as they were given.
 #[derive(Clone, Debug, Default)]

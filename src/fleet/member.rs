@@ -9,14 +9,14 @@ use super::kept::{Member, Stores};
 use super::options::FleetOptions;
 use super::project::Entry;
 use super::store::{JSON, file_name};
-use crate::base::fs::Origin;
+use crate::base::fs::{Origin, StoredPath};
 use crate::base::time::Time;
 use crate::error::Result;
 use crate::ledger::input::archive::ArchiveIndex;
 use crate::project::Project;
 use crate::report::{self, Settings};
 use crate::target::{
-    CheckpointStatus, ConfiguredTeam, Keeping, Overrides, Owner, Part, StoredPath, Subject, Target,
+    CheckpointStatus, ConfiguredTeam, Keeping, Overrides, Owner, Part, Subject, Target,
 };
 
 /// What the scans of all projects have in common.

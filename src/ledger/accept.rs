@@ -82,7 +82,7 @@ pub fn accept(
         hash: pin.hash,
         previous_hash: pin.previous_hash,
     }));
-    let draft = Draft::holding(entry, accepted.to_text(file)?.as_bytes())?;
+    let draft = Draft::holding(entry, accepted.to_text(file)?.as_bytes())?.for_owner_of_folder();
     if !file.exists() {
         draft.restrict_to(ledger.mode())?;
     }

@@ -1,15 +1,13 @@
 //! The checkpoint that is kept for a project, and the one way to renew it. It is a checkpoint with two
 //! more keys, which say whose it is.
 
-use std::ffi::OsString;
 use std::io::ErrorKind::NotFound;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::store::TeamFolder;
-use crate::base::fs::{DirEntry, Draft, JsonFile, Origin, read_document};
+use crate::base::fs::{DirEntry, Draft, JsonFile, Origin, StoredPath, read_document};
 use crate::base::text::pretty_json;
 use crate::error::{Error, Result};
 use crate::ledger::chain::{Checkpoint, Verdict};
@@ -33,30 +31,6 @@ pub(crate) struct Owner {
     pub(crate) accepted: Option<StoredPath>,
 }
 
-/// A path as text, or as a list of bytes if it is not Unicode.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, expecting = "expected a path")]
-pub(crate) enum StoredPath {
-    Text(String),
-    Bytes(Vec<u8>),
-}
-
-impl StoredPath {
-    pub(crate) fn of(path: &Path) -> Self {
-        match path.to_str() {
-            Some(text) => Self::Text(text.to_owned()),
-            None => Self::Bytes(path.as_os_str().as_bytes().to_vec()),
-        }
-    }
-
-    pub(crate) fn to_path(&self) -> PathBuf {
-        match self {
-            Self::Text(text) => text.into(),
-            Self::Bytes(bytes) => OsString::from_vec(bytes.clone()).into(),
-        }
-    }
-}
-
 impl KeptCheckpoint {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let bytes = read_document(&Origin::Found.open(path)?, path)?;
@@ -69,7 +43,9 @@ impl KeptCheckpoint {
     }
 
     pub(crate) fn write(&self, path: &Path) -> Result<()> {
-        Draft::holding(DirEntry::at(&resolve(path))?, pretty_json(self).as_bytes())?.replace()
+        Draft::holding(DirEntry::at(&resolve(path))?, pretty_json(self).as_bytes())?
+            .for_owner_of_folder()
+            .replace()
     }
 }
 

@@ -13,7 +13,7 @@ mod subject;
 pub(crate) mod team;
 
 pub(crate) use assembly::{KeyChoice, Overrides, Part, Target};
-pub(crate) use keeping::{CheckpointStatus, Keeping, KeptCheckpoint, Owner, StoredPath};
+pub(crate) use keeping::{CheckpointStatus, Keeping, KeptCheckpoint, Owner};
 pub(crate) use masks::mask_lines_of;
 pub(crate) use outputs::check_output;
 pub(crate) use subject::Subject;

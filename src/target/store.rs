@@ -1,13 +1,15 @@
 //! A team's folder in the store, and how its files are read, written and locked.
 
 use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::base::fs::{
-    DirEntry, Draft, JsonFile, LOCK_TIMEOUT, Lock, Origin, create_private_folder,
+    DirEntry, Draft, JsonFile, LOCK_TIMEOUT, Lock, Origin, create_private_folder, give_to_owner_of,
+    remove_stale_drafts,
 };
 use crate::base::text::pretty_json;
 use crate::error::{Error, Result};
@@ -25,6 +27,8 @@ pub(crate) const STATE: &str = "state";
 
 /// The version of each format that is a [`Stored`].
 const VERSION: u32 = 1;
+/// Root would else give away whatever file a link of that name leads to.
+const NO_LINK: i32 = rustix::fs::OFlags::NOFOLLOW.bits() as i32;
 
 /// The content of one JSON file in a team's folder. A file that is missing holds the default.
 pub(crate) trait Stored: Default + Serialize + DeserializeOwned {
@@ -67,6 +71,7 @@ impl TeamFolder {
     /// Creates it, and the store, for their owner alone.
     pub(crate) fn create(&self) -> Result<()> {
         if self.0.is_dir() {
+            remove_stale_drafts(&self.0);
             return Ok(());
         }
         refuse_runner_folder(None, &self.0)?;
@@ -85,8 +90,11 @@ impl TeamFolder {
     pub(crate) fn lock_file(&self, name: &str) -> Result<Lock> {
         self.create()?;
         let path = self.file(name);
-        let file = File::options().append(true).create(true).open(&path);
-        let lock = file.and_then(|file| Lock::exclusive(&file, LOCK_TIMEOUT));
+        let file = File::options().append(true).create(true).custom_flags(NO_LINK).open(&path);
+        let lock = file.and_then(|file| {
+            give_to_owner_of(&File::open(&self.0)?, &file);
+            Lock::exclusive(&file, LOCK_TIMEOUT)
+        });
         lock.map_err(|cause| Error::io("lock", &path, cause))
     }
 
@@ -102,6 +110,12 @@ impl TeamFolder {
     /// The next version of a file. Nothing changes until the draft is put in place.
     pub(crate) fn draft<T: Stored>(&self, content: &T) -> Result<Draft> {
         let text = pretty_json(&Versioned { version: VERSION, content });
-        Draft::holding(DirEntry::at(&resolve(&self.file(T::FILE)))?, text.as_bytes())
+        self.draft_of(T::FILE, text.as_bytes())
+    }
+
+    /// The same for the file at any path in the folder.
+    pub(crate) fn draft_of(&self, name: impl AsRef<Path>, content: &[u8]) -> Result<Draft> {
+        let entry = DirEntry::at(&resolve(&self.0.join(name)))?;
+        Ok(Draft::holding(entry, content)?.for_owner_of_folder())
     }
 }

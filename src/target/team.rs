@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::keeping::{Keeping, KeptCheckpoint, Owner, StoredPath};
+use super::keeping::{Keeping, KeptCheckpoint, Owner};
 use super::store::{self, TeamFolder};
 use crate::audit::ViolationKind;
+use crate::base::fs::StoredPath;
 use crate::base::text::serialize_path;
 use crate::base::time::{Age, Time};
 use crate::error::{ErrorKind, Result};

@@ -3,7 +3,7 @@
 use std::io::ErrorKind::NotFound;
 use std::path::PathBuf;
 
-use crate::base::fs::{DirEntry, Draft, Origin, create_private_folder};
+use crate::base::fs::{Origin, create_private_folder};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::project::resolve;
@@ -35,7 +35,7 @@ pub(crate) fn seal(
         create_private_folder(&folder)?;
         // A file of this name is the same seal, to which witnesses' signatures may have been added.
         if !path.exists() {
-            Draft::holding(DirEntry::at(&path)?, text.as_bytes())?.create()?;
+            team.folder.draft_of(&path, text.as_bytes())?.create()?;
         }
     }
     Ok(issued)

@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, AtFlags, Mode, OFlags};
@@ -71,8 +71,17 @@ impl DirEntry {
 
     /// Opens a regular file for reading, and refuses a link. `None` if there is nothing.
     pub(crate) fn open(&self) -> Result<Option<File>> {
+        self.open_for(OFlags::RDONLY)
+    }
+
+    /// [`Self::open`] for reading and writing.
+    pub(crate) fn open_writable(&self) -> Result<Option<File>> {
+        self.open_for(OFlags::RDWR)
+    }
+
+    fn open_for(&self, access: OFlags) -> Result<Option<File>> {
         // Without NONBLOCK, opening a FIFO would wait for a writer.
-        let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let flags = access | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
         match rustix::fs::openat(&self.folder, &self.name, flags, Mode::empty()) {
             Ok(handle) => require_regular(handle.into(), &self.path).map(Some),
             Err(Errno::NOENT) => Ok(None),
@@ -99,14 +108,29 @@ impl DirEntry {
     }
 }
 
+/// If root has made `file`, this gives it to the owner of `folder`, who could else not use it.
+pub(crate) fn give_to_owner_of(folder: &File, file: &File) {
+    if rustix::process::geteuid().is_root()
+        && let Ok(folder) = folder.metadata()
+        && folder.uid() != 0
+    {
+        // A file system without owners refuses, and locks nobody out.
+        let _ = fchown(file, Some(folder.uid()), Some(folder.gid()));
+    }
+}
+
 /// Makes the folder at `path`, and those above it, durably and for their owner alone.
 pub(crate) fn create_private_folder(path: &Path) -> Result<()> {
     let create = || {
         let path = &std::path::absolute(path)?;
         let missing: Vec<_> = path.ancestors().take_while(|folder| !folder.exists()).collect();
         DirBuilder::new().recursive(true).mode(0o700).create(path)?;
-        let mut parents = missing.iter().filter_map(|folder| folder.parent());
-        parents.try_for_each(|parent| platform::sync(&File::open(parent)?))
+        missing.iter().rev().try_for_each(|folder| {
+            let parent = File::open(folder.parent().unwrap_or(folder))?;
+            let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+            give_to_owner_of(&parent, &rustix::fs::open(*folder, flags, Mode::empty())?.into());
+            platform::sync(&parent)
+        })
     };
     create().map_err(|cause| Error::io("create", path, cause))
 }

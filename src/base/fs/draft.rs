@@ -1,15 +1,41 @@
 //! The one way to write a file: whole or not at all, and durably.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use rustix::fs::{AtFlags, Mode, OFlags, RawMode, RenameFlags};
 use rustix::io::Errno;
 
-use super::{DirEntry, platform};
+use super::dir_entry::{DirEntry, give_to_owner_of};
+use super::platform;
+use crate::base::sync::lock;
 use crate::error::{Error, Result};
+
+const PREFIX: &str = ".ledgerscan-";
+const SUFFIX: &str = ".tmp";
+
+/// Removes the drafts that killed processes have left in `folder`. One that is still being written
+/// is locked. A process looks at each folder once.
+pub(crate) fn remove_stale_drafts(folder: &Path) {
+    static SWEPT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    if !lock(&SWEPT).insert(folder.to_owned()) {
+        return;
+    }
+    for found in folder.read_dir().into_iter().flatten().flatten() {
+        let is_draft = |name: &str| name.starts_with(PREFIX) && name.ends_with(SUFFIX);
+        if found.file_name().to_str().is_some_and(is_draft)
+            && let Ok(Some(file)) = DirEntry::at(&found.path()).and_then(|entry| entry.open())
+            && file.try_lock_shared().is_ok()
+        {
+            let _ = std::fs::remove_file(found.path());
+        }
+    }
+}
 
 /// A temporary file beside its destination. Dropping it unpublished removes it.
 pub(crate) struct Draft {
@@ -39,18 +65,31 @@ impl Draft {
     }
 
     fn start(entry: DirEntry, mode: u32) -> Result<Self> {
-        let temporary_name = OsString::from(format!(".ledgerscan-{:016x}.tmp", fastrand::u64(..)));
-        let mode = Mode::from_raw_mode(mode as RawMode);
-        let unnamed = platform::open_unnamed(&entry.folder, mode);
+        entry.path().parent().into_iter().for_each(remove_stale_drafts);
+        let temporary_name = OsString::from(format!("{PREFIX}{:016x}{SUFFIX}", fastrand::u64(..)));
+        let raw_mode = Mode::from_raw_mode(mode as RawMode);
+        let unnamed = platform::open_unnamed(&entry.folder, raw_mode);
         let is_unnamed = unnamed.is_some();
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
         let file = match unnamed {
             Some(file) => file,
-            None => rustix::fs::openat(&entry.folder, &temporary_name, flags, mode)
+            None => rustix::fs::openat(&entry.folder, &temporary_name, flags, raw_mode)
                 .map_err(|cause| Error::io("write", entry.path(), cause))?
                 .into(),
         };
+        // Where files cannot be locked, none is taken for stale either.
+        let _ = file.lock();
+        // Another process may have taken it for stale just before it was locked.
+        if !is_unnamed && file.metadata().is_ok_and(|file| file.nlink() == 0) {
+            return Self::start(entry, mode);
+        }
         Ok(Self { entry, temporary_name, is_unnamed, file })
+    }
+
+    /// For a file that later commands have to read and replace, even if root has written it.
+    pub(crate) fn for_owner_of_folder(self) -> Self {
+        give_to_owner_of(&self.entry.folder, &self.file);
+        self
     }
 
     /// A draft with all its content.

@@ -38,13 +38,18 @@ impl Origin {
     /// only what is plainly a path.
     pub(crate) fn open_key(self, path: &Path) -> Result<File> {
         self.open(path).map_err(|error| {
-let has_folder = path.parent().is_some_and(Path::is_dir) || path.starts_with("~");
-let name = path.file_name().unwrap_or_default().to_string_lossy();
-let has_ending = path.extension().is_some_and(|ending| ending.len() <= 6);
-let is_path = (has_folder || has_ending) && !is_random(&name) && masked(&name) == name;
-if is_path || path.symlink_metadata().is_ok() { return error; }
-Error::not_found("no file has the name that was given for a key. That is not repeated here, since it may be the key itself; give the path of its file")
-})
+            let has_folder = path.parent().is_some_and(Path::is_dir) || path.starts_with("~");
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let has_ending = path.extension().is_some_and(|ending| ending.len() <= 6);
+            let is_path = (has_folder || has_ending) && !is_random(&name) && masked(&name) == name;
+            if is_path || path.symlink_metadata().is_ok() {
+                return error;
+            }
+            Error::not_found(
+                "no file has the name that was given for a key. That is not repeated here, since \
+                 it may be the key itself; give the path of its file",
+            )
+        })
     }
 }
 

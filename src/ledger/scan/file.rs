@@ -93,7 +93,7 @@ impl StateFile {
         let bytes = [&MARK[..], &self.mac(payload).0, payload, MARK].concat();
         let draft =
             Draft::with_permissions(DirEntry::at(&self.path)?, Permissions::from_mode(0o600))?;
-        draft.filled(&bytes)?.replace_cache()
+        draft.for_owner_of_folder().filled(&bytes)?.replace_cache()
     }
 }
 

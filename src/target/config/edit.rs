@@ -6,7 +6,7 @@ use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value};
 
 use super::file::ConfigFile;
 use super::parse::{Config, VERSION};
-use crate::base::fs::{DirEntry, Draft, LOCK_TIMEOUT, Lock};
+use crate::base::fs::{DirEntry, Draft, LOCK_TIMEOUT, Lock, create_private_folder};
 use crate::base::text::quoted_scalar;
 use crate::error::{Error, Result};
 use crate::project::{refuse_runner_folder, resolve};
@@ -160,7 +160,7 @@ impl<'a> Editor<'a> {
         let path = resolve(file.path());
         refuse_runner_folder(None, &path)?;
         if let Some(folder) = path.parent() {
-            std::fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, cause))?;
+            create_private_folder(folder)?;
         }
         let entry = DirEntry::at(&path)?;
         let lock = Lock::exclusive(entry.folder(), LOCK_TIMEOUT)
@@ -191,6 +191,8 @@ impl<'a> Editor<'a> {
                 std::io::ErrorKind::PermissionDenied,
             ));
         }
-        Draft::holding(self.entry, self.text.text().as_bytes())?.replace()
+        let is_new = !self.entry.is_taken();
+        let draft = Draft::holding(self.entry, self.text.text().as_bytes())?;
+        if is_new { draft.for_owner_of_folder() } else { draft }.replace()
     }
 }
