@@ -11,14 +11,15 @@ use super::verify::TrustOptions;
 use crate::error::{Error, Result};
 use crate::ledger::archiving::{ArchiveOptions, archive};
 use crate::ledger::chain::Insistence;
+use crate::ledger::input::archive::ArchiveNote;
 use crate::project::resolve;
 
 #[derive(Args)]
 #[command(
-    about = "Verify, then move the ledger into an archive, so that the runner starts a new one",
+    about = "Verify, then move the ledger's rows into an archive, so that the runner starts afresh",
     after_help = "\
 Stop the runner first. With a finding, nothing is moved. Every command then reads the archive and the new \
-ledger as one history: a configured team's by itself, and any other with --archive DIR.
+ledger as one history. If you move the archive, name it with --archive DIR.
 
 Examples:
   ledgerscan archive --team api
@@ -29,10 +30,10 @@ Examples:
     mut_arg("archive", |option| option.hide(true))
 )]
 pub(super) struct Archive {
-    /// The archive's folder, outside the project [default: a configured team's, in its store]
+    /// The archive's folder, outside the project [default: a configured team's in its store, or the last one]
     #[arg(long, value_name = "DIR")]
     to: Option<PathBuf>,
-    /// Archive even if a grant is active, which renews its allowance of writes
+    /// Archive even after a recent write under a grant, which renews its allowance
     #[arg(long)]
     reset_grant_counts: bool,
     #[command(flatten)]
@@ -48,10 +49,7 @@ impl Archive {
                 "name the archive with --to, which is also the one that is read",
             ));
         }
-        let options = ArchiveOptions {
-            reset_grant_counts: self.reset_grant_counts,
-            ..ArchiveOptions::default()
-        };
+        let options = ArchiveOptions { reset_grant_counts: self.reset_grant_counts };
         present_each(self.trust.choose(&self.teams, console)?, console, |chosen| {
             let folder = match (&chosen.team, &self.to) {
                 (Some(team), Some(folder))
@@ -64,15 +62,21 @@ impl Archive {
                         team.archive_folder().display()
                     )));
                 }
-                (Some(team), _) => team.folder.create().map(|()| team.archive_folder())?,
+                (Some(team), _) => team.archive_folder(),
                 (None, Some(folder)) => folder.clone(),
-                (None, None) => {
-                    return Err(Error::usage("name a folder outside the project with --to"));
-                }
+                (None, None) => match ArchiveNote::read(&chosen.project)? {
+                    Some(note) => note.folder(&chosen.project)?.path().to_owned(),
+                    None => {
+                        return Err(Error::usage("name a folder outside the project with --to"));
+                    }
+                },
             };
+            // A reset must not rearrange the archive meanwhile.
+            let lock = chosen.team.as_ref().map(|team| team.folder.lock()).transpose()?;
             let target = self.trust.target(chosen, Insistence::OnRunnersKey)?;
             let mut archived =
                 archive(&with_progress_bar(target.ledger.clone()), folder, &options)?;
+            drop(lock);
             // A team's checkpoint then shows if the new segment is lost.
             target.renew_or_warn(&mut archived.verdict);
             let outcome = Outcome::of(&archived.verdict);

@@ -187,7 +187,7 @@ impl Console {
     }
 
     /// What an error puts on standard output, and on standard error.
-    pub(super) fn failure_texts(&self, error: &Error) -> [String; 2] {
+    fn failure_texts(&self, error: &Error) -> [String; 2] {
         let error = &with_advice(error);
         let json = match (self.json, self.is_json_by_line) {
             (false, _) => String::new(),

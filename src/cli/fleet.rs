@@ -118,8 +118,7 @@ impl Fleet {
             names_min_change: self.sensitivity.min_change.is_some(),
             totals_only: !format.needs_details(),
             threads: self.reading.threads,
-            // If a mapped ledger shrinks, the process ends at once and cannot write any metrics.
-            memory_map: !self.reading.no_mmap && format != Format::Prometheus,
+            memory_map: !self.reading.no_mmap,
         })
     }
 

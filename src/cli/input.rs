@@ -72,7 +72,7 @@ pub(super) struct InputOptions {
     /// Check against this head [default for a copy: NAME.head beside NAME.jsonl]
     #[arg(long, value_name = "FILE", hide_short_help = true)]
     head: Option<PathBuf>,
-    /// Read the segments that `archive` put here first, as one history [default: a configured team's]
+    /// Read the segments that `archive` put here first, as one history [default: where it last put them]
     #[arg(long, value_name = "DIR", hide_short_help = true)]
     pub(super) archive: Option<PathBuf>,
     #[command(flatten)]

@@ -163,7 +163,7 @@ fn parse_and_run() -> ExitCode {
             );
             console.config = std::mem::take(&mut cli.config);
             console.mask_files.clone_from(&cli.masking.mask_from);
-            signals::install(&console);
+            signals::install();
             // On Linux this path leads to the file that a shell has redirected the output to.
             console.warn_of_writing(Path::new("/dev/stdout"));
             let outcome = cli.masking.apply(&matches).and_then(|()| cli.run(&console));

@@ -17,6 +17,7 @@ use crate::base::fs::Origin;
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::Insistence;
+use crate::ledger::input::archive::NOTE;
 use crate::project::Project;
 use crate::render::{ToMarkdown, ToText};
 use crate::report::{self, ChangeGate, ChangeHistory, CompareLimits, SplitPoint};
@@ -134,10 +135,12 @@ impl Compare {
         let Some(path) = &self.baseline else { return Ok(None) };
         let is_project = path.as_os_str() != "-" && path.is_dir();
         let project = if is_project { Project::open(path)? } else { chosen.project.clone() };
+        // Two checkouts of one project share its archive, wherever that is now.
+        let was_archived = is_project && project.root().join(NOTE).exists();
         let overrides = Overrides {
             copy: (!is_project).then(|| path.clone()),
             head: None,
-            archive: None,
+            archive: own.archive.clone().filter(|_| was_archived),
             accepted: self.baseline_accepted.clone().map(|file| (file, Origin::Named)),
             ..own
         };

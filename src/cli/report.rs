@@ -81,11 +81,7 @@ impl Report {
 
     fn report(&self, format: Format, console: &Console) -> Result<Outcome> {
         let chosen = self.project.choose(&self.rows.input, console)?;
-        let mut ledger = self.rows.input.ledger(&chosen)?;
-        if format == Format::Prometheus {
-            // If a mapped ledger shrinks, the process ends at once and cannot write the failure.
-            ledger = ledger.memory_map(false);
-        }
+        let ledger = self.rows.input.ledger(&chosen)?;
         let mut inputs = self.rows.brief();
         inputs.extend(self.register.iter().chain(&self.state.state).cloned());
         let mut destination = self.output.open(&[&ledger], &inputs, format.name(), console)?;

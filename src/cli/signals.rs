@@ -1,47 +1,45 @@
 //! Turns signals that would kill the process into errors and exit codes.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use signal_hook::{flag, low_level};
 
-use super::console::{Console, Outcome};
+use super::console::Outcome;
+use crate::base::fs::lose_map_at;
 use crate::error::{Error, ErrorKind, Result};
 
-/// What the SIGBUS handler writes to standard output and to standard error. A handler must not
-/// allocate, so both are made beforehand.
-static MESSAGES: OnceLock<[String; 2]> = OnceLock::new();
-static IS_EXITING: AtomicBool = AtomicBool::new(false);
-
-pub(super) fn install(console: &Console) {
-    let message = "the ledger shrank during the scan, or its disk failed; find out what \
-        truncated it, then run again";
-    MESSAGES.get_or_init(|| console.failure_texts(&Error::new(ErrorKind::Io, message)));
-    let handler: extern "C" fn(libc::c_int) = on_lost_page;
-    // SAFETY: the handler has the signature that `signal` expects, and makes only
-    // async-signal-safe calls. `signal-hook` has no safe way to write from a handler.
-    unsafe { libc::signal(libc::SIGBUS, handler as libc::sighandler_t) };
+pub(super) fn install() {
+    let handler: extern "C" fn(_, _, _) = on_lost_page;
+    // SAFETY: zeros are a valid `sigaction`. The handler has the signature that `SA_SIGINFO` asks
+    // for, and takes no lock. `signal-hook` has no safe way to give it the address.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        (action.sa_sigaction, action.sa_flags) = (handler as libc::sighandler_t, libc::SA_SIGINFO);
+        libc::sigaction(libc::SIGBUS, &action, std::ptr::null_mut());
+    }
     // Once SIGXFSZ is caught, a write past the size limit fails instead of killing the process.
     let _ = flag::register(SIGXFSZ, Arc::default());
 }
 
-/// Touching a mapped page that the file no longer has raises SIGBUS, in each thread that does.
-extern "C" fn on_lost_page(_: libc::c_int) {
-    while IS_EXITING.swap(true, Ordering::SeqCst) {
-        // SAFETY: `pause` is async-signal-safe. The first thread ends the process.
-        unsafe { libc::pause() };
+/// Touching a mapped page that the file no longer has raises SIGBUS. This puts zeros in the place of
+/// that map, so that the scan comes to the end of its chunk, and there sees that the map is lost.
+extern "C" fn on_lost_page(signal: libc::c_int, info: *mut libc::siginfo_t, _: *mut libc::c_void) {
+    // SAFETY: the kernel passes a valid `info`, which has an address for this signal.
+    let address = unsafe { (*info).si_addr() }.addr();
+    let is_replaced = lose_map_at(address).is_some_and(|map| {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANON | libc::MAP_FIXED;
+        // SAFETY: this thread is reading that map, so it is still there. It stays readable, and
+        // nothing depends on its bytes keeping their values. `mmap` is a plain system call.
+        let zeros = unsafe { libc::mmap(map.start as _, map.len(), libc::PROT_READ, flags, -1, 0) };
+        zeros != libc::MAP_FAILED
+    });
+    if !is_replaced {
+        let _ = low_level::emulate_default_handler(signal);
     }
-    for (descriptor, text) in [libc::STDOUT_FILENO, libc::STDERR_FILENO]
-        .into_iter()
-        .zip(MESSAGES.get().into_iter().flatten())
-    {
-        // SAFETY: `write` is async-signal-safe, and the text is never freed.
-        unsafe { libc::write(descriptor, text.as_ptr().cast(), text.len()) };
-    }
-    low_level::exit(Outcome::NotDone as i32)
 }
 
 fn cannot_listen(cause: std::io::Error) -> Error {

@@ -56,8 +56,7 @@ impl Status {
             notify: self.notify,
             totals_only: !format.needs_details(),
             threads: self.reading.threads,
-            // If a mapped ledger shrinks, the process ends at once, and the other teams' alerts with it.
-            memory_map: !self.reading.no_mmap && !self.notify && format != Format::Prometheus,
+            memory_map: !self.reading.no_mmap,
         };
         let config = console.config.read()?;
         let destination = self.output.open(&[], format, console)?;

@@ -10,9 +10,9 @@ use crate::ledger::input::archive::ArchiveIndex;
 use crate::ledger::input::frames::{Frames, pack};
 use crate::{ArchiveOptions, Archived, Ledger, render};
 
-/// Archives without the second's wait for a writer, and whatever grants are active.
+/// Archives whatever has been written under a grant.
 pub fn archive_at_once(ledger: &Ledger, folder: &Path) -> Archived {
-    let options = ArchiveOptions { reset_grant_counts: true, has_no_writer: true };
+    let options = ArchiveOptions { reset_grant_counts: true };
     crate::archive(ledger, folder, &options).expect("a ledger that can be archived")
 }
 

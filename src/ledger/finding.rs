@@ -34,7 +34,7 @@ pub enum FindingKind {
     BadSignature,
     /// There is a head and no ledger.
     LedgerMissing,
-    /// There is neither, although the runner has dispatched agents.
+    /// There is neither, although the runner has dispatched agents or an archiving has left them.
     LedgerRemoved,
     /// There is a ledger and no head.
     HeadMissing,
@@ -48,8 +48,8 @@ pub enum FindingKind {
     HeadSignature,
     /// The lines that a checkpoint, a seal or an accepted finding pins are not all as they were.
     CheckpointMismatch,
-    /// A segment of the archive is missing, changed, out of order or not in the index, or two parts
-    /// of the history start with the same line.
+    /// A segment of the archive is missing, changed, out of order or not in the index, two parts of
+    /// the history start with the same line, or rows lie beside a segment.
     ArchiveMismatch,
 }
 
@@ -227,16 +227,28 @@ pub(crate) enum LedgerDefect {
     },
     /// `lines` are the segment's in the history, if it is part of that.
     Segment {
+        number: u64,
         file: String,
         lines: Option<LineRange>,
         defect: SegmentDefect,
     },
     SegmentHeadSignature {
+        number: u64,
         head: String,
     },
     /// The live ledger starts with the same line as a segment that it does not stand in for.
     RepeatsSegment {
+        number: u64,
         segment: String,
+    },
+    /// 0.3.0 saved rows beside a segment, and the history lacks them.
+    LateRows {
+        file: String,
+    },
+    /// What is called `name` pins or seals a line of a segment that was dropped.
+    PinsDropped {
+        name: String,
+        line: u64,
     },
     /// The file called `name` pins a line that is gone or different.
     Checkpoint {
@@ -300,10 +312,13 @@ impl LedgerDefect {
             Self::HeadSignature
             | Self::HeadOfOlderKey { .. }
             | Self::SegmentHeadSignature { .. } => (Kind::HeadSignature, None),
-            Self::Segment { .. } | Self::RepeatsSegment { .. } => (Kind::ArchiveMismatch, None),
+            Self::Segment { .. } | Self::RepeatsSegment { .. } | Self::LateRows { .. } => {
+                (Kind::ArchiveMismatch, None)
+            }
             Self::Checkpoint { .. }
             | Self::BreakSinceCheckpoint { .. }
             | Self::Seal { .. }
+            | Self::PinsDropped { .. }
             | Self::Rewritten { .. }
             | Self::Acceptance { .. } => (Kind::CheckpointMismatch, None),
         };

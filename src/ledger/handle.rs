@@ -120,6 +120,8 @@ impl Ledger {
 
     /// Reads the segments that [`crate::archive`] has put in `folder`, and then this ledger, as one
     /// history. Its lines are numbered straight through. The folder must exist.
+    ///
+    /// A project's own ledger has the folder that it was last archived to even without this call.
     #[must_use]
     pub fn archive(mut self, folder: impl Into<PathBuf>) -> Self {
         self.input.archive =
@@ -176,7 +178,7 @@ impl Ledger {
         files.extend(self.expected.accepted_file.clone());
         files.extend(self.expected.key_search.iter().flat_map(|search| search.ring.files()));
         files.extend(self.expected.seals.iter().map(|seal| PathBuf::from(&seal.name)));
-        files.extend(self.input.archive.iter().flat_map(|archive| archive.folder.files()));
+        files.extend(self.archive_folder().iter().flat_map(ArchiveFolder::files));
         if let Some(ChosenHead::File(head)) = &self.input.head {
             files.push(head.clone());
         }
@@ -193,6 +195,11 @@ impl Ledger {
         files
     }
 
+    /// If it cannot be found, that is the error of a scan.
+    fn archive_folder(&self) -> Option<ArchiveFolder> {
+        Some(self.input.find_archive().ok()??.folder)
+    }
+
     /// The permissions that all its files have, which no new file with its content may go beyond.
     pub(crate) fn mode(&self) -> u32 {
         let text = match &self.input.location {
@@ -203,8 +210,8 @@ impl Ledger {
             Location::Stdin => Some("/dev/stdin".into()),
             Location::Memory(_) | Location::Reader(_) => None,
         };
-        let first_segment = self.input.archive.as_ref().map(|archive| archive.folder.segment(1));
-        let files = text.into_iter().chain(first_segment).filter_map(|path| path.metadata().ok());
+        let index = self.archive_folder().map(|folder| folder.index());
+        let files = text.into_iter().chain(index).filter_map(|path| path.metadata().ok());
         files.fold(0o666, |mode, file| mode & file.permissions().mode())
     }
 
@@ -217,7 +224,7 @@ impl Ledger {
     /// Maps a plain file into memory instead of reading it, which is faster.
     ///
     /// It is off by default because the process gets `SIGBUS` if the file shrinks during the
-    /// scan, and a library must not install a signal handler.
+    /// scan, as it does when it is archived, and a library must not install a signal handler.
     #[must_use]
     pub fn memory_map(self, memory_map: bool) -> Self {
         Self { memory_map, ..self }

@@ -13,7 +13,7 @@ pub(crate) const STATUS_FOLDER: &str = ".agentteams-status";
 const HEARTBEAT: &str = ".agentteams-status/heartbeat";
 const PRIVATE_HEARTBEAT: &str = ".agentteams/runner.heartbeat";
 const LOCK: &str = ".agentteams/runner.lock";
-/// A runner is alive if its heartbeat is younger than this. It renews it every three seconds.
+/// A runner is alive if its heartbeat is this close to now. It renews it every three seconds.
 const HEARTBEAT_SECONDS: f64 = 15.0;
 
 impl Project {
@@ -53,7 +53,7 @@ pub(crate) fn hides_ledger(root: &Path) -> bool {
 pub(crate) fn has_live_runner(root: &Path) -> bool {
     let now = unix_seconds(Time::now());
     let beats = [HEARTBEAT, PRIVATE_HEARTBEAT].map(|name| last_beat(&root.join(name)));
-    beats.into_iter().flatten().any(|beat| now - beat < HEARTBEAT_SECONDS)
+    beats.into_iter().flatten().any(|beat| (now - beat).abs() < HEARTBEAT_SECONDS)
 }
 
 fn unix_seconds(time: Time) -> f64 {

@@ -96,6 +96,12 @@ pub fn seal(ledger: &Ledger, key: &SigningKey, extent: Extent) -> Result<Issued>
     if !verdict.is_consistent() {
         return Ok(Issued::new(ProofKind::Seal, None, verdict));
     }
+    if let dropped @ 1.. = verdict.checked.dropped_rows() {
+        return Err(Error::not_found(format!(
+            "no seal can be made, because {} of the history were dropped; put their segments back first",
+            counted(dropped, "line")
+        )));
+    }
     let head = match extent {
         Extent::All => tree.head(),
         Extent::Until(_) => tree.head_before_until(),

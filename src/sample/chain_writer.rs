@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::ops::Range;
 
+use crate::ledger::chain::Head;
 use crate::ledger::json::string;
 use crate::ledger::sha256::{Digest, HmacKey};
 
@@ -91,9 +92,6 @@ impl<W: Write> ChainWriter<W> {
     /// Flushes the ledger, and gives the text of its head.
     pub(super) fn finish(mut self) -> io::Result<Vec<u8>> {
         self.out.flush()?;
-        let last = self.last_hash.map_or("null".to_owned(), |hash| format!("\"{hash}\""));
-        self.sign(Body::default().json("count", self.rows).json("last", last));
-        self.line.push(b'\n');
-        Ok(self.line)
+        Ok(Head::text(self.rows, self.last_hash, Some(&self.key)))
     }
 }

@@ -8,7 +8,7 @@ use crate::audit::ViolationKind;
 use crate::base::text::{counted, thousands, units};
 use crate::base::time::Time;
 use crate::fleet::{Check, CheckState, Checks};
-use crate::ledger::chain::Defect;
+use crate::ledger::chain::{Defect, Gap};
 use crate::ledger::finding::{LedgerDefect, RowDefect};
 use crate::next_step::{Inputs, LogStart, NextStep, RowChoice};
 use crate::report::Breach;
@@ -183,6 +183,9 @@ impl Judge<'_> {
                 Some(source) if verdict.signatures_verified => {
                     ok(format!("verified, with the key from {source}"))
                 }
+                Some(source) if verdict.checked.gaps() == [Gap::DroppedLines] => ok(format!(
+                    "verified, with the key from {source}, apart from the dropped lines"
+                )),
                 Some(_) if verdict.is_consistent() => {
                     not_checked("a row without a valid signature was accepted")
                 }

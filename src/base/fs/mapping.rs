@@ -2,7 +2,8 @@
 
 use std::fs::File;
 use std::io;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use memmap2::{Mmap, MmapOptions, UncheckedAdvice};
 
@@ -10,8 +11,38 @@ use memmap2::{Mmap, MmapOptions, UncheckedAdvice};
 /// but each release interrupts the other threads. It is a multiple of any page size.
 const RELEASE_STEP: usize = 4 << 20;
 
+/// Where a map lies in memory. A signal handler reads it, so it has no lock.
+struct Slot {
+    /// It is 0 while the slot is free.
+    start: AtomicUsize,
+    length: AtomicUsize,
+    is_lost: AtomicBool,
+}
+
+/// With more maps than these at once, the further files are read.
+static SLOTS: [Slot; 256] = [const {
+    Slot {
+        start: AtomicUsize::new(0),
+        length: AtomicUsize::new(0),
+        is_lost: AtomicBool::new(false),
+    }
+}; 256];
+
+/// For a handler of `SIGBUS`: the addresses of the map that `address` is in, which is then lost.
+pub(crate) fn lose_map_at(address: usize) -> Option<Range<usize>> {
+    SLOTS.iter().find_map(|slot| {
+        let start = slot.start.load(Ordering::SeqCst);
+        let addresses = start..start + slot.length.load(Ordering::SeqCst);
+        (start != 0 && addresses.contains(&address)).then(|| {
+            slot.is_lost.store(true, Ordering::SeqCst);
+            addresses
+        })
+    })
+}
+
 pub(crate) struct Mapping {
     map: Mmap,
+    slot: &'static Slot,
     released: AtomicUsize,
 }
 
@@ -23,7 +54,20 @@ impl Mapping {
         // opts in to mapping accepts that a truncation raises SIGBUS. If another program writes
         // to them all the same, no unsafe code depends on a byte keeping its value.
         let map = unsafe { MmapOptions::new().len(length).map(file)? };
-        Ok(Self { map, released: AtomicUsize::new(start as usize / RELEASE_STEP * RELEASE_STEP) })
+        let claim = |slot: &&Slot| {
+            let address = map.as_ptr().addr();
+            slot.start.compare_exchange(0, address, Ordering::SeqCst, Ordering::SeqCst).is_ok()
+        };
+        let slot = SLOTS.iter().find(claim).ok_or(io::ErrorKind::OutOfMemory)?;
+        slot.is_lost.store(false, Ordering::SeqCst);
+        slot.length.store(length, Ordering::SeqCst);
+        let released = AtomicUsize::new(start as usize / RELEASE_STEP * RELEASE_STEP);
+        Ok(Self { map, slot, released })
+    }
+
+    /// Whether the file could not give a page, so that the bytes are no longer its own.
+    pub(crate) fn is_lost(&self) -> bool {
+        self.slot.is_lost.load(Ordering::SeqCst)
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
@@ -43,5 +87,12 @@ impl Mapping {
             // Failing to release costs only memory.
             drop(advice);
         }
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        self.slot.length.store(0, Ordering::SeqCst);
+        self.slot.start.store(0, Ordering::SeqCst);
     }
 }

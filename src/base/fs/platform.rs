@@ -71,7 +71,7 @@ pub(super) fn copy_acl(_: &File, _: &File) -> io::Result<()> {
 }
 
 /// Makes a file or a folder durable, as far as its file system can.
-pub(super) fn sync(file: &File) -> io::Result<()> {
+pub(crate) fn sync(file: &File) -> io::Result<()> {
     // On macOS `sync_all` asks for F_FULLFSYNC, which network drives refuse even if `fsync` works.
     let synced = match file.sync_all() {
         Err(cause) if is_unsupported(&cause) => rustix::fs::fsync(file).map_err(io::Error::from),

@@ -1,46 +1,43 @@
 //! Moves a project's ledger into its archive. Nothing else here removes a user's data.
 //!
-//! The ledger stays until its segment is durable and has been read back. Until then it stands in for
-//! that segment, so after a failure at any step each row is there and counts once.
+//! The ledger is emptied only when its segment is durable and has been read back. Until then it stands
+//! in for that segment, so after a failure at any step each row is there and counts once.
 
 mod live;
 mod refusals;
 mod writing;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde::Serialize;
 
 use super::Ledger;
 use super::chain::{Chain, Verdict};
 use super::input::Access;
-use super::input::archive::ArchiveFolder;
+use super::input::archive::{ArchiveFolder, ArchiveNote};
 use super::pass::{Pass, picking};
 use crate::base::text::serialize_optional_path;
 use crate::error::{Error, Result};
 use live::LockedLedger;
 use refusals::LiveRows;
 
-/// Time enough for a writer that was waiting to get the lock.
-const WRITERS_TURN: Duration = Duration::from_secs(1);
+const NO_HEAD: &str = "There is no key to sign a new head with, so the old one was removed. \
+    agentteams' own checks will fail until the runner's next row.";
 
 /// The options of [`archive`].
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct ArchiveOptions {
-    /// Archives even if a grant is active. The runner counts a grant's writes from the ledger, so
+    /// Archives even after a recent write under a grant. The runner counts a grant's writes from the ledger, so
     /// its allowance then starts afresh.
     pub reset_grant_counts: bool,
-    /// Spares this repository's tests the wait for a writer.
-    pub(crate) has_no_writer: bool,
 }
 
 /// The outcome of [`archive`]. It serialises as `archive --json`.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Archived {
-    /// Whether the ledger was moved. It is not if the history has a finding.
+    /// Whether the rows were moved. They are not if the history has a finding.
     pub ok: bool,
     /// The file that now has its rows.
     #[serde(serialize_with = "serialize_optional_path")]
@@ -52,17 +49,15 @@ pub struct Archived {
     pub verdict: Verdict,
 }
 
-/// Verifies a project's history, and moves its ledger into `folder` as the next segment. The project
-/// is left without a ledger, so that its runner starts a new one. [`Ledger::archive`] reads them as
-/// one. For a configured team use the command, which also renews its checkpoint.
-///
-/// It takes a second longer than the work, to see whether a writer was waiting for the ledger.
+/// Verifies a project's history, and moves its ledger's rows into `folder` as the next segment. The
+/// ledger is left empty, so that its runner starts afresh, and later jobs read both as one history.
+/// For a configured team use the command, which also renews its checkpoint.
 ///
 /// # Errors
 ///
-/// If a runner is alive, a grant is active, `folder` is inside the project, there is no ledger, or a
-/// file cannot be read or written. The ledger is then still in place, unless the message says that
-/// it was archived.
+/// If a runner may be at work, a grant's allowance would be renewed, `folder` is inside the project
+/// or is not its archive, there is no row, or a file cannot be read or written. The rows are then
+/// still in the ledger, unless the message says that it was archived.
 ///
 /// ```
 /// use ledgerscan::{ArchiveOptions, Ledger, Project};
@@ -74,8 +69,7 @@ pub struct Archived {
 /// options.reset_grant_counts = true;
 /// assert!(ledgerscan::archive(&ledger, &elsewhere, &options)?.ok);
 ///
-/// let history = ledger.archive(elsewhere.path());
-/// assert_eq!(ledgerscan::verify(&history, &Default::default())?.archived_rows, 200);
+/// assert_eq!(ledgerscan::verify(&ledger, &Default::default())?.archived_rows, 200);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn archive(
@@ -87,6 +81,7 @@ pub fn archive(
     refusals::refuse_places(ledger, folder.path())?;
     refusals::refuse_live_runner(project)?;
     let live = LockedLedger::open(project)?;
+    refusals::refuse_other_archive(ledger, &folder)?;
     let mut history = ledger.clone().archive_if_any(folder.path().to_owned());
     history.input.access = Access::Exclusive;
 
@@ -94,8 +89,9 @@ pub fn archive(
     pass.read(&mut earlier_segments, pass.snapshot().live_start(), || (), |(), _| Ok(()))?;
     let (mut chain, mut rows) = (earlier_segments.clone(), LiveRows::default());
     pass.read_to_end(&mut chain, || picking(LiveRows::add_row), |later| rows.extend(later))?;
+    rows.refuse_running_command(pass.snapshot().numbering())?;
     if !options.reset_grant_counts {
-        rows.refuse_active_grant(pass.snapshot().numbering())?;
+        rows.refuse_to_renew_a_grant(pass.snapshot().numbering())?;
     }
     let verdict = pass.verdict(&chain);
     verdict.require_answer()?;
@@ -105,10 +101,13 @@ pub fn archive(
 
     let entry = writing::add_segment(&folder, &live, &pass, &chain, rows.times)?;
     let segment = folder.segment(entry.number);
-    let verdict = read_back(history.clone(), earlier_segments, &segment)?;
+    let mut verdict = read_back(history.clone(), earlier_segments, &segment)?;
     refusals::refuse_live_runner(project)?;
-    let writers_turn = if options.has_no_writer { Duration::ZERO } else { WRITERS_TURN };
-    live.remove(&folder, entry.number, writers_turn)?;
+    let key = pass.expected().keys.in_order.last().map(|newest| &newest.hmac);
+    live.empty(&ArchiveNote::new(project, &folder, entry.last), key)?;
+    verdict.warnings.extend(key.is_none().then(|| NO_HEAD.to_owned()));
+    // From now on the note leads there.
+    verdict.inputs.archive = None;
     Ok(Archived { ok: true, segment: Some(segment), segment_rows: entry.count, verdict })
 }
 
@@ -116,7 +115,7 @@ pub fn archive(
 /// start of that segment.
 fn read_back(mut history: Ledger, mut chain: Chain, segment: &Path) -> Result<Verdict> {
     let rows_before = chain.rows();
-    history.input.access = Access::AsIfRemoved;
+    history.input.access = Access::AsIfEmptied;
     let mut pass = Pass::open(&history)?;
     pass.read_to_end(&mut chain, || (), drop)?;
     let verdict = pass.verdict(&chain);

@@ -4,12 +4,12 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use super::live::LockedLedger;
-use crate::base::fs::{DirEntry, Draft, Origin, create_private_folder};
+use crate::base::fs::{DirEntry, Draft, Origin, StoredPath, create_private_folder};
 use crate::base::text::pretty_json;
 use crate::base::time::{Time, TimeRange};
 use crate::error::{Error, ErrorKind, Result};
-use crate::ledger::chain::Chain;
-use crate::ledger::input::archive::{ArchiveFolder, ArchiveIndex, IndexEntry, hash_of_dispatches};
+use crate::ledger::chain::{Chain, Head};
+use crate::ledger::input::archive::{ArchiveFolder, ArchiveIndex, IndexEntry};
 use crate::ledger::input::{frames, zstd_reader};
 use crate::ledger::pass::Pass;
 use crate::project::resolve;
@@ -37,7 +37,8 @@ pub(super) fn add_segment(
     let put_in_place = if stands_in { Draft::replace } else { Draft::create };
     // The files are as confidential as the ledger.
     let draft_of = |path: &Path| {
-        Draft::with_permissions(DirEntry::at(&resolve(path))?, live.permissions.clone())
+        let entry = DirEntry::at(&resolve(path))?;
+        Draft::with_permissions(entry, live.permissions.clone()).map(Draft::for_owner_of_folder)
     };
 
     create_private_folder(&resolve(folder.path()))?;
@@ -50,6 +51,14 @@ pub(super) fn add_segment(
             .and_then(|()| Ok(segment.file().metadata()?.len()))
             .map_err(|cause| segment.failure(cause))?;
     put_in_place(segment)?;
+    // A live head may have a newer key than its last row, and a segment's has that row's.
+    let key = pass.expected().keys.in_order.get(usize::from(chain.position.key));
+    let head = match key.map(|key| &key.hmac) {
+        Some(key) if !Head::parse(head).is_some_and(|head| head.is_signed_with(key)) => {
+            &Head::text(count, Some(last), Some(key))
+        }
+        _ => head,
+    };
     put_in_place(draft_of(&folder.head(number))?.filled(head)?)?;
 
     let entry = IndexEntry {
@@ -61,10 +70,12 @@ pub(super) fn add_segment(
         bytes: chain.position.offset - snapshot.live_start(),
         packed_bytes,
         archived_at: Time::now(),
-        dispatches: hash_of_dispatches(pass.ledger.project())?,
+        ledger_removed: false,
+        dropped_at: None,
     };
     let earlier = snapshot.segments().iter().map(|segment| segment.entry.clone());
-    let index = ArchiveIndex::new(earlier.chain([entry.clone()]).collect());
+    let project = StoredPath::of(pass.ledger.project().root());
+    let index = ArchiveIndex::new(Some(project), earlier.chain([entry.clone()]).collect());
     draft_of(&folder.index())?.filled(pretty_json(&index).as_bytes())?.replace()?;
     Ok(entry)
 }

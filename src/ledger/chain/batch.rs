@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::links::{BatchLinks, Claim};
 use crate::base::time::Time;
-use crate::ledger::finding::RowDefects;
+use crate::ledger::finding::{FindingKind, RowDefects};
 use crate::ledger::lines::LineSet;
 use crate::ledger::sha256::Digest;
 use crate::ledger::tree::{Subtrees, TreePlan};
@@ -87,6 +87,7 @@ pub(crate) struct LineBatch {
     pub(crate) other_signer: Option<String>,
     /// `None` if no tree is built.
     pub(crate) subtrees: Option<Subtrees>,
+    pub(super) first_readable_hash: Option<Digest>,
     pub(super) first_claim: Claim,
     pub(super) first_check: LineCheck,
     /// The other lines, in runs that have the same result. A sound batch has one.
@@ -125,6 +126,9 @@ impl LineBatch {
                 last_break: None,
             })
         };
+        let is_readable = |check: &LineCheck| {
+            !check.defects.iter().any(|defect| defect.kind() == FindingKind::UnreadableRow)
+        };
         let marked = lines_to_mark(first_line, last_line, &later_checks, wanted);
         Self {
             lines: first_line..=last_line,
@@ -133,6 +137,7 @@ impl LineBatch {
             last_sign_of_life: None,
             other_signer: None,
             subtrees: None,
+            first_readable_hash: checks.iter().position(is_readable).map(|row| links.hashes[row]),
             first_claim: links.first_claim(),
             first_check: checks[0],
             later_checks,

@@ -24,12 +24,14 @@ pub(crate) struct Checked {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ArchiveReach {
     pub(crate) segments: u64,
-    pub(crate) has_live_ledger: bool,
+    /// How many lines lie in segments whose loss has been settled.
+    pub(crate) dropped_rows: u64,
 }
 
 /// Something that a scan left unchecked, so that finding nothing proves less.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Gap {
+    DroppedLines,
     HeadNotChecked,
     SignaturesNotChecked,
     /// There was a key, and a missing or bad signature was accepted.
@@ -37,13 +39,18 @@ pub(crate) enum Gap {
 }
 
 impl Checked {
+    pub(crate) fn dropped_rows(&self) -> u64 {
+        self.archive.map_or(0, |archive| archive.dropped_rows)
+    }
+
     pub(crate) fn gaps(&self) -> Vec<Gap> {
-        use SignatureOutcome::{Failed, FailedAsIfKeyChanged, OnlyRowsVerified, Verified};
-        let mut gaps = Vec::from_iter((!self.head).then_some(Gap::HeadNotChecked));
+        use SignatureOutcome::{Failed, FailedAsIfKeyChanged};
+        let mut gaps = Vec::from_iter((self.dropped_rows() > 0).then_some(Gap::DroppedLines));
+        gaps.extend((!self.head).then_some(Gap::HeadNotChecked));
         match self.signatures.as_ref().map(|signatures| signatures.outcome) {
             None => gaps.push(Gap::SignaturesNotChecked),
             Some(Failed | FailedAsIfKeyChanged) => gaps.push(Gap::SignaturesNotVerified),
-            Some(Verified | OnlyRowsVerified) => {}
+            Some(_) => {}
         }
 
         gaps
@@ -66,6 +73,8 @@ pub(crate) struct Signatures {
 pub(crate) enum SignatureOutcome {
     /// Every row and the head verify.
     Verified,
+    /// Every row that is still there verifies.
+    VerifiedUnlessDropped,
     /// Every row verifies, and there was no head to check.
     OnlyRowsVerified,
     Failed,

@@ -118,7 +118,8 @@ impl Checkpoint {
             return Hold::LineDiffers(self.count);
         }
         if let Some(failed) = self.pins.iter().find(|pin| !chain.holds(pin)) {
-            let is_earlier_line = chain.hash_of(failed.line) == Some(failed.hash);
+            let is_earlier_line = chain.hash_of(failed.line) == Some(failed.hash)
+                && !chain.seams.is_dropped(failed.line);
             return Hold::LineDiffers(failed.line - u64::from(is_earlier_line));
         }
 

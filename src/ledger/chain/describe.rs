@@ -94,8 +94,7 @@ impl LedgerDefect {
         let line_of_head = |counted: &u64| numbering.line(numbering.archived_lines + counted);
         let text = match self {
             Self::LedgerRemoved if numbering.archived_lines > 0 => {
-                "ledger removed: dispatches.jsonl has changed since the last archiving, but there \
-                 is no live ledger"
+                "ledger removed: the last archiving left an empty ledger, and now there is none"
             }
             Self::LedgerMissing => {
                 "ledger missing: there is a head, so the ledger was deleted or moved"
@@ -142,14 +141,21 @@ impl LedgerDefect {
             Self::HeadOfOlderKey { source } => {
                 &format!("the head is signed with an older key, the one from {source}")
             }
-            Self::Segment { file, lines, defect } => {
+            Self::Segment { file, lines, defect, .. } => {
                 let lines = lines.map(|lines| format!(" ({lines})")).unwrap_or_default();
                 &format!("archive mismatch: {file}{lines} {}", defect.predicate())
             }
-            Self::SegmentHeadSignature { head } => &format!(
+            Self::SegmentHeadSignature { head, .. } => &format!(
                 "bad head signature: {head} is not signed with the key of its segment's last row"
             ),
-            Self::RepeatsSegment { segment } => &format!(
+            Self::LateRows { file } => &format!(
+                "archive mismatch: {file} has rows that were written during an archiving, and that \
+                 are in no figure"
+            ),
+            Self::PinsDropped { name, line } => &format!(
+                "checkpoint mismatch: {name} covers line {line}, whose segment was dropped"
+            ),
+            Self::RepeatsSegment { segment, .. } => &format!(
                 "archive mismatch: the live ledger starts with the same line as {segment}, so an \
                  old ledger was put back and its rows count twice"
             ),

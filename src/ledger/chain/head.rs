@@ -2,7 +2,7 @@
 
 use crate::ledger::json::Json;
 use crate::ledger::row::{Classifier, Field, Index, RowReader};
-use crate::ledger::sha256::HmacKey;
+use crate::ledger::sha256::{Digest, HmacKey};
 
 /// What a head claims. A member of the wrong type is `None`, and matches nothing.
 #[derive(Debug)]
@@ -29,6 +29,15 @@ impl Head {
             mac: row.get(Field::Mac).map(|mac| mac.raw_str().unwrap_or_default().to_vec()),
             signed_text: row.signed_parts().concat(),
         })
+    }
+
+    /// The text of a head, as the runner writes it. Without a key it has no `mac`.
+    pub(crate) fn text(count: u64, last: Option<Digest>, key: Option<&HmacKey>) -> Vec<u8> {
+        let last = last.map_or("null".to_owned(), |hash| format!("\"{hash}\""));
+        let members = format!("\"count\": {count}, \"last\": {last}");
+        let mac = key.map(|key| key.sign(format!("{{{members}}}").as_bytes()));
+        let mac = mac.map(|mac| format!(", \"mac\": \"{mac}\"")).unwrap_or_default();
+        format!("{{{members}{mac}}}\n").into_bytes()
     }
 
     /// The line of the history that it claims to be the last, if its ledger comes after so many.

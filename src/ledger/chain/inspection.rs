@@ -11,7 +11,7 @@ use super::{
 use crate::error::Error;
 use crate::ledger::finding::{FindingKind, LedgerDefect};
 use crate::ledger::input::{HeadFile, Snapshot};
-use crate::ledger::lines::Numbering;
+use crate::ledger::lines::{LineRange, Numbering};
 use crate::ledger::sha256::Digest;
 use crate::ledger::tree::TreeHead;
 use crate::next_step::{Inputs, TeamInputs};
@@ -128,6 +128,9 @@ impl Inspection<'_> {
             let name = checkpoint.name.clone();
             match hold {
                 Hold::Whole | Hold::From(_) => {}
+                Hold::LineDiffers(line) if self.chain.seams.is_dropped(line) => {
+                    defects.push(LedgerDefect::PinsDropped { name, line })
+                }
                 Hold::LineDiffers(line) => {
                     defects.push(LedgerDefect::Checkpoint { name, line, rows })
                 }
@@ -137,7 +140,10 @@ impl Inspection<'_> {
             }
         }
         for SealedTree { name, head } in &self.expected.seals {
-            if !self.chain.tree.holds(*head) {
+            if let Some(lines) = self.chain.seams.dropped().find(|lines| lines.first <= head.count)
+            {
+                defects.push(LedgerDefect::PinsDropped { name: name.clone(), line: lines.first });
+            } else if !self.chain.tree.holds(*head) {
                 defects.push(LedgerDefect::Seal { name: name.clone(), count: head.count, rows });
             }
         }
@@ -155,7 +161,7 @@ impl Inspection<'_> {
             Some(LedgerDefect::ProjectGone)
         } else if !matches!(self.snapshot.head, HeadFile::Missing) {
             Some(LedgerDefect::LedgerMissing)
-        } else if self.snapshot.has_dispatches {
+        } else if self.snapshot.misses_ledger {
             Some(LedgerDefect::LedgerRemoved)
         } else {
             None
@@ -238,12 +244,13 @@ impl Inspection<'_> {
         self.expected.keys.fault.clone().or(of_old_head)
     }
 
-    /// An error if the ledger is a copy that has no line.
+    /// An error if the ledger is a copy that has no line, unless its head shows that it was archived.
     pub(super) fn vacuity(&self) -> Option<Error> {
         let is_empty =
             self.has_live_ledger() && self.chain.rows() == self.numbering().archived_lines;
+        let was_archived = !self.snapshot.segments().is_empty() && self.head.is_some();
         let problem = "it is empty, as a failed copy or download leaves it, so nothing was checked";
-        (is_empty && self.inputs.ledger.is_some())
+        (is_empty && !was_archived && self.inputs.ledger.is_some())
             .then(|| Error::invalid(self.snapshot.name(), problem))
     }
 
@@ -263,7 +270,7 @@ impl Inspection<'_> {
         pins.dedup();
         let archive = self.snapshot.archive.as_ref().map(|archive| ArchiveReach {
             segments: archive.segments.len() as u64,
-            has_live_ledger: self.has_live_ledger(),
+            dropped_rows: self.chain.seams.dropped().map(LineRange::count).sum(),
         });
         Checked {
             has_ledger: self.has_ledger(),
@@ -303,6 +310,8 @@ impl Inspection<'_> {
             SignatureOutcome::FailedAsIfKeyChanged
         } else if !rows_verify || head_fails {
             SignatureOutcome::Failed
+        } else if self.chain.seams.dropped().next().is_some() {
+            SignatureOutcome::VerifiedUnlessDropped
         } else if self.is_end_checked() {
             SignatureOutcome::Verified
         } else {

@@ -24,7 +24,7 @@ pub(crate) struct Position {
     /// `None` where the next line starts a ledger, and so links to nothing.
     pub(crate) last_hash: Option<Digest>,
     /// The index of the newest key that has signed a row.
-    key: u8,
+    pub(crate) key: u8,
     /// The last line that is unreadable or has a broken link, accepted or not, or that follows a
     /// seam. The hash of a later line says nothing about the lines before that one.
     last_break: Option<u64>,
@@ -117,8 +117,8 @@ impl Chain {
         self.edges.extend(batch.marks.iter().map(|mark| mark.line));
         self.marks.extend(batch.marks.iter().map(|mark| (mark.line, *mark)));
 
+        self.seams.note_first_hash(batch.first_readable_hash);
         if self.position.last_hash.is_none() {
-            self.seams.note_first_hash(self.marks.get(&first_line).map(|mark| mark.hash));
             self.position.last_break = Some(first_line).filter(|line| *line > 1);
         }
 
@@ -167,6 +167,13 @@ impl Chain {
             && self.rows() == self.seams.archived_lines() + segment.entry.count
             && self.position.last_hash == Some(segment.entry.last);
         self.position.rows = self.rows().max(segment.last_line());
+        if stamp.is_dropped {
+            // The index still has the last line's hash, so a checkpoint can pin that.
+            let (line, first) = (self.rows(), self.seams.archived_lines() + 1);
+            let last_break = Some(first).filter(|first| *first > 1);
+            self.marks
+                .insert(line, Mark { line, hash: segment.entry.last, time: None, last_break });
+        }
         self.position.offset = segment.seam() + 1;
         self.position.last_hash = None;
         (self.ending, self.last_claim) = (Ending::LineEnd, Claim::default());
@@ -316,13 +323,17 @@ impl Chain {
     }
 
     pub(super) fn pin_at(&self, line: u64) -> Option<Pin> {
-        let previous_hash = if line > 1 { Some(self.hash_of(line - 1)?) } else { None };
+        let has_previous = line > 1 && !self.seams.is_dropped(line);
+        let previous_hash = if has_previous { Some(self.hash_of(line - 1)?) } else { None };
         Some(Pin { line, hash: self.hash_of(line)?, previous_hash })
     }
 
-    /// Whether both of a pin's lines are as they were.
+    /// Whether both of a pin's lines are as they were. That of a dropped segment has only one, which
+    /// also holds if the segment comes back.
     pub(crate) fn holds(&self, pin: &Pin) -> bool {
-        self.pin_at(pin.line) == Some(*pin)
+        self.pin_at(pin.line).is_some_and(|own| {
+            Pin { previous_hash: pin.previous_hash.and(own.previous_hash), ..own } == *pin
+        })
     }
 
     /// Whether `entry`, which is for the line of `defect`, matches it and still holds.
@@ -332,8 +343,11 @@ impl Chain {
 
     /// Those of `lines` that it has passed without keeping their hashes.
     pub(crate) fn unmarked(&self, lines: &[u64]) -> Vec<u64> {
-        let is_unmarked =
-            |line: &u64| (1..=self.rows()).contains(line) && !self.marks.contains_key(line);
+        let is_unmarked = |line: &u64| {
+            (1..=self.rows()).contains(line)
+                && !self.marks.contains_key(line)
+                && !self.seams.is_dropped(*line)
+        };
         lines.iter().copied().filter(is_unmarked).collect()
     }
 

@@ -19,7 +19,7 @@ pub(crate) struct Bookmark {
 pub(crate) struct Pin {
     pub(crate) line: u64,
     pub(crate) hash: Digest,
-    /// `None` for line 1.
+    /// `None` for line 1, and for the last line of a dropped segment.
     pub(crate) previous_hash: Option<Digest>,
 }
 

@@ -12,6 +12,7 @@ pub(super) struct Seam {
     stamp: SegmentStamp,
     /// The segment's lines in the history, including any that are lost.
     pub(super) lines: LineRange,
+    /// That of its first readable line.
     pub(super) first_hash: Option<Digest>,
     /// Whether its file was sound, and had the count and the last line of its entry.
     pub(super) is_whole: bool,
@@ -23,7 +24,7 @@ pub(super) struct Seam {
 pub(crate) struct Seams {
     /// In line order.
     passed: Vec<Seam>,
-    /// The hash of the line after the last of them, or of line 1.
+    /// The hash of the first readable line after the last of them.
     next_first_hash: Option<Digest>,
 }
 
@@ -42,7 +43,7 @@ impl Seams {
     }
 
     pub(super) fn note_first_hash(&mut self, hash: Option<Digest>) {
-        self.next_first_hash = hash;
+        self.next_first_hash = self.next_first_hash.or(hash);
     }
 
     /// Adds the seam of a segment that ends with `last_line`.
@@ -50,6 +51,16 @@ impl Seams {
         let lines = LineRange { first: self.archived_lines() + 1, last: last_line };
         let first_hash = self.next_first_hash.take();
         self.passed.push(Seam { stamp, lines, first_hash, is_whole, key });
+    }
+
+    /// The lines of each segment that was dropped.
+    pub(crate) fn dropped(&self) -> impl Iterator<Item = LineRange> {
+        self.passed.iter().filter(|seam| seam.stamp.is_dropped).map(|seam| seam.lines)
+    }
+
+    pub(crate) fn is_dropped(&self, line: u64) -> bool {
+        let around = self.passed.get(self.passed.partition_point(|seam| seam.lines.last < line));
+        around.is_some_and(|seam| seam.stamp.is_dropped && seam.lines.contains(line))
     }
 
     /// Whether there is a seam after `line`.

@@ -258,11 +258,12 @@ impl Verdict {
 
 impl Serialize for Verdict {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut keys = serializer.serialize_struct("Verdict", 17)?;
+        let mut keys = serializer.serialize_struct("Verdict", 18)?;
         keys.serialize_field("schema_version", &SCHEMA_VERSION)?;
         keys.serialize_field("ledger", &self.ledger.as_deref().map(Path::to_string_lossy))?;
         keys.serialize_field("rows", &self.rows)?;
         keys.serialize_field("archived_rows", &self.archived_rows)?;
+        keys.serialize_field("dropped_rows", &self.checked.dropped_rows())?;
         keys.serialize_field("unreadable_rows", &self.unreadable_rows)?;
         keys.serialize_field("last_hash", &self.last_hash)?;
         keys.serialize_field("head_checked", &self.checked.head)?;

@@ -56,13 +56,6 @@ impl Inspection<'_> {
                 archive.folder.segment(number).display()
             ));
         }
-        for file in &archive.late_files {
-            warnings.push(format!(
-                "{} has rows that were written during an archiving. They are in no figure and \
-                 were not checked: look at them, and then move the file out of the archive.",
-                file.display()
-            ));
-        }
         warnings
     }
 

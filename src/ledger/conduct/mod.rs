@@ -12,4 +12,6 @@ mod starts;
 pub use kind::ViolationKind;
 pub(crate) use log::{Logging, ViolationLog};
 pub(crate) use row::{Deed, RowViolation, violations};
-pub(crate) use starts::{Fate, LastLines, OpenStart, Pairing, StartPairer, Starts};
+pub(crate) use starts::{
+    Fate, LONGEST_RUN_SECONDS, LastLines, OpenStart, Pairing, StartPairer, Starts,
+};

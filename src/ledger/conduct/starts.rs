@@ -22,7 +22,7 @@ use crate::ledger::row::{Action, BeginningId, Confinement, Field, Row, Words};
 use crate::ledger::scan::{Job, Scope};
 
 /// The runner's longest timeout. No run that was started so long ago is still going.
-const LONGEST_RUN_SECONDS: i64 = 2 * 3600;
+pub(crate) const LONGEST_RUN_SECONDS: i64 = 2 * 3600;
 /// A request is an agent and an `argv` with this between them. Canonical text never holds it.
 const SEPARATOR: u8 = b'\n';
 

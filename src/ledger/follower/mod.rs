@@ -52,6 +52,10 @@ pub(crate) enum Extent {
 impl Follower {
     /// Hashes every byte that it has read again, on all threads.
     pub(crate) fn prove(&mut self, pass: &mut Pass) -> Result<Proof> {
+        pass.despite_archiving(|pass| self.prove_once(pass))
+    }
+
+    fn prove_once(&mut self, pass: &mut Pass) -> Result<Proof> {
         let (ledger, mut proof) = (pass.ledger, Proof::Holds);
         let mut stamps = self.chain.seams.stamps();
         let mut proven = Vec::new();
@@ -83,10 +87,10 @@ impl Follower {
         let Some(last) = self.stretches.last().filter(|last| !last.is_seam()) else {
             return Ok(true);
         };
-        let Some((part, _)) = pass.part(self.chain.seams.stamps().count())? else {
-            return Ok(false);
-        };
-        Ok(prove_part(&part, &[&[*last]], 1, false)?.is_some())
+        pass.despite_archiving(|pass| match pass.part(self.chain.seams.stamps().count())? {
+            Some((part, _)) => Ok(prove_part(&part, &[&[*last]], 1, false)?.is_some()),
+            None => Ok(false),
+        })
     }
 
     /// Each stretch, with the times of its rows.

@@ -120,8 +120,8 @@ impl<'a> Chunks<'a> {
 
         let cut = match (&self.source, &mut cursor.stream) {
             (Source::Memory(text), _) => Ok(self.cut_slice(text, at)),
-            (Source::Mapped { mapping, start }, _) => {
-                Ok(self.cut_slice(&mapping.bytes()[*start..], at))
+            (Source::Mapped { mapping, text }, _) => {
+                Ok(self.cut_slice(&mapping.bytes()[text.start as usize..], at))
             }
             (Source::File(text), _) => {
                 let mut rest = FileRange { text, range: at..self.end };
@@ -142,8 +142,18 @@ impl<'a> Chunks<'a> {
         };
         cursor.finished = matches!(cut, Err(_) | Ok((Content::Endless { .. }, _) | (_, 0)));
         let (content, length) = cut?;
-        (cursor.at, cursor.handed_out) = (at + length, number + 1);
+        (cursor.at, cursor.handed_out) = (at + length, number + u64::from(length > 0));
         Ok((length > 0).then_some(Chunk { number, content, end: at + length }))
+    }
+
+    /// How many there have been so far.
+    pub(crate) fn count(&self) -> u64 {
+        lock(&self.cursor).handed_out
+    }
+
+    /// Fails unless the chunks so far had the bytes of the snapshot.
+    pub(crate) fn check_unchanged(&self) -> io::Result<()> {
+        self.source.check_unchanged()
     }
 
     /// Lets a map give back its pages before `offset`, which the scan no longer needs.

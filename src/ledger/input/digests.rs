@@ -48,11 +48,13 @@ impl<'a> Digester<'a> {
         }
         for start in range.clone().step_by(PIECE_BYTES as usize) {
             let piece = start..range.end.min(start + PIECE_BYTES);
-            let Source::Mapped { mapping, start: origin } = &self.0 else {
+            let Source::Mapped { mapping, text } = &self.0 else {
                 hasher.update(self.copy(piece, buffer)?);
                 continue;
             };
-            hasher.update(&mapping.bytes()[*origin..][piece.start as usize..piece.end as usize]);
+            hasher.update(
+                &mapping.bytes()[text.start as usize..][piece.start as usize..piece.end as usize],
+            );
             mapping.release_before(start.saturating_sub(4 * PIECE_BYTES) as usize);
         }
         Ok(hasher.finalize())
@@ -69,8 +71,8 @@ impl<'a> Digester<'a> {
         let (start, length) = (range.start, (range.end - range.start) as usize);
         match &self.0 {
             Source::Memory(text) => text[start as usize..][..length].clone_into(bytes),
-            Source::Mapped { mapping, start: origin } => {
-                mapping.bytes()[origin + start as usize..][..length].clone_into(bytes)
+            Source::Mapped { mapping, text } => {
+                mapping.bytes()[(text.start + start) as usize..][..length].clone_into(bytes)
             }
             Source::File(text) => {
                 bytes.resize(length, 0);

@@ -12,7 +12,7 @@ mod text;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use archive::{ArchiveIndex, ChosenArchive, IndexEntry};
+use archive::{Archive, ArchiveIndex, ArchiveNote, ChosenArchive, IndexEntry};
 pub(crate) use chunks::{Chunk, ChunkBuffer, Chunks, Content, GIVE_UP_LENGTH};
 use decode::Reader;
 pub(crate) use decode::zstd_reader;
@@ -50,6 +50,7 @@ pub(crate) struct Input {
     pub(crate) head: Option<ChosenHead>,
     /// Whether a ledger that cannot be found is one that may yet come, and so no error.
     pub(crate) is_awaited: bool,
+    /// Without one, a project's own ledger has the archive that its note names.
     pub(crate) archive: Option<ChosenArchive>,
     pub(crate) access: Access,
 }
@@ -61,22 +62,35 @@ pub(crate) enum Access {
     Shared,
     /// It holds the exclusive lock already.
     Exclusive,
-    /// It reads the history as that will be once the ledger has been removed.
-    AsIfRemoved,
+    /// It reads the history as that will be once the ledger has been emptied.
+    AsIfEmptied,
 }
 
 impl Input {
+    /// The archive that comes before the ledger, if any does.
+    pub(crate) fn find_archive(&self) -> Result<Option<ChosenArchive>> {
+        if self.archive.is_some() || !matches!(self.location, Location::Project) {
+            return Ok(self.archive.clone());
+        }
+        let Some(note) = ArchiveNote::read(&self.project)? else { return Ok(None) };
+        Ok(Some(ChosenArchive { folder: note.folder(&self.project)?, is_named: true }))
+    }
+
+    fn read_archive(&self) -> Result<Option<Archive>> {
+        Ok(self.find_archive()?.as_ref().map(Archive::read).transpose()?.flatten())
+    }
+
     /// The entry of the newest segment, if there is an archive that has one.
     pub(crate) fn newest_segment(&self) -> Result<Option<IndexEntry>> {
         let Some(archive) = &self.archive else { return Ok(None) };
         Ok(ArchiveIndex::read(&archive.folder)?.segments.pop())
     }
 
-    /// As for the project, except that archiving explains a runner's folder that has been empty
-    /// since.
+    /// As for the project, except that an archiving by 0.3.0, which removed the ledger, explains a
+    /// runner's folder that has been empty since.
     pub(crate) fn require_visible_ledger(&self) -> Result<()> {
         let Err(error) = self.project.require_visible_ledger() else { return Ok(()) };
-        match self.newest_segment()? {
+        match self.newest_segment()?.filter(|newest| newest.ledger_removed) {
             Some(newest) if self.project.has_been_idle_since(newest.archived_at) => Ok(()),
             _ => Err(error),
         }

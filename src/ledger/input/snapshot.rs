@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::archive::{Archive, Segment, hash_of_dispatches};
+use super::archive::{Archive, Segment};
 use super::decode::{self, Packing, Reader};
 use super::head_file::{HeadFile, head_beside};
 use super::text::{FileText, Text};
@@ -20,32 +20,66 @@ use crate::ledger::lines::Numbering;
 use crate::project::{DISPATCHES, LEDGER};
 
 pub(crate) struct Snapshot {
-    /// The live ledger's. `None` if the project has none.
+    input: Input,
+    /// The live ledger's. `None` if the project has none, or has no row since it was archived.
     pub(crate) text: Option<Text>,
     /// The ledger's absolute path. `None` if its text does not come from a file.
     pub(crate) path: Option<PathBuf>,
     pub(crate) head: HeadFile,
     pub(crate) archive: Option<Archive>,
-    /// Whether a project without a ledger shows that its runner has worked, and has done so since
-    /// the last segment if there is one.
-    pub(crate) has_dispatches: bool,
+    /// Whether a project without a ledger shows that it should have one.
+    pub(crate) misses_ledger: bool,
     pub(crate) warnings: Vec<String>,
 }
 
 impl Snapshot {
     pub(crate) fn take(input: &Input) -> Result<Self> {
         let mut snapshot = Self::open(input)?;
-        // Whoever waited for the lock of a ledger that was being archived has a removed file.
-        if snapshot.archive.is_some() && snapshot.has_lost_its_file(input)? {
+        if snapshot.archive.is_none() {
+            return Ok(snapshot);
+        }
+        snapshot.spool()?;
+        let joined = snapshot.join_archive();
+        if snapshot.has_changed() {
+            // It may have been archived since its lock was given back.
             snapshot = Self::open(input)?;
+            return snapshot.join_archive().map(|()| snapshot);
         }
-        if snapshot.archive.is_some() {
-            snapshot.spool()?;
+        joined.map(|()| snapshot)
+    }
+
+    /// Works out where the archive ends and the live ledger begins.
+    fn join_archive(&mut self) -> Result<()> {
+        let Some(archive) = &mut self.archive else { return Ok(()) };
+        archive.join(self.text.as_ref(), Self::name_of(&self.path))?;
+        let Some(newest) = archive.segments.last() else { return Ok(()) };
+        // An archiving that has no key removes the head, and one that is cut short may leave the old.
+        let is_empty = self.text.as_ref().is_none_or(|text| text.length() == Some(0));
+        if is_empty && (self.head == HeadFile::Missing || newest.has_head(&self.head)) {
+            let has_file = self.text.take().is_some() || self.input.access == Access::AsIfEmptied;
+            let is_own = matches!(self.input.location, Location::Project);
+            self.misses_ledger = is_own && !has_file && !newest.entry.ledger_removed;
+            self.head = HeadFile::Missing;
         }
-        if let Some((archive, live)) = snapshot.archive.as_mut().zip(snapshot.text.as_ref()) {
-            archive.yield_to(live).map_err(|cause| snapshot.failure(cause))?;
+        Ok(())
+    }
+
+    fn has_changed(&self) -> bool {
+        matches!(&self.text, Some(Text::File(text)) if text.check_unchanged().is_err())
+    }
+
+    /// If the live ledger has been archived since the snapshot, its text is from now on taken from
+    /// the new segment. Returns whether that is so. What was read just before may then be wrong.
+    pub(crate) fn follow_archiving(&mut self) -> Result<bool> {
+        if !self.has_changed() {
+            return Ok(false);
         }
-        Ok(snapshot)
+        let (archive, known) = (self.input.read_archive()?, self.segments().len());
+        let segment = archive.as_ref().and_then(|archive| archive.segments.get(known));
+        match (&mut self.text, segment.map(Segment::spool).transpose()?.map(|own| own.text)) {
+            (Some(Text::File(text)), Some(Text::File(copy))) => Ok(text.move_to(copy)),
+            _ => Ok(false),
+        }
     }
 
     /// Makes a stream readable more than once, by copying it to a temporary file.
@@ -54,20 +88,14 @@ impl Snapshot {
         text.spool().map_err(|cause| Error::io("make a temporary copy of", self.name(), cause))
     }
 
-    fn has_lost_its_file(&self, input: &Input) -> Result<bool> {
-        let (Some(Text::File(text)), Location::Project) = (&self.text, &input.location) else {
-            return Ok(false);
-        };
-        Ok(!input.project.confine(LEDGER)?.is_some_and(|entry| entry.names(&text.file)))
-    }
-
     fn open(input: &Input) -> Result<Self> {
         let mut snapshot = Self {
+            input: input.clone(),
             text: None,
             path: None,
             head: HeadFile::NotGiven,
             archive: None,
-            has_dispatches: false,
+            misses_ledger: false,
             warnings: Vec::new(),
         };
         match &input.location {
@@ -133,10 +161,11 @@ impl Snapshot {
     }
 
     fn open_project(&mut self, input: &Input) -> Result<()> {
-        let open = || match input.access {
-            Access::AsIfRemoved => Ok(None),
-            Access::Shared | Access::Exclusive => input.project.open_confined(LEDGER),
-        };
+        if input.access == Access::AsIfEmptied {
+            (self.head, self.path) = (HeadFile::Missing, Some(input.project.root().join(LEDGER)));
+            return self.read_archive(input);
+        }
+        let open = || input.project.open_confined(LEDGER);
         let mut opened = open();
         let is_refused = opened.as_ref().is_err_and(|error| error.kind() == ErrorKind::Refused);
         if !matches!(opened, Ok(Some(_))) && !is_refused && !input.is_awaited {
@@ -144,7 +173,8 @@ impl Snapshot {
         }
         if matches!(opened, Ok(None)) {
             self.read_head_and_archive(input)?;
-            self.look_for_signs_of_a_ledger(input)?;
+            self.misses_ledger =
+                input.project.confine(DISPATCHES)?.is_some_and(|entry| entry.is_taken());
             // Looking again covers a runner that wrote its first row and head in between.
             opened = open();
         }
@@ -152,20 +182,6 @@ impl Snapshot {
             Some((file, path)) => self.open_file(input, file, path),
             None => Ok(()),
         }
-    }
-
-    /// For a project without a ledger. What the newest segment accounts for is no sign of one.
-    fn look_for_signs_of_a_ledger(&mut self, input: &Input) -> Result<()> {
-        let Some(newest) = self.archive.as_ref().and_then(|archive| archive.segments.last()) else {
-            let dispatches = input.project.confine(DISPATCHES)?;
-            self.has_dispatches = dispatches.is_some_and(|entry| entry.is_taken());
-            return Ok(());
-        };
-        self.has_dispatches = hash_of_dispatches(&input.project)? != newest.entry.dispatches;
-        if self.head == newest.head {
-            self.head = HeadFile::Missing;
-        }
-        Ok(())
     }
 
     fn open_file(&mut self, input: &Input, file: File, path: PathBuf) -> Result<()> {
@@ -185,16 +201,17 @@ impl Snapshot {
         // The runner replaces the head by a rename, so it is opened only now.
         self.read_head_and_archive(input)?;
         let length = file.metadata().map_err(cannot_read)?.len();
-        drop(lock);
-
         let mut first_bytes = vec![0; length.min(decode::SNIFF_BYTES as u64) as usize];
         file.read_exact_at(&mut first_bytes, 0).map_err(cannot_read)?;
+        let text = FileText::of_live_file(file, length).map_err(cannot_read)?;
+        drop(lock);
+
         match (Packing::of(&first_bytes), &input.location) {
             // The runner's own file is never transcoded: what it appends there is UTF-8.
             (Packing::Plain, _)
             | (Packing::Utf16 | Packing::Utf32 | Packing::Other(_), Location::Project) => {
-                let start = self.bom_length(&first_bytes) as u64;
-                self.text = Some(Text::File(FileText { file, start, length: length - start }));
+                self.bom_length(&first_bytes);
+                self.text = Some(Text::File(text));
                 Ok(())
             }
             (Packing::Gzip | Packing::Zstd, Location::Project) => Err(Error::invalid(
@@ -202,7 +219,7 @@ impl Snapshot {
                 "it is a gzip or zstd archive, which the runner cannot append to; \
                  unpack it, or read it as a copy",
             )),
-            _ => self.open_stream(Box::new(file.take(length))),
+            _ => self.open_stream(Box::new(text.file.take(length))),
         }
     }
 
@@ -248,7 +265,7 @@ impl Snapshot {
     }
 
     fn read_archive(&mut self, input: &Input) -> Result<()> {
-        self.archive = input.archive.as_ref().map(Archive::read).transpose()?.flatten();
+        self.archive = input.read_archive()?;
         Ok(())
     }
 

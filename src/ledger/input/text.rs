@@ -15,9 +15,12 @@ use crate::base::fs::{FileVersion, Mapping};
 use crate::base::text::UTF8_BOM;
 use crate::ledger::sha256::Digest;
 
-pub(super) const SHRANK: &str =
-    "it shrank during the scan; find out what truncated it, then run again";
+const SHRANK: &str = "it shrank during the scan; find out what truncated it, then run again";
+const CHANGED: &str =
+    "it was changed in place during the scan; find out what wrote to it, then run again";
 
+/// So much of a ledger's end holds a row's hashes and its time, which no other ledger has there.
+const TAIL_BYTES: u64 = 1024;
 const LONGEST_FIRST_LINE: u64 = 256 << 10;
 
 pub(crate) enum Text {
@@ -37,16 +40,14 @@ pub(crate) struct FileText {
     pub(super) file: File,
     pub(super) start: u64,
     pub(super) length: u64,
+    /// Its last bytes at the snapshot, if another process can change the file.
+    tail: Vec<u8>,
 }
 
 /// A text as several threads can share it.
 pub(super) enum Source<'a> {
     Memory(&'a [u8]),
-    /// The text starts at `start` in the map.
-    Mapped {
-        mapping: Mapping,
-        start: usize,
-    },
+    Mapped { mapping: Mapping, text: &'a FileText },
     File(&'a FileText),
     Frames(&'a Frames),
     Stream,
@@ -61,11 +62,23 @@ impl<'a> Source<'a> {
             Text::Stream(_) => Self::Stream,
             Text::File(text) => {
                 match maps.then(|| Mapping::new(&text.file, range.start, text.start + range.end)) {
-                    Some(Ok(mapping)) => Self::Mapped { mapping, start: text.start as usize },
+                    Some(Ok(mapping)) => Self::Mapped { mapping, text },
                     // The file is also read if its file system cannot map it.
                     _ => Self::File(text),
                 }
             }
+        }
+    }
+
+    /// Fails unless all that has been read so far was the snapshot's. A ledger that was emptied may
+    /// have grown again, and a map shows zeros for what is lost.
+    pub(super) fn check_unchanged(&self) -> io::Result<()> {
+        match self {
+            Self::Mapped { mapping, text } if mapping.is_lost() => {
+                text.check_unchanged().and(Err(io::Error::other("its disk failed during the scan")))
+            }
+            Self::Mapped { text, .. } | Self::File(text) => text.check_unchanged(),
+            Self::Memory(_) | Self::Frames(_) | Self::Stream => Ok(()),
         }
     }
 }
@@ -92,7 +105,7 @@ impl Text {
         if let Self::Stream(reader) = self {
             let mut file = tempfile::tempfile()?;
             let length = io::copy(reader, &mut file)?;
-            *self = Self::File(FileText { file, start: 0, length });
+            *self = Self::File(FileText { file, start: 0, length, tail: Vec::new() });
         }
         Ok(())
     }
@@ -172,15 +185,17 @@ impl Text {
         Ok(())
     }
 
-    /// Fails if the file is shorter than it was. A map raises no signal for that if the loss lies
-    /// within its last page, and shows zeros instead.
-    pub(crate) fn check_not_shrunk(&self) -> io::Result<()> {
-        match self {
-            Self::File(text) if text.file.metadata()?.len() < text.start + text.length => {
-                Err(io::Error::other(SHRANK))
+    /// Whether these bytes are anywhere in it.
+    pub(super) fn contains(&self, bytes: &[u8]) -> io::Result<bool> {
+        let (length, step) = (self.length().unwrap_or(0), bytes.len().max(4 << 20));
+        for start in (0..length).step_by(step) {
+            let mut window = vec![0; ((step + bytes.len()) as u64).min(length - start) as usize];
+            self.read_at(&mut window, start)?;
+            if memchr::memmem::find(&window, bytes).is_some() {
+                return Ok(true);
             }
-            _ => Ok(()),
         }
+        Ok(false)
     }
 }
 
@@ -190,7 +205,29 @@ impl FileText {
         let first_bytes = &mut [0; UTF8_BOM.len()][..size.min(UTF8_BOM.len() as u64) as usize];
         file.read_exact_at(first_bytes, 0)?;
         let start = if first_bytes == UTF8_BOM { UTF8_BOM.len() as u64 } else { 0 };
-        Ok(Self { file, start, length: size - start })
+        Ok(Self { file, start, length: size - start, tail: Vec::new() })
+    }
+
+    /// The same for a file that may be emptied while it is read.
+    pub(super) fn of_live_file(file: File, size: u64) -> io::Result<Self> {
+        let text = Self::after_any_bom(file, size)?;
+        Ok(Self { tail: text.read_tail(text.length.min(TAIL_BYTES) as usize)?, ..text })
+    }
+
+    fn read_tail(&self, length: usize) -> io::Result<Vec<u8>> {
+        let mut tail = vec![0; length];
+        self.read_at(&mut tail, self.length - length as u64).map(|()| tail)
+    }
+
+    pub(super) fn check_unchanged(&self) -> io::Result<()> {
+        let is_same = self.read_tail(self.tail.len())? == self.tail;
+        if is_same { Ok(()) } else { Err(io::Error::other(CHANGED)) }
+    }
+
+    /// Reads from `copy` from now on, if that starts with this text. Returns whether it does.
+    pub(super) fn move_to(&mut self, copy: Self) -> bool {
+        let copy = Self { length: self.length, tail: self.tail.clone(), ..copy };
+        copy.check_unchanged().map(|()| *self = copy).is_ok()
     }
 
     pub(super) fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {

@@ -162,12 +162,21 @@ impl<'a> Pass<'a> {
     }
 
     /// Where the last line ends that will not grow: one that has its LF, or is archived.
-    pub(super) fn end_of_whole_lines(&self) -> Result<u64> {
-        self.parts.last_line_start(0)
+    pub(super) fn end_of_whole_lines(&mut self) -> Result<u64> {
+        self.despite_archiving(|pass| pass.parts.last_line_start(0))
     }
 
-    pub(super) fn start_of_last_line(&self) -> Result<u64> {
-        self.parts.last_line_start(1)
+    pub(super) fn start_of_last_line(&mut self) -> Result<u64> {
+        self.despite_archiving(|pass| pass.parts.last_line_start(1))
+    }
+
+    /// Takes a `look` at the text, and takes it again if the ledger was archived meanwhile.
+    pub(super) fn despite_archiving<T>(
+        &mut self,
+        mut look: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let outcome = look(self);
+        if self.parts.snapshot.follow_archiving()? { look(self) } else { outcome }
     }
 
     /// The text of the segment with this index and its stamp, or after the last of those the live
@@ -238,7 +247,7 @@ impl<'a> Pass<'a> {
             wanted: &self.wanted,
             present: Time::end_of_the_present(),
         };
-        let reading = Reading { ledger, setup, end, total_bytes, may_map: self.may_map };
+        let reading = Reading { ledger, setup: &setup, end, total_bytes, may_map: self.may_map };
 
         while chain.position.offset < end
             && let Some(index) = self.parts.segment_at(chain.position.offset)
@@ -252,10 +261,7 @@ impl<'a> Pass<'a> {
             chain.cross_seam(segment, stamp);
             sink(new_job().take_batch(), chain.position)?;
         }
-        if let Some(part) = self.parts.live().filter(|part| part.start < end) {
-            reading.of(part, chain, &new_job, &mut sink)?;
-        }
-        Ok(())
+        reading.of_live(&mut self.parts, chain, &new_job, &mut sink)
     }
 
     /// Reads the lines between two positions of an earlier pass again, and gives their chain. It

@@ -72,7 +72,8 @@ impl Parts {
             Some(self.segment(0)?.0)
         };
         let Some(Part { text, name, .. }) = part else { return Ok(None) };
-        Ok(Head::parse(&text.first_line().map_err(|cause| Error::io("read", name, cause))?))
+        let line = text.first_line().map_err(|cause| Error::io("read", name, cause));
+        if self.snapshot.follow_archiving()? { self.first_row() } else { Ok(Head::parse(&line?)) }
     }
 
     /// The offset after the last LF of the live ledger that lies `margin` bytes or more before its
@@ -87,7 +88,7 @@ impl Parts {
 /// What is the same for all parts that are read in one go.
 pub(super) struct Reading<'a> {
     pub(super) ledger: &'a Ledger,
-    pub(super) setup: Setup<'a>,
+    pub(super) setup: &'a Setup<'a>,
     /// The offset in the history at which to stop.
     pub(super) end: u64,
     pub(super) total_bytes: Option<u64>,
@@ -113,9 +114,31 @@ impl Reading<'_> {
         };
         let report_progress = |bytes| ledger.report_progress(bytes, self.total_bytes);
         let chunks = Chunks::new(text, range, ledger.chunk_bytes, self.may_map);
-        Pipeline::new(&self.setup, &chunks, name, start, chain, sink, &report_progress)
-            .run(threads, new_job)?;
-        drop(chunks);
-        text.check_not_shrunk().map_err(|cause| Error::io("read", name, cause))
+        Pipeline::new(self.setup, &chunks, name, start, chain, sink, &report_progress)
+            .run(threads, new_job)
+    }
+
+    /// Extends `chain` through the live ledger, if there is one. If that is archived meanwhile, its
+    /// bytes are taken from the new segment, and `sink` still gets each batch once.
+    pub(super) fn of_live<B: Batcher>(
+        &self,
+        parts: &mut Parts,
+        chain: &mut Chain,
+        new_job: &(impl Fn() -> B + Sync),
+        sink: &mut (dyn FnMut(B::Batch, Position) -> Result<()> + Send),
+    ) -> Result<()> {
+        let Some(part) = parts.live().filter(|part| part.start < self.end) else { return Ok(()) };
+        let (start, mut delivered) = (chain.position, chain.position);
+        let outcome = self
+            .of(part, chain, new_job, &mut |batch, end| sink(batch, end).map(|()| delivered = end));
+        let has_sink_failed = delivered != chain.position;
+        if outcome.is_ok() || has_sink_failed || !parts.snapshot.follow_archiving()? {
+            return outcome;
+        }
+        // The threads have dropped what they had folded, so they see the earlier rows again.
+        let (again, mut scratch) =
+            (Self { end: delivered.offset, ..*self }, Chain::starting_at(start));
+        again.of_live(parts, &mut scratch, new_job, &mut |_, _| Ok(()))?;
+        self.of_live(parts, chain, new_job, sink)
     }
 }

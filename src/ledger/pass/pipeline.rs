@@ -94,12 +94,16 @@ impl<'a, 'text, T: Send> Pipeline<'a, 'text, T> {
             let Some(checked) = worker.check(&chunk, &self.sequencer, job.row_visitor()) else {
                 break;
             };
+            self.chunks.check_unchanged().map_err(cannot_read)?;
             let lead = if checked.batches.len() > MAX_WAITING_BATCHES { 0 } else { lead };
             self.stitch(chunk.number, checked, job.take_batch())?;
             self.sequencer.wait_until_stitched((chunk.number + 1).saturating_sub(lead));
         }
         std::mem::forget(guard);
-        job.finish();
+        // What a thread has folded counts only if all chunks do, so that they can be read again.
+        if self.sequencer.wait_until_stitched(self.chunks.count()) {
+            job.finish();
+        }
         Ok(())
     }
 

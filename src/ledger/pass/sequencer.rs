@@ -98,8 +98,9 @@ impl Sequencer {
         self.update(|state| state.stitched_chunks = chunks);
     }
 
-    pub(super) fn wait_until_stitched(&self, chunks: u64) {
-        drop(self.wait_for(Goal::Stitched(chunks)));
+    /// Returns false if the scan was stopped.
+    pub(super) fn wait_until_stitched(&self, chunks: u64) -> bool {
+        !self.wait_for(Goal::Stitched(chunks)).stopped
     }
 
     pub(super) fn stop(&self) {

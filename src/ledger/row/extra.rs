@@ -171,14 +171,6 @@ impl<'a> Row<'a> {
         problems.filter(|list| list.0.starts_with(b"[") && list.0 != b"[]")
     }
 
-    /// If it is the runner's list of its grants: whether any of them is active.
-    pub(crate) fn lists_active_grant(&self) -> Option<bool> {
-        let is_list = self.action() == Action::Other
-            && self.raw_str(Field::Action) == Some(b"direct-grants-loaded");
-        let has_any = |active: Json| !matches!(active.0, b"[]" | b"null");
-        is_list.then(|| self.json().get("active").is_some_and(has_any))
-    }
-
     /// The id of the dispatch that it issues.
     pub(crate) fn dispatch_id(&self) -> Option<&'a [u8]> {
         if self.action() == Action::Dispatch { self.extra_str(Extra::Id) } else { None }

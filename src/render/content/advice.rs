@@ -136,6 +136,13 @@ fn for_ledger(defect: &LedgerDefect, key_may_have_changed: bool) -> Option<&'sta
             "Stop the runner, and find out who put it back. If it has no rows of its own, move it \
                  and its head out of the project."
         }
+        LedgerDefect::LateRows { .. } => {
+            "Look at them. If the live ledger is still empty, docs/history.md says how to take them \
+                 in. Else move the file out of the archive."
+        }
+        LedgerDefect::PinsDropped { .. } => {
+            "Put that segment back from a backup. Without it, only a later checkpoint can hold."
+        }
         LedgerDefect::Rewritten { .. } => "Check it against a checkpoint or a backup.",
         LedgerDefect::ProjectGone => {
             "Restore the project. If it was retired, delete its checkpoint."

@@ -96,6 +96,7 @@ pub(super) fn headline(verdict: &Verdict) -> String {
 
 fn gap_in_words(gap: Gap) -> String {
     match gap {
+        Gap::DroppedLines => "dropped lines not checked".to_owned(),
         Gap::HeadNotChecked => "head not checked".to_owned(),
         Gap::SignaturesNotChecked => "signatures not checked".to_owned(),
         Gap::SignaturesNotVerified => "signatures not verified".to_owned(),
@@ -108,7 +109,12 @@ pub(super) fn reservations(verdicts: &[&Verdict]) -> Vec<String> {
     let accepted = verdicts.iter().map(|verdict| verdict.accepted.len() as u64).sum();
     let mut words = Vec::from_iter((accepted > 0).then(|| counted(accepted, "accepted finding")));
     let gaps: Vec<_> = verdicts.iter().flat_map(|verdict| verdict.checked.gaps()).collect();
-    let kinds = [Gap::HeadNotChecked, Gap::SignaturesNotChecked, Gap::SignaturesNotVerified];
+    let kinds = [
+        Gap::DroppedLines,
+        Gap::HeadNotChecked,
+        Gap::SignaturesNotChecked,
+        Gap::SignaturesNotVerified,
+    ];
     words.extend(kinds.into_iter().filter(|gap| gaps.contains(gap)).map(gap_in_words));
 
     words
@@ -151,19 +157,26 @@ fn archive_note(verdict: &Verdict) -> Option<String> {
     if archive.segments == 0 {
         return Some("archive: no segment".to_owned());
     }
-    let live = if archive.has_live_ledger {
+    let live = if verdict.rows > archived {
         format!("line {} is line 1 of the live ledger", archived + 1)
     } else {
-        "there is no live ledger".to_owned()
+        "there has been no row since".to_owned()
+    };
+    let dropped = match archive.dropped_rows {
+        0 => String::new(),
+        rows => format!(", with {} dropped and not checked", counted(rows, "line")),
     };
     let segments = counted(archive.segments, "segment");
-    Some(format!("archive: {} in {segments}; {live}", line_range(1, archived)))
+    Some(format!("archive: {} in {segments}{dropped}; {live}", line_range(1, archived)))
 }
 
 fn signature_notes(signatures: &Signatures) -> Vec<String> {
     let source = &signatures.source;
     let mut notes = vec![match signatures.outcome {
         SignatureOutcome::Verified => format!("signatures: verified, with the key from {source}"),
+        SignatureOutcome::VerifiedUnlessDropped => format!(
+            "signatures: every row that was not dropped verifies with the key from {source}"
+        ),
         SignatureOutcome::OnlyRowsVerified => format!(
             "signatures: every row verifies with the key from {source}, but no head was checked"
         ),

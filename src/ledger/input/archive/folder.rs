@@ -15,10 +15,11 @@ pub(crate) struct ArchiveFolder(PathBuf);
 
 /// The archive's own files in a folder, apart from the index.
 #[derive(Default)]
-pub(super) struct Listing {
+pub(crate) struct Listing {
     /// The numbers that have a segment or a head.
-    pub(super) numbers: BTreeSet<u64>,
-    pub(super) late_files: Vec<PathBuf>,
+    pub(crate) numbers: BTreeSet<u64>,
+    /// Each with the number in its name.
+    pub(crate) late_files: Vec<(u64, PathBuf)>,
 }
 
 impl ArchiveFolder {
@@ -42,12 +43,6 @@ impl ArchiveFolder {
         self.numbered(number, HEAD)
     }
 
-    /// An unused name for rows that came too late for a segment.
-    pub(crate) fn new_late_file(&self, number: u64) -> PathBuf {
-        let mut names = (1..).map(|turn| self.numbered(number, &format!("{LATE}{turn}.jsonl")));
-        names.find(|path| path.symlink_metadata().is_err()).expect("numbers do not run out")
-    }
-
     fn numbered(&self, number: u64, extension: &str) -> PathBuf {
         self.0.join(format!("{number:06}.{extension}"))
     }
@@ -57,10 +52,18 @@ impl ArchiveFolder {
         let Listing { numbers, late_files } = self.list().unwrap_or_default();
         let numbered =
             numbers.into_iter().flat_map(|number| [self.segment(number), self.head(number)]);
-        numbered.chain(late_files).chain([self.index()]).collect()
+        numbered.chain(late_files.into_iter().map(|(_, path)| path)).chain([self.index()]).collect()
     }
 
-    pub(super) fn list(&self) -> io::Result<Listing> {
+    /// Whether anything was ever archived here. What cannot be seen counts as something.
+    pub(crate) fn is_used(&self) -> bool {
+        match self.list() {
+            Ok(listing) => !listing.numbers.is_empty() || self.index().symlink_metadata().is_ok(),
+            Err(cause) => cause.kind() != io::ErrorKind::NotFound,
+        }
+    }
+
+    pub(crate) fn list(&self) -> io::Result<Listing> {
         let mut listing = Listing::default();
         for entry in self.0.read_dir()? {
             let name = entry?.file_name();
@@ -72,8 +75,8 @@ impl ArchiveFolder {
                 Some(number) if [SEGMENT, HEAD].contains(&extension) => {
                     listing.numbers.insert(number);
                 }
-                Some(_) if extension.starts_with(LATE) => {
-                    listing.late_files.push(self.0.join(name))
+                Some(number) if extension.starts_with(LATE) => {
+                    listing.late_files.push((number, self.0.join(name)))
                 }
                 _ => {}
             }

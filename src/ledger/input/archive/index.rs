@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::folder::ArchiveFolder;
-use crate::base::fs::{JsonFile, Origin};
+use crate::base::fs::{JsonFile, Origin, StoredPath};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::sha256::Digest;
@@ -17,6 +17,9 @@ const MAX_BYTES: u64 = 1 << 50;
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ArchiveIndex {
     version: u32,
+    /// The real path of the project that last added to it. 0.3.0 did not record that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) project: Option<StoredPath>,
     /// Oldest first.
     pub(crate) segments: Vec<IndexEntry>,
 }
@@ -37,20 +40,32 @@ pub(crate) struct IndexEntry {
     /// The size of its file, as it was written.
     pub(crate) packed_bytes: u64,
     pub(crate) archived_at: Time,
-    /// The hash of `dispatches.jsonl` at that time, if there was one.
-    pub(crate) dispatches: Option<Digest>,
+    /// Whether the project was left without a ledger. A segment of 0.3.0 always left it so, and is
+    /// known by its key `dispatches`.
+    #[serde(default, alias = "dispatches", deserialize_with = "unless_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) ledger_removed: bool,
+    /// When a reset recorded that its file is gone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) dropped_at: Option<Time>,
+}
+
+fn unless_false<'de, D: Deserializer<'de>>(value: D) -> Result<bool, D::Error> {
+    Ok(serde_json::Value::deserialize(value)? != false)
 }
 
 impl ArchiveIndex {
-    pub(crate) fn new(segments: Vec<IndexEntry>) -> Self {
-        Self { version: VERSION, segments }
+    pub(crate) fn new(project: Option<StoredPath>, segments: Vec<IndexEntry>) -> Self {
+        Self { version: VERSION, project, segments }
     }
 
     /// A folder without an index has an empty one.
     pub(crate) fn read(folder: &ArchiveFolder) -> Result<Self> {
         let path = folder.index();
         match path.symlink_metadata() {
-            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(Self::new(Vec::new())),
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
+                Ok(Self::new(None, Vec::new()))
+            }
             _ => Self::of_file(&JsonFile::read(&path, Origin::Found)?),
         }
     }

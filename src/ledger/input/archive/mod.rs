@@ -6,20 +6,20 @@
 
 mod folder;
 mod index;
+mod note;
 mod segment;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) use folder::ArchiveFolder;
 pub(crate) use index::{ArchiveIndex, IndexEntry};
+pub(crate) use note::{ArchiveNote, NOTE};
 pub(crate) use segment::{Segment, SegmentStamp, Unpacked};
 
 use super::text::Text;
-use crate::base::fs::Origin;
+use crate::base::fs::{Origin, read_document};
 use crate::error::{Error, Result};
 use crate::ledger::lines::Numbering;
-use crate::ledger::sha256::Digest;
-use crate::project::{DISPATCHES, Project};
 
 /// Where the archive of a ledger is.
 #[derive(Clone)]
@@ -37,8 +37,9 @@ pub(crate) struct Archive {
     pub(crate) unlisted: Vec<u64>,
     /// The number of the segment that the live ledger stands in for, after an interrupted archiving.
     pub(crate) stood_in_for: Option<u64>,
-    /// The files of rows that were appended to a ledger while it was archived.
-    pub(crate) late_files: Vec<PathBuf>,
+    /// The rows that 0.3.0 saved beside a segment, and that the history lacks. Each file comes with
+    /// that segment's number.
+    pub(crate) late_files: Vec<(u64, PathBuf)>,
 }
 
 impl Archive {
@@ -69,12 +70,31 @@ impl Archive {
         }))
     }
 
+    /// Sets it before the `live` ledger, which errors call `name`.
+    pub(super) fn join(&mut self, live: Option<&Text>, name: &Path) -> Result<()> {
+        if let Some(live) = live {
+            self.yield_to(live).map_err(|cause| Error::io("read", name, cause))?;
+        }
+        for (number, path) in std::mem::take(&mut self.late_files) {
+            let rows = read_document(&Origin::Found.open(&path)?, &path)?;
+            let segment = self.segments.iter().find(|segment| segment.entry.number == number);
+            let unpacked = segment.map(Segment::unpack).transpose()?;
+            let stand_in = live.filter(|_| self.stood_in_for == Some(number));
+            // A part that cannot be read is a finding of its own.
+            let has_them = |text: &Text| text.contains(&rows).unwrap_or(false);
+            if !unpacked.as_ref().map(|own| &own.text).or(stand_in).is_some_and(has_them) {
+                self.late_files.push((number, path));
+            }
+        }
+        Ok(())
+    }
+
     /// Leaves out the newest segment if the `live` ledger starts with its rows.
     ///
     /// The hash of that segment's last line is enough to tell. It holds the lines before it, unless
     /// the scan then finds the chain broken.
-    pub(super) fn yield_to(&mut self, live: &Text) -> std::io::Result<()> {
-        if let Some(newest) = self.segments.last()
+    fn yield_to(&mut self, live: &Text) -> std::io::Result<()> {
+        if let Some(newest) = self.segments.last().filter(|newest| !newest.is_dropped())
             && live.hash_of_last_line(newest.entry.bytes)? == Some(newest.entry.last)
         {
             self.stood_in_for = self.segments.pop().map(|segment| segment.entry.number);
@@ -101,14 +121,4 @@ impl Archive {
     pub(crate) fn numbering(&self) -> Numbering {
         Numbering { archived_lines: self.segments.last().map_or(0, Segment::last_line) }
     }
-}
-
-/// The SHA-256 of the project's `dispatches.jsonl`, if it has one. It shows whether the runner has
-/// worked since an archiving.
-pub(crate) fn hash_of_dispatches(project: &Project) -> Result<Option<Digest>> {
-    let Some(entry) = project.confine(DISPATCHES)?.filter(|entry| entry.is_taken()) else {
-        return Ok(None);
-    };
-    let hash = Digest::of_file(Origin::Found.open(entry.path())?);
-    hash.map(Some).map_err(|cause| Error::io("read", entry.path(), cause))
 }

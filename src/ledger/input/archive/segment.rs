@@ -11,6 +11,7 @@ use super::index::IndexEntry;
 use crate::base::fs::{FileVersion, Origin};
 use crate::base::text::UTF8_BOM;
 use crate::error::{Error, Result};
+use crate::ledger::chain::Head;
 use crate::ledger::input::decode;
 use crate::ledger::input::frames::Frames;
 use crate::ledger::input::head_file::HeadFile;
@@ -38,6 +39,7 @@ pub(crate) struct SegmentStamp {
     unpacked_bytes: Option<u64>,
     /// As [`Unpacked::is_whole`].
     pub(crate) is_file_whole: bool,
+    pub(crate) is_dropped: bool,
 }
 
 /// As much of a segment's text as could be unpacked.
@@ -81,6 +83,18 @@ impl Segment {
         self.version == FileVersion::Missing
     }
 
+    /// Whether its loss has been settled. If its file comes back, it is read again.
+    pub(crate) fn is_dropped(&self) -> bool {
+        self.is_missing() && self.entry.dropped_at.is_some()
+    }
+
+    /// Whether `head` has the segment's count and last hash.
+    pub(crate) fn has_head(&self, head: &HeadFile) -> bool {
+        head.text().and_then(Head::parse).is_some_and(|head| {
+            head.count == Some(self.entry.count) && head.last == Some(self.entry.last.to_string())
+        })
+    }
+
     /// Whether the file has the size that it was written with.
     pub(crate) fn is_as_written(&self) -> bool {
         matches!(self.version, FileVersion::Regular { length, .. } if length == self.entry.packed_bytes)
@@ -94,6 +108,7 @@ impl Segment {
             last,
             unpacked_bytes: unpacked.text.length(),
             is_file_whole: unpacked.is_whole,
+            is_dropped: self.is_dropped(),
         }
     }
 
@@ -116,10 +131,15 @@ impl Segment {
                 _ => has_lost_its_table = true,
             }
         }
-        let mut unpacked = spool(Origin::Found.open(&self.path)?, self.entry.bytes)
-            .map_err(|cause| Error::io("make a temporary copy of", &self.path, cause))?;
+        let mut unpacked = self.spool()?;
         unpacked.is_whole &= !has_lost_its_table;
         Ok(unpacked)
+    }
+
+    /// Unpacks it into a temporary file.
+    pub(crate) fn spool(&self) -> Result<Unpacked> {
+        spool(Origin::Found.open(&self.path)?, self.entry.bytes)
+            .map_err(|cause| Error::io("make a temporary copy of", &self.path, cause))
     }
 }
 
