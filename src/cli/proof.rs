@@ -14,7 +14,8 @@ use crate::base::text::pretty_json;
 use crate::base::time::Time;
 use crate::error::{Error, Remedy, Result};
 use crate::ledger::Ledger;
-use crate::ledger::chain::Insistence;
+use crate::ledger::chain::{Insistence, KEY_FOLDER, key_folder};
+use crate::project::resolve;
 use crate::proof::{self, Extent, Issued, PublicKey, Seal, SigningKey};
 use crate::render;
 use crate::render::ToText;
@@ -36,6 +37,7 @@ pub(super) struct Proof {
 #[derive(Subcommand)]
 enum ProofCommand {
     Keygen(Keygen),
+    PublicKey(ShowPublicKey),
     Seal(TakeSeal),
     Row(ProveRow),
     Growth(ProveGrowth),
@@ -46,6 +48,7 @@ impl Proof {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         match self.command {
             ProofCommand::Keygen(command) => command.run(console),
+            ProofCommand::PublicKey(command) => command.run(console),
             ProofCommand::Seal(command) => command.run(console),
             ProofCommand::Row(command) => command.run(console),
             ProofCommand::Growth(command) => command.run(console),
@@ -57,7 +60,7 @@ impl Proof {
 /// Write a new private key for seals, and print its public key
 #[derive(Args)]
 #[command(after_help = "\
-Make one key for each team, and keep it outside the project. Auditors get only the public key.
+Make one key for each team, and keep it under ~/.config/agentteams/keys, which agents cannot read. Auditors get only the public key.
 
 Examples:
   ledgerscan proof keygen --name example.org/api --output ../seal.key > ../seal.pub")]
@@ -80,13 +83,47 @@ impl Keygen {
         let key = SigningKey::generate(&self.name)?;
         console.before_writing(&self.output)?;
         key.save(&self.output)?;
-        let public_key = key.public_key();
-        console.print(&if console.json {
-            pretty_json(&json!({"public_key": public_key}))
-        } else {
-            format!("{public_key}\n")
-        })?;
+        if !key_folder().is_some_and(|folder| resolve(&self.output).starts_with(resolve(&folder))) {
+            let warning = format!(
+                "An agent's command may be able to read {}, and so forge seals. Agents cannot read \
+                 ~/{KEY_FOLDER}, so keep it there.",
+                self.output.display()
+            );
+            console.note_each("warning: ", &[warning]);
+        }
+        console.print(&public_key_text(&key, console))?;
         Ok(Outcome::Done)
+    }
+}
+
+fn public_key_text(key: &SigningKey, console: &Console) -> String {
+    let public_key = key.public_key();
+    if console.json {
+        pretty_json(&json!({"public_key": public_key}))
+    } else {
+        format!("{public_key}\n")
+    }
+}
+
+/// Print the public key of a private one again
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  ledgerscan proof public-key --signing-key ../seal.key --output ../seal.pub")]
+struct ShowPublicKey {
+    /// The private key that `proof keygen` wrote
+    #[arg(long, value_name = "FILE")]
+    signing_key: PathBuf,
+    #[command(flatten)]
+    output: OutputOption,
+}
+
+impl ShowPublicKey {
+    fn run(self, console: &Console) -> Result<Outcome> {
+        let key = SigningKey::read(&self.signing_key)?;
+        let format = if console.json { "json" } else { "text" };
+        let destination = self.output.open(&[], &[self.signing_key], format, console)?;
+        destination.finish_with(&public_key_text(&key, console)).map(|()| Outcome::Done)
     }
 }
 

@@ -11,6 +11,7 @@ use serde::{Serialize, Serializer};
 
 use super::text::{decode, from_base64, to_base64};
 use crate::base::fs::{DirEntry, Draft, Origin, read_at_most};
+use crate::base::text::printable;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::sha256::Digest;
 use crate::project::{refuse_runner_folder, resolve};
@@ -40,6 +41,15 @@ pub struct SigningKey {
 pub(super) fn is_valid_name(name: &str) -> bool {
     let is_forbidden = |one: char| one.is_whitespace() || one.is_control() || one == '+';
     (1..=MAX_NAME).contains(&name.len()) && !name.contains(is_forbidden)
+}
+
+/// Whether two names could differ in `character` and still look alike.
+fn is_invisible(character: char) -> bool {
+    // These are the letters and marks that Unicode says to draw as nothing, and the blank of Braille.
+    printable(character.encode_utf8(&mut [0; 4])).len() != character.len_utf8()
+        || matches!(character, '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}'
+            | '\u{180b}'..='\u{180f}' | '\u{2800}' | '\u{3164}' | '\u{fe00}'..='\u{fe0f}'
+            | '\u{ffa0}' | '\u{e0000}'..='\u{e0fff}')
 }
 
 /// The name, the id and the 32 bytes of a key that is spelled `NAME+HEXID+BASE64`.
@@ -132,11 +142,12 @@ impl SigningKey {
     ///
     /// # Errors
     ///
-    /// If the name is empty or has a space or a `+`, or the system gives no random bytes.
+    /// If the name is empty or has a space, a `+` or an invisible character, or the system gives no random bytes.
     pub fn generate(name: &str) -> Result<Self> {
-        if !is_valid_name(name) {
+        if !is_valid_name(name) || name.contains(is_invisible) {
             return Err(Error::usage(
-                "a key's name has 1 to 1,000 bytes, and no space or +; use one like example.org/api",
+                "a key's name has 1 to 1,000 bytes, and no space, + or invisible character; use one \
+                 like example.org/api",
             ));
         }
         let mut seed = [0; 32];

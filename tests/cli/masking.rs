@@ -117,6 +117,7 @@ fn arguments(command: &str) -> Option<&'static str> {
         "need show" => "N-1",
         "need convert" => "--from latin1",
         "proof seal" => "--signing-key ../seal.key --keyless",
+        "proof public-key" => "--signing-key ../seal.key",
         "proof row" => "2 --seal ../seal",
         "proof growth" => "--from ../seal --seal ../seal",
         "proof check" => "../proof --public-key ../seal.pub",

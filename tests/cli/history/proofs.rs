@@ -208,3 +208,22 @@ fn the_stored_keys_seals_and_proofs_open_and_are_still_written() {
             .run(&format!("proof check stored/{file} --public-key stored/public.key {options}"), 0);
     }
 }
+
+#[test]
+fn a_public_key_can_be_had_again_and_a_name_hides_nothing() {
+    let scratch = Scratch::new();
+    let made = scratch.run("proof keygen --name example.org/a --output ../a.key", 0);
+    assert_has(&made.err, "agentteams/keys");
+    assert_eq!(scratch.run("proof public-key --signing-key ../a.key", 0).out, made.out);
+    scratch.run("proof public-key --signing-key ../a.key --output ../a.key", 1);
+
+    scratch.shell("mkdir -p ../.config/agentteams/keys").exits(0);
+    let keygen = |name: &str, code| {
+        scratch
+            .run(&format!("proof keygen --name {name} -o ../.config/agentteams/keys/b.key"), code)
+    };
+    for hidden in ['\u{200b}', '\u{202e}', '\u{ad}', '\u{3164}', '\u{fe0f}', '\u{e0041}'] {
+        keygen(&format!("example.org/a{hidden}"), 2);
+    }
+    assert_eq!(keygen("b\u{fc}ro.example/\u{65e5}", 0).err, "");
+}
