@@ -50,7 +50,7 @@ impl Flags {
         let project =
             Subject::found(Project::open(self.project.unwrap_or_else(|| ".".into()))?, None);
         if self.input.archive.is_none() && !self.input.is_copy() {
-            self.input.archive = archive_of_team(&project, console);
+            self.input.archive = archive_of_team(&project, console)?;
         }
         if self.verify_proposal_ledger {
             return verify(&project, &self.input, console);
@@ -69,12 +69,16 @@ impl Flags {
 }
 
 /// A configuration that cannot be read does not stop these two jobs.
-fn archive_of_team(project: &Subject, console: &Console) -> Option<PathBuf> {
+fn archive_of_team(project: &Subject, console: &Console) -> Result<Option<PathBuf>> {
     let warn = |error: &Error| {
         console.note_each("warning: ", &[format!("No team's archive was looked for: {error}.")]);
     };
-    let config = console.config.read_if_any().inspect_err(warn).ok()??;
-    Some(config.team_of(&project.project)?.archive_folder()).filter(|folder| folder.exists())
+    let config = console.config.read_if_any().inspect_err(warn).ok().flatten();
+    let Some(team) = config.as_ref().and_then(|config| config.team_of(&project.project)) else {
+        return Ok(None);
+    };
+    team.folder.require_not_lost()?;
+    Ok(Some(team.archive_folder()).filter(|folder| folder.exists()))
 }
 
 fn keyed_verdict(project: &Subject, input: &InputOptions) -> Result<Verdict> {

@@ -22,7 +22,7 @@ pub(super) struct Team {
 enum Command {
     /// Add the projects under some folders, each with the key that signed its head
     #[command(after_help = "\
-Adding a team again only fills in a missing key.
+Adding a team again only fills in a missing key, or the new path of a project that has moved.
 
 Examples:
   ledgerscan team add ~/code --exclude 'old-*'
@@ -61,7 +61,7 @@ Examples:
         #[arg(long, value_name = "FILE")]
         key_file: PathBuf,
     },
-    /// After a restore from a backup: set aside what no longer holds, and start a new checkpoint
+    /// After a restore or a loss: set aside what no longer holds, and start a new checkpoint
     #[command(
         after_help = "Example:\n  ledgerscan team reset api --reason 'restored after a disk failure'"
     )]

@@ -68,7 +68,9 @@ pub fn accept(
     let chain = pass.check()?;
     let verdict = pass.verdict(&chain);
     verdict.require_ledger(ledger.project().root())?;
-    if !accepted.entries().iter().all(|entry| chain.holds(&entry.pin())) {
+    // A team's entries that no longer hold stay findings until a reset, which in turn waits for this.
+    let is_teams = before.expected.has_accepted_of_team();
+    if !is_teams && !accepted.entries().iter().all(|entry| chain.holds(&entry.pin())) {
         return Ok(Accepting { ok: false, added: 0, verdict });
     }
     check_count(&chain, lines, verdict.key_source().is_some())?;

@@ -245,8 +245,8 @@ pub(crate) enum LedgerDefect {
     LateRows {
         file: String,
     },
-    /// What is called `name` pins or seals a line of a segment that was dropped.
-    PinsDropped {
+    /// What is called `name` pins or seals a line of a segment whose file is gone.
+    PinsMissing {
         name: String,
         line: u64,
     },
@@ -318,7 +318,7 @@ impl LedgerDefect {
             Self::Checkpoint { .. }
             | Self::BreakSinceCheckpoint { .. }
             | Self::Seal { .. }
-            | Self::PinsDropped { .. }
+            | Self::PinsMissing { .. }
             | Self::Rewritten { .. }
             | Self::Acceptance { .. } => (Kind::CheckpointMismatch, None),
         };

@@ -21,6 +21,8 @@ pub(crate) struct Inputs {
     pub(crate) keys: KeyInputs,
     /// It takes the place of `project`, and brings its own keys and accepted findings.
     pub(crate) team: Option<TeamInputs>,
+    /// What to add to the number of a live line, if the job read the history as a reset would leave it.
+    pub(crate) live_line_shift: i64,
 }
 
 /// How a configured team is chosen.

@@ -51,7 +51,7 @@ pub(crate) enum NextStep<'a> {
     Acknowledge,
     AddTeams,
     RemoveTeam,
-    ResetTeam,
+    ResetTeam { reason: &'a str },
     Status,
 }
 
@@ -165,8 +165,8 @@ impl NextStep<'_> {
             Self::RemoveTeam => {
                 vec![words(&["team", "remove"]), inputs.of_config(), inputs.team_as_argument()]
             }
-            Self::ResetTeam => vec![
-                words(&["team", "reset", "--reason", "restored from a backup"]),
+            Self::ResetTeam { reason } => vec![
+                words(&["team", "reset", "--reason", reason]),
                 inputs.of_config(),
                 inputs.team_as_argument(),
             ],

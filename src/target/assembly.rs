@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::keeping::{CheckpointStatus, Keeping};
+use super::keeping::{CheckpointStatus, Keeping, KeptCheckpoint};
 use super::store;
 use super::subject::Subject;
 use super::team::TeamSettings;
@@ -145,8 +145,9 @@ impl Target {
 
     /// Renews its checkpoint if it keeps one, every part was read, and `verdict` has no finding.
     pub(crate) fn renew(&self, verdict: &Verdict) -> Result<CheckpointStatus> {
-        match self.keeping.as_ref().filter(|_| self.faults.is_empty()).zip(verdict.checkpoint()) {
-            Some((keeping, checkpoint)) => keeping.renew(checkpoint),
+        let keeping = self.keeping.as_ref().filter(|_| self.faults.is_empty());
+        match keeping.and_then(|own| Some((own, KeptCheckpoint::of(verdict, own.owner.clone())?))) {
+            Some((keeping, checkpoint)) => keeping.renew(&checkpoint),
             None => {
                 Ok(CheckpointStatus::unrenewed(verdict, self.ledger.expected.checkpoints.len()))
             }

@@ -1,5 +1,5 @@
-//! The checkpoint that is kept for a project, and the one way to renew it. It is a checkpoint with two
-//! more keys, which say whose it is.
+//! The checkpoint that is kept for a project, and the one way to renew it. It is a checkpoint with
+//! more keys, which say whose it is and where its segments end.
 
 use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use super::store::TeamFolder;
 use crate::base::fs::{DirEntry, Draft, JsonFile, Origin, StoredPath, read_document};
 use crate::base::text::pretty_json;
 use crate::error::{Error, Result};
-use crate::ledger::chain::{Checkpoint, Verdict};
+use crate::ledger::chain::{Bookmark, Checkpoint, Verdict};
 use crate::project::resolve;
 
 #[derive(Clone, Serialize)]
@@ -19,6 +19,9 @@ pub(crate) struct KeptCheckpoint {
     pub(crate) checkpoint: Checkpoint,
     #[serde(flatten)]
     pub(crate) owner: Owner,
+    /// Which of its cuts end a segment, so that the lines keep their numbers if the index is lost.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    segment_ends: Vec<u64>,
 }
 
 /// Both are absent from a checkpoint of 0.2.0, and from one that `checkpoint` wrote.
@@ -32,14 +35,36 @@ pub(crate) struct Owner {
 }
 
 impl KeptCheckpoint {
+    /// `None` if the verdict gives no checkpoint.
+    pub(crate) fn of(verdict: &Verdict, owner: Owner) -> Option<Self> {
+        let segment_ends = verdict.checked.segment_ends.clone();
+        Some(Self { checkpoint: verdict.checkpoint()?, owner, segment_ends })
+    }
+
+    /// The last line of each segment that it covers.
+    pub(crate) fn segment_ends(&self) -> Vec<Bookmark> {
+        let ends = self.checkpoint.pins.iter().filter(|pin| self.segment_ends.contains(&pin.line));
+        ends.map(|pin| Bookmark { line: pin.line, hash: pin.hash }).collect()
+    }
+
     pub(crate) fn read(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct MoreKeys {
+            #[serde(flatten)]
+            owner: Owner,
+            #[serde(default)]
+            segment_ends: Vec<u64>,
+        }
+
         let bytes = read_document(&Origin::Found.open(path)?, path)?;
         let checkpoint = Checkpoint::parse(&bytes, path)?;
-        Ok(Self { checkpoint, owner: JsonFile::decode(path, &bytes)?.parse()? })
+        let MoreKeys { owner, segment_ends } = JsonFile::decode(path, &bytes)?.parse()?;
+        Ok(Self { checkpoint, owner, segment_ends })
     }
 
     fn is_same_as(&self, other: &Self) -> bool {
-        self.checkpoint.pins_the_same_as(&other.checkpoint) && self.owner == other.owner
+        self.checkpoint.pins_the_same_as(&other.checkpoint)
+            && (&self.owner, &self.segment_ends) == (&other.owner, &other.segment_ends)
     }
 
     pub(crate) fn write(&self, path: &Path) -> Result<()> {
@@ -80,14 +105,13 @@ pub(crate) struct Keeping {
 }
 
 impl Keeping {
-    /// Puts `checkpoint` in the place of those that were held.
-    pub(super) fn renew(&self, checkpoint: Checkpoint) -> Result<CheckpointStatus> {
-        let new = KeptCheckpoint { checkpoint, owner: self.owner.clone() };
+    /// Puts the `new` one in the place of those that were held.
+    pub(super) fn renew(&self, new: &KeptCheckpoint) -> Result<CheckpointStatus> {
         let (at_path, elsewhere): (Vec<_>, Vec<_>) =
             self.held.iter().partition(|(file, _)| *file == self.path);
         let is_held =
             |record: &KeptCheckpoint| at_path.iter().any(|(_, old)| old.is_same_as(record));
-        if !is_held(&new) {
+        if !is_held(new) {
             let lock = self.folder.as_ref().map(TeamFolder::lock).transpose()?;
             // Another command may have renewed it meanwhile, and this scan was not held to that one.
             if lock.is_none() || !self.path.exists() || is_held(&KeptCheckpoint::read(&self.path)?)

@@ -87,6 +87,13 @@ fn serialize_paths<S: serde::Serializer>(
     serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
 }
 
+fn serialize_folder<S: serde::Serializer>(
+    folder: &TeamFolder,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serialize_path(folder.path(), serializer)
+}
+
 impl TeamSettings {
     pub(crate) fn change_search(&self) -> ChangeSearch {
         let sensitivity =
@@ -98,14 +105,13 @@ impl TeamSettings {
 /// A team of the configuration. It serialises as an entry of `team list --json`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct ConfiguredTeam {
-    /// Its name, which is also that of its folder in the store.
     pub(crate) name: String,
     /// Its project's root. The path is absolute.
     #[serde(serialize_with = "serialize_path")]
     pub(crate) path: PathBuf,
     #[serde(flatten)]
     pub(crate) settings: TeamSettings,
-    #[serde(skip)]
+    #[serde(serialize_with = "serialize_folder")]
     pub(crate) folder: TeamFolder,
     /// The configuration's path as it was given, if a suggested command has to repeat it.
     #[serde(skip)]
@@ -140,6 +146,7 @@ impl ConfiguredTeam {
 
     /// Its history, held to nothing that the store has.
     pub(crate) fn bare_ledger(&self) -> Result<Ledger> {
+        self.folder.require_not_lost()?;
         let project = self.project()?;
         let mut ledger = Ledger::of(&project).archive_if_any(self.archive_folder());
         // A team that has been made and has not worked yet is not gone.

@@ -4,18 +4,19 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::arrivals::{Arrival, Arrivals, settle_in};
 use crate::base::text::{clipped, counted, serialize_path};
 use crate::error::{Error, Result};
 use crate::fleet::find_projects;
+use crate::ledger::Ledger;
 use crate::ledger::chain::{KEY_FOLDER, KeyRing, Keys};
 use crate::ledger::pass::Pass;
-use crate::ledger::verify::verify;
 use crate::next_step::Inputs;
 use crate::next_step::flag::NAME;
 use crate::project::resolve;
 use crate::target::config::{Config, ConfigFile, Editor, absolute, names};
-use crate::target::team::{ConfiguredTeam, TeamSettings};
-use crate::target::{Overrides, Subject, Target};
+use crate::target::store::Shelved;
+use crate::target::team::ConfiguredTeam;
 
 /// How [`add`] finds, names and keys the teams.
 #[derive(Clone, Debug, Default)]
@@ -58,6 +59,8 @@ pub(crate) struct AddedTeam {
 pub(crate) enum Addition {
     /// It is a new team.
     Added,
+    /// It is a team that was somewhere else.
+    Moved,
     /// It was a team without a key, and now has one.
     KeyAdded,
     /// It was a team already.
@@ -65,7 +68,7 @@ pub(crate) enum Addition {
 }
 
 /// Adds the projects that [`crate::fleet::survey`] would find under `folders`. One that is a team
-/// already only gets a key, if it has none.
+/// already only gets a key, if it has none, and its new path if it has moved.
 ///
 /// It fails if there is no project, the name does not fit, a named key cannot be read, or the
 /// configuration cannot be read or written or would lie inside a project. Nothing is changed then.
@@ -75,22 +78,25 @@ pub(crate) fn add(file: &ConfigFile, folders: &[PathBuf], options: &AddOptions) 
     let mut editor = Editor::open(file)?;
     let before = editor.config.clone();
 
+    let mut arrivals = Arrivals::new(&before)?;
     let (mut chosen, mut new_paths) = (Vec::new(), Vec::new());
     for path in &paths {
-        match before.teams.iter().find(|team| team.is_at(path)) {
-            Some(team) => chosen.push((team.clone(), Addition::Unchanged)),
-            None => new_paths.push(path.as_path()),
+        match arrivals.identify(path) {
+            Arrival::Known(team) => chosen.push((team.clone(), Addition::Unchanged)),
+            Arrival::Moved(team) => {
+                editor.text.set_path(&team.name, path)?;
+                chosen.push((*team, Addition::Moved));
+            }
+            Arrival::New(evidence) => new_paths.push((path.as_path(), evidence)),
         }
     }
     let names = match &options.name {
-        Some(name) => vec![checked_name(name, &paths, &before)?],
-        None => names::invent(&new_paths, |name, path| is_taken(name, path, &before)),
+        Some(name) => vec![checked_name(name, &paths, &chosen, &before)?],
+        None => names_for(&new_paths, &before),
     };
-    for (name, path) in names.iter().zip(new_paths) {
+    for (name, (path, evidence)) in names.iter().zip(new_paths) {
         editor.text.add_team(name, path)?;
-        let team = before.new_team(name, path.to_owned(), before.defaults.clone());
-        warnings.extend(inheritance_warning(&team, &before));
-        chosen.push((team, Addition::Added));
+        chosen.push((arrivals.admit(name, path, evidence, &mut warnings), Addition::Added));
     }
 
     chosen.sort_by(|(left, _), (right, _)| left.name.cmp(&right.name));
@@ -110,6 +116,10 @@ pub(crate) fn add(file: &ConfigFile, folders: &[PathBuf], options: &AddOptions) 
         }
     }
 
+    editor.edited()?;
+    for (team, _) in chosen.iter().filter(|(_, outcome)| *outcome != Addition::Unchanged) {
+        settle_in(team, &before, &mut warnings)?;
+    }
     let after = editor.edited()?;
     if chosen.iter().any(|(_, outcome)| *outcome != Addition::Unchanged) {
         editor.save()?;
@@ -121,11 +131,16 @@ pub(crate) fn add(file: &ConfigFile, folders: &[PathBuf], options: &AddOptions) 
     Ok(Added { inputs: after.inputs(), config: after.path, teams, warnings })
 }
 
-fn checked_name(name: &str, paths: &[PathBuf], config: &Config) -> Result<String> {
-    let [path] = paths else {
+fn checked_name(
+    name: &str,
+    paths: &[PathBuf],
+    known: &[(ConfiguredTeam, Addition)],
+    config: &Config,
+) -> Result<String> {
+    if paths.len() != 1 {
         let projects = counted(paths.len() as u64, "project");
         return Err(Error::usage(format!("{NAME} names one team, and {projects} were found")));
-    };
+    }
     if !names::is_valid(name) {
         return Err(Error::usage(format!(
             "{:?} cannot name a team: {}",
@@ -134,48 +149,28 @@ fn checked_name(name: &str, paths: &[PathBuf], config: &Config) -> Result<String
         )));
     }
     match config.team(name) {
-        Ok(team) if !team.is_at(path) => Err(Error::usage(format!(
-            "the name {} is taken by {}; choose another",
-            team.name,
-            team.path.display()
-        ))),
+        Ok(team) if known.iter().all(|(own, _)| own.name != team.name) => Err(Error::usage(
+            format!("the name {} is taken by {}; choose another", team.name, team.path.display()),
+        )),
         _ => Ok(name.to_owned()),
     }
 }
 
-/// Whether a team has the name, or the store has another project's history under it.
-fn is_taken(name: &str, path: &Path, config: &Config) -> bool {
-    let team = config.new_team(name, path.to_owned(), TeamSettings::default());
-    config.team(name).is_ok() || foreign_history(&team).is_some()
-}
-
-/// The project whose checkpoint the team's folder holds, if that is another one. A project that was
-/// only moved still matches its checkpoint, and so keeps it.
-fn foreign_history(team: &ConfiguredTeam) -> Option<PathBuf> {
-    let record = team.kept_record().ok()??;
-    let owner = record.owner.project?.to_path();
-    let holds = || {
-        let target = Target::new(&Subject::named(team).ok()?, &Overrides::default()).ok()?;
-        Some(verify(&target.ledger, &Default::default()).ok()?.checked.checkpoints_held == 1)
+/// A project that has been a team gets its old name back, if that is free.
+fn names_for(projects: &[(&Path, Option<Shelved>)], config: &Config) -> Vec<String> {
+    let is_taken = |name: &str, chosen: &[Option<&str>]| {
+        config.team(name).is_ok()
+            || chosen.iter().flatten().any(|own| own.eq_ignore_ascii_case(name))
     };
-    (!team.is_at(&owner) && holds() != Some(true)).then_some(owner)
-}
-
-/// A warning if the store has a history under the team's name, or under its folder's name, that its
-/// ledger does not match.
-fn inheritance_warning(team: &ConfiguredTeam, config: &Config) -> Option<String> {
-    let plain_name = names::invent(&[&team.path], |_, _| false).pop()?;
-    let mut names = [&team.name, &plain_name].into_iter().filter(|name| config.team(name).is_err());
-    names.find_map(|name| {
-        let namesake = config.new_team(name, team.path.clone(), TeamSettings::default());
-        Some(format!(
-            "{} holds the checkpoint of {}, which the ledger of {} does not match. If that is the same \
-             project, its history was rewritten.",
-            namesake.folder.path().display(),
-            foreign_history(&namesake)?.display(),
-            team.name
-        ))
-    })
+    let mut old_names = Vec::new();
+    for (_, evidence) in projects {
+        let old = evidence.as_ref().map(Shelved::team);
+        old_names.push(old.filter(|name| names::is_valid(name) && !is_taken(name, &old_names)));
+    }
+    let unnamed = projects.iter().zip(&old_names).filter(|(_, old)| old.is_none());
+    let paths: Vec<_> = unnamed.map(|((path, _), _)| *path).collect();
+    let mut invented = names::invent(&paths, |name| is_taken(name, &old_names)).into_iter();
+    old_names.iter().filter_map(|old| old.map(String::from).or_else(|| invented.next())).collect()
 }
 
 struct KeyFinder {
@@ -198,7 +193,8 @@ impl KeyFinder {
     /// The keys to write for a team. `None` if it has the right ones from the defaults, or none is
     /// found.
     fn keys_for(&self, team: &ConfiguredTeam, warnings: &mut Vec<String>) -> Option<Vec<PathBuf>> {
-        let ledger = team.bare_ledger().ok();
+        let project = team.project().ok();
+        let ledger = project.map(|own| Ledger::of(&own).archive_if_any(team.archive_folder()));
         let head = ledger.as_ref().and_then(|ledger| Pass::open(ledger).ok()?.newest_head());
         let signed = |keys: &Keys| {
             head.as_ref().is_some_and(|(head, lines_before)| keys.verify_head(head, *lines_before))

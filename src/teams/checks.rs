@@ -137,10 +137,12 @@ impl Judge<'_> {
         match (self.findings(AlertKind::Record, next), verdict.accepted.len() as u64) {
             // Removing the team is never the next step, because that would silence a wiped ledger.
             (Some(mut found), _) if is_gone => {
-                let (path, remove) =
-                    (self.team.path.display(), NextStep::RemoveTeam.typed(self.inputs));
-                found.advice =
-                    Some(format!("restore {path}, or if it was retired, run `{remove}`"));
+                let [add, remove] =
+                    [NextStep::AddTeams, NextStep::RemoveTeam].map(|step| step.typed(self.inputs));
+                let path = self.team.path.display();
+                found.advice = Some(format!(
+                    "restore {path}; if it has moved, run `{add}`, and if it was retired, `{remove}`"
+                ));
                 found
             }
             (Some(found), _) => found,

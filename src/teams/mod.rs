@@ -21,6 +21,7 @@
 mod acknowledge;
 mod add;
 mod alerts;
+mod arrivals;
 mod checks;
 mod followed;
 mod known_change;

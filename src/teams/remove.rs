@@ -24,6 +24,7 @@ pub(crate) fn remove(file: &ConfigFile, name: &str) -> Result<Removed> {
     let mut editor = Editor::open(file)?;
     let team = editor.config.team(name)?.clone();
     editor.text.remove_team(&team.name);
+    team.folder.retire()?;
     editor.save()?;
     Ok(Removed { team: team.name, kept_in: team.folder.path().to_owned() })
 }

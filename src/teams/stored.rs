@@ -50,6 +50,9 @@ pub(super) struct ResetEntry {
     pub(super) reason: String,
     /// The name of the folder, in the team's, that has the files as they were before.
     pub(super) set_aside: String,
+    /// The setting as it was before.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) key_changed_after: Vec<u64>,
 }
 
 impl Stored for Resets {

@@ -116,7 +116,7 @@ impl TeamWatcher {
                 continue;
             }
             let is_same = |known: &Followed| {
-                (&known.team.path, &known.team.folder) == (&team.path, &team.folder)
+                (&known.team.path, known.team.folder.path()) == (&team.path, team.folder.path())
             };
             let mut followed =
                 before.remove(&team.name).filter(is_same).unwrap_or_else(|| Followed::new(team));

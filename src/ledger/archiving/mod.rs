@@ -5,6 +5,7 @@
 
 mod live;
 mod refusals;
+mod repair;
 mod writing;
 
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ use crate::base::text::serialize_optional_path;
 use crate::error::{Error, Result};
 use live::LockedLedger;
 use refusals::LiveRows;
+pub(crate) use repair::{Repair, Repaired};
 
 const NO_HEAD: &str = "There is no key to sign a new head with, so the old one was removed. \
     agentteams' own checks will fail until the runner's next row.";

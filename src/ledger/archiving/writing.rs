@@ -6,7 +6,7 @@ use std::path::Path;
 use super::live::LockedLedger;
 use crate::base::fs::{DirEntry, Draft, Origin, StoredPath, create_private_folder};
 use crate::base::text::pretty_json;
-use crate::base::time::{Time, TimeRange};
+use crate::base::time::TimeRange;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::chain::{Chain, Head};
 use crate::ledger::input::archive::{ArchiveFolder, ArchiveIndex, IndexEntry};
@@ -61,18 +61,8 @@ pub(super) fn add_segment(
     };
     put_in_place(draft_of(&folder.head(number))?.filled(head)?)?;
 
-    let entry = IndexEntry {
-        number,
-        count,
-        last,
-        first_time: times.0.map(|(earliest, _)| earliest),
-        last_time: times.0.map(|(_, latest)| latest),
-        bytes: chain.position.offset - snapshot.live_start(),
-        packed_bytes,
-        archived_at: Time::now(),
-        ledger_removed: false,
-        dropped_at: None,
-    };
+    let bytes = chain.position.offset - snapshot.live_start();
+    let entry = IndexEntry::new(number, count, last, times, bytes, packed_bytes);
     let earlier = snapshot.segments().iter().map(|segment| segment.entry.clone());
     let project = StoredPath::of(pass.ledger.project().root());
     let index = ArchiveIndex::new(Some(project), earlier.chain([entry.clone()]).collect());

@@ -18,6 +18,8 @@ pub(crate) struct Checked {
     pub(crate) seals_held: usize,
     /// The pins of the accepted findings whose lines are unchanged, and of the segments' last lines.
     pub(super) pins: Vec<Pin>,
+    /// The last line of each segment.
+    pub(crate) segment_ends: Vec<u64>,
 }
 
 /// The parts of a history.

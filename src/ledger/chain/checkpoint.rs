@@ -119,6 +119,7 @@ impl Checkpoint {
         }
         if let Some(failed) = self.pins.iter().find(|pin| !chain.holds(pin)) {
             let is_earlier_line = chain.hash_of(failed.line) == Some(failed.hash)
+                && chain.hash_of(failed.line.saturating_sub(1)).is_some()
                 && !chain.seams.is_dropped(failed.line);
             return Hold::LineDiffers(failed.line - u64::from(is_earlier_line));
         }

@@ -152,9 +152,9 @@ impl LedgerDefect {
                 "archive mismatch: {file} has rows that were written during an archiving, and that \
                  are in no figure"
             ),
-            Self::PinsDropped { name, line } => &format!(
-                "checkpoint mismatch: {name} covers line {line}, whose segment was dropped"
-            ),
+            Self::PinsMissing { name, line } => {
+                &format!("checkpoint mismatch: {name} covers line {line}, whose segment is gone")
+            }
             Self::RepeatsSegment { segment, .. } => &format!(
                 "archive mismatch: the live ledger starts with the same line as {segment}, so an \
                  old ledger was put back and its rows count twice"

@@ -94,6 +94,12 @@ impl Inspection<'_> {
         Some(ArchivedChain { archive, chain: self.chain, keys: &self.expected.keys })
     }
 
+    /// The lines of each segment whose file is gone, dropped or not.
+    fn missing(&self) -> impl Iterator<Item = LineRange> {
+        let segments = self.snapshot.segments().iter().zip(self.chain.seams.all());
+        segments.filter(|(segment, _)| segment.is_missing()).map(|(_, seam)| seam.lines)
+    }
+
     /// Whether the end of the history is compared with a head. Each segment has its own.
     fn is_end_checked(&self) -> bool {
         if self.has_live_ledger() { self.can_check_head() } else { self.has_ledger() }
@@ -128,8 +134,8 @@ impl Inspection<'_> {
             let name = checkpoint.name.clone();
             match hold {
                 Hold::Whole | Hold::From(_) => {}
-                Hold::LineDiffers(line) if self.chain.seams.is_dropped(line) => {
-                    defects.push(LedgerDefect::PinsDropped { name, line })
+                Hold::LineDiffers(line) if self.missing().any(|own| own.contains(line)) => {
+                    defects.push(LedgerDefect::PinsMissing { name, line })
                 }
                 Hold::LineDiffers(line) => {
                     defects.push(LedgerDefect::Checkpoint { name, line, rows })
@@ -140,9 +146,8 @@ impl Inspection<'_> {
             }
         }
         for SealedTree { name, head } in &self.expected.seals {
-            if let Some(lines) = self.chain.seams.dropped().find(|lines| lines.first <= head.count)
-            {
-                defects.push(LedgerDefect::PinsDropped { name: name.clone(), line: lines.first });
+            if let Some(lines) = self.missing().find(|lines| lines.first <= head.count) {
+                defects.push(LedgerDefect::PinsMissing { name: name.clone(), line: lines.first });
             } else if !self.chain.tree.holds(*head) {
                 defects.push(LedgerDefect::Seal { name: name.clone(), count: head.count, rows });
             }
@@ -280,6 +285,7 @@ impl Inspection<'_> {
             checkpoints_held: self.holds().filter(|(_, hold)| hold.is_match()).count(),
             seals_held: self.counts_of_held_seals().count(),
             pins,
+            segment_ends: seams.iter().map(|seam| seam.lines.last).collect(),
         }
     }
 

@@ -166,13 +166,13 @@ impl Chain {
         let is_whole = stamp.is_file_whole
             && self.rows() == self.seams.archived_lines() + segment.entry.count
             && self.position.last_hash == Some(segment.entry.last);
-        self.position.rows = self.rows().max(segment.last_line());
-        if stamp.is_dropped {
-            // The index still has the last line's hash, so a checkpoint can pin that.
-            let (line, first) = (self.rows(), self.seams.archived_lines() + 1);
+        if self.rows() < segment.last_line() {
+            // The index still has the last line's hash, so that line can still be pinned.
+            let (line, hash, first) =
+                (segment.last_line(), segment.entry.last, self.seams.archived_lines() + 1);
             let last_break = Some(first).filter(|first| *first > 1);
-            self.marks
-                .insert(line, Mark { line, hash: segment.entry.last, time: None, last_break });
+            self.marks.insert(line, Mark { line, hash, time: None, last_break });
+            self.position.rows = line;
         }
         self.position.offset = segment.seam() + 1;
         self.position.last_hash = None;

@@ -53,6 +53,11 @@ impl Seams {
         self.passed.push(Seam { stamp, lines, first_hash, is_whole, key });
     }
 
+    /// The index of the key that signed the last row of the segment with this number.
+    pub(crate) fn key_of(&self, number: u64) -> usize {
+        self.passed[number as usize - 1].key.into()
+    }
+
     /// The lines of each segment that was dropped.
     pub(crate) fn dropped(&self) -> impl Iterator<Item = LineRange> {
         self.passed.iter().filter(|seam| seam.stamp.is_dropped).map(|seam| seam.lines)

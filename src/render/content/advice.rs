@@ -26,6 +26,7 @@ pub(super) fn suggests_accepting(verdict: &Verdict) -> bool {
 /// Advises on the defects of one verdict, and gives each piece of advice only once.
 pub(super) struct Adviser<'a> {
     inputs: &'a Inputs,
+    archived_rows: u64,
     key_may_have_changed: bool,
     was_rewritten: bool,
     given: Vec<&'static str>,
@@ -36,7 +37,8 @@ impl<'a> Adviser<'a> {
         let outcome = verdict.checked.signatures.as_ref().map(|signatures| signatures.outcome);
         let key_may_have_changed = outcome == Some(SignatureOutcome::FailedAsIfKeyChanged);
         let was_rewritten = was_rewritten(verdict);
-        Self { inputs: &verdict.inputs, key_may_have_changed, was_rewritten, given: Vec::new() }
+        let (inputs, archived_rows) = (&verdict.inputs, verdict.archived_rows);
+        Self { inputs, archived_rows, key_may_have_changed, was_rewritten, given: Vec::new() }
     }
 
     /// `None` if the defect needs no advice, or an earlier one has had the same.
@@ -56,11 +58,13 @@ impl<'a> Adviser<'a> {
         let range = match defect {
             Defect::Rows(range) if !self.was_rewritten => range,
             Defect::Ledger(defect) if self.inputs.team.is_some() => {
-                return Some(for_team(defect, advice, self.inputs));
+                return Some(for_team(defect, advice, self.archived_rows > 0, self.inputs));
             }
             _ => return Some(advice.to_owned()),
         };
-        let accept = NextStep::Accept { lines: &[range.first..=range.last], reason: "TEXT" };
+        let shift = if range.first > self.archived_rows { self.inputs.live_line_shift } else { 0 };
+        let [first, last] = [range.first, range.last].map(|line| line.saturating_add_signed(shift));
+        let accept = NextStep::Accept { lines: &[first..=last], reason: "TEXT" };
         let afterwards = if self.inputs.accepted.is_some() || self.inputs.team.is_some() {
             String::new()
         } else {
@@ -72,16 +76,40 @@ impl<'a> Adviser<'a> {
 }
 
 /// The `usual` advice on a defect, as it applies to a configured team.
-fn for_team(defect: &LedgerDefect, usual: &str, inputs: &Inputs) -> String {
-    if *defect == LedgerDefect::ProjectGone {
-        let remove = NextStep::RemoveTeam.typed(inputs);
-        format!("Restore the project. If it was retired, run `{remove}`.")
-    } else if defect.finding().kind == FindingKind::CheckpointMismatch {
-        let reset = NextStep::ResetTeam.typed(inputs);
-        format!("{usual} If you have just restored an older backup, run `{reset}`.")
-    } else {
-        usual.to_owned()
-    }
+fn for_team(defect: &LedgerDefect, usual: &str, has_segments: bool, inputs: &Inputs) -> String {
+    let (condition, reason) = match defect {
+        LedgerDefect::ProjectGone => {
+            let [add, remove] =
+                [NextStep::AddTeams, NextStep::RemoveTeam].map(|step| step.typed(inputs));
+            return format!(
+                "Restore the project. If it has moved, run `{add}` with its new place, and if it was \
+                 retired, `{remove}`. If only its ledger is lost for good, run `{}`.",
+                NextStep::ResetTeam { reason: "the ledger was lost" }.typed(inputs)
+            );
+        }
+        LedgerDefect::Segment { defect: SegmentDefect::Missing, .. } => {
+            ("If it is gone for good", "a segment is gone for good")
+        }
+        LedgerDefect::Segment { .. } => ("If there is no backup", "the archive was damaged"),
+        LedgerDefect::SegmentHeadSignature { .. } => {
+            ("If the segment's rows verify", "a segment's head was damaged")
+        }
+        // The segment itself is a finding too, and has the advice.
+        LedgerDefect::PinsMissing { .. } => return usual.to_owned(),
+        LedgerDefect::LateRows { .. } => ("To set them aside", "late rows were looked at"),
+        LedgerDefect::LedgerRemoved if has_segments => {
+            ("If there is no backup", "the live ledger was lost")
+        }
+        _ if matches!(
+            defect.finding().kind,
+            FindingKind::CheckpointMismatch | FindingKind::ArchiveMismatch
+        ) =>
+        {
+            ("If you have just restored an older backup", "restored from a backup")
+        }
+        _ => return usual.to_owned(),
+    };
+    format!("{usual} {condition}, run `{}`.", NextStep::ResetTeam { reason }.typed(inputs))
 }
 
 fn for_row(defect: RowDefect, key_may_have_changed: bool) -> &'static str {
@@ -140,9 +168,7 @@ fn for_ledger(defect: &LedgerDefect, key_may_have_changed: bool) -> Option<&'sta
             "Look at them. If the live ledger is still empty, docs/history.md says how to take them \
                  in. Else move the file out of the archive."
         }
-        LedgerDefect::PinsDropped { .. } => {
-            "Put that segment back from a backup. Without it, only a later checkpoint can hold."
-        }
+        LedgerDefect::PinsMissing { .. } => "It can hold again only if that segment is put back.",
         LedgerDefect::Rewritten { .. } => "Check it against a checkpoint or a backup.",
         LedgerDefect::ProjectGone => {
             "Restore the project. If it was retired, delete its checkpoint."

@@ -101,6 +101,10 @@ fn gaps(fleet: &Fleet) -> Vec<Gap<'_>> {
 /// What was not checked, and what was let pass.
 pub(crate) fn coverage(fleet: &Fleet) -> Vec<String> {
     let mut notes: Vec<_> = gaps(fleet).iter().map(|gap| gap.in_words(fleet)).collect();
+    let dropped = verdicts(fleet).iter().map(|verdict| verdict.checked.dropped_rows()).sum();
+    notes.extend(
+        (dropped > 0).then(|| format!("not checked: {}", counted(dropped, "dropped line"))),
+    );
     let accepted = verdicts(fleet).iter().map(|verdict| verdict.accepted.len() as u64).sum();
     notes.extend(
         (accepted > 0).then(|| format!("not counted: {}", counted(accepted, "accepted finding"))),

@@ -39,10 +39,11 @@ impl Content for Added {
         let count =
             |outcome| self.teams.iter().filter(|team| team.outcome == outcome).count() as u64;
         let config = self.config.display();
-        let headline = match (count(Addition::Added), count(Addition::KeyAdded)) {
-            (0, 0) => format!("Nothing was new to {config}"),
-            (0, keyed) => format!("Added a key to {} in {config}", counted(keyed, "team")),
-            (added, _) => format!("Added {} to {config}", counted(added, "team")),
+        let headline = match [Addition::Added, Addition::Moved, Addition::KeyAdded].map(count) {
+            [0, 0, 0] => format!("Nothing was new to {config}"),
+            [0, 0, keyed] => format!("Added a key to {} in {config}", counted(keyed, "team")),
+            [0, moved, _] => format!("Gave {} a new path in {config}", counted(moved, "team")),
+            [added, ..] => format!("Added {} to {config}", counted(added, "team")),
         };
         document.headline(Tone::Strong, headline);
         document.table(Grid::new(
@@ -53,6 +54,7 @@ impl Content for Added {
                 let mut cells = team_cells(&added.team);
                 let outcome = match added.outcome {
                     Addition::Added => "added",
+                    Addition::Moved => "moved",
                     Addition::KeyAdded => "key added",
                     Addition::Unchanged => "unchanged",
                 };
@@ -99,25 +101,41 @@ impl Content for Rekeyed {
 impl Content for Reset {
     fn document(&self) -> Document {
         let (mut document, team) = (verdict::opening(&self.verdict, Vec::new()), &self.team);
-        document.heading(if self.ok {
-            format!("{team} has a new checkpoint, at line {}.", self.verdict.rows)
-        } else {
-            format!("{team} was reset, and gets a new checkpoint once its ledger has no finding.")
+        let Some(set_aside) = &self.set_aside else {
+            document.heading(format!(
+                "Nothing was changed, because {team} would still have a finding. Settle that, and \
+                 reset again."
+            ));
+            return document;
+        };
+        document.heading(match self.verdict.rows {
+            0 => format!("{team} was reset."),
+            rows => format!("{team} has a new checkpoint, at line {rows}."),
         });
         let counts = [
-            (self.acceptances_set_aside, "accepted finding"),
-            (self.acknowledgements_set_aside, "acknowledgement"),
-            (self.seals_set_aside, "seal"),
+            (self.acceptances_set_aside, "accepted finding", "no longer held"),
+            (self.acknowledgements_set_aside, "acknowledgement", "no longer held"),
+            (self.seals_set_aside, "seal", "no longer held"),
+            (self.archive.segments_dropped, "segment", "recorded as dropped"),
+            (self.archive.segments_set_aside, "segment", "taken out of the archive"),
+            (self.archive.segments_listed, "segment", "listed in the index again"),
+            (self.archive.heads_rewritten, "segment", "given a new head"),
+            (self.archive.late_files_set_aside, "file", "of late rows set aside"),
+            (self.other_teams_reset, "other team", "lost the same store, and will start afresh"),
         ];
-        let dropped = counts.into_iter().filter(|(count, _)| *count > 0);
-        document.facts(
-            dropped.map(|(count, noun)| format!("{} no longer held.", counted(count, noun))),
-        );
+        let done = counts.into_iter().filter(|(count, ..)| *count > 0);
+        document.facts(done.map(|(count, noun, what)| format!("{} {what}.", counted(count, noun))));
         document.facts(
             self.key_change_lowered
-                .then(|| format!("The newer key now applies after line {}.", self.verdict.rows)),
+                .then(|| format!("key_changed_after is now {:?}.", self.key_changed_after)),
         );
-        document.facts([format!("Its files as they were are in {}", self.set_aside.display())]);
+        document.facts([format!("Its files as they were are in {}", set_aside.display())]);
+        document.facts(
+            self.archive
+                .set_aside
+                .iter()
+                .map(|folder| format!("Those of its archive are in {}", folder.display())),
+        );
         document
     }
 }

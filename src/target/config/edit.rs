@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value};
+use toml_edit::{Array, DocumentMut, Item, Key, Table, TableLike, Value};
 
-use super::file::ConfigFile;
+use super::file::{ConfigFile, MAX_BYTES};
+use super::location::contracted;
 use super::parse::{Config, VERSION};
 use crate::base::fs::{DirEntry, Draft, LOCK_TIMEOUT, Lock, create_private_folder};
 use crate::base::text::quoted_scalar;
@@ -57,7 +58,7 @@ impl ConfigText {
     /// Adds a team at the end of the file.
     pub(crate) fn add_team(&mut self, name: &str, path: &Path) -> Result<()> {
         if self.document.is_empty() {
-            let version = toml_edit::Key::new("version");
+            let version = Key::new("version");
             let comments = toml_edit::Decor::new(self.take_trailing(), " ");
             self.document.insert_formatted(&version.with_leaf_decor(comments), VERSION.into());
         }
@@ -71,26 +72,35 @@ impl ConfigText {
         Ok(())
     }
 
-    /// The comment directly above the team goes with it. One that an empty line parts from it is
-    /// about something else, and stays.
+    /// A comment directly above one of the team's lines goes with it. One that an empty line parts
+    /// from that is about something else, and stays.
     pub(crate) fn remove_team(&mut self, name: &str) {
-        let Some(Item::Table(team)) = self.teams().remove(name) else { return };
-        let above = prefix_of(&team).replace("\r\n", "\n");
-        let Some((others, _)) =
-            above.rsplit_once("\n\n").filter(|(others, _)| others.contains('#'))
-        else {
-            return;
-        };
-        match table_after(self.document.as_table_mut(), team.position()) {
-            Some(next) => {
-                let prefix = format!("{others}\n{}", prefix_of(next));
-                next.decor_mut().set_prefix(prefix);
-            }
-            None => {
-                let trailing = format!("{others}\n{}", self.take_trailing());
-                self.document.set_trailing(trailing);
-            }
+        let (before, mut comments) = (self.document.to_string(), String::new());
+        if let Some((key, team)) = self.teams().get_key_value(name) {
+            add_detached_comments(key, team, &mut comments);
         }
+        self.teams().remove(name);
+        let after = self.document.to_string();
+        let lines = before.split_inclusive('\n').zip(after.split_inclusive('\n'));
+        let place = lines.take_while(|(old, new)| old == new).map(|(line, _)| line.len()).sum();
+        let (above, below) = after.split_at(place);
+        // What follows may bring its own empty line.
+        if below.is_empty() || below.starts_with('\n') {
+            comments.pop();
+        }
+        if let Ok(document) = [above, &comments, below].concat().parse() {
+            self.document = document;
+        }
+    }
+
+    /// Gives a team another path. A comment on that line stays.
+    pub(crate) fn set_path(&mut self, name: &str, path: &Path) -> Result<()> {
+        let own = self.team(name).get_mut("path").and_then(Item::as_value_mut);
+        let own = own.expect("the text was read as a configuration");
+        let decor = own.decor().clone();
+        *own = path_value(path)?;
+        *own.decor_mut() = decor;
+        Ok(())
     }
 
     /// Gives a team these keys. Those that it already lists keep their spelling.
@@ -119,26 +129,27 @@ impl ConfigText {
     }
 }
 
-fn prefix_of(table: &Table) -> &str {
-    table.decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default()
-}
-
-/// The table whose header comes first after `position`, at or under `parent`.
-fn table_after(parent: &mut Table, position: Option<isize>) -> Option<&mut Table> {
-    let tables = parent.iter_mut().filter_map(|(_, item)| item.as_table_mut());
-    let candidates = tables.filter_map(|table| {
-        let has_header = !table.is_implicit() && !table.is_dotted();
-        if has_header && table.position() > position {
-            Some(table)
-        } else {
-            table_after(table, position)
+/// Adds the comments above the lines of an entry, as far as an empty line follows them.
+fn add_detached_comments(key: &Key, item: &Item, comments: &mut String) {
+    let of_header = item.as_table().map(Table::decor);
+    for decor in of_header.into_iter().chain([key.leaf_decor()]) {
+        let above = decor.prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default();
+        let lines: Vec<_> = above.split_inclusive('\n').collect();
+        let is_empty = |line: &&str| line.ends_with('\n') && line.trim().is_empty();
+        let detached = &lines[..lines.iter().rposition(is_empty).unwrap_or(0)];
+        if detached.iter().any(|line| line.contains('#')) {
+            comments.extend(detached.iter().copied().chain(["\n"]));
         }
-    });
-    candidates.min_by_key(|table| table.position())
+    }
+    for table in item.as_table_like().into_iter() {
+        for (key, item) in table.iter().filter_map(|(name, _)| table.get_key_value(name)) {
+            add_detached_comments(key, item, comments);
+        }
+    }
 }
 
 fn path_value(path: &Path) -> Result<Value> {
-    let value = path.to_str().and_then(|text| quoted_scalar(text).parse().ok());
+    let value = contracted(path).to_str().and_then(|text| quoted_scalar(text).parse().ok());
     value.ok_or_else(|| {
         Error::invalid(path, "the path is not UTF-8, so TOML cannot hold it; rename it")
     })
@@ -183,7 +194,12 @@ impl<'a> Editor<'a> {
     }
 
     pub(crate) fn save(self) -> Result<()> {
-        self.file.parse(&self.text.text())?;
+        let text = self.text.text();
+        self.file.parse(&text)?;
+        if text.len() > MAX_BYTES {
+            let problem = "it would pass the limit of 1 MiB, and was left as it is; shorten it";
+            return Err(Error::invalid(self.entry.path(), problem));
+        }
         if self.entry.is_read_only() {
             return Err(Error::io(
                 "write",
@@ -192,7 +208,7 @@ impl<'a> Editor<'a> {
             ));
         }
         let is_new = !self.entry.is_taken();
-        let draft = Draft::holding(self.entry, self.text.text().as_bytes())?;
+        let draft = Draft::holding(self.entry, text.as_bytes())?;
         if is_new { draft.for_owner_of_folder() } else { draft }.replace()
     }
 }

@@ -9,7 +9,7 @@ use crate::base::text::decode;
 use crate::error::{Error, Result};
 
 /// A thousand teams take about a tenth of this.
-const MAX_BYTES: usize = 1 << 20;
+pub(super) const MAX_BYTES: usize = 1 << 20;
 
 /// Where the configuration is. It is never looked for in a project, where an agent could write it.
 #[derive(Clone, Debug)]
@@ -75,6 +75,7 @@ impl ConfigFile {
     pub(super) fn parse(&self, text: &str) -> Result<Config> {
         let path = std::path::absolute(&self.path)
             .map_err(|cause| Error::io("open", &self.path, cause))?;
-        Config::parse(text, &path, (self.source == PathSource::Caller).then_some(&self.path))
+        let named = (self.source == PathSource::Caller).then_some(&*self.path);
+        Config::parse(text, &path, named).map(Config::with_folders)
     }
 }

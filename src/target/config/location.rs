@@ -39,6 +39,14 @@ pub(super) fn expanded(text: &str, config_folder: &Path) -> Option<PathBuf> {
     }))
 }
 
+/// An absolute path as the configuration spells it. With `~`, it still holds once the home folder has
+/// been restored under another path.
+pub(super) fn contracted(path: &Path) -> PathBuf {
+    let homes = home().filter(|home| home.parent().is_some()).map(|home| [resolve(&home), home]);
+    let inside = homes.into_iter().flatten().find_map(|home| path.strip_prefix(home).ok());
+    inside.map_or_else(|| path.to_owned(), |inside| Path::new("~").join(inside))
+}
+
 /// A path from the command line as the configuration is to hold it.
 pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path)

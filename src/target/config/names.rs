@@ -28,15 +28,15 @@ fn name_of(path: &Path, steps: usize) -> String {
 }
 
 /// A name for each of `paths`: its folder's, with enough of the path to tell it from the others and
-/// from the names that `is_taken` refuses for it. If the whole path is not enough, it gets a number.
-pub(crate) fn invent(paths: &[&Path], is_taken: impl Fn(&str, &Path) -> bool) -> Vec<String> {
+/// from the names that `is_taken` refuses. If the whole path is not enough, it gets a number.
+pub(crate) fn invent(paths: &[&Path], is_taken: impl Fn(&str) -> bool) -> Vec<String> {
     let mut names: Vec<_> = paths.iter().map(|path| name_of(path, 1)).collect();
     let longest = paths.iter().map(|path| path.iter().count()).max().unwrap_or(0);
     for steps in 2..=longest {
         let earlier = names.clone();
         for (name, path) in names.iter_mut().zip(paths) {
             let sharers = earlier.iter().filter(|other| other.eq_ignore_ascii_case(name)).count();
-            if sharers > 1 || is_taken(name, path) {
+            if sharers > 1 || is_taken(name) {
                 *name = name_of(path, steps);
             }
         }
@@ -45,8 +45,7 @@ pub(crate) fn invent(paths: &[&Path], is_taken: impl Fn(&str, &Path) -> bool) ->
     let mut unique: Vec<String> = Vec::new();
     for (mut name, path) in names.into_iter().zip(paths) {
         let mut number = 1;
-        while is_taken(&name, path) || unique.iter().any(|other| other.eq_ignore_ascii_case(&name))
-        {
+        while is_taken(&name) || unique.iter().any(|other| other.eq_ignore_ascii_case(&name)) {
             number += 1;
             let (stem, ending) = (name_of(path, 1), format!("-{number}"));
             name = format!("{}{ending}", &stem[..stem.len().min(MAX_LENGTH - ending.len())]);
@@ -62,7 +61,7 @@ mod tests {
 
     fn names_of(paths: &[&str]) -> Vec<String> {
         let paths: Vec<_> = paths.iter().map(Path::new).collect();
-        let names = invent(&paths, |name, _| name == "taken");
+        let names = invent(&paths, |name| name == "taken");
         assert!(names.iter().all(|name| is_valid(name)), "{names:?}");
         names
     }

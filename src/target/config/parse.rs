@@ -14,7 +14,7 @@ use crate::base::text::{clipped, first_few, nearest, serialize_path};
 use crate::error::{Error, Result};
 use crate::next_step::{Inputs, NextStep, TeamInputs};
 use crate::project::{Project, resolve};
-use crate::target::store::TeamFolder;
+use crate::target::store::{Shelf, TeamFolder, Uses};
 use crate::target::team::{ConfiguredTeam, TeamSettings};
 
 pub(super) const VERSION: i64 = 1;
@@ -99,11 +99,26 @@ impl Config {
     ) -> ConfiguredTeam {
         ConfiguredTeam {
             name: name.to_owned(),
+            folder: TeamFolder::new(&self.store, name, &path, self.uses()),
             path,
             settings,
-            folder: TeamFolder::new(&self.store, name),
             named_config: self.named.clone(),
         }
+    }
+
+    fn uses(&self) -> Uses {
+        Uses::of(&self.path, self.named.clone())
+    }
+
+    /// Gives each team the folder that has its project's evidence, or else a new one.
+    pub(super) fn with_folders(mut self) -> Self {
+        let uses = self.uses();
+        Shelf::assign(
+            &self.store,
+            &uses,
+            self.teams.iter_mut().map(|team| &mut team.folder).collect(),
+        );
+        self
     }
 
     /// Fails if the agents of some team could write to the configuration or the store.
@@ -116,7 +131,7 @@ impl Config {
         for (what, path) in places.clone() {
             places.extend(path.ancestors().map(|step| (what, resolve(step))));
         }
-        places.extend(self.teams.iter().map(|team| ("store", store.join(&team.name))));
+        places.extend(self.teams.iter().map(|team| ("store", store.join(team.folder.name()))));
         for (what, place) in places {
             if let Some(team) = place.ancestors().find_map(|folder| projects.get(folder)) {
                 let problem = format!(
@@ -237,10 +252,15 @@ impl Source<'_> {
     }
 
     /// A program without a `/` is sought on the `PATH`. Any other is a path of the configuration.
+    /// In its arguments only `~/` is expanded.
     fn command(self, command: Spanned<Notify>) -> Result<Vec<String>> {
         let (span, Notify(mut words)) = (command.span(), command.into_inner());
-        if words[0].contains('/') {
-            words[0] = self.expanded(&words[0], span)?.to_string_lossy().into_owned();
+        for (index, word) in words.iter_mut().enumerate() {
+            if index == 0 && word.contains('/') {
+                *word = self.expanded(word, span.clone())?.to_string_lossy().into_owned();
+            } else if let Some(rest) = word.strip_prefix("~/") {
+                *word = format!("{}/{rest}", self.expanded("~", span.clone())?.display());
+            }
         }
         Ok(words)
     }

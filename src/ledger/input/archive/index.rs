@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::folder::ArchiveFolder;
 use crate::base::fs::{JsonFile, Origin, StoredPath};
-use crate::base::time::Time;
+use crate::base::time::{Time, TimeRange};
 use crate::error::{Error, Result};
 use crate::ledger::sha256::Digest;
 
@@ -48,6 +48,31 @@ pub(crate) struct IndexEntry {
     /// When a reset recorded that its file is gone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) dropped_at: Option<Time>,
+}
+
+impl IndexEntry {
+    /// That of a segment which is archived now.
+    pub(crate) fn new(
+        number: u64,
+        count: u64,
+        last: Digest,
+        times: TimeRange,
+        bytes: u64,
+        packed_bytes: u64,
+    ) -> Self {
+        Self {
+            number,
+            count,
+            last,
+            first_time: times.0.map(|(earliest, _)| earliest),
+            last_time: times.0.map(|(_, latest)| latest),
+            bytes,
+            packed_bytes,
+            archived_at: Time::now(),
+            ledger_removed: false,
+            dropped_at: None,
+        }
+    }
 }
 
 fn unless_false<'de, D: Deserializer<'de>>(value: D) -> Result<bool, D::Error> {

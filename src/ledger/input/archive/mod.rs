@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use folder::ArchiveFolder;
 pub(crate) use index::{ArchiveIndex, IndexEntry};
 pub(crate) use note::{ArchiveNote, NOTE};
-pub(crate) use segment::{Segment, SegmentStamp, Unpacked};
+pub(crate) use segment::{Segment, SegmentStamp, Unpacked, end_of_unlisted};
 
 use super::text::Text;
 use crate::base::fs::{Origin, read_document};
@@ -100,7 +100,7 @@ impl Archive {
             self.stood_in_for = self.segments.pop().map(|segment| segment.entry.number);
         } else if let Some(&number) = self.unlisted.first()
             && number == self.next_number()
-            && let Some((length, last)) = segment::end_of_unlisted(&self.folder.segment(number))
+            && let Some((length, last)) = end_of_unlisted(&self.folder.segment(number))
             && live.hash_of_last_line(length)? == Some(last)
         {
             self.stood_in_for = Some(self.unlisted.remove(0));

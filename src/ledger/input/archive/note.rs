@@ -22,7 +22,7 @@ pub(crate) struct ArchiveNote {
     archive: StoredPath,
     project: StoredPath,
     /// The hash of the last line that was archived, by which the archive is known anywhere.
-    last: Digest,
+    pub(crate) last: Digest,
 }
 
 impl ArchiveNote {

@@ -167,7 +167,7 @@ fn spool(packed: File, length: u64) -> io::Result<Unpacked> {
 }
 
 /// The length of a segment's text and the hash of its last line, if its file tells them.
-pub(super) fn end_of_unlisted(path: &Path) -> Option<(u64, Digest)> {
+pub(crate) fn end_of_unlisted(path: &Path) -> Option<(u64, Digest)> {
     let text = Text::Frames(Frames::open(Origin::Found.open(path).ok()?).ok()??);
     let length = text.length()?;
     Some((length, text.hash_of_last_line(length).ok()??))
