@@ -10,7 +10,7 @@ use crate::support::*;
 
 const HEARTBEAT: &str = ".agentteams-status/heartbeat";
 
-/// Leaves a heartbeat that is so many seconds old. A negative age keeps it fresh for a slow test.
+/// Leaves a heartbeat that is so many seconds old.
 fn beat(scratch: &Scratch, file: &str, age: f64) {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs_f64();
     scratch.put(file, format!("{}\n", now - age));
@@ -58,8 +58,8 @@ fn writing_inside_a_project_warns_while_its_runner_is_alive() {
     };
     beat(&scratch, HEARTBEAT, 16.0);
     assert!(!warns(commands[0], "inside"));
-    beat(&scratch, ".agentteams/runner.heartbeat", -600.0);
     for command in commands {
+        beat(&scratch, ".agentteams/runner.heartbeat", -10.0);
         assert!(warns(command, "references/inside") && !warns(command, "../outside"), "{command}");
     }
     assert_has(&scratch.run("fleet . --state states", 0).out, "runner is alive");
@@ -74,7 +74,7 @@ fn nothing_is_written_inside_a_project_during_a_command() {
     let note = "need note --agent prover --capability c --text t";
     scratch.append(&[start("make")]);
     assert_eq!(warnings(note), json!([]));
-    beat(&scratch, HEARTBEAT, -600.0);
+    beat(&scratch, HEARTBEAT, -10.0);
     let before = (scratch.text(REGISTER), scratch.files_in("."));
     for command in
         [note, "need decide N-2 --writes yes --save", "report -o page", "report --state state"]

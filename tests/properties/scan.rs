@@ -171,7 +171,8 @@ fn bytes_that_are_rewritten_in_place_during_the_scan_cause_no_panic() {
         });
         let mut random = fastrand::Rng::with_seed(1);
         while !scans.is_finished() {
-            let at = random.usize(8..text.len() - 40);
+            // A change of the last bytes ends the scan with an error.
+            let at = random.usize(8..text.len() - 1100);
             let junk = [random.choice(*b"\xf0\x80\"\\\n{9").unwrap(); 40];
             for bytes in [&junk[..random.usize(1..40)], &text.as_bytes()[at..at + 40]] {
                 file.write_all_at(bytes, at as u64).unwrap();

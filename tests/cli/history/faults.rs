@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use ledgerscan::internals::KEY;
 use serde_json::json;
 
 use super::*;
 
 /// Those with a `?` do not exist on every architecture.
-const CALLS: &str = "?mkdir,mkdirat,openat,write,fsync,linkat,?renameat,renameat2,unlinkat,flock";
+const CALLS: &str =
+    "?mkdir,mkdirat,openat,write,fsync,ftruncate,linkat,?renameat,renameat2,unlinkat,flock";
 
 /// What the archive is like before the run that fails.
 #[derive(Clone, Copy, Debug)]
@@ -36,12 +38,13 @@ fn prepare(start: Start) -> (Scratch, Vec<u8>) {
         }
     }
     history.extend(scratch.bytes(LEDGER));
+    scratch.put("../key", KEY);
     (scratch, history)
 }
 
 fn traced(scratch: &Scratch, options: &str) -> Output {
     scratch.shell(&format!(
-        "strace -f -o ../trace -e trace='{CALLS}' {options} ledgerscan {ARCHIVE} --threads 1"
+        "strace -f -o ../trace -e trace='{CALLS}' {options} ledgerscan {ARCHIVE} --key-file ../key --threads 1"
     ))
 }
 
@@ -71,17 +74,19 @@ fn assert_survives(start: Start, injection: &str) {
     let trace = scratch.text("../trace");
     assert!(trace.contains("(INJECTED)") || trace.contains("killed by SIGKILL"), "{case}");
     assert!(!outcome.err.contains("panicked"), "{case}: {}", outcome.err);
-    assert!(outcome.code != Some(0) || !scratch.has(LEDGER), "{case}");
+    assert!(outcome.code != Some(0) || scratch.text(LEDGER).is_empty(), "{case}");
 
-    fs::create_dir_all(scratch.home.path().join("archive")).unwrap();
-    let verdict = Output::of(&mut scratch.command(&format!("{VERIFY} --json")), b"").json();
+    // Only the note tells this command of the archive.
+    let verdict = Output::of(&mut scratch.command("verify --key-file ../key --json"), b"").json();
     assert_eq!(
         (&verdict["chain_problems"], &verdict["rows"]),
         (&json!([]), &json!(rows)),
         "{case}"
     );
-    if scratch.has(LEDGER) {
-        scratch.archive();
+    if !scratch.text(LEDGER).is_empty() {
+        scratch.run(ARCHIVE, 0);
+        let names = [scratch.files_in("../archive"), scratch.files_in(".agentteams")].concat();
+        assert!(!names.iter().any(|name| name.ends_with(".tmp")), "{case}: {names:?}");
     }
     let segments = (1..).take_while(|number| scratch.has(&segment(*number)));
     assert_eq!(
@@ -110,9 +115,8 @@ fn every_row_is_there_once_after_a_failure_or_a_kill_at_any_call() {
             }
         }
     }
-    // Most of the time is the second that each run waits for a writer.
     std::thread::scope(|scope| {
-        for share in cases.chunks(cases.len().div_ceil(24)) {
+        for share in cases.chunks(cases.len().div_ceil(4)) {
             scope.spawn(move || {
                 share.iter().for_each(|(start, injection)| assert_survives(*start, injection))
             });
@@ -132,12 +136,13 @@ fn each_file_is_durable_before_the_next_step() {
         "fsync" if line.contains("/.agentteams>") => Some("sync project"),
         "fsync" if line.contains(&format!("<{home}>")) => Some("sync parent"),
         "fsync" => Some("sync file"),
+        "ftruncate" => Some("empty"),
         "openat" => None,
         _ => [
             "000001.jsonl.zst",
             "000001.head",
             "index.json",
-            "proposal-ledger.jsonl",
+            "ledgerscan-archive.json",
             "proposal-ledger.head",
         ]
         .into_iter()
@@ -149,7 +154,9 @@ fn each_file_is_durable_before_the_next_step() {
         &written("000001.jsonl.zst"),
         &written("000001.head"),
         &written("index.json"),
-        &["proposal-ledger.jsonl", "sync project", "proposal-ledger.head", "sync project"],
+        &["sync file", "ledgerscan-archive.json", "sync project"],
+        &["empty", "sync file"],
+        &["sync file", "proposal-ledger.head", "sync project"],
     ];
     assert_eq!(
         scratch.text("../trace").lines().filter_map(step_of).collect::<Vec<_>>(),

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::*;
 
 const INDEX: &str = "../archive/index.json";
+const NOTE: &str = ".agentteams/ledgerscan-archive.json";
 
 impl Scratch {
     fn edit_index(&self, edit: impl FnOnce(&mut Vec<Value>)) {
@@ -53,7 +54,9 @@ fn every_scanning_command_reads_the_archive() {
         let (command, words) = command
             .split_once(" -- ")
             .map_or((command, String::new()), |(start, words)| (start, format!("-- {words}")));
-        scratch.run(&format!("{command} --archive ../archive {words}"), 0);
+        let named = scratch.run(&format!("{command} --archive ../archive {words}"), 0).out;
+        let noted = scratch.run(&format!("{command} {words}"), 0).out;
+        assert_eq!(named.contains("910"), noted.contains("910"), "{command}");
         assert_has(
             &scratch.run(&format!("{command} --archive ../nowhere {words}"), 2).err,
             "nowhere",
@@ -64,7 +67,8 @@ fn every_scanning_command_reads_the_archive() {
     let fleet =
         |options| scratch.json(&format!("fleet .. {options}"), 0)["projects"][0]["rows"].take();
     scratch.shell("mkdir ../archives; mv ../archive ../archives/project").exits(0);
-    assert_eq!([fleet(""), fleet("--archive ../archives")], [10, 910]);
+    assert_has(&scratch.run("fleet ..", 2).out, "is gone");
+    assert_eq!(fleet("--archive ../archives"), 910);
     scratch.run("fleet .. --archive ../archives --output ../archives/project/index.json", 1);
     let piped = "gzip < .agentteams/proposal-ledger.jsonl | ledgerscan show 905 --ledger - --archive ../archives/project";
     assert_has(&scratch.shell(piped).exits(0).out, "line 905 (line 5 of the live ledger)");
@@ -152,32 +156,99 @@ fn an_old_ledger_that_is_put_back_is_a_finding() {
 }
 
 #[test]
-fn no_live_ledger_is_a_finding_only_if_the_runner_has_worked_since() {
+fn an_empty_ledger_is_no_finding_after_an_archiving_and_a_missing_one_is() {
     let scratch = Scratch::with_rows(&runs("make", 5));
-    scratch.put(DISPATCHES, "one\n");
     let head = scratch.bytes(HEAD);
     scratch.archive();
-    assert_has(&scratch.run("verify", 1).out, "--archive");
-    assert_eq!(scratch.json(VERIFY, 0)["head_checked"], true);
+    scratch.put(DISPATCHES, "a dry run\n");
+    assert_eq!(scratch.json("verify", 0)["head_checked"], true);
     scratch.put(HEAD, head);
-    scratch.run(VERIFY, 0);
+    assert_eq!(scratch.json("verify", 0)["warnings"], json!([]));
     scratch.put(HEAD, "{\"count\": 1}");
-    assert_eq!(kinds(&scratch.json(VERIFY, 1)), json!(["ledger_missing"]));
+    assert_eq!(kinds(&scratch.json("verify", 1)), json!(["head_count"]));
+    scratch.remove(LEDGER);
+    assert_eq!(kinds(&scratch.json("verify", 1)), json!(["ledger_missing"]));
     scratch.remove(HEAD);
-    scratch.put(DISPATCHES, "two\n");
-    assert_eq!(kinds(&scratch.json(VERIFY, 1)), json!(["ledger_removed"]));
     scratch.remove(DISPATCHES);
-    assert_eq!(kinds(&scratch.json(VERIFY, 1)), json!(["ledger_removed"]));
+    assert_eq!(kinds(&scratch.json("verify", 1)), json!(["ledger_removed"]));
 }
 
 #[test]
-fn a_folder_that_archiving_has_emptied_is_hidden_only_once_a_runner_is_back() {
-    let scratch = Scratch::with_rows(&runs("make", 5));
+fn an_archive_that_is_gone_or_only_a_mount_point_is_an_error() {
+    let scratch = Scratch::with_history();
+    scratch.shell("mv ../archive ../away; mkdir ../archive").exits(0);
+    for command in
+        ["verify", "check --max-incidents 0", "--mcp-need-report", "log", ARCHIVE, "archive"]
+    {
+        assert_has(&scratch.run(command, 2).err, "is gone");
+    }
+    assert_eq!(scratch.json("verify --archive ../away", 0)["rows"], 60);
+    scratch.put(NOTE, "{");
+    assert_has(&scratch.run("verify", 2).err, "ledgerscan-archive.json");
+}
+
+#[test]
+fn a_part_is_told_by_its_first_readable_line() {
+    let scratch = Scratch::with_history();
+    scratch.put(LEDGER, [b"{torn\n".to_vec(), scratch.unpacked(1)].concat());
+    assert!(
+        kinds(&scratch.json("verify", 1)).as_array().unwrap().contains(&json!("archive_mismatch"))
+    );
+}
+
+#[test]
+fn the_workflows_of_the_manual_survive_an_archiving() {
+    let scratch = Scratch::with_rows(&runs("make", 30));
+    scratch.put("../key", KEY);
+    scratch.run("checkpoint --output ../kept.json", 0);
+    scratch.run(&format!("{ARCHIVE} --key-file ../key"), 0);
+    copy_folder(&scratch.root, &scratch.root.join("../base"));
+    scratch.shell("mv ../archive ../upload").exits(0);
+
+    let uploaded = "gzip -c .agentteams/proposal-ledger.jsonl > ../upload/ledger.jsonl.gz && \
+        cp .agentteams/proposal-ledger.head ../upload/ledger.head && cd ../upload && \
+        ledgerscan checkpoint --ledger ledger.jsonl.gz --archive . --key-file ../key --against ../kept.json";
+    assert_eq!(scratch.shell(uploaded).exits(0).json()["count"], 30);
+    scratch.append(&runs("make", 30));
+    assert_eq!(scratch.shell(uploaded).exits(0).json()["count"], 60);
+    let compared = scratch.json("compare --baseline ../base --only-new --archive ../upload", 0);
+    assert_eq!([&compared["fork"]["shared_rows"], &compared["fork"]["new_rows"]], [30, 30]);
+}
+
+/// A project as 0.3.0 left it, which removed the ledger.
+fn with_stored_archive(name: &str) -> Scratch {
+    let scratch = Scratch::team();
+    copy_folder(
+        &repository(&format!("corpora/stored/{name}")),
+        &scratch.home.path().join("archive"),
+    );
+    scratch.remove(LEDGER);
+    scratch.remove(HEAD);
+    scratch
+}
+
+#[test]
+fn a_folder_that_an_old_archiving_has_emptied_is_hidden_only_once_a_runner_is_back() {
+    let scratch = with_stored_archive("archive-1");
+    scratch.shell("rm -f .agentteams/*").exits(0);
     scratch.put(".agentteams-status/heartbeat", "1000");
-    scratch.archive();
     scratch.run(VERIFY, 0);
     scratch.put(".agentteams-status/heartbeat", "99999999999");
     assert_has(&scratch.run(VERIFY, 2).err, "hidden");
+}
+
+#[test]
+fn the_late_rows_of_an_old_archiving_are_a_finding_until_they_are_taken_in() {
+    let scratch = with_stored_archive("archive-1");
+    let late = "../archive/000002.late-1.jsonl";
+    scratch.put(late, fs::read(repository("corpora/stored/archive-1.late-1.jsonl")).unwrap());
+    assert_eq!(kinds(&scratch.json(VERIFY, 1)), json!(["archive_mismatch"]));
+
+    let ledger = [scratch.unpacked(2), scratch.bytes(late)].concat();
+    scratch.put(HEAD, ledgerscan::internals::head_for(&ledger));
+    scratch.put(LEDGER, ledger);
+    scratch.archive();
+    assert_eq!(scratch.json("verify --key-file sample.key", 0)["archived_rows"], 31);
 }
 
 #[test]
@@ -194,6 +265,7 @@ fn a_checkpoint_pins_each_segment() {
 
     // The archive is made again, with another first segment. Nothing in it shows that.
     fs::remove_dir_all(scratch.home.path().join("archive")).unwrap();
+    scratch.remove(NOTE);
     for (command, count) in [("forged", 30), ("two", 20)] {
         scratch.fill(&runs(command, count));
         scratch.archive();
@@ -279,20 +351,18 @@ fn no_output_replaces_a_file_of_the_archive() {
 }
 
 #[test]
-fn the_stored_archive_opens_whole() {
-    let scratch = Scratch::team();
-    copy_folder(&repository("corpora/stored/archive-1"), &scratch.home.path().join("archive"));
-    scratch.fill(&runs("make", 1));
-    let verdict = scratch.json(&format!("{VERIFY} --key-file sample.key"), 0);
-    assert_eq!(
-        (&verdict["archived_rows"], &verdict["signatures_verified"]),
-        (&json!(30), &json!(true))
-    );
-    let before: Value = serde_json::from_str(&scratch.text(INDEX)).unwrap();
-    scratch.archive();
-    let after: Value = serde_json::from_str(&scratch.text(INDEX)).unwrap();
-    assert_eq!(
-        after["segments"].as_array().unwrap()[..2],
-        before["segments"].as_array().unwrap()[..]
-    );
+fn the_stored_archives_open_whole() {
+    for (name, code_without_ledger) in [("archive-1", 0), ("archive-1-in-place", 1)] {
+        let scratch = with_stored_archive(name);
+        scratch.run(VERIFY, code_without_ledger);
+        scratch.fill(&runs("make", 1));
+        let verdict = scratch.json(&format!("{VERIFY} --key-file sample.key"), 0);
+        assert_eq!(
+            (&verdict["archived_rows"], &verdict["signatures_verified"]),
+            (&json!(30), &json!(true))
+        );
+        scratch.put(NOTE, fs::read(repository("corpora/stored/archive-note-1.json")).unwrap());
+        scratch.archive();
+        assert_eq!(scratch.json("verify --key-file sample.key", 0)["archived_rows"], 31);
+    }
 }
