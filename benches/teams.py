@@ -54,6 +54,7 @@ def time_status(binary: Path, folder: Path, teams: list[Path], rows: int, rounds
 
     def first() -> Sample:
         shutil.rmtree(folder / "store", ignore_errors=True)
+        (folder / "config.toml.used").unlink(missing_ok=True)
         return status()
 
     def again() -> Sample:

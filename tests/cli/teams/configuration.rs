@@ -101,7 +101,7 @@ fn edits_keep_comments_order_and_links() {
     symlink("../../dotfiles/config.toml", scratch.root.join(CONFIG)).unwrap();
     scratch.run("team add . --name new", 0);
     scratch.run("team remove OLD", 0);
-    let added = format!("\n[teams.new]\npath = {:?}\n", scratch.root);
+    let added = "\n[teams.new]\npath = \"~/project\"\n";
     assert_eq!(scratch.text("../dotfiles/config.toml"), format!("{top}{bottom}{added}"));
 }
 

@@ -20,7 +20,10 @@ fn a_new_key_applies_from_the_line_of_the_change() {
     let scratch = Scratch::configured_and_busy();
     scratch.put_key("../new.key", NEW_KEY);
     scratch.run("team rekey project --key-file ../.config/agentteams/keys/own.key", 2);
-    scratch.put(".agentteams/runner.heartbeat", "99999999999");
+    scratch.put(
+        ".agentteams/runner.heartbeat",
+        (SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() + 5).to_string(),
+    );
     assert_has(&scratch.run("team rekey project --key-file ../new.key", 2).err, "is alive");
     scratch.put(".agentteams/runner.heartbeat", "0");
 
@@ -83,12 +86,14 @@ fn a_team_that_is_added_again_is_held_to_its_history() {
     // A copy that continues the history is the same team, and another project of the name is not.
     copy_folder(&scratch.root, &scratch.root.join("../moved/project"));
     scratch.run("sample ../new/project --rows 5", 0);
-    for (folder, name) in [("moved", "project"), ("new", "new-project")] {
+    for (folder, own) in [("moved", "/project"), ("new", "/project-2")] {
         let added = scratch.json(&format!("team add ../{folder}"), 0);
-        assert_eq!(added["teams"][0]["name"], name);
+        assert!(added["teams"][0]["folder"].as_str().unwrap().ends_with(own));
         assert_eq!(added["warnings"].to_string().contains("does not match"), folder == "new");
-        scratch.run(&format!("team remove {name}"), 0);
+        scratch.run("team remove project", 0);
     }
+    scratch.run("team add .", 0);
+    scratch.run("team remove project", 0);
     scratch.restore(&backup);
     scratch.run("team add .", 0);
     assert_eq!(scratch.attention(1), ["checkpoint"]);

@@ -31,7 +31,9 @@ fn a_team_brings_its_archive_to_every_command() {
         let team = scratch.json(command, 0)["projects"][0].take();
         assert_eq!((&team["rows"], &team["archived_rows"]), (&json!(36), &json!(31)), "{command}");
     }
-    assert_eq!(scratch.json("report --no-config", 0)["rows"], 5);
+    assert_eq!(scratch.json("report --no-config", 0)["rows"], 36);
+    scratch.put(".agentteams/ledgerscan-archive.json", "A team ignores its note.");
+    scratch.run("status", 0);
     scratch.run(&format!("report --output {FOLDER}/archive/index.json"), 1);
     scratch.run("report --all --archive ..", 2);
 }

@@ -173,7 +173,7 @@ fn a_project_that_is_gone_is_a_finding_and_one_that_has_not_begun_is_not() {
     fs::remove_dir_all(scratch.root.join(".agentteams")).unwrap();
     scratch.put("brief.json", "{}");
     assert_eq!(scratch.attention(1), ["record", "checkpoint"]);
-    fs::remove_dir_all(scratch.root.join(FOLDER)).unwrap();
+    scratch.run("team reset project --reason wiped", 0);
     assert_eq!(scratch.checks(0)["record"]["state"], "not_checked");
     fs::remove_file(scratch.root.join("brief.json")).unwrap();
     assert_eq!(scratch.attention(1), ["record"]);
