@@ -29,6 +29,7 @@ class Verdict(TypedDict):
     ledger: str | None
     rows: int
     archived_rows: int
+    dropped_rows: int
     unreadable_rows: int
     last_hash: str | None
     head_checked: bool
@@ -399,6 +400,7 @@ class _WithVerdict(TypedDict, total=False):
     ledger: str | None
     rows: int
     archived_rows: int
+    dropped_rows: int
     unreadable_rows: int
     last_hash: str | None
     head_checked: bool
