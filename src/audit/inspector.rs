@@ -5,13 +5,14 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
+use super::offence::{Sighting, Subject};
 use super::paths::{FoldedPath, Glob};
 use super::policy::Policy;
 use super::rights::{Usage, Usages};
-use super::violation::{Subject, Violations};
+use super::violation::{Sorting, Violations};
 use crate::base::secret::{Certainty, Secret, has_anchor, secrets_in_line};
 use crate::base::sync::merge_into;
-use crate::ledger::conduct::{ViolationKind, violations};
+use crate::ledger::conduct::{RowViolation, ViolationKind, violations};
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::string;
 use crate::ledger::pass::{Batcher, Folding, Line, Visitor};
@@ -31,8 +32,8 @@ pub(super) struct Observations {
 }
 
 impl Observations {
-    fn merge(&mut self, other: Self) {
-        self.violations.merge(other.violations);
+    fn merge(&mut self, other: Self, sorting: Sorting) {
+        self.violations.merge(other.violations, sorting);
         self.usages.merge(other.usages);
         self.rows += other.rows;
         self.runs_of_unknown_confinement += other.runs_of_unknown_confinement;
@@ -41,11 +42,13 @@ impl Observations {
 }
 
 /// The job that judges each row.
+#[derive(Clone, Copy)]
 pub(super) struct Inspecting<'a> {
     pub(super) rules: Rules<'a>,
     pub(super) policy: Option<&'a Policy>,
     /// The kinds that need not be sought.
     pub(super) allowed: &'a [ViolationKind],
+    pub(super) sorting: Sorting<'a>,
 }
 
 impl Job for Inspecting<'_> {
@@ -56,7 +59,11 @@ impl Job for Inspecting<'_> {
         let brief = self.policy.map(|policy| &policy.fingerprint);
         let fingerprint =
             format!("{} {:?} {brief:?}", self.rules.grouping.fingerprint(), self.allowed);
-        Scope::saved("audit", fingerprint).within(self.rules.filter)
+        Scope::saved(self.sorting.pick("audit", "like rows"), fingerprint).within(self.rules.filter)
+    }
+
+    fn can_go_on_from(&self, saved: &Self::State) -> bool {
+        saved.iter().all(|seen| seen.violations.fit(self.sorting))
     }
 
     fn picker(&self, all: &Mutex<Self::State>) -> impl Batcher<Batch = Self::Batch> {
@@ -65,12 +72,15 @@ impl Job for Inspecting<'_> {
             grouper: Grouper::new(self.rules.grouping),
             policy: self.policy.map(|policy| (policy, policy.admission.finder())),
             allowed: self.allowed,
+            sorting: self.sorting,
+            seeks_secrets: matches!(self.sorting, Sorting::ByLikeness(_))
+                || !self.allowed.contains(&ViolationKind::Secret),
             seen: Observations::default(),
         };
         Folding(inspector, |Inspector { policy, mut seen, .. }| {
             seen.exhausted_patterns
                 .extend(policy.iter().flat_map(|(_, finder)| finder.exhausted_patterns()));
-            merge_into(all, seen, Observations::merge);
+            merge_into(all, seen, |ours, theirs| ours.merge(theirs, self.sorting));
         })
     }
 }
@@ -80,6 +90,9 @@ pub(super) struct Inspector<'a> {
     grouper: Grouper<'a>,
     policy: Option<(&'a Policy, EntryFinder<'a>)>,
     allowed: &'a [ViolationKind],
+    sorting: Sorting<'a>,
+    /// What is said of like rows gets passed on, so a secret must be masked even if it is allowed.
+    seeks_secrets: bool,
     seen: Observations,
 }
 
@@ -93,8 +106,9 @@ impl Inspector<'_> {
         }
         seen.runs_of_unknown_confinement += u64::from(row.confinement() == Confinement::Unknown);
         if entry == Some(None) {
-            let group = Subject::Command(self.grouper.key_of(row.agent(), argv.all()));
-            seen.violations.add(ViolationKind::CommandNotAllowed, row.agent(), group, line.number);
+            let group = self.grouper.shared_key_of(row.agent(), argv.all());
+            let run = sighting(line, ViolationKind::CommandNotAllowed, Subject::Command(&group));
+            seen.violations.add(Sighting { words: Some(argv.all()), ..run }, self.sorting);
         }
     }
 }
@@ -115,29 +129,46 @@ impl Visitor for Inspector<'_> {
 
         violations(line, |violation| {
             if !self.allowed.contains(&violation.deed.kind()) {
-                self.seen.violations.add_deed(violation, &mut self.grouper);
+                add_deed(&mut self.seen.violations, violation, &mut self.grouper, self.sorting);
             }
         });
-        if !self.allowed.contains(&ViolationKind::Secret) && has_anchor(row.json().0) {
+        if self.seeks_secrets && has_anchor(row.json().0) {
             for Secret { what, value, certainty } in secrets_in_line(row.json().0) {
                 if certainty == Certainty::Sure {
                     let secret = Subject::Secret(&string::encode(&value), what);
-                    self.seen.violations.add(
-                        ViolationKind::Secret,
-                        row.agent(),
-                        secret,
-                        line.number,
-                    );
+                    self.seen
+                        .violations
+                        .add(sighting(line, ViolationKind::Secret, secret), self.sorting);
                 }
             }
         }
         let report = |kind, subject: &[u8]| {
-            self.seen.violations.add(kind, row.agent(), Subject::Text(subject), line.number);
+            self.seen.violations.add(sighting(line, kind, Subject::Text(subject)), self.sorting);
         };
         if let Some((policy, _)) = &self.policy {
             hold_write_to(policy, line, usage, report);
         }
     }
+}
+
+fn sighting<'a>(line: &Line<'a>, kind: ViolationKind, subject: Subject<'a>) -> Sighting<'a> {
+    Sighting::new(kind, line.number, line.time, line.row.agent(), subject)
+}
+
+/// Adds a violation of conduct, with its command's group in the place of that command.
+#[cold]
+pub(super) fn add_deed(
+    all: &mut Violations,
+    deed: RowViolation,
+    grouper: &mut Grouper,
+    sorting: Sorting,
+) {
+    let mut seen = Sighting::from(deed);
+    let group = grouper.shared_key_of(seen.agent, seen.words.unwrap_or_default());
+    if let Subject::Command(words) | Subject::Harm { group: words, .. } = &mut seen.subject {
+        *words = &group;
+    }
+    all.add(seen, sorting);
 }
 
 /// Notes the scopes that a write or a staged one uses, and reports how a write breaks the policy.

@@ -18,6 +18,8 @@
 mod files;
 mod fnmatch;
 mod inspector;
+mod judging;
+mod offence;
 pub(crate) mod paths;
 mod policy;
 mod rights;
@@ -27,9 +29,12 @@ pub(crate) mod work;
 
 pub use files::{FileCheck, FileOptions, FileStatus, WrittenFile, files};
 pub(crate) use files::{HistoricWrite, UndeclaredRun};
+pub(crate) use judging::Judging;
+pub(crate) use offence::{About, Offence};
 pub(crate) use rights::{RightKind, tool_meter};
 pub(crate) use staging::Staged;
 pub use violation::Violation;
+pub(crate) use violation::{Cuts, LikeRows, Sorting, Span};
 pub use work::{AuditOptions, WorkAudit, audit};
 
 pub use crate::ledger::conduct::ViolationKind;

@@ -9,7 +9,7 @@ use crate::project::policy::{Approval, Grants, WriteRules};
 use crate::report::grouping::Admission;
 
 /// The names of agents and gates are in canonical form.
-pub(super) struct Policy {
+pub(crate) struct Policy {
     /// A digest of the brief.
     pub(super) fingerprint: blake3::Hash,
     pub(super) admission: Admission,

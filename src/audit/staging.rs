@@ -8,7 +8,8 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::violation::{Subject, Violations};
+use super::offence::{Sighting, Subject};
+use super::violation::{Sorting, Violations};
 use crate::base::time::Time;
 use crate::ledger::conduct::ViolationKind;
 use crate::ledger::filter::RowFilter;
@@ -83,14 +84,18 @@ pub(super) struct Event {
 }
 
 /// The job that pairs them.
-pub(super) struct Staging<'a>(pub(super) &'a RowFilter);
+pub(super) struct Staging<'a>(pub(super) &'a RowFilter, pub(super) Sorting<'a>);
 
 impl Job for Staging<'_> {
     type State = Stage;
     type Batch = Vec<Event>;
 
     fn scope(&self) -> Scope<'_, Stage> {
-        Scope::saved("staged", String::new()).around(self.0)
+        Scope::saved(self.1.pick("staged", "staged, by likeness"), String::new()).around(self.0)
+    }
+
+    fn can_go_on_from(&self, saved: &Stage) -> bool {
+        saved.not_staged.fit(self.1)
     }
 
     fn picker(&self, _: &Mutex<Self::State>) -> impl Batcher<Batch = Self::Batch> {
@@ -98,7 +103,7 @@ impl Job for Staging<'_> {
     }
 
     fn take_in(&self, stage: &mut Stage, events: Vec<Event>) {
-        stage.extend(events);
+        stage.extend(events, self.1);
     }
 }
 
@@ -149,7 +154,7 @@ fn oldest<K: Ord>(lines: &BTreeSet<(K, u64)>, first: &(K, u64)) -> Option<u64> {
 
 impl Stage {
     /// Takes in the next chunk.
-    fn extend(&mut self, events: Vec<Event>) {
+    fn extend(&mut self, events: Vec<Event>, sorting: Sorting) {
         for Event { step, line, time, is_reported } in events {
             match step {
                 Step::Stage(change, sid) => {
@@ -164,12 +169,14 @@ impl Stage {
                         Some(Closed { staged_at }) => self.approve(staged_at.zip(time)),
                         None => {
                             let [agent, path] = key.0.agent_and_path();
-                            self.not_staged.add(
+                            let seen = Sighting::new(
                                 ViolationKind::NotStaged,
+                                line,
+                                time,
                                 agent,
                                 Subject::Text(path),
-                                line,
                             );
+                            self.not_staged.add(seen, sorting);
                         }
                     }
                 }

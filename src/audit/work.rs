@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::inspector::Inspecting;
+use super::judging::{Judged, Judging};
 use super::policy::Policy;
 use super::rights::UnusedRight;
-use super::staging::{Staged, Staging};
-use super::violation::Violation;
+use super::staging::Staged;
+use super::violation::{Sorting, Violation};
 use crate::base::fs::JsonFile;
 use crate::base::text::serialize_optional_path;
 use crate::error::{Error, Result};
@@ -19,7 +19,6 @@ use crate::ledger::filter::Filter;
 use crate::ledger::scan::{Analysis, scan};
 use crate::project::policy::Grants;
 use crate::project::team::Team;
-use crate::report::grouping::Grouper;
 use crate::report::{Counting, Settings};
 
 /// What [`audit`] looks at.
@@ -90,27 +89,20 @@ pub fn audit(ledger: &Ledger, options: &AuditOptions) -> Result<WorkAudit> {
     let (rules, filter) = (settings.rules(), &settings.filter);
     let is_sought = |kind: &ViolationKind| !options.allowed.contains(kind);
 
-    let rows =
-        Analysis::of(Inspecting { rules, policy: policy.as_ref(), allowed: &options.allowed });
-    let (stage, starts) = (Analysis::of(Staging(filter)), Analysis::of(Pairing));
-    let mut verdict =
-        scan(ledger, Some(filter), options.state.as_deref(), &[&rows, &stage, &starts])?;
+    let judging = Judging::new(rules, policy.as_ref(), &options.allowed, Sorting::BySubject);
+    let starts = Analysis::of(Pairing);
+    let analyses = [&judging.analyses()[..], &[&starts]].concat();
+    let mut verdict = scan(ledger, Some(filter), options.state.as_deref(), &analyses)?;
     verdict.require_ledger(ledger.project().root())?;
     verdict.require_subject()?;
 
-    let (mut seen, mut grouper) = (rows.finish().unwrap_or_default(), Grouper::new(rules.grouping));
-    for violation in starts.finish().violations_within(filter, verdict.rows) {
-        seen.violations.add_deed(violation, &mut grouper);
-    }
+    let Judged { like_rows, staged, seen } = judging.finish(&starts.finish(), verdict.rows);
     verdict.warnings.extend(settings.warnings(&seen.usages.0, &seen.exhausted_patterns));
 
     let warning = team.brief_warning().filter(|warning| !verdict.warnings.contains(warning));
     verdict.warnings.extend(warning);
 
-    let (staged, not_staged) = stage.finish().conclude();
-    seen.violations.merge(not_staged);
-    let mut violations = seen.violations.into_list(&settings.grouping);
-    violations.retain(|violation| is_sought(&violation.kind));
+    let violations = Violation::list(like_rows);
     let (sought, allowed): (Vec<_>, _) =
         ViolationKind::NAMES.into_iter().map(|(kind, _)| kind).partition(is_sought);
     Ok(WorkAudit {

@@ -5,15 +5,16 @@ use serde_json::{Value, json};
 use super::agreement::Tuning;
 use super::plain_writer::head_for;
 use crate::Ledger;
+use crate::audit::{Cuts, Judging, LikeRows, Sorting};
 use crate::ledger::chain::Topic;
-use crate::ledger::conduct::{Logging, Pairing};
+use crate::ledger::conduct::Pairing;
 use crate::ledger::pass::Pass;
 use crate::ledger::scan::{Analyses, Analysis, State, resume, scan};
 use crate::need::Advising;
 use crate::report::{Counting, Measured, Recording, Report, Sensitivity, Settings, Tallying};
 
 /// All that some jobs find in `text`, and how many rows the state stood in for. Each bit of `jobs`
-/// leaves one out. The state is resumed from `stored` and saved there, if that is given.
+/// leaves one out, and the highest place a cut. The state is resumed from `stored` and saved there, if that is given.
 fn findings(
     text: &[u8],
     counting: &Counting,
@@ -30,9 +31,11 @@ fn findings(
         Analysis::if_any(has(1).then_some(Pairing)),
     );
     let record = Analysis::if_any(has(2).then_some(Recording(rules)));
-    let log = Analysis::if_any(has(3).then_some(Logging { allowed: &[] }));
+    let cuts = Cuts { of_all: vec![u64::from(jobs >> 5) * 3], ..Cuts::default() };
+    let judging = Judging::new(rules, None, &[], Sorting::ByLikeness(&cuts));
     let habits = Analysis::if_any(has(4).then_some(Advising { rules, admission: None }));
-    let analyses: &Analyses = &[&tally, &starts, &record, &log, &habits];
+    let own: &Analyses = &[&tally, &starts, &record, &habits];
+    let analyses = &[own, &judging.analyses()[..if has(3) { 2 } else { 0 }]].concat();
     let mut verdict = match stored {
         None => scan(&ledger, None, None, analyses),
         Some(stored) => {
@@ -50,15 +53,25 @@ fn findings(
     verdict.warnings = verdict.warnings_without(&[Topic::SavedState]);
     let (spared, last_sign_of_life) =
         (std::mem::take(&mut verdict.rows_not_reread), verdict.last_sign_of_life);
-    let tally = tally.finish().unwrap_or_default().with_starts(
-        &starts.finish(),
-        rules.filter,
-        verdict.rows,
-    );
+    let starts = starts.finish();
+    // A saved state may have kept rows apart that no cut parts now.
+    let on_both_sides = |like: &LikeRows| {
+        [true, false].map(|is_before| {
+            let spans =
+                like.spans.iter().filter(|span| (span.last_line <= cuts.of_all[0]) == is_before);
+            let first = spans.clone().next().map(|span| (span.first_line, &span.offence));
+            json!([
+                first,
+                spans.clone().map(|span| span.count).sum::<u64>(),
+                spans.map(|span| span.last_line).max()
+            ])
+        })
+    };
+    let violations: Vec<_> =
+        judging.finish(&starts, verdict.rows).like_rows.iter().map(on_both_sides).collect();
+    let tally = tally.finish().unwrap_or_default().with_starts(&starts, rules.filter, verdict.rows);
     let mut measured = Measured::new(verdict, tally);
     measured.record = Some(record.finish());
-    let log = log.finish();
-    let violations: Vec<_> = log.after(0).map(|one| (one.line, one.agent, one.deed)).collect();
     let advice = habits.finish().commands(rules.grouping);
     (
         json!([Report::of(&ledger, measured, &settings), violations, advice, last_sign_of_life]),

@@ -61,9 +61,9 @@ impl<J: Job> Analysis<J> {
 pub(crate) trait AnyAnalysis: Sync {
     fn picker(&self) -> Option<Box<dyn AnyPicker<'_> + '_>>;
 
-    /// Takes its own section out of `sections`. Returns false if it would save one, and that lacks
+    /// Goes on from its own one of `sections`. Returns false if it would save one, and that lacks
     /// some of so many `rows`.
-    fn restore(&self, sections: &mut Sections, rows: u64) -> bool;
+    fn restore(&self, sections: &Sections, rows: u64) -> bool;
 
     /// Whether it has to see these `lines`, whose rows have these `times`.
     fn wants(&self, lines: LineRange, times: TimeRange) -> bool;
@@ -77,13 +77,15 @@ impl<J: Job> AnyAnalysis for Analysis<J> {
         Some(Box::new(self.own_picker()?))
     }
 
-    fn restore(&self, Sections(sections): &mut Sections, rows: u64) -> bool {
-        let Some(Scope::Saved(saving)) = self.job.as_ref().map(J::scope) else { return true };
-        let is_own = |section: &mut Section| {
+    fn restore(&self, Sections(sections): &Sections, rows: u64) -> bool {
+        let Some(job) = &self.job else { return true };
+        let Scope::Saved(saving) = job.scope() else { return true };
+        let is_own = |section: &&Section| {
             section.name == saving.name && section.fingerprint == saving.fingerprint
         };
-        let Some(section) = sections.extract_if(.., is_own).next() else { return false };
-        let Some(state) = (saving.decode)(&section.bytes) else { return false };
+        let Some(section) = sections.iter().find(is_own) else { return false };
+        let state = (saving.decode)(&section.bytes).filter(|state| job.can_go_on_from(state));
+        let Some(state) = state else { return false };
         *lock(&self.state) = state;
         self.restored_rows.store(section.rows, Ordering::Relaxed);
         section.rows == rows
@@ -116,7 +118,7 @@ impl<A: Job, B: Job> AnyAnalysis for Fused<'_, A, B> {
         Some(Box::new(both.expect("neither job is left out")))
     }
 
-    fn restore(&self, sections: &mut Sections, rows: u64) -> bool {
+    fn restore(&self, sections: &Sections, rows: u64) -> bool {
         self.0.restore(sections, rows) & self.1.restore(sections, rows)
     }
 

@@ -20,6 +20,11 @@ pub(crate) trait Job: Sync {
         Scope::Everything
     }
 
+    /// Whether a `saved` state serves, if that depends on more than its fingerprint.
+    fn can_go_on_from(&self, _saved: &Self::State) -> bool {
+        true
+    }
+
     /// One that has no batches adds to `state` itself, as other threads may at the same time.
     fn picker(&self, state: &Mutex<Self::State>) -> impl Batcher<Batch = Self::Batch>;
 

@@ -7,7 +7,7 @@ mod job;
 mod run;
 mod state;
 
-pub(crate) use analysis::{Analyses, Analysis, Fused};
+pub(crate) use analysis::{Analyses, Analysis, AnyAnalysis, Fused};
 pub(crate) use job::{Collecting, Job, Scope};
 pub(crate) use run::scan;
 #[cfg(feature = "internals")]

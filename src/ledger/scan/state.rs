@@ -54,7 +54,7 @@ pub(crate) fn resume(
     let saved_at = state.follower.chain.position;
     let mut is_current = proof == Some(Proof::Holds);
     for analysis in analyses {
-        is_current &= analysis.restore(&mut state.sections, saved_at.rows);
+        is_current &= analysis.restore(&state.sections, saved_at.rows);
     }
     is_current &= state.follower.chain.unmarked(pass.wanted_lines()).is_empty();
     let rows_reread = reread(&mut state.follower, pass, analyses)?;

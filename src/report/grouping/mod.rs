@@ -232,6 +232,12 @@ impl<'a> Grouper<'a> {
         &self.key
     }
 
+    /// The same as [`GroupingRules::shared_key`] gives it.
+    pub(crate) fn shared_key_of(&mut self, agent: &[u8], words: &[u8]) -> Cow<'_, [u8]> {
+        let rules = self.rules;
+        rules.shared_key(agent, self.key_of(agent, words))
+    }
+
     /// The key of the command that this row refuses, if it refuses one.
     pub(crate) fn refused_prefix(&mut self, row: &Row) -> Option<&[u8]> {
         refused_words(row.raw_str(Field::Reason)?, self.rules.prefix_words, &mut self.key)?;
