@@ -6,8 +6,10 @@ pub(crate) mod cache;
 #[allow(unsafe_code)]
 pub(crate) mod cpu;
 pub(crate) mod fs;
+pub(crate) mod overlap;
 pub(crate) mod secret;
 pub(crate) mod short_key;
+pub(crate) mod shortlist;
 pub(crate) mod sync;
 pub(crate) mod text;
 pub(crate) mod time;
