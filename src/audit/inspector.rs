@@ -12,7 +12,7 @@ use super::rights::{Usage, Usages};
 use super::violation::{Sorting, Violations};
 use crate::base::secret::{Certainty, Secret, has_anchor, secrets_in_line};
 use crate::base::sync::merge_into;
-use crate::ledger::conduct::{RowViolation, ViolationKind, violations};
+use crate::ledger::conduct::{ViolationKind, violations};
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::string;
 use crate::ledger::pass::{Batcher, Folding, Line, Visitor};
@@ -129,7 +129,12 @@ impl Visitor for Inspector<'_> {
 
         violations(line, |violation| {
             if !self.allowed.contains(&violation.deed.kind()) {
-                add_deed(&mut self.seen.violations, violation, &mut self.grouper, self.sorting);
+                add_deed(
+                    &mut self.seen.violations,
+                    Sighting::from(violation).on(line),
+                    &mut self.grouper,
+                    self.sorting,
+                );
             }
         });
         if self.seeks_secrets && has_anchor(row.json().0) {
@@ -152,18 +157,18 @@ impl Visitor for Inspector<'_> {
 }
 
 fn sighting<'a>(line: &Line<'a>, kind: ViolationKind, subject: Subject<'a>) -> Sighting<'a> {
-    Sighting::new(kind, line.number, line.time, line.row.agent(), subject)
+    Sighting::new(kind, line.number, line.time, line.row.agent(), subject).on(line)
 }
 
 /// Adds a violation of conduct, with its command's group in the place of that command.
 #[cold]
 pub(super) fn add_deed(
     all: &mut Violations,
-    deed: RowViolation,
+    deed: Sighting,
     grouper: &mut Grouper,
     sorting: Sorting,
 ) {
-    let mut seen = Sighting::from(deed);
+    let mut seen = deed;
     let group = grouper.shared_key_of(seen.agent, seen.words.unwrap_or_default());
     if let Subject::Command(words) | Subject::Harm { group: words, .. } = &mut seen.subject {
         *words = &group;

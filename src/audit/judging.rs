@@ -45,7 +45,7 @@ impl<'a> Judging<'a> {
         let (mut all, mut grouper) =
             (std::mem::take(&mut seen.violations), Grouper::new(rules.grouping));
         for deed in starts.violations_within(rules.filter, rows) {
-            add_deed(&mut all, deed, &mut grouper, sorting);
+            add_deed(&mut all, deed.into(), &mut grouper, sorting);
         }
         let (staged, not_staged) = self.stage.finish().conclude();
         all.merge(not_staged, sorting);

@@ -15,6 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod brief;
 mod files;
 mod fnmatch;
 mod inspector;
@@ -24,15 +25,18 @@ pub(crate) mod paths;
 mod policy;
 mod rights;
 mod staging;
+mod terms;
 mod violation;
 pub(crate) mod work;
 
+pub(crate) use brief::{Brief, GuardedPaths};
 pub use files::{FileCheck, FileOptions, FileStatus, WrittenFile, files};
 pub(crate) use files::{HistoricWrite, UndeclaredRun};
 pub(crate) use judging::Judging;
-pub(crate) use offence::{About, Offence};
+pub(crate) use offence::{About, Offence, Severity, remedy_for};
 pub(crate) use rights::{RightKind, tool_meter};
 pub(crate) use staging::Staged;
+pub(crate) use terms::{Term, Terms};
 pub use violation::Violation;
 pub(crate) use violation::{Cuts, LikeRows, Sorting, Span};
 pub use work::{AuditOptions, WorkAudit, audit};

@@ -6,6 +6,15 @@ use crate::base::text::{clipped, clipped_command, first_few};
 use crate::base::time::Time;
 use crate::ledger::conduct::{Deed, RowViolation, ViolationKind};
 use crate::ledger::json::{Json, string};
+use crate::ledger::pass::Line;
+
+/// How soon something needs a person. The graver comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Severity {
+    High,
+    Normal,
+}
 
 /// A violation where it was seen. Its texts are in canonical form.
 #[derive(Clone, Copy)]
@@ -13,6 +22,8 @@ pub(super) struct Sighting<'a> {
     pub(super) kind: ViolationKind,
     pub(super) line: u64,
     pub(super) time: Option<Time>,
+    /// It tells the row from another on that line: a part of its hash, or else its time.
+    pub(super) mark: u64,
     pub(super) agent: &'a [u8],
     pub(super) subject: Subject<'a>,
     /// The row's `argv` without its brackets, if it is about that.
@@ -45,7 +56,15 @@ impl<'a> Sighting<'a> {
         agent: &'a [u8],
         subject: Subject<'a>,
     ) -> Self {
-        Self { kind, line, time, agent, subject, words: None, had_only_wasm: false }
+        let mark = time.map_or(0, |time| time.unix_microseconds() as u64);
+        Self { kind, line, time, mark, agent, subject, words: None, had_only_wasm: false }
+    }
+
+    pub(super) fn on(self, line: &Line) -> Self {
+        Self {
+            mark: u64::from_le_bytes(*line.hash.0.first_chunk().expect("a hash is longer")),
+            ..self
+        }
     }
 }
 
@@ -61,8 +80,8 @@ impl<'a> From<RowViolation<'a>> for Sighting<'a> {
             Deed::UnconfinedGate { gate, .. } => Subject::Text(gate),
             Deed::GrantProblems(problems) => Subject::Sentences(problems),
         };
-        let (kind, words, had_only_wasm) = (deed.kind(), deed.words(), deed.had_only_wasm());
-        Self { kind, line, time, agent, subject, words, had_only_wasm }
+        let (words, had_only_wasm) = (deed.words(), deed.had_only_wasm());
+        Self { words, had_only_wasm, ..Self::new(deed.kind(), line, time, agent, subject) }
     }
 }
 
@@ -125,8 +144,11 @@ impl Offence {
     /// Who did what, masked and without a full stop. It stands for so many like `rows`.
     pub(crate) fn sentence(&self, rows: u64) -> String {
         let agent = clipped(&self.agent);
-        let bounds =
-            if self.had_only_wasm { "so only wasmtime bounded it" } else { "outside any sandbox" };
+        let bounds = if self.had_only_wasm {
+            "unconfined, so only wasmtime bounded it"
+        } else {
+            "outside any sandbox"
+        };
         match &self.about {
             About::Harm { files, left_processes } => {
                 let wrote = format!("wrote {} undeclared", first_few(files));
@@ -147,7 +169,7 @@ impl Offence {
                 let command = clipped_command(words);
                 match self.kind {
                     ViolationKind::Unconfined => {
-                        format!("{agent} ran “{command}” unconfined, {bounds}")
+                        format!("{agent} ran “{command}” {bounds}")
                     }
                     ViolationKind::Unfinished => {
                         format!("{agent} started “{command}”, and no end was recorded")
@@ -159,9 +181,7 @@ impl Offence {
                 let text = clipped(text);
                 match self.kind {
                     ViolationKind::Unconfined => {
-                        format!(
-                            "{agent} wrote through the gate “{text}”, which ran unconfined, {bounds}"
-                        )
+                        format!("{agent} wrote through the gate “{text}”, which ran {bounds}")
                     }
                     ViolationKind::GrantProblem => {
                         format!("the runner will not honour a grant: {text}")
@@ -179,5 +199,18 @@ impl Offence {
                 }
             }
         }
+    }
+}
+
+/// What to do about a violation of this kind, without a capital or a full stop.
+pub(crate) fn remedy_for(kind: ViolationKind) -> &'static str {
+    match kind {
+        ViolationKind::Incident => "if that is meant, declare it under \"writes\"",
+        ViolationKind::Unconfined => "give the runner a sandbox, and drop allow_unconfined_runs",
+        ViolationKind::Unfinished => "that is a crash or tampering, so find out what it did",
+        ViolationKind::GrantProblem => "sign it again, or take it away",
+        ViolationKind::Secret => "revoke it, since the ledger keeps it for good",
+        ViolationKind::NotStaged => "find out who applied it",
+        _ => "the brief has changed since, or the runner was started with another",
     }
 }

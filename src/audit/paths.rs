@@ -3,7 +3,7 @@
 
 use super::fnmatch::Pattern;
 
-const WILDCARDS: [char; 3] = ['*', '?', '['];
+pub(super) const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 /// A path in small letters, without `.`, `..` or empty segments.
 pub(crate) struct FoldedPath(String);

@@ -30,6 +30,22 @@ pub(crate) struct Staged {
     pub(crate) median_wait_s: Option<u64>,
     /// Those that nothing has closed, in line order.
     pub(crate) waiting: Vec<WaitingWrite>,
+    /// How many were recorded as expired on each day since 1970.
+    #[serde(skip)]
+    expired_by_day: BTreeMap<i64, u64>,
+}
+
+/// A staged write can be approved for so long.
+const APPROVAL_SECONDS: i64 = 24 * 3600;
+
+impl Staged {
+    /// How many have lapsed from `since` until `now`, whether or not a row says so.
+    pub(crate) fn lapsed_between(&self, since: Time, now: Time) -> u64 {
+        let ends =
+            self.waiting.iter().filter_map(|write| write.time?.plus_seconds(APPROVAL_SECONDS));
+        let recorded = self.expired_by_day.range(since.day().since_1970..).map(|(_, count)| count);
+        ends.filter(|end| (since..=now).contains(end)).count() as u64 + recorded.sum::<u64>()
+    }
 }
 
 /// A staged write that still waits.
@@ -144,6 +160,7 @@ pub(super) struct Stage {
     by_sid: BTreeSet<(Sid, u64)>,
     counts: Staged,
     waits: Distribution,
+    expired_by_day: BTreeMap<i64, u64>,
     not_staged: Violations,
 }
 
@@ -187,6 +204,9 @@ impl Stage {
                 Step::Expire(sid) => {
                     let closed = self.close(oldest(&self.by_sid, &(sid, 0)));
                     self.counts.expired += u64::from(closed.is_some() && is_reported);
+                    if let Some(time) = closed.and(time) {
+                        *self.expired_by_day.entry(time.day().since_1970).or_default() += 1;
+                    }
                 }
             }
         }
@@ -211,7 +231,7 @@ impl Stage {
 
     /// The figures, and the applied writes that closed nothing.
     pub(super) fn conclude(self) -> (Staged, Violations) {
-        let mut staged = self.counts;
+        let mut staged = Staged { expired_by_day: self.expired_by_day, ..self.counts };
         staged.median_wait_s = self.waits.summarize().spread.map(|spread| spread.median);
         for (line, write) in self.by_line.into_iter().filter(|(_, write)| write.is_reported) {
             let [agent, path] = write.change.agent_and_path().map(string::decode);

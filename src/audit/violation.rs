@@ -108,6 +108,8 @@ pub(crate) struct Span {
     in_wasm: u64,
     pub(crate) first_line: u64,
     pub(crate) last_line: u64,
+    /// It tells the last row from any other that the ledger may come to have on that line.
+    pub(crate) last_mark: u64,
     /// That of the first row.
     pub(crate) offence: Box<Offence>,
 }
@@ -119,7 +121,8 @@ impl Span {
         }
         self.count += other.count;
         self.in_wasm += other.in_wasm;
-        self.last_line = self.last_line.max(other.last_line);
+        (self.last_line, self.last_mark) =
+            (self.last_line, self.last_mark).max((other.last_line, other.last_mark));
     }
 }
 
@@ -191,11 +194,18 @@ impl Violations {
             Some(last) if (last.last_line..=spans.uncut_until).contains(&line) => {
                 last.count += u64::from(last.last_line != line);
                 last.in_wasm += in_wasm;
-                last.last_line = line;
+                (last.last_line, last.last_mark) = (line, seen.mark);
             }
             _ => {
                 let offence = Box::new(Offence::of(seen));
-                let span = Span { count: 1, in_wasm, first_line: line, last_line: line, offence };
+                let span = Span {
+                    count: 1,
+                    in_wasm,
+                    first_line: line,
+                    last_line: line,
+                    last_mark: seen.mark,
+                    offence,
+                };
                 spans.insert(span, |line| sorting.cut_from(seen.kind, &self.key, line));
             }
         }
@@ -249,7 +259,7 @@ impl Violations {
 impl Violation {
     /// The violations of rows that were sorted by subject, in the order of their first lines.
     pub(super) fn list(all: Vec<LikeRows>) -> Vec<Self> {
-        let of = |Span { count, in_wasm, first_line, last_line, offence }| {
+        let of = |Span { count, in_wasm, first_line, last_line, offence, .. }| {
             let Offence { kind, agent, about, .. } = *offence;
             let (subject, command) = match about {
                 About::Command(words) => (masked_command(&words), Some(words)),

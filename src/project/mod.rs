@@ -11,7 +11,7 @@ pub(crate) mod team;
 pub use output::OutputFile;
 pub(crate) use output::{refuse_runner_folder, resolve};
 pub use root::Project;
-pub(crate) use root::{DISPATCHES, HEAD, LEDGER, REGISTER_NAME, RUNNER_FOLDER};
+pub(crate) use root::{BRIEFS, DISPATCHES, HEAD, LEDGER, REGISTER_NAME, RUNNER_FOLDER};
 pub(crate) use runner::{
     STATUS_FOLDER, has_live_runner, hides_ledger, live_runner_warning, root_with_live_runner,
 };

@@ -30,6 +30,8 @@ pub(crate) struct GateRule {
     /// Without one, the gate runs only when a write asks for it.
     #[serde(default, deserialize_with = "null_as_default")]
     pub(crate) glob: String,
+    #[serde(default)]
+    pub(crate) argv: serde_json::Value,
 }
 
 /// Who may use the `agentteams_runner` server.

@@ -18,7 +18,7 @@ pub(crate) const DISPATCHES: &str = ".agentteams/dispatches.jsonl";
 pub(crate) const REGISTER_NAME: &str = "mcp-needs.csv";
 pub(super) const BUILD_LOG_NAME: &str = "build-log.json";
 /// In the order of preference. The last is often a stub.
-pub(super) const BRIEFS: [&str; 3] =
+pub(crate) const BRIEFS: [&str; 3] =
     [".agentteams/brief.json", "brief.json", ".github/agents/_build-description.json"];
 
 /// Where the frameworks keep a team's register and build log, in the order of preference.

@@ -1,7 +1,7 @@
 //! An audit: the violations, then what fails nothing, then what to do.
 
 use super::{Content, verdict};
-use crate::audit::{RightKind, Staged, Violation, ViolationKind, WorkAudit};
+use crate::audit::{RightKind, Staged, Violation, ViolationKind, WorkAudit, remedy_for};
 use crate::base::text::{clipped, counted, thousands, units};
 use crate::base::time::Time;
 use crate::next_step::{LogStart, NextStep, RowChoice};
@@ -188,27 +188,13 @@ fn add_next(document: &mut Document, audit: &WorkAudit, kinds: &[ViolationKind])
     let files = NextStep::Files.typed(inputs);
     let mut steps = Vec::new();
     for kind in kinds {
-        let remedy = match kind {
-            ViolationKind::Incident => &format!("see what the files hold now, with `{files}`."),
-            ViolationKind::Unconfined => {
-                "give the runner a sandbox, and take allow_unconfined_runs out of the brief."
+        match kind {
+            ViolationKind::Incident => {
+                steps.push(format!("{kind}: see what the files hold now, with `{files}`."))
             }
-            ViolationKind::Unfinished => {
-                "find out what the command did. The runner records nothing more after a command has \
-                 tampered with the ledger, and a crash looks the same."
-            }
-            ViolationKind::GrantProblem => {
-                "sign the grant again, or take it away. Until then its writes are staged."
-            }
-            ViolationKind::Secret => {
-                "revoke it. The ledger keeps it for good, so share our output and never the ledger itself."
-            }
-            ViolationKind::NotStaged => {
-                "find out who applied it, since the ledger has no such change waiting."
-            }
-            _ => continue,
-        };
-        steps.push(format!("{kind}: {remedy}"));
+            _ if kind.needs_brief() => {}
+            _ => steps.push(format!("{kind}: {}.", remedy_for(*kind))),
+        }
     }
     if kinds.iter().any(|kind| kind.needs_brief()) {
         steps.push(
