@@ -463,6 +463,7 @@ class Checks(TypedDict):
     regressions: Check
     budgets: Check
     activity: Check
+    brief: Check
 
 
 class TeamStatus(_Project):
@@ -470,7 +471,23 @@ class TeamStatus(_Project):
     checks: Checks
 
 
+class Item(TypedDict):
+    """Something that needs a person. `ledgerscan ack` takes its id."""
+
+    id: str
+    team: str
+    check: str
+    kind: str
+    severity: Literal["high", "normal"]
+    summary: str
+    count: int
+    first_line: int | None
+    last_line: int | None
+    next: list[str] | None
+
+
 class Status(_Survey):
+    items: list[Item]
     projects: list[TeamStatus]
     alerts_sent: int
     alert_errors: list[ProjectError]

@@ -16,7 +16,7 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::conduct::{Pairing, ViolationKind};
 use crate::ledger::filter::Filter;
-use crate::ledger::scan::{Analysis, scan};
+use crate::ledger::scan::{Analysis, Kept, scan};
 use crate::project::policy::Grants;
 use crate::project::team::Team;
 use crate::report::{Counting, Settings};
@@ -92,7 +92,8 @@ pub fn audit(ledger: &Ledger, options: &AuditOptions) -> Result<WorkAudit> {
     let judging = Judging::new(rules, policy.as_ref(), &options.allowed, Sorting::BySubject);
     let starts = Analysis::of(Pairing);
     let analyses = [&judging.analyses()[..], &[&starts]].concat();
-    let mut verdict = scan(ledger, Some(filter), options.state.as_deref(), &analyses)?;
+    let mut verdict =
+        scan(ledger, Some(filter), options.state.as_deref().map(Kept::InFile), &analyses)?;
     verdict.require_ledger(ledger.project().root())?;
     verdict.require_subject()?;
 

@@ -1,5 +1,6 @@
 //! Arguments, the terminal and exit codes. All the work is the library's.
 
+mod ack;
 mod agentteams;
 mod answers;
 mod archive;
@@ -97,7 +98,7 @@ struct Cli {
 enum Command {
     Status(status::Status),
     Team(team::Team),
-    Ack(team::Ack),
+    Ack(ack::Ack),
     Report(report::Report),
     Verify(verify::Verify),
     Checkpoint(verify::TakeCheckpoint),

@@ -97,7 +97,7 @@ impl Report {
         let page = if format == Format::Html {
             self.page(&chosen, &ledger, &options)?
         } else {
-            ProjectPage { report: report::build(&ledger, &options)?, advice: None, checks: None }
+            ProjectPage { report: report::build(&ledger, &options)?, advice: None, inbox: None }
         };
         let report = &page.report;
         drop(ledger);
@@ -133,9 +133,9 @@ impl Report {
         let settings = Settings::new(&options.counting, None)?;
         let advising = |admission| Advising { rules: settings.rules(), admission };
         let habits = Analysis::if_any(admission.as_ref().map(Option::as_ref).ok().map(advising));
-        let (report, checks) = match &chosen.team {
-            Some(team) => teams::report_with_checks(team, ledger, options, &[&habits])
-                .map(|(report, checks)| (report, Some(checks)))?,
+        let (report, inbox) = match &chosen.team {
+            Some(team) => teams::report_with_inbox(team, ledger, options, &[&habits])
+                .map(|(report, inbox)| (report, Some(inbox)))?,
             None => {
                 let scan = |settings: &_| {
                     report::measure_and_warn(ledger, settings, options.state.as_deref(), &[&habits])
@@ -144,6 +144,6 @@ impl Report {
             }
         };
         let advice = admission.is_ok().then(|| habits.finish().commands(&settings.grouping));
-        Ok(ProjectPage { report, advice, checks })
+        Ok(ProjectPage { report, advice, inbox })
     }
 }

@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use super::console::{Console, Outcome, with_spinner};
+use super::console::{Console, Outcome, stdout, with_spinner};
 use super::fleet_output::{FleetOutput, outcome_of};
 use super::format::Format;
 use super::input::ReadingOptions;
@@ -13,8 +13,9 @@ use crate::teams::{self, StatusOptions};
 /// Say whether any of your teams needs you, and keep their checkpoints
 #[derive(Args)]
 #[command(after_help = "\
-It checks each team's record, signatures, checkpoint, conduct, regressions, budgets and activity.
-The exit code is 1 for a finding, else 2 for an error, else 3 if anything needs attention.
+It lists the items that need you, the gravest first, from each team's record, signatures, checkpoint,
+conduct, brief, regressions, budgets and activity. `ledgerscan ack` clears those that you have looked into.
+The exit code is 1 for a finding, else 2 for an error, else 3 for any item.
 
 Examples:
   ledgerscan status
@@ -27,9 +28,12 @@ pub(super) struct Status {
     /// Every team, as without it
     #[arg(long, conflicts_with = "teams", hide = true)]
     all: bool,
-    /// Run the configuration's `notify` command for each new alert
+    /// Run the configuration's `notify` command for each item that has not been sent
     #[arg(long)]
     notify: bool,
+    /// Only run that command once, with an alert that is named `test`
+    #[arg(long, conflicts_with_all = ["notify", "full", "format", "output"])]
+    test_alert: bool,
     /// Ignore the saved states, and parse every row again
     #[arg(long)]
     full: bool,
@@ -41,6 +45,10 @@ pub(super) struct Status {
 
 impl Status {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
+        if self.test_alert {
+            let alert = teams::send_test_alert(&console.config.read()?, &self.teams)?;
+            return console.print_alert(&alert, &mut stdout()?).map(|_| Outcome::Done);
+        }
         let format = self.output.format(console)?;
         let report = || self.report(format, console);
         if format == Format::Prometheus {
@@ -67,8 +75,9 @@ impl Status {
         // Nobody may look at a file or at metrics, and those two formats do not say what happened.
         let is_shown =
             !destination.is_named() && !matches!(format, Format::Csv | Format::Prometheus);
+        let on_terminal = destination.is_terminal();
         self.output.write(&status, &status.fleet, destination, format, console)?;
-        if is_shown && let Err(error) = status.mark_shown() {
+        if is_shown && let Err(error) = status.mark_shown(format == Format::Json, on_terminal) {
             console
                 .note_each("warning: ", &[format!("`ack` will not cover all of this: {error}.")]);
         }

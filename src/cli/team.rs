@@ -1,12 +1,10 @@
-//! `team` and its sub-commands, and `ack`.
+//! `team` and its sub-commands.
 
-use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
 use super::console::{Console, Outcome};
-use super::values::at_least_one;
 use crate::error::Result;
 use crate::teams::{self, AddOptions};
 
@@ -93,34 +91,6 @@ impl Team {
                 return console.present(&reset).map(|()| Outcome::of(&reset.verdict));
             }
         }
-        Ok(Outcome::Done)
-    }
-}
-
-/// Mark the incidents and regressions that `status` last showed you as seen
-#[derive(Args)]
-#[command(after_help = "\
-What happened after that still needs attention, and so does any finding.
-
-Example:
-  ledgerscan ack --team api --reason 'the cache is declared in the brief now'")]
-pub(super) struct Ack {
-    /// The team
-    #[arg(long, value_name = "NAME")]
-    team: String,
-    /// What you found when you looked
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    reason: String,
-    /// Acknowledge the conduct up to this line instead
-    #[arg(long, value_name = "LINE", value_parser = at_least_one::<NonZeroU64>)]
-    through: Option<NonZeroU64>,
-}
-
-impl Ack {
-    pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let config = console.config.read()?;
-        let (team, through) = (config.team(&self.team)?, self.through.map(NonZeroU64::get));
-        console.present(&teams::acknowledge(team, &self.reason, through)?)?;
         Ok(Outcome::Done)
     }
 }

@@ -121,7 +121,7 @@ impl Watch {
             metrics = Some(MetricsFile::new(path, console));
         }
         let (mut watcher, mut output) =
-            (Watcher::new(ledger, options).allowing(&chosen.settings.allow), stdout()?);
+            (Watcher::allowing(ledger, options, &chosen.settings.allow), stdout()?);
         let progress = |watcher: &Watcher| (watcher.rows(), watcher.findings_total());
         loop {
             let progress_before = progress(&watcher);

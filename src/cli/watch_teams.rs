@@ -51,7 +51,7 @@ impl TeamWatch<'_> {
                 }
                 matches!(is_heard, Ok(true))
             };
-            let has_scanned = watcher.poll(&mut announce, &|| !requests.is_to_stop());
+            let has_scanned = watcher.poll(&mut announce, &|| !requests.is_to_stop())?;
             console.note_each("warning: ", &watcher.take_warnings());
             if requests.is_to_stop() {
                 return Ok(Outcome::Done);
@@ -67,7 +67,7 @@ impl TeamWatch<'_> {
             if is_last {
                 return Ok(if has_finding(&watcher.fleet()) { Outcome::Finding } else { gravest });
             }
-            std::thread::sleep(Watcher::INTERVAL);
+            watcher.rest(Watcher::INTERVAL);
         }
     }
 }

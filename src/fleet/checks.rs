@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::items::CheckName;
+
 /// How one check came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,13 +27,6 @@ pub struct Check {
     pub summary: String,
     /// The command to run next, word by word. The first is `ledgerscan`.
     pub next: Option<Vec<String>>,
-    /// A sentence for each of the first few things that need attention, if the summary only counts
-    /// them.
-    #[serde(skip)]
-    pub(crate) details: Vec<String>,
-    /// What else one might do, with a command in backticks.
-    #[serde(skip)]
-    pub(crate) advice: Option<String>,
 }
 
 /// The checks that [`crate::teams::status`] makes of each team.
@@ -44,7 +39,7 @@ pub struct Checks {
     pub signatures: Check,
     /// History is as the kept checkpoint has it.
     pub checkpoint: Check,
-    /// Every incident, unconfined run and grant problem has been acknowledged.
+    /// Every violation has been acknowledged.
     pub conduct: Check,
     /// Nothing got worse that is neither acknowledged nor ignored.
     pub regressions: Check,
@@ -52,22 +47,28 @@ pub struct Checks {
     pub budgets: Check,
     /// The team is not silent.
     pub activity: Check,
+    /// The brief has gained no right that nobody has acknowledged.
+    pub brief: Check,
 }
 
 impl Checks {
-    pub(crate) const NAMES: [&'static str; 7] =
-        ["record", "signatures", "checkpoint", "conduct", "regressions", "budgets", "activity"];
-
-    /// Each check with its name, gravest first.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&'static str, &Check)> {
-        let Self { record, signatures, checkpoint, conduct, regressions, budgets, activity } = self;
-        let checks = [record, signatures, checkpoint, conduct, regressions, budgets, activity];
-        Self::NAMES.into_iter().zip(checks)
+    pub(crate) fn from_fn(make: impl Fn(CheckName) -> Check) -> Self {
+        let [record, signatures, checkpoint, conduct, regressions, budgets, activity, brief] =
+            CheckName::ALL.map(|(name, _)| make(name));
+        Self { record, signatures, checkpoint, conduct, regressions, budgets, activity, brief }
     }
 
-    /// Whether any check does.
-    pub(crate) fn need_attention(&self) -> bool {
-        self.iter().any(|(_, check)| check.state == CheckState::Attention)
+    /// Each check with its name.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&'static str, &Check)> {
+        let Self { record, signatures, checkpoint, conduct, regressions, budgets, activity, brief } =
+            self;
+        let checks =
+            [record, signatures, checkpoint, conduct, regressions, budgets, activity, brief];
+        Self::names().into_iter().zip(checks)
+    }
+
+    pub(crate) fn names() -> [&'static str; CheckName::ALL.len()] {
+        CheckName::ALL.map(|(_, name)| name)
     }
 }
 

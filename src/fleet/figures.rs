@@ -6,12 +6,14 @@ use serde::Serialize;
 
 use super::activity::Activity;
 use super::checks::Checks;
+use super::items::InboxItem;
 use super::kept::Stores;
 use super::previous::Previous;
 use crate::base::secret::Masks;
 use crate::base::time::Time;
 use crate::error::{Error, Result};
 use crate::ledger::chain::Verdict;
+use crate::next_step::Inputs;
 use crate::project::Project;
 use crate::report::families::FamilyFigures;
 use crate::report::{ChangeList, CommandFigures, Report};
@@ -29,6 +31,9 @@ pub struct Fleet {
     pub ok: bool,
     /// The name of the grouping, or `mixed` if configured teams differ in theirs.
     pub(crate) group_by: &'static str,
+    /// What needs a person, the gravest first. Only [`crate::teams::status`] has them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) items: Option<Vec<InboxItem>>,
     /// In name order.
     pub projects: Vec<FleetProject>,
     pub(crate) totals: Totals,
@@ -39,6 +44,9 @@ pub struct Fleet {
     /// What is counted, for people, unless that is everything.
     #[serde(skip)]
     pub(crate) counted: Option<String>,
+    /// What a command that is suggested for all its teams has to repeat.
+    #[serde(skip)]
+    pub(crate) inputs: Inputs,
     #[serde(skip)]
     pub(super) roots: Vec<PathBuf>,
     #[serde(skip)]
@@ -52,6 +60,10 @@ impl Fleet {
     /// Whether it is the status of configured teams.
     pub(crate) fn has_checks(&self) -> bool {
         self.projects.iter().any(|project| project.checks.is_some())
+    }
+
+    pub(crate) fn items(&self) -> &[InboxItem] {
+        self.items.as_deref().unwrap_or_default()
     }
 
     /// [`Project::check_output`] for every project, and for all kept files, those of excluded
@@ -113,6 +125,15 @@ pub struct FleetProject {
     /// Only [`crate::teams::status`] makes them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checks: Option<Checks>,
+    /// A team's, until they move into those of its fleet.
+    #[serde(skip)]
+    pub(crate) items: Vec<InboxItem>,
+    /// How many of its register's rows wait for someone to decide.
+    #[serde(skip)]
+    pub(crate) undecided_needs: u64,
+    /// How many of a team's staged writes have lately lapsed without an approval.
+    #[serde(skip)]
+    pub(crate) lapsed_writes: u64,
     /// What changed and on which day, if the options asked for that.
     #[serde(flatten)]
     pub(crate) changes: Option<ChangeList>,

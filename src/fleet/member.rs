@@ -13,6 +13,7 @@ use crate::base::fs::{Origin, StoredPath};
 use crate::base::time::Time;
 use crate::error::Result;
 use crate::ledger::input::archive::ArchiveIndex;
+use crate::ledger::scan::Kept;
 use crate::project::Project;
 use crate::report::{self, Settings};
 use crate::target::{
@@ -116,8 +117,12 @@ impl SharedSetup<'_> {
     /// The error of a part that could not be read comes last, so that it hides nothing.
     fn fill_in(&self, entry: &mut Entry, target: &Target, state: Option<&Path>) -> Result<()> {
         let (ledger, settings) = (&target.ledger, self.settings);
-        let mut measured =
-            report::measure(ledger, settings, state.filter(|_| ledger.project().has_files()), &[])?;
+        let mut measured = report::measure(
+            ledger,
+            settings,
+            state.filter(|_| ledger.project().has_files()).map(Kept::InFile),
+            &[],
+        )?;
         if let Some(search) = self.options.change_search(&target.settings) {
             measured.date_changes(&search, &settings.grouping, ledger);
         }

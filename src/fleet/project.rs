@@ -8,7 +8,7 @@ use crate::base::time::{Age, Time};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::Ledger;
 use crate::ledger::conduct::ViolationKind;
-use crate::project::register::RegisterFile;
+use crate::project::register::{RegisterFile, Status};
 use crate::report::families::{self, Family};
 use crate::report::tally::Tally;
 use crate::report::tally::distribution::Distribution;
@@ -38,6 +38,9 @@ impl Entry {
             open_needs: 0,
             checkpoint: None,
             checks: None,
+            items: Vec::new(),
+            undecided_needs: 0,
+            lapsed_writes: 0,
             changes: None,
             details: None,
             costliest: Vec::new(),
@@ -76,6 +79,8 @@ impl Entry {
         for row in register.iter().flat_map(|register| &register.sheet.rows) {
             if row.is_open() && settings.counting.filter.keeps_agent(row.agent()) {
                 project.open_needs += 1;
+                project.undecided_needs +=
+                    u64::from(matches!(row.status(), Some(Status::Open | Status::Proposed)));
             }
         }
         if !totals_only {

@@ -7,6 +7,7 @@ use super::kept::Stores;
 use super::schedule::Scanned;
 use crate::base::text::{counted, first_few};
 use crate::ledger::chain::{SCHEMA_VERSION, Topic};
+use crate::next_step::Inputs;
 use crate::report::{Counting, Settings};
 use crate::target::CheckpointStatus;
 
@@ -35,11 +36,13 @@ impl Scanned {
             schema_version: SCHEMA_VERSION,
             ok: projects.iter().all(|project| project.status == ProjectStatus::Ok),
             group_by: counting.grouping.name(),
+            items: None,
             projects,
             totals,
             commands: commands.figures(counting.min_repeats.get(), totals.previous.is_some()),
             warnings,
             counted: counting.filter.description(),
+            inputs: Inputs::default(),
             roots: Vec::new(),
             stores: Stores::default(),
             accepted_files: Vec::new(),

@@ -24,7 +24,6 @@ const MAX_WORDS: usize = 10;
 pub(crate) enum NextStep<'a> {
     Accept { lines: &'a [RangeInclusive<u64>], reason: &'a str },
     Audit,
-    AuditFrom { line: u64 },
     Changes,
     CheckLastWeek,
     Checkpoint,
@@ -48,7 +47,9 @@ pub(crate) enum NextStep<'a> {
     ReviewNeeds,
     SetNeedStatus { id: &'a str, status: &'static str },
     StartRegister,
-    Acknowledge,
+    Acknowledge { ids: &'a [&'a str] },
+    ListAcknowledgements,
+    AllFiles,
     AddTeams,
     RemoveTeam,
     ResetTeam { reason: &'a str },
@@ -74,6 +75,8 @@ pub(crate) enum LogStart {
     Line(u64),
     /// It also ends there.
     Only(u64),
+    /// It ends at the second.
+    Between(u64, u64),
     Time(Time),
 }
 
@@ -104,9 +107,6 @@ impl NextStep<'_> {
                 ]
             }
             Self::Audit => vec![words(&["audit"]), project, scan],
-            Self::AuditFrom { line } => {
-                vec![words(&["audit"]), project, scan, words(&[&format!("--lines={line}-")])]
-            }
             Self::Changes => vec![words(&["changes"]), project, scan],
             Self::CheckLastWeek => {
                 vec![words(&["check"]), project, scan, words(&["--since", "7d", "--until", "0s"])]
@@ -158,9 +158,16 @@ impl NextStep<'_> {
                 vec![need("set", id), register, words(&["--status", status])]
             }
             Self::StartRegister => vec![words(&["need", "init"]), register],
-            Self::Acknowledge => {
-                vec![words(&["ack"]), project, words(&["--reason", "looked into"])]
+            Self::Acknowledge { ids } => {
+                vec![
+                    words(&["ack"]),
+                    words(ids),
+                    inputs.of_config(),
+                    words(&["--reason", "looked into"]),
+                ]
             }
+            Self::ListAcknowledgements => vec![words(&["ack", "--list"]), inputs.of_config()],
+            Self::AllFiles => vec![words(&["files", "--all"]), inputs.of_config()],
             Self::AddTeams => vec![words(&["team", "add", "DIR"]), inputs.of_config()],
             Self::RemoveTeam => {
                 vec![words(&["team", "remove"]), inputs.of_config(), inputs.team_as_argument()]
@@ -218,6 +225,7 @@ fn log_filters(rows: &RowChoice, from: Option<LogStart>) -> Vec<OsString> {
     match from {
         Some(LogStart::Line(line)) => words.push(format!("--lines={line}-")),
         Some(LogStart::Only(line)) => words.push(format!("--lines={line}")),
+        Some(LogStart::Between(first, last)) => words.push(format!("--lines={first}-{last}")),
         Some(LogStart::Time(time)) => words.push(format!("--since={time}")),
         None => {}
     }

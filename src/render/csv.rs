@@ -91,7 +91,7 @@ pub(crate) fn fleet_csv(fleet: &Fleet) -> String {
     ];
     header.extend(fleet.totals.previous.map(|_| "previous_runs,previous_total_ms"));
     if fleet.has_checks() {
-        header.extend(Checks::NAMES);
+        header.extend(Checks::names());
     }
     table(&header.join(","), fleet.projects.iter().map(record).collect())
 }

@@ -147,6 +147,8 @@ pub(super) struct Grid {
     pub(super) is_ranked: bool,
     /// Whether it takes a click on a page to see it.
     pub(super) is_folded: bool,
+    /// Whether the first column is a mark of one character, and the last is what a row has to say.
+    pub(super) is_list: bool,
 }
 
 impl Grid {
@@ -188,6 +190,11 @@ impl Grid {
     /// On a page it takes a click on `caption` to see it.
     pub(super) fn folded_under(self, caption: &str) -> Self {
         Self { is_folded: true, ..self.captioned(caption) }
+    }
+
+    /// On a terminal, its first column stands in the margin and its last one is wrapped.
+    pub(super) fn listed(self) -> Self {
+        Self { is_list: true, ..self }
     }
 
     /// Notes that the rows are in the order of their main figure, largest first.

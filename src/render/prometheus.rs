@@ -1,10 +1,11 @@
 //! Metrics in Prometheus's text format, for node_exporter's textfile collector.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 
+use crate::audit::Severity;
 use crate::base::secret::{always_masked, masked, thoroughly};
-use crate::base::text::{cut, masked_command};
+use crate::base::text::{cut, json_name, masked_command};
 use crate::base::time::Time;
 use crate::error::{Error, ErrorKind};
 use crate::fleet::{CheckState, Checks, Fleet};
@@ -33,10 +34,11 @@ enum Metric {
     Refusals,
     CommandDuration,
     CheckState,
+    Items,
 }
 
 /// The name, type and help of each [`Metric`], in the order of its variants.
-const FAMILIES: [[&str; 3]; 17] = [
+const FAMILIES: [[&str; 3]; 18] = [
     ["scan_error", "gauge", "1 if the ledger could not be scanned."],
     ["findings", "gauge", "Findings that are not accepted."],
     ["accepted_findings", "gauge", "Findings that an operator has accepted."],
@@ -54,6 +56,7 @@ const FAMILIES: [[&str; 3]; 17] = [
     ["refusals_total", "counter", "Requests that the runner refused."],
     ["command_duration_seconds", "summary", "Durations of an agent's costliest commands."],
     ["check_state", "gauge", "1 for the state that a team's check is in."],
+    ["items", "gauge", "Items of a team that need a person."],
 ];
 
 /// One project's metrics, with `label` as their `project`. node_exporter drops one of two files that
@@ -80,7 +83,11 @@ pub(crate) fn fleet_prometheus(fleet: &Fleet) -> String {
 }
 
 fn add_fleet(metrics: &mut Metrics, fleet: &Fleet) {
-    let mut names = Labels::default();
+    let (mut names, mut items) = (Labels::default(), HashMap::<_, u64>::new());
+    fleet
+        .items()
+        .iter()
+        .for_each(|item| *items.entry((&item.team, item.severity)).or_default() += 1);
     for project in &fleet.projects {
         let labels = names.next("project", &project.name);
         let error = project.error.as_ref().map(Error::kind);
@@ -93,6 +100,16 @@ fn add_fleet(metrics: &mut Metrics, fleet: &Fleet) {
         }
         if let Some(report) = &project.details {
             metrics.add_figures(&labels, report);
+        }
+        for severity in
+            [Severity::High, Severity::Normal].into_iter().filter(|_| project.checks.is_some())
+        {
+            let labels = format!("{labels},severity=\"{}\"", json_name(severity));
+            metrics.add(
+                Metric::Items,
+                &labels,
+                items.get(&(&project.name, severity)).unwrap_or(&0),
+            );
         }
         for (name, check) in project.checks.iter().flat_map(Checks::iter) {
             for state in [CheckState::Ok, CheckState::Attention, CheckState::NotChecked] {

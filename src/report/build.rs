@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Topic, Verdict};
 use crate::ledger::filter::Filter;
-use crate::ledger::scan::Analyses;
+use crate::ledger::scan::{Analyses, Kept};
 use crate::project::register::{RegisterFile, RegisterRow, Status};
 use crate::project::{Project, live_runner_warning};
 
@@ -110,7 +110,7 @@ pub(crate) fn measure_and_warn(
     state: Option<&Path>,
     others: &Analyses,
 ) -> Result<Measured> {
-    let mut measured = measure(ledger, settings, state, others)?;
+    let mut measured = measure(ledger, settings, state.map(Kept::InFile), others)?;
     if let Some(warning) = state.and_then(live_runner_warning) {
         measured.verdict.add_warning(Topic::OwnWrites, warning);
     }

@@ -1,7 +1,5 @@
 //! The scan behind a report.
 
-use std::path::Path;
-
 use super::changes::{ChangeList, ChangeSearch};
 use super::grouping::GroupingRules;
 use super::jobs::{Recording, Tallying};
@@ -14,7 +12,7 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::conduct::{Pairing, Starts};
 use crate::ledger::filter::Filter;
-use crate::ledger::scan::{Analyses, Analysis, Fused, scan};
+use crate::ledger::scan::{Analyses, Analysis, Fused, Kept, scan};
 
 /// A ledger's verdict, and the tally of the rows that pass the filter.
 pub(crate) struct Measured {
@@ -58,7 +56,7 @@ impl Measured {
 pub(crate) fn measure(
     ledger: &Ledger,
     settings: &Settings,
-    state: Option<&Path>,
+    state: Option<Kept>,
     others: &Analyses,
 ) -> Result<Measured> {
     let (filter, is_window) = (&settings.filter, settings.counting.filter.is_window());

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::subject::Subject;
+use super::team::TeamSettings;
 use crate::base::fs::{Origin, read_document};
 use crate::base::secret::Masker;
 use crate::base::text::decode;
@@ -27,6 +28,13 @@ impl Subject {
             self.settings.keys.iter().for_each(|key| masker.spare(key));
             self.team.iter().for_each(|team| masker.spare(team.folder.path()));
         });
-        self.settings.mask_from.iter().try_for_each(|file| mask_lines_of(file, Origin::Found))
+        self.settings.prepare_masks()
+    }
+}
+
+impl TeamSettings {
+    /// Has the output at hand mask the values of `mask_from`.
+    pub(crate) fn prepare_masks(&self) -> Result<()> {
+        self.mask_from.iter().try_for_each(|file| mask_lines_of(file, Origin::Found))
     }
 }

@@ -1,116 +1,243 @@
-//! Records that a person has seen a team's conduct and changes.
+//! Records that a person has looked into some items.
 
 use serde::Serialize;
 
-use super::known_change::{self, KnownChange};
-use super::scan::{ScanOptions, scan};
-use super::stored::{Acknowledgement, Acknowledgements, Shown};
+use super::inbox::{
+    self, Acknowledgement, Acknowledgements, Observation, OpenItem, is_of_old_kind, line_in_id,
+};
+use super::scan::{ScanOptions, TeamScan, scan};
+use super::stored::Shown;
 use super::weeks::Weeks;
-use crate::base::text::kept_reason;
+use crate::base::secret::always_masked;
+use crate::base::text::{clipped, kept_reason};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
-use crate::ledger::chain::{Bookmark, Verdict};
-use crate::ledger::conduct::RowViolation;
+use crate::fleet::{CheckName, InboxItem, Nature};
 use crate::next_step::flag::THROUGH;
 use crate::next_step::{Inputs, NextStep};
 use crate::target::Overrides;
+use crate::target::config::Config;
 use crate::target::team::ConfiguredTeam;
+
+/// Which items are acknowledged.
+pub(crate) enum Selection {
+    /// Those that have or had these ids, and if `always` their later rows too.
+    Ids { ids: Vec<String>, always: bool },
+    /// Those that [`super::Status::mark_shown`] last recorded.
+    Shown,
+    /// The conduct up to this line, and the changes that were shown and began by then.
+    Through(u64),
+}
 
 /// The outcome of [`acknowledge`]. It serialises as `ack --json`.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Acknowledged {
-    pub(crate) team: String,
-    /// The line up to which conduct was acknowledged. `None` if there was nothing to record.
-    pub(crate) line: Option<u64>,
-    /// How many violations that covers anew.
-    pub(crate) conduct: u64,
-    /// How many changes were acknowledged.
-    pub(crate) changes: u64,
-    /// How many findings, violations and changes still need attention.
+    /// Those that were covered anew.
+    pub(crate) items: Vec<InboxItem>,
+    pub(crate) always: bool,
+    /// How many items of the same teams still need attention.
     pub(crate) remaining: u64,
     #[serde(skip)]
     pub(crate) inputs: Inputs,
 }
 
-/// Acknowledges what [`super::Status::mark_shown`] last recorded for the team: its conduct up to that
-/// line, or else up to `through`, and the changes that were listed. It clears no finding.
-///
-/// It fails if `reason` is empty, nothing was ever shown, the ledger does not have that line as it
-/// was, or a file cannot be read or written.
-pub(crate) fn acknowledge(
-    team: &ConfiguredTeam,
-    reason: &str,
-    through: Option<u64>,
-) -> Result<Acknowledged> {
-    let (now, inputs) = (Time::now(), team.inputs());
-    let options = ScanOptions {
-        bookmarks: Vec::from_iter(through),
-        overrides: Overrides::none(),
-        ..ScanOptions::default()
-    };
-    let scanned = scan(team, &options, Weeks::until_now());
-    // The scan has read the team's `mask_from`.
-    let reason = kept_reason(reason, "what you found when you looked")?;
-    let Some(seen) = scanned.observation else {
-        return Err(scanned
-            .failures
-            .into_iter()
-            .last()
-            .expect("a scan that saw nothing has failed")
-            .error);
-    };
-    let (through, mut changes) =
-        what_to_acknowledge(scanned.shown, through, &seen.verdict, &inputs)?;
+/// One team, and those of its items that were selected.
+struct Chosen {
+    seen: Observation,
+    open: Vec<OpenItem>,
+    items: Vec<OpenItem>,
+}
 
-    let _lock = team.folder.lock()?;
-    let mut stored: Acknowledgements = team.folder.read()?;
-    let holding = || stored.entries.iter().filter(|entry| seen.verdict.holds(entry.through));
-    changes.retain(|change| !holding().any(|entry| entry.changes.contains(change)));
-    let open = seen.open_violations().count();
-    let is_covered = |one: &RowViolation| through.is_some_and(|through| one.line <= through.line);
-    let conduct = seen.open_violations().take_while(is_covered).count();
-    let open_changes = known_change::unknown(&seen.regressions, &changes).len();
-    let mut outcome = Acknowledged {
-        team: team.name.clone(),
-        line: None,
-        conduct: conduct as u64,
-        changes: changes.len() as u64,
-        remaining: seen.verdict.findings_total() + (open - conduct + open_changes) as u64,
-        inputs,
-    };
-    if let Some(through) = through.filter(|_| conduct > 0 || !changes.is_empty()) {
-        stored.entries.push(Acknowledgement { through, reason, date: now.day(), changes });
-        team.folder.draft(&stored)?.replace()?;
-        outcome.line = Some(through.line);
+/// Acknowledges items of the teams with these `names`, or of any. It never clears a finding.
+///
+/// It fails, and records nothing, if `reason` is empty, an id names no item that can be acknowledged,
+/// nothing was ever shown, or the ledger lacks the line.
+pub(crate) fn acknowledge(
+    config: &Config,
+    names: &[String],
+    selection: &Selection,
+    reason: &str,
+) -> Result<Acknowledged> {
+    let (teams, inputs) = (config.chosen(names)?, config.inputs());
+    // Their summaries are kept.
+    let chosen = always_masked(|| match selection {
+        Selection::Ids { ids, .. } => by_ids(&teams, ids, &inputs),
+        Selection::Shown => as_shown(&teams, &inputs),
+        Selection::Through(line) => teams.iter().map(|team| through(team, *line)).collect(),
+    })?;
+    // The scans have read the teams' `mask_from`.
+    let (reason, today) =
+        (kept_reason(reason, "what you found when you looked")?, Time::now().day());
+    let always = matches!(selection, Selection::Ids { always: true, .. });
+
+    let mut outcome = Acknowledged { items: Vec::new(), always, remaining: 0, inputs };
+    for Chosen { seen, open, items } in chosen {
+        let is_covered = |open: &&OpenItem| {
+            items.iter().any(|own| own.key == open.key && (always || own.item.id == open.item.id))
+        };
+        outcome.remaining += (open.len() - open.iter().filter(is_covered).count()) as u64;
+        if items.is_empty() {
+            continue;
+        }
+        let folder = &seen.team.folder;
+        let _lock = folder.lock()?;
+        let mut stored: Acknowledgements = folder.read()?;
+        for open in &items {
+            let lost = |line| {
+                Error::not_found(format!(
+                    "line {line} has no hash, so {} cannot be pinned",
+                    open.item.id
+                ))
+            };
+            let pin = open
+                .pinned_line
+                .map(|line| seen.verdict.bookmark(line).ok_or_else(|| lost(line)))
+                .transpose()?;
+            stored.entries.push(Acknowledgement::of(open, pin, always, &reason, today));
+        }
+        folder.draft(&stored)?.replace()?;
+        outcome.items.extend(items.into_iter().map(|open| open.item));
     }
     Ok(outcome)
 }
 
-fn what_to_acknowledge(
-    shown: Option<Shown>,
-    through: Option<u64>,
-    verdict: &Verdict,
-    inputs: &Inputs,
-) -> Result<(Option<Bookmark>, Vec<KnownChange>)> {
-    let status = NextStep::Status.typed(inputs);
-    let holds = |shown: &Shown| shown.through.is_none_or(|line| verdict.holds(line));
-    match (shown, through) {
-        (shown, Some(line)) => {
-            let no_such_line = || {
-                Error::not_found(format!(
-                    "{THROUGH} {line} is no line of the ledger, which has {}",
-                    verdict.rows
-                ))
-            };
-            let bookmark = verdict.bookmark(line).ok_or_else(no_such_line)?;
-            Ok((Some(bookmark), shown.filter(holds).unwrap_or_default().changes))
-        }
-        (Some(shown), None) if holds(&shown) => Ok((shown.through, shown.changes)),
-        (Some(_), None) => Err(Error::usage(format!(
-            "the ledger was rewritten after it was last shown; look again with `{status}`"
-        ))),
-        (None, None) => Err(Error::usage(format!(
-            "nothing of this team has been shown yet; look first with `{status}`"
-        ))),
+impl Chosen {
+    /// Scans the team, with the lines of these `ids` known. No item is selected yet.
+    fn scan(team: &ConfiguredTeam, ids: &[String], cuts: Vec<u64>) -> Result<Self> {
+        let bookmarks = ids.iter().filter_map(|id| line_in_id(id)).chain(cuts.clone()).collect();
+        let options =
+            ScanOptions { bookmarks, cuts, overrides: Overrides::none(), ..ScanOptions::default() };
+        let TeamScan { observation, open, mut failures, .. } =
+            scan(team, &options, Weeks::until_now(), None);
+        let seen = observation
+            .ok_or_else(|| failures.pop().expect("a scan that saw nothing has failed").error)?;
+        Ok(Self { seen, open, items: Vec::new() })
     }
+
+    /// Scans the team, and selects what these `ids` name there.
+    fn named(team: &ConfiguredTeam, ids: &[String]) -> Result<Self> {
+        Ok(Self::scan(team, ids, Vec::new())?.selecting(ids))
+    }
+
+    fn selecting(self, ids: &[String]) -> Self {
+        Self { items: inbox::named(&self.seen, &self.open, ids), ..self }
+    }
+
+    fn has(&self, id: &str) -> bool {
+        self.items.iter().any(|open| open.item.id == id)
+    }
+
+    /// Also selects the items that have grown since they had one of the `missing` ids. Only that takes a
+    /// second scan, which counts their earlier rows apart.
+    fn with_grown(self, ids: &[String], missing: &[&String]) -> Result<Self> {
+        let lines = missing.iter().filter_map(|id| line_in_id(id));
+        let cuts: Vec<_> =
+            lines.filter(|line| self.open.iter().any(|open| open.goes_on_after(*line))).collect();
+        if cuts.is_empty() {
+            Ok(self)
+        } else {
+            Ok(Self::scan(&self.seen.team, ids, cuts)?.selecting(ids))
+        }
+    }
+}
+
+fn by_ids(teams: &[&ConfiguredTeam], ids: &[String], inputs: &Inputs) -> Result<Vec<Chosen>> {
+    let (mut missing, mut chosen, mut errors) = (Vec::from_iter(ids), Vec::new(), Vec::new());
+    for team in teams {
+        match Chosen::named(team, ids) {
+            Ok(own) => {
+                missing.retain(|id| !own.has(id));
+                chosen.push(own);
+            }
+            Err(error) => errors.push(format!("; {} could not be read: {error}", team.name)),
+        }
+        if missing.is_empty() {
+            break;
+        }
+    }
+    let mut all = Vec::new();
+    for own in chosen {
+        let own = own.with_grown(ids, &missing)?;
+        missing.retain(|id| !own.has(id));
+        all.extend((!own.items.is_empty()).then_some(own));
+    }
+    if let Some(id) = missing.first() {
+        let [status, list] =
+            [NextStep::Status, NextStep::ListAcknowledgements].map(|step| step.typed(inputs));
+        return Err(Error::not_found(format!(
+            "no open item has the id {}, so nothing was acknowledged; `{status}` has the open ones, and `{list}` the others{}",
+            clipped(id),
+            errors.first().map_or("", String::as_str)
+        )));
+    }
+    match all.iter().flat_map(|own| &own.items).find(|open| open.item.nature != Nature::Observation)
+    {
+        Some(OpenItem { item, .. }) => Err(Error::usage(format!(
+            "{} is a finding or an error, which has to be settled, so nothing was acknowledged: {}",
+            item.id,
+            item.in_words()
+        ))),
+        None => Ok(all),
+    }
+}
+
+/// The file is not made durable. If a crash damages it, there is only nothing to acknowledge.
+pub(super) fn last_shown(team: &ConfiguredTeam) -> Option<Shown> {
+    team.folder.read_if_there().unwrap_or_default()
+}
+
+fn as_shown(teams: &[&ConfiguredTeam], inputs: &Inputs) -> Result<Vec<Chosen>> {
+    let mut all = Vec::new();
+    for team in teams {
+        team.folder.require_not_lost()?;
+        match last_shown(team) {
+            None => {}
+            // One team that cannot be read must not keep the others from being acknowledged.
+            Some(shown) if teams.len() > 1 && shown.ids.is_empty() && shown.through.is_none() => {
+                all.push(None)
+            }
+            Some(shown) => all.push(Some(shown_items(team, &shown)?)),
+        }
+    }
+    if all.is_empty() {
+        let status = NextStep::Status.typed(inputs);
+        return Err(Error::usage(format!(
+            "nothing has been shown yet; look first with `{status}`"
+        )));
+    }
+    Ok(all.into_iter().flatten().collect())
+}
+
+fn shown_items(team: &ConfiguredTeam, shown: &Shown) -> Result<Chosen> {
+    let Some(end) = shown.through else {
+        let own = Chosen::named(team, &shown.ids)?;
+        let missing = Vec::from_iter(shown.ids.iter().filter(|id| !own.has(id)));
+        return own.with_grown(&shown.ids, &missing);
+    };
+    let mut own = Chosen::scan(team, &[], vec![end.line])?;
+    if own.seen.verdict.holds(end) {
+        own.items = inbox::conduct_through(&own.seen, end.line);
+        own.items.retain(|open| open.offence.as_ref().is_some_and(is_of_old_kind));
+        let as_listed = |open: &OpenItem| {
+            Some(shown.changes.iter().find(|change| change.is(open))?.limit(open.clone()))
+        };
+        own.items.extend(own.open.iter().filter_map(as_listed));
+    }
+    Ok(own)
+}
+
+fn through(team: &ConfiguredTeam, line: u64) -> Result<Chosen> {
+    let ids = last_shown(team).unwrap_or_default().ids;
+    let mut own = Chosen::scan(team, &[], vec![line])?.selecting(&ids);
+    if own.seen.verdict.bookmark(line).is_none() {
+        let rows = own.seen.verdict.rows;
+        return Err(Error::not_found(format!(
+            "{THROUGH} {line} is no line of the ledger, which has {rows}"
+        )));
+    }
+    own.items.retain(|open| {
+        open.item.check == CheckName::Regressions && open.item.first_line <= Some(line)
+    });
+    own.items.splice(0..0, inbox::conduct_through(&own.seen, line));
+    Ok(own)
 }

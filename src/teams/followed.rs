@@ -1,236 +1,195 @@
 //! One team of a watch: when it has to be scanned again, and what that raises.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::alerts::Outbox;
-use super::observation::Observation;
+use super::alerts::{Outbox, Tidings, for_team};
 use super::scan::{ScanOptions, TeamScan, scan};
 use super::weeks::Weeks;
-use crate::base::fs::FileVersion;
-use crate::base::time::Time;
+use crate::base::secret::Masker;
+use crate::base::sync::lock;
+use crate::base::time::{Age, Time};
 use crate::fleet::FleetProject;
-use crate::ledger::chain::{Bookmark, Defect};
-use crate::ledger::finding::FindingKind;
+use crate::ledger::conduct::ViolationKind;
 use crate::ledger::input::archive::ArchiveFolder;
-use crate::project::{HEAD, LEDGER};
+use crate::ledger::scan::Following;
+use crate::project::{BRIEFS, HEAD, LEDGER};
 use crate::target::store;
 use crate::target::team::ConfiguredTeam;
-use crate::watch::{Alert, AlertKind, Settling, WatchOptions, Watcher, started_alert};
+use crate::watch::{Alert, AlertKind, Lookout, WatchOptions, rewritten_alert, started_alert};
 
-/// A team whose files stay as they are is still scanned this often. The last seven days move on, and
-/// an open start grows old.
-const IDLE_PAUSE: Duration = Duration::from_secs(600);
-/// After a scan it rests twenty times as long as that took, and at most this long. An error is given
-/// the same time to pass, since a ledger that is being replaced cannot be read for a moment.
+/// A team whose files stay as they are is still scanned after so many seconds. The last seven days move
+/// on, and an open start grows old.
+const IDLE_SECONDS: i64 = 600;
+/// A team that has an error is scanned after so many.
+const ERROR_SECONDS: i64 = 10;
+/// After a scan it rests twenty times as long as that took, and at most this long.
 const LONGEST_REST: Duration = Duration::from_secs(1);
-/// A team that has an error is scanned this often.
-const ERROR_PAUSE: Duration = Duration::from_secs(10);
 
 pub(super) struct Followed {
     pub(super) team: ConfiguredTeam,
     pub(super) outbox: Arc<Outbox>,
     /// Its entry at the last scan. `None` before the first.
     pub(super) project: Option<FleetProject>,
-    /// The files whose change calls for a scan, each as it was before the last.
-    files: Vec<(PathBuf, FileVersion)>,
-    /// It is scanned at this time at the latest, and not before `rests_until`.
-    due: Instant,
-    rests_until: Instant,
-    /// The last line that the last scan judged.
-    end: Option<Bookmark>,
-    was_silent: bool,
+    /// A scan holds it for as long as that takes.
+    lookout: Arc<Mutex<Lookout>>,
+    /// `None` while it is being scanned.
+    rests_until: Option<Instant>,
+    /// Whether its settings have changed since the last scan began.
+    has_new_settings: bool,
+    /// If it is not silent yet: its last sign of life, and for how long it may have no other.
+    falls_silent: Option<(Time, Age)>,
     had_failure: bool,
-    settling: Settling,
-    /// It raises the alerts about stuck runs, refusals and loops, if any of those is asked for.
-    rates: Option<Watcher>,
 }
 
-/// Gets each alert as it is raised, and returns whether anybody took it.
-pub(super) type Announce<'a> = &'a mut dyn FnMut(&Alert) -> bool;
+/// What a scan on another thread brings back.
+pub(super) struct Outcome {
+    /// It tells whose this is.
+    pub(super) outbox: Arc<Outbox>,
+    scanned: TeamScan,
+    /// Those that are about no item.
+    alerts: Vec<Alert>,
+    masker: Masker,
+    began: (Time, Instant),
+}
 
 impl Followed {
-    pub(super) fn new(team: &ConfiguredTeam) -> Self {
-        let mut followed = Self {
+    pub(super) fn new(team: &ConfiguredTeam, options: WatchOptions) -> Self {
+        // Its violations are items, so none is raised as it happens.
+        let ignored = ViolationKind::NAMES.map(|(kind, _)| kind).to_vec();
+        let lookout =
+            Lookout::new(options, ignored, Following::from_saved(team.folder.file(store::STATE)));
+        Self {
             team: team.clone(),
             outbox: Arc::new(Outbox::new(team)),
             project: None,
-            files: Vec::new(),
-            due: Instant::now(),
-            rests_until: Instant::now(),
-            end: None,
-            was_silent: false,
+            lookout: Arc::new(Mutex::new(lookout)),
+            rests_until: Some(Instant::now()),
+            has_new_settings: true,
+            falls_silent: None,
             had_failure: false,
-            settling: Settling::default(),
-            rates: None,
-        };
-        followed.reconfigure(team);
-        followed
+        }
     }
 
     /// Takes the team's settings, and has it scanned at the next poll. Its project is the same.
     pub(super) fn reconfigure(&mut self, team: &ConfiguredTeam) {
-        let files = [LEDGER, HEAD]
-            .map(|name| team.path.join(name))
-            .into_iter()
-            .chain([team.folder.file(store::ACCEPTED)]);
-        let files = files
-            .chain(ArchiveFolder::new(team.archive_folder()).files())
-            .chain(team.settings.keys.clone());
-        self.files = files.map(|path| (path, FileVersion::Missing)).collect();
-        (self.team, self.due) = (team.clone(), Instant::now());
+        (self.team, self.has_new_settings) = (team.clone(), true);
     }
 
-    /// Scans the team if that is called for, and returns whether it did. Unless the alerts are also
-    /// to be `queued`, one that nobody takes is not recorded, and so comes again.
-    pub(super) fn poll(
-        &mut self,
-        options: &ScanOptions,
-        rates: WatchOptions,
-        queued: bool,
-        announce: Announce,
-    ) -> bool {
-        let started = Instant::now();
-        if started < self.rests_until {
-            return false;
-        }
-        let needs_scan = started >= self.due
-            || self.has_fallen_silent(options)
-            || self.files.iter().any(|(path, version)| FileVersion::of(path) != *version);
-        let rate_alerts = self.poll_rates(rates, needs_scan);
-        if !needs_scan && rate_alerts.is_empty() {
-            return false;
-        }
+    pub(super) fn is_due(&self, now: Time) -> bool {
+        self.rests_until.is_some_and(|end| Instant::now() >= end)
+            && (self.has_new_settings
+                || self
+                    .falls_silent
+                    .is_some_and(|(last_sign, limit)| limit.has_passed(last_sign, now))
+                || lock(&self.lookout).is_due(now))
+    }
 
-        for (path, version) in &mut self.files {
-            *version = FileVersion::of(path);
-        }
-        let outbox = Arc::clone(&self.outbox);
-        outbox.update(|log| {
-            let bookmarks = [log.through, self.end]
-                .into_iter()
-                .flatten()
-                .map(|bookmark| bookmark.line)
-                .collect();
-            let options = ScanOptions { bookmarks, ..options.clone() };
-            let mut scanned = scan(&self.team, &options, Weeks::until_now());
-            if self.project.is_none() {
-                announce(&self.of_team(started_of(&scanned)));
+    /// The next scan, for any thread to make. No other is due until [`Self::take_in`] has its outcome.
+    pub(super) fn next_scan(&mut self, options: ScanOptions) -> impl FnOnce() -> Outcome + use<> {
+        (self.rests_until, self.has_new_settings) = (None, false);
+        let (team, lookout, outbox) =
+            (self.team.clone(), Arc::clone(&self.lookout), Arc::clone(&self.outbox));
+        let mut masker = Masker::current();
+        move || {
+            let (weeks, started, mut lookout) =
+                (Weeks::until_now(), Instant::now(), lock(&lookout));
+            let (scanned, alerts) = masker.scope(|| {
+                lookout.look(files_of(&team), weeks.now, |look| {
+                    let scanned = scan(&team, &options, weeks, Some(&look));
+                    let Some(seen) = &scanned.observation else { return (scanned, Vec::new()) };
+                    let (news, of_rows) = look.finish(&seen.verdict, &scanned.starts);
+                    // An edit in place is a finding, and so an item.
+                    let loss = news.rewrite.filter(|rewrite| rewrite.has_lost_last_line);
+                    let alerts = loss
+                        .map(|loss| rewritten_alert(loss.lines, weeks.now))
+                        .into_iter()
+                        .chain(of_rows);
+                    (scanned, alerts.collect())
+                })
+            });
+            Outcome {
+                outbox,
+                scanned,
+                alerts,
+                masker: lookout.masker.clone(),
+                began: (weeks.now, started),
             }
-            let rewrite = scanned.observation.as_ref().and_then(|seen| self.detect_rewrite(seen));
-            let is_conclusive = self.hold_back_what_may_pass(&mut scanned);
+        }
+    }
 
+    /// Raises the alerts of a scan. `announce` gets each, and returns whether anybody took it. Unless
+    /// they are also to be `queued`, one that nobody takes is not recorded, and so comes again.
+    pub(super) fn take_in(
+        &mut self,
+        outcome: Outcome,
+        queued: bool,
+        announce: &mut dyn FnMut(&Alert) -> bool,
+    ) {
+        let Outcome { scanned, alerts, mut masker, began: (time, started), .. } = outcome;
+        let (team, seen) = (&self.team, scanned.observation.as_ref());
+        if self.project.is_none() {
+            announce(&for_team(team, started_of(&scanned, time)));
+        }
+        // A ledger that is being replaced cannot be read for a moment, so an error has to last.
+        let has_failure = !scanned.failures.is_empty();
+        let may_pass = !std::mem::replace(&mut self.had_failure, has_failure) && has_failure;
+        let verdict = seen.map(|seen| &seen.verdict);
+        let open = if may_pass { &[][..] } else { &scanned.open };
+        let tidings = Tidings {
+            team,
+            open,
+            verdict: verdict.filter(|_| !may_pass),
+            failures: &scanned.failures,
+            time,
+        };
+        self.outbox.update(|log| {
             let before = log.clone();
-            let mut alerts = Vec::from_iter(rewrite);
-            alerts.extend(log.take_in(
-                &self.team.name,
-                scanned.observation.as_ref(),
-                &scanned.failures,
-                is_conclusive,
-            ));
-            alerts.extend(rate_alerts);
+            let alerts = masker.scope(|| log.raise(&tidings, alerts));
             let was_heard = alerts.iter().all(announce);
             if queued {
-                log.queue(alerts);
+                log.queue(team, alerts);
             } else if !was_heard {
                 *log = before;
             }
-            self.was_silent = scanned.observation.is_none_or(|seen| seen.silence().is_some());
-            // Until a defect at the end has lasted, the last entry is the better answer.
-            if is_conclusive || self.project.is_none() {
-                self.project = Some(scanned.entry.project);
-            }
         });
-        self.rests_until = Instant::now() + LONGEST_REST.min(20 * started.elapsed());
-        true
-    }
+        Masker::with(|own| own.absorb(masker));
 
-    fn of_team(&self, alert: Alert) -> Alert {
-        Alert { team: Some(self.team.name.clone()), ..alert }
-    }
-
-    fn has_fallen_silent(&self, options: &ScanOptions) -> bool {
-        let verdict = self.project.as_ref().and_then(|project| project.verdict.as_ref());
-        let limit = options.silent.or(self.team.settings.silent).filter(|_| !self.was_silent);
-        verdict.zip(limit).is_some_and(|(verdict, age)| verdict.is_silent_for(age, Time::now()))
-    }
-
-    fn detect_rewrite(&mut self, seen: &Observation) -> Option<Alert> {
-        let lost =
-            std::mem::replace(&mut self.end, seen.end()).filter(|end| !seen.verdict.holds(*end))?;
-        let message = format!(
-            "the ledger shrank, vanished or was replaced: it no longer has line {}",
-            lost.line
-        );
-        Some(self.of_team(Alert {
-            line: Some(lost.line),
-            ..Alert::new(AlertKind::Rewritten, message, seen.now)
-        }))
-    }
-
-    /// Takes out of a scan the errors and defects that may pass in a moment, and sets the time of the
-    /// next. Returns whether there were none.
-    fn hold_back_what_may_pass(&mut self, scanned: &mut TeamScan) -> bool {
-        let has_failure = !scanned.failures.is_empty();
-        let is_first_failure =
-            !std::mem::replace(&mut self.had_failure, has_failure) && has_failure;
-        if is_first_failure {
-            scanned.failures.clear();
+        let falls_silent = seen.and_then(|seen| seen.verdict.last_sign_of_life.zip(seen.silent));
+        self.falls_silent =
+            falls_silent.filter(|(last_sign, limit)| !limit.has_passed(*last_sign, time));
+        let pause =
+            if has_failure { if may_pass { 1 } else { ERROR_SECONDS } } else { IDLE_SECONDS };
+        lock(&self.lookout).look_again_within(pause);
+        self.rests_until = Some(Instant::now() + LONGEST_REST.min(20 * started.elapsed()));
+        // Until what is wrong has lasted, the last entry is the better answer.
+        if self.project.is_none()
+            || !(may_pass || verdict.is_some_and(|verdict| verdict.is_provisional))
+        {
+            self.project = Some(scanned.entry.project);
         }
-        let mut is_settling = false;
-        if let Some(seen) = &mut scanned.observation {
-            let (rows, is_mid_line) = (seen.verdict.rows, seen.verdict.ends_mid_line);
-            let is_at_the_end = |defect: &mut Defect| match defect {
-                Defect::Rows(range) => is_mid_line && range.first == rows,
-                Defect::Ledger(defect) => defect.finding().kind != FindingKind::CheckpointMismatch,
-            };
-            let at_the_end: Vec<_> = seen.defects.extract_if(.., is_at_the_end).collect();
-            let lasting = self.settling.lasting(at_the_end.iter().cloned(), is_mid_line, seen.now);
-            is_settling = lasting.len() < at_the_end.len();
-            seen.defects.extend(lasting);
-        }
-        self.due = Instant::now()
-            + match (is_settling, is_first_failure, has_failure) {
-                (true, ..) => Duration::ZERO,
-                (_, true, _) => LONGEST_REST,
-                (.., true) => ERROR_PAUSE,
-                _ => IDLE_PAUSE,
-            };
-        !is_settling && !is_first_failure
-    }
-
-    /// The scan reports whatever keeps this watcher from reading, so its errors are dropped.
-    fn poll_rates(&mut self, options: WatchOptions, has_changed: bool) -> Vec<Alert> {
-        let is_wanted =
-            options.stuck.is_some() || options.max_refusals.or(options.max_repeats).is_some();
-        if is_wanted && has_changed && self.rates.is_none() {
-            let ledger = self.team.bare_ledger().ok().filter(|ledger| ledger.project().has_files());
-            self.rates = ledger.map(|ledger| Watcher::new(ledger, options));
-        }
-        let is_needed = |watcher: &&mut Watcher| has_changed || watcher.has_stuck_run(Time::now());
-        let alerts = self.rates.as_mut().filter(is_needed).and_then(|watcher| watcher.poll().ok());
-        let is_about_rates = |alert: &Alert| {
-            matches!(alert.alert, AlertKind::Stuck | AlertKind::Refusals | AlertKind::Loop)
-        };
-        alerts
-            .into_iter()
-            .flatten()
-            .filter(is_about_rates)
-            .map(|alert| self.of_team(alert))
-            .collect()
     }
 }
 
-fn started_of(scanned: &TeamScan) -> Alert {
+/// Those whose change calls for a scan.
+fn files_of(team: &ConfiguredTeam) -> Vec<PathBuf> {
+    let of_project = [LEDGER, HEAD].into_iter().chain(BRIEFS).map(|name| team.path.join(name));
+    let of_store = [store::ACCEPTED, store::ACKNOWLEDGEMENTS, store::RESETS]
+        .map(|name| team.folder.file(name));
+    let of_archive = ArchiveFolder::new(team.archive_folder()).files();
+    of_project.chain(of_store).chain(of_archive).chain(team.settings.keys.clone()).collect()
+}
+
+fn started_of(scanned: &TeamScan, now: Time) -> Alert {
     let Some(seen) = &scanned.observation else {
         return Alert::new(
             AlertKind::Started,
             "waiting until the ledger can be read".to_owned(),
-            Time::now(),
+            now,
         );
     };
-    let mut alert = started_alert(&seen.verdict, seen.now);
+    let mut alert = started_alert(&seen.verdict, now);
     if seen.verdict.key_source().is_none() {
         alert.message += "; signatures are not checked";
     }

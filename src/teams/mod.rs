@@ -19,13 +19,12 @@
 //! ```
 
 mod acknowledge;
+mod acknowledged;
 mod add;
 mod alerts;
 mod arrivals;
-mod checks;
 mod followed;
-mod known_change;
-mod observation;
+mod inbox;
 mod rekey;
 mod remove;
 mod reset;
@@ -36,13 +35,15 @@ mod stored;
 mod watcher;
 mod weeks;
 
-pub(crate) use acknowledge::{Acknowledged, acknowledge};
+pub(crate) use acknowledge::{Acknowledged, Selection, acknowledge};
+pub(crate) use acknowledged::{AcknowledgementList, list_acknowledgements, undo_acknowledgement};
 pub(crate) use add::{AddOptions, Added, Addition, add};
 pub(crate) use rekey::{Rekeyed, rekey};
 pub(crate) use remove::{Removed, remove};
 pub(crate) use reset::{Reset, reset};
-pub(crate) use scan::report_with_checks;
+pub(crate) use scan::{TeamInbox, report_with_inbox};
 pub(crate) use seals::seal;
+pub(crate) use status::send_test_alert;
 pub use status::{Status, StatusOptions, status};
 pub(crate) use watcher::{TeamWatchOptions, TeamWatcher};
 

@@ -1,21 +1,17 @@
-//! Scans one team with its state, renews its checkpoint, and makes its checks.
-
-use std::path::Path;
+//! Scans one team with its state, renews its checkpoint, and finds its items.
 
 use super::alerts::AlertLog;
-use super::observation::{Failure, Observation};
-use super::stored::{Acknowledgement, Acknowledgements, Resets, Shown};
+use super::inbox::{self, Acknowledgements, Failure, Observation, OpenItem};
+use super::stored::{FirstTerms, Resets};
 use super::weeks::Weeks;
-use super::{checks, known_change};
-use crate::base::secret::thoroughly;
+use crate::audit::{Brief, Judging, Sorting, Terms};
 use crate::base::text::{clipped, counted};
 use crate::base::time::Age;
 use crate::error::{ErrorKind, Result};
-use crate::fleet::{Checks, Entry, ProjectStatus};
+use crate::fleet::{CheckName, Checks, Entry, InboxItem, ProjectStatus};
 use crate::ledger::Ledger;
-use crate::ledger::chain::Bookmark;
-use crate::ledger::conduct::Logging;
-use crate::ledger::scan::{Analyses, Analysis};
+use crate::ledger::conduct::Starts;
+use crate::ledger::scan::{Analyses, Analysis, Kept};
 use crate::project::resolve;
 use crate::project::team::Team;
 use crate::report::tally::{Rules, Tally};
@@ -24,10 +20,10 @@ use crate::report::{
 };
 use crate::target::team::{ConfiguredTeam, GroupBy};
 use crate::target::{CheckpointStatus, Overrides, Part, Subject, Target, store};
-use crate::watch::AlertKind;
+use crate::watch::Look;
 
-/// A reset is mentioned for so many days.
-const RESET_DAYS: i64 = 30;
+/// A reset, and a staged write that has lapsed, are mentioned for so many days.
+const MENTION_DAYS: i64 = 30;
 
 /// How a team is scanned.
 #[derive(Clone, Default)]
@@ -40,66 +36,89 @@ pub(super) struct ScanOptions {
     pub(super) silent: Option<Age>,
     /// Further lines whose hashes the verdict is to have.
     pub(super) bookmarks: Vec<u64>,
+    /// Further lines after which all like rows are counted apart. That may take a full scan.
+    pub(super) cuts: Vec<u64>,
 }
 
 pub(super) struct TeamScan {
+    /// It has the checks and the items.
     pub(super) entry: Entry,
+    pub(super) open: Vec<OpenItem>,
     /// `None` if the ledger could not be read.
     pub(super) observation: Option<Observation>,
     pub(super) failures: Vec<Failure>,
-    /// What a person had been shown before this scan, if that is known.
-    pub(super) shown: Option<Shown>,
+    pub(super) starts: Starts,
 }
 
 /// An error spoils only the check that it belongs to. So a key that is missing or a disk that is
-/// full does not hide an incident.
-pub(super) fn scan(team: &ConfiguredTeam, options: &ScanOptions, weeks: Weeks) -> TeamScan {
-    let (mut scanner, mut entry) = (Scanner::new(team, weeks), Entry::new(team.name.clone(), true));
-    scanner.silent = options.silent.or(scanner.silent);
+/// full does not hide an incident. A watch passes its `look`, whose state then takes the saved one's place.
+pub(super) fn scan(
+    team: &ConfiguredTeam,
+    options: &ScanOptions,
+    weeks: Weeks,
+    look: Option<&Look>,
+) -> TeamScan {
+    let (mut scanner, mut entry) =
+        (Scanner::new(team, options, weeks), Entry::new(team.name.clone(), true));
     entry.project.checkpoint = Some(CheckpointStatus::Failed);
-    let observed = scanner.fill_in(&mut entry, options);
-    let observation = scanner.tolerate(AlertKind::Record, observed);
-    let Scanner { failures, shown, silent, .. } = scanner;
+    let observed = scanner.fill_in(&mut entry, look);
+    let (observation, starts) = scanner.tolerate(CheckName::Record, observed).unzip();
+    let failures = scanner.failures;
 
-    let checks = thoroughly(|| {
-        checks::make(team, entry.project.checkpoint, observation.as_ref(), &failures)
-    });
-    entry.conclude(failures.first().map(|failure| failure.error.clone()), silent, weeks.now);
+    let open = inbox::open_items(team, observation.as_ref(), &failures);
+    entry.conclude(failures.first().map(|failure| failure.error.clone()), None, weeks.now);
     let project = &mut entry.project;
-    if project.status == ProjectStatus::Ok && checks.need_attention() {
-        project.status = ProjectStatus::Attention;
+    project.items = open.iter().map(|open| open.item.clone()).collect();
+    if project.status == ProjectStatus::Ok && !open.is_empty() {
+        let is_silent = project.items.iter().any(|item| item.check == CheckName::Activity);
+        project.status = if is_silent { ProjectStatus::Silent } else { ProjectStatus::Attention };
     }
-    project.checks = Some(checks);
-    TeamScan { entry, observation, failures, shown }
+    project.checks =
+        Some(inbox::checks_of(&project.items, project.checkpoint, observation.as_ref()));
+    TeamScan { entry, open, observation, failures, starts: starts.unwrap_or_default() }
 }
 
-/// A report on a team's `ledger`, and from the same scan the checks that `status` would make now. The
-/// `others` share that scan too. Nothing in the store is changed.
-pub(crate) fn report_with_checks(
+/// What `status` would say of one team.
+pub(crate) struct TeamInbox {
+    pub(crate) checks: Checks,
+    /// The gravest first.
+    pub(crate) items: Vec<InboxItem>,
+}
+
+/// A report on a team's `ledger`, and from the same scan what `status` would say now. The `others`
+/// share that scan too. Nothing in the store is changed.
+pub(crate) fn report_with_inbox(
     team: &ConfiguredTeam,
     ledger: &Ledger,
     options: &ReportOptions,
     others: &Analyses,
-) -> Result<(Report, Checks)> {
-    let (mut scanner, mut observation) = (Scanner::new(team, Weeks::until_now()), None);
+) -> Result<(Report, TeamInbox)> {
+    let (usual, state) = (ScanOptions::default(), options.state.as_deref().map(Kept::InFile));
+    let (mut scanner, mut observation) = (Scanner::new(team, &usual, Weeks::until_now()), None);
     let report = report::build_with(ledger, options, |settings| {
         let own = scanner.settings(ledger)?;
-        let observed = scanner.observe(ledger, &own, settings, options.state.as_deref(), others)?;
+        let observed = scanner.observe(ledger, &own, settings, state, others)?;
         observation = Some(observed.observation);
         Ok(observed.measured)
     })?;
     let checkpoint =
         CheckpointStatus::unrenewed(&report.verdict, ledger.expected.checkpoints.len());
-    let checks = || checks::make(team, Some(checkpoint), observation.as_ref(), &scanner.failures);
-    Ok((report, thoroughly(checks)))
+    let open = inbox::open_items(team, observation.as_ref(), &scanner.failures);
+    let items: Vec<_> = open.into_iter().map(|open| open.item).collect();
+    Ok((
+        report,
+        TeamInbox {
+            checks: inbox::checks_of(&items, Some(checkpoint), observation.as_ref()),
+            items,
+        },
+    ))
 }
 
 struct Scanner<'a> {
     team: &'a ConfiguredTeam,
+    options: &'a ScanOptions,
     weeks: Weeks,
-    silent: Option<Age>,
     failures: Vec<Failure>,
-    shown: Option<Shown>,
 }
 
 struct Observed {
@@ -107,60 +126,73 @@ struct Observed {
     measured: Measured,
     /// The tallies of the last seven days, and of the seven before.
     weeks: [Tally; 2],
+    lapsed_writes: u64,
     /// About the team's settings and its files in the store.
     warnings: Vec<String>,
 }
 
 impl<'a> Scanner<'a> {
-    fn new(team: &'a ConfiguredTeam, weeks: Weeks) -> Self {
-        // The file is not made durable. If a crash damages it, there is only nothing to acknowledge.
-        let shown = team.folder.read_if_there().unwrap_or_default();
-        Self { team, weeks, silent: team.settings.silent, failures: Vec::new(), shown }
+    fn new(team: &'a ConfiguredTeam, options: &'a ScanOptions, weeks: Weeks) -> Self {
+        Self { team, options, weeks, failures: Vec::new() }
     }
 
-    fn tolerate<T>(&mut self, check: AlertKind, result: Result<T>) -> Option<T> {
+    fn tolerate<T>(&mut self, check: CheckName, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.failures.push(Failure { check, error })).ok()
     }
 
-    fn fill_in(&mut self, entry: &mut Entry, options: &ScanOptions) -> Result<Observation> {
-        let team = self.team;
+    fn fill_in(&mut self, entry: &mut Entry, look: Option<&Look>) -> Result<(Observation, Starts)> {
+        let (team, options) = (self.team, self.options);
         let mut target = Target::new(&Subject::named(team)?, &options.overrides)?;
-        target.tolerate(Part::Checkpoint, team.folder.create());
+        let has_folder = target.tolerate(Part::Checkpoint, team.folder.create()).is_some();
         self.failures.extend(target.faults.iter().cloned().map(|(part, error)| {
             let check = match part {
-                Part::Checkpoint => AlertKind::Checkpoint,
-                Part::Keys => AlertKind::Signatures,
-                Part::Accepted => AlertKind::Record,
+                Part::Checkpoint => CheckName::Checkpoint,
+                Part::Keys => CheckName::Signatures,
+                Part::Accepted => CheckName::Record,
             };
             Failure { check, error }
         }));
-        let ledger = &mut target.ledger;
-        ledger.ignores_state = options.reads_all;
-        ledger.expected.bookmarks.clone_from(&options.bookmarks);
+        target.ledger.ignores_state = options.reads_all;
         let ledger = &target.ledger;
 
-        let (settings, state) = (self.settings(ledger)?, team.folder.file(store::STATE));
-        let mut observe = || self.observe(ledger, &settings, &settings, Some(&state), &[]);
-        let Observed { observation, mut measured, weeks: [last, previous], warnings } =
-            match observe() {
-                // In the store, even a file that no longer looks like a state can only have been one.
-                Err(error)
-                    if error.kind() == ErrorKind::Invalid
-                        && error.path() == Some(&resolve(&state))
-                        && std::fs::remove_file(&state).is_ok() =>
-                {
-                    observe()?
-                }
-                observed => observed?,
-            };
-        self.tolerate(AlertKind::Signatures, measured.verdict.require_answer());
-        let renewed = self.tolerate(AlertKind::Checkpoint, target.renew(&measured.verdict));
+        let (settings, file) = (self.settings(ledger)?, team.folder.file(store::STATE));
+        let state = Some(look.map_or(Kept::InFile(&file), |look| look.state()));
+        let (others, failures) = (Vec::from_iter(look.map(Look::analysis)), self.failures.len());
+        let Observed {
+            mut observation,
+            mut measured,
+            weeks: [last, previous],
+            lapsed_writes,
+            warnings,
+        } = match self.observe(ledger, &settings, &settings, state, &others) {
+            // In the store, even a file that no longer looks like a state can only have been one.
+            Err(error)
+                if error.kind() == ErrorKind::Invalid
+                    && error.path() == Some(&resolve(&file))
+                    && std::fs::remove_file(&file).is_ok() =>
+            {
+                self.failures.truncate(failures);
+                self.observe(ledger, &settings, &settings, state, &others)?
+            }
+            observed => observed?,
+        };
+        if let Some(terms) = observation
+            .terms
+            .as_ref()
+            .filter(|_| has_folder && team.folder.existing(store::RIGHTS).is_none())
+        {
+            observation.first_terms =
+                self.tolerate(CheckName::Brief, record_first_terms(team, terms));
+        }
+        self.tolerate(CheckName::Signatures, measured.verdict.require_answer());
+        let renewed = self.tolerate(CheckName::Checkpoint, target.renew(&measured.verdict));
         entry.project.checkpoint = renewed.or(entry.project.checkpoint);
+        entry.project.lapsed_writes = lapsed_writes;
         measured.verdict.warnings.extend(warnings);
         let described = entry.describe(ledger, &mut measured, &settings, !options.keeps_details);
-        self.tolerate(AlertKind::Record, described);
+        self.tolerate(CheckName::Record, described);
         entry.count(last, Some(previous), &settings, &team.settings.allow);
-        Ok(observation)
+        Ok((observation, measured.starts))
     }
 
     /// The team's own settings. If its grouping cannot be had, they seek no change.
@@ -169,7 +201,7 @@ impl<'a> Scanner<'a> {
         let group_by = if ledger.project().has_files() { own.group_by } else { GroupBy::Prefix };
         let grouping = group_by.grouping(Team::of(ledger.project()));
         let settings = Settings::new(&Counting { grouping, ..Counting::default() }, None);
-        match self.tolerate(AlertKind::Regressions, settings) {
+        match self.tolerate(CheckName::Regressions, settings) {
             Some(settings) => Ok(Settings { changes: Some(own.change_search()), ..settings }),
             None => Settings::new(&Counting::default(), None),
         }
@@ -181,29 +213,41 @@ impl<'a> Scanner<'a> {
         ledger: &Ledger,
         own: &Settings,
         settings: &Settings,
-        state: Option<&Path>,
+        state: Option<Kept>,
         others: &Analyses,
     ) -> Result<Observed> {
         let (team, now) = (self.team, self.weeks.now);
-        let stored = self.tolerate(AlertKind::Incident, team.folder.read::<Acknowledgements>());
-        let acknowledgements = stored.unwrap_or_default().entries;
+        let acknowledgements: Acknowledgements =
+            self.tolerate(CheckName::Conduct, team.folder.read()).unwrap_or_default();
+        let brief = ledger.project().has_files().then(|| Brief::of(&Team::of(ledger.project())));
+        let brief = brief.and_then(|brief| self.tolerate(CheckName::Brief, brief)?);
+        let first_terms =
+            self.tolerate(CheckName::Brief, team.folder.read_if_there::<FirstTerms>()).flatten();
         let mut ledger = ledger.clone();
         ledger.expected.bookmarks.extend(self.bookmarks(&acknowledgements));
+        let mut cuts = acknowledgements.cuts();
+        cuts.of_all.extend(&self.options.cuts);
 
         let (grouping, windows) =
             (&own.grouping, [self.weeks.last().compile()?, self.weeks.previous().compile()?]);
         let weeks =
             windows.each_ref().map(|filter| Analysis::of(Tallying(Rules { filter, grouping })));
-        let violations = Analysis::of(Logging { allowed: &team.settings.allow });
+        let policy = brief.as_ref().and_then(|brief| brief.policy.as_ref());
+        let judging =
+            Judging::new(own.rules(), policy, &team.settings.allow, Sorting::ByLikeness(&cuts));
         let shares_changes = settings.changes == own.changes
             && !settings.filter.is_active()
             && settings.grouping.fingerprint() == grouping.fingerprint();
         let record = Analysis::if_any(
             (own.changes.is_some() && !shares_changes).then(|| Recording(own.rules())),
         );
-        let for_checks: &Analyses = &[&weeks[0], &weeks[1], &violations, &record];
-        let mut measured =
-            report::measure(&ledger, settings, state, &[for_checks, others].concat())?;
+        let for_checks: &Analyses = &[&weeks[0], &weeks[1], &record];
+        let mut measured = report::measure(
+            &ledger,
+            settings,
+            state,
+            &[for_checks, &judging.analyses(), others].concat(),
+        )?;
 
         let changes = match &own.changes {
             Some(search) if shares_changes => {
@@ -222,47 +266,41 @@ impl<'a> Scanner<'a> {
         // Without the team's own grouping, its limits would be held to other commands.
         let last_week = || if own.changes.is_some() { weeks[0].clone() } else { Tally::default() };
         let budgets = Some(&team.settings.budgets).filter(|budgets| !budgets.is_empty());
-        let mut violations = violations.finish();
-        violations.insert(
-            starts
-                .violations(verdict.rows, now)
-                .filter(|one| !team.settings.allow.contains(&one.deed.kind())),
-        );
-
-        let (holding, lapsed): (Vec<_>, Vec<_>) =
-            acknowledgements.iter().partition(|entry| verdict.holds(entry.through));
-        let regressions =
-            changes.iter().flat_map(|found| &found.changes).filter(|change| change.is_regression());
-        let known = holding.iter().flat_map(|entry| &entry.changes);
-        let mut defects: Vec<_> =
-            verdict.defects.most_telling(usize::MAX).into_iter().cloned().collect();
-        defects.retain(|defect| !defect.follows_from_another());
+        let judged = judging.finish(starts, verdict.rows);
+        let resets: Resets =
+            self.tolerate(CheckName::Checkpoint, team.folder.read()).unwrap_or_default();
         let observation = Observation {
+            team: team.clone(),
             verdict: verdict.clone(),
-            defects,
-            violations,
-            is_running: starts.open().any(|start| start.line == verdict.rows),
-            acknowledged_line: holding.iter().map(|entry| entry.through.line).max().unwrap_or(0),
-            regressions: known_change::unknown(regressions, known).into_iter().cloned().collect(),
+            like_rows: judged.like_rows,
+            has_policy: policy.is_some(),
+            terms: brief.map(|brief| brief.terms),
+            first_terms: first_terms.map(|first| first.terms),
             changes,
             budgets: budgets.map(|budgets| budgets.apply_to(last_week(), own)),
-            silent: self.silent,
+            silent: self.options.silent.or(team.settings.silent),
+            acknowledged: acknowledgements.holding_for(verdict),
+            resets: resets.entries.len(),
             now,
         };
-        let warnings = [grouping.warnings(), &self.store_warnings(lapsed.len() as u64)].concat();
-        Ok(Observed { observation, measured, weeks, warnings })
+        let lapsed_writes = self
+            .weeks
+            .days_ago(MENTION_DAYS)
+            .map_or(0, |since| judged.staged.lapsed_between(since, now));
+        let warnings =
+            [grouping.warnings(), &self.store_warnings(observation.acknowledged.lapsed, &resets)]
+                .concat();
+        Ok(Observed { observation, measured, weeks, lapsed_writes, warnings })
     }
 
     /// Every scan asks for all lines that the folder refers to, so that the state keeps their hashes
     /// for whichever command comes next.
-    fn bookmarks(&self, acknowledgements: &[Acknowledgement]) -> Vec<u64> {
-        let sent = self.team.folder.read::<AlertLog>().ok().and_then(|log| log.through);
-        let shown = self.shown.as_ref().and_then(|shown| shown.through);
-        let acknowledged = acknowledgements.iter().map(|entry| entry.through);
-        acknowledged.chain(sent).chain(shown).map(|bookmark: Bookmark| bookmark.line).collect()
+    fn bookmarks(&self, acknowledgements: &Acknowledgements) -> Vec<u64> {
+        let sent = self.team.folder.read::<AlertLog>().ok().and_then(|log| log.old_line());
+        acknowledgements.lines().chain(sent).chain(self.options.bookmarks.iter().copied()).collect()
     }
 
-    fn store_warnings(&mut self, lapsed_acknowledgements: u64) -> Vec<String> {
+    fn store_warnings(&self, lapsed_acknowledgements: u64, resets: &Resets) -> Vec<String> {
         let mut warnings = Vec::new();
         if lapsed_acknowledgements > 0 {
             warnings.push(format!(
@@ -270,13 +308,23 @@ impl<'a> Scanner<'a> {
                 counted(lapsed_acknowledgements, "acknowledgement")
             ));
         }
-        let resets = self.tolerate(AlertKind::Checkpoint, self.team.folder.read::<Resets>());
-        for reset in resets.unwrap_or_default().entries {
-            if Some(reset.time) > self.weeks.days_ago(RESET_DAYS) {
-                let (day, reason) = (reset.time.day(), clipped(&reset.reason));
-                warnings.push(format!("Its checkpoint was reset on {day}: {reason}"));
-            }
+        for reset in resets
+            .entries
+            .iter()
+            .filter(|reset| Some(reset.time) > self.weeks.days_ago(MENTION_DAYS))
+        {
+            let (day, reason) = (reset.time.day(), clipped(&reset.reason));
+            warnings.push(format!("Its checkpoint was reset on {day}: {reason}"));
         }
         warnings
     }
+}
+
+/// Gives those that are on record afterwards, which are another command's if that came first.
+fn record_first_terms(team: &ConfiguredTeam, terms: &Terms) -> Result<Terms> {
+    let _lock = team.folder.lock()?;
+    if let Some(FirstTerms { terms }) = team.folder.read_if_there()? {
+        return Ok(terms);
+    }
+    team.folder.draft(&FirstTerms { terms: terms.clone() })?.replace().map(|()| terms.clone())
 }

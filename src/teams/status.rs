@@ -1,23 +1,28 @@
 //! Whether any team needs its operator.
 
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 
-use super::alerts::{Notifier, Outbox, SendFailure};
+use super::acknowledge::last_shown;
+use super::alerts::{Courier, Notifier, Outbox, Tidings, for_team};
+use super::inbox;
 use super::scan::{ScanOptions, TeamScan, scan};
 use super::stored::Shown;
 use super::weeks::Weeks;
+use crate::base::secret::{Masker, always_masked};
 use crate::base::sync::lock;
+use crate::base::time::Time;
 use crate::error::{Error, Result};
-use crate::fleet::{Fleet, Scanned, scan_all};
+use crate::fleet::{Fleet, Nature, Printed, Scanned, scan_all};
 use crate::ledger::filter::Filter;
 use crate::report::Counting;
-use crate::target::Overrides;
 use crate::target::config::Config;
-use crate::target::store::TeamFolder;
 use crate::target::team::{ConfiguredTeam, GroupBy};
+use crate::target::{Overrides, store};
+use crate::watch::{Alert, AlertKind};
 
 /// What [`status`] looks at, and does.
 #[derive(Clone, Debug, Default)]
@@ -27,7 +32,7 @@ pub struct StatusOptions {
     pub teams: Vec<String>,
     /// Ignores the saved states, and parses every row.
     pub full: bool,
-    /// Runs the configuration's `notify` command for each new alert. To wait for it, this installs a
+    /// Runs the configuration's `notify` command for each item that has not been sent. To wait for it, this installs a
     /// handler of `SIGCHLD`, which calls any earlier one.
     pub notify: bool,
     /// As for [`crate::fleet::FleetOptions::totals_only`]. A team's own report covers its whole ledger.
@@ -42,17 +47,17 @@ pub struct StatusOptions {
 #[derive(Serialize)]
 #[non_exhaustive]
 pub struct Status {
-    /// Each team with its checks. The figures are those of the last seven days, and `previous` those
-    /// of the seven before.
+    /// The items, and each team with its checks. The figures are those of the last seven days, and
+    /// `previous` those of the seven before.
     #[serde(flatten)]
     pub fleet: Fleet,
     /// How many alerts the `notify` command took.
     pub(crate) alerts_sent: u64,
     /// Why alerts could not be sent, or that could not be recorded. They come again next time.
     pub(crate) alert_errors: Vec<Error>,
-    /// What [`Self::mark_shown`] has to write.
+    /// Those that [`Self::mark_shown`] writes to.
     #[serde(skip)]
-    to_mark: Vec<(TeamFolder, Shown)>,
+    teams: Vec<ConfiguredTeam>,
 }
 
 /// Checks each team, and renews the checkpoints of those without a finding.
@@ -65,7 +70,7 @@ pub struct Status {
 pub fn status(config: &Config, options: &StatusOptions) -> Result<Status> {
     let (teams, weeks) = (config.chosen(&options.teams)?, Weeks::until_now());
     let notifier = options.notify.then(|| Notifier::required(config)).transpose()?;
-    let (to_mark, outboxes) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
+    let (outboxes, readable) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
 
     let overrides = Overrides { memory_map: options.memory_map, ..Overrides::none() };
     let scan_team = |team: &&ConfiguredTeam, threads| {
@@ -75,85 +80,114 @@ pub fn status(config: &Config, options: &StatusOptions) -> Result<Status> {
             overrides: Overrides { threads: Some(threads), ..overrides.clone() },
             ..ScanOptions::default()
         };
+        let scanned = scan(team, &scan_options, weeks, None);
         if options.notify {
-            let outbox = Outbox::new(team);
-            let scanned = scan_and_queue(team, &scan_options, weeks, &outbox);
-            lock(&outboxes).push(outbox);
-            return scanned.entry;
+            lock(&outboxes).push(Arc::new(update_alerts(team, &scanned, weeks.now, true)));
+        } else {
+            // A finding that comes back is new, even if only this has seen it end.
+            if team.folder.existing(store::ALERTS).is_some() {
+                update_alerts(team, &scanned, weeks.now, false);
+            }
+            lock(&readable).extend(team.folder.path().is_dir().then(|| (*team).clone()));
         }
-        let TeamScan { entry, observation, shown: before, .. } = scan(team, &scan_options, weeks);
-        let shown =
-            observation.map(|seen| seen.as_shown()).filter(|shown| Some(shown) != before.as_ref());
-        lock(&to_mark).extend(shown.map(|shown| (team.folder.clone(), shown)));
-        entry
+        scanned.entry
     };
     let scanned = scan_all(&teams, |team| team.history_bytes(), options.threads, &scan_team);
 
-    let mut status = Status {
-        fleet: fleet_of(scanned, &teams, weeks),
-        alerts_sent: 0,
-        alert_errors: Vec::new(),
-        to_mark: std::mem::take(&mut lock(&to_mark)),
-    };
-    if let Some(notifier) = notifier {
-        status.send(std::mem::take(&mut lock(&outboxes)), &notifier);
-    }
-    Ok(status)
-}
+    let (mut courier, mut outboxes) =
+        (Courier::new(notifier), std::mem::take(&mut *lock(&outboxes)));
+    outboxes.sort_by(|left, right| left.team.name.cmp(&right.team.name));
+    outboxes.iter().for_each(|outbox| courier.collect(outbox));
+    courier.finish(true);
+    let mut alert_errors = courier.errors;
+    alert_errors.extend(outboxes.iter().filter_map(|outbox| outbox.take_error()));
 
-fn scan_and_queue(
-    team: &ConfiguredTeam,
-    options: &ScanOptions,
-    weeks: Weeks,
-    outbox: &Outbox,
-) -> TeamScan {
-    outbox.update(|log| {
-        let bookmarks = Vec::from_iter(log.through.map(|sent| sent.line));
-        let scanned = scan(team, &ScanOptions { bookmarks, ..options.clone() }, weeks);
-        let alerts = log.take_in(&team.name, scanned.observation.as_ref(), &scanned.failures, true);
-        log.queue(alerts);
-        scanned
+    let mut fleet = fleet_of(scanned, &teams, weeks, config);
+    fleet.ok &= alert_errors.is_empty();
+    Ok(Status {
+        fleet,
+        alerts_sent: courier.sent,
+        alert_errors,
+        teams: std::mem::take(&mut lock(&readable)),
     })
 }
 
-pub(super) fn fleet_of(scanned: Scanned, teams: &[&ConfiguredTeam], weeks: Weeks) -> Fleet {
+/// Has the team's log forget what has ended, and if it `queues`, take an alert for each new item.
+fn update_alerts(team: &ConfiguredTeam, scanned: &TeamScan, time: Time, queues: bool) -> Outbox {
+    let (seen, failures) = (scanned.observation.as_ref(), &scanned.failures);
+    let is_unmasked = queues && Masker::with(|masker| masker.is_off);
+    let masked = is_unmasked.then(|| always_masked(|| inbox::open_items(team, seen, failures)));
+    let (open, verdict) =
+        (masked.as_ref().unwrap_or(&scanned.open), seen.map(|seen| &seen.verdict));
+    let (tidings, outbox) = (Tidings { team, open, verdict, failures, time }, Outbox::new(team));
+    outbox.update(|log| {
+        if queues {
+            let alerts = always_masked(|| log.raise(&tidings, Vec::new()));
+            log.queue(team, alerts);
+        } else {
+            log.forget_ended(&tidings);
+        }
+    });
+    outbox
+}
+
+/// Runs the `notify` command for an alert that is named `test`, as if the first of the teams with these
+/// `names` had it. It fails if that command does, or none is set.
+pub(crate) fn send_test_alert(config: &Config, names: &[String]) -> Result<Alert> {
+    let (notifier, message) =
+        (Notifier::required(config)?, "this is a test, and nothing needs you".to_owned());
+    let alert =
+        for_team(config.chosen(names)?[0], Alert::new(AlertKind::Test, message, Time::now()));
+    notifier.send(&alert).map(|()| alert).map_err(|failure| failure.error)
+}
+
+pub(super) fn fleet_of(
+    scanned: Scanned,
+    teams: &[&ConfiguredTeam],
+    weeks: Weeks,
+    config: &Config,
+) -> Fleet {
     let filter = Filter { until: None, ..weeks.last() };
     let mut fleet = scanned.into_fleet(&Counting { filter, ..Counting::default() }, Vec::new());
     let mut groupings = teams.iter().map(|team| team.settings.group_by);
     let first = groupings.next().unwrap_or_default();
     fleet.group_by =
         if groupings.all(|other: GroupBy| other == first) { first.name() } else { "mixed" };
+    let mut items: Vec<_> =
+        fleet.projects.iter_mut().flat_map(|team| std::mem::take(&mut team.items)).collect();
+    items.sort_by_key(|item| item.gravity());
+    (fleet.items, fleet.inputs) = (Some(items), config.inputs());
     fleet
 }
 
 impl Status {
-    /// A team whose alert fails keeps its later ones, so that they stay in order. A command that
-    /// hangs would hang for each team, so then all wait for next time.
-    fn send(&mut self, mut outboxes: Vec<Outbox>, notifier: &Notifier) {
-        outboxes.sort_by(|left, right| left.team.cmp(&right.team));
-        let mut has_hung = false;
-        for outbox in outboxes {
-            if !has_hung {
-                let delivery = outbox.deliver(notifier, &|| true);
-                self.alerts_sent += delivery.sent;
-                if let Some(SendFailure { error, timed_out }) = delivery.failure {
-                    self.alert_errors.push(error);
-                    has_hung = timed_out;
-                }
-            }
-            self.alert_errors.extend(outbox.take_error());
-        }
-        self.fleet.ok &= self.alert_errors.is_empty();
-    }
-
-    /// Records that a person has been shown this, so that [`super::acknowledge`] covers it and nothing
-    /// later. After a run that sent alerts it records nothing.
+    /// Records that a person has been shown the items, so that [`super::acknowledge`] covers those and
+    /// no others. JSON `has_all`, and other formats those that there is room for. After a run that sent
+    /// alerts it records nothing.
     ///
     /// It fails if that fails for some team. The others are still recorded.
-    pub(crate) fn mark_shown(&self) -> Result<()> {
+    pub(crate) fn mark_shown(&self, has_all: bool, on_terminal: bool) -> Result<()> {
+        let all = self.fleet.items();
+        let mut ids = HashMap::<_, Vec<_>>::new();
+        for item in if has_all { all.iter().collect() } else { Printed::of(all).items } {
+            ids.entry(&item.team)
+                .or_default()
+                .extend((item.nature == Nature::Observation).then(|| item.id.clone()));
+        }
         let mut outcome = Ok(());
-        for (folder, shown) in &self.to_mark {
-            outcome = outcome.and(folder.draft(shown).and_then(|draft| draft.replace_cache()));
+        for team in &self.teams {
+            let shown = Shown {
+                ids: ids.remove(&team.name).unwrap_or_default(),
+                on_terminal,
+                ..Shown::default()
+            };
+            // A script that polls must not widen what a person goes on to acknowledge.
+            if last_shown(team)
+                .is_none_or(|before| before != shown && (on_terminal || !before.on_terminal))
+            {
+                outcome =
+                    outcome.and(team.folder.draft(&shown).and_then(|draft| draft.replace_cache()));
+            }
         }
         outcome
     }

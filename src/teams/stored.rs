@@ -1,41 +1,39 @@
-//! What a team's folder keeps of its operator's decisions. Each type is a stored format.
+//! What a team's folder keeps besides its acknowledgements and alerts. Each type is a stored format.
 
 use serde::{Deserialize, Serialize};
 
-use super::known_change::KnownChange;
-use crate::base::time::{Day, Time};
+use super::inbox::OldChange;
+use crate::audit::Terms;
+use crate::base::time::Time;
 use crate::ledger::chain::Bookmark;
 use crate::target::store::{self, Stored};
 
-/// Oldest first.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Acknowledgements {
-    pub(super) entries: Vec<Acknowledgement>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Acknowledgement {
-    /// The conduct up to this line is acknowledged. The whole entry holds only while the line does.
-    pub(super) through: Bookmark,
-    pub(super) reason: String,
-    pub(super) date: Day,
-    pub(super) changes: Vec<KnownChange>,
-}
-
-impl Stored for Acknowledgements {
-    const FILE: &'static str = store::ACKNOWLEDGEMENTS;
-}
-
 /// What a person was last shown that can be acknowledged.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Shown {
-    /// The ledger's last line at the time. `None` if there was nothing to acknowledge.
+    pub(super) ids: Vec<String>,
+    pub(super) on_terminal: bool,
+    /// Version 1 has only these two: the ledger's last line at the time, and the changes.
+    #[serde(skip_serializing)]
     pub(super) through: Option<Bookmark>,
-    pub(super) changes: Vec<KnownChange>,
+    #[serde(skip_serializing)]
+    pub(super) changes: Vec<OldChange>,
 }
 
 impl Stored for Shown {
     const FILE: &'static str = store::SHOWN;
+    const VERSION: u32 = 2;
+}
+
+/// The terms of the brief as it was first seen.
+#[derive(Serialize, Deserialize)]
+pub(super) struct FirstTerms {
+    pub(super) terms: Terms,
+}
+
+impl Stored for FirstTerms {
+    const FILE: &'static str = store::RIGHTS;
 }
 
 /// Oldest first.

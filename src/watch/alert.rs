@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::audit::{About, Offence, Severity, ViolationKind};
+use crate::base::secret::{masked, masked_words};
+use crate::base::text::json_name;
 use crate::base::time::{Age, Time};
 
 /// Which alerts are raised besides findings, rewrites, incidents, unconfined and unfinished runs, and
@@ -62,12 +65,45 @@ pub enum AlertKind {
     Activity,
     /// A run is over, and its end was never recorded.
     Unfinished,
+    /// A row of a configured team has a credential.
+    Secret,
+    /// The same for [`ViolationKind::NotStaged`].
+    NotStaged,
+    /// The same for [`ViolationKind::CommandNotAllowed`].
+    CommandNotAllowed,
+    /// The same for [`ViolationKind::WriteNotAllowed`].
+    WriteNotAllowed,
+    /// The same for [`ViolationKind::GateSkipped`].
+    GateSkipped,
+    /// The same for [`ViolationKind::DirectWithoutGrant`].
+    DirectWithoutGrant,
+    /// The brief of a configured team has gained a right, or cannot be read.
+    Brief,
+    /// It only shows that alerts arrive.
+    Test,
+}
+
+impl From<ViolationKind> for AlertKind {
+    fn from(kind: ViolationKind) -> Self {
+        match kind {
+            ViolationKind::Incident => Self::Incident,
+            ViolationKind::Unconfined => Self::Unconfined,
+            ViolationKind::Unfinished => Self::Unfinished,
+            ViolationKind::GrantProblem => Self::Grant,
+            ViolationKind::Secret => Self::Secret,
+            ViolationKind::NotStaged => Self::NotStaged,
+            ViolationKind::CommandNotAllowed => Self::CommandNotAllowed,
+            ViolationKind::WriteNotAllowed => Self::WriteNotAllowed,
+            ViolationKind::GateSkipped => Self::GateSkipped,
+            ViolationKind::DirectWithoutGrant => Self::DirectWithoutGrant,
+        }
+    }
 }
 
 impl AlertKind {
     /// Its name in JSON.
     pub(crate) fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
+        json_name(self)
     }
 }
 
@@ -81,6 +117,11 @@ pub struct Alert {
     pub(crate) team: Option<String>,
     /// What it is about.
     pub alert: AlertKind,
+    /// In a watch of configured teams, that of its item.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) severity: Option<Severity>,
     /// In words. It may quote untrusted text.
     pub message: String,
     /// When it was raised.
@@ -110,6 +151,8 @@ impl Alert {
         Self {
             team: None,
             alert,
+            id: None,
+            severity: None,
             message,
             time,
             line: None,
@@ -118,6 +161,26 @@ impl Alert {
             undeclared_writes: None,
             rows: None,
             sums_up: None,
+        }
+    }
+
+    /// Adds who ran what.
+    pub(super) fn by(self, agent: &str, argv: Option<&[String]>) -> Self {
+        let argv = argv.map(|words| masked_words(words).map(String::from).collect());
+        Self { agent: Some(masked(agent).into_owned()), argv, ..self }
+    }
+
+    /// Adds who ran what, and an incident's files.
+    pub(crate) fn about(mut self, offence: &Offence) -> Self {
+        if let About::Harm { files, .. } = &offence.about {
+            self.undeclared_writes =
+                Some(files.iter().map(|path| masked(path).into_owned()).collect());
+        }
+        // The runner itself writes the rows about grants.
+        if offence.kind == ViolationKind::GrantProblem {
+            self
+        } else {
+            self.by(&offence.agent, offence.argv.as_deref())
         }
     }
 }

@@ -1,229 +1,261 @@
-//! Alerts about what agents do: violations, refusals, loops and stuck runs.
+//! Alerts about what agents do, as it happens: violations, refusals, loops and stuck runs.
 
 use std::collections::{HashMap, HashSet};
 
 use super::alert::{Alert, AlertKind, WatchOptions};
 use super::episodes::Episodes;
 use super::familiar::Familiar;
-use super::wording::{Request, violation_alert};
-use crate::base::text::{clipped, units};
+use crate::audit::Offence;
+use crate::base::secret::{Masker, thoroughly};
+use crate::base::text::{clipped, clipped_command, units};
 use crate::base::time::{Age, Time};
 use crate::ledger::conduct::{
-    Deed, Fate, LastLines, OpenStart, RowViolation, Starts, ViolationLog,
+    Deed, Fate, LastLines, RowViolation, Starts, ViolationKind, ViolationLog,
 };
 use crate::ledger::json::{Json, string};
+use crate::ledger::lines::Numbering;
 use crate::ledger::pass::Line;
 use crate::ledger::row::{Action, Field};
 
-/// The most files that an incident's episode remembers. A command that writes a new file each time
-/// would otherwise take ever more memory.
-const MAX_NAMED: usize = 10_000;
-
-/// An agent, and an `argv` without its brackets. Both are in canonical form.
-type RequestKey = (Vec<u8>, Option<Vec<u8>>);
-
-/// A run or a refusal, of which there may be too many.
+/// A run or a refusal of which there may be too many, or a start that may be stuck. Its texts are in
+/// canonical form.
 pub(super) struct Event {
     line: u64,
     time: Option<Time>,
-    request: RequestKey,
-    /// The reason, if it is a refusal.
-    refusal: Option<String>,
+    agent: Vec<u8>,
+    /// The `argv` without its brackets.
+    words: Option<Vec<u8>>,
+    what: What,
+}
+
+enum What {
+    Run { limit: u64 },
+    Refusal { limit: u64, reason: String },
+    Stuck { seconds: u64 },
 }
 
 impl Event {
     /// `None` unless a limit counts the row.
     pub(super) fn of(line: &Line, options: &WatchOptions) -> Option<Self> {
         let row = &line.row;
-        let refusal = if row.run().is_some() && options.max_repeats.is_some() {
-            None
-        } else if row.action() == Action::Refused && options.max_refusals.is_some() {
-            Some(string::decode(row.raw_str(Field::Reason).unwrap_or(b"no reason was given")))
+        let what = if row.action() == Action::Refused {
+            let limit = options.max_refusals?;
+            What::Refusal {
+                limit,
+                reason: string::decode(
+                    row.raw_str(Field::Reason).unwrap_or(b"no reason was given"),
+                ),
+            }
         } else {
-            return None;
+            What::Run { limit: options.max_repeats.filter(|_| row.run().is_some())? }
         };
-        let request = (row.agent().to_vec(), row.argv().map(|argv| argv.all().to_vec()));
-        Some(Self { line: line.number, time: line.time, request, refusal })
+        let (agent, words) = (row.agent().to_vec(), row.argv().map(|argv| argv.all().to_vec()));
+        Some(Self { line: line.number, time: line.time, agent, words, what })
     }
+
+    fn alert(&self, now: Time) -> Alert {
+        let (agent, argv) = (string::decode(&self.agent), self.words.as_deref().map(Json::words));
+        let command = clipped_command(argv.as_deref().unwrap_or_default());
+        let (kind, deed) = match &self.what {
+            What::Run { limit } => (
+                AlertKind::Loop,
+                format!("ran “{command}” more than {limit} times within a minute"),
+            ),
+            What::Refusal { limit, reason } => (
+                AlertKind::Refusals,
+                format!("was refused more than {limit} times within a minute: {}", clipped(reason)),
+            ),
+            What::Stuck { seconds } => {
+                let age = units::duration(seconds * 1000);
+                (
+                    AlertKind::Stuck,
+                    format!("started “{command}” {age} ago, and has done nothing since"),
+                )
+            }
+        };
+        Alert::new(kind, format!("{} {deed}", clipped(&agent)), now).by(&agent, argv.as_deref())
+    }
+}
+
+/// Something that begins an episode. It is worded once the scan has seen all credentials.
+enum Raised {
+    Offence(Offence),
+    Event(Event),
 }
 
 /// The agents' recent conduct.
-#[derive(Default)]
 pub(super) struct Conduct {
-    pub(super) starts: Starts,
-    pub(super) last_lines: LastLines,
+    /// The time of the present scan, which a row has that has none of its own.
+    pub(super) now: Time,
+    /// What the rows have taught it since it was last taken.
+    pub(super) masker: Masker,
+    /// The number of whole lines at the last scan that ended well. `None` before the first.
+    rows_before: Option<u64>,
+    /// A scan that fails is made again, and a last line without its LF is read again.
+    judged_through: u64,
     /// The lines of the open starts that have been judged, each with the alert that it was good for.
     judged_starts: HashSet<(u64, AlertKind)>,
     /// Since when each start that may yet be stuck has been open, by its line.
-    first_seen: HashMap<u64, Time>,
-    episodes: ConductEpisodes,
-}
-
-#[derive(Default)]
-struct ConductEpisodes {
-    /// Each remembers the files that it has named. The empty name stands for processes left behind.
-    incidents: Episodes<RequestKey, HashSet<Vec<u8>>>,
-    repeats: Episodes<RequestKey>,
-    /// By agent, since a runner without a sandbox confines none of its runs.
-    unconfined: Episodes<Vec<u8>>,
-    grants: Episodes<Vec<u8>>,
-    /// By agent.
-    refusals: Episodes<Vec<u8>>,
+    running: HashMap<u64, Time>,
+    episodes: Episodes,
+    familiar: Familiar,
+    /// Each with its line.
+    raised: Vec<(u64, Raised)>,
 }
 
 impl Conduct {
-    /// Ends all episodes, so that rows which raised no alert hold back none.
-    pub(super) fn end_episodes(&mut self) {
-        self.episodes = ConductEpisodes::default();
+    pub(super) fn new() -> Self {
+        Self {
+            now: Time::EPOCH,
+            masker: Masker::default(),
+            rows_before: None,
+            judged_through: 0,
+            judged_starts: HashSet::new(),
+            running: HashMap::new(),
+            episodes: Episodes::default(),
+            familiar: Familiar::default(),
+            raised: Vec::new(),
+        }
     }
 
-    /// An alert for each violation that begins an episode, or is an incident that does a harm which its
-    /// episode has not named, and for each event that passes a limit.
+    /// Forgets the lines so far, apart from which rows they had. It does nothing if there were none.
+    pub(super) fn start_over(&mut self) {
+        if self.rows_before > Some(0) {
+            (self.rows_before, self.judged_through, self.episodes) =
+                (Some(0), 0, Episodes::default());
+            self.judged_starts.clear();
+            self.running.clear();
+            self.familiar.may_return = true;
+        }
+    }
+
+    /// Takes in a chunk that ends at `last_line`.
     pub(super) fn judge_rows(
         &mut self,
         violations: &ViolationLog,
-        events: &[Event],
-        options: &WatchOptions,
-        familiar: &mut Familiar,
-        now: Time,
-    ) -> Vec<Alert> {
-        let judge = |one| self.episodes.judge(one, familiar, now);
-        let mut alerts: Vec<_> = violations.after(0).filter_map(judge).collect();
-        alerts.extend(
-            events.iter().filter_map(|event| self.judge_rate(event, options, familiar, now)),
-        );
-        alerts
+        events: Vec<Event>,
+        last_line: u64,
+    ) {
+        let judged = self.judged_through;
+        self.judged_through = judged.max(last_line);
+        violations.iter().filter(|one| one.line > judged).for_each(|one| self.judge_violation(one));
+        events
+            .into_iter()
+            .filter(|event| event.line > judged)
+            .for_each(|event| self.judge_rate(event));
     }
 
-    /// An alert if `event` begins an episode of refusals, or a loop.
-    fn judge_rate(
-        &mut self,
-        event: &Event,
-        options: &WatchOptions,
-        familiar: &mut Familiar,
-        now: Time,
-    ) -> Option<Alert> {
-        let ((agent, words), time) = (&event.request, event.time.unwrap_or(now));
-        let request = Request { agent, words: words.as_deref() };
-        let (kind, deed) = match (&event.refusal, options.max_refusals, options.max_repeats) {
-            (Some(reason), Some(limit), _)
-                if self.episodes.refusals.begins(agent.clone(), time, limit) =>
-            {
-                (
-                    AlertKind::Refusals,
-                    format!(
-                        "was refused more than {limit} times within a minute: {}",
-                        clipped(reason)
-                    ),
-                )
-            }
-            (None, _, Some(limit))
-                if self.episodes.repeats.begins(event.request.clone(), time, limit) =>
-            {
-                (
-                    AlertKind::Loop,
-                    format!("ran “{}” more than {limit} times within a minute", request.command()),
-                )
-            }
-            _ => return None,
-        };
-        let identity = (event.time.ok_or(event.line), &event.request, &event.refusal);
-        familiar.is_new(identity).then(|| request.alert(kind, event.line, &deed, now))
-    }
-
-    /// An alert for each violation that shows only in the starts, and that has not been judged. The
-    /// history has so many `rows`.
-    pub(super) fn judge_starts(
-        &mut self,
-        rows: u64,
-        familiar: &mut Familiar,
-        now: Time,
-    ) -> Vec<Alert> {
-        let mut violations: Vec<_> = self.starts.violations(rows, now).collect();
-        violations.retain(|one| self.judged_starts.insert((one.line, one.deed.into())));
-        violations.sort_by_key(|violation| violation.line);
-        violations.into_iter().filter_map(|one| self.episodes.judge(one, familiar, now)).collect()
-    }
-
-    /// The starts that are their agent's last row and have not been raised as stuck, each with the
-    /// time since when it has been open.
-    pub(super) fn running(&self, now: Time) -> impl Iterator<Item = (OpenStart<'_>, Time)> {
-        let is_running = |start: &OpenStart| {
-            self.last_lines.fate_of_open(*start) == Fate::PerhapsRunning
-                && !self.judged_starts.contains(&(start.line, AlertKind::Stuck))
-        };
-        self.starts.open().filter(is_running).map(move |start| {
-            // A start without a time, or dated in the future, is as old as the poll that first saw it.
-            let first_seen = self.first_seen.get(&start.line).copied().unwrap_or(now);
-            (start, start.time.map_or(first_seen, |time| time.min(first_seen)))
-        })
-    }
-
-    /// An alert for each agent whose last row is a start that has been open for `limit`.
-    pub(super) fn stuck_runs(
-        &mut self,
-        limit: Age,
-        familiar: &mut Familiar,
-        now: Time,
-    ) -> Vec<Alert> {
-        let (mut alerts, mut first_seen, mut stuck) = (Vec::new(), HashMap::new(), Vec::new());
-        for (OpenStart { line, agent, words, .. }, since) in self.running(now) {
-            if !limit.has_passed(since, now) {
-                first_seen.insert(line, since);
-                continue;
-            }
-            stuck.push((line, AlertKind::Stuck));
-            let request = Request { agent, words: Some(words) };
-            let age = units::duration(now.seconds_since(since).unsigned_abs() * 1000);
-            let deed =
-                format!("started “{}” {age} ago, and has done nothing since", request.command());
-            if familiar.is_new((line, agent, words)) {
-                alerts.push(request.alert(AlertKind::Stuck, line, &deed, now));
-            }
-        }
-        self.first_seen = first_seen;
-        self.judged_starts.extend(stuck);
-        alerts.sort_by_key(|alert| alert.line);
-        alerts
-    }
-}
-
-impl ConductEpisodes {
-    fn judge(
-        &mut self,
-        violation: RowViolation,
-        familiar: &mut Familiar,
-        now: Time,
-    ) -> Option<Alert> {
+    /// Raises it if it begins an episode. Each harm of an incident has its own.
+    fn judge_violation(&mut self, violation: RowViolation) {
         let RowViolation { line, time, agent, deed } = violation;
         // This tells its row from others, even after the rows before it were rewritten.
-        if familiar.allowed.contains(&deed.kind())
-            || !familiar.is_new((time.ok_or(line), agent, deed))
-        {
-            return None;
+        if !self.familiar.is_new((time.ok_or(line), agent, deed)) || self.rows_before.is_none() {
+            return;
         }
-        let time = time.unwrap_or(now);
+        let time = time.unwrap_or(self.now);
+        let mut begins = |parts: &[&[u8]]| self.episodes.begins((deed.kind(), parts), time, 0);
+        let mut new_files = Vec::new();
         let is_news = match deed {
             Deed::Incident { words, undeclared_writes, left_processes } => {
-                let named = self.incidents.memory((agent.to_vec(), Some(words.to_vec())), time);
-                let files = Json(undeclared_writes).items().map(|path| path.0);
-                let harms: Vec<_> = files.chain(left_processes.then_some(&[][..])).collect();
-                if harms.iter().all(|harm| named.contains(*harm)) {
-                    return None;
-                }
-                let alert = violation_alert(violation, |path| named.contains(path), now);
-                if named.len() > MAX_NAMED {
-                    named.clear();
-                }
-                named.extend(harms.into_iter().map(Vec::from));
-                return Some(alert);
+                let files = Json(undeclared_writes).items();
+                new_files
+                    .extend(files.filter(|file| begins(&[agent, words, file.0])).map(Json::text));
+                (left_processes && begins(&[agent, words])) || !new_files.is_empty()
             }
-            Deed::UnconfinedRun { .. } | Deed::UnconfinedGate { .. } => {
-                self.unconfined.begins(agent.to_vec(), time, 0)
-            }
-            Deed::GrantProblems(problems) => self.grants.begins(problems.to_vec(), time, 0),
+            // A runner without a sandbox confines none of an agent's runs.
+            Deed::UnconfinedRun { .. } | Deed::UnconfinedGate { .. } => begins(&[agent]),
+            Deed::GrantProblems(problems) => begins(&[problems]),
             Deed::Unfinished { .. } => true,
         };
-        is_news.then(|| violation_alert(violation, |_| false, now))
+        if is_news {
+            let (mut offence, new_files) =
+                (Offence::from(violation), HashSet::<_>::from_iter(new_files));
+            offence
+                .files_mut()
+                .into_iter()
+                .for_each(|files| files.sort_by_key(|file| !new_files.contains(file)));
+            self.raised.push((line, Raised::Offence(offence)));
+        }
+    }
+
+    /// Raises it if it begins an episode of refusals, or a loop.
+    fn judge_rate(&mut self, event: Event) {
+        let (kind, words, limit) = match event.what {
+            What::Run { limit } => (AlertKind::Loop, event.words.as_deref(), limit),
+            What::Refusal { limit, .. } => (AlertKind::Refusals, None, limit),
+            What::Stuck { .. } => return,
+        };
+        let condition = (kind, &event.agent, words);
+        if self.episodes.begins(condition, event.time.unwrap_or(self.now), limit)
+            && self.familiar.is_new((event.time.ok_or(event.line), condition))
+            && self.rows_before.is_some()
+        {
+            self.raised.push((event.line, Raised::Event(event)));
+        }
+    }
+
+    /// Judges the violations that show only in the starts of a history of so many `rows`.
+    pub(super) fn judge_starts(&mut self, starts: &Starts, rows: u64, ignored: &[ViolationKind]) {
+        let mut violations: Vec<_> = starts.violations(rows, self.now).collect();
+        violations.retain(|one| {
+            !ignored.contains(&one.deed.kind())
+                && self.judged_starts.insert((one.line, one.deed.kind().into()))
+        });
+        violations.sort_by_key(|violation| violation.line);
+        violations.into_iter().for_each(|one| self.judge_violation(one));
+    }
+
+    /// Raises each start that is its agent's last row, and has been open for `limit`.
+    pub(super) fn judge_running(&mut self, starts: &Starts, last_lines: &LastLines, limit: Age) {
+        let (seen_before, now) = (std::mem::take(&mut self.running), self.now);
+        for start in
+            starts.open().filter(|start| last_lines.fate_of_open(*start) == Fate::PerhapsRunning)
+        {
+            // A start without a time, or dated in the future, is as old as the scan that first saw it.
+            let (line, first_seen) =
+                (start.line, seen_before.get(&start.line).copied().unwrap_or(now));
+            let since = start.time.map_or(first_seen, |time| time.min(first_seen));
+            if !limit.has_passed(since, now) {
+                self.running.insert(line, since);
+            } else if self.judged_starts.insert((line, AlertKind::Stuck))
+                && self.familiar.is_new((line, start.agent, start.words))
+            {
+                let what = What::Stuck { seconds: now.seconds_since(since).unsigned_abs() };
+                let (agent, words) = (start.agent.to_vec(), Some(start.words.to_vec()));
+                self.raised.push((
+                    line,
+                    Raised::Event(Event { line, time: start.time, agent, words, what }),
+                ));
+            }
+        }
+    }
+
+    /// Whether a scan at `now` would raise a stuck run, even if the ledger has not changed.
+    pub(super) fn has_stuck_run(&self, limit: Age, now: Time) -> bool {
+        self.running.values().any(|since| limit.has_passed(*since, now))
+    }
+
+    /// Ends a scan of so many `whole_lines`, and gives its alerts in line order.
+    pub(super) fn conclude(&mut self, whole_lines: u64, numbering: Numbering) -> Vec<Alert> {
+        // The rows from before the start have raised nothing, so they hold back nothing.
+        if self.rows_before.replace(whole_lines).is_none() {
+            self.episodes = Episodes::default();
+        }
+        self.raised.sort_by_key(|(line, _)| *line);
+        let (raised, now) = (std::mem::take(&mut self.raised), self.now);
+        let worded = |(line, raised): &(u64, Raised)| {
+            let alert = match raised {
+                Raised::Offence(offence) => {
+                    Alert::new(offence.kind.into(), offence.sentence(1), now).about(offence)
+                }
+                Raised::Event(event) => event.alert(now),
+            };
+            Alert {
+                message: format!("{}: {}", numbering.line(*line), alert.message),
+                line: Some(*line),
+                ..alert
+            }
+        };
+        thoroughly(|| raised.iter().map(worded).collect())
     }
 }

@@ -4,8 +4,6 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, Hash, RandomState};
 
-use crate::ledger::conduct::ViolationKind;
-
 /// At least this many of the latest rows are remembered, and at most twice as many. One that was
 /// forgotten is raised again, which is the safe mistake.
 const GENERATION: usize = 50_000;
@@ -18,8 +16,6 @@ pub(super) struct Familiar {
     older: HashSet<u64>,
     /// Until the first rewrite every row is new, even one that looks like an earlier one.
     pub(super) may_return: bool,
-    /// A violation of one of these kinds is never news.
-    pub(super) allowed: Vec<ViolationKind>,
 }
 
 impl Familiar {

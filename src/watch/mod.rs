@@ -16,14 +16,11 @@ mod alert;
 mod conduct;
 mod episodes;
 mod familiar;
-mod findings;
-mod seen;
+mod lookout;
+mod rows;
 mod source;
 mod watcher;
-mod wording;
 
 pub use alert::{Alert, AlertKind, WatchOptions};
-pub(crate) use findings::Settling;
+pub(crate) use lookout::{Look, Lookout, rewritten_alert, started_alert};
 pub use watcher::Watcher;
-pub(crate) use watcher::started_alert;
-pub(crate) use wording::violation_alert;

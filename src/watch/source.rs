@@ -6,7 +6,7 @@ use crate::base::fs::FileVersion;
 use crate::error::{ErrorKind, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::AcceptedFindings;
-use crate::project::Project;
+use crate::project::{LEDGER, Project};
 
 pub(super) struct Source {
     pub(super) ledger: Ledger,
@@ -28,6 +28,13 @@ impl Source {
         Self { ledger, project_path, accepted_version: None, warnings: Vec::new() }
     }
 
+    /// Those whose change calls for a scan.
+    pub(super) fn files(&self) -> Vec<PathBuf> {
+        let mut files = self.ledger.files();
+        files.extend(self.project_path.iter().map(|project| project.join(LEDGER)));
+        files
+    }
+
     /// Follows the project's path again. If that leads nowhere, the ledger has vanished.
     pub(super) fn find_project(&mut self) -> Result<()> {
         let Some(path) = &self.project_path else { return Ok(()) };
@@ -38,24 +45,21 @@ impl Source {
         Ok(())
     }
 
-    /// Reads the accepted findings again if their file has changed, and says whether they have.
-    pub(super) fn take_up_accepted(&mut self) -> bool {
+    /// Reads the accepted findings again if their file has changed.
+    pub(super) fn take_up_accepted(&mut self) {
         let expected = &mut self.ledger.expected;
-        let Some(file) = &expected.accepted_file else { return false };
+        let Some(file) = &expected.accepted_file else { return };
         let version = FileVersion::of(file);
         // A pipe can be read only once, and a team has no file until it accepts a finding.
         let is_awaited = version == FileVersion::Missing && expected.has_accepted_of_team();
         if version == FileVersion::Special || is_awaited || Some(version) == self.accepted_version {
-            return false;
+            return;
         }
         self.accepted_version = Some(version);
         match AcceptedFindings::read(file) {
-            Ok(accepted) => {
-                std::mem::replace(&mut expected.accepted, accepted) != expected.accepted
-            }
+            Ok(accepted) => expected.accepted = accepted,
             Err(error) => {
                 self.warnings.push(format!("The accepted findings stay as they were: {error}."));
-                false
             }
         }
     }

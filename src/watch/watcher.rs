@@ -1,50 +1,42 @@
 //! Follows a ledger by polling it, since change notices are silent on many mounts.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use super::alert::{Alert, AlertKind, WatchOptions};
 use super::episodes::Episodes;
-use super::familiar::Familiar;
-use super::seen::Seen;
+use super::lookout::{Look, Lookout, rewritten_alert, started_alert};
 use super::source::Source;
-use crate::base::secret::Masker;
-use crate::base::text::{counted, units};
+use crate::base::text::units;
 use crate::base::time::Time;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ledger::Ledger;
-use crate::ledger::chain::{Defect, DefectLog, Defects, Verdict};
-use crate::ledger::conduct::ViolationKind;
-use crate::ledger::finding::LedgerDefect;
-use crate::ledger::pass::Pass;
-use crate::report::{Counting, Measured, Report, Settings};
+use crate::ledger::chain::{Defect, Verdict};
+use crate::ledger::conduct::{Pairing, ViolationKind};
+use crate::ledger::scan::{Analysis, Following, News, scan};
+use crate::report::tally::Tally;
+use crate::report::{self, Counting, Measured, Report, Settings};
 
 /// A ledger that is being replaced can fail to be read for a moment. This many failures in a row
 /// are an error.
 const MAX_FAILURES: u32 = 10;
+/// The most damaged places that one poll raises.
+const MAX_FINDINGS: usize = 20;
 
 /// Follows one ledger. It parses only what is new, and whenever the file has changed it holds the
 /// earlier bytes to their digests.
 pub struct Watcher {
     source: Source,
     options: WatchOptions,
-    /// `None` before the first poll.
-    seen: Option<Seen>,
-    familiar: Familiar,
-    /// From a rewrite until rows are read again: the defects that were raised before it.
-    known_defects: Option<DefectLog>,
-    /// It counts as a finding for as long as the watcher lives.
-    first_rewrite: Option<LedgerDefect>,
-    /// As [`Self::findings_total`] gives it.
-    findings_total: Option<u64>,
-    /// The last poll's verdict, if the figures are kept.
-    verdict: Option<Verdict>,
+    lookout: Lookout,
+    /// The verdict of the last scan, and its figures if they are kept. `None` before the first.
+    last: Option<(Verdict, Tally)>,
     /// How many polls in a row have failed.
     failures: u32,
     last_sign_of_life: Option<Time>,
-    silences: Episodes<()>,
+    /// Those of findings, and of silence.
+    episodes: Episodes,
     was_silent: bool,
-    /// It lasts as long as the watch, so a value stays masked from the alert on that had it.
-    masker: Masker,
 }
 
 impl Watcher {
@@ -53,27 +45,21 @@ impl Watcher {
 
     /// Nothing is read until the first [`Self::poll`]. The ledger need not exist yet.
     pub fn new(ledger: Ledger, options: WatchOptions) -> Self {
+        Self::allowing(ledger, options, &[])
+    }
+
+    /// One that raises no violation of these kinds.
+    pub(crate) fn allowing(ledger: Ledger, options: WatchOptions, kinds: &[ViolationKind]) -> Self {
         Self {
             source: Source::new(ledger),
             options,
-            seen: None,
-            familiar: Familiar::default(),
-            known_defects: None,
-            first_rewrite: None,
-            findings_total: None,
-            verdict: None,
+            lookout: Lookout::new(options, kinds.to_vec(), Following::keeping_rewrites()),
+            last: None,
             failures: 0,
             last_sign_of_life: None,
-            silences: Episodes::default(),
+            episodes: Episodes::default(),
             was_silent: false,
-            masker: Masker::default(),
         }
-    }
-
-    /// Raises no violation of these kinds.
-    pub(crate) fn allowing(mut self, kinds: &[ViolationKind]) -> Self {
-        self.familiar.allowed = kinds.to_vec();
-        self
     }
 
     /// Reads what is new, and gives the alerts that it raises. The first is `started`. Rows from
@@ -89,16 +75,20 @@ impl Watcher {
     }
 
     pub(crate) fn poll_at(&mut self, now: Time) -> Result<Vec<Alert>> {
-        let (is_first, mut alerts) = (self.seen.is_none(), Vec::new());
-        let mut masker = std::mem::take(&mut self.masker);
-        masker.absorb(Masker::current());
-        let polled = masker.scope(|| self.raise_alerts(now, &mut alerts));
-        self.masker = masker;
-        match polled {
-            Err(error) if is_first || self.failures + 1 >= MAX_FAILURES => return Err(error),
-            Err(_) => self.failures += 1,
-            Ok(()) => self.failures = 0,
+        let mut alerts = Vec::new();
+        if self.failures > 0 || self.lookout.is_due(now) {
+            let (files, source, is_first) =
+                (self.source.files(), &mut self.source, self.last.is_none());
+            let scan = |look: Look| scan_source(source, look, is_first, self.options.keeps_figures);
+            match self.lookout.look(files, now, scan) {
+                Err(error) if is_first || self.failures + 1 >= MAX_FAILURES => return Err(error),
+                Err(_) => self.failures += 1,
+                Ok(scanned) => (alerts, self.failures) = (self.take_in(scanned, now), 0),
+            }
+            // A key may turn up in a file that was not there before.
+            self.lookout.look_again_within(1);
         }
+        alerts.extend(self.detect_silence(now));
         Ok(alerts)
     }
 
@@ -107,22 +97,22 @@ impl Watcher {
     /// Like the alerts, its findings leave out a line that is still being written and a head that
     /// is briefly behind. They include a rewrite, however long ago that was.
     pub fn report(&self) -> Option<Report> {
-        let (verdict, seen) = (self.verdict.clone()?, self.seen.as_ref()?);
+        let (verdict, tally) = self.last.as_ref().filter(|_| self.options.keeps_figures)?.clone();
         let settings = Settings::new(&Counting::default(), None).ok()?;
-        let tally =
-            seen.tally.clone().with_starts(&seen.conduct.starts, &settings.filter, verdict.rows);
         Some(Report::of(&self.source.ledger, Measured::new(verdict, tally), &settings))
     }
 
     /// The number of whole lines so far.
     pub fn rows(&self) -> u64 {
-        self.seen.as_ref().map_or(0, |seen| seen.follower.chain.rows())
+        self.lookout.rows()
     }
 
     /// The number of findings at the last poll, counted as for [`Self::report`]. `None` while all that
     /// is wrong is a head that a writer may be about to mend, which is settled within two seconds.
     pub fn findings_total(&self) -> Option<u64> {
-        self.findings_total
+        let (verdict, _) = self.last.as_ref()?;
+        let is_waiting = verdict.is_provisional && !verdict.ends_mid_line;
+        Some(verdict.findings_total()).filter(|total| *total > 0 || !is_waiting)
     }
 
     /// What has gone wrong beside the ledger since the last call, and did not stop the watch.
@@ -130,122 +120,50 @@ impl Watcher {
         std::mem::take(&mut self.source.warnings)
     }
 
-    /// Whether a poll at `now` would raise a stuck run, even if the ledger has not changed.
-    pub(crate) fn has_stuck_run(&self, now: Time) -> bool {
-        let Some((seen, limit)) = self.seen.as_ref().zip(self.options.stuck) else { return false };
-        seen.conduct.running(now).any(|(_, since)| limit.has_passed(since, now))
-    }
-
-    /// Does the work of one poll. The alerts that were raised before an error stay in `alerts`.
-    fn raise_alerts(&mut self, now: Time, alerts: &mut Vec<Alert>) -> Result<()> {
-        let is_first = self.seen.is_none();
-        if is_first && self.source.ledger.is_own() {
-            self.source.ledger.input.require_visible_ledger()?;
-        }
-        self.source.find_project()?;
-        if self.source.take_up_accepted()
-            && let Some(seen) = &mut self.seen
-        {
-            seen.has_new_expectations = true;
-        }
-        let ledger = self.source.ledger.clone();
-        let mut pass = Pass::open(&ledger)?;
-        if pass.is_stream() {
-            return Err(Error::usage(
-                "a pipe, a compressed copy or UTF-16 cannot be followed; watch a plain file",
-            ));
-        }
-        // The key that a search has found stays, so that a forger cannot shed it by replacing the ledger.
-        if ledger.expected.key_search.is_some() && !pass.expected().keys.in_order.is_empty() {
-            self.source.ledger = ledger.clone().keys(pass.expected().keys.clone());
-            self.seen.iter_mut().for_each(|seen| seen.has_new_expectations = true);
-        }
-        if is_first {
-            self.start(&mut pass, now, alerts)?;
-        } else {
-            self.start_over_if_rewritten(&mut pass, now, alerts)?;
-            self.read_new_rows(&mut pass, now, alerts)?;
-        }
-        self.conclude(&mut pass, now, alerts)?;
-        alerts.extend(self.detect_silence(now));
-        Ok(())
-    }
-
-    fn start(&mut self, pass: &mut Pass, now: Time, alerts: &mut Vec<Alert>) -> Result<()> {
-        let mut seen = Seen::default();
-        // These rows raise nothing about conduct. They are judged only to become familiar.
-        let defects = seen.read_new_rows(pass, &self.options, &mut self.familiar, now, drop)?;
-        seen.conduct.end_episodes();
-        let verdict = pass.verdict(&seen.follower.chain);
-        alerts.push(started_alert(&verdict, now));
-        self.source.warnings.extend(verdict.urgent_warnings().cloned());
-        alerts.extend(seen.findings.of_rows(&defects, &DefectLog::default(), now));
-        self.last_sign_of_life = Some(sign_of_life(&seen, now).unwrap_or(now));
-        self.seen = Some(seen);
-        Ok(())
-    }
-
-    fn start_over_if_rewritten(
+    fn take_in(
         &mut self,
-        pass: &mut Pass,
+        Scanned { verdict, tally, news, of_rows }: Scanned,
         now: Time,
-        alerts: &mut Vec<Alert>,
-    ) -> Result<()> {
-        let Some(seen) = &mut self.seen else { return Ok(()) };
-        if let Some(alert) = seen.detect_rewrite(pass, now, alerts)? {
-            alerts.push(alert);
-            let old = std::mem::take(seen).follower.chain;
-            self.first_rewrite.get_or_insert(LedgerDefect::Rewritten { lines: old.rows() });
-            self.known_defects = Some(old.log);
-            self.familiar.may_return = true;
+    ) -> Vec<Alert> {
+        let mut alerts = Vec::new();
+        let sign_of_life = verdict.last_sign_of_life.map(|time| time.min(now));
+        if self.last.is_none() {
+            alerts.push(started_alert(&verdict, now));
+            self.source.warnings.extend(verdict.urgent_warnings().cloned());
+            self.last_sign_of_life = sign_of_life.or(Some(now));
+        } else if news.has_new_rows {
+            // A new row shows life now. One that is back after a rewrite shows it at its own time.
+            let sign = if news.may_be_old_rows { sign_of_life } else { Some(now) };
+            self.last_sign_of_life = self.last_sign_of_life.max(sign);
         }
-        Ok(())
-    }
-
-    fn read_new_rows(&mut self, pass: &mut Pass, now: Time, alerts: &mut Vec<Alert>) -> Result<()> {
-        let Some(seen) = &mut self.seen else { return Ok(()) };
-        let (rows_before, raise) = (seen.follower.chain.rows(), |alert| alerts.push(alert));
-        let defects = seen.read_new_rows(pass, &self.options, &mut self.familiar, now, raise)?;
-        if seen.follower.chain.rows() == rows_before {
-            return Ok(());
+        if let Some(rewrite) = news.rewrite {
+            alerts.push(rewritten_alert(rewrite.lines, now));
+            self.episodes = Episodes::default();
         }
-        // A new row shows life now. One that is back after a rewrite shows it at its own time.
-        let known = self.known_defects.take();
-        let sign = if known.is_some() { sign_of_life(seen, now) } else { Some(now) };
-        self.last_sign_of_life = self.last_sign_of_life.max(sign);
-        alerts.extend(seen.findings.of_rows(&defects, &known.unwrap_or_default(), now));
-        Ok(())
-    }
+        alerts.extend(of_rows);
 
-    /// Judges the end of the ledger and its open starts, and draws the verdict.
-    fn conclude(&mut self, pass: &mut Pass, now: Time, alerts: &mut Vec<Alert>) -> Result<()> {
-        let Some(seen) = &mut self.seen else { return Ok(()) };
-        let end = seen.judge_the_end(pass, now, alerts)?;
-        if let Some(limit) = self.options.stuck {
-            for alert in seen.conduct.stuck_runs(limit, &mut self.familiar, now) {
-                alerts.push(alert.with_live_line(pass.snapshot().numbering()));
+        // If the episode of a kind begins with this poll, each place that the poll found is raised.
+        let (mut begun, of_lines) =
+            (HashMap::new(), news.defects_of_rows.into_iter().take(MAX_FINDINGS));
+        for defect in of_lines.map(Defect::Rows).chain(news.defects_at_the_end) {
+            let finding = defect.finding();
+            if *begun
+                .entry(finding.kind)
+                .or_insert_with(|| self.episodes.begins(finding.kind, now, 0))
+            {
+                let alert =
+                    Alert::new(AlertKind::Finding, defect.sentence(verdict.numbering()), now);
+                alerts.push(Alert { line: finding.line, ..alert });
             }
         }
-
-        let chain = &mut seen.follower.chain;
-        let rewrite = self.first_rewrite.clone().map(Defect::Ledger);
-        let defects = Defects::new(&chain.log, end.lasting.into_iter().chain(rewrite));
-        let is_waiting = seen.findings.has_seen_defect_at_the_end() && !end.is_mid_line;
-        self.findings_total = match defects.total() {
-            0 if is_waiting => None,
-            total => Some(total),
-        };
-        if self.options.keeps_figures {
-            self.verdict = Some(Verdict::with_defects(&pass.inspect(chain), defects));
-        }
-        chain.forget_marks(pass.wanted_lines());
-        Ok(())
+        self.last = Some((verdict, tally));
+        alerts
     }
 
     fn detect_silence(&mut self, now: Time) -> Option<Alert> {
         let last_sign = self.last_sign_of_life?;
         let is_silent = self.options.silent?.has_passed(last_sign, now);
-        let is_new_episode = is_silent && self.silences.begins((), now, 0);
+        let is_new_episode = is_silent && self.episodes.begins("silence", now, 0);
         // After a long pause between two polls, as when a laptop sleeps, the episode seems new
         // although the silence never ended.
         let was_silent = std::mem::replace(&mut self.was_silent, is_silent);
@@ -257,17 +175,38 @@ impl Watcher {
     }
 }
 
-pub(crate) fn started_alert(verdict: &Verdict, now: Time) -> Alert {
-    let rows = counted(verdict.rows, "row");
-    let message = match verdict.accepted.len() as u64 {
-        _ if !verdict.has_ledger() => "waiting for a ledger".to_owned(),
-        0 => format!("watching from {rows} on"),
-        count => format!("watching from {rows} on, with {}", counted(count, "accepted finding")),
-    };
-    Alert { rows: Some(verdict.rows), ..Alert::new(AlertKind::Started, message, now) }
+struct Scanned {
+    verdict: Verdict,
+    /// It is empty unless the figures are kept.
+    tally: Tally,
+    news: News,
+    of_rows: Vec<Alert>,
 }
 
-/// The time of the last row that is not dated in the future.
-fn sign_of_life(seen: &Seen, now: Time) -> Option<Time> {
-    seen.follower.chain.last_sign_of_life.map(|time| time.min(now))
+fn scan_source(
+    source: &mut Source,
+    look: Look,
+    is_first: bool,
+    keeps_figures: bool,
+) -> Result<Scanned> {
+    if is_first && source.ledger.is_own() {
+        source.ledger.input.require_visible_ledger()?;
+    }
+    source.find_project()?;
+    source.take_up_accepted();
+    let (ledger, state) = (&source.ledger, Some(look.state()));
+    let (verdict, tally, starts) = if keeps_figures {
+        let settings = Settings::new(&Counting::default(), None)?;
+        let measured = report::measure(ledger, &settings, state, &[look.analysis()])?;
+        (measured.verdict, measured.tally, measured.starts)
+    } else {
+        let starts = Analysis::of(Pairing);
+        (scan(ledger, None, state, &[&starts, look.analysis()])?, Tally::default(), starts.finish())
+    };
+    let (news, of_rows) = look.finish(&verdict, &starts);
+    // The key that a search has found stays, so that a forger cannot shed it by replacing the ledger.
+    if ledger.expected.key_search.is_some() && !news.keys.in_order.is_empty() {
+        source.ledger = ledger.clone().keys(news.keys.clone());
+    }
+    Ok(Scanned { verdict, tally, news, of_rows })
 }

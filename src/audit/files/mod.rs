@@ -16,7 +16,7 @@ use crate::base::text::clipped;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::filter::Filter;
-use crate::ledger::scan::{Analysis, scan};
+use crate::ledger::scan::{Analysis, Kept, scan};
 use crate::rows::PathPattern;
 
 /// Fewer files are hashed in less time than a thread takes to start.
@@ -53,7 +53,8 @@ pub fn files(ledger: &Ledger, options: &FileOptions) -> Result<FileCheck> {
     let patterns: Vec<_> =
         options.paths.iter().map(|path| PathPattern::new(path, project)).collect();
     let histories = Analysis::of(Tracing { filter: &filter, patterns: &patterns });
-    let mut verdict = scan(ledger, Some(&filter), options.state.as_deref(), &[&histories])?;
+    let mut verdict =
+        scan(ledger, Some(&filter), options.state.as_deref().map(Kept::InFile), &[&histories])?;
     let histories = histories.finish();
     verdict.require_ledger(project.root())?;
     if options.fail_on_change {

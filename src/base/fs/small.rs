@@ -105,7 +105,7 @@ impl JsonFile {
         }
 
         let problem = match self.parse::<Versioned>()?.version {
-            Some(own) if own == version => return self.parse(),
+            Some(own) if (1..=version).contains(&own) => return self.parse(),
             Some(other) => format!("{what} of version {other} cannot be read; upgrade ledgerscan"),
             None => format!("not {what}: it has no \"version\""),
         };

@@ -90,7 +90,10 @@ pub(crate) fn cut(text: &str) -> String {
     shown
 }
 
-/// Up to twenty names, each [`clipped`], and how many more there are.
+/// The most names that a sentence lists.
+pub(crate) const NAMES_LISTED: usize = 20;
+
+/// The first names, each [`clipped`], and how many more there are.
 pub(crate) fn first_few(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     listed_as(names, clipped)
 }
@@ -102,7 +105,7 @@ pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String
 
 fn listed_as(names: impl IntoIterator<Item = impl AsRef<str>>, show: fn(&str) -> String) -> String {
     let mut names = names.into_iter();
-    let shown: Vec<_> = names.by_ref().take(20).map(|name| show(name.as_ref())).collect();
+    let shown: Vec<_> = names.by_ref().take(NAMES_LISTED).map(|name| show(name.as_ref())).collect();
     match names.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

@@ -15,12 +15,19 @@ use crate::error::Error;
 pub(crate) use encoding::{Decoded, UTF8_BOM, decode, decode_as, owned_text};
 pub use escape::printable;
 pub(crate) use escape::{
-    clipped, comment_text, csv_cell, cut, escape_json_output, first_few, inert_cell, json_line,
-    listed, markdown_text, pretty_json, push_csv_text, quoted_scalar, storable, unguard_formula,
+    NAMES_LISTED, clipped, comment_text, csv_cell, cut, escape_json_output, first_few, inert_cell,
+    json_line, listed, markdown_text, pretty_json, push_csv_text, quoted_scalar, storable,
+    unguard_formula,
 };
 pub use shell::shell_command;
 pub(crate) use shell::{clipped_command, masked_command, shell_join};
 pub(crate) use units::{counted, thousands};
+
+/// The name that a variant of an enum has in JSON.
+pub(crate) fn json_name(variant: impl serde::Serialize) -> String {
+    let name = serde_json::to_value(variant).expect("a variant is a string in JSON");
+    name.as_str().unwrap_or_default().to_owned()
+}
 
 /// A path as JSON text, even if it is not Unicode.
 pub(crate) fn serialize_path<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {

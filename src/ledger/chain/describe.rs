@@ -1,7 +1,7 @@
 //! Says in one sentence what each defect is. What to do about it is `render`'s to say.
 
 use super::{Defect, DefectRange};
-use crate::base::text::{counted, thousands};
+use crate::base::text::{counted, json_name, thousands};
 use crate::ledger::finding::{FindingKind, LedgerDefect, RowDefect, SegmentDefect};
 use crate::ledger::lines::Numbering;
 
@@ -36,8 +36,7 @@ impl DefectRange {
 impl FindingKind {
     /// `broken link` for `broken_link`.
     pub(crate) fn in_words(self) -> String {
-        let name = serde_json::to_value(self).expect("a kind is a string in JSON");
-        name.as_str().unwrap_or_default().replace('_', " ")
+        json_name(self).replace('_', " ")
     }
 }
 

@@ -60,6 +60,8 @@ pub struct Verdict {
     bookmarks: BTreeMap<u64, Digest>,
     /// Whether the last line has no LF, so that it may yet change.
     pub(crate) ends_mid_line: bool,
+    /// Whether it leaves out a defect at the end, which a writer may be about to mend.
+    pub(crate) is_provisional: bool,
     pub(crate) rows_not_reread: u64,
     /// What could not be checked although it was asked for. Without a finding, it is the job's error.
     pub(crate) open_question: Option<Error>,
@@ -115,6 +117,7 @@ impl Verdict {
             first_hash: chain.hash_of(1),
             bookmarks: inspection.bookmarks(),
             ends_mid_line: chain.ending != Ending::LineEnd,
+            is_provisional: false,
             rows_not_reread: 0,
             has_run: None,
             vacuity: inspection.vacuity(),
@@ -163,7 +166,8 @@ impl Verdict {
 
     /// The checkpoint of a ledger that has no finding.
     pub fn checkpoint(&self) -> Option<Checkpoint> {
-        if !self.is_consistent() || !self.has_ledger() || self.open_question.is_some() {
+        let is_settled = self.open_question.is_none() && !self.is_provisional;
+        if !self.is_consistent() || !self.has_ledger() || !is_settled {
             return None;
         }
         Some(Checkpoint {

@@ -10,8 +10,6 @@ mod row;
 mod starts;
 
 pub use kind::ViolationKind;
-pub(crate) use log::{Logging, ViolationLog};
+pub(crate) use log::ViolationLog;
 pub(crate) use row::{Deed, RowViolation, violations};
-pub(crate) use starts::{
-    Fate, LONGEST_RUN_SECONDS, LastLines, OpenStart, Pairing, StartPairer, Starts,
-};
+pub(crate) use starts::{Fate, LONGEST_RUN_SECONDS, LastLines, Pairing, StartPairer, Starts};

@@ -279,7 +279,7 @@ impl Starts {
                     deed,
                 })
             });
-        self.unconfined_runs.after(0).chain(of_open)
+        self.unconfined_runs.iter().chain(of_open)
     }
 
     /// Those of the present [`Self::violations`] whose rows pass `filter`.
@@ -324,7 +324,7 @@ pub(crate) enum Fate {
 }
 
 /// The line of each agent's last row, which decides the fate of its open starts.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct LastLines(ByteMap<u64>);
 
 impl LastLines {

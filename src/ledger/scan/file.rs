@@ -26,27 +26,36 @@ const MARK: &[u8; 17] = b"ledgerscan state\n";
 /// Raise it when what is stored, or how rows are counted, changes within a version.
 const LAYOUT: u32 = 12;
 
+/// All that a state depends on, besides the ledger.
+pub(super) struct Context {
+    keys: Keys,
+    text: String,
+}
+
+impl Context {
+    pub(super) fn of(pass: &Pass) -> Self {
+        let (keys, accepted) =
+            (pass.expected().keys.clone(), pretty_json(&pass.expected().accepted));
+        let text = format!("{} {LAYOUT} {:?}\n{accepted}", env!("CARGO_PKG_VERSION"), keys.changes);
+        Self { keys, text }
+    }
+
+    pub(super) fn mac(&self, payload: &[u8]) -> Digest {
+        let hash = blake3::Hasher::new().update(self.text.as_bytes()).update(payload).finalize();
+        self.keys.mac(Digest(hash.into()))
+    }
+}
+
 pub(super) struct StateFile {
     path: PathBuf,
-    keys: Keys,
-    /// All that a state depends on, besides the ledger and the keys.
-    context: String,
+    context: Context,
 }
 
 impl StateFile {
     pub(super) fn new(pass: &Pass, path: &Path) -> Result<Self> {
         crate::project::refuse_runner_folder(Some(pass.ledger.project()), path)?;
         refuse_writing_during_a_command(path)?;
-        let (keys, accepted) =
-            (pass.expected().keys.clone(), pretty_json(&pass.expected().accepted));
-        let context =
-            format!("{} {LAYOUT} {:?}\n{accepted}", env!("CARGO_PKG_VERSION"), keys.changes);
-        Ok(Self { path: resolve(path), keys, context })
-    }
-
-    fn mac(&self, payload: &[u8]) -> Digest {
-        let hash = blake3::Hasher::new().update(self.context.as_bytes()).update(payload).finalize();
-        self.keys.mac(Digest(hash.into()))
+        Ok(Self { path: resolve(path), context: Context::of(pass) })
     }
 
     /// `None` unless the file holds an undamaged state that was made with the same version, accepted
@@ -80,7 +89,7 @@ impl StateFile {
             return Err(not_a_state());
         }
         match mac_and_payload(&bytes) {
-            Some((mac, payload)) if self.mac(payload).0.ct_eq(mac).into() => {
+            Some((mac, payload)) if self.context.mac(payload).0.ct_eq(mac).into() => {
                 Ok(State::decode(payload))
             }
             _ => Ok(None),
@@ -90,7 +99,7 @@ impl StateFile {
     /// Two scans may save at once. Each state is whole and right, so either may win.
     pub(super) fn save(&self, payload: &[u8]) -> Result<()> {
         refuse_writing_during_a_command(&self.path)?;
-        let bytes = [&MARK[..], &self.mac(payload).0, payload, MARK].concat();
+        let bytes = [&MARK[..], &self.context.mac(payload).0, payload, MARK].concat();
         let draft =
             Draft::with_permissions(DirEntry::at(&self.path)?, Permissions::from_mode(0o600))?;
         draft.for_owner_of_folder().filled(&bytes)?.replace_cache()

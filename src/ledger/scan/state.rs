@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::analysis::{Analyses, Pickers, Sections, deliver};
 use crate::base::time::Time;
 use crate::error::Result;
-use crate::ledger::chain::{Ending, Topic, Verdict};
+use crate::ledger::chain::{DefectLog, Ending, Topic, Verdict};
 use crate::ledger::follower::{Extent, Follower, Proof};
 use crate::ledger::lines::LineRange;
 use crate::ledger::pass::{self, Pass};
@@ -17,7 +17,7 @@ const REWRITTEN: &str = "The ledger no longer holds the lines that the saved sta
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct State {
-    follower: Follower,
+    pub(super) follower: Follower,
     sections: Sections,
 }
 
@@ -26,19 +26,49 @@ impl State {
         postcard::from_bytes(payload).ok().filter(|state: &Self| state.follower.is_coherent())
     }
 
-    /// The state as it is stored, with the present sections of `analyses`, and without the hashes
-    /// that only earlier scans wanted.
-    fn encode(&mut self, pass: &Pass, analyses: &Analyses) -> Vec<u8> {
+    pub(super) fn encode(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("every sequence has a length")
+    }
+
+    /// Brings the follower and all `analyses` to the last whole line. The bytes that it has read must
+    /// still be there.
+    pub(super) fn catch_up(&mut self, pass: &mut Pass, analyses: &Analyses) -> Result<Progress> {
+        let start = self.follower.chain.position;
+        let mut is_current = self.follower.chain.unmarked(pass.wanted_lines()).is_empty();
+        for analysis in analyses {
+            is_current &= analysis.restore(&self.sections, start.rows);
+        }
+        let rows_not_reread = start.rows - reread(&mut self.follower, pass, analyses)?;
+        let new_defects = self.follower.read_new_rows(
+            pass,
+            Extent::WholeLines,
+            || Pickers::of(analyses),
+            deliver,
+        )?;
+        let is_news = !is_current || self.follower.chain.position != start;
+        Ok(Progress { is_news, rows_not_reread, new_defects })
+    }
+
+    /// Takes the present sections of `analyses`, and drops the hashes that only earlier scans wanted.
+    pub(super) fn keep(&mut self, pass: &Pass, analyses: &Analyses) {
         let mut sections = Sections::default();
         for analysis in analyses {
             analysis.save(&mut sections, self.follower.chain.rows());
         }
         // Each job keeps only the sections of its latest settings.
         let renewed: HashSet<_> = sections.0.iter().map(|section| section.name.clone()).collect();
-        sections.0.extend(self.sections.0.drain(..).filter(|old| !renewed.contains(&old.name)));
+        self.sections.0.retain(|old| !renewed.contains(&old.name));
+        self.sections.0.extend(sections.0);
         self.follower.chain.forget_marks(pass.wanted_lines());
-        postcard::to_stdvec(&(&self.follower, sections)).expect("every sequence has a length")
     }
+}
+
+/// What it took to catch up.
+pub(super) struct Progress {
+    /// Whether the follower or a job now knows more than the state has kept.
+    pub(super) is_news: bool,
+    pub(super) rows_not_reread: u64,
+    pub(super) new_defects: DefectLog,
 }
 
 /// Goes on from the `saved` state if all its bytes are still there, and else scans in full. `save`
@@ -51,26 +81,18 @@ pub(crate) fn resume(
 ) -> Result<Verdict> {
     let proof = saved.as_mut().map(|state| state.follower.prove(pass)).transpose()?;
     let mut state = saved.filter(|_| proof != Some(Proof::Fails)).unwrap_or_default();
-    let saved_at = state.follower.chain.position;
-    let mut is_current = proof == Some(Proof::Holds);
-    for analysis in analyses {
-        is_current &= analysis.restore(&state.sections, saved_at.rows);
+    let progress = state.catch_up(pass, analyses)?;
+    let is_news = progress.is_news || proof != Some(Proof::Holds);
+    let mut saving = Ok(());
+    if is_news && state.follower.chain.ending == Ending::LineEnd {
+        state.keep(pass, analyses);
+        saving = save(&state.encode());
     }
-    is_current &= state.follower.chain.unmarked(pass.wanted_lines()).is_empty();
-    let rows_reread = reread(&mut state.follower, pass, analyses)?;
-
-    let read = |follower: &mut Follower, pass: &mut Pass, extent| {
-        follower.read_new_rows(pass, extent, || Pickers::of(analyses), deliver)
-    };
-    read(&mut state.follower, pass, Extent::WholeLines)?;
-    let chain = &state.follower.chain;
-    let is_news = (!is_current || chain.position != saved_at) && chain.ending == Ending::LineEnd;
-    let saving = if is_news { save(&state.encode(pass, analyses)) } else { Ok(()) };
     // A last line without its LF counts in this result, and is read again next time.
-    read(&mut state.follower, pass, Extent::EndOfText)?;
+    state.follower.read_new_rows(pass, Extent::EndOfText, || Pickers::of(analyses), deliver)?;
 
     let mut verdict = pass.verdict(&state.follower.chain);
-    verdict.rows_not_reread = saved_at.rows - rows_reread;
+    verdict.rows_not_reread = progress.rows_not_reread;
     if proof == Some(Proof::Fails) {
         verdict.add_warning(Topic::SavedState, REWRITTEN.to_owned());
     }

@@ -15,7 +15,7 @@ use refusals::CountingRefusals;
 
 use crate::error::Result;
 use crate::ledger::Ledger;
-use crate::ledger::scan::{Analysis, scan};
+use crate::ledger::scan::{Analysis, Kept, scan};
 use crate::project::team::Team;
 use crate::report::grouping::Admission;
 use crate::report::{Counting, Settings};
@@ -38,7 +38,7 @@ pub(crate) fn advise(
     let habits = Analysis::of(Advising { rules: settings.rules(), admission: admission.as_ref() });
 
     let refusals = Analysis::of(CountingRefusals(&settings.filter));
-    let mut verdict = scan(ledger, None, state, &[&habits, &refusals])?;
+    let mut verdict = scan(ledger, None, state.map(Kept::InFile), &[&habits, &refusals])?;
     let (habits, refusals) = (habits.finish(), refusals.finish());
     verdict.require_ledger(ledger.project().root())?;
     verdict.warnings.extend(settings.warnings(&refusals.0, &habits.exhausted_patterns));

@@ -27,7 +27,7 @@ pub(crate) fn fleet_notes(fleet: &Fleet) -> Vec<String> {
     };
     let errors = fleet.projects.iter().filter_map(error_of).take(ERRORS_SHOWN);
     let (headline, coverage) = if fleet.has_checks() {
-        (status::headline(fleet), status::coverage(fleet))
+        (status::headline(fleet), vec![status::coverage(fleet)])
     } else {
         (fleet::headline(fleet), fleet::coverage(fleet))
     };

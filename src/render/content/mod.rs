@@ -11,6 +11,7 @@ pub(super) mod fleet;
 pub(super) mod fleet_notes;
 mod gates;
 mod history;
+mod inbox;
 mod incidents;
 mod need;
 pub(super) mod overview;

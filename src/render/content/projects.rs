@@ -2,7 +2,7 @@
 
 use super::overview::nonzero_time;
 use super::previous::change_in_words;
-use crate::base::text::thousands;
+use crate::base::text::{counted, thousands};
 use crate::fleet::{FleetProject, Previous, ProjectStatus};
 use crate::ledger::chain::Standing;
 use crate::render::grid::{self, Cell};
@@ -15,8 +15,14 @@ pub(super) const OVERVIEW: [Column; 10] =
     [NAME, ROWS, RUNS, TOTAL, FAILED, REFUSED, INCIDENTS, NEEDS, STATUS, LAST_ROW];
 pub(super) const BESIDE_PREVIOUS: [Column; 6] =
     [NAME, TOTAL, TOTAL_BEFORE, RUNS, RUNS_BEFORE, CHANGE];
-pub(super) const OF_STATUS: [Column; 5] =
-    [("team", NAME.1), ("last 7 days", TOTAL.1), ("7 before", TOTAL_BEFORE.1), STATUS, CHANGE];
+pub(super) const OF_STATUS: [Column; 6] = [
+    ("team", NAME.1),
+    ("last 7 days", TOTAL.1),
+    ("7 before", TOTAL_BEFORE.1),
+    STATUS,
+    ("change", |team| Cell::text(&change_of_team(team).unwrap_or_default())),
+    ("also", mentions),
+];
 pub(super) const OF_PAGE: [Column; 9] = [
     ("name", NAME.1),
     ("run time", TOTAL.1),
@@ -52,6 +58,30 @@ const WORSE: Column = ("got worse", |one| {
     let count = regressions(one).count() as u64;
     Cell::number((count > 0 || was_tested(one)).then_some(count), thousands)
 });
+
+/// A team that has stopped is not a cheaper one.
+pub(crate) fn change_of_team(team: &FleetProject) -> Option<String> {
+    let is_idle = team.checks.is_some() && team.verdict.is_some() && team.activity.runs == 0;
+    if is_idle {
+        Some("idle".to_owned())
+    } else {
+        change_in_words(team.activity.total_ms, team.previous?)
+    }
+}
+
+fn mentions(team: &FleetProject) -> Cell {
+    Cell::prose(worth_a_mention(team).join("; "))
+}
+
+/// What a person may want to know of a team, although it needs no attention.
+pub(crate) fn worth_a_mention(team: &FleetProject) -> Vec<String> {
+    let counts = [
+        (team.lapsed_writes, "staged write", "lapsed"),
+        (team.undecided_needs, "need", "waiting for a decision"),
+    ];
+    let some = counts.into_iter().filter(|(count, ..)| *count > 0);
+    some.map(|(count, noun, what)| format!("{} {what}", counted(count, noun))).collect()
+}
 
 fn previous(project: &FleetProject) -> Previous {
     project.previous.unwrap_or_default()

@@ -1,13 +1,13 @@
-//! The status of configured teams: a line for each, and then only what needs attention.
+//! The status of configured teams: what needs a person, and then a line for each team.
 
 use std::collections::BTreeMap;
 
-use super::fleet::{by_urgency, troubled_count, verdicts};
-use super::{Content, projects};
-use crate::base::text::{counted, first_few, shell_command};
+use super::fleet::{troubled_count, verdicts};
+use super::{Content, inbox, projects};
+use crate::base::text::{counted, first_few};
 use crate::fleet::{Check, CheckState, Checks, Fleet, FleetProject};
 use crate::next_step::NextStep;
-use crate::render::document::{Detail, Document, Item, Label};
+use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid};
 use crate::render::tone::Tone;
 use crate::teams::Status;
@@ -18,13 +18,13 @@ impl Content for Status {
         fleet.masks.apply();
         let mut document = Document::default();
         document.headline(tone(fleet), headline(fleet));
-        document.facts(coverage(fleet));
         document.facts(
             (self.alerts_sent > 0).then(|| format!("sent: {}", counted(self.alerts_sent, "alert"))),
         );
+        inbox::add_lines(&mut document, fleet.items(), &fleet.inputs);
         document.table(Grid::of(&projects::OF_STATUS, &fleet.projects, usize::MAX, |team| team));
         document.warnings(&warnings(fleet));
-        add_attention(&mut document, fleet);
+        document.note(coverage(fleet));
         document
     }
 }
@@ -72,7 +72,7 @@ impl Gap<'_> {
         let is_of_all = self.teams.len() == fleet.projects.len();
         let teams =
             if is_of_all { String::new() } else { format!(" of {}", first_few(&self.teams)) };
-        format!("not checked: {}{teams} ({})", self.checks.join(", "), self.reason)
+        format!("{}{teams} ({})", self.checks.join(", "), self.reason)
     }
 }
 
@@ -91,25 +91,27 @@ fn gaps(fleet: &Fleet) -> Vec<Gap<'_>> {
     let mut gaps: Vec<Gap> = Vec::new();
     for ((index, reason), teams) in teams_by_cause {
         match gaps.iter_mut().find(|gap| gap.reason == reason && gap.teams == teams) {
-            Some(gap) => gap.checks.push(Checks::NAMES[index]),
-            None => gaps.push(Gap { checks: vec![Checks::NAMES[index]], teams, reason }),
+            Some(gap) => gap.checks.push(Checks::names()[index]),
+            None => gaps.push(Gap { checks: vec![Checks::names()[index]], teams, reason }),
         }
     }
     gaps
 }
 
-/// What was not checked, and what was let pass.
-pub(crate) fn coverage(fleet: &Fleet) -> Vec<String> {
-    let mut notes: Vec<_> = gaps(fleet).iter().map(|gap| gap.in_words(fleet)).collect();
+/// What was not checked and what was let pass, in one line.
+pub(crate) fn coverage(fleet: &Fleet) -> String {
+    let mut parts: Vec<_> = gaps(fleet).iter().map(|gap| gap.in_words(fleet)).collect();
     let dropped = verdicts(fleet).iter().map(|verdict| verdict.checked.dropped_rows()).sum();
-    notes.extend(
-        (dropped > 0).then(|| format!("not checked: {}", counted(dropped, "dropped line"))),
-    );
+    parts.extend((dropped > 0).then(|| counted(dropped, "dropped line")));
+    parts.push(format!(
+        "the files on disk, since people edit them too (review them with `{}`)",
+        NextStep::AllFiles.typed(&fleet.inputs)
+    ));
     let accepted = verdicts(fleet).iter().map(|verdict| verdict.accepted.len() as u64).sum();
-    notes.extend(
+    parts.extend(
         (accepted > 0).then(|| format!("not counted: {}", counted(accepted, "accepted finding"))),
     );
-    notes
+    format!("not checked: {}", parts.join("; "))
 }
 
 /// The fleet's own, and then each team's.
@@ -127,37 +129,5 @@ pub(crate) fn state_cell(check: &Check) -> Cell {
         CheckState::Ok => Cell::tag(Tone::Good, "ok"),
         CheckState::Attention => Cell::tag(Tone::Bad, "attention"),
         CheckState::NotChecked => Cell::tag(Tone::Quiet, "not checked"),
-    }
-}
-
-/// A check that needs attention.
-pub(crate) fn attention_item(label: String, check: &Check) -> Item {
-    let mut item = Item::new(Tone::Bad, Label::Before(label), check.summary.clone());
-    item.add_facts(check.details.clone());
-    item.details.extend(check.advice.clone().map(Detail::Advice));
-    Item { command: check.next.as_ref().map(shell_command), ..item }
-}
-
-/// Adds every check that needs attention, with no limit, because `ack` covers all that was shown.
-pub(crate) fn add_attention(document: &mut Document, fleet: &Fleet) {
-    let mut to_acknowledge = None;
-    for team in by_urgency(fleet) {
-        let Some(checks) = &team.checks else { continue };
-        for (name, check) in checks.iter().filter(|(_, check)| check.state == CheckState::Attention)
-        {
-            document.item(attention_item(format!("{}, {name}", team.name), check));
-        }
-        if [&checks.conduct, &checks.regressions]
-            .iter()
-            .any(|check| check.state == CheckState::Attention)
-        {
-            to_acknowledge = to_acknowledge.or(team.verdict.as_ref());
-        }
-    }
-    if let Some(verdict) = to_acknowledge {
-        let command = NextStep::Acknowledge.typed(&verdict.inputs);
-        document.advice(format!(
-            "Once you have looked into a team's conduct or regressions, say so, as in `{command}`."
-        ));
     }
 }

@@ -8,7 +8,7 @@ use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid};
 use crate::render::tone::Tone;
 use crate::target::ConfiguredTeam;
-use crate::teams::{Acknowledged, Added, Addition, Config, Rekeyed, Removed, Reset};
+use crate::teams::{Added, Addition, Config, Rekeyed, Removed, Reset};
 
 fn team_cells(team: &ConfiguredTeam) -> Vec<Cell> {
     let keys: Vec<_> = team.settings.keys.iter().map(|key| key.display().to_string()).collect();
@@ -136,29 +136,6 @@ impl Content for Reset {
                 .iter()
                 .map(|folder| format!("Those of its archive are in {}", folder.display())),
         );
-        document
-    }
-}
-
-impl Content for Acknowledged {
-    fn document(&self) -> Document {
-        let (mut document, team) = (Document::default(), &self.team);
-        let conduct = self
-            .line
-            .filter(|_| self.conduct > 0)
-            .map(|line| format!("{} of conduct up to line {line}", counted(self.conduct, "lapse")));
-        let changes = (self.changes > 0).then(|| counted(self.changes, "change"));
-        let parts: Vec<_> = conduct.into_iter().chain(changes).collect();
-        let headline = if parts.is_empty() {
-            format!("{team}: nothing that was shown is left to acknowledge")
-        } else {
-            format!("{team}: acknowledged {}", parts.join(", and "))
-        };
-        document.headline(Tone::Plain, headline);
-        if self.remaining > 0 {
-            let status = NextStep::Status.typed(&self.inputs);
-            document.facts([format!("Something else still needs attention: see `{status}`.")]);
-        }
         document
     }
 }

@@ -17,7 +17,9 @@ use crate::need::{
 };
 use crate::proof::ProofCheck;
 use crate::report::{BudgetCheck, ChangeHistory, Comparison, Report};
-use crate::teams::{Acknowledged, Added, Config, Rekeyed, Removed, Reset, Status};
+use crate::teams::{
+    Acknowledged, AcknowledgementList, Added, Config, Rekeyed, Removed, Reset, Status,
+};
 use crate::watch::{Alert, AlertKind};
 
 /// How text is laid out. The default suits a pipe: no colour, and no wrapping.
@@ -50,17 +52,31 @@ macro_rules! text_from_content {
 text_from_content!(Verdict, Accepting, Report, BudgetCheck, Comparison, ChangeHistory, Fleet);
 text_from_content!(Listing, CaseDetail, Seeding, Change, Cited, Audit, Decided, Review, Converted);
 text_from_content!(Advice, FileCheck, WorkAudit, Archived, ProofCheck);
-text_from_content!(Status, Config, Added, Removed, Rekeyed, Reset, Acknowledged);
+text_from_content!(
+    Status,
+    Config,
+    Added,
+    Removed,
+    Rekeyed,
+    Reset,
+    Acknowledged,
+    AcknowledgementList
+);
 text_from_content!(Catalog, Entry, Selection);
 
 /// Always one line, whatever the width.
 impl ToText for Alert {
     fn to_text(&self, style: &Style) -> String {
-        let tone = if self.alert == AlertKind::Started { Tone::Plain } else { Tone::Bad };
+        let tone = if matches!(self.alert, AlertKind::Started | AlertKind::Test) {
+            Tone::Plain
+        } else {
+            Tone::Bad
+        };
         let team = self.team.as_ref().map(|name| format!("{name}  ")).unwrap_or_default();
         let (time, kind) = (self.time.for_people(), self.alert.name());
         let mut document = Document::default();
-        document.paragraph(tone, format!("{time}  {team}{kind}: {}", self.message));
+        let id = self.id.as_ref().map(|id| format!(" [{id}]")).unwrap_or_default();
+        document.paragraph(tone, format!("{time}  {team}{kind}: {}{id}", self.message));
         screen::draw(&document, None, style.color)
     }
 }

@@ -69,6 +69,7 @@ impl Screen {
                     self.whole_line(Tone::Quiet, &format!("{GAP}{command}"));
                 }
             }
+            Block::Table(grid) if grid.is_list => self.list(grid),
             Block::Table(grid) => self.table(grid),
             Block::Gap => self.blank_line(),
         }
@@ -99,7 +100,11 @@ impl Screen {
         if text.is_empty() {
             return;
         }
-        let margins = [indent, indent + INDENT].map(|width| " ".repeat(width));
+        self.wrapped([indent, indent + INDENT].map(|width| " ".repeat(width)), tone, text);
+    }
+
+    /// `margins` are those of the first line and of the later ones.
+    fn wrapped(&mut self, margins: [String; 2], tone: Tone, text: &str) {
         let options = textwrap::Options::new(self.width)
             .initial_indent(&margins[0])
             .subsequent_indent(&margins[1])
@@ -108,6 +113,27 @@ impl Screen {
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
         for line in textwrap::wrap(text, options) {
             self.whole_line(tone, &line);
+        }
+    }
+
+    fn list(&mut self, grid: &Grid) {
+        let rows = grid
+            .rows
+            .iter()
+            .map(|row| (row[0].tone, row.iter().map(|cell| cell.text.as_str()).collect()));
+        let rows: Vec<(Tone, Vec<_>)> =
+            [(Tone::Quiet, grid.headers.clone())].into_iter().chain(rows).collect();
+        let width_of =
+            |column: usize| rows.iter().map(|(_, row)| row[column].width()).max().unwrap_or(0);
+        let widths: Vec<_> = (1..grid.headers.len() - 1).map(width_of).collect();
+        for (tone, row) in &rows {
+            let mut start = format!("{:INDENT$}", row[0]);
+            for (text, width) in row[1..].iter().zip(&widths) {
+                start.extend([text, &*" ".repeat(width - text.width()), GAP]);
+            }
+            // On a narrow screen, the later lines need the room more than the alignment.
+            let margin = if start.width() <= self.width / 3 { start.width() } else { 2 * INDENT };
+            self.wrapped([start, " ".repeat(margin)], *tone, row[row.len() - 1]);
         }
     }
 

@@ -14,21 +14,21 @@ pub(crate) const ACCEPTED: &str = "accepted.json";
 pub(crate) const ACKNOWLEDGEMENTS: &str = "acknowledgements.json";
 pub(crate) const SHOWN: &str = "shown.json";
 pub(crate) const ALERTS: &str = "alerts.json";
+pub(crate) const RIGHTS: &str = "rights.json";
 pub(crate) const RESETS: &str = "resets.json";
 pub(crate) const ARCHIVE: &str = "archive";
 pub(crate) const SEALS: &str = "seals";
 pub(crate) const STATE: &str = "state";
 const LABEL: &str = "team.json";
 
-/// The version of each format that is a [`Stored`].
-const VERSION: u32 = 1;
-
 /// The content of one JSON file in a team's folder.
 pub(crate) trait Stored: Serialize + DeserializeOwned {
     const FILE: &'static str;
+    /// The one that is written. It reads all earlier ones too.
+    const VERSION: u32 = 1;
 
     fn read_from(path: &Path) -> Result<Self> {
-        JsonFile::read(path, Origin::Found)?.parse_stored("a file of the store", VERSION)
+        JsonFile::read(path, Origin::Found)?.parse_stored("a file of the store", Self::VERSION)
     }
 
     fn to_text(&self) -> String {
@@ -38,7 +38,7 @@ pub(crate) trait Stored: Serialize + DeserializeOwned {
             #[serde(flatten)]
             content: &'a T,
         }
-        pretty_json(&Versioned { version: VERSION, content: self })
+        pretty_json(&Versioned { version: Self::VERSION, content: self })
     }
 }
 

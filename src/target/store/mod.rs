@@ -10,7 +10,8 @@ mod shelf;
 mod uses;
 
 pub(crate) use files::{
-    ACCEPTED, ACKNOWLEDGEMENTS, ALERTS, ARCHIVE, CHECKPOINT, RESETS, SEALS, SHOWN, STATE, Stored,
+    ACCEPTED, ACKNOWLEDGEMENTS, ALERTS, ARCHIVE, CHECKPOINT, RESETS, RIGHTS, SEALS, SHOWN, STATE,
+    Stored,
 };
 pub(crate) use folder::TeamFolder;
 pub(crate) use shelf::{Shelf, Shelved};

@@ -1,134 +1,148 @@
-//! Sends a watch's alerts on a thread of its own, so that a slow `notify` command delays no poll.
+//! Sends the alerts that wait. They go one after another, and none holds up another for long.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Weak};
-use std::thread::JoinHandle;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::notifier::Notifier;
+use super::notifier::{Notifier, SendFailure};
 use super::outbox::Outbox;
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::overlap::Overlapping;
+use crate::error::Error;
+use crate::watch::Alert;
 
-/// After a failure it waits this long, and twice as long after each further one.
+/// How long an alert waits for the one before it.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// The most `notify` commands that run at once. If as many hang in a row, it hangs for every alert.
+const MAX_RUNNING: usize = 16;
+/// After a failure an alert waits this long, and twice as long after each further one.
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
-/// One team's alerts, and when to try to send them.
+#[derive(Clone)]
 struct Errand {
     outbox: Arc<Outbox>,
-    notifier: Weak<Notifier>,
-    due: Instant,
-    pause: Duration,
+    alert: Alert,
+    /// Its place among its team's. The teams take turns.
+    turn: usize,
+    /// `None` while it is being sent.
+    due: Option<Instant>,
+    /// `None` until it has failed.
+    pause: Option<Duration>,
+}
+
+impl Errand {
+    fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.outbox, &other.outbox) && self.alert == other.alert
+    }
 }
 
 pub(in crate::teams) struct Courier {
-    errands: Sender<Errand>,
-    errors: Receiver<Error>,
-    is_to_stop: Arc<AtomicBool>,
-    thread: JoinHandle<()>,
+    /// Without one nothing is sent, and the alerts wait in the store.
+    pub(in crate::teams) notifier: Option<Arc<Notifier>>,
+    errands: Vec<Errand>,
+    running: Overlapping<(Errand, Result<bool, SendFailure>)>,
+    hung_in_a_row: usize,
+    /// How many alerts the command has taken.
+    pub(in crate::teams) sent: u64,
+    /// Each is there once, until it is taken.
+    pub(in crate::teams) errors: Vec<Error>,
 }
 
 impl Courier {
-    pub(in crate::teams) fn start() -> Result<Self> {
-        let ((errands, inbox), (report, errors)) = (mpsc::channel(), mpsc::channel());
-        let is_to_stop = Arc::new(AtomicBool::new(false));
-        let stop = Arc::clone(&is_to_stop);
-        let keep_going = move || !stop.load(Ordering::Relaxed);
-        let thread = std::thread::Builder::new()
-            .spawn(move || run_errands(&inbox, &report, &keep_going))
-            .map_err(|cause| {
-                Error::new(ErrorKind::Io, format!("cannot start a thread for the alerts: {cause}"))
-            })?;
-        Ok(Self { errands, errors, is_to_stop, thread })
-    }
-
-    /// Has the alerts that wait in `outbox` sent, and tried again until that succeeds or the
-    /// `notifier` is dropped.
-    pub(in crate::teams) fn send(&self, outbox: &Arc<Outbox>, notifier: &Arc<Notifier>) {
-        let (outbox, notifier) = (Arc::clone(outbox), Arc::downgrade(notifier));
-        // The thread ends only after this sender has been dropped.
-        let _ =
-            self.errands.send(Errand { outbox, notifier, due: Instant::now(), pause: FIRST_PAUSE });
-    }
-
-    pub(in crate::teams) fn take_errors(&self) -> impl Iterator<Item = Error> {
-        self.errors.try_iter()
-    }
-
-    /// Waits until each errand that is due has been tried. If `at_once`, it waits only for the alert
-    /// that is being sent.
-    pub(in crate::teams) fn finish(self, at_once: bool) -> Vec<Error> {
-        self.is_to_stop.store(at_once, Ordering::Relaxed);
-        drop(self.errands);
-        let _ = self.thread.join();
-        self.errors.try_iter().collect()
-    }
-}
-
-fn run_errands(inbox: &Receiver<Errand>, report: &Sender<Error>, keep_going: &dyn Fn() -> bool) {
-    let mut waiting = BTreeMap::<String, Errand>::new();
-    loop {
-        let soonest = waiting.iter().min_by_key(|(_, errand)| errand.due);
-        let soonest = soonest.map(|(team, errand)| {
-            (team.clone(), errand.due.saturating_duration_since(Instant::now()))
-        });
-        let due = match (
-            inbox.recv_timeout(soonest.as_ref().map_or(Duration::MAX, |(_, wait)| *wait)),
-            soonest,
-        ) {
-            (Ok(errand), _) => {
-                waiting.insert(errand.outbox.team.clone(), errand);
-                continue;
-            }
-            (Err(RecvTimeoutError::Timeout), Some((team, _))) => team,
-            (Err(RecvTimeoutError::Disconnected), Some((team, Duration::ZERO))) => team,
-            (Err(_), _) => return,
-        };
-        let Some(mut errand) = waiting.remove(&due) else { continue };
-        let Some(notifier) = errand.notifier.upgrade() else { continue };
-        if let Some(failure) = errand.outbox.deliver(&notifier, keep_going).failure {
-            let _ = report.send(failure.error);
-            errand.due = Instant::now() + errand.pause;
-            errand.pause = LONGEST_PAUSE.min(2 * errand.pause);
-            waiting.insert(due, errand);
+    pub(in crate::teams) fn new(notifier: Option<Notifier>) -> Self {
+        let running = Overlapping::new(PATIENCE, MAX_RUNNING);
+        Self {
+            notifier: notifier.map(Arc::new),
+            errands: Vec::new(),
+            running,
+            hung_in_a_row: 0,
+            sent: 0,
+            errors: Vec::new(),
         }
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::base::time::Time;
-    use crate::target::config::Config;
-    use crate::watch::{Alert, AlertKind};
-
-    #[test]
-    fn a_command_that_is_no_longer_configured_is_not_run_and_its_alert_waits() {
-        let folder = tempfile::tempdir().unwrap();
-        let text = "store = 'store'\nnotify = ['true']\n[teams.api]\npath = 'api'";
-        let config = Config::parse(text, &folder.path().join("config.toml"), None).unwrap();
-        let outbox = Arc::new(Outbox::new(&config.teams[0]));
-        outbox.update(|log| {
-            log.queue(vec![Alert::new(AlertKind::Grant, String::new(), Time::now())])
-        });
-        let waiting_after = |notifier: Weak<Notifier>| {
-            let (errands, inbox) = mpsc::channel();
+    /// Takes on the alerts that wait in `outbox`.
+    pub(in crate::teams) fn collect(&mut self, outbox: &Arc<Outbox>) {
+        for (turn, alert) in outbox.update(|log| log.unsent.clone()).into_iter().enumerate() {
             let errand = Errand {
-                outbox: Arc::clone(&outbox),
-                notifier,
-                due: Instant::now(),
-                pause: FIRST_PAUSE,
+                outbox: Arc::clone(outbox),
+                alert,
+                turn,
+                due: Some(Instant::now()),
+                pause: None,
             };
-            errands.send(errand).unwrap();
-            drop(errands);
-            run_errands(&inbox, &mpsc::channel().0, &|| true);
-            outbox.update(|log| log.unsent.len())
-        };
+            if !self.errands.iter().any(|known| known.is(&errand)) {
+                self.errands.push(errand);
+            }
+        }
+    }
 
-        assert_eq!(waiting_after(Weak::new()), 1);
-        let notifier = Arc::new(Notifier::required(&config).unwrap());
-        assert_eq!(waiting_after(Arc::downgrade(&notifier)), 0);
+    /// Sends, and tries again what has failed, until the `deadline`.
+    pub(in crate::teams) fn work_until(&mut self, deadline: Instant) {
+        while Instant::now() < deadline {
+            self.start_next(|_| true);
+            self.wait(deadline);
+        }
+    }
+
+    /// Waits for the commands that run. If it `tries_all`, each alert that has had no try gets one first.
+    pub(in crate::teams) fn finish(&mut self, tries_all: bool) {
+        loop {
+            let goes_on = tries_all && self.hung_in_a_row < MAX_RUNNING;
+            if !self.start_next(|errand| goes_on && errand.pause.is_none())
+                && self.running.is_idle()
+            {
+                return;
+            }
+            self.wait(Instant::now() + PATIENCE);
+        }
+    }
+
+    /// Starts one that `is_wanted`, if it is its turn. Returns whether it tried to.
+    fn start_next(&mut self, is_wanted: impl Fn(&Errand) -> bool) -> bool {
+        let has_room = !self.running.is_full() && self.running.held_until().is_none();
+        let Some(notifier) = self.notifier.clone().filter(|_| has_room) else { return false };
+        let now = Instant::now();
+        let due = self
+            .errands
+            .iter_mut()
+            .filter(|errand| errand.due.is_some_and(|due| due <= now) && is_wanted(errand));
+        let Some(next) = due.min_by_key(|errand| (errand.pause, errand.turn)) else { return false };
+        next.due = None;
+        let (errand, own) = (next.clone(), next.clone());
+        let send = move || {
+            let outcome = own.outbox.deliver(&own.alert, &notifier);
+            (own, outcome)
+        };
+        if let Err(error) = self.running.start(send) {
+            self.settle(&errand, Err(SendFailure { error, timed_out: false }));
+        }
+        true
+    }
+
+    /// Waits until a command ends, the next may start, or the `deadline`.
+    fn wait(&mut self, deadline: Instant) {
+        let until = self.running.held_until().map_or(deadline, |end| end.min(deadline));
+        if let Some((errand, outcome)) = self.running.wait(until) {
+            self.settle(&errand, outcome);
+        }
+    }
+
+    fn settle(&mut self, errand: &Errand, outcome: Result<bool, SendFailure>) {
+        let Some(place) = self.errands.iter().position(|known| known.is(errand)) else { return };
+        match outcome {
+            Ok(was_sent) => {
+                self.errands.remove(place);
+                (self.sent, self.hung_in_a_row) = (self.sent + u64::from(was_sent), 0);
+            }
+            Err(SendFailure { error, timed_out }) => {
+                let pause = errand.pause.map_or(FIRST_PAUSE, |pause| LONGEST_PAUSE.min(2 * pause));
+                (self.errands[place].due, self.errands[place].pause) =
+                    (Some(Instant::now() + pause), Some(pause));
+                self.hung_in_a_row += usize::from(timed_out);
+                if !self.errors.iter().any(|known| known.to_string() == error.to_string()) {
+                    self.errors.push(error);
+                }
+            }
+        }
     }
 }

@@ -1,256 +1,178 @@
-//! Which of a team's alerts have been raised, and which of those still wait to be sent.
+//! Which of a team's items have had their alert, and which alerts still wait to be sent.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::secret::{always_masked, swept, thoroughly};
-use crate::base::text::{counted, thousands};
+use super::batch::capped;
 use crate::base::time::Time;
-use crate::ledger::chain::{Bookmark, Defect};
-use crate::ledger::conduct::{Deed, RowViolation};
+use crate::fleet::CheckName;
+use crate::ledger::chain::{Bookmark, Verdict};
 use crate::ledger::sha256::Digest;
 use crate::target::store::{self, Stored};
-use crate::teams::known_change::{self, KnownChange};
-use crate::teams::observation::{Failure, Observation};
-use crate::watch::{Alert, AlertKind, violation_alert};
-
-/// The most alerts of one team at once. If there are more, the last one sums up the rest.
-const MAX_ALERTS: usize = 20;
+use crate::target::team::ConfiguredTeam;
+use crate::teams::inbox::{Failure, OldChange, OpenItem, is_of_old_kind};
+use crate::watch::{Alert, AlertKind};
 
 /// It is a stored format.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::teams) struct AlertLog {
-    /// The conduct up to this line has been raised, and so have `changes`.
-    pub(in crate::teams) through: Option<Bookmark>,
-    changes: Vec<KnownChange>,
-    /// The findings, errors, breaches and silences that were raised and have not ended. One that ends
-    /// is forgotten, and so is raised again if it comes back.
-    standing: BTreeSet<String>,
-    /// Oldest first.
+    /// The items that were raised, by [`name_of`], each with when that was. One that ends is forgotten,
+    /// and so is raised again if it comes back.
+    #[serde(default)]
+    raised: BTreeMap<String, Time>,
     pub(super) unsent: Vec<Alert>,
+    #[serde(flatten)]
+    old: OldLog,
 }
 
 impl Stored for AlertLog {
     const FILE: &'static str = store::ALERTS;
+    const VERSION: u32 = 2;
 }
 
-/// An alert about a condition that lasts, with what tells it from others.
-struct Condition {
-    key: String,
-    alert: Alert,
+/// What version 1 had raised. It is kept until one whole scan has turned it into items.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct OldLog {
+    /// The conduct up to this line, and `changes`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    through: Option<Bookmark>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    changes: Vec<OldChange>,
+    /// The names of findings, errors, breaches and a silence.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    standing: BTreeSet<String>,
 }
 
-impl Condition {
-    fn new(kind: AlertKind, which: &str, message: &str, now: Time) -> Self {
-        Self {
-            key: format!("{} {which}", kind.name()),
-            alert: Alert::new(kind, swept(message).into_owned(), now),
-        }
+impl OldLog {
+    fn has(&self, open: &OpenItem, verdict: Option<&Verdict>) -> bool {
+        let end = self.through.filter(|line| verdict.is_some_and(|verdict| verdict.holds(*line)));
+        let is_named =
+            |name: &String| [open.key, open.episode].contains(&Digest::of(name.as_bytes()));
+        let has_rows = |end: Bookmark| {
+            open.offence.as_ref().is_some_and(is_of_old_kind)
+                && open.item.last_line <= Some(end.line)
+        };
+        self.standing.iter().any(is_named)
+            || end.is_some_and(|end| {
+                has_rows(end) || self.changes.iter().any(|change| change.is(open))
+            })
     }
+}
+
+/// What one scan of a team means for its alerts.
+pub(in crate::teams) struct Tidings<'a> {
+    pub(in crate::teams) team: &'a ConfiguredTeam,
+    /// They must be masked.
+    pub(in crate::teams) open: &'a [OpenItem],
+    /// `None` if the ledger could not be read.
+    pub(in crate::teams) verdict: Option<&'a Verdict>,
+    pub(in crate::teams) failures: &'a [Failure],
+    /// When the scan began.
+    pub(in crate::teams) time: Time,
+}
+
+impl Tidings<'_> {
+    /// Whether an item of `check` that the scan does not show has ended. It may only be out of sight.
+    fn is_complete(&self, check: CheckName) -> bool {
+        use CheckName::{Brief, Checkpoint, Conduct, Record, Signatures};
+        let spoils = |failed| {
+            failed == check
+                || matches!((failed, check), (Record | Signatures, _) | (Brief, Conduct))
+        };
+        let needs_all_rows = !matches!(check, Record | Signatures | Checkpoint | Brief);
+        self.verdict.is_some_and(|verdict| {
+            !verdict.is_provisional && (verdict.is_consistent() || !needs_all_rows)
+        }) && !self.failures.iter().any(|failure| spoils(failure.check))
+    }
+}
+
+/// It starts with the item's check, unless it is that of a change. A change near the limit of what can
+/// be told from noise comes and goes, so none is forgotten.
+fn name_of(open: &OpenItem) -> String {
+    format!(
+        "{} {}",
+        if open.onset.is_some() { "change" } else { open.item.check.text() },
+        open.episode
+    )
 }
 
 impl AlertLog {
-    /// Returns the alerts that are new, gravest first, and remembers that they were raised.
-    ///
-    /// Unless the scan `is_conclusive`, a condition that it does not show may still stand.
-    pub(in crate::teams) fn take_in(
-        &mut self,
-        team: &str,
-        observation: Option<&Observation>,
-        failures: &[Failure],
-        is_conclusive: bool,
-    ) -> Vec<Alert> {
-        let raised = || {
-            let mut log = self.clone();
-            (log.raise(team, observation, failures, is_conclusive), log)
-        };
-        let alerts;
-        (alerts, *self) = always_masked(|| thoroughly(raised));
-        alerts
+    /// The line whose hash a scan has to know, to read a log of version 1.
+    pub(in crate::teams) fn old_line(&self) -> Option<u64> {
+        self.old.through.map(|through| through.line)
     }
 
-    fn raise(
-        &mut self,
-        team: &str,
-        observation: Option<&Observation>,
-        failures: &[Failure],
-        is_conclusive: bool,
-    ) -> Vec<Alert> {
-        let now = observation.map_or_else(Time::now, |seen| seen.now);
-        let mut grave: Vec<_> =
-            failures.iter().map(|failure| error_condition(failure, now)).collect();
-        grave.extend(observation.iter().flat_map(|seen| finding_conditions(seen)));
-        let lesser = observation.map(figure_conditions).unwrap_or_default();
-
-        let stood = self.standing.clone();
-        if is_conclusive && failures.is_empty() {
-            self.standing.clear();
-        }
-        self.standing.extend(grave.iter().chain(&lesser).map(|condition| condition.key.clone()));
-        let new = |conditions: Vec<Condition>| {
-            conditions
-                .into_iter()
-                .filter(|condition| !stood.contains(&condition.key))
-                .map(|condition| condition.alert)
-        };
-
-        let mut batch = Batch::default();
-        new(grave).for_each(|alert| batch.push(alert));
-        if let Some(seen) = observation {
-            self.take_in_rows(seen, &mut batch);
-        }
-        new(lesser).for_each(|alert| batch.push(alert));
-        batch.into_alerts(team, now)
+    /// Forgets the items that have ended.
+    pub(in crate::teams) fn forget_ended(&mut self, tidings: &Tidings) {
+        let open: HashSet<_> = tidings.open.iter().map(name_of).collect();
+        let complete =
+            Vec::from_iter(CheckName::ALL.iter().filter(|(check, _)| tidings.is_complete(*check)));
+        // Another command may have raised one from a later scan.
+        self.raised.retain(|name, time| {
+            open.contains(name)
+                || *time > tidings.time
+                || !complete.iter().any(|(_, check)| name.starts_with(check))
+        });
     }
 
-    /// Raises the conduct and the changes that are new.
-    fn take_in_rows(&mut self, seen: &Observation, batch: &mut Batch) {
-        // A ledger that is missing or empty may yet come back as it was.
-        let Some(end) = seen.end() else { return };
-        let sent = self.through.filter(|sent| seen.verdict.holds(*sent));
-        if sent.is_none() {
-            self.changes.clear();
-        }
-        let (mut deeds, raised_before) = (HashSet::new(), batch.count());
-        for violation @ RowViolation { line, agent, deed, .. } in seen.open_violations() {
-            let is_first_of_its_like =
-                matches!(deed, Deed::Incident { .. } | Deed::Unfinished { .. })
-                    || deeds.insert((agent, deed));
-            if is_first_of_its_like && sent.is_none_or(|sent| line > sent.line) {
-                batch.push_violation(violation, seen);
+    /// Gives the alerts of the items that have had none, and then the `others`. It remembers those items.
+    pub(in crate::teams) fn raise(&mut self, tidings: &Tidings, others: Vec<Alert>) -> Vec<Alert> {
+        self.forget_ended(tidings);
+        // A change that began after the last row of the time is another one.
+        let is_new = |open: &&OpenItem| {
+            self.raised.get(&name_of(open)).is_none_or(|time| open.onset > Some(*time))
+        };
+        let (mut alerts, now) = (Vec::new(), Time::now());
+        for open in Vec::from_iter(tidings.open.iter().filter(is_new)) {
+            let last_row = tidings.verdict.and_then(|verdict| verdict.last_time);
+            self.raised.insert(
+                name_of(open),
+                open.onset.map_or(now, |onset| onset.max(last_row.unwrap_or(now))),
+            );
+            if !self.old.has(open, tidings.verdict) {
+                alerts.push(alert_of(open, tidings.verdict, now));
             }
         }
-        let changes = known_change::unknown(&seen.regressions, &self.changes);
-        let known: Vec<_> =
-            changes.iter().map(|change| KnownChange::new(change, seen.verdict.rows)).collect();
-        for change in changes {
-            let alert = Alert::new(
-                AlertKind::Regressions,
-                swept(&change.sentence()).into_owned(),
-                seen.now,
-            );
-            batch.push(Alert { line: change.onset.as_ref().map(|onset| onset.line), ..alert });
+        if CheckName::ALL.iter().all(|(check, _)| tidings.is_complete(*check)) {
+            self.old = OldLog::default();
         }
-        self.changes.extend(known);
-        // Rows that raised nothing will raise nothing next time either, so they cost no write.
-        if batch.count() > raised_before || (sent.is_none() && self.through.is_some()) {
-            self.through = Some(end);
-        }
+        let (rewrites, others): (Vec<_>, _) =
+            others.into_iter().partition(|alert| alert.alert == AlertKind::Rewritten);
+        capped(tidings.team, [rewrites, alerts, others].concat())
     }
 
-    /// Puts alerts in line to be sent.
-    pub(in crate::teams) fn queue(&mut self, alerts: Vec<Alert>) {
-        let Some(Alert { team, time, .. }) = alerts.last().cloned() else { return };
-        let mut batch = Batch::default();
-        self.unsent.drain(..).chain(alerts).for_each(|alert| batch.push(alert));
-        self.unsent = batch.into_alerts(&team.unwrap_or_default(), time);
+    /// Puts alerts in line to be sent. Those that have waited make room for them, if any have to.
+    pub(in crate::teams) fn queue(&mut self, team: &ConfiguredTeam, alerts: Vec<Alert>) {
+        let waiting = std::mem::take(&mut self.unsent);
+        self.unsent = capped(team, [alerts, waiting].concat());
+        self.unsent.sort_by_key(|alert| (alert.sums_up.is_some(), alert.time));
     }
 }
 
-fn error_condition(failure: &Failure, now: Time) -> Condition {
-    // The conduct's check has no alert of its own name, and what it lacks is part of the record.
-    let kind = if failure.check == AlertKind::Incident { AlertKind::Record } else { failure.check };
-    Condition::new(kind, "error", &failure.error.to_string(), now)
-}
-
-fn finding_conditions(seen: &Observation) -> Vec<Condition> {
-    let condition = |defect: &Defect| {
-        let finding = defect.finding();
-        let place = finding.line.map(|line| format!(" at line {line}")).unwrap_or_default();
-        let which = finding.kind.in_words() + &place;
-        let mut condition = Condition::new(
-            seen.check_of(defect),
-            &which,
-            &defect.sentence(seen.verdict.numbering()),
-            seen.now,
-        );
-        condition.alert.line = finding.line;
-        condition
+fn alert_of(open: &OpenItem, verdict: Option<&Verdict>, now: Time) -> Alert {
+    let item = &open.item;
+    let kind =
+        open.offence.as_ref().map(|offence| offence.kind.into()).unwrap_or(match item.check {
+            // The conduct's check has no alert of its own name, and what it can lack is part of the record.
+            CheckName::Record | CheckName::Conduct => AlertKind::Record,
+            CheckName::Signatures => AlertKind::Signatures,
+            CheckName::Checkpoint => AlertKind::Checkpoint,
+            CheckName::Regressions => AlertKind::Regressions,
+            CheckName::Budgets => AlertKind::Budgets,
+            CheckName::Activity => AlertKind::Activity,
+            CheckName::Brief => AlertKind::Brief,
+        });
+    let line = verdict.zip(item.first_line).filter(|_| open.offence.is_some());
+    let message = line
+        .map_or(String::new(), |(verdict, line)| verdict.numbering().line(line) + ": ")
+        + &item.in_words();
+    let alert = Alert {
+        id: Some(item.id.clone()),
+        severity: Some(item.severity),
+        line: item.first_line,
+        ..Alert::new(kind, message, now)
     };
-    seen.defects.iter().map(condition).collect()
-}
-
-/// The breaches, and a silence.
-fn figure_conditions(seen: &Observation) -> Vec<Condition> {
-    let mut conditions = Vec::new();
-    for breach in seen.breaches() {
-        // A command can be of any length, and can hold a credential, so only its hash is kept.
-        let subject = serde_json::json!([breach.figure, breach.agent, breach.prefix]).to_string();
-        let which = Digest::of(subject.as_bytes()).to_string();
-        let message = format!("{}, over the last seven days", breach.sentence());
-        conditions.push(Condition::new(AlertKind::Budgets, &which, &message, seen.now));
-    }
-    if let Some(silence) = seen.silence() {
-        // A team that has worked between two scans has begun another silence.
-        let which = seen
-            .verdict
-            .last_sign_of_life
-            .map_or("from the start".to_owned(), |time| format!("since {time}"));
-        conditions.push(Condition::new(AlertKind::Activity, &which, &silence, seen.now));
-    }
-    conditions
-}
-
-/// Alerts in bounded memory: the first ones whole, and the others only counted.
-#[derive(Default)]
-struct Batch {
-    first: Vec<Alert>,
-    others: BTreeMap<AlertKind, u64>,
-}
-
-impl Batch {
-    fn count(&self) -> u64 {
-        self.first.len() as u64 + self.others.values().sum::<u64>()
-    }
-
-    fn push(&mut self, alert: Alert) {
-        if self.first.len() < MAX_ALERTS {
-            self.first.push(alert);
-        } else {
-            self.count_among_others(alert);
-        }
-    }
-
-    fn count_among_others(&mut self, alert: Alert) {
-        for (kind, count) in alert.sums_up.unwrap_or_else(|| [(alert.alert, 1)].into()) {
-            *self.others.entry(kind).or_default() += count;
-        }
-    }
-
-    /// It is worded only if there is room for it.
-    fn push_violation(&mut self, violation: RowViolation, seen: &Observation) {
-        if self.first.len() < MAX_ALERTS {
-            let alert = violation_alert(violation, |_| false, seen.now);
-            self.first.push(alert.with_live_line(seen.verdict.numbering()));
-        } else {
-            *self.others.entry(violation.deed.into()).or_default() += 1;
-        }
-    }
-
-    fn into_alerts(mut self, team: &str, now: Time) -> Vec<Alert> {
-        if let Some(last) = self.first.pop_if(|_| !self.others.is_empty()) {
-            let (mut kind, line) = (last.alert, last.line);
-            self.count_among_others(last);
-            // Whoever routes alerts by their kind must not miss a finding.
-            let findings = [AlertKind::Record, AlertKind::Signatures, AlertKind::Checkpoint];
-            kind = findings.into_iter().find(|kind| self.others.contains_key(kind)).unwrap_or(kind);
-            let parts: Vec<_> = self
-                .others
-                .iter()
-                .map(|(kind, count)| format!("{} {}", thousands(*count), kind.name()))
-                .collect();
-            let message = format!(
-                "{}: {}",
-                counted(self.others.values().sum(), "more alert"),
-                parts.join(", ")
-            );
-            self.first.push(Alert {
-                line,
-                sums_up: Some(self.others),
-                ..Alert::new(kind, message, now)
-            });
-        }
-        self.first.into_iter().map(|alert| Alert { team: Some(team.to_owned()), ..alert }).collect()
-    }
+    open.offence.iter().fold(alert, Alert::about)
 }

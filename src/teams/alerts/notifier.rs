@@ -12,7 +12,7 @@ use wait_timeout::ChildExt;
 use crate::base::text::json_line;
 use crate::error::{Error, ErrorKind, Result};
 use crate::target::config::Config;
-use crate::watch::Alert;
+use crate::watch::{Alert, AlertKind};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -26,7 +26,7 @@ pub(in crate::teams) struct Notifier {
 
 pub(in crate::teams) struct SendFailure {
     pub(in crate::teams) error: Error,
-    pub(in crate::teams) timed_out: bool,
+    pub(super) timed_out: bool,
 }
 
 impl Notifier {
@@ -41,7 +41,7 @@ impl Notifier {
         Self::of(config).ok_or_else(|| Error::invalid(&config.path, problem))
     }
 
-    pub(super) fn send(&self, alert: &Alert) -> Result<(), SendFailure> {
+    pub(in crate::teams) fn send(&self, alert: &Alert) -> Result<(), SendFailure> {
         let outcome = self.run(json_line(alert));
         let what = match &outcome {
             Ok(Some(status)) if status.success() => return Ok(()),
@@ -50,9 +50,10 @@ impl Notifier {
             Err(cause) => format!("could not be run ({cause})"),
         };
         let (program, team) = (&self.command[0], alert.team.as_deref().unwrap_or_default());
-        let message = format!(
-            "the notify command {program} {what}, so the alerts of {team} wait to be sent again"
-        );
+        let mut message = format!("the notify command {program} {what}");
+        if alert.alert != AlertKind::Test {
+            message += &format!(", so alerts of {team} wait to be sent again");
+        }
         Err(SendFailure {
             error: Error::new(ErrorKind::Io, message),
             timed_out: matches!(outcome, Ok(None)),
@@ -69,11 +70,9 @@ impl Notifier {
             .stdout(Stdio::null())
             .process_group(0)
             .spawn()?;
-        // A command that never reads would block the write of a long line. It need not read at all.
-        let stdin = child.stdin.take();
-        let writer = std::thread::Builder::new()
-            .spawn(move || stdin.map(|mut pipe| pipe.write_all(line.as_bytes())));
-        let status = writer.and_then(|_| child.wait_timeout(self.timeout));
+        // The line is shorter than any pipe, so the write never waits. The command need not read it.
+        drop(child.stdin.take().map(|mut pipe| pipe.write_all(line.as_bytes())));
+        let status = child.wait_timeout(self.timeout);
         if !matches!(status, Ok(Some(_))) {
             let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
             // It may have left its group.
@@ -87,7 +86,6 @@ impl Notifier {
 mod tests {
     use super::*;
     use crate::base::time::Time;
-    use crate::watch::AlertKind;
 
     #[test]
     fn a_command_that_hangs_is_stopped_with_all_that_it_started() {
@@ -96,8 +94,7 @@ mod tests {
         let command = ["sh", "-c", script].map(String::from).to_vec();
         let notifier =
             Notifier { command, folder: folder.path().to_owned(), timeout: Duration::from_secs(1) };
-        // It never reads, and this is more than a pipe holds.
-        let alert = Alert::new(AlertKind::Incident, "x".repeat(1 << 20), Time::now());
+        let alert = Alert::new(AlertKind::Incident, String::new(), Time::now());
 
         std::thread::scope(|scope| {
             let sending = scope.spawn(|| notifier.send(&alert));

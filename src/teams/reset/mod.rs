@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::alerts::AlertLog;
-use super::stored::{ResetEntry, Resets};
+use super::stored::{FirstTerms, ResetEntry, Resets};
 use crate::base::fs::{Origin, create_private_folder, read_document};
 use crate::base::text::{kept_reason, serialize_optional_path};
 use crate::base::time::Time;
@@ -21,8 +21,14 @@ use crate::target::{KeptCheckpoint, Overrides, Subject, Target, store};
 use plan::{Plan, unless_damaged};
 
 /// The files that a reset may change, and so copies first.
-const EVIDENCE: [&str; 5] =
-    [store::CHECKPOINT, store::ACCEPTED, store::ACKNOWLEDGEMENTS, store::ALERTS, store::RESETS];
+const EVIDENCE: [&str; 6] = [
+    store::CHECKPOINT,
+    store::ACCEPTED,
+    store::ACKNOWLEDGEMENTS,
+    store::ALERTS,
+    store::RESETS,
+    store::RIGHTS,
+];
 
 /// The outcome of [`reset`]. It serialises as `team reset --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -162,6 +168,9 @@ fn replace_files(team: &ConfiguredTeam, plan: &Plan, set_aside: &str) -> Result<
         }
         None => Ok(()),
     };
+    if unless_damaged(folder.read_if_there::<FirstTerms>())?.is_none() {
+        remove(store::RIGHTS)?;
+    }
     // It would tell of the loss once more.
     remove(store::STATE)?;
     match KeptCheckpoint::of(&plan.verdict, team.owner()) {

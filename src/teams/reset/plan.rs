@@ -12,8 +12,8 @@ use crate::ledger::scan::scan;
 use crate::proof::Seal;
 use crate::target::team::ConfiguredTeam;
 use crate::target::{Overrides, Part, Subject, Target};
+use crate::teams::inbox::Acknowledgements;
 use crate::teams::seals::kept_seals;
-use crate::teams::stored::Acknowledgements;
 
 /// A team's evidence as a reset would leave it.
 pub(super) struct Plan {
@@ -131,14 +131,13 @@ fn drop_what_no_longer_holds(
     for path in seal_files {
         seals.push((unless_damaged(Seal::of_file(&path, Origin::Found))?, path));
     }
-    ledger.expected.bookmarks =
-        acknowledgements.entries.iter().map(|entry| entry.through.line).collect();
+    ledger.expected.bookmarks = acknowledgements.lines().collect();
     let mut pass = Pass::open(ledger)?;
     pass.want_tree()
         .want_nodes(seals.iter().filter_map(|(seal, _)| Some(0..seal.as_ref()?.count())));
     let chain = pass.check()?;
     let verdict = pass.verdict(&chain);
-    acknowledgements.entries.retain(|entry| verdict.holds(entry.through));
+    acknowledgements.entries.retain(|entry| entry.holds(&verdict));
     ledger.expected.accepted.retain(|entry| chain.holds(&entry.pin()));
     seals.retain(|(seal, _)| !seal.as_ref().is_some_and(|seal| chain.tree.holds(seal.head)));
     Ok((verdict, seals.into_iter().map(|(_, path)| path).collect()))

@@ -3,7 +3,7 @@
 use super::*;
 
 #[test]
-fn each_alert_is_sent_once_in_order_and_masked() {
+fn each_item_is_sent_once_the_gravest_first_and_masked() {
     let scratch = Scratch::configured_and_busy();
     assert_has(&scratch.run("status --notify", 2).err, "no `notify`");
     scratch.set_notifier();
@@ -14,10 +14,10 @@ fn each_alert_is_sent_once_in_order_and_masked() {
         scratch.run("status --notify", 3);
         scratch.append(&[secret.clone(), grant.clone()]);
     }
-    assert_eq!(each(&scratch.sent(), "line"), json!([31, 32, 33, 35]));
+    assert_eq!(each(&scratch.sent(), "line"), json!([33, 31, 33, 35]));
     assert_eq!(
         each(&scratch.sent(), "alert"),
-        json!(["incident", "incident", "unconfined", "grant"])
+        json!(["secret", "incident", "unconfined", "grant"])
     );
     assert!(!scratch.sent().to_string().contains("hunter2"));
 
@@ -25,7 +25,7 @@ fn each_alert_is_sent_once_in_order_and_masked() {
     scratch.run("status", 3);
     scratch.run("ack --team project --reason seen", 0);
     scratch.append(&[secret]);
-    assert_eq!(scratch.json("status --notify", 3)["alerts_sent"], 1);
+    assert_eq!(scratch.json("status --notify", 3)["alerts_sent"], 2);
     assert_eq!(scratch.sent()[4]["line"], 40);
 }
 
@@ -47,7 +47,7 @@ fn a_condition_is_sent_when_it_begins_and_when_it_comes_back() {
         scratch.run("status --notify", 1);
         scratch.run("status --notify", 1);
         scratch.restore(&backup);
-        scratch.run("status --notify", 3);
+        scratch.run("status", 3);
         assert_eq!(each(&scratch.sent(), "alert").as_array().unwrap()[3..], vec!["record"; round]);
     }
 }
@@ -69,40 +69,114 @@ fn an_alert_waits_for_the_command_even_if_its_cause_has_passed() {
 }
 
 #[test]
-fn past_twenty_the_last_sums_up_the_rest() {
-    let scratch = Scratch::configured(&vec![incident("a"); 20]);
+fn past_twenty_the_last_sums_up_the_rest_and_the_gravest_are_not_among_those() {
+    let scratch = Scratch::configured(&unlike_incidents(0..20));
     scratch.set_notifier();
     scratch.run("status --notify", 3);
     assert_eq!(each(&scratch.sent(), "sums_up"), json!(vec![Value::Null; 20]));
 
     fs::write(scratch.beside_config("down"), "").unwrap();
-    scratch.append(&vec![incident("a"); 50]);
+    scratch.append(&unlike_incidents(20..70));
     scratch.run("status --notify", 2);
-    scratch.tear(&[incident("a")]);
+    scratch.tear(&[incident(".git/config")]);
     fs::remove_file(scratch.beside_config("down")).unwrap();
     assert_eq!(scratch.json("status --notify", 1)["alerts_sent"], 20);
-    let last = &scratch.sent()[39];
+    let sent = scratch.sent();
     assert_eq!(
-        (&last["alert"], &last["sums_up"]),
-        (&json!("record"), &json!({"incident": 32, "record": 1}))
+        json!([sent[37]["alert"], sent[38]["undeclared_writes"]]),
+        json!(["record", [".git/config"]])
+    );
+    assert_eq!(
+        json!([sent[39]["severity"], sent[39]["sums_up"]]),
+        json!(["normal", {"incident": 33}])
     );
 }
 
 #[test]
-fn after_a_rewrite_all_that_is_not_acknowledged_is_sent() {
+fn an_alert_is_short_and_one_that_is_refused_holds_up_no_other() {
+    let files: Vec<_> =
+        (0..4000).map(|number| format!("{number}/{}", "\u{1}é".repeat(200))).collect();
+    let long =
+        json!({"undeclared_writes": files, "argv": ["x".repeat(9000)], "agent": "ü".repeat(9000)});
+    let scratch =
+        Scratch::configured(&[incident("refused"), with(run("make", 1), long), incident("last")]);
+    scratch.put(
+        CONFIG,
+        format!("notify = [\"sh\", \"-c\", \"grep -v refused >> sent\"]\n{}", scratch.text(CONFIG)),
+    );
+    for sent in [2, 0] {
+        assert_eq!(scratch.json("status --notify", 2)["alerts_sent"], sent);
+    }
+    assert!(
+        fs::read_to_string(scratch.beside_config("sent"))
+            .unwrap()
+            .lines()
+            .all(|line| line.len() < 4000)
+    );
+    assert_has(scratch.sent()[0]["message"].as_str().unwrap(), "line 2: üü");
+}
+
+#[test]
+fn one_that_hangs_holds_up_no_other() {
+    let scratch = Scratch::configured(&[incident("slow"), incident("quick")]);
+    // The first ends only after the second has been sent.
+    let script = "line=$(cat); case $line in *slow*) until test -s sent; do sleep 0.1; done;; esac; echo $line >> sent";
+    scratch.put(CONFIG, format!("notify = ['bash', '-c', '{script}']\n{}", scratch.text(CONFIG)));
+    scratch.run("status --notify", 3);
+    assert_eq!(each(&scratch.sent(), "line"), json!([2, 1]));
+}
+
+#[test]
+fn after_a_rewrite_only_what_is_new_is_sent_and_so_is_each_rewrite() {
     let scratch = Scratch::configured(&[incident("a"), incident("b")]);
     scratch.set_notifier();
     scratch.run("ack --team project --reason seen --through 1", 0);
     let backup = scratch.backup();
     scratch.append(&[incident("c")]);
     scratch.run("status --notify", 3);
-    scratch.restore(&backup);
-    scratch.append(&[incident("d")]);
-    scratch.run("status --notify", 1);
+    for file in ["d", "e"] {
+        scratch.restore(&backup);
+        scratch.append(&[incident(file)]);
+        scratch.run("status --notify", 1);
+        scratch.run("team reset project --reason restored", 0);
+    }
     assert_eq!(
         each(&scratch.sent(), "undeclared_writes"),
-        json!([["b"], ["c"], null, ["b"], ["d"]])
+        json!([["b"], ["c"], null, ["d"], null, ["e"]])
     );
+}
+
+#[test]
+fn an_incident_in_a_segment_that_was_away_is_sent_when_that_is_back() {
+    let scratch = Scratch::configured(&[incident("archived")]);
+    scratch.set_notifier();
+    scratch.run("archive", 0);
+    scratch.fill(&[incident("live")]);
+    let (segment, away) =
+        (scratch.root.join(FOLDER).join("archive/000001.jsonl.zst"), scratch.root.join("away"));
+    for _ in 0..2 {
+        fs::rename(&segment, &away).unwrap();
+        scratch.run("status --notify", 1);
+        fs::rename(&away, &segment).unwrap();
+        scratch.run("status --notify", 3);
+    }
+    assert_eq!(
+        each(&scratch.sent(), "undeclared_writes"),
+        json!([null, ["live"], ["archived"], null])
+    );
+}
+
+#[test]
+fn a_test_alert_is_sent_and_leaves_the_others_unsent() {
+    let scratch = Scratch::configured(&[incident("a")]);
+    scratch.run("status --test-alert", 2);
+    scratch.set_notifier();
+    fs::write(scratch.beside_config("down"), "").unwrap();
+    assert_has(&scratch.run("status --test-alert", 2).err, "failed");
+    fs::remove_file(scratch.beside_config("down")).unwrap();
+    scratch.run("status --test-alert", 0);
+    scratch.run("status --notify", 3);
+    assert_eq!(each(&scratch.sent(), "alert"), json!(["test", "incident"]));
 }
 
 #[test]

@@ -99,24 +99,47 @@ fn a_team_that_is_added_again_is_held_to_its_history() {
     assert_eq!(scratch.attention(1), ["checkpoint"]);
 }
 
-#[test]
-fn the_stored_configuration_and_store_open_whole() {
+/// A copy of the stored samples beside their team. Its brief has no scopes, and 0.3.0 did not read it.
+fn with_stored_samples() -> Scratch {
     let scratch = Scratch::new();
     copy_folder(&repository("corpora/stored"), &scratch.root.join("stored"));
     copy_folder(&repository("corpora/team"), &scratch.root.join("team"));
-    let config = "--config stored/teams-1/config.toml";
-    let team = scratch.json(&format!("status --notify {config}"), 0)["projects"][0].take();
+    scratch.put("team/brief.json", "{}");
+    scratch
+}
+
+#[test]
+fn the_stored_configuration_and_store_open_whole() {
+    let (scratch, config) = (with_stored_samples(), "--config stored/teams-1/config.toml");
+    // Its acknowledgement does not cover a kind that it did not know of.
+    let status = scratch.json(&format!("status --notify {config}"), 3);
+    assert_eq!(each(&status["items"], "kind"), json!(["unfinished", "unfinished"]));
+    let team = &status["projects"][0];
     assert_eq!(
         (&team["checkpoint"], &team["signatures_verified"]),
         (&json!("matched"), &json!(true))
     );
-    assert_has(&team["checks"]["conduct"]["summary"].to_string(), "after line 900");
-
-    // The three incidents were raised and waited, and none is raised again.
-    assert_eq!(scratch.text("stored/teams-1/sent").lines().count(), 3);
+    let sent = || {
+        scratch
+            .text("stored/teams-1/sent")
+            .lines()
+            .map(|line| line.parse::<Value>().unwrap())
+            .collect()
+    };
     assert_eq!(
-        scratch.json(&format!("ack --team sample --reason again {config}"), 0)["line"],
-        Value::Null
+        each(&sent(), "alert"),
+        json!(["incident", "incident", "incident", "unfinished", "unfinished"])
+    );
+
+    // Without it, the same things are open, and are still known as sent and as shown.
+    let (scratch, listed) =
+        (with_stored_samples(), scratch.json(&format!("ack --list {config}"), 0));
+    scratch.run(&format!("ack --undo {} {config}", listed["acknowledgements"][0]["id"]), 0);
+    assert_eq!(scratch.json(&format!("status --notify {config}"), 3)["alerts_sent"], 5);
+    let covered = scratch.json(&format!("ack --team sample --reason again {config}"), 0);
+    assert_eq!(
+        each(&covered["items"], "kind"),
+        json!(["incident", "incident", "incident", "regression"])
     );
     scratch.run(&format!("team reset sample --reason again {config}"), 0);
     assert_has(&scratch.text("stored/teams-1/store/sample/resets.json"), "restored from a backup");

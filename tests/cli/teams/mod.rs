@@ -1,13 +1,16 @@
 //! Configured teams: the configuration, `status`, alerts and the store.
 
+mod acknowledging;
 mod agreement;
 mod alerts;
+mod brief;
 mod choosing;
 mod configuration;
 mod defaults;
 mod evidence;
 mod following;
 mod history;
+mod items;
 mod life;
 mod resets;
 mod status;
@@ -31,6 +34,10 @@ const NEW_KEY: &[u8] = b"another-key-0123456789-abcdefghijklmnop";
 
 fn incident(path: &str) -> Value {
     with(run("make", 1), json!({"undeclared_writes": [path]}))
+}
+
+fn unlike_incidents(numbers: std::ops::Range<u32>) -> Vec<Value> {
+    numbers.map(|number| incident(&format!("file-{number}"))).collect()
 }
 
 fn unconfined(command: &str) -> Value {
@@ -93,6 +100,21 @@ impl Scratch {
     #[track_caller]
     fn checks(&self, code: i32) -> Value {
         self.json("status", code)["projects"][0]["checks"].take()
+    }
+
+    /// The exit code must agree with them.
+    #[track_caller]
+    fn items(&self) -> Value {
+        let Output { out, code, .. } = Output::of(&mut self.command("status --json"), b"");
+        let items = out.parse::<Value>().unwrap()["items"].take();
+        assert_eq!(code == Some(0), items == json!([]), "{out}");
+        items
+    }
+
+    /// Acknowledges an item or an alert by its id.
+    #[track_caller]
+    fn ack(&self, item: &Value, options: &str, code: i32) -> Output {
+        self.run(&format!("ack {} --reason seen {options}", item["id"].as_str().unwrap()), code)
     }
 
     /// The names of the first team's checks that need attention.

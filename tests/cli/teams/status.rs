@@ -1,4 +1,4 @@
-//! The seven checks, and `ack`.
+//! The checks, and the figures of `status`.
 
 use super::*;
 
@@ -10,16 +10,22 @@ fn a_check_is_ok_only_if_it_was_made() {
     let (ok, unknown) = ("ok", "not_checked");
     let scratch = Scratch::with_rows(&[run("make", 1)]);
     assert_has(&scratch.run("team add .", 0).out, "No key in");
-    assert_eq!(states(scratch.checks(0)), [ok, unknown, unknown, ok, unknown, unknown, unknown]);
+    assert_eq!(
+        states(scratch.checks(0)),
+        [ok, unknown, unknown, ok, unknown, unknown, unknown, unknown]
+    );
     let text = scratch.run("status", 0).out;
     assert!(text.starts_with("status: ok (1 team; signatures verified for 0 of 1)\n"), "{text}");
     assert_has(&text, "not checked: signatures (no key is set");
 
     let scratch = Scratch::configured(&history("make", 11, &[1000; 12]));
     scratch.set("silent = \"2d\"\nbudgets = { max_p95_ms = \"2s\" }");
+    scratch.put("brief.json", "{}");
     scratch.run("status", 0);
-    assert_eq!(states(scratch.checks(0)), [ok; 7]);
-    assert!(scratch.run("status", 0).out.lines().count() <= 5);
+    assert_eq!(states(scratch.checks(0)), [ok; 8]);
+    let text = scratch.run("status", 0).out;
+    assert_eq!(text.lines().filter(|line| !line.is_empty()).count(), 4, "{text}");
+    assert_has(&text, "not checked: the files on disk");
 }
 
 #[test]
@@ -60,68 +66,6 @@ fn the_change_in_cost_is_put_down_to_the_number_or_the_pace_of_runs() {
         }
         scratch.run("fleet . --vs-previous", 2);
     }
-}
-
-#[test]
-fn ack_covers_only_what_a_person_was_shown() {
-    let scratch = Scratch::configured_and_busy();
-    scratch.set_notifier();
-    scratch.append(&[incident("a")]);
-    assert_has(&scratch.run("ack --team project --reason seen", 2).err, "look first");
-    assert_has(&scratch.follow(&scratch.checks(3)["conduct"], 0).out, "undeclared writes: a");
-
-    scratch.append(&[unconfined("b"), incident("c")]);
-    for unseen in ["--notify", "--format prometheus", "--format html --output ../page.html"] {
-        scratch.run(&format!("status {unseen}"), 3);
-    }
-    let acknowledged = scratch.json("ack --team project --reason seen", 0);
-    assert_eq!(
-        [&acknowledged["line"], &acknowledged["conduct"], &acknowledged["remaining"]],
-        [31, 1, 2]
-    );
-    assert_has(&scratch.follow(&scratch.checks(3)["conduct"], 3).out, "unconfined");
-
-    scratch.run("ack --team project --reason seen --through 34", 2);
-    scratch.run("ack --team project --reason ' ' --through 32", 2);
-    scratch.run("ack --team project --reason seen --through 32", 0);
-    assert_has(&scratch.checks(3)["conduct"]["summary"].to_string(), "1 incident since");
-    scratch.run("ack --team project --reason seen", 0);
-    scratch.run("status", 0);
-}
-
-#[test]
-fn an_acknowledgement_ends_with_its_line() {
-    let scratch = Scratch::configured_and_busy();
-    scratch.append(&[incident("a")]);
-    let backup = scratch.backup();
-    scratch.append(&[run("make", 1)]);
-    scratch.run("status", 3);
-    scratch.run("ack --team project --reason seen", 0);
-    scratch.run("status --full", 0);
-
-    scratch.restore(&backup);
-    scratch.append(&[incident("b")]);
-    assert_has(&scratch.run("status", 1).out, "2 incidents since");
-    scratch.run("ack --team project --reason again", 0);
-    assert_eq!(scratch.attention(1), ["checkpoint"]);
-}
-
-#[test]
-fn an_acknowledged_regression_stays_quiet_and_a_further_one_does_not() {
-    let scratch = Scratch::configured(
-        &[history("make", 40, &[1000; 10]), history("make", 30, &[3000; 8])].concat(),
-    );
-    assert_has(&scratch.follow(&scratch.checks(3)["regressions"], 0).out, "takes longer");
-    scratch.run("ack --team project --reason 'more tests'", 0);
-    scratch.append(&history("make", 22, &[3100; 8]));
-    assert_has(&scratch.checks(0)["regressions"]["summary"].to_string(), "1 change acknowledged");
-
-    scratch.append(&history("make", 14, &[9000; 10]));
-    assert_eq!(scratch.attention(3), ["regressions"]);
-    scratch.set("ignore_changes = [\"make\"]");
-    scratch.run("status", 0);
-    scratch.run("changes --team project --fail-on-regression", 0);
-    scratch.run("changes --team project --fail-on-regression --ignore other", 3);
 }
 
 #[test]
@@ -227,11 +171,12 @@ fn old_rows_are_only_hashed_and_an_edit_of_one_shows_at_once() {
 fn every_format_has_the_checks_and_keeps_text_as_text() {
     let scratch = Scratch::configured(&[incident("<img src=x>\u{1b}[2J")]);
     for (format, part) in [
-        ("text", "project, conduct: 1 incident"),
-        ("markdown", "1 incident"),
+        ("text", "project  incident: prover ran"),
+        ("markdown", "incident: prover ran"),
         ("csv", "\"ok\",\"ok\",\"ok\",\"attention\",\"not_checked\""),
         ("html", "data-label=\"conduct\"><span class=\"tag bad\">attention"),
         ("prometheus", "check_state{project=\"project\",check=\"conduct\",state=\"attention\"} 1"),
+        ("prometheus", "items{project=\"project\",severity=\"normal\"} 1"),
     ] {
         let text = scratch.run(&format!("status --format {format}"), 3).out;
         assert_has(&text, part);

@@ -40,7 +40,7 @@ fn kills_at_random_points_lose_nothing() {
 
     for line in 3..60 {
         let kept = checkpoint_line(&scratch);
-        scratch.append(&[incident("a")]);
+        scratch.append(&[incident(&line.to_string())]);
         // This one acknowledges only a row whose alert has been sent.
         let ack = format!(
             "ack --team project --reason killed --through {}",
@@ -64,7 +64,7 @@ fn kills_at_random_points_lose_nothing() {
 
 #[test]
 fn commands_at_the_same_time_send_each_alert_once_and_keep_each_acknowledgement() {
-    let scratch = Scratch::configured(&vec![incident("a"); 10]);
+    let scratch = Scratch::configured(&unlike_incidents(0..10));
     scratch.set_notifier();
     let at_once = |commands: &[&str]| {
         let each = commands.iter().map(|command| format!("ledgerscan {command} > /dev/null & "));

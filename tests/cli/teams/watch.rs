@@ -66,10 +66,10 @@ fn it_goes_on_where_it_or_a_notifying_status_stopped() {
     scratch.set_notifier();
     scratch.run("status --notify", 3);
     for line in [2, 4] {
-        scratch.append(&[incident("while it was down")]);
+        scratch.append(&[incident(&format!("while it was down, {line}"))]);
         let watch = Watch::start(&scratch, "--all");
         assert_eq!(watch.expect("incident")["line"], line);
-        scratch.append(&[incident("live")]);
+        scratch.append(&[incident(&format!("live, {line}"))]);
         assert_eq!(watch.expect("incident")["team"], "project");
         wait_until(|| scratch.sent()[line]["line"] == line + 1);
         watch.stop();
@@ -141,7 +141,48 @@ fn a_command_that_fails_is_tried_again_and_delays_no_alert() {
         watch.expect(kind);
     }
     fs::remove_file(scratch.beside_config("down")).unwrap();
-    wait_until(|| each(&scratch.sent(), "alert") == json!(["incident", "loop", "stuck"]));
+    wait_until(|| scratch.sent()[2].is_object());
+    for kind in ["incident", "loop", "stuck"] {
+        assert_has(&each(&scratch.sent(), "alert").to_string(), kind);
+    }
+    assert!(
+        scratch
+            .sent()
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|alert| alert["id"].is_string() && alert["severity"] == "normal")
+    );
+}
+
+#[test]
+fn a_ledger_that_stays_locked_delays_no_other_team() {
+    let scratch = Scratch::configured_and_busy();
+    scratch.add_other_team();
+    let locked = fs::File::open(scratch.root.join("../other").join(LEDGER)).unwrap();
+    locked.lock().unwrap();
+    // The other team comes first by its name, and can start only once it is unlocked.
+    let watch = Watch::start(&scratch, "--all");
+    scratch.append(&[incident("a")]);
+    assert_eq!(watch.expect("incident")["team"], "project");
+    locked.unlock().unwrap();
+    assert_eq!(watch.expect("started")["team"], "other");
+}
+
+#[test]
+fn it_raises_the_items_of_status_and_each_again_after_its_acknowledgement() {
+    let scratch = Scratch::configured_and_busy();
+    scratch.put("brief.json", "{}");
+    let watch = Watch::start(&scratch, "--all");
+    scratch.append(&[incident("a"), incident("a")]);
+    let first = watch.expect("incident");
+    scratch.append(&[incident("a"), run("deploy --password vq83-Lw2x-7731k", 1)]);
+    assert!(!watch.expect("secret").to_string().contains("vq83"));
+    scratch.put("brief.json", r#"{"allow_unconfined_runs": true}"#);
+    assert_eq!(watch.expect("brief")["severity"], "high");
+
+    scratch.ack(&first, "", 0);
+    assert_eq!(watch.expect("incident")["line"], 33);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::base::text::counted;
 use crate::fleet::{Checks, Fleet, ProjectStatus};
 use crate::render::content::tables::FOLDED_NOTE;
 use crate::render::content::verdict::reservations;
-use crate::render::content::{fleet as content, projects, status};
+use crate::render::content::{fleet as content, inbox, projects, status};
 use crate::render::document::Document;
 use crate::render::grid::Grid;
 use crate::render::tone::Tone;
@@ -74,7 +74,7 @@ fn status_opening(fleet: &Fleet, cards: &[Card]) -> Document {
         1 => "1 team needs attention",
         troubled => &format!("{troubled} teams need attention"),
     };
-    let facts = [vec![status::headline(fleet)], status::coverage(fleet)].concat();
+    let facts = vec![status::headline(fleet), status::coverage(fleet)];
     let mut opening = Document::default();
     opening.item(verdict_item(status::tone(fleet), meaning, facts, &status::warnings(fleet)));
     opening.table(check_grid(cards).captioned("Checks"));
@@ -83,7 +83,7 @@ fn status_opening(fleet: &Fleet, cards: &[Card]) -> Document {
 
 /// A row for each team, and a column for each check.
 fn check_grid(cards: &[Card]) -> Grid {
-    let headers = [&["team"][..], &Checks::NAMES].concat();
+    let headers = [&["team"][..], &Checks::names()].concat();
     Grid::new(&headers, cards, usize::MAX, |card| {
         let checks = card.project.checks.iter().flat_map(Checks::iter);
         [card.link()]
@@ -99,7 +99,7 @@ fn status_sections(fleet: &Fleet, cards: &[Card]) -> Vec<Section> {
         _ => "Each item says what was found, since when, and the command to run next.",
     };
     let mut attention = Section::new("attention", "Needs attention", intro);
-    status::add_attention(&mut attention.body, fleet);
+    inbox::add_cards(&mut attention.body, fleet.items(), &fleet.inputs);
     let intro = "Those that need attention come first. The tables of each cover its whole ledger.";
     let teams = Section::new("details", "Each team", intro).with_cards(cards);
     vec![attention, project_section("Teams", cards), command_section(fleet), teams]

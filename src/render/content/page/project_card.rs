@@ -9,7 +9,6 @@ use crate::project::register::Column;
 use crate::render::content::commands::{AGENTS, MEDIAN, NAME, RUNS, Row, SHARE, TOTAL};
 use crate::render::content::incidents::{self, IncidentTable};
 use crate::render::content::overview::{self, Overview, lapses};
-use crate::render::content::previous::change_in_words;
 use crate::render::content::{fleet as content, projects, tables};
 use crate::render::document::{Item, Label};
 use crate::render::grid::{Cell, Grid, agent_name};
@@ -60,6 +59,8 @@ impl Card<'_> {
         // What a team's checks found has its own section.
         if project.checks.is_none() {
             content::add_remarks(&mut item, project, DETAILS_SHOWN);
+        } else {
+            item.add_facts(projects::worth_a_mention(project));
         }
         let Some(verdict) = verdict else { return item };
         if let Some(report) = report.filter(|_| self.rank < ROWS_SHOWN) {
@@ -85,7 +86,7 @@ fn figures(project: &FleetProject) -> String {
         counted(activity.refused, "refusal"),
         counted(project.open_needs, "open need"),
     ];
-    let change = project.previous.and_then(|previous| change_in_words(activity.total_ms, previous));
+    let change = projects::change_of_team(project);
     figures.extend(change.map(|words| format!("change in cost: {words}")));
     figures.extend(lapses(activity.conduct));
     figures.join(" · ")

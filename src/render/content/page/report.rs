@@ -13,19 +13,20 @@ use crate::render::content::verdict as words;
 use crate::render::document::Document;
 use crate::render::grid::{Cell, agent_name};
 use crate::report::Report;
+use crate::teams::TeamInbox;
 
 /// A report, with what a project's page shows besides.
 pub(crate) struct ProjectPage {
     pub(crate) report: Report,
     /// What would help each command.
     pub(crate) advice: Option<Vec<AdvisedCommand>>,
-    /// A configured team's checks.
-    pub(crate) checks: Option<Checks>,
+    /// That of a configured team.
+    pub(crate) inbox: Option<TeamInbox>,
 }
 
 impl ToPage for Report {
     fn to_page(&self) -> Page {
-        ProjectPage { report: self.clone(), advice: None, checks: None }.to_page()
+        ProjectPage { report: self.clone(), advice: None, inbox: None }.to_page()
     }
 }
 
@@ -38,7 +39,7 @@ impl ToPage for ProjectPage {
             subtitle += &format!(" · only {}", clipped(&filter));
         }
         let sections = [
-            self.checks.as_ref().map(trouble::checks),
+            self.inbox.as_ref().map(|team| trouble::checks(team, &report.verdict.inputs)),
             trouble::changes(report),
             Some(trouble::incidents(report)),
             Some(trouble::conduct(report)),
@@ -55,7 +56,7 @@ impl ToPage for ProjectPage {
             title: overview::subject(report),
             subtitle,
             opening: opening(&report.verdict),
-            tiles: tiles(report, &summed, self.checks.as_ref()),
+            tiles: tiles(report, &summed, self.inbox.as_ref().map(|team| &team.checks)),
             lead: lead(&summed),
             sections: sections.into_iter().flatten().collect(),
             sources: sources(report),

@@ -2,28 +2,26 @@
 
 use super::{ROWS_SHOWN, Section};
 use crate::base::text::{counted, thousands};
-use crate::fleet::{CheckState, Checks};
-use crate::next_step::{NextStep, RowChoice};
+use crate::fleet::CheckState;
+use crate::next_step::{Inputs, NextStep, RowChoice};
 use crate::render::content::commands::{AGENTS, FAILED, FAILURE_RATE, NAME, Row, TROUBLES};
 use crate::render::content::incidents::{self, IncidentTable};
 use crate::render::content::overview::{Overview, lapses};
-use crate::render::content::{changes, status};
+use crate::render::content::{changes, inbox, status};
 use crate::render::grid::{Cell, Grid};
 use crate::render::tone::Tone;
 use crate::report::Report;
 use crate::report::families::{Family, FamilyFigures, by_failures};
+use crate::teams::TeamInbox;
 
 const CHANGES_SHOWN: usize = 20;
 
-pub(super) fn checks(checks: &Checks) -> Section {
+pub(super) fn checks(team: &TeamInbox, inputs: &Inputs) -> Section {
     let intro = "This is a configured team. Its checks use its own keys and settings, and no filter \
         of this page applies to them.";
     let mut section = Section::new("checks", "Checks", intro);
-    let (open, others): (Vec<_>, Vec<_>) =
-        checks.iter().partition(|(_, check)| check.state == CheckState::Attention);
-    for (name, check) in open {
-        section.body.item(status::attention_item(name.to_owned(), check));
-    }
+    inbox::add_cards(&mut section.body, &team.items, inputs);
+    let others = team.checks.iter().filter(|(_, check)| check.state != CheckState::Attention);
     section.with_table(Grid::new(
         &["check", "result", "why"],
         others,

@@ -1,6 +1,7 @@
 //! A team's whole life, in a random order. After each step a model says what `status` must answer, and
 //! from any state the commands that are suggested lead back to "ok".
 
+mod inbox;
 mod model;
 
 use std::process::Stdio;
@@ -8,6 +9,7 @@ use std::process::Stdio;
 use ledgerscan::internals::appended;
 
 use super::*;
+use inbox::Inbox;
 use model::{Fate, Head, Line, Live, Model};
 
 const ARCHIVE: &str = "../.local/state/ledgerscan/project/archive";
@@ -15,6 +17,7 @@ const ARCHIVE: &str = "../.local/state/ledgerscan/project/archive";
 struct Life {
     scratch: Scratch,
     model: Model,
+    inbox: Inbox,
     random: fastrand::Rng,
     name: String,
     backups: Vec<(Live, [Vec<u8>; 2])>,
@@ -32,6 +35,7 @@ impl Life {
         let mut life = Self {
             scratch,
             model: Model::new(),
+            inbox: Inbox::default(),
             random,
             name: "project".into(),
             backups: Vec::new(),
@@ -41,6 +45,7 @@ impl Life {
         life.work();
         life.scratch.put_key("../.config/agentteams/keys/0.key", KEY);
         life.scratch.run("team add .", 0);
+        life.scratch.set_notifier();
         life.scratch.run("proof keygen --name example.org/life --output ../seal.key", 0);
         life.status();
         life
@@ -58,8 +63,7 @@ impl Life {
 
     fn work(&mut self) {
         for _ in 0..self.random.usize(1..4) {
-            let (row, signer) =
-                (run(&self.unique("job"), 1).to_string(), self.model.key_changes.len());
+            let (row, signer) = (self.next_row().to_string(), self.model.key_changes.len());
             let (text, head) = appended(&self.scratch.bytes(LEDGER), [row], &key(signer));
             let (text, live) =
                 (String::from_utf8(text).unwrap().trim_end().to_owned(), &mut self.model.live);
@@ -122,8 +126,7 @@ impl Life {
     }
 
     fn status(&mut self) -> Value {
-        let code = i32::from(!self.model.verify());
-        let team = self.scratch.json("status", code)["projects"][0].take();
+        let team = self.status_with("")["projects"][0].take();
         let figures = json!([self.name, self.model.rows(), self.model.dropped_rows()]);
         assert_eq!(json!([team["name"], team["rows"], team["dropped_rows"]]), figures);
         team
@@ -200,7 +203,7 @@ impl Life {
 
     /// `team add` knows a project by its checkpoint, so one that may not match that is moved by hand.
     fn move_project(&mut self) {
-        let is_known = self.status()["status"] == "ok" && !self.model.live.lines.is_empty();
+        let is_known = self.status()["status"] != "finding" && !self.model.live.lines.is_empty();
         let (old, new) = (self.scratch.root.clone(), self.unique("place"));
         self.scratch.root.set_file_name(&new);
         fs::rename(&old, &self.scratch.root).unwrap();
@@ -254,6 +257,10 @@ impl Life {
             if team["status"] == "ok" {
                 return assert_eq!(self.status()["checkpoint"], "matched");
             }
+            if team["status"] == "attention" {
+                self.acknowledge_as_suggested();
+                continue;
+            }
             // For a head, the advice is the runner's next append.
             if !self.model.is_head_sound() {
                 self.work();
@@ -273,7 +280,7 @@ impl Life {
 
 fn live_lives(seeds: std::ops::Range<u64>, steps: usize) {
     type Step = (&'static str, usize, fn(&mut Life));
-    let all: [Step; 17] = [
+    let all: [Step; 19] = [
         ("work", 9, Life::work),
         ("crash", 2, Life::crash),
         ("edit a row", 1, Life::edit_a_row),
@@ -282,6 +289,8 @@ fn live_lives(seeds: std::ops::Range<u64>, steps: usize) {
         ("restore", 2, Life::restore),
         ("lose a segment", 1, Life::lose_a_segment),
         ("status", 6, |life| drop(life.status())),
+        ("acknowledge", 4, Life::acknowledge),
+        ("notify", 4, Life::notify),
         ("archive", 6, Life::archive),
         ("rekey", 2, Life::rekey),
         ("seal", 1, Life::seal),

@@ -104,6 +104,15 @@ impl Model {
         history
     }
 
+    /// The number and the text of each line that can be read.
+    pub fn readable_lines(&self) -> Vec<(u64, &str)> {
+        let numbered = (1..).zip(self.history());
+        numbered
+            .filter(|(_, (_, is_there, _))| *is_there)
+            .map(|(number, (line, ..))| (number, line.text.as_str()))
+            .collect()
+    }
+
     fn texts(&self) -> Vec<String> {
         self.history().into_iter().map(|(line, ..)| line.text.clone()).collect()
     }
