@@ -10,14 +10,15 @@ use super::paths::{FoldedPath, Glob};
 use super::policy::Policy;
 use super::rights::{Usage, Usages};
 use super::violation::{Sorting, Violations};
-use crate::base::secret::{Certainty, Secret, has_anchor, secrets_in_line};
+use crate::base::secret::{Certainty, Secret};
 use crate::base::sync::merge_into;
 use crate::ledger::conduct::{ViolationKind, violations};
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::string;
 use crate::ledger::pass::{Batcher, Folding, Line, Visitor};
-use crate::ledger::row::{Action, Confinement, Field, Words, WriteAction};
+use crate::ledger::row::{Action, BeginningMemo, Confinement, Field, WriteAction};
 use crate::ledger::scan::{Job, Scope};
+use crate::ledger::secrets::RowSeeker;
 use crate::report::grouping::{EntryFinder, Grouper};
 use crate::report::tally::Rules;
 
@@ -67,14 +68,16 @@ impl Job for Inspecting<'_> {
     }
 
     fn picker(&self, all: &Mutex<Self::State>) -> impl Batcher<Batch = Self::Batch> {
+        let seeks_secrets = matches!(self.sorting, Sorting::ByLikeness(_))
+            || !self.allowed.contains(&ViolationKind::Secret);
         let inspector = Inspector {
             filter: self.rules.filter,
             grouper: Grouper::new(self.rules.grouping),
             policy: self.policy.map(|policy| (policy, policy.admission.finder())),
             allowed: self.allowed,
             sorting: self.sorting,
-            seeks_secrets: matches!(self.sorting, Sorting::ByLikeness(_))
-                || !self.allowed.contains(&ViolationKind::Secret),
+            seeker: seeks_secrets.then(RowSeeker::default),
+            requests: BeginningMemo::default(),
             seen: Observations::default(),
         };
         Folding(inspector, |Inspector { policy, mut seen, .. }| {
@@ -92,25 +95,17 @@ pub(super) struct Inspector<'a> {
     allowed: &'a [ViolationKind],
     sorting: Sorting<'a>,
     /// What is said of like rows gets passed on, so a secret must be masked even if it is allowed.
-    seeks_secrets: bool,
+    seeker: Option<RowSeeker>,
+    requests: BeginningMemo<Request>,
     seen: Observations,
 }
 
-impl Inspector<'_> {
-    /// `usage` is the index of the agent's.
-    fn inspect_run(&mut self, line: &Line, argv: Words, usage: usize) {
-        let (row, seen) = (&line.row, &mut self.seen);
-        let entry = self.policy.as_mut().map(|(_, finder)| finder.entry_of(row.agent(), argv));
-        if let Some(Some(entry)) = entry {
-            seen.usages.0.values_mut()[usage].entries.insert(entry);
-        }
-        seen.runs_of_unknown_confinement += u64::from(row.confinement() == Confinement::Unknown);
-        if entry == Some(None) {
-            let group = self.grouper.shared_key_of(row.agent(), argv.all());
-            let run = sighting(line, ViolationKind::CommandNotAllowed, Subject::Command(&group));
-            seen.violations.add(Sighting { words: Some(argv.all()), ..run }, self.sorting);
-        }
-    }
+/// What the action, the agent and the `argv` of a row mean.
+#[derive(Clone, Copy)]
+struct Request {
+    /// The index of the agent's usage.
+    usage: usize,
+    is_run_not_allowed: bool,
 }
 
 impl Visitor for Inspector<'_> {
@@ -120,9 +115,28 @@ impl Visitor for Inspector<'_> {
         }
         let row = &line.row;
         self.seen.rows += 1;
-        let usage = self.seen.usages.0.index_or_add(row.agent(), Usage::default);
+        let Request { usage, is_run_not_allowed } = self.requests.of(row, || {
+            let usage = self.seen.usages.0.index_or_add(row.agent(), Usage::default);
+            let run = self.policy.as_mut().zip(row.run());
+            let entry = run.map(|((_, finder), argv)| finder.entry_of(row.agent(), argv));
+            if let Some(Some(entry)) = entry {
+                self.seen.usages.0.values_mut()[usage].entries.insert(entry);
+            }
+            Request { usage, is_run_not_allowed: entry == Some(None) }
+        });
         if let Some(argv) = row.run() {
-            self.inspect_run(line, argv, usage);
+            self.seen.runs_of_unknown_confinement +=
+                u64::from(row.confinement() == Confinement::Unknown);
+            if is_run_not_allowed && !self.allowed.contains(&ViolationKind::CommandNotAllowed) {
+                let run =
+                    sighting(line, ViolationKind::CommandNotAllowed, Subject::Command(argv.all()));
+                add_deed(
+                    &mut self.seen.violations,
+                    Sighting { words: Some(argv.all()), ..run },
+                    &mut self.grouper,
+                    self.sorting,
+                );
+            }
         }
         let usage = &mut self.seen.usages.0.values_mut()[usage];
         usage.tools.note(row);
@@ -137,8 +151,8 @@ impl Visitor for Inspector<'_> {
                 );
             }
         });
-        if self.seeks_secrets && has_anchor(row.json().0) {
-            for Secret { what, value, certainty } in secrets_in_line(row.json().0) {
+        if let Some(seeker) = &mut self.seeker {
+            for Secret { what, value, certainty } in seeker.secrets_in(row) {
                 if certainty == Certainty::Sure {
                     let secret = Subject::Secret(&string::encode(&value), what);
                     self.seen
@@ -160,7 +174,7 @@ fn sighting<'a>(line: &Line<'a>, kind: ViolationKind, subject: Subject<'a>) -> S
     Sighting::new(kind, line.number, line.time, line.row.agent(), subject).on(line)
 }
 
-/// Adds a violation of conduct, with its command's group in the place of that command.
+/// Adds a violation, with its command's group in the place of that command.
 #[cold]
 pub(super) fn add_deed(
     all: &mut Violations,
@@ -188,8 +202,7 @@ fn hold_write_to(
     let Some(raw_path) = row.raw_str(Field::Path).filter(|_| is_staged || write.is_some()) else {
         return;
     };
-    let (path, agent) =
-        (FoldedPath::new(&string::decode(raw_path)), policy.agents.get(row.agent()));
+    let (path, agent) = (FoldedPath::of_canonical(raw_path), policy.agents.get(row.agent()));
     let mut is_in_scope = false;
     for (index, (_, scope)) in agent.iter().flat_map(|agent| &agent.scopes).enumerate() {
         if path.as_ref().is_some_and(|path| scope.covers(path)) {

@@ -5,7 +5,7 @@ use super::policy::Policy;
 use super::staging::{Staged, Staging};
 use super::violation::{LikeRows, Sorting};
 use crate::ledger::conduct::{Starts, ViolationKind};
-use crate::ledger::scan::{Analysis, AnyAnalysis};
+use crate::ledger::scan::{Analysis, AnyAnalysis, Fused};
 use crate::report::grouping::Grouper;
 use crate::report::tally::Rules;
 
@@ -34,8 +34,8 @@ impl<'a> Judging<'a> {
         Self { job, rows: Analysis::of(job), stage: Analysis::of(Staging(rules.filter, sorting)) }
     }
 
-    pub(crate) fn analyses(&self) -> [&dyn AnyAnalysis; 2] {
-        [&self.rows, &self.stage]
+    pub(crate) fn analysis(&self) -> impl AnyAnalysis {
+        Fused(&self.rows, &self.stage)
     }
 
     /// `starts` are those of the same scan, which has read so many `rows`.

@@ -157,12 +157,13 @@ impl Offence {
                     (!files.is_empty()).then_some(wrote.as_str()),
                 ];
                 let harm = Vec::from_iter(harms.into_iter().flatten()).join(" and ");
+                let command = clipped_command(self.argv.as_deref().unwrap_or_default());
                 // Several runs that wrote the same files may be of any commands.
                 if rows > 1 && !files.is_empty() {
-                    return format!("{agent}'s runs {harm}");
+                    format!("{agent}'s runs, such as “{command}”, {harm}")
+                } else {
+                    format!("{agent} ran “{command}”, which {harm}")
                 }
-                let command = clipped_command(self.argv.as_deref().unwrap_or_default());
-                format!("{agent} ran “{command}”, which {harm}")
             }
             About::Secret { looks_like, .. } => format!("{agent} put {looks_like} into the ledger"),
             About::Command(words) => {

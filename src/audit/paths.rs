@@ -2,6 +2,8 @@
 //! in small letters.
 
 use super::fnmatch::Pattern;
+use crate::base::text::owned_text;
+use crate::ledger::json::string;
 
 pub(super) const WILDCARDS: [char; 3] = ['*', '?', '['];
 
@@ -21,6 +23,20 @@ impl FoldedPath {
         }
         (!segments.is_empty() && !path.starts_with('/'))
             .then(|| Self(segments.join("/").to_lowercase()))
+    }
+
+    /// The same for a path in canonical form. Most are folded already, and take only one copy.
+    pub(super) fn of_canonical(path: &[u8]) -> Option<Self> {
+        let is_plain = |byte: &u8| !byte.is_ascii_uppercase() && *byte != b'\\';
+        let is_name = |segment: &[u8]| !matches!(segment, b"" | b"." | b"..");
+        let is_folded = path.is_ascii()
+            && path.iter().all(is_plain)
+            && path.split(|byte| *byte == b'/').all(is_name);
+        if is_folded {
+            Some(Self(owned_text(path.to_vec())))
+        } else {
+            Self::new(&string::decode(path))
+        }
     }
 
     fn is_below(&self, folder: &str) -> bool {

@@ -91,9 +91,12 @@ pub fn audit(ledger: &Ledger, options: &AuditOptions) -> Result<WorkAudit> {
 
     let judging = Judging::new(rules, policy.as_ref(), &options.allowed, Sorting::BySubject);
     let starts = Analysis::of(Pairing);
-    let analyses = [&judging.analyses()[..], &[&starts]].concat();
-    let mut verdict =
-        scan(ledger, Some(filter), options.state.as_deref().map(Kept::InFile), &analyses)?;
+    let mut verdict = scan(
+        ledger,
+        Some(filter),
+        options.state.as_deref().map(Kept::InFile),
+        &[&judging.analysis(), &starts],
+    )?;
     verdict.require_ledger(ledger.project().root())?;
     verdict.require_subject()?;
 

@@ -17,7 +17,10 @@ use super::resuming::assert_resuming_agrees;
 use super::round_trips::{
     assert_accepted_round_trips, assert_evidence_round_trips, assert_register_round_trips,
 };
-use super::secrets::{assert_known_values_agree, assert_row_secrets_agree, assert_rules_agree};
+use super::secrets::{
+    assert_known_values_agree, assert_row_search_agrees, assert_row_secrets_agree,
+    assert_rules_agree,
+};
 use super::tampering::assert_tampering_agrees;
 use super::work::assert_work_agrees;
 use crate::ledger::backend::Backend;
@@ -185,6 +188,9 @@ pub fn searches(input: &[u8]) {
 pub fn secrets(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     if text.starts_with('{') {
+        // Only a beginning that keeps coming is remembered.
+        let rows = format!("{text}\n").repeat(40);
+        assert_row_search_agrees(rows.as_bytes(), Tuning::from_seed(input.len() as u64));
         return assert_row_secrets_agree(&text);
     }
     let words: Vec<_> = text.split('\t').collect();

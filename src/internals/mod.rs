@@ -43,7 +43,10 @@ pub use plain_writer::{KEY, appended, head_for, mend};
 pub use proofs::{assert_only_the_truth_verifies, assert_proofs_agree, known_proofs};
 pub use resuming::assert_resuming_agrees;
 pub use round_trips::{assert_evidence_round_trips, assert_register_round_trips};
-pub use secrets::{assert_known_values_agree, assert_row_secrets_agree, assert_rules_agree};
+pub use secrets::{
+    assert_known_values_agree, assert_row_search_agrees, assert_row_secrets_agree,
+    assert_rules_agree,
+};
 pub use stages::Stages;
 pub use tampering::assert_tampering_agrees;
 pub use work::assert_work_agrees;

@@ -34,8 +34,9 @@ fn findings(
     let cuts = Cuts { of_all: vec![u64::from(jobs >> 5) * 3], ..Cuts::default() };
     let judging = Judging::new(rules, None, &[], Sorting::ByLikeness(&cuts));
     let habits = Analysis::if_any(has(4).then_some(Advising { rules, admission: None }));
-    let own: &Analyses = &[&tally, &starts, &record, &habits];
-    let analyses = &[own, &judging.analyses()[..if has(3) { 2 } else { 0 }]].concat();
+    let rows = judging.analysis();
+    let all: &Analyses = &[&tally, &starts, &record, &habits, &rows];
+    let analyses = &all[..all.len() - usize::from(!has(3))];
     let mut verdict = match stored {
         None => scan(&ledger, None, None, analyses),
         Some(stored) => {
@@ -49,6 +50,7 @@ fn findings(
     }
     .expect("a scan");
 
+    drop(rows);
     // Only what a verdict says about the state itself may differ.
     verdict.warnings = verdict.warnings_without(&[Topic::SavedState]);
     let (spared, last_sign_of_life) =

@@ -2,11 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use super::agreement::Tuning;
 use super::plain_json::{Value, parse_object, shown};
 use super::plain_secrets::{self, LONGEST, Place};
+use crate::Ledger;
 use crate::base::secret::{
     Certainty, Context, Masker, find, masked, redacted_json, secrets_in_line,
 };
+use crate::ledger::chain::Chain;
+use crate::ledger::pass::{Pass, picking};
+use crate::ledger::secrets::RowSeeker;
 
 /// The rules find in the last of some words what their twin does: as prose, as the value of a member,
 /// and as a command's word. Returns how many credentials that is.
@@ -62,6 +67,23 @@ pub fn assert_known_values_agree(values: &[&str], text: &str) {
         end = end.max(at + length.unwrap_or(0));
     }
     assert_eq!(masker.scope(|| masked(text)), expected, "{values:?}");
+}
+
+/// The search that passes over parts of each row finds what a search of all its text does.
+pub fn assert_row_search_agrees(text: &[u8], tuning: Tuning) {
+    let ledger = tuning.apply(Ledger::from_bytes(text));
+    let compare = || {
+        let mut seeker = RowSeeker::default();
+        picking(move |(): &mut (), line| {
+            assert!(
+                seeker.secrets_in(&line.row) == secrets_in_line(line.row.json().0),
+                "line {}",
+                line.number
+            )
+        })
+    };
+    let mut pass = Pass::open(&ledger).expect("bytes in memory");
+    drop(pass.read_to_end(&mut Chain::default(), compare, drop));
 }
 
 /// The walk over a row's text finds what the twin does in its parsed value, and masking leaves JSON

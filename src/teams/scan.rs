@@ -230,8 +230,14 @@ impl<'a> Scanner<'a> {
 
         let (grouping, windows) =
             (&own.grouping, [self.weeks.last().compile()?, self.weeks.previous().compile()?]);
-        let weeks =
-            windows.each_ref().map(|filter| Analysis::of(Tallying(Rules { filter, grouping })));
+        // A watch shows neither week, and would parse their rows again for each new one.
+        let is_watch = matches!(state, Some(Kept::InMemory(_)));
+        let are_wanted = [!is_watch || !team.settings.budgets.is_empty(), !is_watch];
+        let weeks = [0, 1].map(|week| {
+            Analysis::if_any(
+                are_wanted[week].then_some(Tallying(Rules { filter: &windows[week], grouping })),
+            )
+        });
         let policy = brief.as_ref().and_then(|brief| brief.policy.as_ref());
         let judging =
             Judging::new(own.rules(), policy, &team.settings.allow, Sorting::ByLikeness(&cuts));
@@ -246,7 +252,7 @@ impl<'a> Scanner<'a> {
             &ledger,
             settings,
             state,
-            &[for_checks, &judging.analyses(), others].concat(),
+            &[for_checks, &[&judging.analysis()], others].concat(),
         )?;
 
         let changes = match &own.changes {

@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::alert::WatchOptions;
 use super::conduct::{Conduct, Event};
-use crate::base::secret::{Secret, has_anchor, secrets_in_line};
+use crate::base::secret::Secret;
 use crate::base::sync::lock;
 use crate::ledger::conduct::{LastLines, ViolationKind, ViolationLog};
 use crate::ledger::pass::{Batcher, picking};
 use crate::ledger::scan::{Job, Scope};
+use crate::ledger::secrets::RowSeeker;
 
 pub(super) struct Noticing<'a> {
     pub(super) options: &'a WatchOptions,
@@ -45,16 +46,15 @@ impl Job for Noticing<'_> {
     }
 
     fn picker(&self, _: &Mutex<Noticed>) -> impl Batcher<Batch = Batch> {
-        picking(|batch: &mut Batch, line| {
+        let mut seeker = RowSeeker::default();
+        picking(move |batch: &mut Batch, line| {
             batch.last_line = line.number;
             batch.violations.add_row(line, self.ignored);
             batch.events.extend(Event::of(line, self.options));
             if self.options.stuck.is_some() {
                 batch.last_lines.add_row(line);
             }
-            if has_anchor(line.row.json().0) {
-                batch.secrets.extend(secrets_in_line(line.row.json().0));
-            }
+            batch.secrets.extend(seeker.secrets_in(&line.row));
         })
     }
 

@@ -1,7 +1,8 @@
 //! The rules for credentials and their masking, against plain twins.
 
 use ledgerscan::internals::{
-    Tuning, assert_known_values_agree, assert_row_secrets_agree, assert_rules_agree,
+    Tuning, assert_known_values_agree, assert_row_search_agrees, assert_row_secrets_agree,
+    assert_rules_agree,
 };
 use ledgerscan::{ExportFormat, Filter, Ledger};
 use proptest::collection::vec;
@@ -69,6 +70,24 @@ proptest! {
     fn the_walk_over_a_row_equals_its_twin(name in select(&NAMES[..]), texts in vec(text(), 3)) {
         let argv = json!([name, texts[0], 1, texts[1]]);
         assert_row_secrets_agree(&json!({"argv": argv, "env": {name: texts[2]}, name: 12345678}).to_string());
+    }
+
+    #[test]
+    fn the_search_that_skips_parts_of_rows_equals_its_twin(texts in vec(text(), 3), rows in vec((0..10_usize, 0..3_usize), 1..150), seed in any::<u64>()) {
+        let (hash, token) = ("0f".repeat(32), format!("{:0<64}", "ghp_A1b2C3d4E5f6G7h8I9j0K1l2"));
+        let texts = [&texts[0], &texts[1], &token];
+        let line = |(place, which): &(usize, usize)| {
+            let mut row = json!({"action": "run-request", "agent": "a", "argv": ["make", "a target with a long name"], "mac": hash,
+                "prev": hash, "purpose": "as before", "time": "2026-10-01T00:00:00+00:00"});
+            match ["agent", "argv", "base", "mac", "new", "prev", "problems", "purpose", "zone"].get(*place) {
+                Some(&"argv") => row["argv"][0] = json!(texts[*which]),
+                Some(key) => row[key] = json!(texts[*which]),
+                None => {}
+            }
+            row.sort_all_objects();
+            row.to_string().replace("\":", "\": ").replace(",\"", ", \"") + "\n"
+        };
+        assert_row_search_agrees(rows.iter().map(line).collect::<String>().as_bytes(), Tuning::from_seed(seed));
     }
 
     #[test]

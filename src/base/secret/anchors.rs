@@ -4,6 +4,7 @@
 //! three bytes at every second offset are hashed into a table that is nearly empty. Of each anchor it has
 //! two such trigrams, one byte apart, so one of them is met wherever the anchor starts.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::{memchr, memrchr};
@@ -132,23 +133,31 @@ impl Anchors {
 
 type Starts = SmallVec<[usize; 4]>;
 
-/// Where the anchors of a text start, in order.
-fn starts_in(text: &[u8]) -> Starts {
+/// Where the anchors start that lie within some `parts` of a text, in order. Some nearby may be among them.
+#[inline(always)]
+fn starts_within(text: &[u8], parts: &[Range<usize>]) -> Starts {
     let (anchors, mut starts) = (&*ANCHORS, Starts::new());
-    let mut from = 0;
-    while let Some(block) = text[from..].first_chunk() {
-        anchors.search_block(text, from, block, BLOCK, &mut starts);
-        from += BLOCK;
+    for part in parts {
+        for from in part.clone().step_by(BLOCK) {
+            if let Some(block) = text[from..].first_chunk() {
+                anchors.search_block(text, from, block, BLOCK, &mut starts);
+            } else {
+                let (mut last, rest) = ([0; BLOCK + 2], &text[from..]);
+                last[..rest.len()].copy_from_slice(rest);
+                anchors.search_block(text, from, &last, rest.len().min(BLOCK), &mut starts);
+            }
+        }
     }
-    let (mut last, rest) = ([0; BLOCK + 2], &text[from..]);
-    last[..rest.len()].copy_from_slice(rest);
-    anchors.search_block(text, from, &last, rest.len().min(BLOCK), &mut starts);
     if starts.len() > 1 {
         starts.sort_unstable();
         starts.dedup();
     }
 
     starts
+}
+
+fn starts_in(text: &[u8]) -> Starts {
+    starts_within(text, std::slice::from_ref(&(0..text.len())))
 }
 
 /// The end and the rule of the anchor that starts at an offset, if one does.
@@ -164,19 +173,28 @@ pub(super) fn anchors_in(text: &str) -> impl Iterator<Item = (usize, usize, Rule
         .filter_map(|start| anchor_at(text, start).map(|(end, rule)| (start, end, rule)))
 }
 
-/// Where the anchors start that may matter. The keywords in `tokenizer` and `secret-scan` do not.
-fn suspects_in(text: &[u8]) -> impl Iterator<Item = usize> {
-    starts_in(text).into_iter().filter(|start| match ANCHORS.at(&text[*start..]) {
+/// Whether the anchor that starts there may matter. The keywords in `tokenizer` and `secret-scan` do not.
+fn is_suspect(text: &[u8], start: usize) -> bool {
+    match ANCHORS.at(&text[start..]) {
         Some(Anchor { text: keyword, rule: Rule::Name }) => {
             may_end_name(&text[start + keyword.len()..])
         }
         _ => true,
-    })
+    }
+}
+
+fn suspects_in(text: &[u8]) -> impl Iterator<Item = usize> {
+    starts_in(text).into_iter().filter(|start| is_suspect(text, *start))
 }
 
 /// Whether `text` may hold a credential or the name of one. It can be asked of JSON too.
 pub(crate) fn has_anchor(text: &[u8]) -> bool {
     suspects_in(text).next().is_some()
+}
+
+/// [`has_anchor`], for a text that is known to have none outside these `parts`.
+pub(crate) fn has_anchor_within(text: &[u8], parts: &[Range<usize>]) -> bool {
+    starts_within(text, parts).iter().any(|start| is_suspect(text, *start))
 }
 
 /// The lines of `text` that have an anchor.
@@ -187,4 +205,19 @@ pub(crate) fn suspect_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
         end = memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length);
         Some(&text[start..end])
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The search in a row leaves its hashes out.
+    #[test]
+    fn no_anchor_is_all_hex() {
+        let mut anchors = ANCHORS.by_first_byte.iter().flatten();
+        assert!(
+            anchors
+                .all(|anchor| !anchor.text.iter().all(|byte| b"0123456789abcdef".contains(byte)))
+        );
+    }
 }

@@ -18,7 +18,7 @@ pub(crate) mod tables;
 mod tokens;
 mod values;
 
-pub(crate) use anchors::{has_anchor, suspect_lines};
+pub(crate) use anchors::{has_anchor, has_anchor_within, suspect_lines};
 pub(crate) use json::{Secret, secrets_in_line};
 pub(crate) use masker::{
     Masker, Masks, always_masked, masked_for_keeping, masked_line, masked_words, swept, thoroughly,

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use super::job::{Job, Scope};
 use crate::base::byte_map::ByteMap;
 use crate::ledger::pass::{Batcher, picking};
+use crate::ledger::row::BeginningMemo;
 
 pub(super) struct Naming;
 
@@ -20,8 +21,9 @@ impl Job for Naming {
     }
 
     fn picker(&self, _: &Mutex<Self::State>) -> impl Batcher<Batch = Self::Batch> {
-        picking(|names: &mut Names, line| {
-            *names.entry(line.row.agent()) |= line.row.run().is_some()
+        let mut noted = BeginningMemo::default();
+        picking(move |names: &mut Names, line| {
+            noted.of(&line.row, || *names.entry(line.row.agent()) |= line.row.run().is_some())
         })
     }
 
