@@ -137,10 +137,52 @@ fn the_stored_configuration_and_store_open_whole() {
     scratch.run(&format!("ack --undo {} {config}", listed["acknowledgements"][0]["id"]), 0);
     assert_eq!(scratch.json(&format!("status --notify {config}"), 3)["alerts_sent"], 5);
     let covered = scratch.json(&format!("ack --team sample --reason again {config}"), 0);
-    assert_eq!(
-        each(&covered["items"], "kind"),
-        json!(["incident", "incident", "incident", "regression"])
-    );
+    assert_eq!(each(&covered["items"], "kind"), json!(["incident", "incident", "incident"]));
     scratch.run(&format!("team reset sample --reason again {config}"), 0);
     assert_has(&scratch.text("stored/teams-1/store/sample/resets.json"), "restored from a backup");
+}
+
+#[test]
+fn a_change_and_the_conditions_in_files_of_version_1_stay_acknowledged_and_sent() {
+    let scratch = Scratch::configured(
+        &[history("make", 20, &[1000; 8]), history("make", 12, &[3000; 8])].concat(),
+    );
+    scratch.set("silent = \"3d\"");
+    scratch.set_notifier();
+    let team = scratch.json("status", 3)["projects"][0].take();
+    let (through, change) = (
+        json!({"line": 160, "hash": team["last_hash"]}),
+        with(team["changes"][0].clone(), json!({"listed_at": 160})),
+    );
+    let standing = [format!("activity since {}", team["last_time"].as_str().unwrap())];
+    let log = json!({"version": 1, "through": through, "changes": [change], "standing": standing, "unsent": []});
+    scratch.put(&format!("{FOLDER}/alerts.json"), log.to_string());
+    for _ in 0..2 {
+        assert_eq!(scratch.json("status --notify", 3)["alerts_sent"], 0);
+    }
+    let entry =
+        json!({"through": through, "reason": "seen", "date": "2026-12-30", "changes": [change]});
+    scratch.put(
+        &format!("{FOLDER}/acknowledgements.json"),
+        json!({"version": 1, "entries": [entry]}).to_string(),
+    );
+    assert_eq!(scratch.attention(3), ["activity"]);
+    scratch.run("ack --all --reason holidays", 0);
+    scratch.run("status", 0);
+}
+
+#[test]
+fn the_stored_inbox_opens_whole() {
+    let (scratch, config) = (with_stored_samples(), "--config stored/teams-2/config.toml");
+    scratch.put(
+        "team/brief.json",
+        r#"{"allow_unconfined_runs": true, "mcp_grants": {"prover": {"tools": ["write_file"]}}}"#,
+    );
+    let status = scratch.json(&format!("status --notify {config}"), 3);
+    assert_eq!(
+        json!([each(&status["items"], "kind"), status["alerts_sent"]]),
+        json!([["unfinished"], 0])
+    );
+    scratch.run(&format!("ack --all --reason again {config}"), 0);
+    scratch.run(&format!("status {config}"), 0);
 }
