@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time `status` of many teams and of one large team, that team's page, and an idle `watch --all`."""
+"""Time `status` of many teams and of one large team, also with like violations, that team's page, and an idle `watch --all`."""
 
 import argparse
 import hashlib
@@ -91,6 +91,41 @@ def time_one_team(binary: Path, folder: Path, rows: int, rounds: int) -> None:
     }, rounds))
 
 
+def with_like_violations(sample: Path, folder: Path, count: int) -> Path:
+    """A copy of `sample` in which so many runs wrote the same undeclared file."""
+    shutil.copytree(sample, folder, ignore=shutil.ignore_patterns(Path(LEDGER).name))
+    key, last, rows = (sample / "sample.key").read_bytes(), "", 0
+    with (sample / LEDGER).open() as lines, (folder / LEDGER).open("w") as ledger:
+        for row in map(json.loads, lines):
+            del row["mac"]
+            if row["action"] == "run-request" and count:
+                row["undeclared_writes"], count = [".coverage"], count - 1
+            line = signed({**row, "prev": last}, key)
+            ledger.write(line + "\n")
+            last, rows = hashlib.sha256(line.encode()).hexdigest(), rows + 1
+    (folder / HEAD).write_text(signed({"count": rows, "last": last}, key))
+    return folder
+
+
+def time_first_status(binary: Path, folder: Path, rows: int, rounds: int) -> None:
+    sample = sample_project(binary, SCRATCH / f"sample-{rows}", rows)
+    teams = {"first status": sample, "first status, 40% like violations": with_like_violations(sample, folder / "lax", rows * 2 // 5)}
+    config, store, state_sizes = folder / "first.toml", folder / "first-store", {}
+
+    def first(name: str) -> Sample:
+        shutil.rmtree(store, ignore_errors=True)
+        config.with_suffix(".toml.used").unlink(missing_ok=True)
+        settings = f'keys = ["{sample}/sample.key"]\nsilent = "3d"\nbudgets = {{ max_p95_ms = "15m" }}\n'
+        config.write_text(f'store = "{store}"\n[teams.t]\npath = "{teams[name]}"\n{settings}')
+        measured = run([binary, "status", "--config", config, "--threads", "2"], NEEDS_ATTENTION)
+        state_sizes[name] = (store / "t/state").stat().st_size
+        return measured
+
+    keyless = partial(run, [binary, "report", "--json", "--no-config", "--keyless", "--project", sample, "--threads", "2"])
+    print_table(interleave({"keyless report": keyless, **{name: partial(first, name) for name in teams}}, rounds))
+    print("states:", ", ".join(f"{state_sizes[name] / 1e6:.2f} MB" for name in teams))
+
+
 def process_figures(pid: int) -> tuple[float, float]:
     """The seconds of CPU time and the peak MiB so far. It needs Linux."""
     threads = Path(f"/proc/{pid}/task").iterdir()
@@ -133,6 +168,7 @@ def main() -> None:
         teams = make_teams(binary, Path(scratch), options.teams, options.rows)
         time_status(binary, Path(scratch), teams, options.rows, options.rounds)
         time_one_team(binary, Path(scratch), options.teams * options.rows, options.rounds)
+        time_first_status(binary, Path(scratch), options.teams * options.rows, options.rounds)
         measure_watch(binary, Path(scratch), teams)
 
 

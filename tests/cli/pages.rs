@@ -124,10 +124,7 @@ fn a_configured_team_has_its_checks_and_the_store_stays_as_it_was() {
     assert_has(section(&page, "checks"), "none is kept yet");
 
     let status = scratch.json(&format!("status {team}"), 3);
-    assert_has(
-        section(&page, "checks"),
-        status["projects"][0]["checks"]["conduct"]["summary"].as_str().unwrap(),
-    );
+    assert_has(section(&page, "checks"), status["items"][0]["summary"].as_str().unwrap());
     assert!(!scratch.run(&format!("{PAGE} -p teams/shop"), 0).out.contains("id=\"checks\""));
 }
 

@@ -59,12 +59,11 @@ pub(super) fn add_cards(document: &mut Document, all: &[InboxItem], inputs: &Inp
             Label::Before(format!("{}, {}", open.team, open.label())),
             open.summary.clone(),
         );
-        item.add_advice(format!(
-            "{}{}",
-            open.id,
-            open.remedy.as_ref().map_or(String::new(), |remedy| format!(": {remedy}."))
-        ));
-        document.item(Item { command: open.next.as_ref().map(shell_command), ..item });
+        let remedy = open.remedy.as_ref().map(|remedy| format!(": {remedy}")).unwrap_or_default();
+        item.command =
+            open.next.as_ref().map(shell_command).filter(|command| !remedy.contains(command));
+        item.add_advice(format!("Item {}{remedy}.", open.id));
+        document.item(item);
     }
     document.facts(left_out(&printed));
     add_acknowledging(document, &printed, "", inputs);

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::batch::capped;
+use crate::base::secret::swept;
 use crate::base::time::Time;
 use crate::fleet::CheckName;
 use crate::ledger::chain::{Bookmark, Verdict};
@@ -167,7 +168,7 @@ fn alert_of(open: &OpenItem, verdict: Option<&Verdict>, now: Time) -> Alert {
     let line = verdict.zip(item.first_line).filter(|_| open.offence.is_some());
     let message = line
         .map_or(String::new(), |(verdict, line)| verdict.numbering().line(line) + ": ")
-        + &item.in_words();
+        + &swept(&item.in_words());
     let alert = Alert {
         id: Some(item.id.clone()),
         severity: Some(item.severity),

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::item::{OpenItem, digest_of, id_of};
-use crate::audit::{About, Cuts, Offence, Term, ViolationKind};
+use super::item::{Amendment, OpenItem, digest_of, id_of};
+use crate::audit::{About, Cuts, Offence, ViolationKind};
 use crate::base::text::counted;
 use crate::base::time::Day;
 use crate::ledger::chain::{Bookmark, Verdict};
@@ -57,15 +57,6 @@ pub(in crate::teams) struct ItemCover {
     pub(super) first_line: Option<u64>,
     #[serde(flatten)]
     pub(super) amendment: Amendment,
-}
-
-/// How acknowledging a right changes the terms that the brief is known to have.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(in crate::teams) struct Amendment {
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) added: Vec<Term>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) removed: Vec<Term>,
 }
 
 /// A change as version 1 of the store's files lists it.

@@ -1,7 +1,6 @@
 //! An item for each right that the brief has gained.
 
-use super::acknowledgements::Amendment;
-use super::item::{OpenItem, digest_of};
+use super::item::{Amendment, OpenItem, digest_of};
 use super::observation::Observation;
 use crate::audit::{Severity, Term};
 use crate::fleet::CheckName;

@@ -9,12 +9,14 @@ mod checks;
 mod conduct;
 mod figures;
 mod findings;
+mod id;
 mod item;
 mod observation;
 
 pub(super) use acknowledgements::{Acknowledgement, Acknowledgements, OldChange, is_of_old_kind};
 pub(super) use checks::checks_of;
-pub(super) use item::{OpenItem, id_of, line_in_id};
+pub(super) use id::line_in_id;
+pub(super) use item::{OpenItem, id_of};
 pub(super) use observation::{Failure, Observation};
 
 use std::collections::HashSet;

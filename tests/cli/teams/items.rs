@@ -129,18 +129,13 @@ fn a_secret_is_masked_wherever_it_stands_even_if_secrets_are_allowed() {
 
 #[test]
 fn the_state_does_not_grow_with_like_rows() {
-    let size_with = |rows| {
-        let scratch = Scratch::configured(&vec![
-            with(
-                incident("a"),
-                json!({"confined": "unconfined-opt-out", "time": "2026-10-01T00:00:00Z"})
-            );
-            rows
-        ]);
-        assert_eq!(each(&scratch.items(), "count"), json!([rows, rows]));
+    let size_with = |confined: &str, counts: Value| {
+        let scratch =
+            Scratch::configured(&vec![with(run("make", 1), json!({"confined": confined})); 3000]);
+        assert_eq!(each(&scratch.items(), "count"), counts);
         scratch.bytes(&format!("{FOLDER}/state")).len()
     };
-    assert!(size_with(3000) < size_with(30) + 500);
+    assert!(size_with("unconfined-opt-out", json!([3000])) < size_with("bwrap", json!([])) + 500);
 }
 
 #[test]

@@ -74,9 +74,15 @@ fn status_opening(fleet: &Fleet, cards: &[Card]) -> Document {
         1 => "1 team needs attention",
         troubled => &format!("{troubled} teams need attention"),
     };
-    let facts = vec![status::headline(fleet), status::coverage(fleet)];
+    let mut item = verdict_item(
+        status::tone(fleet),
+        meaning,
+        vec![status::headline(fleet)],
+        &status::warnings(fleet),
+    );
+    item.add_advice(status::coverage(fleet));
     let mut opening = Document::default();
-    opening.item(verdict_item(status::tone(fleet), meaning, facts, &status::warnings(fleet)));
+    opening.item(item);
     opening.table(check_grid(cards).captioned("Checks"));
     opening
 }
