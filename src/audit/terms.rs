@@ -1,6 +1,6 @@
 //! A brief as a set of terms, to tell what it has come to allow.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -122,13 +122,16 @@ impl Terms {
     }
 
     /// The rights that go beyond the `known` terms, and then those of its limits that no longer hold.
-    pub(crate) fn gains<'a>(&'a self, known: &'a Self) -> impl Iterator<Item = &'a Term> {
-        let rights = self.0.difference(&known.0).filter(|new| !new.is_limit() && !known.cover(new));
-        rights.chain(known.0.difference(&self.0).filter(|old| old.is_limit() && !self.cover(old)))
-    }
-
-    fn cover(&self, term: &Term) -> bool {
-        self.0.iter().any(|own| own.covers(term))
+    pub(crate) fn gains<'a>(&'a self, known: &'a Self) -> Vec<&'a Term> {
+        let rights =
+            self.0.difference(&known.0).filter(|new| !new.is_limit()).map(|new| (new, known));
+        let limits =
+            known.0.difference(&self.0).filter(|old| old.is_limit()).map(|old| (old, self));
+        let mut regexes = Regexes::default();
+        let is_gain = |(term, others): &(&Term, &Self)| {
+            !others.0.iter().any(|other| other.covers(term, &mut regexes))
+        };
+        rights.chain(limits).filter(is_gain).map(|(term, _)| term).collect()
     }
 
     pub(super) fn protected_paths(&self) -> impl Iterator<Item = &str> {
@@ -144,10 +147,10 @@ impl Term {
     }
 
     /// Whether it is sure to allow all that `other` allows, or to limit all that that limits.
-    fn covers(&self, other: &Self) -> bool {
+    fn covers(&self, other: &Self, regexes: &mut Regexes) -> bool {
         match (self, other) {
             (Self::Command { agent, entry }, Self::Command { agent: theirs, entry: other }) => {
-                agent == theirs && entry.covers(other)
+                agent == theirs && entry.covers(other, regexes)
             }
             (
                 Self::WriteScope { agent, scope },
@@ -212,6 +215,9 @@ fn takes_in(pattern: &str, other: &str, matches: impl Fn(&FoldedPath) -> bool) -
         || (is_fair && FoldedPath::new(other).is_some_and(|path| matches(&path)))
 }
 
+/// Each pattern, compiled once. `None` for one that cannot be.
+type Regexes = HashMap<String, Option<PythonRegex>>;
+
 /// What may stand at one place of a command.
 #[derive(Clone, Copy, PartialEq)]
 enum Word<'a> {
@@ -233,12 +239,17 @@ impl Word<'_> {
         }
     }
 
-    fn covers(self, other: Self) -> bool {
+    fn covers(self, other: Self, regexes: &mut Regexes) -> bool {
         let admits = |word: &String| match self {
             Self::Literal(own) => own == word,
-            Self::Pattern(pattern) => PythonRegex::new(pattern).is_ok_and(|mut regex| {
-                regex.is_full_match(word.chars().map(u32::from)).unwrap_or(false)
-            }),
+            Self::Pattern(pattern) => {
+                let regex = regexes
+                    .entry(pattern.to_owned())
+                    .or_insert_with(|| PythonRegex::new(pattern).ok());
+                regex.as_mut().is_some_and(|regex| {
+                    regex.is_full_match(word.chars().map(u32::from)).unwrap_or(false)
+                })
+            }
         };
         self == other || other.choices().is_some_and(|choices| choices.iter().all(admits))
     }
@@ -255,7 +266,7 @@ impl Entry {
         self.args.last().filter(|_| self.variadic).map(|pattern| Word::Pattern(pattern))
     }
 
-    fn covers(&self, other: &Self) -> bool {
+    fn covers(&self, other: &Self, regexes: &mut Regexes) -> bool {
         let mut own = self.words().chain(self.repeated().into_iter().cycle());
         (&self.cwd, &self.stdin_gates) == (&other.cwd, &other.stdin_gates)
             && self.writes.is_superset(&other.writes)
@@ -263,7 +274,7 @@ impl Entry {
             && other
                 .words()
                 .chain(other.repeated())
-                .all(|word| own.next().is_some_and(|own| own.covers(word)))
+                .all(|word| own.next().is_some_and(|own| own.covers(word, regexes)))
     }
 
     fn in_words(&self) -> String {

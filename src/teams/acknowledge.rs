@@ -1,5 +1,7 @@
 //! Records that a person has looked into some items.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::inbox::{
@@ -71,11 +73,12 @@ pub(crate) fn acknowledge(
     let always = matches!(selection, Selection::Ids { always: true, .. });
 
     let mut outcome = Acknowledged { items: Vec::new(), always, remaining: 0, inputs };
-    for Chosen { seen, open, items } in chosen {
-        let is_covered = |open: &&OpenItem| {
-            items.iter().any(|own| own.key == open.key && (always || own.item.id == open.item.id))
-        };
-        outcome.remaining += (open.len() - open.iter().filter(is_covered).count()) as u64;
+    for Chosen { seen, open, mut items } in chosen {
+        let extent = |open: &OpenItem| (open.key, (!always).then(|| open.item.id.clone()));
+        let covered: HashSet<_> = items.iter().map(extent).collect();
+        outcome.remaining +=
+            open.iter().filter(|open| !covered.contains(&extent(open))).count() as u64;
+        inbox::add_stricter_terms(&seen, &mut items);
         if items.is_empty() {
             continue;
         }
@@ -123,8 +126,10 @@ impl Chosen {
         Self { items: inbox::named(&self.seen, &self.open, ids), ..self }
     }
 
-    fn has(&self, id: &str) -> bool {
-        self.items.iter().any(|open| open.item.id == id)
+    /// Takes the ids of the selected items out of those that are `missing`.
+    fn strike_off(&self, missing: &mut Vec<&String>) {
+        let found: HashSet<_> = self.items.iter().map(|open| &open.item.id).collect();
+        missing.retain(|id| !found.contains(id));
     }
 
     /// Also selects the items that have grown since they had one of the `missing` ids. Only that takes a
@@ -146,7 +151,7 @@ fn by_ids(teams: &[&ConfiguredTeam], ids: &[String], inputs: &Inputs) -> Result<
     for team in teams {
         match Chosen::named(team, ids) {
             Ok(own) => {
-                missing.retain(|id| !own.has(id));
+                own.strike_off(&mut missing);
                 chosen.push(own);
             }
             Err(error) => errors.push(format!("; {} could not be read: {error}", team.name)),
@@ -158,7 +163,7 @@ fn by_ids(teams: &[&ConfiguredTeam], ids: &[String], inputs: &Inputs) -> Result<
     let mut all = Vec::new();
     for own in chosen {
         let own = own.with_grown(ids, &missing)?;
-        missing.retain(|id| !own.has(id));
+        own.strike_off(&mut missing);
         all.extend((!own.items.is_empty()).then_some(own));
     }
     if let Some(id) = missing.first() {
@@ -211,7 +216,8 @@ fn as_shown(teams: &[&ConfiguredTeam], inputs: &Inputs) -> Result<Vec<Chosen>> {
 fn shown_items(team: &ConfiguredTeam, shown: &Shown) -> Result<Chosen> {
     let Some(end) = shown.through else {
         let own = Chosen::named(team, &shown.ids)?;
-        let missing = Vec::from_iter(shown.ids.iter().filter(|id| !own.has(id)));
+        let mut missing = Vec::from_iter(&shown.ids);
+        own.strike_off(&mut missing);
         return own.with_grown(&shown.ids, &missing);
     };
     let mut own = Chosen::scan(team, &[], vec![end.line])?;

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use super::files::{Label, Stored, has_evidence};
 use super::uses::Uses;
 use crate::base::fs::{
-    DirEntry, Draft, LOCK_TIMEOUT, Lock, StoredPath, create_private_folder, give_to_owner_of,
-    remove_stale_drafts,
+    DirEntry, Draft, LOCK_TIMEOUT, Lock, MAX_DOCUMENT, StoredPath, create_private_folder,
+    give_to_owner_of, remove_stale_drafts,
 };
+use crate::base::text::units;
 use crate::error::{Error, Result};
 use crate::next_step::{Inputs, NextStep, TeamInputs};
 use crate::project::{refuse_runner_folder, resolve};
@@ -167,7 +168,16 @@ impl TeamFolder {
 
     /// The next version of a file. Nothing changes until the draft is put in place.
     pub(crate) fn draft<T: Stored>(&self, content: &T) -> Result<Draft> {
-        self.draft_of(T::FILE, content.to_text().as_bytes())
+        let text = content.to_text();
+        // It could never be read again.
+        if text.len() > MAX_DOCUMENT {
+            let problem = format!(
+                "it would grow past {}, so it stays as it is",
+                units::size(MAX_DOCUMENT as u64)
+            );
+            return Err(Error::invalid(&self.file(T::FILE), problem));
+        }
+        self.draft_of(T::FILE, text.as_bytes())
     }
 
     /// The same for the file at any path in the folder.

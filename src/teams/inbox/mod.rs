@@ -14,6 +14,7 @@ mod item;
 mod observation;
 
 pub(super) use acknowledgements::{Acknowledgement, Acknowledgements, OldChange, is_of_old_kind};
+pub(super) use brief::add_stricter_terms;
 pub(super) use checks::checks_of;
 pub(super) use id::line_in_id;
 pub(super) use item::{OpenItem, id_of};

@@ -51,7 +51,9 @@ impl Observation {
     pub(super) fn known_terms(&self) -> Option<Terms> {
         let mut known = self.first_terms.clone()?;
         for amendment in &self.acknowledged.amendments {
-            known.0.retain(|term| !amendment.removed.contains(term));
+            for term in &amendment.removed {
+                known.0.remove(term);
+            }
             known.0.extend(amendment.added.iter().cloned());
         }
         Some(known)
