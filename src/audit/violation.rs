@@ -249,7 +249,7 @@ impl Violations {
             list.push(LikeRows { likeness: likeness(kind, key), spans });
         });
         // The threads find things in any order.
-        list.sort_by_key(|like| {
+        list.sort_by_cached_key(|like| {
             (like.spans[0].first_line, like.spans[0].offence.kind, like.likeness.0)
         });
         list
@@ -269,9 +269,12 @@ impl Violation {
             Self { kind, agent, subject, count, first_line, last_line, command, in_wasm }
         };
         let mut list: Vec<_> = all.into_iter().flat_map(|like| like.spans).map(of).collect();
-        list.sort_by_cached_key(|one| {
-            (one.first_line, one.kind, one.subject.clone(), one.last_line, one.count)
-        });
+        let of_one_row = |left: &Self, right: &Self| {
+            (left.first_line, left.kind) == (right.first_line, right.kind)
+        };
+        for alike in list.chunk_by_mut(of_one_row) {
+            alike.sort_by_key(|one| (one.subject.clone(), one.last_line, one.count));
+        }
         list
     }
 }
