@@ -46,16 +46,18 @@ struct OldLog {
     standing: BTreeSet<String>,
 }
 
+fn is_old_name(name: &str, open: &OpenItem) -> bool {
+    [open.key, open.episode].contains(&Digest::of(name.as_bytes()))
+}
+
 impl OldLog {
     fn has(&self, open: &OpenItem, verdict: Option<&Verdict>) -> bool {
         let end = self.through.filter(|line| verdict.is_some_and(|verdict| verdict.holds(*line)));
-        let is_named =
-            |name: &String| [open.key, open.episode].contains(&Digest::of(name.as_bytes()));
         let has_rows = |end: Bookmark| {
             open.offence.as_ref().is_some_and(is_of_old_kind)
                 && open.item.last_line <= Some(end.line)
         };
-        self.standing.iter().any(is_named)
+        self.standing.iter().any(|name| is_old_name(name, open))
             || end.is_some_and(|end| {
                 has_rows(end) || self.changes.iter().any(|change| change.is(open))
             })
@@ -110,12 +112,20 @@ impl AlertLog {
         let open: HashSet<_> = tidings.open.iter().map(name_of).collect();
         let complete =
             Vec::from_iter(CheckName::ALL.iter().filter(|(check, _)| tidings.is_complete(*check)));
+        let is_complete = |name: &str| complete.iter().any(|(_, check)| name.starts_with(check));
         // Another command may have raised one from a later scan.
-        self.raised.retain(|name, time| {
-            open.contains(name)
-                || *time > tidings.time
-                || !complete.iter().any(|(_, check)| name.starts_with(check))
+        self.raised
+            .retain(|name, time| open.contains(name) || *time > tidings.time || !is_complete(name));
+        self.old.standing.retain(|name| {
+            !is_complete(name) || tidings.open.iter().any(|open| is_old_name(name, open))
         });
+    }
+
+    /// After a reset every finding is a new one, which a log of version 1 has no way to tell.
+    pub(in crate::teams) fn forget_old_findings(&mut self) {
+        self.old
+            .standing
+            .retain(|name| name.starts_with("budgets") || name.starts_with("activity"));
     }
 
     /// Gives the alerts of the items that have had none, and then the `others`. It remembers those items.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::alerts::AlertLog;
+use super::alerts::{AlertLog, Outbox};
 use super::stored::{FirstTerms, ResetEntry, Resets};
 use crate::base::fs::{Origin, create_private_folder, read_document};
 use crate::base::text::{kept_reason, serialize_optional_path};
@@ -162,6 +162,7 @@ fn replace_files(team: &ConfiguredTeam, plan: &Plan, set_aside: &str) -> Result<
     if unless_damaged(folder.read::<AlertLog>())?.is_none() {
         folder.draft(&AlertLog::default())?.replace()?;
     }
+    Outbox::new(team).update(AlertLog::forget_old_findings);
     let remove = |name| match folder.existing(name) {
         Some(path) => {
             std::fs::remove_file(&path).map_err(|cause| Error::io("remove", &path, cause))

@@ -186,3 +186,22 @@ fn the_stored_inbox_opens_whole() {
     scratch.run(&format!("ack --all --reason again {config}"), 0);
     scratch.run(&format!("status {config}"), 0);
 }
+
+#[test]
+fn a_rewrite_that_a_log_of_version_1_has_sent_hides_none_after_a_reset() {
+    for (is_reset, sent) in [(false, 0), (true, 1)] {
+        let scratch = Scratch::configured_and_busy();
+        scratch.set_notifier();
+        let backup = scratch.backup();
+        scratch.append(&[run("make", 1)]);
+        scratch.run("status", 0);
+        scratch.restore(&backup);
+        let log = json!({"version": 1, "through": null, "changes": [], "standing": ["checkpoint checkpoint mismatch"], "unsent": []});
+        scratch.put(&format!("{FOLDER}/alerts.json"), log.to_string());
+        if is_reset {
+            scratch.run("team reset project --reason restored", 0);
+            scratch.fill(&[run("other", 1)]);
+        }
+        assert_eq!(scratch.json("status --notify", 1)["alerts_sent"], sent);
+    }
+}
