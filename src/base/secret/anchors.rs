@@ -138,14 +138,15 @@ type Starts = SmallVec<[usize; 4]>;
 fn starts_within(text: &[u8], parts: &[Range<usize>]) -> Starts {
     let (anchors, mut starts) = (&*ANCHORS, Starts::new());
     for part in parts {
-        for from in part.clone().step_by(BLOCK) {
-            if let Some(block) = text[from..].first_chunk() {
-                anchors.search_block(text, from, block, BLOCK, &mut starts);
-            } else {
-                let (mut last, rest) = ([0; BLOCK + 2], &text[from..]);
-                last[..rest.len()].copy_from_slice(rest);
-                anchors.search_block(text, from, &last, rest.len().min(BLOCK), &mut starts);
-            }
+        let mut from = part.start;
+        while let Some(block) = text[from..].first_chunk().filter(|_| from < part.end) {
+            anchors.search_block(text, from, block, BLOCK, &mut starts);
+            from += BLOCK;
+        }
+        if from < part.end {
+            let (mut last, rest) = ([0; BLOCK + 2], &text[from..]);
+            last[..rest.len()].copy_from_slice(rest);
+            anchors.search_block(text, from, &last, rest.len().min(BLOCK), &mut starts);
         }
     }
     if starts.len() > 1 {
