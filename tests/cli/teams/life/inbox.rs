@@ -87,13 +87,13 @@ impl Life {
         self.model.verify();
         assert!(matches!(code, Some(0 | 2)));
         if code == Some(0) {
-            self.inbox.acknowledged.extend(names.clone());
+            self.inbox.acknowledged.extend(names);
         }
         let items = self.status_with("")["items"].take();
         let is_open = |one: &Incident| items.as_array().unwrap().iter().any(|item| one.is_in(item));
+        // A restored ledger may repeat its rows on later lines, which nobody has seen.
         assert!(
-            code != Some(0)
-                || !self.incidents().iter().any(|one| names.contains(&one.name) && is_open(one))
+            code != Some(0) || !self.incidents().iter().any(|one| one.is_in(&item) && is_open(one))
         );
         assert!(!items.to_string().contains(item["id"].as_str().unwrap()), "{item} is still open");
     }

@@ -88,8 +88,13 @@ impl Model {
         }
     }
 
+    /// That line must end at the same byte, which an edit of an earlier one can move.
     fn has_last_line_of(&self, segment: &Segment) -> bool {
-        self.live.lines.get(segment.lines.len() - 1) == segment.lines.last()
+        let bytes = |lines: &[Line]| lines.iter().map(|line| line.text.len()).sum::<usize>();
+        let start = self.live.lines.get(..segment.lines.len());
+        start.is_some_and(|own| {
+            own.last() == segment.lines.last() && bytes(own) == bytes(&segment.lines)
+        })
     }
 
     /// Each line, with whether it can be read and the line before it in its own ledger.
