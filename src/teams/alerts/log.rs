@@ -157,8 +157,12 @@ impl AlertLog {
     /// Puts alerts in line to be sent. Those that have waited make room for them, if any have to.
     pub(in crate::teams) fn queue(&mut self, team: &ConfiguredTeam, alerts: Vec<Alert>) {
         let waiting = std::mem::take(&mut self.unsent);
-        self.unsent = capped(team, [alerts, waiting].concat());
-        self.unsent.sort_by_key(|alert| (alert.sums_up.is_some(), alert.time));
+        self.unsent = capped(team, [alerts, waiting.clone()].concat());
+        // Those that have waited keep their order, in which one that has hung is at the back.
+        self.unsent.sort_by_key(|alert| {
+            let is_new = !waiting.contains(alert);
+            (alert.sums_up.is_some(), is_new.then_some(alert.time))
+        });
     }
 }
 

@@ -127,6 +127,27 @@ fn one_that_hangs_holds_up_no_other() {
 }
 
 #[test]
+fn one_that_has_hung_stays_at_the_back() {
+    let scratch = Scratch::configured(&[incident("a")]);
+    scratch.set_notifier();
+    fs::write(scratch.beside_config("down"), "").unwrap();
+    scratch.run("status --notify", 2);
+    scratch.append(&[incident("b")]);
+    scratch.run("status --notify", 2);
+
+    // This is how the log stands after the older alert has hung.
+    let path = format!("{FOLDER}/alerts.json");
+    let mut log: Value = serde_json::from_str(&scratch.text(&path)).unwrap();
+    log["unsent"].as_array_mut().unwrap().rotate_left(1);
+    scratch.put(&path, log.to_string());
+
+    scratch.append(&[incident("c")]);
+    fs::remove_file(scratch.beside_config("down")).unwrap();
+    scratch.run("status --notify", 3);
+    assert_eq!(each(&scratch.sent(), "line"), json!([2, 1, 3]));
+}
+
+#[test]
 fn after_a_rewrite_only_what_is_new_is_sent_and_so_is_each_rewrite() {
     let scratch = Scratch::configured(&[incident("a"), incident("b")]);
     scratch.set_notifier();
