@@ -70,7 +70,7 @@ pub struct Status {
 pub fn status(config: &Config, options: &StatusOptions) -> Result<Status> {
     let (teams, weeks) = (config.chosen(&options.teams)?, Weeks::until_now());
     let notifier = options.notify.then(|| Notifier::required(config)).transpose()?;
-    let (outboxes, readable) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
+    let (outboxes, to_mark) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
 
     let overrides = Overrides { memory_map: options.memory_map, ..Overrides::none() };
     let scan_team = |team: &&ConfiguredTeam, threads| {
@@ -88,7 +88,7 @@ pub fn status(config: &Config, options: &StatusOptions) -> Result<Status> {
             if team.folder.existing(store::ALERTS).is_some() {
                 update_alerts(team, &scanned, weeks.now, false);
             }
-            lock(&readable).extend(team.folder.path().is_dir().then(|| (*team).clone()));
+            lock(&to_mark).extend(team.folder.path().is_dir().then(|| (*team).clone()));
         }
         scanned.entry
     };
@@ -108,7 +108,7 @@ pub fn status(config: &Config, options: &StatusOptions) -> Result<Status> {
         fleet,
         alerts_sent: courier.sent,
         alert_errors,
-        teams: std::mem::take(&mut lock(&readable)),
+        teams: std::mem::take(&mut lock(&to_mark)),
     })
 }
 

@@ -7,7 +7,7 @@ use super::item::{OpenItem, digest_of, id_of};
 use super::observation::{Failure, Observation};
 use crate::audit::Severity;
 use crate::base::secret::swept;
-use crate::base::text::{counted, json_name};
+use crate::base::text::{counted, json_name, shell_command};
 use crate::fleet::{CheckName, Nature};
 use crate::ledger::chain::{Defect, Verdict};
 use crate::ledger::finding::{FindingKind, LedgerDefect, RowDefect};
@@ -71,11 +71,18 @@ pub(super) fn items(seen: &Observation) -> Vec<OpenItem> {
         }
         places.extend(matches!(defect, Defect::Rows(_)).then_some(items.len()));
         let mut open = finding(seen, defect);
-        open.item.remedy = Some(if torn_lines(defect).is_some() {
-            let accept = NextStep::Accept { lines: &torn, reason: "a crash cut a write short" };
-            format!("if a crash explains it, run `{}`", open.suggest(&seen.team, accept))
+        let is_torn = torn_lines(defect).is_some();
+        let step = if is_torn {
+            NextStep::Accept { lines: &torn, reason: "a crash cut a write short" }
         } else {
-            remedy(seen, defect, &open.suggest(&seen.team, NextStep::Verify))
+            NextStep::Verify
+        };
+        let command = shell_command(step.argv(&seen.team.inputs()));
+        open.suggest(&seen.team, step);
+        open.item.remedy = Some(if is_torn {
+            format!("if a crash explains it, run `{command}`")
+        } else {
+            remedy(seen, defect, &command)
         });
         items.push(open);
     }

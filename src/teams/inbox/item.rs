@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use crate::audit::{Offence, Severity, Term};
-use crate::base::text::shell_command;
 use crate::base::time::Time;
 use crate::fleet::{CheckName, InboxItem, Nature};
 use crate::ledger::sha256::Digest;
@@ -91,12 +90,10 @@ impl OpenItem {
         }
     }
 
-    /// Gives the command as it is typed.
-    pub(super) fn suggest(&mut self, team: &ConfiguredTeam, step: NextStep) -> String {
+    pub(super) fn suggest(&mut self, team: &ConfiguredTeam, step: NextStep) {
         let words = step.argv(&team.inputs());
         self.item.next =
             Some(words.iter().map(|word| word.to_string_lossy().into_owned()).collect());
-        shell_command(words)
     }
 
     /// Whether it has rows both up to `line` and after it.
