@@ -192,6 +192,12 @@ impl<'a> Command<'a> {
         for token in &tokens {
             match token {
                 Token::Word(word) => command.read(word, shape),
+                Token::Input => {
+                    shape.placeholder();
+                    if !matches!(command.expect, Expect::Program) {
+                        command.expect = Expect::Operand;
+                    }
+                }
                 Token::Operator(operator) => {
                     shape.keep(operator);
                     command = Command::new(self.shells + 1);
@@ -332,6 +338,16 @@ mod tests {
                 r#"git commit -m \"a; b\"\nsh -c 'make \"lint\"'"#,
                 r"git commit -m ARG ; sh -c make lint",
             ),
+            (r"cat <<'END' > a.py\nimport os; f('\nEND\npython3 a.py\n", "cat ARG ; python3 a.py"),
+            (r"python3<<-A <<B | tee a.log\n\tB\n\tA\n B\nB\nmake", "python3 ARG | tee ARG ; make"),
+            (r"python3 - <<END\nnever closed", "python3 - ARG"),
+            (r"node <<< 'f(1)' && make", "node ARG && make"),
+            (
+                r#"git commit -m \"$(cat <<'E'\nsay \"a; b\nE\n)\" && git push"#,
+                "git commit -m ARG && git push",
+            ),
+            (r#"echo $((1 << n)) \"a << b\"\nmake"#, "echo ARG ; make"),
+            (r"# don't ask\n\nmake # why\n", "make"),
         ] {
             let mut key = Vec::new();
             write_shape(
