@@ -78,3 +78,31 @@ fn groups_stay_whole_when_the_cache_is_emptied() {
         (json!([["python3", "q.py", "ARG"]]), json!([900]))
     );
 }
+
+#[test]
+fn the_first_entry_wins_however_the_patterns_of_an_allowlist_start() {
+    let entries = [
+        (vec!["job12"], "job12"),
+        (vec!["job1+", "é\\\"."], "job11 é\"x"),
+        (vec!["jobx?"], "job"),
+        (vec!["job3|other"], "other"),
+        (vec!["(?i)job4"], "JOB4"),
+        (vec!["^job5/(a|b)$"], "job5/b"),
+        (vec!["job6", r"a\\b"], r"job6 a\b"),
+        (vec![r"job\d"], "job7"),
+    ];
+    let rows = entries.each_ref().map(|(_, words)| run(&format!("make {words}"), 1));
+    let scratch = Scratch::with_rows(&rows);
+    let mut commands =
+        Vec::from(entries.map(|(args, _)| json!({"prefix": ["make"], "args": args})));
+    commands.push(json!({"prefix": ["make", "job7"]}));
+    scratch.put(
+        "brief.json",
+        json!({"agent_policies": {"prover": {"commands": commands}}}).to_string(),
+    );
+    let report = scratch.json("report --group-by allowlist --min-repeats 1", 0);
+    assert_eq!(
+        each(&report["agents"]["prover"]["commands"], "entry"),
+        json!([0, 1, 2, 3, 4, 5, 6, 7])
+    );
+}

@@ -1,8 +1,10 @@
 //! The allowlists, for jobs that ask which entry admits a run and not which group it is in.
 
+use std::collections::HashMap;
+
 use super::allowlist::Allowlists;
 use super::keys::GroupKeys;
-use super::{GroupingRules, Method};
+use super::{Grouper, GroupingRules, Method};
 use crate::base::fs::JsonFile;
 use crate::error::Result;
 use crate::ledger::row::Words;
@@ -26,6 +28,17 @@ impl Admission {
     /// The words and then the patterns of each of an agent's entries. `agent` is in canonical form.
     pub(crate) fn entries_of(&self, agent: &[u8]) -> impl Iterator<Item = Vec<String>> {
         (0..).map_while(|entry| Some(self.allowlists().words_of(agent, entry)?.concat()))
+    }
+
+    /// Each pattern that admits any of the words, with what goes with the first such word.
+    pub(crate) fn patterns_admitting<T: Copy>(&self, words: &[(String, T)]) -> HashMap<&str, T> {
+        self.allowlists().patterns_admitting(words)
+    }
+
+    /// Whether an entry of the agent admits these words. Both are in canonical form.
+    pub(crate) fn admitting(&self) -> impl FnMut(&[u8], &[u8]) -> bool {
+        let mut grouper = Grouper::new(&self.0);
+        move |agent, words| !grouper.key_of(agent, words).is_empty()
     }
 
     pub(crate) fn fingerprint(&self) -> String {

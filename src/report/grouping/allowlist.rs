@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Deserialize;
+use smallvec::SmallVec;
 
 use super::python_regex::PythonRegex;
 use crate::base::byte_map::ByteMap;
@@ -53,6 +54,47 @@ struct Entry {
     patterns: Vec<usize>,
 }
 
+/// One agent's entries. A run is tried only against those whose fixed start it has, since thousands
+/// may share a prefix.
+#[derive(Default)]
+struct Allowlist {
+    entries: Vec<Entry>,
+    /// From what an entry's runs start with in canonical form, to the indices of such entries.
+    by_start: ByteMap<Vec<usize>>,
+    /// The lengths of those starts.
+    lengths: BTreeSet<usize>,
+}
+
+impl Allowlist {
+    fn add(&mut self, entry: Entry, patterns: &[Pattern]) {
+        let (mut words, mut is_whole) = (entry.declared.prefix.clone(), true);
+        for pattern in &entry.patterns {
+            if is_whole {
+                let start = patterns[*pattern].regex.literal_start();
+                is_whole = start.is_whole;
+                words.push(start.text);
+            }
+        }
+        let mut start = string::encode_words(&words);
+        if !is_whole {
+            // The last word goes on, so it has no closing quote yet.
+            start.pop();
+        }
+        self.lengths.insert(start.len());
+        self.by_start.entry(&start).push(self.entries.len());
+        self.entries.push(entry);
+    }
+
+    /// The indices of the entries that may admit a run, ascending.
+    fn candidates(&self, argv: &[u8]) -> SmallVec<[usize; 8]> {
+        let starts = self.lengths.range(..=argv.len()).map(|length| &argv[..*length]);
+        let mut candidates: SmallVec<_> =
+            starts.filter_map(|start| self.by_start.get(start)).flatten().copied().collect();
+        candidates.sort_unstable();
+        candidates
+    }
+}
+
 struct Pattern {
     source: String,
     regex: PythonRegex,
@@ -61,7 +103,7 @@ struct Pattern {
 #[derive(Default)]
 pub(super) struct Allowlists {
     /// Each agent's entries, by its name in canonical form.
-    agents: ByteMap<Vec<Entry>>,
+    agents: ByteMap<Allowlist>,
     /// Each distinct pattern, compiled once. Agents share most of theirs, and compiling one takes
     /// as long as scanning thousands of rows.
     patterns: Vec<Pattern>,
@@ -97,11 +139,8 @@ impl Allowlists {
                         )
                     })?;
                 let raw_prefix = string::encode_words(&declared.prefix);
-                allowlists.agents.entry(&string::encode(&agent)).push(Entry {
-                    declared,
-                    raw_prefix,
-                    patterns,
-                });
+                let entry = Entry { declared, raw_prefix, patterns };
+                allowlists.agents.entry(&string::encode(&agent)).add(entry, &allowlists.patterns);
             }
         }
         Ok(allowlists)
@@ -130,15 +169,34 @@ impl Allowlists {
     }
 
     fn entries_of(&self, agent: &[u8]) -> &[Entry] {
-        self.agents.get(agent).map_or(&[], Vec::as_slice)
+        self.agents.get(agent).map_or(&[], |own| &own.entries)
     }
 
     pub(super) fn has_stdin_gates(&self) -> bool {
-        self.agents.values().iter().flatten().any(|entry| entry.declared.takes_stdin())
+        self.agents
+            .values()
+            .iter()
+            .flat_map(|own| &own.entries)
+            .any(|entry| entry.declared.takes_stdin())
     }
 
     pub(super) fn takes_stdin(&self, agent: &[u8], entry: usize) -> bool {
         self.entries_of(agent)[entry].declared.takes_stdin()
+    }
+
+    /// Each pattern that admits any of the words, with what goes with the first such word.
+    pub(super) fn patterns_admitting<T: Copy>(&self, words: &[(String, T)]) -> HashMap<&str, T> {
+        let mut admitting = HashMap::new();
+        for Pattern { source, regex } in &self.patterns {
+            let (start, mut regex) = (regex.literal_start().text, regex.clone());
+            let is_admitted = |(word, _): &&(String, T)| {
+                word.starts_with(&start)
+                    && regex.is_full_match(word.chars().map(u32::from)) == Ok(true)
+            };
+            admitting
+                .extend(words.iter().find(is_admitted).map(|(_, value)| (source.as_str(), *value)));
+        }
+        admitting
     }
 
     /// An entry's words, then its patterns.
@@ -164,7 +222,9 @@ impl Matcher {
         agent: &[u8],
         argv: Words,
     ) -> Option<usize> {
-        allowlists.entries_of(agent).iter().position(|entry| self.matches(allowlists, entry, argv))
+        let own = allowlists.agents.get(agent)?;
+        let mut candidates = own.candidates(argv.all()).into_iter();
+        candidates.find(|index| self.matches(allowlists, &own.entries[*index], argv))
     }
 
     fn matches(&mut self, allowlists: &Allowlists, entry: &Entry, argv: Words) -> bool {

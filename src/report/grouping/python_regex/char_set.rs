@@ -22,6 +22,13 @@ pub(super) struct CharSet {
 }
 
 impl CharSet {
+    /// Its one character, if it has no other and that is visible ASCII.
+    pub(super) fn only_graphic(&self) -> Option<char> {
+        let [Member::Range(first, last)] = self.members[..] else { return None };
+        let is_alone = first == last && !self.is_negated && !self.ignores_case;
+        char::from_u32(first).filter(|only| is_alone && only.is_ascii_graphic())
+    }
+
     pub(super) fn contains(&self, code_point: u32) -> bool {
         let cases = self.cases_of(code_point);
         let has = |member: &Member| match *member {

@@ -39,6 +39,12 @@ struct Likeness {
     identity: Option<u32>,
 }
 
+pub(crate) struct LiteralStart {
+    pub(crate) text: String,
+    /// Whether nothing else matches.
+    pub(crate) is_whole: bool,
+}
+
 /// A compiled pattern. Each thread matches with a clone of its own.
 #[derive(Clone)]
 pub(crate) struct PythonRegex {
@@ -59,6 +65,23 @@ impl PythonRegex {
             regex,
             word: String::new(),
         })
+    }
+
+    /// The letters, digits and punctuation that every match starts with.
+    pub(crate) fn literal_start(&self) -> LiteralStart {
+        let Translation { pieces, sets, has_branches, .. } = &*self.translation;
+        let mut text = String::new();
+        for piece in pieces.iter().filter(|_| !has_branches) {
+            // What is repeated or optional has the opening of a group in front of it.
+            let only = match piece {
+                Piece::Syntax(anchor) if anchor == r"\A" => continue,
+                Piece::Syntax(_) => None,
+                Piece::Set(index) => sets[*index].only_graphic(),
+            };
+            let Some(only) = only else { return LiteralStart { text, is_whole: false } };
+            text.push(only);
+        }
+        LiteralStart { text, is_whole: !has_branches }
     }
 
     pub(crate) fn is_full_match(

@@ -23,6 +23,8 @@ pub(super) struct Translation {
     pub(super) sets: Vec<CharSet>,
     /// `Some` if it refers back to a group, with whether it ever ignores case in doing so.
     pub(super) back_references_ignore_case: Option<bool>,
+    /// Whether it has a `|` outside any group.
+    pub(super) has_branches: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -123,6 +125,7 @@ impl<'a> Translator<'a> {
             }
             size = size.plus(last.take().map(|atom| atom.size).unwrap_or_default())?;
             if self.eat("|") {
+                self.out.has_branches |= self.depth == 0;
                 self.write("|");
             } else {
                 last = Some(self.atom()?);
