@@ -13,6 +13,8 @@ pub(crate) struct PathPattern<'a> {
     /// Relative to the project's root, if it lies under that.
     text: String,
     globs: GlobSet,
+    /// The same in small letters.
+    folded_globs: GlobSet,
     /// Why it is no glob. That matters only if it is no file's path either.
     pub(crate) glob_error: Option<Error>,
 }
@@ -31,15 +33,22 @@ impl<'a> PathPattern<'a> {
         let as_typed = compile(&text);
         let mistake = as_typed.as_ref().err().filter(|cause| !is_of_a_plain_path(cause));
         let glob_error = mistake.map(|cause| Error::usage(cause.to_string()));
-        let with_plain_brackets = compile(&text.replace('[', r"\[").replace(']', r"\]"));
-        let globs =
-            GlobSet::new(as_typed.into_iter().chain(with_plain_brackets)).unwrap_or_default();
-        Self { root, text, globs, glob_error }
+        let [globs, folded_globs] = [text.clone(), text.to_lowercase()].map(|glob| {
+            let with_plain_brackets = glob.replace('[', r"\[").replace(']', r"\]");
+            let both = [glob, with_plain_brackets].into_iter().flat_map(|glob| compile(&glob));
+            GlobSet::new(both).unwrap_or_default()
+        });
+        Self { root, text, globs, folded_globs, glob_error }
     }
 
     pub(crate) fn matches(&self, path: &str) -> bool {
         let path = relative_to(self.root, path);
         path == self.text || self.globs.is_match(path)
+    }
+
+    pub(crate) fn matches_in_any_case(&self, path: &str) -> bool {
+        let path = relative_to(self.root, path).to_lowercase();
+        path == self.text.to_lowercase() || self.folded_globs.is_match(path)
     }
 }
 

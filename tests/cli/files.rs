@@ -146,3 +146,53 @@ fn a_path_gives_its_history_and_one_that_was_never_written_is_no_silent_pass() {
     scratch.run("files 'a{'", 2);
     Scratch::new().run("files", 2);
 }
+
+/// A second link stands in for a volume that ignores letter case.
+#[test]
+fn two_spellings_are_one_file_only_where_the_disk_says_so() {
+    let deletion = with(write("old.md", "1", ""), json!({"action": "delete-proposal"}));
+    let scratch = Scratch::with_rows(&[
+        write("Guide.md", "", "1"),
+        write("guide.md", "1", "2"),
+        write("Guide.md", "2", "3"),
+        write("Old.md", "", "1"),
+        deletion,
+    ]);
+    scratch.put("guide.md", "3");
+    if !scratch.root.join("GUIDE.MD").exists() {
+        let apart = ["Guide.md missing", "Old.md missing", "guide.md changed", "old.md same"];
+        assert_eq!(statuses(&scratch, "--state ../state", 0), apart);
+        for name in ["Guide.md", "GUIDE.MD"] {
+            fs::hard_link(scratch.root.join("guide.md"), scratch.root.join(name)).unwrap();
+        }
+    }
+    assert_eq!(statuses(&scratch, "--state ../state", 0), ["Guide.md same", "old.md same"]);
+    let file = scratch.json("files guide.md --fail-on-change", 0)["files"][0].take();
+    assert_eq!((&file["gaps"], each(&file["history"], "line")), (&json!(0), json!([1, 2, 3])));
+}
+
+#[test]
+fn a_huge_file_is_not_read_and_a_reverted_one_may_have_another_size() {
+    let sized = |path, before, bytes: u64| with(write(path, before, "1"), json!({"bytes": bytes}));
+    let scratch =
+        Scratch::with_rows(&[sized("a", "0", 1), sized("b", "", 1 << 36), sized("c", "long", 1)]);
+    for name in ["a", "b"] {
+        fs::File::create(scratch.root.join(name)).unwrap().set_len(1 << 36).unwrap();
+    }
+    scratch.put("c", "long");
+    assert_eq!(statuses(&scratch, "", 0), ["a changed", "b unchecked", "c reverted"]);
+}
+
+#[test]
+fn a_formatter_is_named_by_its_first_words() {
+    let paths: Vec<_> = (0..100).map(|number| format!("{number}.py")).collect();
+    let formatter =
+        with(run(&format!("black {}", paths.join(" ")), 1), json!({"undeclared_writes": paths}));
+    let scratch = Scratch::with_rows(&[write("7.py", "", "1"), formatter]);
+    let named = scratch.json("files", 0)["files"][0]["undeclared_runs"][0].take();
+    assert_eq!(
+        (named["argv"].as_array().unwrap().len(), &named["words_left_out"]),
+        (16, &json!(85))
+    );
+    assert_has(&scratch.run("files", 0).out, "14.py …`");
+}

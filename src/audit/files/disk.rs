@@ -4,8 +4,10 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
+use rustix::fs::{AtFlags, Dir, statat};
 use serde::{Deserialize, Serialize};
 
 use super::figures::FileStatus;
@@ -35,7 +37,15 @@ impl Content {
 pub(super) struct Transition {
     pub(super) before: Option<Content>,
     pub(super) after: Option<Content>,
+    /// The size of what it left.
+    pub(super) bytes: Option<u64>,
 }
+
+/// No larger file is hashed. The runner writes 256 KiB at most, and a sparse file can be of any size.
+const MAX_HASHED: u64 = 1 << 30;
+/// No row has the size of what a write found. A file that cannot be what it left is held to that only up
+/// to this size.
+const MAX_REVERTED: u64 = 16 << 20;
 
 pub(super) struct Judgement {
     pub(super) status: FileStatus,
@@ -56,7 +66,20 @@ fn status(root: Option<&File>, path: &[u8], last: &Transition) -> Result<FileSta
     let written = last.after.ok_or("the row of its last write has no hash")?;
     let unreadable = |cause: io::Error| format!("it cannot be read: {cause}");
     let found = match open_beneath(root, &file_name(path)).map_err(unreadable)? {
-        Beneath::File(file) => Content::Hash(Digest::of_file(file).map_err(unreadable)?),
+        Beneath::File(file) => {
+            let size = file.metadata().map_err(unreadable)?.len();
+            let may_be_same =
+                written != Content::Absent && last.bytes.is_none_or(|own| own == size);
+            let may_be_reverted =
+                matches!(last.before, Some(Content::Hash(_))) && size <= MAX_REVERTED;
+            if !may_be_same && !may_be_reverted {
+                return Ok(FileStatus::Changed);
+            }
+            if size > MAX_HASHED {
+                return Err("it is larger than the limit of 1 GiB".to_owned());
+            }
+            Content::Hash(Digest::of_file(file).map_err(unreadable)?)
+        }
         Beneath::Nothing => Content::Absent,
         Beneath::Outside => return Err("its path leads outside the project".to_owned()),
         Beneath::Link => return Err("it is a symbolic link, or lies behind one".to_owned()),
@@ -70,6 +93,27 @@ fn status(root: Option<&File>, path: &[u8], last: &Transition) -> Result<FileSta
         FileStatus::Reverted
     } else {
         FileStatus::Changed
+    })
+}
+
+/// Whether two paths that differ only in letter case name one file here. They are in canonical form.
+pub(super) fn are_one_file(root: &File, paths: [&[u8]; 2]) -> bool {
+    let identity = |file: &File| file.metadata().map(|status| (status.dev(), status.ino())).ok();
+    match paths.map(|path| open_beneath(root, &file_name(path))) {
+        [Ok(Beneath::File(one)), Ok(Beneath::File(other))] => identity(&one) == identity(&other),
+        [Ok(Beneath::Nothing), Ok(Beneath::Nothing)] => ignores_case(root),
+        _ => false,
+    }
+}
+
+/// Whether some entry of the folder is also found under its name in capitals.
+fn ignores_case(folder: &File) -> bool {
+    let inode =
+        |name: &[u8]| statat(folder, name, AtFlags::SYMLINK_NOFOLLOW).ok().map(|own| own.st_ino);
+    Dir::read_from(folder).into_iter().flatten().flatten().any(|entry| {
+        let name = entry.file_name().to_bytes();
+        let capitals = name.to_ascii_uppercase();
+        capitals != name && inode(&capitals).is_some_and(|other| Some(other) == inode(name))
     })
 }
 

@@ -1,5 +1,7 @@
 //! What a check of the files gives.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::time::Time;
@@ -56,7 +58,7 @@ pub struct WrittenFile {
     /// How many writes did not start from what the one before had left.
     pub(crate) gaps: u64,
     /// The last three runs that wrote it without declaring that, in line order.
-    pub(crate) undeclared_runs: Vec<UndeclaredRun>,
+    pub(crate) undeclared_runs: Vec<Arc<UndeclaredRun>>,
     /// All its writes, if paths were named.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) history: Option<Vec<HistoricWrite>>,
@@ -93,5 +95,7 @@ pub(crate) struct UndeclaredRun {
     pub(crate) line: u64,
     pub(crate) time: Option<Time>,
     pub(crate) agent: String,
+    /// The first words of its command.
     pub(crate) argv: Vec<String>,
+    pub(crate) words_left_out: usize,
 }

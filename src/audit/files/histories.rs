@@ -1,13 +1,15 @@
 //! Each file's writes so far. A gap depends on the write before, so each chunk hands on its writes
 //! in order, as little more than their hashes.
 
-use std::sync::Mutex;
+use std::fs::File;
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::disk::{Content, Judgement, Transition};
 use super::figures::{HistoricWrite, UndeclaredRun, WriteRow, WrittenFile};
+use super::spellings::Spellings;
 use crate::base::arena::{Arena, Span};
 use crate::base::byte_map::ByteMap;
 use crate::base::time::Time;
@@ -19,6 +21,10 @@ use crate::ledger::scan::{Job, Scope};
 use crate::rows::PathPattern;
 
 const UNDECLARED_RUNS_KEPT: usize = 3;
+/// A run is named with each file that it wrote, and a formatter's `argv` lists them all. So only its first
+/// words are kept, as far as they fit into both of these.
+const WORDS_KEPT: usize = 16;
+const BYTES_KEPT: usize = 512;
 
 /// The spans are in [`Writes::texts`], and in canonical form.
 struct Write {
@@ -40,13 +46,15 @@ pub(super) struct Writes {
     list: Vec<Write>,
     texts: Arena,
     /// Each path that a run wrote undeclared, with that run.
-    undeclared: Vec<(Vec<u8>, UndeclaredRun)>,
+    undeclared: Vec<(Span, Arc<UndeclaredRun>)>,
 }
 
 /// The job that keeps the histories.
 pub(super) struct Tracing<'a> {
     pub(super) filter: &'a RowFilter,
     pub(super) patterns: &'a [PathPattern<'a>],
+    /// The project's folder, if its files are looked at.
+    pub(super) root: Option<&'a File>,
 }
 
 impl Job for Tracing<'_> {
@@ -60,12 +68,16 @@ impl Job for Tracing<'_> {
         Scope::saved("files", String::new()).around(self.filter)
     }
 
+    fn can_go_on_from(&self, saved: &Histories) -> bool {
+        saved.spellings.hold_for(self.root)
+    }
+
     fn picker(&self, _: &Mutex<Self::State>) -> impl Batcher<Batch = Self::Batch> {
         picking(|writes, line| self.pick(writes, line))
     }
 
     fn take_in(&self, histories: &mut Histories, writes: Writes) {
-        histories.extend(writes, self.patterns);
+        histories.extend(writes, self);
     }
 }
 
@@ -90,7 +102,11 @@ impl Tracing<'_> {
                 },
                 path: writes.texts.keep(write.path),
                 agent: writes.texts.keep(row.agent()),
-                transition: Transition { before: base.and_then(Content::of_base), after },
+                transition: Transition {
+                    before: base.and_then(Content::of_base),
+                    after,
+                    bytes: row.amount(Field::Bytes),
+                },
                 details: details.map(|text| {
                     text.filter(|_| !self.patterns.is_empty()).map(|text| writes.texts.keep(text))
                 }),
@@ -98,12 +114,24 @@ impl Tracing<'_> {
             };
             writes.list.push(write);
         } else if let Some(argv) = row.run().filter(|_| row.failures().undeclared_writes) {
-            let (agent, argv) = (string::decode(row.agent()), Json::words(argv.all()));
-            let run = UndeclaredRun { line: line.number, time: line.time, agent, argv };
+            let mut bytes = 0;
+            let fits = |word: &Json| {
+                bytes += word.0.len();
+                bytes <= BYTES_KEPT
+            };
+            let first = argv.iter().take(WORDS_KEPT).take_while(fits);
+            let first: Vec<_> = first.filter_map(Json::raw_str).map(string::decode).collect();
+            let run = Arc::new(UndeclaredRun {
+                line: line.number,
+                time: line.time,
+                agent: string::decode(row.agent()),
+                words_left_out: argv.iter().len() - first.len(),
+                argv: first,
+            });
             let paths = row.get(Field::UndeclaredWrites).into_iter().flat_map(Json::items);
-            writes
-                .undeclared
-                .extend(paths.filter_map(Json::raw_str).map(|path| (path.to_vec(), run.clone())));
+            for path in paths.filter_map(Json::raw_str) {
+                writes.undeclared.push((writes.texts.keep(path), Arc::clone(&run)));
+            }
         }
     }
 }
@@ -112,6 +140,8 @@ impl Tracing<'_> {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct History {
     pub(super) last: Transition,
+    /// The index of the spelling that the last write used.
+    last_path: usize,
     last_line: u64,
     last_time: Option<Time>,
     last_action: u8,
@@ -121,6 +151,8 @@ pub(super) struct History {
     gaps: u64,
     /// Whether it matches the paths that were asked for.
     is_named: bool,
+    /// Whether another spelling of it could, so that all its writes are kept.
+    may_be_named: bool,
     /// Whether it has a write that passes the filter.
     is_chosen: bool,
     #[serde(skip)]
@@ -131,18 +163,20 @@ pub(super) struct History {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Histories {
     agents: ByteMap<()>,
-    by_path: ByteMap<History>,
-    undeclared: ByteMap<SmallVec<[UndeclaredRun; 2]>>,
+    spellings: Spellings,
+    /// By the number of the file.
+    files: Vec<History>,
+    undeclared: ByteMap<SmallVec<[Arc<UndeclaredRun>; 2]>>,
 }
 
 impl Histories {
     /// Takes in the next chunk.
-    fn extend(&mut self, writes: Writes, patterns: &[PathPattern]) {
+    fn extend(&mut self, writes: Writes, job: &Tracing) {
         for write in &writes.list {
-            self.add(write, &writes.texts, patterns);
+            self.add(write, &writes.texts, job);
         }
         for (path, run) in writes.undeclared {
-            let runs = self.undeclared.entry(&path);
+            let runs = self.undeclared.entry(&writes.texts[path]);
             if runs.last().is_none_or(|last| last.line != run.line) {
                 runs.push(run);
                 runs.drain(..runs.len().saturating_sub(UNDECLARED_RUNS_KEPT));
@@ -150,12 +184,16 @@ impl Histories {
         }
     }
 
-    fn add(&mut self, write: &Write, texts: &Arena, patterns: &[PathPattern]) {
+    fn add(&mut self, write: &Write, texts: &Arena, job: &Tracing) {
         let (path, agent_name) = (&texts[write.path], &texts[write.agent]);
-        let history = self.by_path.entry(path);
-        if history.writes == 0 {
+        let spelling = self.spellings.add(path, job.root);
+        self.files.resize_with(self.files.len().max(spelling.file + 1), History::default);
+        let history = &mut self.files[spelling.file];
+        if spelling.is_new && !job.patterns.is_empty() {
             let path = string::decode(path);
-            history.is_named = patterns.iter().any(|pattern| pattern.matches(&path));
+            history.is_named |= job.patterns.iter().any(|pattern| pattern.matches(&path));
+            history.may_be_named |= history.is_named
+                || job.patterns.iter().any(|pattern| pattern.matches_in_any_case(&path));
         }
         let agent = self.agents.index_or_add(agent_name, || ()) as u32;
         if let Err(place) = history.agents.binary_search(&agent) {
@@ -171,8 +209,9 @@ impl Histories {
         history.is_chosen |= write.is_chosen;
         (history.last, history.last_line, history.last_time) =
             (write.transition, write.line, write.time);
-        (history.last_action, history.last_agent) = (write.action, agent);
-        if history.is_named {
+        (history.last_action, history.last_agent, history.last_path) =
+            (write.action, agent, spelling.index);
+        if history.may_be_named {
             let [base, new, rationale] =
                 write.details.map(|span| Some(string::decode(&texts[span?])));
             let row = history.last_row(&self.agents);
@@ -180,30 +219,29 @@ impl Histories {
         }
     }
 
-    /// Whether there is one in the whole history, whatever the filter.
-    pub(super) fn has_write_matching(&self, pattern: &PathPattern) -> bool {
-        self.by_path
-            .iter()
-            .any(|(path, history)| history.is_named && pattern.matches(&string::decode(path)))
-    }
-
-    /// The files that are to be checked, by path.
-    pub(super) fn chosen(&self, are_all_named: bool) -> Vec<(&[u8], &History)> {
-        let is_wanted =
-            |history: &History| history.is_chosen && (history.is_named || are_all_named);
-        self.by_path.iter().filter(|(_, history)| is_wanted(history)).collect()
+    /// Each file that has a write, whatever the filter.
+    pub(super) fn all(&self) -> Vec<Traced<'_>> {
+        let mut all = Vec::new();
+        for (history, spellings) in self.files.iter().zip(self.spellings.by_file()) {
+            all.push(Traced { path: self.spellings.path(history.last_path), spellings, history });
+        }
+        all
     }
 
     pub(super) fn figures(
         &self,
-        path: &[u8],
-        history: &History,
+        file: &Traced,
         Judgement { status, why }: Judgement,
     ) -> WrittenFile {
+        let Traced { path, history, .. } = *file;
         let name = |agent: &u32| string::decode(self.agents.key(*agent as usize));
         let mut agents: Vec<_> = history.agents.iter().map(name).collect();
         agents.sort_unstable();
-        let undeclared = self.undeclared.get(path).into_iter().flatten();
+        let runs = file.spellings.iter().filter_map(|path| self.undeclared.get(path));
+        let mut undeclared_runs: Vec<_> = runs.flatten().cloned().collect();
+        undeclared_runs.sort_by_key(|run| run.line);
+        undeclared_runs.dedup_by_key(|run| run.line);
+        undeclared_runs.drain(..undeclared_runs.len().saturating_sub(UNDECLARED_RUNS_KEPT));
         WrittenFile {
             path: string::decode(path),
             status,
@@ -212,9 +250,29 @@ impl Histories {
             agents,
             last: history.last_row(&self.agents),
             gaps: history.gaps,
-            undeclared_runs: undeclared.cloned().collect(),
+            undeclared_runs,
             history: history.is_named.then(|| history.all.clone()),
         }
+    }
+}
+
+/// A file with its history. The paths are in canonical form.
+pub(super) struct Traced<'a> {
+    /// As its last write spelled it.
+    pub(super) path: &'a [u8],
+    spellings: SmallVec<[&'a [u8]; 1]>,
+    pub(super) history: &'a History,
+}
+
+impl Traced<'_> {
+    pub(super) fn matches(&self, pattern: &PathPattern) -> bool {
+        self.history.is_named
+            && self.spellings.iter().any(|path| pattern.matches(&string::decode(path)))
+    }
+
+    /// Whether it is to be checked.
+    pub(super) fn is_chosen(&self, are_all_named: bool) -> bool {
+        self.history.is_chosen && (self.history.is_named || are_all_named)
     }
 }
 

@@ -3,6 +3,7 @@
 mod disk;
 mod figures;
 mod histories;
+mod spellings;
 
 use std::fs::File;
 use std::path::PathBuf;
@@ -52,7 +53,13 @@ pub fn files(ledger: &Ledger, options: &FileOptions) -> Result<FileCheck> {
     let (project, filter) = (ledger.project(), options.filter.compile()?);
     let patterns: Vec<_> =
         options.paths.iter().map(|path| PathPattern::new(path, project)).collect();
-    let histories = Analysis::of(Tracing { filter: &filter, patterns: &patterns });
+    let mut root = None;
+    if project.has_files() && !options.is_without_project {
+        let opened = File::open(project.root());
+        root = Some(opened.map_err(|cause| Error::io("open", project.root(), cause))?);
+    }
+    let root = root.as_ref();
+    let histories = Analysis::of(Tracing { filter: &filter, patterns: &patterns, root });
     let mut verdict =
         scan(ledger, Some(&filter), options.state.as_deref().map(Kept::InFile), &[&histories])?;
     let histories = histories.finish();
@@ -61,25 +68,21 @@ pub fn files(ledger: &Ledger, options: &FileOptions) -> Result<FileCheck> {
         verdict.require_subject()?;
     }
 
-    let mut root = None;
-    if project.has_files() && !options.is_without_project {
-        let opened = File::open(project.root());
-        root = Some(opened.map_err(|cause| Error::io("open", project.root(), cause))?);
-    }
-    let chosen = histories.chosen(patterns.is_empty());
+    let (chosen, others): (Vec<_>, Vec<_>) =
+        histories.all().into_iter().partition(|file| file.is_chosen(patterns.is_empty()));
     let pool = ledger.pool(chosen.len() / FILES_PER_THREAD);
-    let mut files = map_on(pool.as_ref(), &chosen, |_, (path, history)| {
-        histories.figures(path, history, disk::judge(root.as_ref(), path, &history.last))
+    let mut files = map_on(pool.as_ref(), &chosen, |_, file| {
+        histories.figures(file, disk::judge(root, file.path, &file.history.last))
     });
     files.sort_by(|left, right| left.path.cmp(&right.path));
 
     let mut has_unknown_path = false;
     for (typed, pattern) in options.paths.iter().zip(&patterns) {
-        if !files.iter().any(|file| pattern.matches(&file.path)) {
+        if !chosen.iter().any(|file| file.matches(pattern)) {
             if let Some(error) = pattern.glob_error.clone().filter(|_| verdict.is_consistent()) {
                 return Err(error);
             }
-            has_unknown_path |= !histories.has_write_matching(pattern);
+            has_unknown_path |= !others.iter().any(|file| file.matches(pattern));
             let typed = clipped(typed);
             verdict.warnings.push(format!(
                 "No write that was counted matches `{typed}`, so that was not checked."

@@ -113,8 +113,13 @@ fn undeclared(run: &UndeclaredRun, file: &WrittenFile) -> String {
         "{} wrote it undeclared {}, {order} its last write, by running `{}`",
         clipped(&run.agent),
         on_line(run.line, run.time),
-        Cell::command(&run.argv).text
+        command_of(run)
     )
+}
+
+fn command_of(run: &UndeclaredRun) -> String {
+    let words = Cell::command(&run.argv).text;
+    if run.words_left_out == 0 || words.ends_with('…') { words } else { format!("{words} …") }
 }
 
 fn gap_grid(files: &[&WrittenFile]) -> Grid {
@@ -124,8 +129,7 @@ fn gap_grid(files: &[&WrittenFile]) -> Grid {
         ROWS_SHOWN,
         |file| {
             let run = file.undeclared_runs.last();
-            let run =
-                run.map(|run| format!("line {}: {}", run.line, Cell::command(&run.argv).text));
+            let run = run.map(|run| format!("line {}: {}", run.line, command_of(run)));
             vec![
                 Cell::new(Look::Code, clipped(&file.path)),
                 Cell::count(file.gaps),
@@ -193,6 +197,7 @@ fn next(of_interest: Option<&WrittenFile>, inputs: &Inputs) -> String {
         }
     };
     format!(
-        "Next: people edit files too, so ask your version control who did. `{command}` lists {what}."
+        "Next: people edit files too, and neither the orchestrator's edits nor a command's declared writes \
+         leave a row. Ask your version control who did. `{command}` lists {what}."
     )
 }
