@@ -181,3 +181,50 @@ fn more_refusals_are_a_change_in_their_share_of_the_agents_requests() {
         json!({"subject": "refusals", "agent": "writer", "before": 1.0 / 11.0, "after": 0.5});
     assert_only_change(Habits { refusals: 10, ..USUAL }, expected, 100);
 }
+
+#[test]
+fn a_comparison_dates_a_change_in_only_a_part_of_what_came_after() {
+    let scratch = history(|at| day(at, 1000, Some(if at == 24 { 1 } else { 10 })));
+    let change = scratch.json("compare --at 2026-10-12", 0)["changes"][0].take();
+    assert_eq!(
+        [&change["after"], &change["time"]],
+        [&json!(1.0), &json!("2026-10-24T00:00:00+00:00")]
+    );
+    assert_has(&scratch.run("compare --at 2026-10-12", 0).out, "100% of its runs since 2026-10-24");
+}
+
+#[test]
+fn a_change_that_is_over_names_the_days_that_its_figures_are_of() {
+    let scratch = history(|at| day(at, if (8..16).contains(&at) { 3000 } else { 1000 }, None));
+    let after = scratch.json("changes", 0)["changes"][0]["stretches"]["after"].take();
+    assert_eq!(
+        after,
+        json!({"since": "2026-10-08T00:00:00+00:00", "until": "2026-10-16T00:00:00+00:00"})
+    );
+}
+
+#[test]
+fn a_change_of_the_team_costs_what_the_commands_that_moved_gained_or_lost() {
+    for (percent, true_ms) in [(30, 12 * 20 * 7 * 700), (200, 12 * 20 * 7 * 1000)] {
+        let scratch = history(|at| {
+            let job = |job: u64| {
+                let median = if job >= 7 {
+                    60_000
+                } else if at > 12 {
+                    10 * percent
+                } else {
+                    1000
+                };
+                let named = move |row| with(row, json!({"argv": [format!("job{job}")]}));
+                day(at, median, None).into_iter().map(named)
+            };
+            (0..10).flat_map(job).collect()
+        });
+        for job in ["changes", "compare --at 2026-10-13"] {
+            let changes = scratch.json(job, 0)["changes"].take();
+            assert_eq!(each(&changes, "subject"), json!(["team"]));
+            let ratio = changes[0]["cost_ms"].as_f64().unwrap() / f64::from(true_ms);
+            assert!((0.85..1.2).contains(&ratio), "{job}: {ratio}");
+        }
+    }
+}

@@ -37,11 +37,12 @@ pub(crate) fn add(
     coverage(found).into_iter().for_each(|note| document.note(note));
 }
 
-/// A change with its figures as its one detail, its trend, and the command that shows its rows.
+/// A change with its figures, its trend, and the command that shows its rows.
 pub(crate) fn item(change: &Change, at: Option<SplitPoint>, inputs: &Inputs) -> Item {
     let (standing, tone) = standing(change);
+    let facts = [change.figures()].into_iter().chain(change.stretches_in_words());
     Item {
-        details: vec![Detail::Fact(change.figures())],
+        details: facts.map(Detail::Fact).collect(),
         trend: Trend::new(change),
         command: Some(log_command(change, at, inputs)),
         ..Item::new(tone, Label::Before(standing.to_owned()), change.title())

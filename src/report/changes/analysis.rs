@@ -63,7 +63,7 @@ pub(crate) fn find(
             (_, untested) => list.untested.gates += u64::from(untested.is_some()),
         }
     }
-    list.changes.extend(analysis.changes_of_team(records));
+    list.changes.extend(analysis.changes_of_team(records, pool.as_ref()));
     list.sort();
     list
 }
@@ -204,10 +204,25 @@ impl<'a> Analysis<'a> {
         Outcome { untested, ..outcome }
     }
 
-    fn changes_of_team(&self, records: &[TimeSeries]) -> Vec<Change> {
+    fn changes_of_team(
+        &self,
+        records: &[TimeSeries],
+        pool: Option<&rayon::ThreadPool>,
+    ) -> Vec<Change> {
         let course = self.timeline.runs_of(records);
         let passes = self.team.as_passes(&course);
-        let shifts = self.team.shifts(&course, &passes, SHARE_OF_TEAM);
+        let mut shifts = self.team.shifts(&course, &passes, SHARE_OF_TEAM);
+        if shifts.is_empty() {
+            return Vec::new();
+        }
+        let parts = map_on(pool, self.subjects, |_, subject| -> Vec<_> {
+            let runs = Unpacked::of(subject, self.timeline);
+            let part = |shift| durations::part_in(shift, &course, &runs.course, runs.usual());
+            shifts.iter().map(part).collect()
+        });
+        for (index, shift) in shifts.iter_mut().enumerate() {
+            shift.difference.cost_ms = parts.iter().filter_map(|own| own[index]).sum();
+        }
         changes_in_duration(&Label::team(), &shifts, &course, &passes)
     }
 }

@@ -59,12 +59,40 @@ pub(crate) struct Change {
     pub(crate) ignored: bool,
     /// The time that it has added or saved.
     pub(crate) cost_ms: u64,
-    /// When it began, unless the point was given.
+    /// The rows that `before` and `after` describe, unless those are all on either side of the change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) stretches: Option<Stretches>,
+    /// Whether they describe only the runs of one of the group's argvs.
+    pub(crate) of_one_argv: bool,
+    /// When it began, unless that is the point of a comparison.
     #[serde(flatten)]
     pub(crate) onset: Option<Onset>,
     /// The rows in which a reader can see it.
     #[serde(skip)]
     pub(crate) rows: RowChoice,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Stretches {
+    pub(crate) before: Stretch,
+    pub(crate) after: Stretch,
+    /// Whether they are made of whole days.
+    #[serde(skip)]
+    pub(crate) is_by_day: bool,
+}
+
+/// Some of a subject's rows.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Stretch {
+    /// The time of the first of them.
+    pub(crate) since: Option<Time>,
+    /// That of the first row after them. `None` if its side has none.
+    pub(crate) until: Option<Time>,
+}
+
+/// A time as exactly as a change was dated.
+pub(super) fn dated(time: Time, is_by_day: bool) -> String {
+    if is_by_day { time.day().to_string() } else { time.for_people() }
 }
 
 /// Where a new behaviour starts.
@@ -88,7 +116,7 @@ pub(crate) struct Onset {
 impl Onset {
     /// A time as exactly as this change was dated.
     pub(crate) fn in_words(&self, time: Time) -> String {
-        if self.is_by_day { time.day().to_string() } else { time.for_people() }
+        dated(time, self.is_by_day)
     }
 }
 

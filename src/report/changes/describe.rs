@@ -1,6 +1,6 @@
 //! A change in words.
 
-use super::change::{Change, ChangedFigure, Subject};
+use super::change::{Change, ChangedFigure, Stretch, Stretches, Subject, dated};
 use crate::base::text::{clipped, clipped_command, units};
 
 impl Change {
@@ -35,6 +35,20 @@ impl Change {
         format!("{subject} {}", if self.worse { if_worse } else { if_better })
     }
 
+    /// Which rows the figures are of, if that is not all on either side.
+    pub(crate) fn stretches_in_words(&self) -> Option<String> {
+        let Stretches { before, after, is_by_day } = self.stretches?;
+        let [before, after] = [before, after].map(|Stretch { since, until }| {
+            let [since, until] = [since, until].map(|time| time.map(|time| dated(time, is_by_day)));
+            let since = since.unwrap_or_else(|| "the start".to_owned());
+            until.map_or_else(
+                || format!("from {since} on"),
+                |until| format!("from {since} until {until}"),
+            )
+        });
+        Some(format!("the first figure is of its rows {before}, and the second of those {after}"))
+    }
+
     /// By how much, since when, and at what cost.
     pub(crate) fn figures(&self) -> String {
         let Self { before, after, .. } = *self;
@@ -62,6 +76,9 @@ impl Change {
             (None, _, Subject::Refusals) => format!("{percents} of its requests"),
             (None, ..) => format!("{percents} of all runs"),
         };
+        if self.of_one_argv {
+            text += " with one set of arguments";
+        }
         if let Some(onset) = &self.onset {
             let manner = if self.gradual { " gradually" } else { "" };
             text += &format!("{manner} since {}", onset.in_words(onset.time));

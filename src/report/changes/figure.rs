@@ -64,15 +64,21 @@ pub(super) struct Difference {
 pub(crate) struct Shift {
     /// The buckets over which it came about. For a step, that is only the first after it.
     pub(super) onset: Range<usize>,
+    /// The buckets that the difference describes.
     pub(super) sides: Sides,
+    /// The buckets that its cost is of.
+    pub(super) affected: Range<usize>,
     pub(super) difference: Difference,
     pub(super) is_undone: bool,
+    /// Whether it describes only the runs of one of the group's argvs.
+    pub(super) is_of_one_argv: bool,
 }
 
 impl Shift {
     pub(super) fn step(sides: Sides, difference: Difference) -> Self {
         let onset = sides.after.start..sides.after.start + 1;
-        Self { onset, sides, difference, is_undone: false }
+        let affected = sides.after.clone();
+        Self { onset, sides, affected, difference, is_undone: false, is_of_one_argv: false }
     }
 
     pub(super) fn is_gradual(&self) -> bool {

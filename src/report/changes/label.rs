@@ -1,6 +1,6 @@
 //! Names the subject of a change, and says which rows are its own.
 
-use super::change::{Change, ChangedFigure, Onset, Subject};
+use super::change::{Change, ChangedFigure, Onset, Stretch, Stretches, Subject};
 use super::figure::Shift;
 use super::search::WINDOW;
 use super::timeline::Course;
@@ -65,8 +65,9 @@ impl Label {
             rows.actions.extend(refusals);
         }
         let first = &course.buckets[shift.onset.start];
-        let onset = first.first_time.filter(|_| course.split.is_none()).map(|time| {
-            let drawn = shift.onset.start.saturating_sub(WINDOW)
+        let is_at_split = course.split.is_some_and(|split| split >= shift.onset.start);
+        let onset = first.first_time.filter(|_| !is_at_split).map(|time| {
+            let drawn = shift.onset.start.saturating_sub(WINDOW).max(course.split.unwrap_or(0))
                 ..course.buckets.len().min(shift.onset.end + WINDOW);
             Onset {
                 time,
@@ -91,9 +92,28 @@ impl Label {
             p_value: difference.p_value,
             gradual: shift.is_gradual(),
             ignored: false,
-            cost_ms: difference.cost_ms.abs() as u64,
+            // A quantile can fall while the runs together take longer, and then nothing was saved.
+            cost_ms: if difference.is_worse { difference.cost_ms } else { -difference.cost_ms }
+                as u64,
+            stretches: stretches(shift, course),
+            of_one_argv: shift.is_of_one_argv,
             onset,
             rows,
         }
     }
+}
+
+/// `None` if the shift sets all of the subject's earlier buckets beside all its later ones.
+fn stretches(shift: &Shift, course: &Course) -> Option<Stretches> {
+    let ([before, after], end) = (shift.sides.both(), course.buckets.len());
+    let border = course.split.unwrap_or(after.start);
+    if before.is_empty() || (before == (0..border) && after == (border..end)) {
+        return None;
+    }
+    let time_of = |bucket: usize| course.buckets.get(bucket)?.first_time;
+    let [before, after] = [before, after].map(|side| Stretch {
+        since: time_of(side.start),
+        until: time_of(side.end).filter(|_| Some(side.end) != course.split),
+    });
+    Some(Stretches { before, after, is_by_day: course.timeline.is_by_day() })
 }

@@ -190,8 +190,9 @@ impl<'a> Search<'a> {
     }
 
     fn extend_cost(&self, shift: &mut Shift, affected: Range<usize>) {
+        shift.affected = self.profile.buckets(affected);
         shift.difference.cost_ms *=
-            self.runs_in(self.profile.buckets(affected)) / self.runs_in(shift.sides.after.clone());
+            self.runs_in(shift.affected.clone()) / self.runs_in(shift.sides.after.clone());
     }
 
     fn runs_in(&self, buckets: Range<usize>) -> f64 {

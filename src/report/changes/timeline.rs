@@ -162,6 +162,12 @@ impl Course<'_> {
         self.places[buckets.start]..self.places[buckets.end - 1] + 1
     }
 
+    /// The buckets that lie in these places.
+    pub(super) fn buckets_at(&self, places: Range<usize>) -> Range<usize> {
+        let before = |end| self.places.partition_point(|place| *place < end);
+        before(places.start)..before(places.end)
+    }
+
     /// The two sides of a comparison.
     pub(super) fn sides(&self) -> Option<Sides> {
         self.split.map(|split| Sides { before: 0..split, after: split..self.buckets.len() })

@@ -15,7 +15,7 @@ mod whole;
 
 pub(super) use passes::Passes;
 use tails::Tail;
-pub(super) use team::{MAX_VOTERS, Team, Voter};
+pub(super) use team::{MAX_VOTERS, Team, Voter, part_in};
 use whole::{Pace, Whole};
 
 use super::figure::{Shift, add_or_sharpen, add_uncovered};
@@ -45,7 +45,8 @@ pub(super) fn shifts(
     for argv in &argvs {
         let (own, share) = (passes.of_argv(*argv).without_shortcuts(), share / argvs.len() as f64);
         let part = Whole::new(course, &own, pace).into_part();
-        let further = search::further_steps(&part, course, share, &shifts);
+        let mut further = search::further_steps(&part, course, share, &shifts);
+        further.iter_mut().for_each(|shift| shift.is_of_one_argv = true);
         add_or_sharpen(&mut shifts, further);
     }
     shifts

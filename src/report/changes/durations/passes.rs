@@ -175,10 +175,7 @@ impl Passes {
         sides: &Sides,
         least: f64,
     ) -> Option<Difference> {
-        let sorted = |ms: fn(&Pass) -> f64| -> [Sorted; 2] {
-            sides.both().map(|side| self.within(side).iter().map(ms).collect())
-        };
-        let (recorded, adjusted) = (sorted(|run| run.ms), sorted(|run| ms_of(run.log)));
+        let [recorded, adjusted] = self.recorded_and_adjusted(sides);
         let moved = |[earlier, later]: &[Sorted; 2], fraction: f64| {
             let (before, after) = (earlier.quantile(fraction), later.quantile(fraction));
             let has_moved = (log_of(after) - log_of(before)) * least.signum() >= least.abs();
@@ -186,19 +183,30 @@ impl Passes {
         };
         let fraction = QUANTILES.into_iter().find(|at| moved(&adjusted, *at).is_some())?;
         let (before, after) = moved(&recorded, fraction).or(moved(&adjusted, fraction))?;
-
-        let growth = usual_ms(&adjusted[1]) / usual_ms(&adjusted[0]);
-        let all_sampled = course.sum(sides.after.clone(), |bucket| bucket.sample.len() as u64);
-        let all_passes = course.sum(sides.after.clone(), |bucket| bucket.timed_passes);
-        let passes = recorded[1].values().len() as f64 * all_passes / all_sampled.max(1.0);
         Some(Difference {
             before: before.round(),
             after: after.round(),
             quantile: Some(fraction),
             is_worse: after > before,
             p_value: 1.0,
-            cost_ms: passes * usual_ms(&recorded[1]) * (1.0 - 1.0 / growth),
+            cost_ms: cost_ms(course, sides, &recorded[1], &adjusted),
         })
+    }
+
+    /// What the later runs gained or lost, if their median has moved by `least`, as in [`Self::describe`].
+    pub(crate) fn cost_if_moved(&self, course: &Course, sides: &Sides, least: f64) -> Option<f64> {
+        if sides.both().into_iter().any(|side| self.span(side).is_empty()) {
+            return None;
+        }
+        let [recorded, adjusted] = self.recorded_and_adjusted(sides);
+        let [before, after] = adjusted.each_ref().map(|side| log_of(side.quantile(0.5)));
+        ((after - before) / least >= 1.0).then(|| cost_ms(course, sides, &recorded[1], &adjusted))
+    }
+
+    /// Each side's durations, and the same as if every run had the usual arguments.
+    fn recorded_and_adjusted(&self, sides: &Sides) -> [[Sorted; 2]; 2] {
+        let spellings: [fn(&Pass) -> f64; 2] = [|run| run.ms, |run| ms_of(run.log)];
+        spellings.map(|ms| sides.both().map(|side| self.within(side).iter().map(ms).collect()))
     }
 
     /// A quantile of one bucket's runs, for a chart.
@@ -206,6 +214,15 @@ impl Passes {
         let logs: Sorted = self.within(bucket..bucket + 1).iter().map(|run| run.log).collect();
         (!logs.values().is_empty()).then(|| ms_of(logs.quantile(fraction)))
     }
+}
+
+/// What the `later` runs took beyond the earlier ones' pace, with those that the sample stands for.
+fn cost_ms(course: &Course, sides: &Sides, later: &Sorted, adjusted: &[Sorted; 2]) -> f64 {
+    let growth = usual_ms(&adjusted[1]) / usual_ms(&adjusted[0]);
+    let all_sampled = course.sum(sides.after.clone(), |bucket| bucket.sample.len() as u64);
+    let all_passes = course.sum(sides.after.clone(), |bucket| bucket.timed_passes);
+    let passes = later.values().len() as f64 * all_passes / all_sampled.max(1.0);
+    passes * usual_ms(later) * (1.0 - 1.0 / growth)
 }
 
 /// The mean duration and a millisecond, with the slowest fiftieth capped so that no one run decides

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::passes::{Pass, Passes, ms_of};
+use super::passes::{Pass, Passes, log_of, ms_of};
 use super::polish::{Entry, row_levels};
 use super::whole::{Pace, Whole};
 use crate::report::changes::days::{self, Point};
@@ -35,6 +35,8 @@ const CLEAR_STEP: f64 = 1e-5;
 const WANDER_TOGETHER: f64 = 0.6;
 /// The part of the votes that makes "most commands".
 const MAJORITY: f64 = 0.6;
+/// A subject that moved by this part of what the team did has moved with it.
+const MOVED_ALONG: f64 = 0.5;
 /// One day is often slow for every command. It is a change only if it is so many times slower.
 const MIN_FACTOR_OF_ONE_DAY: f64 = 3.0;
 
@@ -179,7 +181,8 @@ impl Team {
         passes
     }
 
-    /// When most commands moved together. `passes` are [`Self::as_passes`].
+    /// When most commands moved together. `passes` are [`Self::as_passes`], which are no real runs, so
+    /// the cost has still to be summed with [`part_in`].
     pub(crate) fn shifts(&self, course: &Course, passes: &Passes, share: f64) -> Vec<Shift> {
         let pace = Pace {
             factors: vec![0.0; course.buckets.len()],
@@ -189,7 +192,7 @@ impl Team {
         search::shifts(&figure, course, share, Shapes::All)
     }
 
-    /// Whether most of the voters that ran in both stretches of places moved by half of `size`.
+    /// Whether most of the voters that ran in both stretches of places moved along with `size`.
     fn have_most_moved(&self, places: [Range<usize>; 2], size: f64) -> bool {
         let mut by_voter = vec![[Vec::new(), Vec::new()]; self.voters.len()];
         for (side, places) in places.into_iter().enumerate() {
@@ -201,13 +204,29 @@ impl Team {
         for [before, after] in &mut by_voter {
             let votes = before.len().min(after.len());
             all_votes += votes;
-            if votes > 0 && (median(after) - median(before)) / size >= 0.5 {
+            if votes > 0 && (median(after) - median(before)) / size >= MOVED_ALONG {
                 votes_of_moved += votes;
                 moved += 1;
             }
         }
         moved >= 2 && votes_of_moved as f64 >= MAJORITY * all_votes as f64
     }
+}
+
+/// What one subject's runs gained or lost in a shift of the team, whose course is `of_all`. That is
+/// nothing unless it moved with the others.
+pub(crate) fn part_in(
+    shift: &Shift,
+    of_all: &Course,
+    own: &Course,
+    passes: &Passes,
+) -> Option<f64> {
+    let own_buckets = |buckets: Range<usize>| own.buckets_at(of_all.places_of(buckets));
+    let [before, after] = shift.sides.both().map(own_buckets);
+    let timed = |buckets| own.sum(buckets, |bucket| bucket.timed_passes);
+    let extension = timed(own_buckets(shift.affected.clone())) / timed(after.clone());
+    let size = log_of(shift.difference.after) - log_of(shift.difference.before);
+    Some(extension * passes.cost_if_moved(own, &Sides { before, after }, size * MOVED_ALONG)?)
 }
 
 /// A clear step is left out, or several real regressions at once would excuse each other.
@@ -246,9 +265,7 @@ impl Figure for Together<'_> {
             return None;
         }
         let places = sides.both().map(|side| self.course.places_of(side));
-        let total_ms = self.course.sum(sides.after.clone(), |bucket| bucket.total_ms);
-        let cost_ms = total_ms * (1.0 - libm::exp(-size));
-        self.team.have_most_moved(places, size).then_some(Difference { cost_ms, ..difference })
+        self.team.have_most_moved(places, size).then_some(difference)
     }
 }
 
