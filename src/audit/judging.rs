@@ -4,6 +4,7 @@ use super::inspector::{Inspecting, Observations, add_deed};
 use super::policy::Policy;
 use super::staging::{Staged, Staging};
 use super::violation::{LikeRows, Sorting};
+use crate::base::time::Time;
 use crate::ledger::conduct::{Starts, ViolationKind};
 use crate::ledger::scan::{Analysis, AnyAnalysis, Fused};
 use crate::report::grouping::Grouper;
@@ -47,7 +48,7 @@ impl<'a> Judging<'a> {
         for deed in starts.violations_within(rules.filter, rows) {
             add_deed(&mut all, deed.into(), &mut grouper, sorting);
         }
-        let (staged, not_staged) = self.stage.finish().conclude();
+        let (staged, not_staged) = self.stage.finish().conclude(Time::now());
         all.merge(not_staged, sorting);
         let mut like_rows = all.into_like_rows();
         like_rows.retain(|like| !allowed.contains(&like.spans[0].offence.kind));

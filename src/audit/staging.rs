@@ -28,23 +28,20 @@ pub(crate) struct Staged {
     pub(crate) expired: u64,
     /// The median wait of those that were applied, in seconds.
     pub(crate) median_wait_s: Option<u64>,
-    /// Those that nothing has closed, in line order.
+    /// Those that nothing has closed and that can still be approved, in line order.
     pub(crate) waiting: Vec<WaitingWrite>,
-    /// How many were recorded as expired on each day since 1970.
+    /// How many expired on each day since 1970.
     #[serde(skip)]
     expired_by_day: BTreeMap<i64, u64>,
 }
 
-/// A staged write can be approved for so long.
+/// A staged write can be approved for so long. The row that says that it expired may never come.
 const APPROVAL_SECONDS: i64 = 24 * 3600;
 
 impl Staged {
-    /// How many have lapsed from `since` until `now`, whether or not a row says so.
-    pub(crate) fn lapsed_between(&self, since: Time, now: Time) -> u64 {
-        let ends =
-            self.waiting.iter().filter_map(|write| write.time?.plus_seconds(APPROVAL_SECONDS));
-        let recorded = self.expired_by_day.range(since.day().since_1970..).map(|(_, count)| count);
-        ends.filter(|end| (since..=now).contains(end)).count() as u64 + recorded.sum::<u64>()
+    /// How many have expired from the day of `since` on.
+    pub(crate) fn expired_since(&self, since: Time) -> u64 {
+        self.expired_by_day.range(since.day().since_1970..).map(|(_, count)| count).sum()
     }
 }
 
@@ -70,10 +67,9 @@ impl Change {
 
     fn of(line: &Line) -> Self {
         let row = &line.row;
-        let (path, new) = (row.raw_str(Field::Path), row.extra_str(Extra::New));
-        Self(
-            [row.agent(), path.unwrap_or_default(), new.unwrap_or_default()].join(&Self::SEPARATOR),
-        )
+        let (base, new) = (row.extra_str(Extra::Base), row.extra_str(Extra::New));
+        let parts = [Some(row.agent()), row.raw_str(Field::Path), base, new];
+        Self(parts.map(Option::unwrap_or_default).join(&Self::SEPARATOR))
     }
 
     fn agent_and_path(&self) -> [&[u8]; 2] {
@@ -152,7 +148,14 @@ struct Waiting {
     is_reported: bool,
 }
 
-/// The staged writes so far. Only those that wait take memory.
+impl Waiting {
+    /// When it expired, if that was before `now`.
+    fn expiry_before(&self, now: Time) -> Option<Time> {
+        self.time?.plus_seconds(APPROVAL_SECONDS).filter(|end| *end < now)
+    }
+}
+
+/// The staged writes so far. Only those that no row has closed take memory.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Stage {
     by_line: BTreeMap<u64, Waiting>,
@@ -181,7 +184,8 @@ impl Stage {
                 }
                 Step::Apply(change) => {
                     let key = (change, 0);
-                    match self.close(oldest(&self.by_change, &key)) {
+                    let staged = self.oldest_unexpired(&key, time);
+                    match self.close(staged) {
                         _ if !is_reported => {}
                         Some(Closed { staged_at }) => self.approve(staged_at.zip(time)),
                         None => {
@@ -212,6 +216,17 @@ impl Stage {
         }
     }
 
+    /// Those that have expired by `now` can from then on only be closed by their `sid`.
+    fn oldest_unexpired(&mut self, key: &(Change, u64), now: Option<Time>) -> Option<u64> {
+        loop {
+            let line = oldest(&self.by_change, key)?;
+            if now.and_then(|now| self.by_line[&line].expiry_before(now)).is_none() {
+                return Some(line);
+            }
+            self.by_change.remove(&(key.0.clone(), line));
+        }
+    }
+
     fn close(&mut self, line: Option<u64>) -> Option<Closed> {
         let (line, Waiting { change, sid, time, .. }) = self.by_line.remove_entry(&line?)?;
         self.by_change.remove(&(change, line));
@@ -230,10 +245,15 @@ impl Stage {
     }
 
     /// The figures, and the applied writes that closed nothing.
-    pub(super) fn conclude(self) -> (Staged, Violations) {
+    pub(super) fn conclude(self, now: Time) -> (Staged, Violations) {
         let mut staged = Staged { expired_by_day: self.expired_by_day, ..self.counts };
         staged.median_wait_s = self.waits.summarize().spread.map(|spread| spread.median);
         for (line, write) in self.by_line.into_iter().filter(|(_, write)| write.is_reported) {
+            if let Some(expiry) = write.expiry_before(now) {
+                staged.expired += 1;
+                *staged.expired_by_day.entry(expiry.day().since_1970).or_default() += 1;
+                continue;
+            }
             let [agent, path] = write.change.agent_and_path().map(string::decode);
             let sid = write.sid.as_deref().map(string::decode);
             staged.waiting.push(WaitingWrite { line, time: write.time, agent, path, sid });

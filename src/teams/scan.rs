@@ -289,10 +289,8 @@ impl<'a> Scanner<'a> {
             resets: resets.entries.len(),
             now,
         };
-        let lapsed_writes = self
-            .weeks
-            .days_ago(MENTION_DAYS)
-            .map_or(0, |since| judged.staged.lapsed_between(since, now));
+        let lapsed_writes =
+            self.weeks.days_ago(MENTION_DAYS).map_or(0, |since| judged.staged.expired_since(since));
         let warnings =
             [grouping.warnings(), &self.store_warnings(observation.acknowledged.lapsed, &resets)]
                 .concat();
