@@ -1,15 +1,31 @@
 //! The commands of all agents and projects together.
 
 use std::cmp::Reverse;
+use std::fmt;
 
-use super::figures::SharedCommand;
+use serde::Serialize;
+
 use crate::base::byte_map::ByteMap;
 use crate::report::CommandFigures;
+use crate::report::families::{Family, Member};
 use crate::report::grouping::{GroupName, GroupingRules};
 use crate::report::tally::{CommandTally, Merge, Tally};
 
+/// A group of runs across projects.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct SharedCommand {
+    /// Exact, over all projects. It has no lines and no allowlist entry.
+    #[serde(flatten)]
+    pub(crate) figures: CommandFigures,
+    /// In how many projects it ran.
+    pub(crate) projects: u64,
+    /// Its time in the window before, if the options asked for that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) previous_total_ms: Option<u128>,
+}
+
 /// One command's runs in all projects.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Shared {
     runs: CommandTally,
     previous_total_ms: u128,
@@ -17,8 +33,14 @@ struct Shared {
 }
 
 /// By the words of their names, in canonical form.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct SharedCommands(ByteMap<Shared>);
+
+impl fmt::Debug for SharedCommands {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("SharedCommands").finish_non_exhaustive()
+    }
+}
 
 impl SharedCommands {
     /// The commands of one project. `previous` is its tally of the time before, if that was counted.
@@ -49,12 +71,33 @@ impl SharedCommands {
         });
     }
 
-    pub(super) fn figures(mut self, min_repeats: u64, has_previous: bool) -> Vec<SharedCommand> {
+    /// Those that ran only in the time before are among them, without a run.
+    pub(crate) fn members(&self) -> impl Iterator<Item = Member<'_>> {
+        self.0.iter().map(|(words, shared)| Member {
+            agent: "",
+            words,
+            is_entry: false,
+            runs: &shared.runs,
+        })
+    }
+
+    /// The most projects that ran any one member.
+    pub(crate) fn projects_of(&self, family: &Family) -> u64 {
+        self.of_family(family).map(|shared| shared.projects).max().unwrap_or(0)
+    }
+
+    pub(crate) fn previous_total_ms(&self, family: &Family) -> u128 {
+        self.of_family(family).map(|shared| shared.previous_total_ms).sum()
+    }
+
+    fn of_family(&self, family: &Family) -> impl Iterator<Item = &Shared> {
+        family.members.iter().filter_map(|member| self.0.get(member.words))
+    }
+
+    pub(super) fn figures(&self, min_repeats: u64, has_previous: bool) -> Vec<SharedCommand> {
         let mut commands = Vec::new();
-        for (key, shared) in
-            self.0.iter_mut().filter(|(_, shared)| shared.runs.count >= min_repeats)
-        {
-            let figures = shared.runs.take_figures(GroupName::of_words(key));
+        for (key, shared) in self.0.iter().filter(|(_, shared)| shared.runs.count >= min_repeats) {
+            let figures = shared.runs.figures(GroupName::of_words(key));
             let command = SharedCommand {
                 figures: CommandFigures { first_line: 0, last_line: 0, ..figures },
                 projects: shared.projects,

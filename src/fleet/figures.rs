@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::activity::Activity;
 use super::checks::Checks;
+use super::commands::{SharedCommand, SharedCommands};
 use super::items::InboxItem;
 use super::kept::Stores;
 use super::previous::Previous;
@@ -15,8 +16,8 @@ use crate::error::{Error, Result};
 use crate::ledger::chain::Verdict;
 use crate::next_step::Inputs;
 use crate::project::Project;
-use crate::report::families::FamilyFigures;
-use crate::report::{ChangeList, CommandFigures, Report};
+use crate::report::families::{FamilyFigures, Folding};
+use crate::report::{ChangeList, Report};
 use crate::target::CheckpointStatus;
 
 /// The outcome of [`super::survey`]. It serialises as `fleet --json`.
@@ -39,6 +40,11 @@ pub struct Fleet {
     pub(crate) totals: Totals,
     /// The repeated commands of all agents and projects together, costliest first.
     pub(crate) commands: Vec<SharedCommand>,
+    /// One-offs too, so that like commands can be folded.
+    #[serde(skip)]
+    pub(crate) all_commands: SharedCommands,
+    #[serde(skip)]
+    pub(crate) folding: Folding,
     /// About the fleet as a whole. Each project has its own.
     pub(crate) warnings: Vec<String>,
     /// What is counted, for people, unless that is everything.
@@ -180,17 +186,4 @@ impl Totals {
             self.previous.get_or_insert_default().add(previous);
         }
     }
-}
-
-/// A group of runs across projects.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct SharedCommand {
-    /// Exact, over all projects. It has no lines and no allowlist entry.
-    #[serde(flatten)]
-    pub(crate) figures: CommandFigures,
-    /// In how many projects it ran.
-    pub(crate) projects: u64,
-    /// Its time in the window before, if the options asked for that.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) previous_total_ms: Option<u128>,
 }

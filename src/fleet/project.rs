@@ -11,7 +11,6 @@ use crate::ledger::conduct::ViolationKind;
 use crate::project::register::{RegisterFile, Status};
 use crate::report::families::{self, Family};
 use crate::report::tally::Tally;
-use crate::report::tally::distribution::Distribution;
 use crate::report::{Measured, Report, Settings, summary};
 
 /// How many commands of each agent a project's details keep.
@@ -133,12 +132,10 @@ impl Entry {
 /// A report without the long lists that no output of a fleet shows.
 fn shortened(mut report: Report) -> Report {
     report.days = Vec::new();
+    report.groups.clear();
     for agent in report.agents.values_mut() {
         agent.commands.truncate(COMMANDS_KEPT);
         agent.commands.shrink_to_fit();
-        for command in agent.commands.iter_mut().chain(&mut agent.one_offs) {
-            command.durations = Distribution::default();
-        }
     }
     report
 }

@@ -40,6 +40,8 @@ impl Scanned {
             projects,
             totals,
             commands: commands.figures(counting.min_repeats.get(), totals.previous.is_some()),
+            all_commands: commands,
+            folding: counting.folding(),
             warnings,
             counted: counting.filter.description(),
             inputs: Inputs::default(),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::changes::ChangeList;
-use super::families::{Family, Member};
+use super::families::{Family, Folding, Groups};
 use super::figures::{AgentFigures, Conduct, DayFigures, Incidents, Period};
 use super::measured::{Measured, measure};
 use super::options::{ReportOptions, Settings};
@@ -36,6 +36,11 @@ pub struct Report {
     pub(crate) register: Option<PathBuf>,
     /// The [name](super::Grouping::name) of the grouping.
     pub(crate) group_by: &'static str,
+    #[serde(skip)]
+    pub(crate) folding: Folding,
+    /// Each agent's runs, one-offs too, so that like commands can be folded.
+    #[serde(skip)]
+    pub(crate) groups: BTreeMap<String, Groups>,
     /// When the counted rows happened.
     pub period: Period,
     /// Each day on which a counted row has a time, in order.
@@ -137,6 +142,8 @@ impl Report {
             verdict,
             register: None,
             group_by: options.grouping.name(),
+            folding: options.folding(),
+            groups: summary::take_groups(&mut tally, &settings.grouping),
             period: summary::period(&tally),
             days: summary::days(&tally),
             agents,
@@ -149,8 +156,7 @@ impl Report {
 
     /// The commands of all agents, with like ones folded, costliest first.
     pub(crate) fn families(&self) -> Vec<Family<'_>> {
-        let members = self.agents.iter().flat_map(|(name, agent)| Member::all_of(name, agent));
-        Family::all_of(members, self.group_by)
+        self.folding.families(self.groups.iter().flat_map(|(name, groups)| groups.members(name)))
     }
 
     /// A warning for each open row whose agent did nothing, and has nearly the name of one that

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::tally::distribution::{Distribution, Spread};
+use super::tally::distribution::Spread;
 use crate::base::time::{Day, Time};
 use crate::ledger::conduct::ViolationKind;
 use crate::project::register::RegisterRow;
@@ -37,9 +37,6 @@ pub struct AgentFigures {
     pub refused_commands: Vec<RefusedCommand>,
     /// The refusals by action: larger count first, then by name.
     pub refusals: Vec<Refusal>,
-    /// The costliest commands that ran too seldom to be listed, and some that failed.
-    #[serde(skip)]
-    pub(crate) one_offs: Vec<CommandFigures>,
 }
 
 impl AgentFigures {
@@ -86,9 +83,6 @@ pub struct CommandFigures {
     pub last_line: u64,
     #[serde(skip)]
     pub(crate) spread: Option<Spread>,
-    /// A report and a fleet keep them, so that like commands can be folded. Elsewhere it is empty.
-    #[serde(skip)]
-    pub(crate) durations: Distribution,
 }
 
 fn is_no_line(line: &u64) -> bool {

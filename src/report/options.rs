@@ -5,6 +5,7 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use super::changes::{ChangeSearch, Sensitivity};
+use super::families::Folding;
 use super::grouping::{Grouping, GroupingRules};
 use super::tally::Rules;
 use crate::base::byte_map::ByteMap;
@@ -24,6 +25,13 @@ pub struct Counting {
     pub prefix_words: NonZeroUsize,
     /// How many runs get a command listed. The default is 2.
     pub min_repeats: NonZeroU64,
+}
+
+impl Counting {
+    pub(crate) fn folding(&self) -> Folding {
+        let are_shapes = matches!(self.grouping, Grouping::Shape);
+        Folding { are_shapes, min_repeats: self.min_repeats.get() }
+    }
 }
 
 impl Default for Counting {

@@ -5,20 +5,17 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
+use super::families::Groups;
 use super::figures::{
     AgentFigures, DayFigures, GateFigures, Period, Refusal, RefusedCommand, WriteFigures,
 };
 use super::grouping::GroupingRules;
-use super::tally::{AgentTally, ByDay, CommandTally, DayTally, Merge, Tally, WriteTally};
+use super::tally::{AgentTally, ByDay, DayTally, Merge, Tally, WriteTally};
 use crate::base::byte_map::ByteMap;
 use crate::base::time::TimeRange;
 use crate::ledger::Ledger;
 use crate::ledger::json::{Json, string};
 use crate::ledger::row::WriteAction;
-
-/// How many of an agent's costliest one-off commands are kept. As many that timed out are kept too,
-/// and as many that failed in any way.
-const ONE_OFFS_KEPT: usize = 5;
 
 /// Fewer are summed up in less time than a thread takes to start.
 const REQUESTS_PER_THREAD: u64 = 25_000;
@@ -103,8 +100,16 @@ pub(super) fn agents(
     }
 }
 
+/// Takes out each agent's groups of runs.
+pub(super) fn take_groups(tally: &mut Tally, grouping: &GroupingRules) -> BTreeMap<String, Groups> {
+    let take = |(name, (raw_name, agent)): (_, (_, &mut AgentTally))| {
+        (name, Groups::new(raw_name, std::mem::take(&mut agent.commands), grouping))
+    };
+    named(&mut tally.agents).into_iter().map(take).collect()
+}
+
 /// `None` for an agent that did nothing that a report shows.
-fn agent(name: &[u8], tally: &mut AgentTally, listing: Listing) -> Option<AgentFigures> {
+fn agent(name: &[u8], tally: &AgentTally, listing: Listing) -> Option<AgentFigures> {
     let Listing { grouping, min_repeats, is_window } = listing;
     let mut figures = AgentFigures {
         proposals: writes(&tally.proposals),
@@ -114,24 +119,12 @@ fn agent(name: &[u8], tally: &mut AgentTally, listing: Listing) -> Option<AgentF
         refusals: refusals(tally),
         ..AgentFigures::default()
     };
-    let mut one_offs = Vec::new();
-    for (key, command) in tally.commands.iter_mut() {
-        let totals = command.totals();
-        figures.runs.add(totals);
-        if totals.count >= min_repeats {
-            figures.commands.push(command.take_figures(grouping.name_of(name, key)));
-        } else {
-            one_offs.push(((Reverse(totals.total_ms), command.first_line), key, command));
-            if one_offs.len() > 64 * ONE_OFFS_KEPT {
-                keep_notable(&mut one_offs);
-            }
+    for (key, command) in tally.commands.iter() {
+        figures.runs.add(command.totals());
+        if command.count >= min_repeats {
+            figures.commands.push(command.figures(grouping.name_of(name, key)));
         }
     }
-    keep_notable(&mut one_offs);
-    figures.one_offs = one_offs
-        .into_iter()
-        .map(|(_, key, command)| command.take_figures(grouping.name_of(name, key)))
-        .collect();
     figures.commands.sort_unstable_by_key(|command| {
         (Reverse((command.total_ms, command.count)), command.first_line)
     });
@@ -145,21 +138,6 @@ fn agent(name: &[u8], tally: &mut AgentTally, listing: Listing) -> Option<AgentF
     }
     let rows = figures.runs.count + tally.starts + tally.proposals.rows + figures.refused;
     (rows > 0 || !figures.writes.is_empty()).then_some(figures)
-}
-
-/// Sorts one-off commands by their rank, and keeps the first few of each kind.
-fn keep_notable(one_offs: &mut Vec<(impl Ord + Copy, &[u8], &mut CommandTally)>) {
-    one_offs.sort_unstable_by_key(|(rank, ..)| *rank);
-    let mut seen = [0; 3];
-    one_offs.retain(|(_, _, command)| {
-        let mut is_notable = false;
-        let kinds = [true, command.has_timeout(), command.has_failure()];
-        for (seen, _) in seen.iter_mut().zip(kinds).filter(|(_, is_of_kind)| *is_of_kind) {
-            *seen += 1;
-            is_notable |= *seen <= ONE_OFFS_KEPT;
-        }
-        is_notable
-    });
 }
 
 fn writes(tally: &WriteTally) -> WriteFigures {

@@ -48,7 +48,7 @@ fn failures_have_a_table_that_costly_commands_cannot_crowd_out() {
     rows.extend((0..20).map(|number| failed(&format!("once{number}"))));
     let page = Scratch::with_rows(&rows).run(PAGE, 0).out;
     assert_has(&page, "href=\"#failures\"><b>50</b> failed");
-    for part in ["cheap-check", "30 runs ended in an error", "once0", "leaves out 15 of them"] {
+    for part in ["cheap-check", "30 runs ended in an error", "once0", "leaves out 10 of them"] {
         assert_has(section(&page, "failures"), part);
     }
     assert!(page.find("id=\"failures\"") < page.find("id=\"commands\""));

@@ -11,11 +11,7 @@ pub(super) struct Row(pub(super) FamilyFigures, pub(super) u128);
 impl Row {
     /// One agent's command.
     pub(super) fn own(agent: &str, command: &CommandFigures, whole_ms: u128) -> Self {
-        let command = CommandFigures {
-            prefix: command.prefix.clone(),
-            durations: Default::default(),
-            ..*command
-        };
+        let command = command.clone();
         Self(FamilyFigures { command, agents: vec![agent.to_owned()], variants: 1 }, whole_ms)
     }
 

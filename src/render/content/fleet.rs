@@ -1,7 +1,6 @@
 //! A fleet: the projects that need attention first.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
 use super::overview::{lapses, nonzero_time};
 use super::previous::change_in_words;
@@ -18,7 +17,7 @@ use crate::render::content::commands::{FAILED, MEDIAN, NAME, P95, RUNS, Row, SHA
 use crate::render::document::{Document, Item, Label};
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN};
 use crate::render::tone::Tone;
-use crate::report::families::{Family, Member};
+use crate::report::families::Family;
 
 const PROJECTS_SHOWN: usize = 50;
 /// How many findings, warnings and changes are named for one project, of each kind.
@@ -51,11 +50,11 @@ impl Content for Fleet {
                 |one| *one,
             ));
         }
-        if !self.commands.is_empty() {
+        let families = command_families(self);
+        if !families.is_empty() {
             document.heading("commands, over all projects");
-            let families = command_families(self);
             document.table(command_grid(self, &families, ROWS_SHOWN));
-            if families.len() < self.commands.len() {
+            if families.iter().any(|family| family.variants > 1) {
                 document.note(FOLDED_NOTE);
             }
         }
@@ -245,27 +244,23 @@ fn add_verdict(item: &mut Item, verdict: &Verdict, file_name: &str) {
 
 /// The commands of all projects, with like ones folded.
 pub(crate) fn command_families(fleet: &Fleet) -> Vec<Family<'_>> {
-    let members = fleet.commands.iter().map(|command| Member::repeated("", &command.figures));
-    Family::all_of(members, fleet.group_by)
+    fleet.folding.families(fleet.all_commands.members())
 }
 
 pub(crate) fn command_grid(fleet: &Fleet, families: &[Family], limit: usize) -> Grid {
-    let by_words: HashMap<_, _> =
-        fleet.commands.iter().map(|command| (&command.figures.prefix, command)).collect();
     let row_of = |family: &Family| Row(family.figures(), fleet.totals.activity.total_ms);
     let mut grid =
         Grid::of(&[NAME, TOTAL, SHARE, RUNS, MEDIAN, P95, FAILED], families, limit, row_of);
     grid.headers.insert(4, "projects");
     grid.headers.extend(fleet.totals.previous.map(|_| "total before"));
     for (cells, family) in grid.rows.iter_mut().zip(families) {
-        let members = || family.members.iter().map(|member| by_words[&member.command.prefix]);
-        let mut projects = Cell::count(members().map(|member| member.projects).max().unwrap_or(0));
+        let mut projects = Cell::count(fleet.all_commands.projects_of(family));
         // Which projects ran each of the like commands is not known.
         if family.variants > 1 && projects.value < Some(fleet.totals.projects.into()) {
             projects.text.push('+');
         }
         cells.insert(4, projects);
-        let before: Option<u128> = members().map(|member| member.previous_total_ms).sum();
+        let before = fleet.totals.previous.map(|_| fleet.all_commands.previous_total_ms(family));
         cells.extend(before.map(nonzero_time));
     }
     grid

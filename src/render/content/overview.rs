@@ -8,7 +8,7 @@ use crate::base::text::{clipped, counted, thousands, units};
 use crate::next_step::NextStep;
 use crate::render::content::commands::{AGENTS, FAILED, NAME, RUNS, Row, SHARE, TOTAL};
 use crate::render::grid::{Cell, Grid, agent_name};
-use crate::report::families::Family;
+use crate::report::families::{Family, FamilyFigures};
 use crate::report::{AgentFigures, Conduct, DayFigures, Period, Report, RunTotals};
 
 /// How many agents, and how many commands, the overview names.
@@ -21,9 +21,9 @@ pub(crate) struct Overview<'a> {
     pub(crate) unfinished: u64,
     pub(crate) refused: u64,
     pub(crate) open_needs: u64,
-    /// Costliest first.
+    /// Costliest first, by their time in runs and gates together.
     pub(crate) agents: Vec<(&'a str, &'a AgentFigures)>,
-    /// Costliest first, with each agent's notable one-offs among them.
+    /// Costliest first, with the notable one-offs among them.
     pub(crate) commands: Vec<Family<'a>>,
     pub(crate) costliest_day: Option<&'a DayFigures>,
 }
@@ -78,15 +78,16 @@ impl<'a> Overview<'a> {
         }
 
         // No table lists a command that ran once, so one that timed out is named here.
-        let mut timeouts = Vec::new();
-        for (name, agent) in &self.agents {
-            for command in agent.one_offs.iter().filter(|command| command.failures.timeout > 0) {
-                let (words, line) = (Cell::command(&command.prefix).text, command.last_line);
-                timeouts
-                    .push(format!("one-off timeout: {words} ({}, line {line})", agent_name(name)));
-            }
+        let one_offs =
+            self.commands.iter().filter(|family| !report.folding.is_repeated(family.runs));
+        let timeouts = one_offs.map(Family::figures).filter(|one| one.command.failures.timeout > 0);
+        for FamilyFigures { command, agents, .. } in timeouts.take(3) {
+            let (words, line) = (Cell::command(&command.prefix).text, command.last_line);
+            facts.push(format!(
+                "one-off timeout: {words} ({}, line {line})",
+                agent_name(&agents[0])
+            ));
         }
-        facts.extend(timeouts.into_iter().take(3));
         facts
     }
 

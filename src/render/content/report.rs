@@ -12,7 +12,7 @@ use crate::render::content::commands::{
 };
 use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid, ROWS_SHOWN, agent_name};
-use crate::report::families::{Family, Member};
+use crate::report::families::Family;
 use crate::report::{AgentFigures, Report};
 
 const AGENTS_SHOWN: usize = 50;
@@ -56,9 +56,12 @@ pub(crate) fn document(report: &Report, order: AgentOrder) -> Document {
     for (name, agent) in &agents {
         document.heading(format!("agent {}: {}", agent_name(name), agent_summary(agent)));
         document.facts(one_off_hint(agent, report));
-        let repeated = agent.commands.iter().map(|command| Member::repeated(name, command));
-        let commands = Family::all_of(repeated, report.group_by);
-        has_folded |= commands.len() < agent.commands.len();
+        let mut commands = Vec::new();
+        if !agent.commands.is_empty() {
+            commands = report.folding.families(report.groups[*name].members(name));
+            commands.retain(|family| report.folding.is_repeated(family.runs));
+        }
+        has_folded |= commands.iter().any(|family| family.variants > 1);
         for grid in agent_grids(agent, &commands) {
             document.table(grid);
         }

@@ -10,8 +10,8 @@ pub(crate) const GATE_HEADERS: [&str; 5] = ["gate", "runs", "total", "median", "
 pub(crate) const REFUSAL_HEADERS: [&str; 4] = ["refusal", "rows", "latest", "its reason"];
 
 /// What a table with a folded command says under it.
-pub(crate) const FOLDED_NOTE: &str = "Repeated commands that differ only in their arguments are one \
-    row, with ARG for those. The JSON report has each of them.";
+pub(crate) const FOLDED_NOTE: &str = "Commands that differ only in their arguments are one row, with ARG for \
+    those, unless one outweighs the others. With --min-repeats 1, the JSON report has each of them.";
 
 /// An agent's writes, each with its action.
 pub(crate) fn writes(agent: &AgentFigures) -> impl Iterator<Item = (&str, &WriteFigures)> {

@@ -189,11 +189,12 @@ fn project_section(title: &'static str, cards: &[Card]) -> Section {
 }
 
 fn command_section(fleet: &Fleet) -> Section {
-    let intro = "The repeated commands of all agents and projects together. The medians are exact.";
+    let intro = "What all agents and projects together ran more than once, and their costliest one-offs. \
+        The medians are exact.";
     let families = content::command_families(fleet);
     let grid = content::command_grid(fleet, &families, ROWS_SHOWN).with_bars();
     let mut section = Section::new("commands", "Commands", intro).with_table(grid);
-    if families.len() < fleet.commands.len() {
+    if families.iter().any(|family| family.variants > 1) {
         section.body.note(FOLDED_NOTE);
     }
     section

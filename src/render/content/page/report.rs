@@ -150,13 +150,12 @@ fn lead(summed: &Overview) -> Vec<String> {
         return Vec::new();
     }
     let mut sentences = Vec::new();
-    if let Some((name, agent)) =
-        summed.agents.iter().min_by_key(|(_, agent)| std::cmp::Reverse(agent.runs.total_ms))
-    {
+    if let Some((name, agent)) = summed.agents.first() {
         sentences.push(format!(
-            "The costliest agent is {}, with {} of the run time.",
+            "The costliest agent is {}, with {} of the {}.",
             agent_name(name),
-            units::share(agent.runs.total_ms, all_ms)
+            units::share(agent.runs.total_ms + agent.gate_ms(), all_ms + summed.gate_ms),
+            if summed.gate_ms > 0 { "time in runs and gates" } else { "run time" }
         ));
     }
     sentences.push(format!(
