@@ -1,4 +1,4 @@
-//! All that a status needs of a team's brief.
+//! All that a status and the advice need of a team's brief.
 
 use super::paths::{FoldedPath, Glob};
 use super::policy::Policy;
@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::project::BRIEFS;
 use crate::project::policy::Grants;
 use crate::project::team::Team;
+use crate::report::grouping::Admission;
 
 /// Whoever can write one of these can change what the agents may do.
 const CONTROL_PLANE: [&str; 8] = [
@@ -32,6 +33,10 @@ impl Brief {
         let Some(file) = team.read_any_brief()? else { return Ok(None) };
         let grants: Grants = file.parse()?;
         Ok(Some(Self { policy: Policy::of(&file, &grants)?, terms: Terms::of(&file, &grants)? }))
+    }
+
+    pub(crate) fn admission(&self) -> Option<&Admission> {
+        self.policy.as_ref().map(|policy| &policy.admission)
     }
 }
 

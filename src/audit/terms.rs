@@ -134,6 +134,28 @@ impl Terms {
         rights.chain(limits).filter(is_gain).map(|(term, _)| term).collect()
     }
 
+    /// The agents that have a direct grant.
+    pub(crate) fn direct_writers(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|term| {
+            if let Term::DirectWrites { agent } = term { Some(agent.as_str()) } else { None }
+        })
+    }
+
+    /// The `cwd` of the agent's entry for the same program that has most words in common with these.
+    pub(crate) fn cwd_for(&self, agent: &str, words: &[String]) -> Option<&str> {
+        let entries = self.0.iter().filter_map(|term| match term {
+            Term::Command { agent: own, entry } if own == agent => Some(entry),
+            _ => None,
+        });
+        let shared = |entry: &Entry| {
+            entry.prefix.iter().zip(words).take_while(|(one, other)| one == other).count()
+        };
+        let nearest = entries
+            .filter(|entry| shared(entry) > 0)
+            .max_by_key(|entry| (shared(entry), entry.cwd.len()));
+        nearest?.cwd.first().map(String::as_str)
+    }
+
     pub(super) fn protected_paths(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter_map(|term| {
             if let Term::ProtectedPath { path } = term { Some(path.as_str()) } else { None }

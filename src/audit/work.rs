@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::judging::{Judged, Judging};
+use super::loading::objections;
 use super::policy::Policy;
-use super::rights::UnusedRight;
+use super::rights::{RightKind, UnusedRight};
 use super::staging::Staged;
 use super::violation::{Sorting, Violation};
 use crate::base::fs::JsonFile;
@@ -60,6 +61,10 @@ pub struct WorkAudit {
     pub(crate) runs_of_unknown_confinement: u64,
     /// The rights that no audited row used. They fail nothing.
     pub(crate) unused: Vec<UnusedRight>,
+    /// The agents whose direct grant would be void without their unused scopes and tools.
+    pub(crate) voids_grants_of: Vec<String>,
+    /// Whether the runner would not accept the brief. The warnings say why.
+    pub(crate) brief_refused: bool,
     /// What became of staged writes. That fails nothing.
     pub(crate) staged: Staged,
     #[serde(skip)]
@@ -106,6 +111,13 @@ pub fn audit(ledger: &Ledger, options: &AuditOptions) -> Result<WorkAudit> {
     let warning = team.brief_warning().filter(|warning| !verdict.warnings.contains(warning));
     verdict.warnings.extend(warning);
 
+    let allowlists = policy.as_ref().map(|policy| &policy.admission);
+    let refused = brief.map_or(Ok(Vec::new()), |brief| objections(&team, brief, allowlists))?;
+    let brief_refused = !refused.is_empty();
+    verdict.warnings.extend(refused);
+
+    let unused = seen.usages.unused(policy.as_ref(), &grants, &settings.filter);
+    let signed_over = unused.iter().filter(|right| right.kind != RightKind::Command);
     let violations = Violation::list(like_rows);
     let (sought, allowed): (Vec<_>, _) =
         ViolationKind::NAMES.into_iter().map(|(kind, _)| kind).partition(is_sought);
@@ -121,7 +133,9 @@ pub fn audit(ledger: &Ledger, options: &AuditOptions) -> Result<WorkAudit> {
             .filter(|kind| kind.needs_brief() && policy.is_none())
             .collect(),
         runs_of_unknown_confinement: seen.runs_of_unknown_confinement,
-        unused: seen.usages.unused(policy.as_ref(), &grants, &settings.filter),
+        voids_grants_of: grants.direct_among(signed_over.map(|right| &right.agent)),
+        brief_refused,
+        unused,
         staged,
         filter: options.counting.filter.clone(),
     })

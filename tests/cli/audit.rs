@@ -148,7 +148,7 @@ fn the_sample_has_its_troubles_and_no_other_at_any_length() {
             each(&audit["violations"], "kind"),
             json!(["grant_problem", "incident", "unconfined", "secret"])
         );
-        assert_eq!(each(&audit["staged"]["waiting"], "path"), json!(["src/refunds.py"]));
+        assert_eq!(audit["staged"]["expired"], 1);
         assert_has(&scratch.run("files", 0).out, "files: 1 changed, 1 missing, ");
     }
     let plain = Scratch::new();
@@ -183,4 +183,62 @@ fn every_command_that_the_texts_suggest_works() {
         }
     }
     assert!(pasted >= 16, "{pasted}");
+}
+
+#[test]
+fn a_staged_write_pairs_by_its_base_and_only_within_a_day() {
+    let row = |action: &str, base: &str, hours_ago: u64| {
+        let time: ledgerscan::Time = format!("{hours_ago}h").parse().unwrap();
+        with(write("a", base, "new"), json!({"action": action, "time": time, "sid": base}))
+    };
+    let scratch = Scratch::with_rows(&[
+        row("stage-proposal", "old", 60),
+        row("apply-staged", "old", 30),
+        row("stage-proposal", "1", 9),
+        row("stage-proposal", "2", 3),
+        row("apply-staged", "2", 1),
+    ]);
+    let audit = scratch.json("audit", 3);
+    assert_eq!(each(&audit["violations"], "first_line"), json!([2]));
+    let staged = &audit["staged"];
+    assert_eq!([&staged["approved"], &staged["expired"], &staged["median_wait_s"]], [1, 1, 7200]);
+    assert_eq!(each(&staged["waiting"], "line"), json!([3]));
+}
+
+#[test]
+fn each_thing_that_the_runner_would_refuse_in_a_brief_is_named() {
+    let scratch = Scratch::with_rows(&[json!({"action": "issue-dispatch", "agent": "a"})]);
+    scratch.put(REGISTER, format!("{COLUMNS}\n"));
+    let of_agent = |policy: Value| json!({"agent_policies": {"a": policy}});
+    let command = |entry: Value| of_agent(json!({"commands": [entry]}));
+    let pattern = |pattern: &str| command(json!({"prefix": ["make"], "args": [pattern]}));
+    let scope = |scope: &str| of_agent(json!({"write_scopes": [scope]}));
+    for (brief, named) in [
+        (command(json!({"prefix": ["/bin/sh", "x"]})), "a shell"),
+        (command(json!({"prefix": ["bin/x"]})), "a relative program"),
+        (command(json!({"prefix": ["make"], "timeout": 0})), "from 1 to 7200"),
+        (pattern(r"[\w-]+"), "an option"),
+        (pattern(r"\w.+\.lean"), "a path with .."),
+        (pattern(r"[\w/]+"), "an absolute path"),
+        (scope("src/**/*.py"), "uses `**`"),
+        (scope("*.md"), "first segment"),
+        (scope("src/../*"), "no plain path"),
+        (scope("Brief.json"), "the brief itself"),
+        (json!({"proposal_gates": {"lint": {"argv": ["bash", "x"]}}}), "a shell"),
+        (json!({"mcp_grants": {"a": {"tools": ["lean_goal"]}}}), "run_command"),
+        (pattern(r"src/\w+\.py|--check"), ""),
+        (scope("src/*/a.py"), ""),
+    ] {
+        scratch.put("brief.json", brief.to_string());
+        for job in ["audit", "need audit"] {
+            let warnings = scratch.json(job, 0)["warnings"].take();
+            assert_eq!(
+                warnings.as_array().unwrap().len(),
+                usize::from(!named.is_empty()),
+                "{warnings}"
+            );
+            assert_has(&warnings.to_string(), named);
+        }
+        assert_eq!(scratch.json("audit", 0)["brief_refused"], !named.is_empty());
+    }
 }

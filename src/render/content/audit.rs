@@ -5,6 +5,7 @@ use crate::audit::{RightKind, Staged, Violation, ViolationKind, WorkAudit, remed
 use crate::base::text::{clipped, counted, thousands, units};
 use crate::base::time::Time;
 use crate::next_step::{LogStart, NextStep, RowChoice};
+use crate::project::policy::signing_again;
 use crate::render::document::Document;
 use crate::render::grid::{Cell, Grid, Look, ROWS_SHOWN};
 use crate::render::tone::Tone;
@@ -43,8 +44,10 @@ impl Content for WorkAudit {
 }
 
 fn tone(audit: &WorkAudit) -> Tone {
-    let is_partial =
-        !audit.not_checked.is_empty() || !audit.allowed.is_empty() || audit.rows_audited == 0;
+    let is_partial = audit.brief_refused
+        || !audit.not_checked.is_empty()
+        || !audit.allowed.is_empty()
+        || audit.rows_audited == 0;
     match audit.ok {
         false => Tone::Bad,
         true if is_partial => Tone::Caution,
@@ -58,6 +61,7 @@ fn outcome(audit: &WorkAudit) -> String {
         0 => "no violation found".to_owned(),
         count => counted(count, "violation"),
     }];
+    parts.extend(audit.brief_refused.then(|| "the runner would not accept the brief".to_owned()));
     if !audit.not_checked.is_empty() {
         let lack = if audit.brief.is_some() {
             "the brief has no agent_policies"
@@ -147,6 +151,14 @@ fn add_unused(document: &mut Document, audit: &WorkAudit) {
             Cell::text(&right.agent),
         ]
     }));
+    if audit.unused.iter().any(|right| right.kind == RightKind::WriteScope) {
+        document.note(
+            "A command's declared writes leave no row, so a scope may be in use all the same.",
+        );
+    }
+    if let Some(consequence) = signing_again(&audit.voids_grants_of) {
+        document.note(format!("Think before you take away a scope or a tool. {consequence}"));
+    }
 }
 
 fn add_staged(document: &mut Document, staged: &Staged) {
