@@ -11,10 +11,10 @@ use super::format::{Format, chosen_format};
 use super::metrics::{self, LabelOption};
 use super::options::{GroupedRows, RepeatsOption, SensitivityOptions, StateOption};
 use super::values::one_of;
+use crate::audit::Brief;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::scan::Analysis;
-use crate::need;
 use crate::need::Advising;
 use crate::render::{self, ProjectPage};
 use crate::report::{self, ReportOptions, Settings};
@@ -129,10 +129,10 @@ impl Report {
         ledger: &Ledger,
         options: &ReportOptions,
     ) -> Result<ProjectPage> {
-        let admission = need::read_admission(&self.rows.team(&chosen.project));
+        let brief = Brief::of(&self.rows.team(&chosen.project));
         let settings = Settings::new(&options.counting, None)?;
-        let advising = |admission| Advising { rules: settings.rules(), admission };
-        let habits = Analysis::if_any(admission.as_ref().map(Option::as_ref).ok().map(advising));
+        let advising = |brief| Advising { rules: settings.rules(), brief };
+        let habits = Analysis::if_any(brief.as_ref().map(Option::as_ref).ok().map(advising));
         let (report, inbox) = match &chosen.team {
             Some(team) => teams::report_with_inbox(team, ledger, options, &[&habits])
                 .map(|(report, inbox)| (report, Some(inbox)))?,
@@ -143,7 +143,10 @@ impl Report {
                 (report::build_with(ledger, options, scan)?, None)
             }
         };
-        let advice = admission.is_ok().then(|| habits.finish().commands(&settings.grouping));
+        let advice = brief
+            .as_ref()
+            .ok()
+            .map(|brief| habits.finish().commands(&settings.grouping, brief.as_ref()));
         Ok(ProjectPage { report, advice, inbox })
     }
 }

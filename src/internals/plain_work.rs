@@ -37,9 +37,10 @@ const SCOPES: [(&str, &str, &[&str]); 3] = [
 
 const START: &str = "run-request-start";
 
-/// A row. Its time is as many minutes after the first as its line is.
 pub(super) struct Row {
     pub(super) line: u64,
+    /// Its time, counted from now. It is negative.
+    pub(super) minute: i64,
     pub(super) fields: Value,
     pub(super) passes_filter: bool,
 }
@@ -173,7 +174,8 @@ pub(super) fn audit(rows: &[Row], only_agent: Option<&str>) -> [Value; 3] {
     for row in rows {
         let mut found = violations_of(row, rows);
         let is_alike = |staged: &Row| {
-            ["agent", "path", "new"].iter().all(|key| staged.fields[key] == row.fields[key])
+            ["agent", "path", "base", "new"].iter().all(|key| staged.fields[key] == row.fields[key])
+                && row.minute - staged.minute <= 24 * 60
         };
         let closes = |staged: &&Row| match row.text("action") {
             "apply-staged" => is_alike(staged),
@@ -202,16 +204,18 @@ pub(super) fn audit(rows: &[Row], only_agent: Option<&str>) -> [Value; 3] {
         closings.iter().filter(move |(_, row)| row.passes_filter && row.is(action))
     };
     let mut waits: Vec<_> =
-        closed_by("apply-staged").map(|(staged, row)| 60 * (row.line - staged.line)).collect();
+        closed_by("apply-staged").map(|(staged, row)| 60 * (row.minute - staged.minute)).collect();
     waits.sort_unstable();
-    let waiting = waiting.iter().filter(|row| row.passes_filter).map(|row| {
+    let (lapsed, waiting): (Vec<&Row>, Vec<_>) =
+        waiting.iter().filter(|row| row.passes_filter).partition(|row| row.minute <= -24 * 60);
+    let waiting = waiting.iter().map(|row| {
         let Row { line, fields, .. } = row;
         json!({"line": line, "time": fields["time"], "agent": row.agent(), "path": fields["path"], "sid": fields["sid"]})
     });
     let staged = json!({
         "approved": waits.len(),
         "rejected": closed_by("reject-staged").count(),
-        "expired": closed_by("expire-staged").count(),
+        "expired": closed_by("expire-staged").count() + lapsed.len(),
         "median_wait_s": waits.get(waits.len() / 2).map(|upper| (upper + waits[(waits.len() - 1) / 2]) / 2),
         "waiting": waiting.collect::<Vec<_>>(),
     });
@@ -305,13 +309,18 @@ pub(super) fn advice(rows: &[Row]) -> Value {
             last.is_run() && last.group() == run.group() && last.words() != run.words()
         })
     };
+    let follows_own_write = |run: &&&Row| {
+        let counts = |row: &Row| row.is_run() || row.is_write() || row.is("issue-dispatch");
+        earlier(run)
+            .find(|row| row.agent() == run.agent() && counts(row))
+            .is_some_and(Row::is_write)
+    };
     let time_of = |runs: &[&Row]| runs.iter().filter_map(|run| run.duration_ms()).sum::<u64>();
 
     let mut commands = Vec::new();
     for ((agent, group), runs) in groups {
         let repeats: Vec<_> = runs.iter().copied().filter(is_repeat).collect();
-        let after_writes =
-            runs.iter().filter(|run| own_last(run).is_some_and(Row::is_write)).count();
+        let after_writes = runs.iter().filter(follows_own_write).count();
         let in_series = runs.iter().filter(is_in_series).count();
         let shortest = runs.iter().filter_map(|run| run.duration_ms()).min();
         let mut fixes = vec![

@@ -33,7 +33,7 @@ fn findings(
     let record = Analysis::if_any(has(2).then_some(Recording(rules)));
     let cuts = Cuts { of_all: vec![u64::from(jobs >> 5) * 3], ..Cuts::default() };
     let judging = Judging::new(rules, None, &[], Sorting::ByLikeness(&cuts));
-    let habits = Analysis::if_any(has(4).then_some(Advising { rules, admission: None }));
+    let habits = Analysis::if_any(has(4).then_some(Advising { rules, brief: None }));
     let rows = judging.analysis();
     let all: &Analyses = &[&tally, &starts, &record, &habits, &rows];
     let analyses = &all[..all.len() - usize::from(!has(3))];
@@ -74,7 +74,7 @@ fn findings(
     let tally = tally.finish().unwrap_or_default().with_starts(&starts, rules.filter, verdict.rows);
     let mut measured = Measured::new(verdict, tally);
     measured.record = Some(record.finish());
-    let advice = habits.finish().commands(rules.grouping);
+    let advice = habits.finish().commands(rules.grouping, None);
     (
         json!([Report::of(&ledger, measured, &settings), violations, advice, last_sign_of_life]),
         spared,

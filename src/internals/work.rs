@@ -36,13 +36,13 @@ fn row_for([event, subject, detail]: [u8; 3]) -> Value {
     ];
     let write = |action| json!({"action": action, "path": path, "base": base, "new": new, "gates": gates[subject % 3]});
     let kind = if new.is_some() { "change-proposal" } else { "delete-proposal" };
-    let mut row = match event / 2 % 14 {
+    let mut row = match event / 2 % 15 {
         0 | 2 => {
             json!({"action": "run-request", "argv": argv, "exit": detail / 2 % 2, "duration_ms": 5 + detail})
         }
         1 => write("apply-proposal"),
         3 => {
-            json!({"action": "stage-proposal", "path": path, "new": new, "sid": sid, "kind": kind})
+            json!({"action": "stage-proposal", "path": path, "base": base, "new": new, "sid": sid, "kind": kind})
         }
         4 => write("apply-staged"),
         5 => json!({"action": "reject-staged", "path": path, "sid": sid}),
@@ -56,6 +56,7 @@ fn row_for([event, subject, detail]: [u8; 3]) -> Value {
             json!({"action": "run-request-timeout", "argv": argv, "undeclared_writes": [path, path]})
         }
         11 => json!({"action": "run-request-start", "argv": argv, "confined": confined}),
+        14 => json!({"action": "issue-dispatch", "id": sid}),
         13 => json!({"action": "run-request-refused"}),
         _ => {
             return json!({"action": "direct-grants-loaded", "problems": vec!["expired"; detail % 3]});
@@ -75,13 +76,15 @@ fn compare_work(script: &[u8], tuning: Tuning) {
     let [choice, script @ ..] = script else { return };
     let only_agent = (choice % 4 == 1).then_some("a");
     let window = LineRange::new(3, u64::from(*choice) + 3).filter(|_| choice % 4 == 2);
-    let (start, mut rows) = (Time::absolute("2026-10-01").expect("a date"), Vec::new());
-    for (line, bytes) in (1..).zip(script.as_chunks().0) {
+    // The last row is three hours old. A step of 61 minutes puts none on the brink of expiring.
+    let (now, events, mut rows) = (Time::now(), script.as_chunks().0, Vec::new());
+    for (line, bytes) in (1..).zip(events) {
         let mut fields = row_for(*bytes);
-        fields["time"] = json!(start.plus_seconds(60 * line as i64));
+        let minute = 61 * (line as i64 - events.len() as i64 - 3);
+        fields["time"] = json!(now.plus_seconds(60 * minute));
         let passes_filter = only_agent.is_none_or(|agent| fields["agent"] == agent)
             && window.is_none_or(|window| (window.first..=window.last).contains(&line));
-        rows.push(Row { line, fields, passes_filter });
+        rows.push(Row { line, minute, fields, passes_filter });
     }
     if rows.is_empty() {
         return;

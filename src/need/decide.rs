@@ -2,11 +2,12 @@
 
 use serde::Serialize;
 
-use super::advice::{AdvisedCommand, Advising, Fix, read_admission};
+use super::advice::{AdvisedCommand, Advising, Fix};
 use super::audit::{Case, CaseSet};
 use super::cases::Register;
 use super::rule::asks_for_runner_fix;
 use super::{Answers, Decision, Question, Ruling, rule};
+use crate::audit::Brief;
 use crate::base::secret::masked_for_keeping;
 use crate::base::text::{cut, masked_command};
 use crate::error::{Error, Result};
@@ -107,14 +108,13 @@ fn decide_row(
     let (settings, team) = (Settings::new(&Counting::default(), None)?, Team::of(ledger.project()));
     // The fixes only inform an answer, so a brief that cannot be read does not stop the rule.
     let may_reach_q4 = answers.threshold_ms.is_some() && answers.runner_fix != Some(false);
-    let admission = may_reach_q4.then(|| read_admission(&team).unwrap_or_default());
-    let advising = admission
-        .as_ref()
-        .map(|admission| Advising { rules: settings.rules(), admission: admission.as_ref() });
-    let habits = Analysis::if_any(advising);
+    let brief = may_reach_q4.then(|| Brief::of(&team).unwrap_or_default()).flatten();
+    let brief = brief.as_ref();
+    let habits =
+        Analysis::if_any(may_reach_q4.then(|| Advising { rules: settings.rules(), brief }));
     let measured = case_set.measure(ledger, &[&habits])?;
-    let mut advice = habits.finish().commands(&settings.grouping);
-    advice.retain(|command| is_about(&case_set.cases[0], command));
+    let mut advice = habits.finish().commands(&settings.grouping, brief);
+    advice.retain(|command| !command.fixes.is_empty() && is_about(&case_set.cases[0], command));
     // Its tools, status and decision are about to be replaced, so only its evidence is judged.
     let audited = case_set.cases[0].judge_evidence(&measured, Vec::new());
     let mut decided = Decided {

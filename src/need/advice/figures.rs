@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::base::text::{clipped, counted, units};
 use crate::ledger::chain::Verdict;
 use crate::ledger::filter::Filter;
+use crate::project::policy::signing_again;
 
 /// The outcome of [`super::advise`]. It serialises as `need advise --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -14,6 +15,8 @@ pub(crate) struct Advice {
     pub(crate) verdict: Verdict,
     /// The commands that have any fix, costliest first.
     pub(crate) commands: Vec<AdvisedCommand>,
+    /// The costly commands that have none, costliest first.
+    pub(crate) without_fix: Vec<AdvisedCommand>,
     /// The commands that were refused three times or more, the most refused first.
     pub(crate) entries: Vec<SuggestedEntry>,
     #[serde(skip)]
@@ -54,6 +57,8 @@ pub(crate) struct Fix {
     pub(crate) saves_ms: Option<u128>,
     /// For a gate, a glob that matches all the writes which those runs followed.
     pub(crate) glob: Option<String>,
+    /// For a gate, the agents whose direct grants would have to be signed again.
+    pub(crate) voids_grants_of: Vec<String>,
 }
 
 /// An allowlist entry that would have admitted a refused command. Whether it should is for the
@@ -73,6 +78,14 @@ pub(crate) struct SuggestedEntry {
 pub(crate) struct AllowlistEntry {
     /// All of the command's words.
     pub(crate) prefix: Vec<String>,
+    /// The folder that the agent's other entries for this program run in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) cwd: Option<String>,
+}
+
+/// Whether it is worth saying of a command that no fix would help it.
+pub(crate) fn is_costly(total_ms: u128, of_all_ms: u128) -> bool {
+    total_ms > 0 && 10 * total_ms >= of_all_ms
 }
 
 impl Fix {
@@ -93,7 +106,7 @@ impl Fix {
             .saves_ms
             .map(|ms| format!(", and save at most {}", units::duration(ms)))
             .unwrap_or_default();
-        match self.kind {
+        let fix = match self.kind {
             FixKind::Prebuild => {
                 format!(
                     "prebuild: {runs} repeated an earlier one with no write in between. Keep the result{saving}."
@@ -106,6 +119,15 @@ impl Fix {
             FixKind::Batch => format!(
                 "batch: {runs} followed one with other arguments. Let one entry take them all at once{saving}."
             ),
+        };
+        self.with_consequence(fix)
+    }
+
+    /// `advice` to make this fix, and then what else that would take.
+    pub(crate) fn with_consequence(&self, advice: String) -> String {
+        match signing_again(&self.voids_grants_of) {
+            Some(consequence) => format!("{advice} {consequence}"),
+            None => advice,
         }
     }
 }

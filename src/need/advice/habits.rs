@@ -6,9 +6,10 @@ use std::collections::{BTreeSet, HashMap};
 use foldhash::fast::RandomState;
 use serde::{Deserialize, Serialize};
 
-use super::figures::{AdvisedCommand, Fix, FixKind};
+use super::figures::{AdvisedCommand, Fix, FixKind, is_costly};
 use super::glob::CommonGlob;
-use super::steps::{Fingerprint, Run, Steps};
+use super::steps::{Act, Fingerprint, Run, Steps};
+use crate::audit::Brief;
 use crate::base::byte_map::ByteMap;
 use crate::ledger::json::string;
 use crate::report::grouping::GroupingRules;
@@ -32,7 +33,7 @@ struct Agent {
     groups: ByteMap<Group>,
     /// Its last run, unless it has written since.
     last_run: Option<Run>,
-    /// Whether it has written, and not run anything since.
+    /// Whether it has written, and since then has neither run anything nor been dispatched.
     has_just_written: bool,
     last_path: Vec<u8>,
 }
@@ -65,37 +66,56 @@ impl Habits {
         for step in &steps.list {
             let (agent, name) =
                 (&mut self.agents.values_mut()[indices[step.agent]], &steps.names[step.name]);
-            if let Some(run) = step.run {
-                let is_repeat =
-                    self.exits.insert(run.request, run.exit) == Some(run.exit) && !run.reads_stdin;
-                agent.add_run(run, name, is_repeat);
-                continue;
+            match step.act {
+                Act::Run(run) => {
+                    let is_repeat = self.exits.insert(run.request, run.exit) == Some(run.exit);
+                    agent.add_run(run, name, is_repeat && !run.reads_stdin);
+                }
+                Act::Write => {
+                    (agent.last_run, agent.has_just_written) = (None, true);
+                    name.clone_into(&mut agent.last_path);
+                    self.exits.clear();
+                    self.exits.shrink_to(MAX_CLEARED);
+                }
+                Act::Dispatch => agent.has_just_written = false,
             }
-            (agent.last_run, agent.has_just_written) = (None, true);
-            name.clone_into(&mut agent.last_path);
-            self.exits.clear();
-            self.exits.shrink_to(MAX_CLEARED);
         }
         self.exhausted_patterns.extend(steps.exhausted_patterns);
     }
 
-    /// The commands that have any fix, costliest first.
-    pub(crate) fn commands(&self, grouping: &GroupingRules) -> Vec<AdvisedCommand> {
+    /// The commands that have any fix, and the costly ones that have none, costliest first.
+    pub(crate) fn commands(
+        &self,
+        grouping: &GroupingRules,
+        brief: Option<&Brief>,
+    ) -> Vec<AdvisedCommand> {
+        let costs = self
+            .agents
+            .values()
+            .iter()
+            .flat_map(|agent| agent.groups.values())
+            .map(|group| group.total_ms);
+        let (all_ms, most_ms) = costs.fold((0, 0), |(all, most), own| (all + own, own.max(most)));
+        let mut costliest = Some(most_ms).filter(|ms| *ms > 0);
+        let direct_writers: Vec<_> =
+            brief.iter().flat_map(|brief| brief.terms.direct_writers()).map(String::from).collect();
         let mut commands = Vec::new();
         for (name, agent) in self.agents.iter() {
-            for (key, group) in agent.groups.iter().filter(|(_, group)| group.count >= MIN_RUNS) {
-                let (agent, prefix) = (string::decode(name), grouping.name_of(name, key).words);
-                let Group { count, total_ms, .. } = *group;
-                commands.push(AdvisedCommand {
-                    agent,
-                    prefix,
-                    count,
-                    total_ms,
-                    fixes: group.fixes(),
-                });
+            for (key, group) in agent.groups.iter() {
+                let (Group { count, total_ms, .. }, fixes) = (group, group.fixes(&direct_writers));
+                let is_costliest = costliest.take_if(|ms| ms == total_ms).is_some();
+                if is_costliest || is_costly(*total_ms, all_ms) || !fixes.is_empty() {
+                    let (agent, prefix) = (string::decode(name), grouping.name_of(name, key).words);
+                    commands.push(AdvisedCommand {
+                        agent,
+                        prefix,
+                        count: *count,
+                        total_ms: *total_ms,
+                        fixes,
+                    });
+                }
             }
         }
-        commands.retain(|command| !command.fixes.is_empty());
         commands.sort_by_cached_key(|command| {
             (
                 Reverse((command.total_ms, command.count)),
@@ -140,14 +160,24 @@ impl Agent {
 }
 
 impl Group {
-    fn fixes(&self) -> Vec<Fix> {
+    fn fixes(&self, direct_writers: &[String]) -> Vec<Fix> {
         let Some(sparable) = &self.sparable else { return Vec::new() };
         let Sparable { repeats, repeats_ms, in_series, after_writes, .. } = **sparable;
-        let fix = |kind, runs, saves_ms| Fix { kind, runs, saves_ms, glob: None };
+        let fix = |kind, runs, saves_ms| Fix {
+            kind,
+            runs,
+            saves_ms,
+            glob: None,
+            voids_grants_of: Vec::new(),
+        };
         let mut fixes = vec![fix(FixKind::Prebuild, repeats, Some(repeats_ms))];
         if 2 * after_writes >= self.count {
             let glob = sparable.written.as_ref().map(CommonGlob::glob);
-            fixes.push(Fix { glob, ..fix(FixKind::Gate, after_writes, None) });
+            fixes.push(Fix {
+                glob,
+                voids_grants_of: direct_writers.to_vec(),
+                ..fix(FixKind::Gate, after_writes, None)
+            });
         }
         let overhead = self.shortest_ms.map(|ms| u128::from(ms) * u128::from(in_series));
         fixes.push(fix(FixKind::Batch, in_series, overhead));

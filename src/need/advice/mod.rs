@@ -9,21 +9,21 @@ mod steps;
 
 use std::path::Path;
 
-pub(crate) use figures::{Advice, AdvisedCommand, Fix, FixKind, SuggestedEntry};
+pub(crate) use figures::{Advice, AdvisedCommand, Fix, FixKind, SuggestedEntry, is_costly};
 pub(crate) use job::Advising;
 use refusals::CountingRefusals;
 
+use crate::audit::Brief;
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::ledger::scan::{Analysis, Kept, scan};
 use crate::project::team::Team;
-use crate::report::grouping::Admission;
 use crate::report::{Counting, Settings};
 
 /// Checks a ledger, and says which commands a gate, something pre-built or a wider allowlist entry
 /// would help. The protocol asks for that before any server. It needs no register.
 ///
-/// The team's brief, if it has one, says which commands read standard input. The filter chooses the
+/// The team's brief, if it has one, says which commands read standard input, and what an entry must respect. The filter chooses the
 /// runs that are counted, and all other runs and writes still lie between them.
 ///
 /// It fails if there is neither a ledger nor a finding, or the ledger or a brief cannot be read.
@@ -33,19 +33,17 @@ pub(crate) fn advise(
     team: &Team,
     state: Option<&Path>,
 ) -> Result<Advice> {
-    let admission = read_admission(team)?;
+    let brief = Brief::of(team)?;
     let settings = Settings::new(counting, None)?;
-    let habits = Analysis::of(Advising { rules: settings.rules(), admission: admission.as_ref() });
+    let habits = Analysis::of(Advising { rules: settings.rules(), brief: brief.as_ref() });
 
     let refusals = Analysis::of(CountingRefusals(&settings.filter));
     let mut verdict = scan(ledger, None, state.map(Kept::InFile), &[&habits, &refusals])?;
     let (habits, refusals) = (habits.finish(), refusals.finish());
     verdict.require_ledger(ledger.project().root())?;
     verdict.warnings.extend(settings.warnings(&refusals.0, &habits.exhausted_patterns));
-    let (commands, entries) = (habits.commands(&settings.grouping), refusals.entries());
-    Ok(Advice { verdict, commands, entries, filter: counting.filter.clone() })
-}
-
-pub(crate) fn read_admission(team: &Team) -> Result<Option<Admission>> {
-    team.read_any_brief()?.as_ref().map(Admission::of).transpose()
+    let commands = habits.commands(&settings.grouping, brief.as_ref()).into_iter();
+    let (without_fix, commands) = commands.partition(|command| command.fixes.is_empty());
+    let entries = refusals.entries(brief.as_ref(), team.project().root());
+    Ok(Advice { verdict, commands, without_fix, entries, filter: counting.filter.clone() })
 }

@@ -1,18 +1,21 @@
 //! Counts each whole command that an allowlist refused.
 
 use std::cmp::Reverse;
+use std::path::Path;
 use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
 use super::figures::{AllowlistEntry, SuggestedEntry};
+use crate::audit::paths::FoldedPath;
+use crate::audit::{Brief, GuardedPaths, objection_to_program};
 use crate::base::byte_map::ByteMap;
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::{Json, string};
 use crate::ledger::pass::{Batcher, Line, picking};
 use crate::ledger::row::{Action, Field};
 use crate::ledger::scan::{Job, Scope};
-use crate::report::grouping::{refused_words, runs_a_shell};
+use crate::report::grouping::{Admission, refused_words, runs_a_shell};
 
 /// An entry is suggested from so many refusals on.
 const MIN_REFUSALS: u64 = 3;
@@ -56,18 +59,26 @@ impl Refusals {
         }
     }
 
-    /// An entry for a shell would let the agent run anything, so none is suggested.
-    pub(super) fn entries(&self) -> Vec<SuggestedEntry> {
+    /// None is suggested that the runner would refuse, that could do harm, or that the brief has by now.
+    pub(super) fn entries(&self, brief: Option<&Brief>, root: &Path) -> Vec<SuggestedEntry> {
+        let guarded = GuardedPaths::of(brief.map(|brief| &brief.terms));
+        let mut admits = brief.and_then(Brief::admission).map(Admission::admitting);
         let mut entries = Vec::new();
-        for (agent, commands) in self.0.iter() {
+        for (raw_agent, commands) in self.0.iter() {
             for (words, &count) in commands.iter().filter(|(_, count)| **count >= MIN_REFUSALS) {
-                let prefix = Json::words(words);
-                if !prefix.is_empty() && !runs_a_shell(&prefix) {
-                    entries.push(SuggestedEntry {
-                        agent: string::decode(agent),
-                        count,
-                        entry: AllowlistEntry { prefix },
-                    });
+                let (agent, prefix) = (string::decode(raw_agent), Json::words(words));
+                let cwd = brief.and_then(|brief| brief.terms.cwd_for(&agent, &prefix));
+                let is_unfit = objection_to_program(prefix.first().map(String::as_str), root)
+                    .is_some()
+                    || runs_a_shell(&prefix)
+                    || prefix
+                        .iter()
+                        .any(|word| word.split(['/', '\\', '=', ':']).any(|part| part == ".."))
+                    || prefix[1..].iter().any(|word| names_one_of(&guarded, word, cwd, root))
+                    || admits.as_mut().is_some_and(|admits| admits(raw_agent, words));
+                if !is_unfit {
+                    let entry = AllowlistEntry { prefix, cwd: cwd.map(String::from) };
+                    entries.push(SuggestedEntry { agent, count, entry });
                 }
             }
         }
@@ -76,4 +87,15 @@ impl Refusals {
         });
         entries
     }
+}
+
+/// Whether a word names a guarded file of the project: by itself, or as in `--file=PATH` and `HEAD:PATH`.
+fn names_one_of(guarded: &GuardedPaths, word: &str, cwd: Option<&str>, root: &Path) -> bool {
+    let parts = [word].into_iter().chain(word.split(['=', ':', '@']).skip(1));
+    let mut paths =
+        parts.flat_map(|part| ["", cwd.unwrap_or("")].map(|folder| Path::new(folder).join(part)));
+    paths.any(|path| {
+        let path = path.strip_prefix(root).unwrap_or(&path).to_string_lossy();
+        FoldedPath::new(&path).is_some() && guarded.contain(&path)
+    })
 }

@@ -1,4 +1,4 @@
-//! Picks out the runs and writes, whose order the advice depends on. Each thread has its own picker.
+//! Picks out the runs, writes and dispatches, whose order the advice depends on. Each thread has its own picker.
 
 use std::hash::BuildHasher;
 
@@ -10,7 +10,7 @@ use crate::base::byte_map::ByteMap;
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::Json;
 use crate::ledger::pass::{Batcher, Line, Visitor};
-use crate::ledger::row::Field;
+use crate::ledger::row::{Action, Field};
 use crate::report::grouping::{Admission, EntryFinder, GroupKeys, names_stdin};
 use crate::report::tally::Rules;
 
@@ -42,11 +42,17 @@ pub(super) struct Step {
     pub(super) agent: usize,
     /// Where [`Steps::names`] has a run's group, or a write's path.
     pub(super) name: Span,
-    /// `None` for a write.
-    pub(super) run: Option<Run>,
+    pub(super) act: Act,
 }
 
-/// One chunk's runs and writes. Names are in canonical form.
+#[derive(Clone, Copy)]
+pub(super) enum Act {
+    Run(Run),
+    Write,
+    Dispatch,
+}
+
+/// One chunk's steps. Names are in canonical form.
 #[derive(Default)]
 pub(crate) struct Steps {
     pub(super) agents: ByteMap<()>,
@@ -80,7 +86,7 @@ impl Visitor for StepPicker<'_> {
     #[inline]
     fn visit(&mut self, line: &Line) {
         let (row, agent) = (&line.row, line.row.agent());
-        let (name, run) = if let Some(argv) = row.run() {
+        let (name, act) = if let Some(argv) = row.run() {
             let group = self.groups.of(agent, argv);
             let run = Run {
                 group: Fingerprint::of(group),
@@ -94,14 +100,16 @@ impl Visitor for StepPicker<'_> {
                         .is_some_and(|entries| entries.takes_stdin(agent, argv)),
                 is_counted: self.filter.keeps(line),
             };
-            (group, Some(run))
+            (group, Act::Run(run))
         } else if let Some(path) = row.written_path() {
-            (path, None)
+            (path, Act::Write)
+        } else if row.action() == Action::Dispatch {
+            (&[][..], Act::Dispatch)
         } else {
             return;
         };
         let Steps { agents, list, names, .. } = &mut self.steps;
-        list.push(Step { agent: agents.index_or_add(agent, || ()), name: names.keep(name), run });
+        list.push(Step { agent: agents.index_or_add(agent, || ()), name: names.keep(name), act });
     }
 }
 

@@ -1,7 +1,7 @@
 //! Which of the runner's own means would help.
 
 use super::{Content, verdict};
-use crate::base::secret::masked_words;
+use crate::base::secret::{masked, masked_words};
 use crate::base::text::{clipped, counted, owned_text, units};
 use crate::ledger::json::string;
 use crate::need::{Advice, AdvisedCommand, Fix, SuggestedEntry};
@@ -23,6 +23,10 @@ impl Content for Advice {
             count => format!("advice: the runner's own means would help {}", counted(count, "command")),
         });
         add_commands(&mut document, &self.commands);
+        if !self.without_fix.is_empty() {
+            document.heading("Costly, and nothing that the runner has would help. For these, the answer to Q4 is no");
+            add_commands(&mut document, &self.without_fix);
+        }
         if !self.entries.is_empty() {
             document.heading("Often refused. Whether to allow these is for you to judge");
             document.note_left_out(self.entries.len(), ROWS_SHOWN, "more command");
@@ -71,7 +75,13 @@ fn entry_item(suggested: &SuggestedEntry) -> Item {
     );
     // Canonical JSON is printable ASCII, so it is shown as it is and can be pasted.
     let words: Vec<_> = masked_words(&suggested.entry.prefix).map(String::from).collect();
-    let entry = format!("{{\"prefix\": [{}]}}", owned_text(string::encode_words(&words)));
+    let as_json = |words: &[String]| owned_text(string::encode_words(words));
+    let cwd = suggested
+        .entry
+        .cwd
+        .as_ref()
+        .map(|cwd| format!(", \"cwd\": {}", as_json(&[masked(cwd).into()])));
+    let entry = format!("{{\"prefix\": [{}]{}}}", as_json(&words), cwd.unwrap_or_default());
     let entry = if entry.len() <= MAX_ENTRY {
         entry
     } else {

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 
 use super::{ROWS_SHOWN, Section};
 use crate::base::text::{clipped, counted, units};
-use crate::need::{AdvisedCommand, Fix, FixKind};
+use crate::ledger::json::Json;
+use crate::need::{AdvisedCommand, Fix, FixKind, is_costly};
 use crate::render::charts::{TimeAxis, cost_chart};
 use crate::render::content::commands::{
     AGENT, AGENTS, FAILED, LINES, MAX, MEDIAN, NAME, P95, RUNS, Row, SHARE, TOTAL,
@@ -57,8 +58,7 @@ pub(super) fn agent_grid(summed: &Overview, limit: usize) -> Grid {
         agent.runs.count + agent.unfinished + agent.refused > 0
             || tables::writes(agent).next().is_some()
     };
-    let mut agents: Vec<_> = summed.agents.iter().filter(|(_, agent)| has_rows(agent)).collect();
-    agents.sort_by_key(|(_, agent)| Reverse(agent.runs.total_ms));
+    let agents = summed.agents.iter().filter(|(_, agent)| has_rows(agent));
     let headers =
         ["agent", "run time", "share", "gate time", "runs", "failed", "unfinished", "refused"];
     let cells = |(name, agent): &(&str, &AgentFigures)| {
@@ -106,9 +106,10 @@ pub(super) fn commands(
     let axis = TimeAxis::spanning(shown.iter().filter_map(|family| family.command.spread));
     let mut grid = command_grid(&shown, summed.runs.total_ms, &axis);
     grid.left_out = summed.commands.len() - shown.len();
-    let is_costly = |family: &Family| 100 * family.runs.total_ms >= summed.runs.total_ms;
-    let costly = &summed.commands[..summed.commands.partition_point(is_costly)];
-    let has_advice = add_advice(&mut grid, costly, advice.unwrap_or_default());
+    let is_notable = |family: &Family| 100 * family.runs.total_ms >= summed.runs.total_ms;
+    let costly = &summed.commands[..summed.commands.partition_point(is_notable)];
+    let has_advice =
+        advice.is_some_and(|advice| add_advice(&mut grid, costly, advice, summed.runs.total_ms));
 
     let intro = "What all agents together ran more than once, and their costliest one-offs. Half of \
         the runs are quicker than the median, and 95% are quicker than the p95.";
@@ -127,9 +128,9 @@ pub(super) fn commands(
         ));
     }
     if summed.agents.len() > 1 || summed.commands.iter().any(|family| family.variants > 1) {
-        section
-            .body
-            .table(own_command_grid(summed).folded_under("Each agent's commands, one by one"));
+        section.body.table(
+            own_command_grid(summed).folded_under("Each agent's repeated commands, one by one"),
+        );
     }
     if report.agents.values().any(|agent| !agent.commands.is_empty()) {
         section.body.advice(runner_path_advice(report));
@@ -151,20 +152,31 @@ fn command_grid(families: &[FamilyFigures], all_ms: u128, axis: &TimeAxis) -> Gr
 
 /// Puts the fixes of each family under its name. The grid starts with a row for each of them.
 /// Returns whether there was any.
-fn add_advice(grid: &mut Grid, families: &[Family], advice: &[AdvisedCommand]) -> bool {
+fn add_advice(
+    grid: &mut Grid,
+    families: &[Family],
+    advice: &[AdvisedCommand],
+    all_ms: u128,
+) -> bool {
     let mut has_advice = false;
     let fixes_by_member: HashMap<_, _> = advice
         .iter()
-        .map(|advised| ((advised.agent.as_str(), &advised.prefix), &advised.fixes))
+        .map(|advised| ((advised.agent.as_str(), advised.prefix.clone()), &advised.fixes))
         .collect();
     for (row, family) in grid.rows.iter_mut().zip(families).take(COMMANDS_ADVISED) {
-        let fixes_of =
-            |member: &Member| fixes_by_member.get(&(member.agent, &member.command.prefix)).copied();
+        let fixes_of = |member: &Member| {
+            fixes_by_member.get(&(member.agent, Json::words(member.words))).copied()
+        };
         let fixes = family.members.iter().filter_map(fixes_of).flatten();
         let mut alike = grouped(fixes, |fix| (fix.kind as u8, &fix.glob));
         alike.sort_by_key(|((kind, _), _)| *kind);
         let sums = alike.iter().filter_map(|(_, fixes)| Fix::sum(fixes));
-        row[0].notes.extend(sums.take(FIXES_SHOWN).map(|fix| fix_in_brief(&fix)));
+        row[0]
+            .notes
+            .extend(sums.take(FIXES_SHOWN).map(|fix| fix.with_consequence(fix_in_brief(&fix))));
+        if alike.is_empty() && is_costly(family.runs.total_ms, all_ms) {
+            row[0].notes.push("No gate, batch or prebuild would help.".to_owned());
+        }
         has_advice |= !alike.is_empty();
     }
     has_advice
@@ -187,15 +199,15 @@ fn fix_in_brief(fix: &Fix) -> String {
     }
 }
 
-/// Each agent's commands, with none folded.
+/// Each agent's repeated commands, with none folded.
 fn own_command_grid(summed: &Overview) -> Grid {
     let mut commands = Vec::new();
     for (name, agent) in &summed.agents {
-        commands.extend(Member::all_of(name, agent).map(|member| (member, agent.runs.total_ms)));
+        commands.extend(agent.commands.iter().map(|command| (name, command, agent.runs.total_ms)));
     }
-    commands.sort_by_key(|(member, _)| Reverse((member.command.total_ms, member.command.count)));
+    commands.sort_by_key(|(_, command, _)| Reverse((command.total_ms, command.count)));
     let share = ("share of its time", SHARE.1);
     let columns = [NAME, TOTAL, AGENT, share, RUNS, FAILED, MEDIAN, MAX, LINES];
-    let row_of = |(one, agent_ms): (Member, _)| Row::own(one.agent, one.command, agent_ms);
+    let row_of = |(name, command, agent_ms): (&&str, _, _)| Row::own(name, command, agent_ms);
     Grid::of(&columns, commands, ROWS_SHOWN, row_of).ranked()
 }
