@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use super::cases::{Register, as_key};
 use super::evidence::{self, Evidence};
-use super::grants::{disagreements, read_grants};
+use super::grants::{disagreements, from_brief};
 use super::meter::{Probe, Probes, Readings};
 use super::rule::{has_wildcard, skipped_steps};
+use crate::audit::objections;
 use crate::base::text::{clipped, counted};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
@@ -16,6 +17,7 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::{Bookmark, Verdict};
 use crate::ledger::scan::{Analyses, Analysis, scan};
 use crate::project::register::{Column, RegisterRow};
+use crate::report::grouping::Admission;
 
 /// Whether the ledger bears a row out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -97,6 +99,12 @@ impl<'a> CaseSet<'a> {
         Self { cases, probes }
     }
 
+    /// Also measures each day.
+    pub(super) fn by_day(mut self) -> Self {
+        self.probes.is_by_day = true;
+        self
+    }
+
     /// Measures all cases in one scan, which the `others` share.
     pub(super) fn measure<'s>(
         &'s self,
@@ -110,7 +118,7 @@ impl<'a> CaseSet<'a> {
             .bookmarks
             .extend(self.cases.iter().flat_map(Case::probes).map(|probe| probe.lines.last));
         let verdict = scan(&ledger, None, None, &[others, &[&meter]].concat())?;
-        let meter = Readings { probes: &self.probes, running_sums: meter.finish() };
+        let meter = Readings { probes: &self.probes, sums: meter.finish() };
         Ok(Measurements { verdict, meter })
     }
 }
@@ -207,7 +215,8 @@ impl Measurements<'_> {
 
 impl Register {
     /// Recomputes every row's citations, in one scan. With no ledger at all, no citation holds.
-    /// Where the brief's grants and the register disagree, that is a warning.
+    /// Where the brief's grants and the register disagree, or the runner would not accept the brief, that
+    /// is a warning.
     ///
     /// # Errors
     ///
@@ -221,9 +230,11 @@ impl Register {
             ));
         }
         let mut warnings = file.warnings.clone();
-        if let Some(grants) = read_grants(&self.team, &mut warnings)? {
-            warnings.extend(disagreements(&file.sheet.rows, &grants));
-        }
+        let of_brief = from_brief(&self.team, &mut warnings, |brief| {
+            let refused = objections(&self.team, brief, Some(&Admission::of(brief)?))?;
+            Ok([refused, disagreements(&file.sheet.rows, &brief.parse()?)].concat())
+        })?;
+        warnings.extend(of_brief.into_iter().flatten());
         let case_set = CaseSet::new(&file.sheet.rows, None);
         let measured = case_set.measure(ledger, &[])?;
         let is_sound = measured.verdict.is_consistent();

@@ -10,6 +10,7 @@ use serde_json::Value;
 use crate::base::fs::{MAX_DOCUMENT, Origin};
 use crate::base::time::Time;
 use crate::error::{Error, Result};
+use crate::project::policy::tool_name;
 
 /// The log of the server of one register row. Each of its lines is a JSON object with `time` and
 /// `tool`, or a message of MCP, of which the `tools/call` requests count.
@@ -52,7 +53,7 @@ pub(super) fn called_tools(path: &Path, since: Option<Time>) -> Result<BTreeSet<
             if let Some(tool) = tool_of(message).map_err(invalid)?
                 && is_in_window(message, since).map_err(invalid)?
             {
-                tools.insert(tool.trim().to_owned());
+                tools.insert(tool_name(tool).to_owned());
             }
         }
     }

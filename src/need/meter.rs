@@ -4,11 +4,11 @@
 //! cited command that it starts with. With running sums over the zones, a citation is then the
 //! difference of two sums, whatever its length and however many others there are.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::evidence::Evidence;
 use crate::base::byte_map::ByteMap;
-use crate::base::time::Time;
+use crate::base::time::{Day, Time};
 use crate::ledger::chain::AcceptedFindings;
 use crate::ledger::json::string;
 use crate::ledger::lines::{LineRange, LineSet};
@@ -45,6 +45,7 @@ pub(super) struct Probes {
 
     /// Where the window of a review starts.
     since: Option<Time>,
+    pub(super) is_by_day: bool,
 }
 
 struct AgentProbes {
@@ -87,7 +88,7 @@ impl Probes {
         }
         zone_starts.sort_unstable();
         zone_starts.dedup();
-        Self { zone_starts, agents, since }
+        Self { zone_starts, agents, since, is_by_day: false }
     }
 
     fn zone_of(&self, line: u64) -> usize {
@@ -102,7 +103,7 @@ pub(super) struct Measure {
     pub(super) total_ms: u128,
     pub(super) writes: u64,
     /// Its runs and writes, less the rows that are recorded under its name although it did nothing.
-    deeds: u64,
+    pub(super) deeds: u64,
 }
 
 impl Measure {
@@ -130,22 +131,38 @@ pub(super) struct ZoneSums {
     in_window: Measure,
 }
 
-/// For each series, its running sums at the end of each zone that holds something.
-type RunningSums = Vec<Vec<ZoneSums>>;
+/// One agent's runs and writes, or the runs of one of its commands.
+#[derive(Default)]
+pub(super) struct Series {
+    /// Its running sums at the end of each zone that holds something.
+    zones: Vec<ZoneSums>,
+    days: BTreeMap<Day, Measure>,
+}
 
-fn add_in_order(all: &mut RunningSums, rows: Vec<(usize, ZoneSums)>) {
-    for (series, mut sums) in rows {
-        all.resize_with(all.len().max(series + 1), Vec::new);
-        let before = all[series].last().copied().unwrap_or_default();
+/// A row in one of the series that it counts in.
+struct Counted {
+    series: usize,
+    sums: ZoneSums,
+    day: Option<Day>,
+}
+
+fn add_in_order(all: &mut Vec<Series>, rows: Vec<Counted>) {
+    for Counted { series, mut sums, day } in rows {
+        all.resize_with(all.len().max(series + 1), Series::default);
+        let Series { zones, days } = &mut all[series];
+        if let Some(day) = day {
+            days.entry(day).or_default().add(sums.all);
+        }
+        let before = zones.last().copied().unwrap_or_default();
         sums.all.add(before.all);
         sums.in_window.add(before.in_window);
-        all[series].pop_if(|last| last.zone == sums.zone);
-        all[series].push(sums);
+        zones.pop_if(|last| last.zone == sums.zone);
+        zones.push(sums);
     }
 }
 
 impl Probes {
-    pub(super) fn job(&self, accepted: &AcceptedFindings) -> impl Job<State = RunningSums> {
+    pub(super) fn job(&self, accepted: &AcceptedFindings) -> impl Job<State = Vec<Series>> {
         let pick = |rows: &mut Vec<_>, line: &Line| {
             if !accepted.is_unauthenticated(line.number) {
                 self.pick(rows, line);
@@ -155,7 +172,7 @@ impl Probes {
     }
 
     /// Adds the row to `rows` once for each series that it counts in.
-    fn pick(&self, rows: &mut Vec<(usize, ZoneSums)>, line: &Line) {
+    fn pick(&self, rows: &mut Vec<Counted>, line: &Line) {
         let Some(agent) = self.agents.get(line.row.agent()) else { return };
         let all = match (line.row.run(), line.row.action()) {
             (Some(_), _) => {
@@ -173,10 +190,15 @@ impl Probes {
         let is_in_window = self.since.is_none_or(|since| line.time >= Some(since));
         let in_window = if is_in_window { all } else { Measure::default() };
         let sums = ZoneSums { zone: self.zone_of(line.number), all, in_window };
-        rows.push((agent.whole, sums));
+        let day = line.time.filter(|_| self.is_by_day).map(Time::day);
+        rows.push(Counted { series: agent.whole, sums, day });
         let Some(argv) = line.row.run() else { return };
         for length in agent.lengths.iter().take_while(|length| **length <= argv.iter().len()) {
-            rows.extend(agent.commands.get(argv.first(*length)).map(|series| (*series, sums)));
+            rows.extend(agent.commands.get(argv.first(*length)).map(|&series| Counted {
+                series,
+                sums,
+                day,
+            }));
         }
     }
 }
@@ -184,7 +206,7 @@ impl Probes {
 /// What the job has found, from which any citation can be measured.
 pub(super) struct Readings<'a> {
     pub(super) probes: &'a Probes,
-    pub(super) running_sums: RunningSums,
+    pub(super) sums: Vec<Series>,
 }
 
 impl Readings<'_> {
@@ -203,6 +225,27 @@ impl Readings<'_> {
         self.measure_window(agent, &[Probe { lines, words: &[] }]).deeds > 0
     }
 
+    /// The agent's runs of these commands on each day, wherever they were cited. A command without words
+    /// stands for all its runs and writes.
+    pub(super) fn by_day(
+        &self,
+        agent: &str,
+        commands: &BTreeSet<&[String]>,
+    ) -> BTreeMap<Day, Measure> {
+        let mut days = BTreeMap::<_, Measure>::new();
+        let Some(agent) = self.probes.agents.get(&string::encode(agent)) else { return days };
+        for words in commands {
+            let is_counted = (0..words.len()).any(|length| commands.contains(&words[..length]));
+            let series = agent.commands.get(&string::encode_words(words)).unwrap_or(&agent.whole);
+            for (day, measure) in
+                self.sums.get(*series).iter().filter(|_| !is_counted).flat_map(|own| &own.days)
+            {
+                days.entry(*day).or_default().add(*measure);
+            }
+        }
+        days
+    }
+
     fn sum(&self, agent: &str, probes: &[Probe], part: fn(&ZoneSums) -> Measure) -> Measure {
         let mut total = Measure::default();
         let Some(agent) = self.probes.agents.get(&string::encode(agent)) else { return total };
@@ -218,7 +261,7 @@ impl Readings<'_> {
             let uncounted_lines =
                 shorter.fold(lines.clone(), |lines, covered| lines.without(covered));
             let series = agent.commands.get(&string::encode_words(words)).unwrap_or(&agent.whole);
-            let zones = self.running_sums.get(*series).map_or(&[][..], Vec::as_slice);
+            let zones = self.sums.get(*series).map_or(&[][..], |own| &own.zones);
             let before_zone = |zone: usize| {
                 zones[..zones.partition_point(|sums| sums.zone < zone)]
                     .last()

@@ -33,10 +33,11 @@ mod reference;
 mod review;
 mod rule;
 mod ruling;
+mod savings;
 mod show;
 
 pub(crate) use advice::{
-    Advice, AdvisedCommand, Advising, Fix, FixKind, SuggestedEntry, advise, read_admission,
+    Advice, AdvisedCommand, Advising, Fix, FixKind, SuggestedEntry, advise, is_costly,
 };
 pub use answers::{Answers, SideEffects, Trust};
 pub use audit::{Audit, AuditedRow, Support};
@@ -45,11 +46,13 @@ pub use cases::{Change, Register};
 pub(crate) use cases::{Converted, Listing, StatusChange};
 pub use cite::Cited;
 pub(crate) use decide::Decided;
+pub(crate) use grants::cannot_be_granted;
 pub(crate) use init::{Seeding, seed_rows};
 pub(crate) use reference::{Audience, reference};
 pub(crate) use review::{Grant, Review, ReviewOptions};
 pub use rule::rule;
 pub use ruling::{Decision, Question, Ruling};
+pub(crate) use savings::Saving;
 pub(crate) use show::{CaseDetail, next_step};
 
 pub use crate::project::register::RegisterRow;

@@ -8,9 +8,11 @@ use serde::Serialize;
 use super::audit::{Case, CaseSet, Measurements};
 use super::call_log::CallLog;
 use super::cases::{Register, as_key};
-use super::grants::{Calls, UnusedTool, read_grants};
+use super::grants::{Calls, UnusedTool, from_brief};
 use super::meter::Probe;
+use super::savings::Saving;
 use crate::audit::tool_meter;
+use crate::base::fs::JsonFile;
 use crate::base::text::shell_join;
 use crate::base::time::Time;
 use crate::error::Result;
@@ -19,6 +21,7 @@ use crate::ledger::chain::Verdict;
 use crate::ledger::filter::Filter;
 use crate::ledger::lines::{LineRange, LineSet};
 use crate::ledger::scan::Analysis;
+use crate::project::policy::Grants;
 use crate::project::register::{Column, RegisterRow, Status};
 use crate::report::grouping::Grouper;
 use crate::report::{self, CommandFigures, Counting, Grouping, Report, Settings, Tallying};
@@ -60,6 +63,10 @@ pub(crate) struct Review {
     /// The tools that the brief grants and that left no row in the window, and those of a row that
     /// have no call in its log.
     pub(crate) unused_tools: Vec<UnusedTool>,
+    /// The agents whose direct grant would be void without those tools.
+    pub(crate) voids_grants_of: Vec<String>,
+    /// What each built row that has citations has saved.
+    pub(crate) savings: Vec<Saving>,
     /// About the register, the brief and the call logs.
     pub(crate) warnings: Vec<String>,
 }
@@ -110,9 +117,10 @@ impl Register {
         let file = self.read()?;
         let (rows, mut warnings) = (&file.sheet.rows, file.warnings.clone());
 
-        let grants = read_grants(&self.team, &mut warnings)?.unwrap_or_default();
+        let grants: Grants =
+            from_brief(&self.team, &mut warnings, JsonFile::parse)?.unwrap_or_default();
         let calls = Calls::read(self, &file, &options.call_logs, options.since)?;
-        let case_set = CaseSet::new(rows, options.since);
+        let case_set = CaseSet::new(rows, options.since).by_day();
         let window = Counting {
             filter: Filter { since: options.since, ..Filter::default() },
             grouping: options.grouping.clone(),
@@ -133,6 +141,8 @@ impl Register {
             idle_grants: Vec::new(),
             call_logs_needed: Vec::new(),
             unused_tools: Vec::new(),
+            voids_grants_of: Vec::new(),
+            savings: Vec::new(),
             warnings: [&warnings, settings.grouping.warnings(), &calls.warnings(rows)].concat(),
         };
         if review.chain.is_consistent() {
@@ -143,6 +153,8 @@ impl Register {
             review.unused_tools.extend(
                 of_runner.map(|right| UnusedTool { agent: right.agent, tool: right.subject }),
             );
+            review.voids_grants_of =
+                grants.direct_among(review.unused_tools.iter().map(|one| &one.agent));
             review.unused_tools.extend(calls.unused_tools(rows));
             let counted =
                 report::Measured::new(measured.verdict, tally.finish().unwrap_or_default());
@@ -158,6 +170,9 @@ impl Register {
 impl Review {
     fn consider(&mut self, case: &Case, measured: &Measurements, has_call_log: bool) {
         let row = case.row;
+        if row.status() == Some(Status::Built) {
+            self.savings.extend(Saving::of(case, &measured.meter, self.since));
+        }
         match row.status() {
             Some(Status::Waiting) => {
                 // A cited command is measured in the whole window, and not only on the cited lines.

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::cases::{Register, as_key};
 use super::evidence::{self, Citation, Evidence};
+use super::grants::how_to_grant;
 use crate::error::Result;
 use crate::next_step::{Inputs, NextStep};
 use crate::project::register::{Column, RegisterRow, Status};
@@ -80,10 +81,9 @@ pub(crate) fn next_step(row: &RegisterRow, inputs: &Inputs) -> String {
             "Get the security review and the operator's sign-off, then run `{}`.",
             NextStep::ApproveNeed { id }.typed(inputs)
         ),
-        Some(Status::Approved) => format!(
-            "Build the server and grant its exact tools, then run `{}`.",
-            move_to(Status::Built)
-        ),
+        Some(Status::Approved) => {
+            format!("{}, then run `{}`.", how_to_grant(row), move_to(Status::Built))
+        }
         Some(Status::Built) => {
             "Review the grant at each close-out, and retire it if it is unused.".to_owned()
         }

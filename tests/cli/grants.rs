@@ -116,3 +116,49 @@ fn need_audit_warns_where_the_register_and_the_grants_disagree() {
         assert_has(&warnings, expected.unwrap_or("[]"));
     }
 }
+
+#[test]
+fn a_tool_may_be_spelled_with_its_server() {
+    let rows = "N-1,prover,hover,runtime-gap,no,,PROPOSE_KIND_1,1,mcp__lsp__hover;find,reviewed,built,\n\
+        N-2,prover,run,runtime-gap,no,,PROPOSE_KIND_3,3,mcp__agentteams_runner__run_command,reviewed,built,";
+    let scratch = team(&[run("make", 1)], rows);
+    scratch.put("calls", "{\"tool\": \"hover\"}\n{\"tool\": \"mcp__lsp__find\"}\n");
+    scratch.put(
+        "brief.json",
+        json!({"mcp_grants": {"prover": {"tools": ["run_command"]}}}).to_string(),
+    );
+    let review = scratch.json("need review --call-log N-1=calls", 0);
+    let audit = scratch.json("need audit", 0);
+    assert_eq!([&review["unused_tools"], &review["warnings"], &audit["warnings"]], [&json!([]); 3]);
+}
+
+#[test]
+fn a_review_shows_what_a_grant_saved_on_each_day_of_work() {
+    let on = |day: u32, row| with(row, json!({"time": format!("2026-10-{day:02}T12:00:00+00:00")}));
+    let scratch = team(
+        &[
+            on(1, run("lean a", 9000)),
+            on(2, run("lean b", 4000)),
+            on(2, run("lean c", 1000)),
+            on(3, run("lean d", 500)),
+            on(4, run("lean e", 1000)),
+            on(9, run("make", 60_000)),
+        ],
+        "N-1,prover,goal,runtime-gap,no,,PROPOSE_KIND_3,3,run_command,reviewed,proposed,",
+    );
+    scratch.run("need cite N-1 --lines 1-3 -- lean", 0);
+    scratch.run("need set N-1 --status approved", 0);
+    assert_has(
+        scratch.json("need show N-1", 0)["next_step"].as_str().unwrap(),
+        r#"{"prover":{"tools":["run_command"]}}"#,
+    );
+    scratch.run("need set N-1 --status built --today 2026-10-03", 0);
+    let saving = scratch.json("need review", 0)["savings"][0].take();
+    assert_eq!([&saving["before_ms_per_day"], &saving["after_ms_per_day"]], [7000, 500]);
+    assert_eq!(each(&saving["days"], "saved_ms"), json!([6000, 7000]));
+    assert_has(&scratch.run("need review", 0).out, "6.5s");
+    assert_eq!(
+        scratch.json("need review --since 2026-10-05", 0)["savings"][0]["after_ms_per_day"],
+        0
+    );
+}

@@ -4,8 +4,10 @@ use super::{Content, fixes};
 use crate::base::text::{clipped, counted, units};
 use crate::ledger::chain::Verdict;
 use crate::need::{
-    Audit, CaseDetail, Change, Cited, Converted, Decided, Grant, Listing, Review, Seeding, Support,
+    Audit, CaseDetail, Change, Cited, Converted, Decided, Grant, Listing, Review, Saving, Seeding,
+    Support, cannot_be_granted,
 };
+use crate::project::policy::signing_again;
 use crate::project::register::{Column, RegisterRow};
 use crate::render::content::commands::{AGENT, NAME, RUNS, Row, TOTAL};
 use crate::render::content::tables;
@@ -162,7 +164,9 @@ impl Content for Decided {
             let saved = if self.saved { "Saved" } else { "Not saved; --save would store it" };
             let outcome =
                 format!("{saved} with the status {}. This grants nothing.", ruling.status);
-            document.facts([ruling.why.clone(), outcome]);
+            let hosted = ruling.tools.iter().filter(|_| ruling.kind == Some(3)).map(String::as_str);
+            document
+                .facts([ruling.why.clone(), outcome].into_iter().chain(cannot_be_granted(hosted)));
             fixes::add_commands(&mut document, &self.advice);
         }
         document
@@ -210,13 +214,47 @@ impl Content for Review {
             vec![Cell::text(&unused.tool), Cell::text(&unused.agent)]
         });
         add_section(&mut document, "Granted tools that were not used, to take away", unused);
+        document.facts(signing_again(&self.voids_grants_of));
         add_section(
             &mut document,
             "Passive readers that need a --call-log, since their calls never reach the ledger",
             grant_grid(&self.call_logs_needed),
         );
+        document.note_left_out(self.savings.len(), ROWS_SHOWN, "more grant");
+        self.savings.iter().take(ROWS_SHOWN).for_each(|saving| add_saving(&mut document, saving));
         document
     }
+}
+
+fn add_saving(document: &mut Document, saving: &Saving) {
+    const DAYS_SHOWN: usize = 14;
+    let outcome = match (saving.before_ms_per_day, saving.after_ms_per_day) {
+        (None, _) => "its agent did no work before that, so no saving can be told".to_owned(),
+        (_, None) => "its agent has no day of work after that in the window".to_owned(),
+        (Some(before), Some(after)) => format!(
+            "its commands took {} on a day of work before, and {} since, which {} {} a day",
+            units::duration(before),
+            units::duration(after),
+            if after > before { "costs" } else { "saves" },
+            units::duration(before.abs_diff(after))
+        ),
+    };
+    let (id, agent) = (clipped(&saving.id), clipped(&saving.agent));
+    document.heading(format!("{id} ({agent}), built on {}: {outcome}", saving.built));
+    document.note_left_out(saving.days.len(), DAYS_SHOWN, "earlier day");
+    let latest = &saving.days[saving.days.len().saturating_sub(DAYS_SHOWN)..];
+    document.table(Grid::new(&["day", "runs", "total", "saved"], latest, DAYS_SHOWN, |one| {
+        let mut saved = Cell::number(one.saved_ms.map(i128::unsigned_abs), units::duration);
+        saved
+            .text
+            .insert_str(0, if one.saved_ms.is_some_and(i128::is_negative) { "-" } else { "" });
+        vec![
+            Cell::text(&one.day.to_string()),
+            Cell::count(one.runs),
+            Cell::total_time(one.total_ms),
+            saved,
+        ]
+    }));
 }
 
 fn grant_grid(grants: &[Grant]) -> Grid {
