@@ -41,6 +41,7 @@ mod state;
 mod suggestions;
 mod support;
 mod teams;
+mod totals;
 mod usage;
 mod verify;
 mod watch;
