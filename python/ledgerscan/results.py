@@ -145,7 +145,23 @@ class Incidents(TypedDict):
     latest: list[Incident]
 
 
-class Change(TypedDict):
+class TimeStretch(TypedDict):
+    since: str | None
+    until: str | None
+
+
+class TimeStretches(TypedDict):
+    before: TimeStretch
+    after: TimeStretch
+
+
+class _WithStretches(TypedDict, total=False):
+    """Present unless the figures are of all rows on either side of the change."""
+
+    stretches: TimeStretches
+
+
+class _Change(_WithStretches):
     subject: Literal["command", "gate", "refusals", "team"]
     agent: str | None
     name: list[str]
@@ -158,9 +174,18 @@ class Change(TypedDict):
     gradual: bool
     ignored: bool
     cost_ms: int
+    of_one_argv: bool
 
 
-class DatedChange(Change):
+class Change(_Change, total=False):
+    """In a comparison, it is dated only if it began after the point."""
+
+    time: str
+    line: int
+    undone: bool
+
+
+class DatedChange(_Change):
     time: str
     line: int
     undone: bool
@@ -303,6 +328,8 @@ class WorkAudit(Verification):
     not_checked: list[str]
     runs_of_unknown_confinement: int
     unused: list[UnusedRight]
+    voids_grants_of: list[str]
+    brief_refused: bool
     staged: Staged
 
 
@@ -319,6 +346,7 @@ class HistoricWrite(WriteRow):
 
 class UndeclaredRun(_Row):
     argv: list[str]
+    words_left_out: int
 
 
 class _WithHistory(TypedDict, total=False):
@@ -347,6 +375,7 @@ class Fix(TypedDict):
     runs: int
     saves_ms: int | None
     glob: str | None
+    voids_grants_of: list[str]
 
 
 class AdvisedCommand(TypedDict):
@@ -357,7 +386,11 @@ class AdvisedCommand(TypedDict):
     fixes: list[Fix]
 
 
-class AllowlistEntry(TypedDict):
+class _WithCwd(TypedDict, total=False):
+    cwd: str
+
+
+class AllowlistEntry(_WithCwd):
     prefix: list[str]
 
 
@@ -369,6 +402,7 @@ class SuggestedEntry(TypedDict):
 
 class Advice(Verdict):
     commands: list[AdvisedCommand]
+    without_fix: list[AdvisedCommand]
     entries: list[SuggestedEntry]
 
 
