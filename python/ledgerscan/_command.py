@@ -5,7 +5,7 @@ import os
 import subprocess
 import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta, timezone
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -70,6 +70,8 @@ def listed(name: str, option: Value | Iterable[Value]) -> list[Value]:
 
 
 def spell(value: Value) -> str:
+    if isinstance(value, datetime) and value.utcoffset() is None:
+        value = value.replace(tzinfo=timezone.utc)
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, timedelta):

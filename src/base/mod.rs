@@ -13,3 +13,4 @@ pub(crate) mod shortlist;
 pub(crate) mod sync;
 pub(crate) mod text;
 pub(crate) mod time;
+pub(crate) mod zone;

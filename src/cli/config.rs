@@ -1,9 +1,10 @@
-//! The options that say which configuration to use.
+//! The options that say which configuration to use, and what takes the place of its zone.
 
 use std::path::PathBuf;
 
 use clap::Args;
 
+use crate::base::zone::Zone;
 use crate::error::{Error, Result};
 use crate::teams::{Config, ConfigFile};
 
@@ -15,6 +16,9 @@ pub(super) struct ConfigOptions {
     /// Ignore the configuration
     #[arg(long, global = true, display_order = 850, hide_short_help = true)]
     no_config: bool,
+    /// Show and read times in this zone: a name such as Europe/Berlin, or local [default: UTC]
+    #[arg(long, value_name = "NAME", global = true, display_order = 850, hide_short_help = true)]
+    tz: Option<Zone>,
 }
 
 impl ConfigOptions {
@@ -34,6 +38,14 @@ impl ConfigOptions {
 
     pub(super) fn read_if_any(&self) -> Result<Option<Config>> {
         self.file_if_any().filter(ConfigFile::is_expected).map(|file| file.read()).transpose()
+    }
+
+    /// The one that was asked for, if any was.
+    pub(super) fn time_zone(&self) -> Result<Option<Zone>> {
+        match (&self.tz, self.file_if_any()) {
+            (None, Some(file)) => file.time_zone(),
+            (zone, _) => Ok(zone.clone()),
+        }
     }
 
     /// Every configuration that the user may have, even one that is ignored this time.

@@ -53,7 +53,7 @@ pub(super) struct Fleet {
     changes: bool,
     #[command(flatten)]
     output: FleetOutput,
-    /// Count rows from this time on: RFC 3339, a date, a UTC date and time, or an age such as 7d
+    /// Count rows from this time on: RFC 3339, a date, a date and time, today, yesterday, or an age such as 7d
     #[arg(long, value_name = "T", help_heading = "Filters")]
     since: Option<Time>,
     /// Count rows before this time

@@ -152,10 +152,20 @@ pub fn run() -> ExitCode {
     Masker::default().scope(parse_and_run)
 }
 
-fn parse_and_run() -> ExitCode {
+fn parse() -> Result<(Cli, ArgMatches), clap::Error> {
     // The help page needs all commands built, so it is made only if the arguments do not parse.
-    let matches = Cli::command().try_get_matches().or_else(|_| parser().try_get_matches());
-    let parsed = matches.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let matches = Cli::command().try_get_matches().or_else(|_| parser().try_get_matches())?;
+    Ok((Cli::from_arg_matches(&matches)?, matches))
+}
+
+fn parse_and_run() -> ExitCode {
+    let mut parsed = parse();
+    let mut zone = parsed.as_ref().map_or(Ok(None), |(cli, _)| cli.config.time_zone());
+    if let Some(zone) = zone.as_mut().ok().and_then(Option::take) {
+        // A date among the arguments is one of that zone, so they are read again.
+        zone.choose();
+        parsed = parse();
+    }
     let (console, outcome) = match parsed {
         Ok((mut cli, matches)) => {
             let mut console = Console::new(
@@ -167,7 +177,8 @@ fn parse_and_run() -> ExitCode {
             signals::install();
             // On Linux this path leads to the file that a shell has redirected the output to.
             console.warn_of_writing(Path::new("/dev/stdout"));
-            let outcome = cli.masking.apply(&matches).and_then(|()| cli.run(&console));
+            let outcome =
+                zone.and_then(|_| cli.masking.apply(&matches)).and_then(|()| cli.run(&console));
             (console, outcome)
         }
         Err(failure) => {

@@ -21,7 +21,7 @@ use crate::target::{GroupBy, Subject, check_output};
 #[derive(Args)]
 #[command(next_help_heading = "Filters (the chain is always checked whole)")]
 pub(super) struct WindowOptions {
-    /// Count rows from this time on: RFC 3339, a date, a UTC date and time, or an age such as 7d
+    /// Count rows from this time on: RFC 3339, a date, a date and time, today, yesterday, or an age such as 7d
     #[arg(long, value_name = "T")]
     since: Option<Time>,
     /// Count rows before this time

@@ -59,7 +59,7 @@ fn stream_each(
 /// Tell what happened, one row a line
 #[derive(Args)]
 #[command(after_help = "\
-Times are in UTC. A row must pass all the filters that are given.
+Times are in UTC, or in the zone of --tz. A row must pass all the filters that are given.
 
 Examples:
   ledgerscan log --agent devops --around 2026-10-07T14:05

@@ -133,7 +133,7 @@ impl RunTotals {
     }
 }
 
-/// One day in UTC, for all agents together.
+/// One day in UTC, or in the zone that the command was given, for all agents together.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct DayFigures {

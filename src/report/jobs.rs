@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use super::record::{Events, Recorder, TimeSeries};
 use super::tally::{Counter, Merge, Rules, Tally};
 use crate::base::sync::merge_into;
+use crate::base::zone::Zone;
 use crate::ledger::pass::{Batcher, Folding};
 use crate::ledger::scan::{Job, Scope};
 
@@ -16,7 +17,9 @@ impl Job for Tallying<'_> {
     type Batch = ();
 
     fn scope(&self) -> Scope<'_, Self::State> {
-        Scope::saved("tally", self.0.grouping.fingerprint()).within(self.0.filter)
+        let fingerprint =
+            format!("{} {}", self.0.grouping.fingerprint(), Zone::chosen().fingerprint());
+        Scope::saved("tally", fingerprint).within(self.0.filter)
     }
 
     fn picker(&self, tally: &Mutex<Self::State>) -> impl Batcher<Batch = ()> {

@@ -3,6 +3,7 @@
 use super::figures::DayFigures;
 use super::record::{TimeSeries, Track, Width};
 use crate::base::time::Time;
+use crate::base::zone::Zone;
 
 #[derive(Clone, Debug)]
 pub(crate) struct CostOverTime {
@@ -13,6 +14,7 @@ pub(crate) struct CostOverTime {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Step {
+    /// As the clocks of the chosen zone show it.
     pub(crate) start: Time,
     pub(crate) runs: u64,
     pub(crate) total_ms: u128,
@@ -40,6 +42,7 @@ impl CostOverTime {
         for bucket in Track::buckets(agents.iter().map(|agent| &agent.runs), width) {
             if let Some(start) = width.start_of(bucket.first_time).and_then(Time::from_unix_seconds)
             {
+                let start = start.on_clocks_of(Zone::chosen());
                 steps.push(Step { start, runs: bucket.runs, total_ms: bucket.total_ms.into() });
             }
         }
@@ -48,6 +51,6 @@ impl CostOverTime {
 
     pub(crate) fn start_in_words(&self, step: &Step) -> String {
         let is_by_day = self.step_seconds == Width::DAY.seconds();
-        if is_by_day { step.start.day().to_string() } else { step.start.for_people() }
+        if is_by_day { step.start.day().to_string() } else { step.start.formatted("%F %T") }
     }
 }

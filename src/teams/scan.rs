@@ -317,7 +317,7 @@ impl<'a> Scanner<'a> {
             .iter()
             .filter(|reset| Some(reset.time) > self.weeks.days_ago(MENTION_DAYS))
         {
-            let (day, reason) = (reset.time.day(), clipped(&reset.reason));
+            let (day, reason) = (reset.time.local_day(), clipped(&reset.reason));
             warnings.push(format!("Its checkpoint was reset on {day}: {reason}"));
         }
         warnings

@@ -212,7 +212,7 @@ pub(crate) fn add_remarks(item: &mut Item, project: &FleetProject, regressions_s
 fn silence(project: &FleetProject) -> Vec<String> {
     let sign_of_life = project.verdict.as_ref().and_then(|verdict| verdict.last_sign_of_life);
     let mut facts = vec![match sign_of_life {
-        Some(time) => format!("Its last sign of life is from {} UTC.", time.for_people()),
+        Some(time) => format!("Its last sign of life is from {}.", time.with_zone()),
         None => "It has no row with a time in the past.".to_owned(),
     }];
     if project.last_time > sign_of_life {

@@ -135,7 +135,7 @@ pub(crate) fn nonzero_time(milliseconds: u128) -> Cell {
 
 pub(crate) fn period(period: Period) -> Option<String> {
     let (first, last) = period.first.zip(period.last)?;
-    Some(format!("{} to {} UTC", first.for_people(), last.for_people()))
+    Some(format!("{} to {}", first.for_people(), last.with_zone()))
 }
 
 /// The name of the project's folder, or of the copy that was read.

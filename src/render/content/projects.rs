@@ -47,7 +47,7 @@ const NEEDS: Column = ("needs", |one| Cell::count(one.open_needs));
 const STATUS: Column = ("status", |one| Cell::text(status_name(one.status)));
 const STANDING: Column = ("status", |one| Cell::tag(standing(one).0, standing(one).1));
 const LAST_ROW: Column = ("last row", |one| {
-    Cell::text(&one.last_time.map_or("-".to_owned(), |time| time.day().to_string()))
+    Cell::text(&one.last_time.map_or("-".to_owned(), |time| time.local_day().to_string()))
 });
 const TOTAL_BEFORE: Column = ("before", |one| nonzero_time(previous(one).activity.total_ms));
 const RUNS_BEFORE: Column = ("before", |one| Cell::count(previous(one).activity.runs));

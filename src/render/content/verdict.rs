@@ -275,7 +275,7 @@ fn describe(stretch: &TimedLines, numbering: Numbering) -> String {
     let lines = numbering.lines(stretch.first_line, stretch.last_line);
     match stretch.first_time.zip(stretch.last_time) {
         Some((first, last)) => {
-            format!("{lines} ({} to {} UTC)", first.for_people(), last.for_people())
+            format!("{lines} ({} to {})", first.for_people(), last.with_zone())
         }
         None => lines,
     }

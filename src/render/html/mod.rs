@@ -28,8 +28,8 @@ struct Html {
 #[expect(private_bounds, reason = "only this crate's results have a page")]
 pub fn html(result: &impl ToPage) -> String {
     let mut page = thoroughly(|| result.to_page());
-    let (now, version) = (Time::now().for_people(), env!("CARGO_PKG_VERSION"));
-    page.sources.push(("Made", format!("{now} UTC, by ledgerscan {version}")));
+    let (now, version) = (Time::now().with_zone(), env!("CARGO_PKG_VERSION"));
+    page.sources.push(("Made", format!("{now}, by ledgerscan {version}")));
 
     // These are the texts of a page that lie outside its documents.
     let sources = page.sources.iter_mut().map(|(_, source)| source);

@@ -6,6 +6,7 @@ use super::location;
 use super::parse::Config;
 use crate::base::fs::{Origin, read_at_most};
 use crate::base::text::decode;
+use crate::base::zone::Zone;
 use crate::error::{Error, Result};
 
 /// A thousand teams take about a tenth of this.
@@ -56,6 +57,15 @@ impl ConfigFile {
         let config = self.parse(&text)?;
         config.check_placement()?;
         Ok(config)
+    }
+
+    /// Every command asks for it, so the file is parsed only if it may have one. Any other trouble with the
+    /// file is for the commands that need its teams.
+    pub(crate) fn time_zone(&self) -> Result<Option<Zone>> {
+        match self.text() {
+            Ok(text) if text.contains("time_zone") => Ok(self.parse(&text)?.time_zone),
+            _ => Ok(None),
+        }
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -11,6 +11,7 @@ use toml::de::{DeTable, Deserializer};
 use super::schema::{self, Notify, PathText, Table};
 use super::{location, names};
 use crate::base::text::{clipped, first_few, nearest, serialize_path};
+use crate::base::zone::Zone;
 use crate::error::{Error, Result};
 use crate::next_step::{Inputs, NextStep, TeamInputs};
 use crate::project::{Project, resolve};
@@ -35,6 +36,8 @@ pub struct Config {
     #[serde(skip)]
     pub(crate) notify: Option<Vec<String>>,
     #[serde(skip)]
+    pub(super) time_zone: Option<Zone>,
+    #[serde(skip)]
     pub(crate) defaults: TeamSettings,
     /// The file's path as it was given, if a suggested command has to repeat it.
     #[serde(skip)]
@@ -55,6 +58,7 @@ impl Config {
             },
             teams: Vec::new(),
             notify: file.notify.map(|command| source.command(command)).transpose()?,
+            time_zone: file.time_zone.map(|name| name.0),
             defaults: TeamSettings::default(),
             named: named.map(Path::to_owned),
         };

@@ -12,6 +12,7 @@ use toml::{Spanned, Value};
 use crate::audit::ViolationKind;
 use crate::base::text::{clipped, nearest};
 use crate::base::time::{Age, parse_milliseconds};
+use crate::base::zone::Zone;
 use crate::report::{Budgets, Sensitivity};
 use crate::target::team::GroupBy;
 
@@ -22,6 +23,7 @@ pub(super) struct File {
     _version: Option<i64>,
     pub(super) store: Option<Spanned<PathText>>,
     pub(super) notify: Option<Spanned<Notify>>,
+    pub(super) time_zone: Option<ZoneName>,
     pub(super) defaults: Option<Table<Settings>>,
     #[serde(default)]
     pub(super) teams: BTreeMap<Spanned<String>, Table<Settings>>,
@@ -128,6 +130,10 @@ checked_values! {
     Words(Vec<String>) = |value| {
         let words = value.as_str().and_then(shlex::split).filter(|words| !words.is_empty());
         must_be("a command's first words, such as \"make docs\"", words)
+    };
+    ZoneName(Zone) = |value| {
+        let name = must_be("a name in quotes, such as \"Europe/Berlin\"", value.as_str())?;
+        name.parse().map_err(|error| format!("cannot be used: {error}"))
     };
     GroupByName(GroupBy) = |value| choice(value, &GroupBy::NAMES);
     KindName(ViolationKind) = |value| choice(value, &ViolationKind::NAMES);

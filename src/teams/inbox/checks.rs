@@ -66,7 +66,7 @@ fn outcome(seen: &Observation, name: CheckName, checkpoint: Option<CheckpointSta
             let last_row = seen
                 .verdict
                 .last_sign_of_life
-                .map(|time| format!("the last row is from {} UTC", time.for_people()));
+                .map(|time| format!("the last row is from {}", time.with_zone()));
             Ok(last_row.unwrap_or("its silence is acknowledged".to_owned()))
         }
     }

@@ -90,7 +90,7 @@ fn silence(seen: &Observation) -> Option<OpenItem> {
         return None;
     }
     let summary = match since {
-        Some(time) => format!("there has been no row since {} UTC", time.for_people()),
+        Some(time) => format!("there has been no row since {}", time.with_zone()),
         None => "there is no row with a time in the past".to_owned(),
     };
     let mut open = OpenItem::new(&seen.team, CheckName::Activity, "silent", key, summary);

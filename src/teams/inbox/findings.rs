@@ -148,11 +148,11 @@ fn remedy(seen: &Observation, defect: &Defect, verify: &str) -> String {
     let sound_start = seen.verdict.not_in_doubt.iter().find(|sound| sound.first_line == 1);
     let since = if defect.finding().kind == FindingKind::CheckpointMismatch {
         team.checkpoint_time()
-            .map(|time| format!("the kept checkpoint is from {} UTC; ", time.for_people()))
+            .map(|time| format!("the kept checkpoint is from {}; ", time.with_zone()))
     } else {
         sound_start
             .and_then(|sound| sound.last_time)
-            .map(|time| format!("the rows up to {} UTC are not in doubt; ", time.for_people()))
+            .map(|time| format!("the rows up to {} are not in doubt; ", time.with_zone()))
     };
     format!("{}see `{verify}`", since.unwrap_or_default())
 }

@@ -60,6 +60,6 @@ impl Observation {
     }
 
     pub(super) fn day_in_words(&self, time: Time) -> String {
-        time.day().for_people(self.now.day())
+        time.local_day().for_people(self.now.local_day())
     }
 }

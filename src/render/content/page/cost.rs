@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::{ROWS_SHOWN, Section};
 use crate::base::text::{clipped, counted, units};
+use crate::base::zone::Zone;
 use crate::ledger::json::Json;
 use crate::need::{AdvisedCommand, Fix, FixKind, is_costly};
 use crate::render::charts::{TimeAxis, cost_chart};
@@ -44,7 +45,10 @@ pub(super) fn days(report: &Report, summed: &Overview) -> Section {
             ]
         });
     let chart = cost_chart(report);
-    let mut intro = "The time that all agents' runs took. Days and times are in UTC.".to_owned();
+    let mut intro = format!(
+        "The time that all agents' runs took. Days and times are in {}.",
+        Zone::chosen().name()
+    );
     if chart.is_none() {
         let cost = units::time_in_runs(peak.total_ms, peak.runs);
         intro += &format!(" The costliest day was {}, with {cost}.", peak.day);

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{Page, Tile, ToPage, cost, needs, qualified, requests, trouble, verdict_item};
 use crate::base::text::{clipped, counted, thousands, units};
+use crate::base::zone::Zone;
 use crate::fleet::{CheckState, Checks};
 use crate::ledger::chain::{Standing, Verdict};
 use crate::need::AdvisedCommand;
@@ -73,7 +74,12 @@ fn period(report: &Report) -> String {
         0 => overview::period(report.period).unwrap_or_default(),
         strays => {
             let strays = counted(strays, "stray date");
-            format!("{} to {} UTC, apart from {strays}", usual.start(), usual.end())
+            format!(
+                "{} to {} {}, apart from {strays}",
+                usual.start(),
+                usual.end(),
+                Zone::chosen().name()
+            )
         }
     }
 }
