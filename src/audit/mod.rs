@@ -31,8 +31,8 @@ mod violation;
 pub(crate) mod work;
 
 pub(crate) use brief::{Brief, GuardedPaths};
+pub(crate) use files::{Content, HistoricWrite, Transition, UndeclaredRun};
 pub use files::{FileCheck, FileOptions, FileStatus, WrittenFile, files};
-pub(crate) use files::{HistoricWrite, UndeclaredRun};
 pub(crate) use judging::Judging;
 pub(crate) use loading::{objection_to_program, objections};
 pub(crate) use offence::{About, Offence, Severity, remedy_for};

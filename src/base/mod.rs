@@ -5,6 +5,7 @@ pub(crate) mod byte_map;
 pub(crate) mod cache;
 #[allow(unsafe_code)]
 pub(crate) mod cpu;
+pub(crate) mod fingerprint;
 pub(crate) mod fs;
 pub(crate) mod overlap;
 pub(crate) mod secret;

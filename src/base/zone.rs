@@ -15,7 +15,7 @@ static UTC: Zone = Zone(TimeZone::UTC);
 
 /// It parses from an IANA name, or `local`.
 #[derive(Clone, Debug)]
-pub(crate) struct Zone(TimeZone);
+pub(crate) struct Zone(pub(crate) TimeZone);
 
 impl Zone {
     pub(crate) fn chosen() -> &'static Self {

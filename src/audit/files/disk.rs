@@ -13,32 +13,49 @@ use serde::{Deserialize, Serialize};
 use super::figures::FileStatus;
 use crate::base::fs::{Beneath, open_beneath};
 use crate::ledger::json::string;
+use crate::ledger::row::{Extra, Field, Row};
 use crate::ledger::sha256::Digest;
 
 /// What a file holds.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Content {
+pub(crate) enum Content {
     Absent,
     Hash(Digest),
 }
 
 impl Content {
-    pub(super) fn hashed(hex: &[u8]) -> Option<Self> {
+    fn hashed(hex: &[u8]) -> Option<Self> {
         Digest::from_hex(hex).map(Self::Hash)
     }
 
-    pub(super) fn of_base(base: &[u8]) -> Option<Self> {
+    fn of_base(base: &[u8]) -> Option<Self> {
         if base == b"absent" { Some(Self::Absent) } else { Self::hashed(base) }
     }
 }
 
 /// What a write found, and what it left. `None` where its row does not say.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(super) struct Transition {
-    pub(super) before: Option<Content>,
-    pub(super) after: Option<Content>,
+pub(crate) struct Transition {
+    pub(crate) before: Option<Content>,
+    pub(crate) after: Option<Content>,
     /// The size of what it left.
-    pub(super) bytes: Option<u64>,
+    bytes: Option<u64>,
+}
+
+impl Transition {
+    /// `None` unless the row is a write.
+    pub(crate) fn of(row: &Row) -> Option<Self> {
+        let write = row.file_write()?;
+        Some(Self {
+            before: row.extra_str(Extra::Base).and_then(Content::of_base),
+            after: if write.is_deletion {
+                Some(Content::Absent)
+            } else {
+                write.new.and_then(Content::hashed)
+            },
+            bytes: row.amount(Field::Bytes),
+        })
+    }
 }
 
 /// No larger file is hashed. The runner writes 256 KiB at most, and a sparse file can be of any size.

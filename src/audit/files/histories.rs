@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::disk::{Content, Judgement, Transition};
+use super::disk::{Judgement, Transition};
 use super::figures::{HistoricWrite, UndeclaredRun, WriteRow, WrittenFile};
 use super::spellings::Spellings;
 use crate::base::arena::{Arena, Span};
@@ -85,14 +85,14 @@ impl Tracing<'_> {
     #[inline]
     fn pick(&self, writes: &mut Writes, line: &Line) {
         let row = &line.row;
-        if let Some(write) = row.file_write() {
-            let base = row.extra_str(Extra::Base);
-            let after = if write.is_deletion {
-                Some(Content::Absent)
-            } else {
-                write.new.and_then(Content::hashed)
-            };
-            let details = [base, write.new, row.raw_str(Field::Rationale)];
+        if let Some((path, transition)) = row.written_path().zip(Transition::of(row)) {
+            let details = (!self.patterns.is_empty()).then(|| {
+                [
+                    row.extra_str(Extra::Base),
+                    row.file_write().and_then(|write| write.new),
+                    row.raw_str(Field::Rationale),
+                ]
+            });
             let write = Write {
                 line: line.number,
                 time: line.time,
@@ -100,16 +100,12 @@ impl Tracing<'_> {
                     Action::Write(action) => action as u8,
                     _ => u8::MAX,
                 },
-                path: writes.texts.keep(write.path),
+                path: writes.texts.keep(path),
                 agent: writes.texts.keep(row.agent()),
-                transition: Transition {
-                    before: base.and_then(Content::of_base),
-                    after,
-                    bytes: row.amount(Field::Bytes),
-                },
-                details: details.map(|text| {
-                    text.filter(|_| !self.patterns.is_empty()).map(|text| writes.texts.keep(text))
-                }),
+                transition,
+                details: details
+                    .unwrap_or_default()
+                    .map(|text| text.map(|text| writes.texts.keep(text))),
                 is_chosen: self.filter.keeps(line),
             };
             writes.list.push(write);

@@ -8,6 +8,7 @@ mod spellings;
 use std::fs::File;
 use std::path::PathBuf;
 
+pub(crate) use disk::{Content, Transition};
 pub use figures::{FileCheck, FileStatus, WrittenFile};
 pub(crate) use figures::{HistoricWrite, UndeclaredRun};
 use histories::Tracing;

@@ -95,7 +95,6 @@ impl Extra {
 /// A row by which the runner changed a file. Its texts are in canonical form.
 #[derive(Clone, Copy)]
 pub(crate) struct FileWrite<'a> {
-    pub(crate) path: &'a [u8],
     /// The hash of the file after it.
     pub(crate) new: Option<&'a [u8]>,
     pub(crate) is_deletion: bool,
@@ -189,16 +188,13 @@ impl<'a> Row<'a> {
     }
 
     pub(crate) fn file_write(&self) -> Option<FileWrite<'a>> {
-        let (path, new) = (self.written_path()?, self.extra(Extra::New));
+        self.written_path()?;
+        let new = self.extra(Extra::New);
         let is_deletion = match self.action() {
             Action::Write(WriteAction::DeleteProposal) => true,
             Action::Write(WriteAction::ApplyStaged) => new.is_none_or(|new| new.0 == b"null"),
             _ => false,
         };
-        Some(FileWrite {
-            path,
-            new: new.and_then(Json::raw_str).filter(|_| !is_deletion),
-            is_deletion,
-        })
+        Some(FileWrite { new: new.and_then(Json::raw_str).filter(|_| !is_deletion), is_deletion })
     }
 }

@@ -1,7 +1,6 @@
 //! A SHA-256 value and its hex spelling.
 
 use std::fmt;
-use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -17,7 +16,7 @@ impl Digest {
         Self(Sha256::digest(message).into())
     }
 
-    pub(crate) fn of_file(file: File) -> io::Result<Self> {
+    pub(crate) fn of_file(file: impl io::Read) -> io::Result<Self> {
         let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 16, file), Sha256::new());
         while let part @ [_, ..] = reader.fill_buf()? {
             hasher.update(part);

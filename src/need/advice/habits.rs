@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::figures::{AdvisedCommand, Fix, FixKind, is_costly};
 use super::glob::CommonGlob;
-use super::steps::{Act, Fingerprint, Run, Steps};
+use super::steps::{Act, Run, Steps};
 use crate::audit::Brief;
 use crate::base::byte_map::ByteMap;
+use crate::base::fingerprint::Fingerprint;
 use crate::ledger::json::string;
 use crate::report::grouping::GroupingRules;
 

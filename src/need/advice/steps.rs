@@ -1,29 +1,15 @@
 //! Picks out the runs, writes and dispatches, whose order the advice depends on. Each thread has its own picker.
 
-use std::hash::BuildHasher;
-
-use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
 
 use crate::base::arena::{self, Arena, Span};
 use crate::base::byte_map::ByteMap;
+use crate::base::fingerprint::Fingerprint;
 use crate::ledger::filter::RowFilter;
-use crate::ledger::json::Json;
 use crate::ledger::pass::{Batcher, Line, Visitor};
 use crate::ledger::row::{Action, Field};
-use crate::report::grouping::{Admission, EntryFinder, GroupKeys, names_stdin};
+use crate::report::grouping::{Admission, GroupKeys, Stdin};
 use crate::report::tally::Rules;
-
-/// It stands for text that is only ever compared. With 64 bits, two of a billion different texts
-/// seldom share one.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Fingerprint(u64);
-
-impl Fingerprint {
-    fn of(value: impl std::hash::Hash) -> Self {
-        Self(FixedState::default().hash_one(value))
-    }
-}
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Run {
@@ -64,19 +50,16 @@ pub(crate) struct Steps {
 pub(crate) struct StepPicker<'a> {
     filter: &'a RowFilter,
     groups: GroupKeys<'a>,
-    /// `None` unless some entry of the brief has gates for standard input.
-    entries: Option<EntryFinder<'a>>,
+    stdin: Stdin<'a>,
     steps: Steps,
 }
 
 impl<'a> StepPicker<'a> {
     pub(super) fn new(rules: Rules<'a>, admission: Option<&'a Admission>) -> Self {
-        let entries =
-            admission.filter(|admission| admission.has_stdin_gates()).map(Admission::finder);
         Self {
             filter: rules.filter,
             groups: GroupKeys::new(rules.grouping),
-            entries,
+            stdin: Stdin::new(admission),
             steps: Steps::default(),
         }
     }
@@ -93,11 +76,7 @@ impl Visitor for StepPicker<'_> {
                 request: Fingerprint::of((agent, argv.all())),
                 exit: Fingerprint::of(row.get(Field::Exit).map(|exit| exit.0)),
                 duration_ms: row.amount(Field::DurationMs),
-                reads_stdin: argv.iter().filter_map(Json::raw_str).any(names_stdin)
-                    || self
-                        .entries
-                        .as_mut()
-                        .is_some_and(|entries| entries.takes_stdin(agent, argv)),
+                reads_stdin: self.stdin.is_read_by(agent, argv),
                 is_counted: self.filter.keeps(line),
             };
             (group, Act::Run(run))

@@ -44,7 +44,7 @@ impl FromStr for SplitPoint {
             return text
                 .parse()
                 .map(Self::Time)
-                .map_err(|error| Error::usage(format!("{error}; or line:N")));
+                .map_err(|error| Error::usage(format!("{error}; or line:N, or commit:REV")));
         };
         let line = number.trim().parse().ok().filter(|line| *line > 0);
         line.map(Self::Line).ok_or_else(|| {

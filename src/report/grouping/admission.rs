@@ -4,9 +4,11 @@ use std::collections::HashMap;
 
 use super::allowlist::Allowlists;
 use super::keys::GroupKeys;
+use super::vocabulary::names_stdin;
 use super::{Grouper, GroupingRules, Method};
 use crate::base::fs::JsonFile;
 use crate::error::Result;
+use crate::ledger::json::Json;
 use crate::ledger::row::Words;
 
 pub(crate) struct Admission(GroupingRules);
@@ -45,10 +47,6 @@ impl Admission {
         self.0.fingerprint()
     }
 
-    pub(crate) fn has_stdin_gates(&self) -> bool {
-        self.allowlists().has_stdin_gates()
-    }
-
     pub(crate) fn finder(&self) -> EntryFinder<'_> {
         EntryFinder { allowlists: self.allowlists(), keys: GroupKeys::new(&self.0) }
     }
@@ -67,12 +65,27 @@ impl EntryFinder<'_> {
         str::from_utf8(self.keys.of(agent, argv)).ok()?.parse().ok()
     }
 
-    /// Whether the run's entry has gates for what it is given on standard input.
-    pub(crate) fn takes_stdin(&mut self, agent: &[u8], argv: Words) -> bool {
-        self.entry_of(agent, argv).is_some_and(|entry| self.allowlists.takes_stdin(agent, entry))
-    }
-
     pub(crate) fn exhausted_patterns(&self) -> Vec<String> {
         self.keys.exhausted_patterns()
+    }
+}
+
+/// Tells one thread which runs read standard input. Two of those with one `argv` need not be alike.
+pub(crate) struct Stdin<'a>(Option<EntryFinder<'a>>);
+
+impl<'a> Stdin<'a> {
+    pub(crate) fn new(admission: Option<&'a Admission>) -> Self {
+        Self(admission.filter(|own| own.allowlists().has_stdin_gates()).map(Admission::finder))
+    }
+
+    /// Whether an argument says so, or the run's entry has gates for what it is given there.
+    #[inline]
+    pub(crate) fn is_read_by(&mut self, agent: &[u8], argv: Words) -> bool {
+        argv.iter().filter_map(Json::raw_str).any(names_stdin)
+            || self.0.as_mut().is_some_and(|finder| {
+                finder
+                    .entry_of(agent, argv)
+                    .is_some_and(|entry| finder.allowlists.takes_stdin(agent, entry))
+            })
     }
 }

@@ -12,10 +12,10 @@ pub(crate) mod shape;
 mod shell;
 mod vocabulary;
 
-pub(crate) use admission::{Admission, EntryFinder};
+pub(crate) use admission::{Admission, EntryFinder, Stdin};
 pub(crate) use keys::GroupKeys;
 pub(crate) use refusal::{refused_words, refusing_gate};
-pub(crate) use vocabulary::{names_stdin, runs_a_shell};
+pub(crate) use vocabulary::runs_a_shell;
 
 use std::borrow::Cow;
 use std::io::Write;
