@@ -29,6 +29,8 @@ pub(crate) struct Logged {
     pub(crate) verdict: Verdict,
     /// How many rows were written.
     pub(crate) shown: u64,
+    /// Whether the dispatch that was asked for is in this ledger.
+    pub(crate) has_dispatch: bool,
 }
 
 /// Checks a ledger, and writes the readable rows that match, one line each and in order.
@@ -47,9 +49,10 @@ pub(crate) fn log(
     let mut selector = Selector::new(options, ledger.project())?;
     let mut pass = Pass::open(ledger)?;
     pass.spool()?;
-    if let Some(id) = &options.dispatch {
-        selector.dispatch = Some(DispatchLines::find(&mut pass, id)?);
-    }
+    let dispatch =
+        options.dispatch.as_ref().map(|id| DispatchLines::find(&mut pass, id)).transpose()?;
+    let has_dispatch = matches!(dispatch, Some(Some(_)));
+    selector.dispatch = dispatch.map(Option::unwrap_or_default);
     let survey = Survey::take(&mut pass, &selector)?;
     survey.verdict.require_ledger(ledger.project().root())?;
     if let Some(error) = selector.path.as_ref().and_then(|path| path.glob_error.clone())
@@ -99,7 +102,7 @@ pub(crate) fn log(
     for entry in &latest {
         output.write_all(entry).map_err(Error::output)?;
     }
-    Ok(Logged { verdict: survey.verdict, shown: shown + latest.len() as u64 })
+    Ok(Logged { verdict: survey.verdict, shown: shown + latest.len() as u64, has_dispatch })
 }
 
 /// One chunk's rows as they are printed, and where each ends.

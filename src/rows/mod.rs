@@ -14,6 +14,7 @@ mod selector;
 mod show;
 mod visit;
 
+pub(crate) use dispatch::dispatch_named;
 pub(crate) use export::RecordWriter;
 pub use export::{ExportFormat, export};
 pub(crate) use log::log;

@@ -38,7 +38,7 @@ pub(crate) struct LogOptions {
     /// Only rows that have this text in some value other than `prev` and `mac`. Letter case counts
     /// only if it has a capital.
     pub(crate) grep: Option<String>,
-    /// Only the `issue-dispatch` row with this id, and its agent's rows until its next one.
+    /// Only the `issue-dispatch` row whose id starts so, and its agent's rows until its next one.
     pub(crate) dispatch: Option<String>,
     /// Only the last so many of the rows that match.
     pub(crate) last: Option<u64>,

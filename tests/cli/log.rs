@@ -122,7 +122,7 @@ fn an_investigation_starts_from_a_word_an_incident_or_a_dispatch() {
         ("--incidents", &[4]),
         ("--dispatch aa11", &[1, 2, 4]),
         ("--dispatch bb22", &[5, 6]),
-        ("--dispatch aa", &[]),
+        ("--dispatch aa", &[1, 2, 4]),
     ] {
         let out =
             scratch.shell(&format!("ledgerscan log --ledger - {options} < {LEDGER}")).exits(0).out;
