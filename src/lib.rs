@@ -70,6 +70,7 @@ mod target;
 pub mod fleet;
 pub mod need;
 pub mod watch;
+mod work;
 
 pub mod teams;
 
