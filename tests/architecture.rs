@@ -242,7 +242,7 @@ impl Visit<'_> for Literals {
 
 #[test]
 fn only_the_outer_layers_and_next_step_spell_flags_and_commands() {
-    // The last four hold the flags of other programs.
+    // The last seven hold the flags of other programs.
     let may_spell = [
         "cli/",
         "render/",
@@ -251,6 +251,9 @@ fn only_the_outer_layers_and_next_step_spell_flags_and_commands() {
         "sample/",
         "catalog/entry",
         "base/secret/tables",
+        "work/git",
+        "work/review/blobs",
+        "work/review/branch",
     ];
     let mut found = Vec::new();
     for (name, text) in sources(Path::new("src")) {
