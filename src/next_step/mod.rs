@@ -34,6 +34,8 @@ pub(crate) enum NextStep<'a> {
     ListBudgets,
     Log { rows: &'a RowChoice, from: Option<LogStart> },
     Report,
+    ReviewHelp,
+    Tasks { id: Option<&'a str> },
     Verify,
     VerifyWithoutKey,
     VerifyWithAgentteams,
@@ -131,6 +133,11 @@ impl NextStep<'_> {
                 vec![words(&["log"]), project, scan, log_filters(rows, from)]
             }
             Self::Report => vec![words(&["report"]), project, scan],
+            Self::ReviewHelp => vec![words(&["review", "--help"])],
+            Self::Tasks { id } => {
+                let id = id.filter(|id| can_be_typed(id) && !id.is_empty() && !id.starts_with('-'));
+                vec![words(&["tasks"]), words(id.as_slice()), project, scan]
+            }
             Self::Verify => vec![words(&["verify"]), project, scan],
             Self::VerifyWithoutKey => vec![words(&["verify", "--keyless"]), project, scan],
             Self::VerifyWithAgentteams => {

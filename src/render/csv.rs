@@ -7,6 +7,7 @@ use crate::base::secret::{masked, swept, thoroughly};
 use crate::base::text::{counted, inert_cell, masked_command, owned_text, units};
 use crate::fleet::{Checks, Fleet, FleetProject};
 use crate::report::Report;
+use crate::work::stats::{Group, KeyValue, Stats};
 
 /// A record for each repeated command. It holds neither the verdict nor the one-off runs, so see
 /// [`csv_note`] and check the verdict as well.
@@ -94,6 +95,31 @@ pub(crate) fn fleet_csv(fleet: &Fleet) -> String {
         header.extend(Checks::names());
     }
     table(&header.join(","), fleet.projects.iter().map(record).collect())
+}
+
+/// A record for each group.
+pub(crate) fn stats_csv(stats: &Stats) -> String {
+    let record = |group: &Group| {
+        let cell = |(_, value): &(_, KeyValue)| match value {
+            KeyValue::Text(text) => inert_cell(&masked(text)).into_owned(),
+            KeyValue::Words(words) => inert_cell(&masked_command(words)).into_owned(),
+            KeyValue::None => String::new(),
+        };
+        let Group { count, total_ms, median_ms, p95_ms, failed, .. } = *group;
+        let figures = [
+            count.to_string(),
+            total_ms.to_string(),
+            optional(median_ms),
+            optional(p95_ms),
+            failed.to_string(),
+        ];
+        group.values.iter().map(cell).chain(figures).collect()
+    };
+    let keys: String = stats.by.all().iter().map(|key| key.name() + ",").collect();
+    table(
+        &(keys + "count,total_ms,median_ms,p95_ms,failed"),
+        thoroughly(|| stats.groups.iter().map(record).collect()),
+    )
 }
 
 fn optional(value: Option<impl ToString>) -> String {

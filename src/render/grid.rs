@@ -139,7 +139,7 @@ pub(super) type Column<T> = (&'static str, fn(&T) -> Cell);
 pub(super) struct Grid {
     /// Only a page shows it. It may be empty.
     pub(super) caption: String,
-    pub(super) headers: Vec<&'static str>,
+    pub(super) headers: Vec<String>,
     pub(super) rows: Vec<Vec<Cell>>,
     /// How many further rows there was no room for.
     pub(super) left_out: usize,
@@ -154,14 +154,19 @@ pub(super) struct Grid {
 impl Grid {
     /// A table of the first `limit` items.
     pub(super) fn new<T>(
-        headers: &[&'static str],
+        headers: &[&str],
         items: impl IntoIterator<Item = T>,
         limit: usize,
         row_of: impl FnMut(T) -> Vec<Cell>,
     ) -> Self {
         let mut items = items.into_iter();
         let rows = items.by_ref().take(limit).map(row_of).collect();
-        Self { headers: headers.to_vec(), rows, left_out: items.count(), ..Self::default() }
+        Self {
+            headers: headers.iter().copied().map(String::from).collect(),
+            rows,
+            left_out: items.count(),
+            ..Self::default()
+        }
     }
 
     /// The same with some of the columns that a kind of row has.
@@ -214,7 +219,7 @@ impl Grid {
     pub(super) fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let cells = self.rows.iter_mut().flatten();
         let texts = cells.flat_map(|cell| cell.notes.iter_mut().chain([&mut cell.text]));
-        texts.chain([&mut self.caption])
+        texts.chain(&mut self.headers).chain([&mut self.caption])
     }
 
     pub(super) fn is_numeric(&self, column: usize) -> bool {

@@ -10,6 +10,8 @@ use crate::base::text::markdown_text;
 use crate::fleet::Fleet;
 use crate::report::{ChangeHistory, Comparison, Report};
 use crate::teams::Status;
+use crate::work::review::BranchReview;
+use crate::work::stats::Stats;
 
 /// GitHub refuses a comment of more than 65,536 characters. The rest is left for the title and
 /// the last words.
@@ -48,6 +50,18 @@ impl ToMarkdown for Fleet {
 impl ToMarkdown for Status {
     fn to_markdown(&self) -> String {
         write("Status", || self.document())
+    }
+}
+
+impl ToMarkdown for Stats {
+    fn to_markdown(&self) -> String {
+        write("Ledger statistics", || self.document())
+    }
+}
+
+impl ToMarkdown for BranchReview {
+    fn to_markdown(&self) -> String {
+        write("Where this branch came from", || self.document())
     }
 }
 
@@ -102,7 +116,7 @@ fn table(grid: &Grid) -> String {
     let cell =
         |cell: &Cell| if cell.look == Look::Code { code(&cell.text) } else { escaped(&cell.text) };
     let mut lines = vec![
-        line(grid.headers.iter().map(ToString::to_string).collect()),
+        line(grid.headers.iter().map(|header| escaped(header)).collect()),
         line((0..grid.headers.len()).map(alignment).collect()),
     ];
     lines.extend(grid.rows.iter().map(|row| line(row.iter().map(cell).collect())));

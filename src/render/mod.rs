@@ -24,7 +24,7 @@ mod prometheus;
 mod terminal;
 mod tone;
 
-pub(crate) use self::csv::{csv, csv_note, fleet_csv};
+pub(crate) use self::csv::{csv, csv_note, fleet_csv, stats_csv};
 pub(crate) use content::fleet_notes::fleet_notes;
 pub(crate) use content::page::ProjectPage;
 pub use html::html;

@@ -251,8 +251,8 @@ pub(crate) fn command_grid(fleet: &Fleet, families: &[Family], limit: usize) -> 
     let row_of = |family: &Family| Row(family.figures(), fleet.totals.activity.total_ms);
     let mut grid =
         Grid::of(&[NAME, TOTAL, SHARE, RUNS, MEDIAN, P95, FAILED], families, limit, row_of);
-    grid.headers.insert(4, "projects");
-    grid.headers.extend(fleet.totals.previous.map(|_| "total before"));
+    grid.headers.insert(4, "projects".to_owned());
+    grid.headers.extend(fleet.totals.previous.map(|_| "total before".to_owned()));
     for (cells, family) in grid.rows.iter_mut().zip(families) {
         let mut projects = Cell::count(fleet.all_commands.projects_of(family));
         // Which projects ran each of the like commands is not known.

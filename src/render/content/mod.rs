@@ -19,8 +19,11 @@ pub(super) mod page;
 mod previous;
 pub(super) mod projects;
 pub(super) mod report;
+mod review;
+mod stats;
 mod status;
 mod tables;
+mod tasks;
 mod teams;
 mod verdict;
 

@@ -104,8 +104,9 @@ pub(crate) fn coverage(fleet: &Fleet) -> String {
     let dropped = verdicts(fleet).iter().map(|verdict| verdict.checked.dropped_rows()).sum();
     parts.extend((dropped > 0).then(|| counted(dropped, "dropped line")));
     parts.push(format!(
-        "the files on disk, since people edit them too (review them with `{}`)",
-        NextStep::AllFiles.typed(&fleet.inputs)
+        "the files on disk, since people edit them too (see `{}`, and for a branch `{}`)",
+        NextStep::AllFiles.typed(&fleet.inputs),
+        NextStep::ReviewHelp.typed(&fleet.inputs)
     ));
     let accepted = verdicts(fleet).iter().map(|verdict| verdict.accepted.len() as u64).sum();
     parts.extend(

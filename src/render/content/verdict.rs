@@ -11,6 +11,7 @@ use crate::ledger::lines::Numbering;
 use crate::next_step::flag::KEY_CHANGED_AFTER;
 use crate::render::document::{Document, Item, Label};
 use crate::render::tone::Tone;
+use crate::work::{Sources, TeamResult};
 
 /// The most findings that are shown, and the most accepted ones. Like findings on neighbouring
 /// lines count as one.
@@ -47,6 +48,49 @@ pub(super) fn opening(verdict: &Verdict, scope: Vec<String>) -> Document {
     document.headline(tone(verdict), headline(verdict));
     document.facts([coverage(verdict), scope].concat());
     add_findings(&mut document, verdict);
+    document
+}
+
+/// [`opening`] for one ledger or several. Of several, only those that have news are named.
+pub(super) fn opening_of_all(sources: &Sources, scope: Vec<String>) -> Document {
+    let teams = match sources {
+        Sources::One(verdict) => return opening(verdict, scope),
+        Sources::Several { teams } => teams,
+    };
+    let verdicts: Vec<_> = teams.keys().filter_map(|name| sources.verdict_of(Some(name))).collect();
+    let damaged = verdicts.iter().filter(|verdict| !verdict.is_consistent()).count();
+    let (mut document, all) = (Document::default(), counted(teams.len() as u64, "team"));
+    match (damaged, teams.len() - verdicts.len()) {
+        (0, 0) => {
+            let is_intact = verdicts.iter().all(|verdict| tone(verdict) == Tone::Good);
+            let notes = [vec![all], reservations(&verdicts)].concat().join("; ");
+            document.headline(
+                if is_intact { Tone::Good } else { Tone::Caution },
+                format!("chain/head: consistent ({notes})"),
+            );
+        }
+        (0, unread) => {
+            document.headline(Tone::Bad, format!("chain/head: NOT CHECKED ({unread} of {all})"))
+        }
+        _ => {
+            document.headline(Tone::Bad, format!("chain/head: NOT CONSISTENT ({damaged} of {all})"))
+        }
+    }
+    document.facts(scope);
+    for (name, result) in teams {
+        match result {
+            TeamResult::Failed { error } => {
+                document.paragraph(Tone::Bad, format!("{name}: NOT CHECKED: {error}"))
+            }
+            TeamResult::Done(verdict)
+                if !verdict.is_consistent() || !verdict.warnings.is_empty() =>
+            {
+                document.paragraph(tone(verdict), format!("{name}: {}", headline(verdict)));
+                add_findings(&mut document, verdict);
+            }
+            TeamResult::Done(_) => {}
+        }
+    }
     document
 }
 

@@ -21,6 +21,9 @@ use crate::teams::{
     Acknowledged, AcknowledgementList, Added, Config, Rekeyed, Removed, Reset, Status,
 };
 use crate::watch::{Alert, AlertKind};
+use crate::work::review::BranchReview;
+use crate::work::stats::Stats;
+use crate::work::tasks::TaskList;
 
 /// How text is laid out. The default suits a pipe: no colour, and no wrapping.
 #[derive(Clone, Copy, Debug, Default)]
@@ -62,6 +65,7 @@ text_from_content!(
     Acknowledged,
     AcknowledgementList
 );
+text_from_content!(TaskList, Stats, BranchReview);
 text_from_content!(Catalog, Entry, Selection);
 
 /// Always one line, whatever the width.

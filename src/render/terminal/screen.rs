@@ -122,7 +122,10 @@ impl Screen {
             .iter()
             .map(|row| (row[0].tone, row.iter().map(|cell| cell.text.as_str()).collect()));
         let rows: Vec<(Tone, Vec<_>)> =
-            [(Tone::Quiet, grid.headers.clone())].into_iter().chain(rows).collect();
+            [(Tone::Quiet, grid.headers.iter().map(String::as_str).collect())]
+                .into_iter()
+                .chain(rows)
+                .collect();
         let width_of =
             |column: usize| rows.iter().map(|(_, row)| row[column].width()).max().unwrap_or(0);
         let widths: Vec<_> = (1..grid.headers.len() - 1).map(width_of).collect();
@@ -147,14 +150,15 @@ impl Screen {
         // A header is aligned like the cells under it.
         let mut headers = grid.rows[0][..widths.len()].to_vec();
         for (cell, header) in headers.iter_mut().zip(&grid.headers) {
-            cell.text = (*header).to_owned();
+            cell.text.clone_from(header);
         }
         self.row(&headers, &widths, Tone::Quiet);
         for row in &grid.rows {
             self.row(&row[..widths.len()], &widths, Tone::Plain);
             let mut moved = Vec::new();
             for (header, cell) in grid.headers.iter().zip(row).skip(widths.len()) {
-                if !cell.text.is_empty() {
+                // A column without a header only draws what another says.
+                if !cell.text.is_empty() && !header.is_empty() {
                     moved.push(format!("{header}: {}", cell.text));
                 }
             }

@@ -145,7 +145,7 @@ pub(super) fn commands(
 fn command_grid(families: &[FamilyFigures], all_ms: u128, axis: &TimeAxis) -> Grid {
     let columns = [NAME, TOTAL, SHARE, AGENTS, RUNS, FAILED, MEDIAN, P95];
     let mut grid = Grid::of(&columns, families, ROWS_SHOWN, |family| Row(family.clone(), all_ms));
-    grid.headers.push("spread");
+    grid.headers.push("spread".to_owned());
     for (row, spread) in grid.rows.iter_mut().zip(families.iter().map(|one| one.command.spread)) {
         let value = spread.map(|spread| u128::from(spread.max - spread.min));
         let plot = spread.map(|spread| Box::new(axis.plot(spread)));
