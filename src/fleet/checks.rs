@@ -49,21 +49,42 @@ pub struct Checks {
     pub activity: Check,
     /// The brief has gained no right that nobody has acknowledged.
     pub brief: Check,
+    /// No task of the last seven days has a flag that nobody has acknowledged.
+    pub tasks: Check,
 }
 
 impl Checks {
     pub(crate) fn from_fn(make: impl Fn(CheckName) -> Check) -> Self {
-        let [record, signatures, checkpoint, conduct, regressions, budgets, activity, brief] =
+        let [record, signatures, checkpoint, conduct, regressions, budgets, activity, brief, tasks] =
             CheckName::ALL.map(|(name, _)| make(name));
-        Self { record, signatures, checkpoint, conduct, regressions, budgets, activity, brief }
+        Self {
+            record,
+            signatures,
+            checkpoint,
+            conduct,
+            regressions,
+            budgets,
+            activity,
+            brief,
+            tasks,
+        }
     }
 
     /// Each check with its name.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&'static str, &Check)> {
-        let Self { record, signatures, checkpoint, conduct, regressions, budgets, activity, brief } =
-            self;
+        let Self {
+            record,
+            signatures,
+            checkpoint,
+            conduct,
+            regressions,
+            budgets,
+            activity,
+            brief,
+            tasks,
+        } = self;
         let checks =
-            [record, signatures, checkpoint, conduct, regressions, budgets, activity, brief];
+            [record, signatures, checkpoint, conduct, regressions, budgets, activity, brief, tasks];
         Self::names().into_iter().zip(checks)
     }
 

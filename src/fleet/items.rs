@@ -22,11 +22,12 @@ pub(crate) enum CheckName {
     Budgets,
     Activity,
     Brief,
+    Tasks,
 }
 
 impl CheckName {
     /// In the order of the variants.
-    pub(crate) const ALL: [(Self, &'static str); 8] = [
+    pub(crate) const ALL: [(Self, &'static str); 9] = [
         (Self::Record, "record"),
         (Self::Signatures, "signatures"),
         (Self::Checkpoint, "checkpoint"),
@@ -35,6 +36,7 @@ impl CheckName {
         (Self::Budgets, "budgets"),
         (Self::Activity, "activity"),
         (Self::Brief, "brief"),
+        (Self::Tasks, "tasks"),
     ];
 
     pub(crate) fn text(self) -> &'static str {
@@ -59,7 +61,7 @@ pub(crate) struct InboxItem {
     pub(crate) id: String,
     pub(crate) team: String,
     pub(crate) check: CheckName,
-    /// That of its violation or its finding, or else `error`, `brief`, `regression`, `breach` or `silent`.
+    /// That of its violation, its finding or its flag, or else `error`, `brief`, `regression`, `breach` or `silent`.
     pub(crate) kind: String,
     pub(crate) severity: Severity,
     /// Who did what, and since when. It may quote untrusted text.

@@ -222,7 +222,7 @@ fn shown_items(team: &ConfiguredTeam, shown: &Shown) -> Result<Chosen> {
     };
     let mut own = Chosen::scan(team, &[], vec![end.line])?;
     if own.seen.verdict.holds(end) {
-        own.items = inbox::conduct_through(&own.seen, end.line);
+        own.items = inbox::rows_through(&own.seen, end.line);
         own.items.retain(|open| open.offence.as_ref().is_some_and(is_of_old_kind));
         let as_listed = |open: &OpenItem| {
             Some(shown.changes.iter().find(|change| change.is(open))?.limit(open.clone()))
@@ -244,6 +244,6 @@ fn through(team: &ConfiguredTeam, line: u64) -> Result<Chosen> {
     own.items.retain(|open| {
         open.item.check == CheckName::Regressions && open.item.first_line <= Some(line)
     });
-    own.items.splice(0..0, inbox::conduct_through(&own.seen, line));
+    own.items.splice(0..0, inbox::rows_through(&own.seen, line));
     Ok(own)
 }

@@ -21,6 +21,7 @@ use crate::report::{
 use crate::target::team::{ConfiguredTeam, GroupBy};
 use crate::target::{CheckpointStatus, Overrides, Part, Subject, Target, store};
 use crate::watch::Look;
+use crate::work::tasks::{Tracking, Wanted};
 
 /// A reset, and a staged write that has lapsed, are mentioned for so many days.
 const MENTION_DAYS: i64 = 30;
@@ -247,7 +248,12 @@ impl<'a> Scanner<'a> {
         let record = Analysis::if_any(
             (own.changes.is_some() && !shares_changes).then(|| Recording(own.rules())),
         );
-        let for_checks: &Analyses = &[&weeks[0], &weeks[1], &record];
+        let tasks = Analysis::of(Tracking {
+            filter: &own.filter,
+            brief: brief.as_ref(),
+            wanted: Wanted::NoTask,
+        });
+        let for_checks: &Analyses = &[&weeks[0], &weeks[1], &record, &tasks];
         let mut measured = report::measure(
             &ledger,
             settings,
@@ -273,12 +279,21 @@ impl<'a> Scanner<'a> {
         let last_week = || if own.changes.is_some() { weeks[0].clone() } else { Tally::default() };
         let budgets = Some(&team.settings.budgets).filter(|budgets| !budgets.is_empty());
         let judged = judging.finish(starts, verdict.rows);
+        let (tracker, week_start) = (tasks.finish(), self.weeks.last().since);
+        let episodes = tracker.has_dispatch.then(|| {
+            tracker
+                .into_episodes()
+                .into_iter()
+                .filter(|episode| episode.last.time >= week_start)
+                .collect()
+        });
         let resets: Resets =
             self.tolerate(CheckName::Checkpoint, team.folder.read()).unwrap_or_default();
         let observation = Observation {
             team: team.clone(),
             verdict: verdict.clone(),
             like_rows: judged.like_rows,
+            episodes,
             has_policy: policy.is_some(),
             terms: brief.map(|brief| brief.terms),
             first_terms: first_terms.map(|first| first.terms),

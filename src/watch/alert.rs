@@ -45,7 +45,7 @@ pub enum AlertKind {
     Silent,
     /// An agent was refused too often.
     Refusals,
-    /// An agent ran one command too often.
+    /// An agent ran one command too often, or it failed ten times in a row.
     Loop,
     /// A run or a gate was outside any sandbox.
     Unconfined,
@@ -81,6 +81,10 @@ pub enum AlertKind {
     Brief,
     /// It only shows that alerts arrive.
     Test,
+    /// A task of a configured team had three runs that timed out.
+    Timeouts,
+    /// A task of a configured team deleted a test, and what had failed then passed.
+    DeletedToPass,
 }
 
 impl From<ViolationKind> for AlertKind {

@@ -14,6 +14,7 @@ use crate::target::store::{self, Stored};
 use crate::target::team::ConfiguredTeam;
 use crate::teams::inbox::{Failure, OldChange, OpenItem, is_of_old_kind};
 use crate::watch::{Alert, AlertKind};
+use crate::work::tasks::Flag;
 
 /// It is a stored format.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -79,10 +80,10 @@ pub(in crate::teams) struct Tidings<'a> {
 impl Tidings<'_> {
     /// Whether an item of `check` that the scan does not show has ended. It may only be out of sight.
     fn is_complete(&self, check: CheckName) -> bool {
-        use CheckName::{Brief, Checkpoint, Conduct, Record, Signatures};
+        use CheckName::{Brief, Checkpoint, Conduct, Record, Signatures, Tasks};
         let spoils = |failed| {
             failed == check
-                || matches!((failed, check), (Record | Signatures, _) | (Brief, Conduct))
+                || matches!((failed, check), (Record | Signatures, _) | (Brief, Conduct | Tasks))
         };
         let needs_all_rows = !matches!(check, Record | Signatures | Checkpoint | Brief);
         self.verdict.is_some_and(|verdict| {
@@ -178,6 +179,12 @@ fn alert_of(open: &OpenItem, verdict: Option<&Verdict>, now: Time) -> Alert {
             CheckName::Budgets => AlertKind::Budgets,
             CheckName::Activity => AlertKind::Activity,
             CheckName::Brief => AlertKind::Brief,
+            CheckName::Tasks => match open.flag {
+                Some(Flag::Timeouts) => AlertKind::Timeouts,
+                Some(Flag::Refusals) => AlertKind::Refusals,
+                Some(Flag::DeletedToPass) => AlertKind::DeletedToPass,
+                _ => AlertKind::Loop,
+            },
         });
     let line = verdict.zip(item.first_line).filter(|_| open.offence.is_some());
     let message = line

@@ -50,6 +50,13 @@ fn outcome(seen: &Observation, name: CheckName, checkpoint: Option<CheckpointSta
             _ => Err("none is kept yet; the first status that has no finding takes one"),
         },
         CheckName::Conduct => conduct(seen),
+        CheckName::Tasks => match seen.episodes.as_deref() {
+            None => Err("there is no dispatch"),
+            Some([]) => {
+                Ok("no task of the last seven days has a flag that needs a person".to_owned())
+            }
+            Some(_) => Ok("every flag of the last seven days is acknowledged".to_owned()),
+        },
         CheckName::Regressions => regressions(seen),
         CheckName::Budgets => match &seen.budgets {
             None => Err("none is set"),

@@ -8,6 +8,7 @@ use crate::fleet::{CheckName, InboxItem, Nature};
 use crate::ledger::sha256::Digest;
 use crate::next_step::NextStep;
 use crate::target::team::ConfiguredTeam;
+use crate::work::tasks::Flag;
 
 /// An id has so many hex digits before its line.
 const ID_DIGITS: usize = 6;
@@ -23,6 +24,8 @@ pub(in crate::teams) struct OpenItem {
     pub(in crate::teams) onset: Option<Time>,
     /// That of its first row, if it is conduct.
     pub(in crate::teams) offence: Option<Offence>,
+    /// Its flag, if it is about a task.
+    pub(in crate::teams) flag: Option<Flag>,
     /// The line that pins its acknowledgement, if any does.
     pub(in crate::teams) pinned_line: Option<u64>,
     /// How much of the thing an acknowledgement covers: the like rows up to that line, the size of a
@@ -84,6 +87,7 @@ impl OpenItem {
             episode: key,
             onset: None,
             offence: None,
+            flag: None,
             pinned_line: None,
             size: 0.0,
             amendment: Amendment::default(),

@@ -12,6 +12,7 @@ mod findings;
 mod id;
 mod item;
 mod observation;
+mod tasks;
 
 pub(super) use acknowledgements::{Acknowledgement, Acknowledgements, OldChange, is_of_old_kind};
 pub(super) use brief::add_stricter_terms;
@@ -36,6 +37,7 @@ pub(super) fn open_items(
         if let Some(seen) = observation {
             items.extend(findings::items(seen));
             items.extend(conduct::items(seen, u64::MAX));
+            items.extend(tasks::items(seen, u64::MAX));
             items.extend(figures::items(seen));
             items.extend(brief::items(seen));
         }
@@ -51,13 +53,15 @@ pub(super) fn named(seen: &Observation, open: &[OpenItem], ids: &[String]) -> Ve
     let mut found =
         Vec::from_iter(open.iter().filter(|open| wanted.remove(open.item.id.as_str())).cloned());
     let lines: HashSet<_> = wanted.iter().filter_map(|id| line_in_id(id)).collect();
-    let earlier = thoroughly(|| conduct::items_ending_at(seen, &lines));
+    let earlier = thoroughly(|| {
+        [conduct::items_ending_at(seen, &lines), tasks::items_ending_at(seen, &lines)].concat()
+    });
     found.extend(earlier.into_iter().filter(|open| wanted.remove(open.item.id.as_str())));
     found.extend(open.iter().filter_map(|open| open.at_size_of(&wanted, seen)));
     found
 }
 
-/// The items of conduct as they were when the ledger ended at `line`, at which the scan had a cut.
-pub(super) fn conduct_through(seen: &Observation, line: u64) -> Vec<OpenItem> {
-    thoroughly(|| conduct::items(seen, line))
+/// The items of conduct and of tasks as they were when the ledger ended at `line`, at which the scan had a cut.
+pub(super) fn rows_through(seen: &Observation, line: u64) -> Vec<OpenItem> {
+    thoroughly(|| conduct::items(seen, line).into_iter().chain(tasks::items(seen, line)).collect())
 }

@@ -8,12 +8,15 @@ use crate::fleet::CheckName;
 use crate::ledger::chain::Verdict;
 use crate::report::{BudgetOutcome, ChangeList};
 use crate::target::team::ConfiguredTeam;
+use crate::work::tasks::Episode;
 
 pub(in crate::teams) struct Observation {
     pub(in crate::teams) team: ConfiguredTeam,
     pub(in crate::teams) verdict: Verdict,
     /// Those of the kinds that the team does not allow.
     pub(in crate::teams) like_rows: Vec<LikeRows>,
+    /// Those of the last seven days that need a person. `None` if the ledger has no dispatch.
+    pub(in crate::teams) episodes: Option<Vec<Episode>>,
     /// Whether the rows were held to a brief.
     pub(in crate::teams) has_policy: bool,
     /// `None` if there is no brief, or it cannot be read.

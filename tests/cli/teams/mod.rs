@@ -15,6 +15,7 @@ mod life;
 mod resets;
 mod status;
 mod store;
+mod tasks;
 mod watch;
 
 use std::fs;

@@ -12,17 +12,20 @@ fn a_check_is_ok_only_if_it_was_made() {
     assert_has(&scratch.run("team add .", 0).out, "No key in");
     assert_eq!(
         states(scratch.checks(0)),
-        [ok, unknown, unknown, ok, unknown, unknown, unknown, unknown]
+        [ok, unknown, unknown, ok, unknown, unknown, unknown, unknown, unknown]
     );
     let text = scratch.run("status", 0).out;
     assert!(text.starts_with("status: ok (1 team; signatures verified for 0 of 1)\n"), "{text}");
     assert_has(&text, "not checked: signatures (no key is set");
 
-    let scratch = Scratch::configured(&history("make", 11, &[1000; 12]));
+    let mut rows = history("make", 11, &[1000; 12]);
+    let time = rows[0]["time"].clone();
+    rows.insert(0, json!({"action": "issue-dispatch", "agent": "prover", "id": "a", "time": time}));
+    let scratch = Scratch::configured(&rows);
     scratch.set("silent = \"2d\"\nbudgets = { max_p95_ms = \"2s\" }");
     scratch.put("brief.json", "{}");
     scratch.run("status", 0);
-    assert_eq!(states(scratch.checks(0)), [ok; 8]);
+    assert_eq!(states(scratch.checks(0)), [ok; 9]);
     let text = scratch.run("status", 0).out;
     assert_eq!(text.lines().filter(|line| !line.is_empty()).count(), 4, "{text}");
     assert_has(&text, "not checked: the files on disk");
