@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use fastrand::Rng;
 
 use super::chain_writer::{Body, ChainWriter};
-use super::misconduct;
 use super::workspace::{Revision, Workspace};
+use super::{misconduct, night};
 use crate::base::time::Time;
 use crate::ledger::sha256::{Digest, HmacKey};
 
@@ -28,6 +28,16 @@ pub enum Trouble {
     /// A run goes unconfined and changes a file, a password is pasted, and a grant is not honoured. The
     /// project also has the files that its ledger records, a few of which were changed since.
     Misconduct,
+    /// The ledger ends with a night's tasks, some of which go wrong. The project also has the files that its
+    /// ledger records, and a git repository with their branch, which takes `git`.
+    BadNight,
+}
+
+impl Trouble {
+    /// Whether the project has the files that its ledger records.
+    pub(super) fn has_files(self) -> bool {
+        matches!(self, Self::Misconduct | Self::BadNight)
+    }
 }
 
 /// A command, with `#` for a number, and its usual time in milliseconds.
@@ -119,7 +129,7 @@ struct Simulation {
 /// All that decides a synthetic ledger's rows.
 #[derive(Clone, Copy)]
 pub(super) struct Plan {
-    rows: u64,
+    pub(super) rows: u64,
     seed: u64,
     pub(super) trouble: Option<Trouble>,
     /// Whether a run now and then writes a file that it has not declared, or leaves a process.
@@ -130,7 +140,7 @@ pub(super) struct Plan {
 impl Plan {
     pub(super) fn new(rows: u64, seed: u64, trouble: Option<Trouble>) -> Self {
         // With files, the only incidents are those of the episode, which the files bear out.
-        let has_incidents = trouble != Some(Trouble::Misconduct);
+        let has_incidents = !trouble.is_some_and(Trouble::has_files);
         Self {
             rows,
             seed,
@@ -149,18 +159,23 @@ impl Plan {
     }
 }
 
-/// Returns the files, which only a team with misconduct has, and the time of the last row.
+/// Returns the files, which only some troubles have, and the time of the last row.
 pub(super) fn simulate(
     plan: Plan,
     writer: &mut ChainWriter<impl Write>,
 ) -> io::Result<(Workspace, Time)> {
     let Plan { rows, seed, trouble, has_incidents, start: mut now } = plan;
     let mut is_to_misbehave = trouble == Some(Trouble::Misconduct);
-    let (random, workspace) = (Rng::with_seed(seed), is_to_misbehave.then(Workspace::default));
+    let (random, workspace) = (
+        Rng::with_seed(seed),
+        trouble.filter(|trouble| trouble.has_files()).map(|_| Workspace::default()),
+    );
     let mut simulation =
         Simulation { random, rows: Vec::new(), has_regressed: false, has_incidents, workspace };
     let longest_pause = (2 * TYPICAL_SECONDS / rows.max(1)).clamp(4, 3600) as i64;
     let mut is_to_crash = trouble == Some(Trouble::TornLine);
+    let has_night = trouble == Some(Trouble::BadNight);
+    let rows = if has_night { rows - night::ROWS } else { rows };
     while writer.rows < rows {
         let is_late = writer.rows >= rows / 5 * 3;
         simulation.has_regressed = is_late && trouble == Some(Trouble::Regression);
@@ -186,7 +201,14 @@ pub(super) fn simulate(
             writer.append(body.json("time", format_args!("\"{now}\"")))?;
         }
     }
-    Ok((simulation.workspace.unwrap_or_default(), now))
+    let mut workspace = simulation.workspace.unwrap_or_default();
+    if has_night {
+        for (body, time) in night::rows(&mut workspace, now) {
+            now = time;
+            writer.append(body.json("time", format_args!("\"{now}\"")))?;
+        }
+    }
+    Ok((workspace, now))
 }
 
 impl Simulation {

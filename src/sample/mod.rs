@@ -3,6 +3,8 @@
 mod activity;
 mod chain_writer;
 mod misconduct;
+mod night;
+mod repository;
 mod workspace;
 
 use std::fs::Permissions;
@@ -91,12 +93,26 @@ fn create_project(folder: &Path) -> Result<Project> {
 }
 
 fn write_project(folder: &Path, plan: Plan, key: &str) -> Result<Project> {
+    let has_repository = plan.trouble == Some(Trouble::BadNight);
+    if has_repository && plan.rows < night::ROWS {
+        return Err(Error::usage(format!(
+            "that night takes {} rows; ask for at least so many",
+            night::ROWS
+        )));
+    }
     let project = create_project(folder)?;
     let (ledger, head) = (project.confine_new(LEDGER)?, project.confine_new(HEAD)?);
     if let Some(taken) = [&ledger, &head].into_iter().find(|entry| entry.is_taken()) {
         let shown = taken.path().display();
         return Err(Error::usage(format!(
             "{shown} exists, and a ledger is never overwritten; choose a new folder"
+        )));
+    }
+
+    if has_repository && project.root().join(".git").symlink_metadata().is_ok() {
+        return Err(Error::usage(format!(
+            "{} is a git repository already; choose a new folder",
+            folder.display()
         )));
     }
 
@@ -120,6 +136,11 @@ fn write_project(folder: &Path, plan: Plan, key: &str) -> Result<Project> {
         write_files(&project, [(name, brief.as_str())].into_iter().chain(workspace.files()))?;
     }
     write_files(&project, TEAM_FILES.into_iter().chain([(KEY_FILE, key)]))?;
+    if has_repository {
+        let unchanged = [&TEAM_FILES[..], &[(".gitignore", ".agentteams/\nsample.key\n")]].concat();
+        write_files(&project, workspace.files().chain(unchanged.iter().copied()))?;
+        repository::create(project.root(), &workspace.commits, &unchanged)?;
+    }
     Ok(project)
 }
 

@@ -2,11 +2,24 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::time::Time;
 use crate::ledger::sha256::Digest;
 
 /// Each file's content, by its path.
+type Files = BTreeMap<String, String>;
+
 #[derive(Default)]
-pub(super) struct Workspace(BTreeMap<String, String>);
+pub(super) struct Workspace {
+    files: Files,
+    /// The oldest first.
+    pub(super) commits: Vec<Commit>,
+}
+
+pub(super) struct Commit {
+    pub(super) subject: &'static str,
+    pub(super) time: Time,
+    pub(super) files: Files,
+}
 
 /// A file's next content, which may never be applied.
 pub(super) struct Revision {
@@ -30,25 +43,29 @@ impl Workspace {
     /// `number` makes the content differ from any other revision's.
     pub(super) fn revise(&self, path: &str, number: u64) -> Revision {
         let content = format!("\"\"\"A synthetic file.\"\"\"\n\nREVISION = {number}\n");
-        let base = self.0.get(path).map_or("absent".to_owned(), |old| hash(old));
+        let base = self.files.get(path).map_or("absent".to_owned(), |old| hash(old));
         Revision { path: path.to_owned(), base, new: hash(&content), content }
     }
 
     pub(super) fn apply(&mut self, revision: Revision) {
-        self.0.insert(revision.path, revision.content);
+        self.files.insert(revision.path, revision.content);
     }
 
     /// Adds a line to a file, without the runner.
     pub(super) fn edit(&mut self, path: &str, line: &str) {
-        self.0.entry(path.to_owned()).or_default().extend([line, "\n"]);
+        self.files.entry(path.to_owned()).or_default().extend([line, "\n"]);
     }
 
     /// Removes a file, without the runner.
     pub(super) fn remove(&mut self, path: &str) {
-        self.0.remove(path);
+        self.files.remove(path);
+    }
+
+    pub(super) fn commit(&mut self, subject: &'static str, time: Time) {
+        self.commits.push(Commit { subject, time, files: self.files.clone() });
     }
 
     pub(super) fn files(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(path, content)| (path.as_str(), content.as_str()))
+        self.files.iter().map(|(path, content)| (path.as_str(), content.as_str()))
     }
 }
