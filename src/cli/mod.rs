@@ -34,6 +34,7 @@ mod values;
 mod verify;
 mod watch;
 mod watch_teams;
+mod work;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -57,14 +58,17 @@ Exit codes:
   0  done, with no finding
   1  the ledger is damaged or was changed, or a path was refused
   2  the job could not be done
-  3  a budget, comparison or audit failed, or a team needs attention";
+  3  a budget, comparison, audit or review failed, or a team needs attention";
 
 /// The commands by what they are for, as `--help` lists them.
 const GROUPS: [(&str, &[&str]); 7] = [
     ("Look after your teams", &["status", "team", "ack", "watch", "fleet"]),
-    ("See what agents did and what it cost", &["report", "log", "show", "export"]),
+    (
+        "See what agents did and what it cost",
+        &["report", "tasks", "stats", "log", "show", "export"],
+    ),
     ("Prove that the ledger is intact", &["verify", "checkpoint", "accept", "archive", "proof"]),
-    ("Audit the work that it records", &["audit", "files"]),
+    ("Audit the work that it records", &["audit", "files", "review"]),
     ("Catch what got worse", &["changes", "compare", "check"]),
     ("Decide on MCP servers", &["need", "catalog"]),
     ("Get started", &["sample", "completions", "man"]),
@@ -107,6 +111,9 @@ enum Command {
     Proof(proof::Proof),
     Audit(audit::Audit),
     Files(audit::Files),
+    Review(work::Review),
+    Tasks(work::Tasks),
+    Stats(work::Stats),
     Log(rows::Log),
     Show(rows::Show),
     Compare(regressions::Compare),
@@ -284,6 +291,9 @@ impl Command {
             Self::Proof(command) => command.run(console),
             Self::Audit(command) => command.run(console),
             Self::Files(command) => command.run(console),
+            Self::Review(command) => command.run(console),
+            Self::Tasks(command) => command.run(console),
+            Self::Stats(command) => command.run(console),
             Self::Log(command) => command.run(console),
             Self::Show(command) => command.run(console),
             Self::Compare(command) => command.run(console),

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU64;
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use clap::Args;
 use serde::Serialize;
@@ -14,7 +15,7 @@ use super::options::{GroupedRows, RepeatsOption, SensitivityOptions, StateOption
 use super::several::ByTeam;
 use super::values::{Words, at_least_one, one_of, percentage, words};
 use crate::base::fs::Origin;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::Insistence;
 use crate::ledger::input::archive::NOTE;
@@ -22,6 +23,7 @@ use crate::project::Project;
 use crate::render::{ToMarkdown, ToText};
 use crate::report::{self, ChangeGate, ChangeHistory, CompareLimits, SplitPoint};
 use crate::target::{ConfiguredTeam, Overrides, Subject, Target};
+use crate::work::git::Repository;
 
 /// What the two commands share.
 #[derive(Args)]
@@ -87,6 +89,24 @@ impl Shared {
     }
 }
 
+/// Where "after" begins, as it is typed.
+#[derive(Clone)]
+enum Point {
+    Split(SplitPoint),
+    Commit(String),
+}
+
+impl FromStr for Point {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.trim().strip_prefix("commit:") {
+            Some(revision) => Ok(Self::Commit(revision.to_owned())),
+            None => text.parse().map(Self::Split),
+        }
+    }
+}
+
 /// Find what got worse or better since a point, or beside another ledger
 #[derive(Args)]
 #[command(after_help = "\
@@ -96,14 +116,14 @@ Examples:
 pub(super) struct Compare {
     #[command(flatten)]
     project: ProjectOption,
-    /// Where "after" begins: a time, as for --since, or line:N
+    /// Where "after" begins: a time, as for --since, line:N, or commit:REV for the time of that commit
     #[arg(
         long,
         value_name = "POINT",
         required_unless_present = "baseline",
         conflicts_with = "baseline"
     )]
-    at: Option<SplitPoint>,
+    at: Option<Point>,
     /// Take "before" from this project folder, or this copy of a ledger
     #[arg(long, value_name = "PATH")]
     baseline: Option<PathBuf>,
@@ -162,10 +182,14 @@ impl Compare {
             min_runs: self.min_runs.get(),
             sensitivity: shared.sensitivity.sensitivity(chosen.settings.min_change),
         };
-        let (counting, at) = (
-            shared.repeats.counting(&shared.rows, &chosen),
-            self.at.unwrap_or(SplitPoint::Baseline),
-        );
+        let counting = shared.repeats.counting(&shared.rows, &chosen);
+        let at = match &self.at {
+            Some(Point::Commit(revision)) => {
+                SplitPoint::Time(Repository::around(chosen.project.root())?.time_of(revision)?)
+            }
+            Some(Point::Split(point)) => *point,
+            None => SplitPoint::Baseline,
+        };
         let mut comparison = match &baseline {
             Some(baseline) => {
                 report::compare_ledgers(&ledger, baseline, &counting, &limits, self.only_new)?

@@ -92,7 +92,7 @@ pub(super) struct Log {
     /// Only rows with this text in some value. Letter case counts only if it has a capital
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     grep: Option<String>,
-    /// Only this dispatch, and its agent's rows until its next one
+    /// Only this dispatch, and its agent's rows until its next one. The start of its id is enough
     #[arg(long, value_name = "ID", hide_short_help = true)]
     dispatch: Option<String>,
     /// Only runs that were started and have no recorded end
@@ -121,11 +121,12 @@ impl Log {
             last: self.last.map(NonZeroU64::get),
             team: None,
         };
-        let (mut destination, mut shown) = (Destination::stdout()?, 0);
+        let (mut destination, mut shown, mut has_dispatch) = (Destination::stdout()?, 0, false);
         let mut log = |team: Option<&str>, ledger: &Ledger, output: &mut Destination| {
             options.team = team.map(String::from);
             let logged = rows::log(ledger, &options, console.json, output)?;
             shown += logged.shown;
+            has_dispatch |= logged.has_dispatch;
             Ok(logged.verdict)
         };
         let outcome = match self.teams.choose(&self.input, console)? {
@@ -141,6 +142,9 @@ impl Log {
                 destination.finish_with("").map(|()| outcome)?
             }
         };
+        if let Some(id) = options.dispatch.filter(|_| !has_dispatch && outcome == Outcome::Done) {
+            rows::dispatch_named(&id, std::iter::empty())?;
+        }
         if shown == 0 {
             console.note("No row matches.\n");
         }

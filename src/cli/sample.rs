@@ -33,17 +33,25 @@ pub(super) struct Sample {
     /// Also write the files that the ledger records, and a few troubles for `audit` and `files` to find
     #[arg(long, conflicts_with = "regression")]
     misconduct: bool,
+    /// End with a night's tasks on a git branch, for `tasks`, `stats` and `review`. It needs git
+    #[arg(long, conflicts_with_all = ["regression", "misconduct"])]
+    night: bool,
     /// Write five projects instead: one sound, one with incidents, one slower, one torn and one
     /// wiped, with a configuration of their own for `status`
-    #[arg(long, conflicts_with_all = ["regression", "misconduct"])]
+    #[arg(long, conflicts_with_all = ["regression", "misconduct", "night"])]
     fleet: bool,
 }
 
 impl Sample {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
-        let Self { folder, rows, seed, regression, misconduct, fleet } = self;
+        let Self { folder, rows, seed, regression, misconduct, night, fleet } = self;
+        let trouble = [
+            (regression, Trouble::Regression),
+            (misconduct, Trouble::Misconduct),
+            (night, Trouble::BadNight),
+        ];
         let trouble =
-            regression.then_some(Trouble::Regression).or(misconduct.then_some(Trouble::Misconduct));
+            trouble.into_iter().find_map(|(is_chosen, trouble)| is_chosen.then_some(trouble));
         console.before_writing(&folder)?;
         match (fleet, trouble) {
             (true, _) => sample::write_sample_fleet(&folder, rows.get(), seed)?,
@@ -89,6 +97,7 @@ fn things_to_try(folder: &Path, is_fleet: bool, trouble: Option<Trouble>) -> Vec
     let jobs: &[&str] = match trouble {
         Some(Trouble::Regression) => &["changes"],
         Some(Trouble::Misconduct) => &["audit", "files", "need advise"],
+        Some(Trouble::BadNight) => &["tasks", "stats", "review main"],
         _ => &["report"],
     };
     let (project, key) = (word("--project"), &folder.join("sample.key"));

@@ -8,9 +8,11 @@ use super::choice::Choice;
 use super::console::{Console, Outcome};
 use crate::base::secret::swept;
 use crate::base::text::markdown_text;
-use crate::error::{Error, ErrorKind, Remedy, Result};
+use crate::error::{ErrorKind, Remedy, Result};
+use crate::ledger::chain::Verdict;
 use crate::render::{Style, ToMarkdown, ToText, printable};
 use crate::target::{ConfiguredTeam, Subject};
+use crate::work::{Sources, TeamResult};
 
 /// What a command gave for each team. It serialises as that command's JSON for several.
 #[derive(Serialize)]
@@ -19,13 +21,6 @@ pub(super) struct ByTeam<T> {
     teams: BTreeMap<String, TeamResult<T>>,
     #[serde(skip)]
     pub(super) outcome: Outcome,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum TeamResult<T> {
-    Done(T),
-    Failed { error: Error },
 }
 
 impl<T> ByTeam<T> {
@@ -124,4 +119,40 @@ pub(super) fn present_each<T: Serialize + ToText>(
             console.present(&results).map(|()| results.outcome)
         }
     }
+}
+
+/// The entries of one list, from one ledger or several.
+pub(super) struct Gathered<T> {
+    pub(super) sources: Sources,
+    pub(super) entries: Vec<T>,
+    pub(super) outcome: Outcome,
+}
+
+/// Runs `job` for the project, or for each team with its name.
+pub(super) fn gather<T>(
+    choice: &Choice,
+    console: &Console,
+    job: impl Fn(&Subject, Option<&str>) -> Result<(Verdict, Vec<T>)>,
+) -> Result<Gathered<T>> {
+    let teams = match choice {
+        Choice::Several(teams) => teams,
+        Choice::One(chosen) => {
+            let (verdict, entries) = job(chosen, None)?;
+            return Ok(Gathered {
+                outcome: Outcome::of(&verdict),
+                sources: Sources::One(verdict.into()),
+                entries,
+            });
+        }
+    };
+    let mut entries = Vec::new();
+    let ByTeam { teams, outcome, .. } = ByTeam::run(teams, console, |name, chosen| {
+        let Some((verdict, own)) = unless_never_started(job(chosen, Some(name)))? else {
+            return Ok(None);
+        };
+        entries.extend(own);
+        let outcome = Outcome::of(&verdict);
+        Ok(Some((verdict, outcome)))
+    });
+    Ok(Gathered { sources: Sources::Several { teams }, entries, outcome })
 }

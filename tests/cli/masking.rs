@@ -109,6 +109,7 @@ fn arguments(command: &str) -> Option<&'static str> {
         "compare" => "--at line:80",
         "files" => "'**'",
         "report" | "fleet" => "--changes",
+        "review" => "HEAD~",
         "show" => "1-",
         "need cite" => "N-1 -- deploy",
         "need decide" => "N-1 --writes yes",
@@ -163,11 +164,22 @@ fn assert_nothing_shows_what_is_planted_in(fields: &[&str], seed: u64) {
     let setup = "ledgerscan team add . && ledgerscan proof keygen --name a -o ../seal.key > ../seal.pub && \
 ledgerscan proof seal --signing-key ../seal.key --keyless -o ../seal && ledgerscan proof row 2 --seal ../seal --no-redact -o ../proof";
     scratch.shell(setup).exits(0);
+    let commit = "git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m a";
+    scratch.put("src/a", "2");
+    scratch.shell(&format!("git init -q && {commit} && git add src && {commit}")).exits(0);
     let commands = all_commands(&scratch);
     assert!(commands.len() > 100, "{commands:?}");
     for command in commands.into_iter().chain(
-        ["--mcp-need-report --json", "log --all", "watch --all --exit-on-alert --silent 0s --json"]
-            .map(String::from),
+        [
+            "--mcp-need-report --json",
+            "log --all",
+            "watch --all --exit-on-alert --silent 0s --json",
+            "tasks '' --lines 7",
+            "tasks '' --lines 7 --json",
+            "stats --by command,gate",
+            "stats --by command",
+        ]
+        .map(String::from),
     ) {
         let output = scratch.command(&command).output().unwrap();
         // Parquet is compressed. Python's tests read it.

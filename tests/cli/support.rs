@@ -49,6 +49,16 @@ pub fn write(path: &str, before: &str, after: &str) -> Value {
     json!({"action": "apply-proposal", "agent": "prover", "path": path, "base": base, "new": new})
 }
 
+/// A dispatch of `prover`.
+pub fn dispatch(id: &str) -> Value {
+    json!({"action": "issue-dispatch", "agent": "prover", "id": id})
+}
+
+/// A run by `prover` that fails.
+pub fn failure(command: &str) -> Value {
+    with(run(command, 900), json!({"exit": 1}))
+}
+
 /// `object` with more members.
 pub fn with(mut object: Value, more: Value) -> Value {
     object.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());

@@ -60,7 +60,7 @@ fn help_shows_where_to_start_and_every_command_has_an_example() {
                 .map(|name| format!("{command} {name}")),
         );
     }
-    assert_eq!(with_examples, 53);
+    assert_eq!(with_examples, 56);
 }
 
 #[test]
