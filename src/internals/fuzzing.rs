@@ -22,6 +22,7 @@ use super::secrets::{
     assert_rules_agree,
 };
 use super::tampering::assert_tampering_agrees;
+use super::tasks::assert_tasks_agree;
 use super::work::assert_work_agrees;
 use crate::ledger::backend::Backend;
 use crate::ledger::scan::State;
@@ -32,7 +33,7 @@ use crate::{Ledger, LineRange};
 pub type Target = fn(&[u8]);
 
 /// Every target, under the name of its folder in `fuzz/corpus`.
-pub const TARGETS: [(&str, Target); 21] = [
+pub const TARGETS: [(&str, Target); 22] = [
     ("accepted", accepted),
     ("anchors", anchors),
     ("caches", caches),
@@ -52,6 +53,7 @@ pub const TARGETS: [(&str, Target); 21] = [
     ("shapes", shapes),
     ("state", state),
     ("tampering", tampering),
+    ("tasks", tasks),
     ("tree", tree),
     ("work", work),
 ];
@@ -196,6 +198,13 @@ pub fn secrets(input: &[u8]) {
     let words: Vec<_> = text.split('\t').collect();
     assert_rules_agree(&words);
     assert_known_values_agree(&words[..words.len() - 1], words[words.len() - 1]);
+}
+
+/// `tasks`, `stats` and `review` against their twins.
+pub fn tasks(input: &[u8]) {
+    if let [choice, chunk, script @ ..] = input {
+        assert_tasks_agree(script, Tuning::from_bytes(*choice, *chunk));
+    }
 }
 
 /// `audit`, `files` and `need advise` against their twins.

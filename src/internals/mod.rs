@@ -16,6 +16,7 @@ mod plain_json;
 mod plain_refusal;
 mod plain_row;
 mod plain_secrets;
+mod plain_tasks;
 mod plain_tree;
 mod plain_verifier;
 mod plain_work;
@@ -26,6 +27,7 @@ mod round_trips;
 mod secrets;
 mod stages;
 mod tampering;
+mod tasks;
 mod work;
 
 pub use agreement::{
@@ -49,6 +51,7 @@ pub use secrets::{
 };
 pub use stages::Stages;
 pub use tampering::assert_tampering_agrees;
+pub use tasks::assert_tasks_agree;
 pub use work::assert_work_agrees;
 
 pub use crate::ledger::backend::Backend;

@@ -12,6 +12,7 @@ use crate::ledger::pass::Pass;
 use crate::ledger::scan::{Analyses, Analysis, State, resume, scan};
 use crate::need::Advising;
 use crate::report::{Counting, Measured, Recording, Report, Sensitivity, Settings, Tallying};
+use crate::work::tasks::{Tracking, Wanted};
 
 /// All that some jobs find in `text`, and how many rows the state stood in for. Each bit of `jobs`
 /// leaves one out, and the highest place a cut. The state is resumed from `stored` and saved there, if that is given.
@@ -35,7 +36,12 @@ fn findings(
     let judging = Judging::new(rules, None, &[], Sorting::ByLikeness(&cuts));
     let habits = Analysis::if_any(has(4).then_some(Advising { rules, brief: None }));
     let rows = judging.analysis();
-    let all: &Analyses = &[&tally, &starts, &record, &habits, &rows];
+    let tasks = Analysis::if_any(has(4).then_some(Tracking {
+        filter: rules.filter,
+        brief: None,
+        wanted: Wanted::NoTask,
+    }));
+    let all: &Analyses = &[&tally, &starts, &record, &habits, &tasks, &rows];
     let analyses = &all[..all.len() - usize::from(!has(3))];
     let mut verdict = match stored {
         None => scan(&ledger, None, None, analyses),
@@ -76,7 +82,13 @@ fn findings(
     measured.record = Some(record.finish());
     let advice = habits.finish().commands(rules.grouping, None);
     (
-        json!([Report::of(&ledger, measured, &settings), violations, advice, last_sign_of_life]),
+        json!([
+            Report::of(&ledger, measured, &settings),
+            violations,
+            advice,
+            tasks.finish().into_episodes(),
+            last_sign_of_life
+        ]),
         spared,
     )
 }

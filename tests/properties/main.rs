@@ -15,4 +15,5 @@ mod secrets;
 mod starts;
 mod state;
 mod strategies;
+mod tasks;
 mod work;

@@ -13,7 +13,7 @@ use crate::strategies::{seeded, text_of};
 /// Each byte is below a bound of its own, and small bounds make rows repeat.
 fn script() -> impl Strategy<Value = Vec<u8>> {
     let bounds =
-        (select(vec![1, 3, 6, 14, 25]), select(vec![0, 2, 7, 23]), select(vec![0, 2, 255]));
+        (select(vec![1, 3, 6, 14, 29]), select(vec![0, 2, 7, 23]), select(vec![0, 2, 255]));
     let rows = bounds.prop_flat_map(|(event, subject, detail): (u8, u8, u8)| {
         vec([0..=event, 0..=subject, 0..=detail], 1..120)
     });
