@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pyarrow
 
 __all__ = ["Error", "LedgerWarning", "advise", "audit", "changes", "check", "compare", "files", "find_binary", "fleet", "report",
-           "results", "rows", "status", "verify"]
+           "results", "review", "rows", "stats", "status", "tasks", "verify"]
 
 Paths = StrPath | list[StrPath]
 
@@ -101,8 +101,40 @@ def files(project: StrPath | None = None, paths: Paths | None = None, **options:
     If `ledger` names a copy, the files are unchecked without a project. With `all=True` or several teams, each
     team's result is in `teams`.
     """
-    named = [] if paths is None else [os.path.expanduser(spell(path)) for path in listed("paths", paths)]
-    return run("files", {"project": project, **options}, "--", *named)
+    return run("files", {"project": project, **options}, "--", *_named(paths))
+
+
+def _named(paths: Paths | None) -> list[str]:
+    return [] if paths is None else [os.path.expanduser(spell(path)) for path in listed("paths", paths)]
+
+
+@overload
+def tasks(  # type: ignore[overload-overlap]
+    project: None = None, id: str | None = None, *, all: Literal[True], **options: Option
+) -> results.TeamTasks: ...
+@overload
+def tasks(project: StrPath | None = None, id: str | None = None, **options: Option) -> results.Tasks: ...
+def tasks(project: StrPath | None = None, id: str | None = None, **options: Option) -> object:
+    """List what each agent did when it was dispatched, with its `flags`. With the start of an `id`, give that task's `steps`."""
+    return run("tasks", {"project": project, **options}, "--", *([] if id is None else [id]))
+
+
+@overload
+def stats(  # type: ignore[overload-overlap]
+    project: None = None, *, all: Literal[True], **options: Option
+) -> results.TeamStats: ...
+@overload
+def stats(project: StrPath | None = None, **options: Option) -> results.Stats: ...
+def stats(project: StrPath | None = None, **options: Option) -> object:
+    """Sum the cost of runs by keys such as `by=["week", "agent"]`. `pandas.DataFrame(result["groups"])` is the table."""
+    return run("stats", {"project": project, **options})
+
+
+def review(project: StrPath | None = None, base: str = "main", paths: Paths | None = None, **options: Option) -> results.Review:
+    """Tell where each change of the branch since `base` came from. `ok` is false unless all came whole through the runner."""
+    if base.startswith("-"):
+        raise Error(f"{base!r} is no revision, since it starts with a dash", "usage")
+    return cast(results.Review, run("review", {"project": project, **options}, base, "--", *_named(paths)))
 
 
 def status(**options: Option) -> results.Status:

@@ -498,6 +498,7 @@ class Checks(TypedDict):
     budgets: Check
     activity: Check
     brief: Check
+    tasks: Check
 
 
 class TeamStatus(_Project):
@@ -550,3 +551,120 @@ class TeamAudits(TypedDict):
 class TeamFileChecks(TypedDict):
     ok: bool
     teams: dict[str, FileCheck]
+
+
+class TaskStep(TypedDict):
+    """A row, or several like ones in a row."""
+
+    first_line: int
+    last_line: int
+    time: str | None
+    count: int
+    action: str
+    argv: list[str] | None
+    path: str | None
+    why: str | None
+    gates: list[str]
+    exit: int | None
+    failed: bool
+    total_ms: int
+
+
+class _TaskExtras(TypedDict, total=False):
+    """`team` is present for several teams, and `steps` for a task that was asked for by its id."""
+
+    team: str
+    steps: list[TaskStep]
+
+
+class Task(_TaskExtras):
+    id: str | None
+    agent: str
+    first_line: int
+    last_line: int
+    start: str | None
+    end: str | None
+    wall_s: int | None
+    runs: int
+    total_ms: int
+    failed: int
+    writes: int
+    refused: int
+    flags: list[Literal["loop", "timeouts", "refusals", "deleted_to_pass", "ended_failing"]]
+    reasons: list[str]
+
+
+class Tasks(Verification):
+    tasks: list[Task]
+
+
+class TeamTasks(TypedDict):
+    ok: bool
+    teams: dict[str, Verdict]
+    tasks: list[Task]
+
+
+class _StatsKeys(TypedDict, total=False):
+    """Those that were asked for. A period is None for rows without a time."""
+
+    team: str
+    agent: str
+    command: list[str]
+    gate: str
+    hour: str | None
+    day: str | None
+    week: str | None
+    month: str | None
+
+
+class StatsGroup(_StatsKeys, RunTotals):
+    median_ms: int | None
+    p95_ms: int | None
+
+
+class _Stats(TypedDict):
+    by: list[str]
+    time_zone: str
+    groups: list[StatsGroup]
+
+
+class Stats(Verification, _Stats):
+    pass
+
+
+class TeamStats(_Stats):
+    ok: bool
+    teams: dict[str, Verdict]
+
+
+class ChainedWrite(_Row):
+    rationale: str | None
+    gates: list[str]
+
+
+class RunsAfter(TypedDict):
+    prefix: list[str]
+    count: int
+    last_failed: bool
+
+
+class ReviewedFile(TypedDict):
+    path: str
+    change: Literal["added", "modified", "deleted"]
+    origin: Literal["runner", "mixed", "outside", "unchecked"]
+    why: str | None
+    protected: bool
+    agents: list[str]
+    writes: list[ChainedWrite]
+    commits: list[str]
+    runs_after: list[RunsAfter]
+    runs_after_cut: bool
+    tested: bool | None
+
+
+class Review(Verification):
+    merge_base: str
+    tip: str
+    commit_count: int
+    files: list[ReviewedFile]
+    files_elsewhere: int

@@ -84,7 +84,8 @@ def sparse_rows():
     run = {"action": "run-request", "agent": "a", "argv": ["make"], "exit": 0, "undeclared_writes": [7]}
     write = {"action": "apply-proposal", "agent": "a", "gates": [{"gate": "lint"}]}
     unhashed = [{"action": action, "agent": "a", "path": "x"} for action in ["apply-direct", "stage-proposal"]]
-    return [run, run, write, {"action": "run-request-refused", "agent": "a"}, *unhashed]
+    dispatches = [{"action": "issue-dispatch", "agent": "a", **more} for more in [{}, {"id": "d"}]]
+    return [*dispatches, run, run, write, {"action": "run-request-refused", "agent": "a"}, *unhashed]
 
 
 def editing_rows():
@@ -118,6 +119,29 @@ def new_machine_rows():
             yield {**common, "argv": ["make", "images"], "duration_ms": 20_000}
 
 
+def stair_rows():
+    """Thirty days. A command gets three times slower on the eleventh, and again on the twenty-first."""
+    for number in range(300):
+        time, duration = f"2026-03-{1 + number // 10:02}T12:00:00+00:00", (1000 + number % 7) * 3 ** (number // 100)
+        yield {"action": "run-request", "agent": "a", "argv": ["make"], "exit": 0, "time": time, "duration_ms": duration}
+
+
+def write_branch(folder):
+    """The sample night, and commits with a link, a file that git has converted, an edit, and a write that gave no reason."""
+    subprocess.run([ledgerscan.find_binary(), "sample", folder, "--night", "--rows", "200"], check=True, capture_output=True)
+    rows = [json.loads(line) for line in (folder / LEDGER).read_text().splitlines()]
+    for path, text in {"crlf": b"1\r\n", "plain": b"1\n"}.items():
+        rows.append({"action": "apply-proposal", "agent": "a", "path": path, "base": ABSENT, "new": hashlib.sha256(text).hexdigest()})
+        (folder / path).write_bytes(b"1\n")
+    (folder / "link").symlink_to("plain")
+    shutil.rmtree(folder / ".agentteams")
+    write_project(folder, rows)
+    for text in ["1", "2"]:
+        (folder / "twice").write_text(text)
+        for arguments in [["add", "-A"], ["-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "More"]]:
+            subprocess.run(["git", "-C", folder, *arguments], check=True, capture_output=True)
+
+
 @pytest.fixture(scope="module")
 def teams(tmp_path_factory):
     """The five sample projects, and one of each kind that they lack."""
@@ -126,14 +150,24 @@ def teams(tmp_path_factory):
     write_project(folder / "sparse", sparse_rows())
     write_project(folder / "worsening", worsening_rows())
     write_project(folder / "moved", new_machine_rows())
+    write_project(folder / "stairs", stair_rows())
+    write_project(folder / "timeless", ({**row, "time": None} for row in stair_rows()))
     write_project(folder / "editing", editing_rows())
     (folder / "editing/x.py").touch()
     subprocess.run([ledgerscan.find_binary(), "sample", folder / "lax", "--misconduct"], check=True, capture_output=True)
+    write_branch(folder / "night")
     (folder / "unreadable" / LEDGER).mkdir(parents=True)
     (folder / "linked").mkdir()
     (folder / "linked/.agentteams").symlink_to(folder / "shop/.agentteams")
     (folder / "empty").mkdir()
     return folder
+
+
+def scratch_brief(folder):
+    """A brief in which the program of a refused command has a `cwd`."""
+    brief = folder / "brief"
+    brief.write_text(json.dumps({"agent_policies": {"analyst": {"commands": [{"prefix": ["sqlite3", "x"], "cwd": "data"}]}}}))
+    return brief
 
 
 def calls(teams, scratch):
@@ -149,6 +183,8 @@ def calls(teams, scratch):
     yield ledgerscan.report, teams / "sparse", {"key_file": team / "sample.key"}
     yield ledgerscan.report, teams / "worsening", {"changes": True}
     yield ledgerscan.changes, teams / "research/proofs", {}
+    yield ledgerscan.changes, teams / "stairs", {}
+    yield ledgerscan.compare, teams / "timeless", {"baseline": teams / "stairs"}
     yield ledgerscan.compare, teams / "worsening", {"at": "line:601", "max_slowdown": 1}
     yield ledgerscan.compare, teams / "worsening", {"baseline": team}
     yield ledgerscan.compare, teams / "moved", {"baseline": teams / "empty", "only_new": True}
@@ -158,6 +194,13 @@ def calls(teams, scratch):
         yield ledgerscan.files, teams / folder, {"paths": ["**"]}
         yield ledgerscan.advise, teams / folder, {}
     yield ledgerscan.audit, teams / "lax", {"lines": "1"}
+    for folder in ["night", "sparse"]:
+        yield ledgerscan.tasks, teams / folder, {}
+        yield ledgerscan.tasks, teams / folder, {"id": ledgerscan.tasks(teams / folder)["tasks"][-1]["id"]}
+        yield ledgerscan.stats, teams / folder, {"by": ["hour", "day", "week", "month", "command"], "tz": "Asia/Tokyo"}
+    yield ledgerscan.review, teams / "night", {"base": "main", "test": ["python3 -m pytest"]}
+    yield ledgerscan.review, teams / "night", {"base": "HEAD~"}
+    yield ledgerscan.advise, teams / "night", {"brief": scratch_brief(scratch)}
     yield ledgerscan.files, None, {"ledger": teams / "lax" / LEDGER}
     yield ledgerscan.check, teams / "research/notes", {"max_p95_ms": 1, "max_incidents": 0}
     yield ledgerscan.fleet, teams, {"changes": True, "since": "300w", "vs_previous": True}
@@ -176,6 +219,8 @@ def results_of_teams(teams):
     yield ledgerscan.changes(config=config, all=True), results.TeamChangeHistories
     yield ledgerscan.check(config=config, all=True, max_incidents=0), results.TeamBudgetChecks
     yield ledgerscan.files(config=config, team=["shop", "wiki"]), results.TeamFileChecks
+    yield ledgerscan.tasks(config=config, all=True), results.TeamTasks
+    yield ledgerscan.stats(config=config, all=True, by="gate,agent"), results.TeamStats
     config.write_text(config.read_text() + '[teams.unreadable]\npath = "unreadable"\n[teams.old]\npath = "worsening"\n')
     with pytest.raises(ledgerscan.Error, match="^unreadable: ") as failure:
         ledgerscan.status(config=config, team=["unreadable", "old"])
@@ -193,6 +238,8 @@ def test_the_types_allow_exactly_the_shapes_that_occur(teams, tmp_path):
         ledgerscan.check: results.BudgetCheck,
         ledgerscan.audit: results.WorkAudit,
         ledgerscan.files: results.FileCheck,
+        ledgerscan.tasks: results.Tasks,
+        ledgerscan.stats: results.Stats,
     }
     for function, folder, options in calls(teams, tmp_path):
         hint = for_one_project.get(function) or typing.get_type_hints(function)["return"]
