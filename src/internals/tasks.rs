@@ -133,6 +133,7 @@ fn assert_review(ledger: &Ledger, rows: &[Row], choice: usize) {
             is_protected: false,
             oddity: None,
             is_converted: false,
+            unconverted: None,
             before,
             after,
             commits: Vec::new(),

@@ -157,6 +157,8 @@ fn only_what_git_has_converted_is_unchecked() {
     let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n";
     for (path, text) in [
         ("crlf.txt", "1\r\n2\r\n"),
+        ("mixed.txt", "1\r\n2\n"),
+        ("shortened.txt", "1\r\n22\n"),
         ("was.txt", "2\n"),
         ("edited.txt", "1\n"),
         ("a.c", "$Id: 1 $"),
@@ -165,9 +167,10 @@ fn only_what_git_has_converted_is_unchecked() {
         branch.write(path, text);
     }
     branch.scratch.put("edited.txt", "2\n");
+    branch.scratch.put("shortened.txt", "1\r\n2\n");
     branch.scratch.put("large", pointer);
     branch.commit();
-    let origins = json!({"a.c": "unchecked", "crlf.txt": "unchecked", "edited.txt": "outside", "large": "unchecked", "was.txt": "runner"});
+    let origins = json!({"a.c": "unchecked", "crlf.txt": "unchecked", "edited.txt": "outside", "large": "unchecked", "mixed.txt": "unchecked", "shortened.txt": "outside", "was.txt": "runner"});
     assert_eq!(branch.review("main", "origin", 3), origins);
 }
 

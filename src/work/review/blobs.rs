@@ -1,13 +1,18 @@
 //! Hashes what git has stored as the runner hashes a file.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{self, BufRead, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use sha2::{Digest as _, Sha256};
 
 use super::branch::{ChangedFile, Version};
 use super::judge::Stored;
 use crate::audit::Content;
+use crate::base::fs::{Beneath, open_beneath, read_at_most};
 use crate::error::Result;
 use crate::ledger::sha256::Digest;
 use crate::work::git::Repository;
@@ -79,4 +84,21 @@ fn with_crlf(bytes: &[u8]) -> Option<Content> {
     }
     hasher.update(&bytes[start..]);
     Some(Content::Hash(Digest(hasher.finalize().into())))
+}
+
+/// What the file at `path` holds, if git made `stored` of it by changing its CRLFs to LFs. Where only some of
+/// its lines ended so, nothing but that file can tell which.
+pub(super) fn unconverted(root: &File, path: &[u8], stored: Content) -> Option<Content> {
+    let path = Path::new(OsStr::from_bytes(path));
+    let Beneath::File(file) = open_beneath(root, path).ok()? else { return None };
+    let bytes = read_at_most(&file, path, MAX_WRITTEN as usize).ok()??;
+    memchr::memchr(b'\r', &bytes)?;
+    let (mut hasher, mut start) = (Sha256::new(), 0);
+    for end in memchr::memmem::find_iter(&bytes, b"\r\n") {
+        hasher.update(&bytes[start..end]);
+        start = end + 1;
+    }
+    hasher.update(&bytes[start..]);
+    let converted = Content::Hash(Digest(hasher.finalize().into()));
+    (converted == stored).then(|| Content::Hash(Digest::of(&bytes)))
 }

@@ -45,6 +45,8 @@ pub(crate) struct BranchFile {
     pub(crate) is_converted: bool,
     pub(crate) before: Option<Stored>,
     pub(crate) after: Option<Stored>,
+    /// What the disk has, if that differs from the tip's version only by some CRs before its LFs.
+    pub(crate) unconverted: Option<Content>,
     /// The commits that changed it, the oldest first.
     pub(crate) commits: Vec<(String, Option<Stored>)>,
 }
@@ -90,10 +92,16 @@ impl BranchFile {
         let (chain, change) = (self.chain(all), self.change());
         let was_written =
             |stored: Stored| all.iter().any(|write| stored.may_be(write.transition.after));
+        let left_the_disk = |write: &Write| {
+            self.unconverted.is_some() && write.transition.after == self.unconverted
+        };
         let is_converted = |stored: Stored| {
             change != FileChange::Deleted
                 && !all.is_empty()
-                && (self.is_converted || stored.is_lfs_pointer || was_written(stored))
+                && (self.is_converted
+                    || stored.is_lfs_pointer
+                    || was_written(stored)
+                    || all.iter().any(left_the_disk))
         };
         let origin = match chain.first() {
             _ if self.oddity.is_some() => Origin::Outside,

@@ -7,6 +7,7 @@ mod figures;
 mod judge;
 mod trail;
 
+use std::fs::File;
 use std::path::Path;
 
 use blobs::Blobs;
@@ -19,7 +20,7 @@ pub(crate) use judge::{BranchFile, judge};
 use super::git::Repository;
 use crate::audit::{Brief, GuardedPaths};
 use crate::base::text::clipped;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::json::string;
 use crate::project::team::Team;
@@ -53,8 +54,10 @@ pub(crate) fn review(ledger: &Ledger, options: &ReviewOptions) -> Result<BranchR
     let warnings = choose_files(&mut branch.files, options)?;
     let blobs = Blobs::read(&repository, &branch.files)?;
 
+    let root =
+        File::open(project.root()).map_err(|cause| Error::io("open", project.root(), cause))?;
     let files: Vec<_> =
-        branch.files.iter().map(|file| with_contents(file, &blobs, &guarded)).collect();
+        branch.files.iter().map(|file| with_contents(file, &blobs, &guarded, &root)).collect();
     let (mut verdict, mut files) = judge(ledger, &files, &options.tests, &settings.grouping)?;
     verdict.require_ledger(project.root())?;
     verdict.warnings.extend([settings.grouping.warnings(), &warnings].concat());
@@ -71,15 +74,21 @@ pub(crate) fn review(ledger: &Ledger, options: &ReviewOptions) -> Result<BranchR
     })
 }
 
-fn with_contents(file: &ChangedFile, blobs: &Blobs, guarded: &GuardedPaths) -> BranchFile {
-    let path = file.canonical_path();
+fn with_contents(
+    file: &ChangedFile,
+    blobs: &Blobs,
+    guarded: &GuardedPaths,
+    root: &File,
+) -> BranchFile {
+    let (path, after) = (file.canonical_path(), blobs.of(&file.after));
     BranchFile {
         is_protected: guarded.contain(&string::decode(&path)),
         path,
         oddity: file.oddity(),
         is_converted: file.is_converted,
         before: blobs.of(&file.before),
-        after: blobs.of(&file.after),
+        after,
+        unconverted: after.and_then(|after| blobs::unconverted(root, &file.path, after.content)),
         commits: file
             .commits
             .iter()
