@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
-use jiff::tz::{self, TimeZone};
+use jiff::tz::{self, TimeZone, TimeZoneDatabase};
 
 use crate::error::{Error, Result};
 
@@ -57,13 +57,19 @@ impl FromStr for Zone {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
+        Self::find(name, tz::db())
+    }
+}
+
+impl Zone {
+    fn find(name: &str, database: &TimeZoneDatabase) -> Result<Self> {
         let found = match name.to_ascii_lowercase().as_str() {
             "utc" => return Ok(UTC.clone()),
             "local" => TimeZone::try_system(),
-            _ => TimeZone::get(name),
+            _ => database.get(name),
         };
         found.ok().filter(|zone| !zone.is_unknown()).map(Self).ok_or_else(|| {
-            Error::usage(if tz::db().is_definitively_empty() {
+            Error::usage(if database.is_definitively_empty() {
                 format!("this machine has no database of time zones to find {name:?} in; install tzdata, or set TZDIR")
             } else if name.eq_ignore_ascii_case("local") {
                 "this machine's time zone cannot be told; give a name such as Europe/Berlin".to_owned()
@@ -71,5 +77,20 @@ impl FromStr for Zone {
                 format!("{name:?} is no time zone; give a name such as Europe/Berlin, or local")
             })
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_a_database_only_utc_is_known() {
+        let find = |name| Zone::find(name, &TimeZoneDatabase::none());
+        assert_eq!(find("UTC").unwrap().name(), "UTC");
+        let message = find("Europe/Berlin").unwrap_err().to_string();
+        assert!(
+            message.contains("no database of time zones") && message.contains("install tzdata")
+        );
     }
 }
