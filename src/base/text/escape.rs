@@ -115,10 +115,13 @@ fn listed_as(names: impl IntoIterator<Item = impl AsRef<str>>, show: fn(&str) ->
 /// Escapes the non-printing characters that serde_json leaves as they are. It is safe on a whole
 /// document, because they can only occur inside strings.
 pub(crate) fn escape_json_output(json: String) -> String {
-    if json.is_ascii() && !json.contains('\x7f') {
+    let needs_escape = |character| character > '~' && is_non_printing(character);
+    if !json
+        .split_inclusive('}')
+        .any(|part| any_byte(part, |byte| byte > b'~') && part.contains(needs_escape))
+    {
         return json;
     }
-    let needs_escape = |character| character > '~' && is_non_printing(character);
     let as_utf16 = |character: char, out: &mut String| {
         let mut units = [0; 2];
         let units = character.encode_utf16(&mut units);
