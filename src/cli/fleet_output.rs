@@ -8,7 +8,6 @@ use serde::Serialize;
 use super::console::{Console, Outcome};
 use super::destination::{BomOption, Destination, OutputOption};
 use super::format::{Format, chosen_format};
-use super::values::one_of;
 use crate::error::Result;
 use crate::fleet::{Fleet, ProjectStatus};
 use crate::render::{self, ToMarkdown, ToText};
@@ -16,7 +15,7 @@ use crate::render::{self, ToMarkdown, ToText};
 #[derive(Args)]
 pub(super) struct FleetOutput {
     /// The output's format [default: text]
-    #[arg(long, value_parser = one_of(&Format::NAMES))]
+    #[arg(long, value_parser = Format::parser(Format::ALL))]
     format: Option<Format>,
     #[command(flatten)]
     bom: BomOption,

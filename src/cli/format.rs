@@ -1,6 +1,9 @@
 //! The formats of results.
 
+use clap::builder::TypedValueParser;
+
 use super::console::Console;
+use super::values::one_of;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -14,18 +17,29 @@ pub(super) enum Format {
 }
 
 impl Format {
-    /// In the order of the variants. Every result for people has the first three.
-    pub(super) const NAMES: [(Self, &str); 6] = [
-        (Self::Text, "text"),
-        (Self::Json, "json"),
-        (Self::Markdown, "markdown"),
-        (Self::Csv, "csv"),
-        (Self::Html, "html"),
-        (Self::Prometheus, "prometheus"),
-    ];
+    /// Those that every result for people has.
+    pub(super) const OF_ANY_RESULT: [Self; 3] = [Self::Text, Self::Json, Self::Markdown];
+    /// Those of a result that is one table.
+    pub(super) const OF_A_TABLE: [Self; 4] = [Self::Text, Self::Json, Self::Markdown, Self::Csv];
+    pub(super) const ALL: [Self; 6] =
+        [Self::Text, Self::Json, Self::Markdown, Self::Csv, Self::Html, Self::Prometheus];
 
     pub(super) fn name(self) -> &'static str {
-        Self::NAMES[self as usize].1
+        match self {
+            Self::Text => "text",
+            Self::Json => "json",
+            Self::Markdown => "markdown",
+            Self::Csv => "csv",
+            Self::Html => "html",
+            Self::Prometheus => "prometheus",
+        }
+    }
+
+    /// A parser for the name of one of these.
+    pub(super) fn parser<const N: usize>(
+        formats: [Self; N],
+    ) -> impl TypedValueParser<Value = Self> {
+        one_of(&formats.map(|format| (format, format.name())))
     }
 
     /// Whether a fleet needs each project's own report for it.

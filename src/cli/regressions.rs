@@ -13,7 +13,7 @@ use super::destination::{Destination, OutputOption};
 use super::format::{Format, chosen_format};
 use super::options::{GroupedRows, RepeatsOption, SensitivityOptions, StateOption};
 use super::several::ByTeam;
-use super::values::{Words, at_least_one, one_of, percentage, words};
+use super::values::{Words, at_least_one, percentage, words};
 use crate::base::fs::Origin;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
@@ -41,7 +41,7 @@ pub(super) struct Shared {
     #[arg(long, hide_short_help = true)]
     ignore_team: bool,
     /// The output's format [default: text]
-    #[arg(long, value_parser = one_of(&Format::NAMES[..3]))]
+    #[arg(long, value_parser = Format::parser(Format::OF_ANY_RESULT))]
     format: Option<Format>,
     #[command(flatten)]
     output: OutputOption,

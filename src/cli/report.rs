@@ -10,7 +10,6 @@ use super::destination::{BomOption, OutputOption};
 use super::format::{Format, chosen_format};
 use super::metrics::{self, LabelOption};
 use super::options::{GroupedRows, RepeatsOption, SensitivityOptions, StateOption};
-use super::values::one_of;
 use crate::audit::Brief;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
@@ -32,7 +31,7 @@ pub(super) struct Report {
     #[command(flatten)]
     project: ProjectOption,
     /// The output's format [default: text]
-    #[arg(long, value_parser = one_of(&Format::NAMES))]
+    #[arg(long, value_parser = Format::parser(Format::ALL))]
     format: Option<Format>,
     #[command(flatten)]
     bom: BomOption,

@@ -27,10 +27,11 @@ pub(super) fn percentage(text: &str) -> Result<f64, &'static str> {
 }
 
 /// A parser for one of some named values.
-pub(super) fn one_of<T: Copy + Send + Sync>(
-    choices: &'static [(T, &'static str)],
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(choices.iter().map(|(_, name)| *name)).map(|typed| {
+pub(super) fn one_of<T: Copy + Send + Sync + 'static>(
+    choices: &[(T, &'static str)],
+) -> impl TypedValueParser<Value = T> + use<T> {
+    let choices = choices.to_vec();
+    PossibleValuesParser::new(choices.iter().map(|(_, name)| *name)).map(move |typed| {
         let chosen = choices.iter().find(|(_, name)| name.eq_ignore_ascii_case(&typed));
         chosen.expect("clap has checked it").0
     })

@@ -104,7 +104,7 @@ pub(super) struct Stats {
     #[arg(long, value_name = "KEYS", value_delimiter = ',', default_value = "week,agent", value_parser = one_of(&Key::NAMES))]
     by: Vec<Key>,
     /// The output's format [default: text]
-    #[arg(long, value_parser = one_of(&Format::NAMES[..4]))]
+    #[arg(long, value_parser = Format::parser(Format::OF_A_TABLE))]
     format: Option<Format>,
     #[command(flatten)]
     bom: BomOption,
@@ -196,7 +196,7 @@ pub(super) struct Review {
     #[arg(long = "test", value_name = "WORDS", value_parser = words)]
     tests: Vec<Words>,
     /// The output's format [default: text]
-    #[arg(long, value_parser = one_of(&Format::NAMES[..3]))]
+    #[arg(long, value_parser = Format::parser(Format::OF_ANY_RESULT))]
     format: Option<Format>,
     #[command(flatten)]
     output: OutputOption,
