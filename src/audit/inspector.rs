@@ -18,7 +18,7 @@ use crate::ledger::json::string;
 use crate::ledger::pass::{Batcher, Folding, Line, Visitor};
 use crate::ledger::row::{Action, BeginningMemo, Confinement, Field, WriteAction};
 use crate::ledger::scan::{Job, Scope};
-use crate::ledger::secrets::RowSeeker;
+use crate::ledger::secrets::secrets_in_row;
 use crate::report::grouping::{EntryFinder, Grouper};
 use crate::report::tally::Rules;
 
@@ -76,7 +76,7 @@ impl Job for Inspecting<'_> {
             policy: self.policy.map(|policy| (policy, policy.admission.finder())),
             allowed: self.allowed,
             sorting: self.sorting,
-            seeker: seeks_secrets.then(RowSeeker::default),
+            seeks_secrets,
             requests: BeginningMemo::default(),
             seen: Observations::default(),
         };
@@ -95,7 +95,7 @@ pub(super) struct Inspector<'a> {
     allowed: &'a [ViolationKind],
     sorting: Sorting<'a>,
     /// What is said of like rows gets passed on, so a secret must be masked even if it is allowed.
-    seeker: Option<RowSeeker>,
+    seeks_secrets: bool,
     requests: BeginningMemo<Request>,
     seen: Observations,
 }
@@ -151,8 +151,8 @@ impl Visitor for Inspector<'_> {
                 );
             }
         });
-        if let Some(seeker) = &mut self.seeker {
-            for Secret { what, value, certainty } in seeker.secrets_in(row) {
+        if self.seeks_secrets {
+            for Secret { what, value, certainty } in secrets_in_row(row) {
                 if certainty == Certainty::Sure {
                     let secret = Subject::Secret(&string::encode(&value), what);
                     self.seen

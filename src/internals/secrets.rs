@@ -7,11 +7,11 @@ use super::plain_json::{Value, parse_object, shown};
 use super::plain_secrets::{self, LONGEST, Place};
 use crate::Ledger;
 use crate::base::secret::{
-    Certainty, Context, Masker, find, masked, redacted_json, secrets_in_line,
+    Certainty, Context, Masker, assert_sieves_agree, find, masked, redacted_json, secrets_in_line,
 };
 use crate::ledger::chain::Chain;
 use crate::ledger::pass::{Pass, picking};
-use crate::ledger::secrets::RowSeeker;
+use crate::ledger::secrets::secrets_in_row;
 
 /// The rules find in the last of some words what their twin does: as prose, as the value of a member,
 /// and as a command's word. Returns how many credentials that is.
@@ -69,14 +69,14 @@ pub fn assert_known_values_agree(values: &[&str], text: &str) {
     assert_eq!(masker.scope(|| masked(text)), expected, "{values:?}");
 }
 
-/// The search that passes over parts of each row finds what a search of all its text does.
+/// No sieve loses an anchor, and a row that has none has no credential.
 pub fn assert_row_search_agrees(text: &[u8], tuning: Tuning) {
+    assert_sieves_agree(text);
     let ledger = tuning.apply(Ledger::from_bytes(text));
     let compare = || {
-        let mut seeker = RowSeeker::default();
-        picking(move |(): &mut (), line| {
+        picking(|(): &mut (), line| {
             assert!(
-                seeker.secrets_in(&line.row) == secrets_in_line(line.row.json().0),
+                secrets_in_row(&line.row) == secrets_in_line(line.row.json().0),
                 "line {}",
                 line.number
             )

@@ -6,10 +6,8 @@ use super::chain::{Chain, Position};
 use super::input::{Chunk, Content};
 use super::lines::{LineRange, LineSet};
 use super::pass::{Batcher, Line, Pass, Visitor};
-use super::row::{BeginningMemo, Field, Row};
-use crate::base::secret::{
-    Masker, Secret, has_anchor, has_anchor_within, secrets_in_line, suspect_lines,
-};
+use super::row::Row;
+use crate::base::secret::{Masker, Secret, has_anchor, secrets_in_line, suspect_lines};
 use crate::error::Result;
 
 pub(crate) fn secrets_in_chunk(chunk: &Chunk) -> Vec<Secret> {
@@ -19,62 +17,10 @@ pub(crate) fn secrets_in_chunk(chunk: &Chunk) -> Vec<Secret> {
     secrets
 }
 
-/// One thread's search in single rows. It passes over their hashes, and over a beginning or a purpose
-/// that it has searched before, which together are most of a row.
-#[derive(Default)]
-pub(crate) struct RowSeeker {
-    has_clean_beginning: BeginningMemo<bool>,
-    /// That of the last row without an anchor. A run has the purpose of its start.
-    clean_purpose: Vec<u8>,
-}
-
-impl RowSeeker {
-    #[inline]
-    pub(crate) fn secrets_in(&mut self, row: &Row) -> Vec<Secret> {
-        let text = row.json().0;
-        if self.may_have_any(row, text) { secrets_in_line(text) } else { Vec::new() }
-    }
-
-    #[inline(always)]
-    fn may_have_any(&mut self, row: &Row, text: &[u8]) -> bool {
-        let mut start =
-            row.beginning_id().and(row.place_of(Field::Argv)).map_or(0, |argv| argv.end);
-        if start > 0 && !self.has_clean_beginning.of(row, || !has_anchor(&text[..start])) {
-            return true;
-        }
-        let hash_of =
-            |field| row.place_of(field).filter(|place| is_quoted_hash(&text[place.clone()]));
-        let purpose = row.place_of(Field::Purpose);
-        let known_purpose =
-            purpose.clone().filter(|place| text[place.clone()] == self.clean_purpose);
-        let mut parts = [const { 0..0 }; 4];
-        // The keys of a canonical row are sorted.
-        for (part, clean) in
-            parts.iter_mut().zip([hash_of(Field::Mac), hash_of(Field::Prev), known_purpose.clone()])
-        {
-            if let Some(clean) = clean {
-                let is_only_its_key =
-                    matches!(&text[start..clean.start], b", \"prev\": " | b", \"purpose\": ");
-                *part = start..if is_only_its_key { start } else { clean.start };
-                start = clean.end;
-            }
-        }
-        parts[3] = start..text.len();
-        let may_have_any = has_anchor_within(text, &parts);
-        if let Some(purpose) = purpose.filter(|_| !may_have_any && known_purpose.is_none()) {
-            text[purpose].clone_into(&mut self.clean_purpose);
-        }
-        may_have_any
-    }
-}
-
-#[inline(always)]
-fn is_quoted_hash(value: &[u8]) -> bool {
-    let Ok([_, digits @ .., _]) = <&[u8; 66]>::try_from(value) else { return false };
-    // Without an early exit, it takes a few vector instructions.
-    digits.iter().fold(true, |all, digit| {
-        all & ((digit.wrapping_sub(b'0') < 10) | (digit.wrapping_sub(b'a') < 6))
-    })
+#[inline]
+pub(crate) fn secrets_in_row(row: &Row) -> Vec<Secret> {
+    let text = row.json().0;
+    if has_anchor(text) { secrets_in_line(text) } else { Vec::new() }
 }
 
 /// One thread's search in whole chunks. Its batch has the credentials of one.

@@ -1,16 +1,14 @@
 //! The search for anchors. Every byte of an export passes through it.
 //!
-//! There are too many anchors for a vector search, and an automaton takes several cycles a byte. So the
-//! three bytes at every second offset are hashed into a table that is nearly empty. Of each anchor it has
-//! two such trigrams, one byte apart, so one of them is met wherever the anchor starts.
+//! A [`Sieve`] leaves few offsets. At those, a small table says where an anchor with that trigram would start.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::{memchr, memrchr};
 use smallvec::SmallVec;
 
 use super::names::may_end_name;
+use super::sieve::{Buckets, Sieve, Tables};
 use super::tables::{KEYWORDS, PREFIXES, PROGRAMS, Prefix};
 
 #[derive(Clone, Copy)]
@@ -31,32 +29,29 @@ struct Anchor {
     rule: Rule,
 }
 
-/// The bytes that are searched without a check of bounds.
-const BLOCK: usize = 32;
-const SLOT_BITS: u32 = 18;
+impl Anchor {
+    fn is_any_case(&self) -> bool {
+        matches!(self.rule, Rule::Name | Rule::Bearer)
+    }
+}
+
+const SLOT_BITS: u32 = 14;
 
 struct Anchors {
-    /// For each slot, a bit for each offset at which an anchor has such a trigram.
+    sieve: Sieve,
+    tables: Tables,
+    /// For each slot, a bit for each offset at which an anchor has such a trigram in the sieve.
     offsets: Box<[u8; 1 << SLOT_BITS]>,
     /// By their first bytes in any case, the longest first.
     by_first_byte: [Vec<Anchor>; 32],
 }
 
-/// Letter case does not count, and neither does the fourth byte.
+/// That of the trigram which `text` starts with. Letter case does not count.
 #[inline(always)]
-fn slot_of(bytes: [u8; 4]) -> usize {
-    ((u32::from_le_bytes(bytes) & 0x5f_5f5f).wrapping_mul(0x9e37_79b1) >> (32 - SLOT_BITS)) as usize
-}
-
-/// The offset of the four bytes of an anchor that English and a row's keys have least often.
-fn rarest_part(anchor: &[u8]) -> usize {
-    let rarity = |byte: &u8| {
-        b"etaoinsrhldcump-fw".iter().position(|common| *common == byte | 0x20).unwrap_or(25)
-    };
-    let parts = anchor.windows(4).take(7).enumerate();
-    parts
-        .max_by_key(|(_, part)| part.iter().map(rarity).sum::<usize>())
-        .map_or(0, |(offset, _)| offset)
+fn slot_of(text: &[u8]) -> usize {
+    let [first, second, third] = text.first_chunk().copied().unwrap_or_default();
+    ((u32::from_le_bytes([first, second, third, 0]) & 0x5f_5f5f).wrapping_mul(0x9e37_79b1)
+        >> (32 - SLOT_BITS)) as usize
 }
 
 static ANCHORS: LazyLock<Anchors> = LazyLock::new(|| {
@@ -69,31 +64,29 @@ static ANCHORS: LazyLock<Anchors> = LazyLock::new(|| {
     ];
     let lists = PREFIXES.iter().map(|prefix| (prefix.starts, Rule::Prefix(prefix)));
     let lists = lists.chain(PROGRAMS.iter().map(|program| (program.names, Rule::Program)));
-    let offsets = vec![0; 1 << SLOT_BITS].try_into().expect("that length");
-    let mut anchors = Anchors { offsets, by_first_byte: Default::default() };
-    for (texts, rule) in lists.chain(KEYWORDS.map(|(word, _)| (word, Rule::Name))).chain(fixed) {
-        texts.split(' ').for_each(|text| anchors.add(Anchor { text: text.as_bytes(), rule }));
-    }
-    anchors
+    let lists = lists.chain(KEYWORDS.map(|(word, _)| (word, Rule::Name))).chain(fixed);
+    let all = lists.flat_map(|(texts, rule)| {
+        texts.split(' ').map(move |text| Anchor { text: text.as_bytes(), rule })
+    });
+    Anchors::new(all.collect())
 });
 
 impl Anchors {
-    fn add(&mut self, anchor: Anchor) {
-        let first = rarest_part(anchor.text);
-        for offset in [first, first + 1] {
-            // Any byte may follow the shortest anchors.
-            for third in anchor.text.get(offset + 2).map_or(0x20..=0x7f, |third| *third..=*third) {
-                let slot = slot_of([anchor.text[offset], anchor.text[offset + 1], third, 0]);
-                self.offsets[slot] |= 1 << offset;
-            }
+    fn new(mut all: Vec<Anchor>) -> Self {
+        let (mut buckets, mut by_first_byte) = (Buckets::default(), <[Vec<_>; 32]>::default());
+        let mut offsets: Box<[u8; _]> = vec![0; 1 << SLOT_BITS].try_into().expect("that length");
+        all.sort_by_key(|anchor| anchor.text.len());
+        for anchor in all {
+            let offset = buckets.add(anchor.text, anchor.is_any_case());
+            offsets[slot_of(&anchor.text[offset..])] |= 1 << offset;
+            by_first_byte[usize::from(anchor.text[0] % 32)].insert(0, anchor);
         }
-        let list = &mut self.by_first_byte[usize::from(anchor.text[0] % 32)];
-        list.insert(list.partition_point(|other| other.text.len() > anchor.text.len()), anchor);
+        Self { sieve: Sieve::available()[0], tables: buckets.tables(), offsets, by_first_byte }
     }
 
     fn at(&self, text: &[u8]) -> Option<&Anchor> {
         self.by_first_byte[usize::from(text[0] % 32)].iter().find(|anchor| {
-            let is_any_case = matches!(anchor.rule, Rule::Name | Rule::Bearer);
+            let is_any_case = anchor.is_any_case();
             let is_same = |(own, byte): (&u8, &u8)| {
                 own == byte || (is_any_case && *own == byte.to_ascii_lowercase())
             };
@@ -113,52 +106,42 @@ impl Anchors {
         }
     }
 
-    #[inline(always)]
-    fn search_block(
-        &self,
-        text: &[u8],
-        from: usize,
-        block: &[u8; BLOCK + 2],
-        length: usize,
-        starts: &mut Starts,
-    ) {
-        for at in (0..length).step_by(2) {
-            let bits = self.offsets[slot_of(*block[at..].first_chunk().expect("two bytes more"))];
-            if bits != 0 {
-                self.add_starts(text, from + at, bits, starts);
-            }
+    /// Where the anchors of a text start, in order.
+    fn starts_in(&self, text: &[u8], sieve: Sieve) -> Starts {
+        let mut starts = Starts::new();
+        sieve.sift(
+            &self.tables,
+            text,
+            #[inline(always)]
+            |at| {
+                let bits = self.offsets[slot_of(&text[at..])];
+                if bits != 0 {
+                    self.add_starts(text, at, bits, &mut starts);
+                }
+            },
+        );
+        if starts.len() > 1 {
+            starts.sort_unstable();
+            starts.dedup();
         }
+        starts
     }
 }
 
 type Starts = SmallVec<[usize; 4]>;
 
-/// Where the anchors start that lie within some `parts` of a text, in order. Some nearby may be among them.
-#[inline(always)]
-fn starts_within(text: &[u8], parts: &[Range<usize>]) -> Starts {
-    let (anchors, mut starts) = (&*ANCHORS, Starts::new());
-    for part in parts {
-        let mut from = part.start;
-        while let Some(block) = text[from..].first_chunk().filter(|_| from < part.end) {
-            anchors.search_block(text, from, block, BLOCK, &mut starts);
-            from += BLOCK;
-        }
-        if from < part.end {
-            let (mut last, rest) = ([0; BLOCK + 2], &text[from..]);
-            last[..rest.len()].copy_from_slice(rest);
-            anchors.search_block(text, from, &last, rest.len().min(BLOCK), &mut starts);
-        }
-    }
-    if starts.len() > 1 {
-        starts.sort_unstable();
-        starts.dedup();
-    }
-
-    starts
+fn starts_in(text: &[u8]) -> Starts {
+    ANCHORS.starts_in(text, ANCHORS.sieve)
 }
 
-fn starts_in(text: &[u8]) -> Starts {
-    starts_within(text, std::slice::from_ref(&(0..text.len())))
+/// Each sieve leads to the anchors that a look at every offset finds.
+#[cfg(feature = "internals")]
+pub(crate) fn assert_sieves_agree(text: &[u8]) {
+    let expected =
+        Starts::from_iter((0..text.len()).filter(|start| ANCHORS.at(&text[*start..]).is_some()));
+    for sieve in Sieve::available() {
+        assert_eq!(ANCHORS.starts_in(text, sieve), expected, "{sieve:?}");
+    }
 }
 
 /// The end and the rule of the anchor that starts at an offset, if one does.
@@ -193,11 +176,6 @@ pub(crate) fn has_anchor(text: &[u8]) -> bool {
     suspects_in(text).next().is_some()
 }
 
-/// [`has_anchor`], for a text that is known to have none outside these `parts`.
-pub(crate) fn has_anchor_within(text: &[u8], parts: &[Range<usize>]) -> bool {
-    starts_within(text, parts).iter().any(|start| is_suspect(text, *start))
-}
-
 /// The lines of `text` that have an anchor.
 pub(crate) fn suspect_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut end = 0;
@@ -212,13 +190,17 @@ pub(crate) fn suspect_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 mod tests {
     use super::*;
 
-    /// The search in a row leaves its hashes out.
     #[test]
-    fn no_anchor_is_all_hex() {
-        let mut anchors = ANCHORS.by_first_byte.iter().flatten();
-        assert!(
-            anchors
-                .all(|anchor| !anchor.text.iter().all(|byte| b"0123456789abcdef".contains(byte)))
-        );
+    fn each_anchor_is_found_at_each_offset_of_a_block() {
+        for anchor in ANCHORS.by_first_byte.iter().flatten() {
+            let upper = anchor.text.to_ascii_uppercase();
+            let word = if anchor.is_any_case() { &upper } else { anchor.text };
+            for (before, after) in (0..135).flat_map(|before| [(before, 0), (before, 70)]) {
+                let text = [&[0xeb].repeat(before), word, &b" ".repeat(after)].concat();
+                assert!(starts_in(&text).contains(&before), "{text:?}");
+                assert_sieves_agree(&text);
+            }
+            assert_sieves_agree(&anchor.text.repeat(300));
+        }
     }
 }

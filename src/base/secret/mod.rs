@@ -14,11 +14,12 @@ mod masker;
 mod named;
 mod names;
 mod serialize;
+mod sieve;
 pub(crate) mod tables;
 mod tokens;
 mod values;
 
-pub(crate) use anchors::{has_anchor, has_anchor_within, suspect_lines};
+pub(crate) use anchors::{has_anchor, suspect_lines};
 pub(crate) use json::{Secret, secrets_in_line};
 pub(crate) use masker::{
     Masker, Masks, always_masked, masked_for_keeping, masked_line, masked_words, swept, thoroughly,
@@ -27,4 +28,4 @@ pub use masker::{masked, redacted_json, unmasked};
 pub(crate) use serialize::Masked;
 pub(crate) use values::{Certainty, is_random};
 #[cfg(feature = "internals")]
-pub(crate) use {context::Context, find::find};
+pub(crate) use {anchors::assert_sieves_agree, context::Context, find::find};
