@@ -88,7 +88,9 @@ pub(super) fn write_jsonl(line: &Line, team: Option<&str>, out: &mut Vec<u8>) {
         string::push_quoted(out, team);
         out.extend_from_slice(b", ");
     }
-    write!(out, "\"line\": {}, \"row\": ", line.number).expect("a Vec accepts any bytes");
+    out.extend_from_slice(b"\"line\": ");
+    out.extend_from_slice(itoa::Buffer::new().format(line.number).as_bytes());
+    out.extend_from_slice(b", \"row\": ");
     line.row.json().push_strict(out);
     out.extend_from_slice(b"}\n");
 }

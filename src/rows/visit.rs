@@ -51,7 +51,7 @@ impl Row<'_> {
 
     /// Its `exit` code. One that does not fit is `None`.
     pub fn exit(&self) -> Option<i64> {
-        self.0.row.get(Field::Exit)?.text().parse().ok()
+        self.0.row.get(Field::Exit)?.integer()
     }
 
     /// Its `path`: the file that a write is about.

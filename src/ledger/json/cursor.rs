@@ -24,6 +24,15 @@ impl<'a> Json<'a> {
         self.raw_str().map_or_else(|| owned_text(self.0.to_vec()), string::decode)
     }
 
+    /// An integer, if it fits.
+    #[inline]
+    pub(crate) fn integer(self) -> Option<i64> {
+        match self.0 {
+            [digit @ b'0'..=b'9'] => Some((digit - b'0').into()),
+            digits => owned_text(digits.to_vec()).parse().ok(),
+        }
+    }
+
     /// A whole number of zero or more, which may be written as `5.0`.
     pub(crate) fn whole_number(self) -> Option<u64> {
         let digits = self.0.strip_suffix(b".0").unwrap_or(self.0);
@@ -38,6 +47,13 @@ impl<'a> Json<'a> {
             rest = after.get(2..).unwrap_or_default();
             (!value.is_empty()).then_some(Self(value))
         })
+    }
+
+    /// What follows the first member of `"a": 1, "b": 2`.
+    pub(crate) fn after_member(members: &'a [u8]) -> &'a [u8] {
+        let after_value =
+            |text: &'a [u8]| text.get(value_length(text) + ", ".len()..).unwrap_or_default();
+        after_value(after_value(members))
     }
 
     /// The texts of `"a", "b"`.
@@ -65,7 +81,13 @@ impl<'a> Json<'a> {
     /// NaN and infinity become null.
     pub(crate) fn push_strict(self, out: &mut Vec<u8>) {
         // Only a lone surrogate, `NaN` and `Infinity` change.
-        if memchr::memchr3(b'\\', b'N', b'I', self.0).is_none() {
+        let may_change = |at| {
+            matches!(
+                self.0[at..],
+                [b'\\', b'u', b'd', ..] | [b'N', b'a', b'N', ..] | [b'I', b'n', b'f', ..]
+            )
+        };
+        if !memchr::memchr3_iter(b'\\', b'N', b'I', self.0).any(may_change) {
             return out.extend_from_slice(self.0);
         }
         let mut rest = self.0;
@@ -84,7 +106,18 @@ impl<'a> Json<'a> {
 }
 
 /// The length of the value that starts `text`.
+#[inline]
 fn value_length(text: &[u8]) -> usize {
+    if let [b'"', rest @ ..] = text
+        && let length = string::plain_length(rest)
+        && rest.get(length) == Some(&b'"')
+    {
+        return length + "\"\"".len();
+    }
+    walked_length(text)
+}
+
+fn walked_length(text: &[u8]) -> usize {
     let (mut at, mut depth, mut in_string) = (0, 0_usize, false);
     while let Some(&byte) = text.get(at) {
         match byte {

@@ -64,6 +64,7 @@ pub(crate) enum Extra {
 }
 
 impl Extra {
+    #[inline(always)]
     fn key(self) -> &'static str {
         match self {
             Self::Base => "base",
@@ -78,6 +79,7 @@ impl Extra {
     }
 
     /// Some fields whose keys sort before its own, the nearest first.
+    #[inline(always)]
     fn follows(self) -> &'static [Field] {
         match self {
             Self::Base => &[Field::Argv, Field::Agent],
@@ -101,23 +103,32 @@ pub(crate) struct FileWrite<'a> {
 }
 
 impl<'a> Row<'a> {
+    #[inline(always)]
     pub(crate) fn extra(&self, extra: Extra) -> Option<Json<'a>> {
-        let members = match extra.follows().iter().find_map(|field| self.end_of(*field)) {
+        let mut members = match extra.follows().iter().find_map(
+            #[inline(always)]
+            |field| self.end_of(*field),
+        ) {
             Some(end) => self.text_from(end + ", ".len()),
             None => self.json().0.get("{".len()..)?,
         };
-        let (mut parts, wanted) = (Json::sequence(members), extra.key().as_bytes());
+        let wanted = extra.key().as_bytes();
         loop {
             // A key with an escape may be taken for an earlier one, which only prolongs the search.
-            let key = parts.next()?.raw_str()?;
-            if key >= wanted {
-                return if key == wanted { parts.next() } else { None };
+            let key = members
+                .get("\"".len()..)
+                .filter(|key| key.first_chunk() <= wanted.first_chunk::<2>())?;
+            if let Some(value) =
+                key.strip_prefix(wanted).and_then(|rest| rest.strip_prefix(b"\": "))
+            {
+                return Json::sequence(value).next();
             }
-            parts.next();
+            members = Json::after_member(members);
         }
     }
 
     /// Its text in canonical form, if it is a string.
+    #[inline(always)]
     pub(crate) fn extra_str(&self, extra: Extra) -> Option<&'a [u8]> {
         self.extra(extra)?.raw_str()
     }
@@ -171,6 +182,7 @@ impl<'a> Row<'a> {
     }
 
     /// The id of the dispatch that it issues.
+    #[inline]
     pub(crate) fn dispatch_id(&self) -> Option<&'a [u8]> {
         if self.action() == Action::Dispatch { self.extra_str(Extra::Id) } else { None }
     }
