@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use unicode_general_category::{GeneralCategory, get_general_category};
 
+use super::encoding::owned_text;
 use crate::base::secret::masked;
 
 /// The most characters of one field that a report for people shows.
@@ -64,7 +65,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
 }
 
-fn is_printable_ascii(text: &str) -> bool {
+#[inline]
+fn is_printable_ascii(text: impl AsRef<[u8]>) -> bool {
     !any_byte(text, |byte| !(b' '..=b'~').contains(&byte))
 }
 
@@ -90,6 +92,15 @@ pub(crate) fn cut(text: &str) -> String {
     shown
 }
 
+/// Makes the text that `out` has from `start` on one field, as [`cut`] does.
+#[inline]
+pub(crate) fn cut_from(out: &mut Vec<u8>, start: usize) {
+    if out.len() - start > FIELD_LIMIT || !is_printable_ascii(&out[start..]) {
+        let field = owned_text(out.split_off(start));
+        out.extend_from_slice(cut(&field).as_bytes());
+    }
+}
+
 /// The most names that a sentence lists.
 pub(crate) const NAMES_LISTED: usize = 20;
 
@@ -104,11 +115,24 @@ pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String
 }
 
 fn listed_as(names: impl IntoIterator<Item = impl AsRef<str>>, show: fn(&str) -> String) -> String {
-    let mut names = names.into_iter();
-    let shown: Vec<_> = names.by_ref().take(NAMES_LISTED).map(|name| show(name.as_ref())).collect();
-    match names.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+    let mut list = Vec::new();
+    push_listed(&mut list, names, |list, name| list.extend(show(name.as_ref()).bytes()));
+    owned_text(list)
+}
+
+/// Appends the first items, and how many more there are.
+pub(crate) fn push_listed<T>(
+    out: &mut Vec<u8>,
+    items: impl IntoIterator<Item = T>,
+    push: impl Fn(&mut Vec<u8>, T),
+) {
+    let mut items = items.into_iter();
+    for (index, item) in items.by_ref().take(NAMES_LISTED).enumerate() {
+        out.extend_from_slice(if index > 0 { b", " } else { b"" });
+        push(out, item);
+    }
+    if let more @ 1.. = items.count() {
+        out.extend(format!(" and {more} more").bytes());
     }
 }
 
@@ -197,34 +221,64 @@ pub(crate) fn inert_cell(text: &str) -> Cow<'_, str> {
     }
 }
 
+#[inline]
+pub(crate) fn is_formula_start(byte: u8) -> bool {
+    FORMULA_STARTS.contains(&byte.into())
+}
+
+/// [`push_csv_text`] leaves text without such a byte as it is, unless it starts as a formula does.
+#[inline(always)]
+pub(crate) fn is_special_in_csv(byte: u8) -> bool {
+    !(b' '..=b'~').contains(&byte) | (byte == b',') | (byte == b';') | (byte == b'"')
+}
+
 /// An [`inert_cell`] of a comma-separated file, quoted if it has to be.
 pub(crate) fn push_csv_text(out: &mut Vec<u8>, text: &str) {
-    out.extend_from_slice(csv_cell(&inert_cell(text), ',').as_bytes());
+    push_csv_cell(out, &inert_cell(text), ',');
 }
 
 /// One CSV cell: never a formula, and quoted if it has to be.
-pub(crate) fn csv_cell(text: &str, separator: char) -> Cow<'_, str> {
+pub(crate) fn csv_cell(text: &str, separator: char) -> String {
+    let mut cell = Vec::new();
+    push_csv_cell(&mut cell, text, separator);
+    owned_text(cell)
+}
+
+#[inline(always)]
+fn push_csv_cell(out: &mut Vec<u8>, text: &str, separator: char) {
     let cell = guard_formula(text);
+    let (cell, mut start) = (cell.as_bytes(), 0);
     // Spreadsheets in many countries split at semicolons whatever the file's own separator is.
     let is_special = |byte| {
-        (char::from(byte) == separator) | matches!(byte, b';' | b'"' | b'\t' | b'\n' | b'\r')
+        [b';', b'"', b'\t', b'\n', b'\r']
+            .iter()
+            .fold(char::from(byte) == separator, |any, own| any | (*own == byte))
     };
-    if !any_byte(&cell, is_special) {
-        return cell;
+    if !any_byte(cell, is_special) {
+        return out.extend_from_slice(cell);
     }
-    let mut quoted = String::with_capacity(2 * cell.len() + 2);
-    quoted.push('"');
-    for part in cell.split_inclusive('"') {
-        quoted.extend([part, if part.ends_with('"') { "\"" } else { "" }]);
+    out.push(b'"');
+    for quote in memchr::memchr_iter(b'"', cell) {
+        out.extend_from_slice(&cell[start..=quote]);
+        start = quote;
     }
-    quoted.push('"');
-    quoted.into()
+    out.extend_from_slice(&cell[start..]);
+    out.push(b'"');
 }
 
 /// It does not stop at the first, so that the compiler tests many bytes at once.
 #[inline(always)]
-fn any_byte(text: &str, test: impl Fn(u8) -> bool) -> bool {
-    text.bytes().fold(false, |found, byte| found | test(byte))
+pub(crate) fn any_byte(text: impl AsRef<[u8]>, test: impl Fn(u8) -> bool) -> bool {
+    let text = text.as_ref();
+    let Some(last) = text.last_chunk::<16>() else {
+        return text.iter().fold(false, |found, byte| found | test(*byte));
+    };
+    // The last bytes are tested as a whole block too, which spares a loop of unpredictable length.
+    let mut found = last.map(|byte| u8::from(test(byte)));
+    for block in text.as_chunks::<16>().0 {
+        found.iter_mut().zip(block).for_each(|(found, byte)| *found |= u8::from(test(*byte)));
+    }
+    found != [0; 16]
 }
 
 #[cfg(test)]
@@ -245,7 +299,7 @@ mod tests {
 
     #[test]
     fn csv_cells_are_never_formulas() {
-        let csv_text = |text| csv_cell(&inert_cell(text), ',').into_owned();
+        let csv_text = |text| csv_cell(&inert_cell(text), ',');
         assert_eq!(csv_text("=1+1"), "'=1+1");
         assert_eq!(csv_text("\t=1"), "\"'\t=1\"");
         assert_eq!(csv_text("a;=1,\"\x1b"), r#""a;=1,""\u001b""#);

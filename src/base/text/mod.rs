@@ -15,12 +15,14 @@ use crate::error::Error;
 pub(crate) use encoding::{Decoded, UTF8_BOM, decode, decode_as, owned_text};
 pub use escape::printable;
 pub(crate) use escape::{
-    NAMES_LISTED, clipped, comment_text, csv_cell, cut, escape_json_output, first_few, inert_cell,
-    json_line, listed, markdown_text, pretty_json, push_csv_text, quoted_scalar, storable,
-    unguard_formula,
+    NAMES_LISTED, any_byte, clipped, comment_text, csv_cell, cut, cut_from, escape_json_output,
+    first_few, inert_cell, is_formula_start, is_special_in_csv, json_line, listed, markdown_text,
+    pretty_json, push_csv_text, push_listed, quoted_scalar, storable, unguard_formula,
 };
 pub use shell::shell_command;
-pub(crate) use shell::{clipped_command, masked_command, shell_join};
+pub(crate) use shell::{
+    clipped_command, is_bare_word, masked_command, push_shell_word, shell_join,
+};
 pub(crate) use units::{counted, thousands};
 
 /// The name that a variant of an enum has in JSON.

@@ -3,19 +3,20 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
+use super::encoding::owned_text;
 use super::escape::{cut, is_non_printing};
 use crate::base::secret::masked_words;
 
 /// A command line for a POSIX shell, quoted as Python's `shlex.join` does it.
 pub(crate) fn shell_join(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let mut command = String::with_capacity(128);
+    let mut command = Vec::with_capacity(128);
     for word in words {
         if !command.is_empty() {
-            command.push(' ');
+            command.push(b' ');
         }
-        push_word(&mut command, word.as_ref());
+        push_shell_word(&mut command, word.as_ref());
     }
-    command
+    owned_text(command)
 }
 
 /// [`shell_join`] for people, with credentials masked.
@@ -28,17 +29,40 @@ pub(crate) fn clipped_command(words: &[String]) -> String {
     if words.is_empty() { "(empty argv)".to_owned() } else { cut(&masked_command(words)) }
 }
 
-fn push_word(command: &mut String, word: &str) {
-    let is_bare = |byte: u8| byte.is_ascii_alphanumeric() || b"_@%+=:,./-".contains(&byte);
-    if !word.is_empty() && word.bytes().all(is_bare) {
-        command.push_str(word);
+/// Whether a shell takes this word as it is.
+#[inline]
+pub(crate) fn is_bare_word(word: &[u8]) -> bool {
+    const IS_BARE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric()
+                || matches!(
+                    byte,
+                    b'_' | b'@' | b'%' | b'+' | b'=' | b':' | b',' | b'.' | b'/' | b'-'
+                );
+            byte += 1;
+        }
+        table
+    };
+    word.iter().fold(!word.is_empty(), |is_bare, byte| is_bare & IS_BARE[usize::from(*byte)])
+}
+
+/// Appends one word of [`shell_join`].
+pub(crate) fn push_shell_word(command: &mut Vec<u8>, word: &str) {
+    if is_bare_word(word.as_bytes()) {
+        command.extend_from_slice(word.as_bytes());
     } else {
         push_quoted(command, word);
     }
 }
 
-fn push_quoted(command: &mut String, word: &str) {
-    command.extend(["'", &word.replace('\'', r#"'"'"'"#), "'"]);
+fn push_quoted(command: &mut Vec<u8>, word: &str) {
+    command.push(b'\'');
+    for part in word.split_inclusive('\'') {
+        command.extend_from_slice(part.as_bytes());
+        command.extend_from_slice(if part.ends_with('\'') { br#""'"'"# } else { b"" });
+    }
+    command.push(b'\'');
 }
 
 /// Words as one command that is safe to print, and that bash and zsh read back when it is pasted.
@@ -52,34 +76,34 @@ fn push_quoted(command: &mut String, word: &str) {
 /// assert_eq!(shell_command(["ls", "my team", "a\tb"]), r"ls 'my team' $'a\x09b'");
 /// ```
 pub fn shell_command(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
-    let mut command = String::new();
+    let mut command = Vec::new();
     for word in words {
         if !command.is_empty() {
-            command.push(' ');
+            command.push(b' ');
         }
         let word = word.as_ref();
         match word.to_str().filter(|text| !text.contains(is_non_printing)) {
             // zsh would replace a bare `=name` by the path of that program.
             Some(text) if text.starts_with('=') => push_quoted(&mut command, text),
-            Some(text) => push_word(&mut command, text),
+            Some(text) => push_shell_word(&mut command, text),
             None => push_escaped(&mut command, word.as_bytes()),
         }
     }
-    command
+    owned_text(command)
 }
 
 /// Only letters, digits and a few signs stand for themselves, so none of the others can end the
 /// quotes or start a history expansion.
-fn push_escaped(command: &mut String, word: &[u8]) {
-    command.push_str("$'");
+fn push_escaped(command: &mut Vec<u8>, word: &[u8]) {
+    command.extend(b"$'");
     for &byte in word {
         if byte.is_ascii_alphanumeric() || b" _=./-".contains(&byte) {
-            command.push(char::from(byte));
+            command.push(byte);
         } else {
-            command.push_str(&format!("\\x{byte:02x}"));
+            command.extend(format!("\\x{byte:02x}").bytes());
         }
     }
-    command.push('\'');
+    command.push(b'\'');
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! Times, sizes and shares as people read them.
 
+use super::encoding::owned_text;
+
 /// `1234567` as `1,234,567`.
 pub(crate) fn thousands(number: impl Into<u128>) -> String {
     let digits = number.into().to_string();
@@ -20,16 +22,29 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
 }
 
 pub(crate) fn duration(milliseconds: impl Into<u128>) -> String {
-    let milliseconds = milliseconds.into();
+    let mut text = Vec::new();
+    push_duration(&mut text, milliseconds.into());
+    owned_text(text)
+}
+
+/// Appends what [`duration`] gives.
+pub(crate) fn push_duration(out: &mut Vec<u8>, milliseconds: u128) {
+    let Ok(milliseconds @ ..360_000_000) = u32::try_from(milliseconds) else {
+        return out.extend(format!("{}h", thousands(milliseconds / 3_600_000)).bytes());
+    };
+    let mut push = |number: u32, least_digits: usize, unit: &[u8]| {
+        out.extend_from_slice(if least_digits == 2 && number < 10 { b"0" } else { b"" });
+        out.extend(itoa::Buffer::new().format(number).bytes().chain(unit.iter().copied()));
+    };
     let seconds = milliseconds / 1000;
-    let (minutes, hours) = (seconds / 60, seconds / 3600);
-    match seconds {
-        0 => format!("{milliseconds}ms"),
-        1..60 => format!("{seconds}.{}s", milliseconds % 1000 / 100),
-        60..3600 => format!("{minutes}m{:02}s", seconds % 60),
-        3600..360_000 => format!("{hours}h{:02}m", minutes % 60),
-        _ => format!("{}h", thousands(hours)),
-    }
+    let ((large, large_unit), (small, digits, small_unit)) = match seconds {
+        0 => return push(milliseconds, 1, b"ms"),
+        1..60 => ((seconds, b"."), (milliseconds % 1000 / 100, 1, b"s")),
+        60..3600 => ((seconds / 60, b"m"), (seconds % 60, 2, b"s")),
+        _ => ((seconds / 3600, b"h"), (seconds / 60 % 60, 2, b"m")),
+    };
+    push(large, 1, large_unit);
+    push(small, digits, small_unit);
 }
 
 /// `3 runs in 1m05s`, or `3 runs` if they took no time that is known.
