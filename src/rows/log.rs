@@ -1,13 +1,15 @@
 //! The rows that match some filters, as a timeline.
 //!
 //! Whether a start is shown depends on later rows. So a first pass checks the chain, pairs the
-//! starts, finds the credentials and notes which chunks have a match. A second reads only those again.
+//! starts, finds the credentials and notes which chunks have a match. A second reads only those again,
+//! or an excerpt of them.
 
 use std::collections::VecDeque;
 use std::io::Write;
 use std::ops::Range;
 
 use super::dispatch::DispatchLines;
+use super::excerpt::{Copying, Excerpt};
 use super::masking::RowMasks;
 use super::narrate::narrate;
 use super::selector::{LogOptions, Selector};
@@ -53,7 +55,8 @@ pub(crate) fn log(
         options.dispatch.as_ref().map(|id| DispatchLines::find(&mut pass, id)).transpose()?;
     let has_dispatch = matches!(dispatch, Some(Some(_)));
     selector.dispatch = dispatch.map(Option::unwrap_or_default);
-    let survey = Survey::take(&mut pass, &selector)?;
+    let copying = Copying::new(ledger, options.last.is_none());
+    let (survey, excerpt) = Survey::take(&mut pass, &selector, &copying)?;
     survey.verdict.require_ledger(ledger.project().root())?;
     if let Some(error) = selector.path.as_ref().and_then(|path| path.glob_error.clone())
         && survey.chunks.is_empty()
@@ -64,13 +67,15 @@ pub(crate) fn log(
 
     let (masks, team) =
         (RowMasks::of_second_pass(&pass, survey.suspects.clone()), options.team.as_deref());
+    let (heading, numbering) =
+        (team.map(|team| printable(team) + "  ").unwrap_or_default(), survey.verdict.numbering());
     let print = |Entries { text, ends }: &mut Entries, line: &Line| {
         text.reserve(if text.is_empty() { ledger.chunk_bytes * 9 / 8 } else { 0 });
         if is_jsonl {
             write_jsonl(line, team, text);
         } else {
-            text.extend(team.map(|team| printable(team) + "  ").unwrap_or_default().bytes());
-            text.extend(narrate(line, survey.fate_of(line), survey.verdict.numbering()).bytes());
+            text.extend_from_slice(heading.as_bytes());
+            narrate(line, survey.fate_of(line), numbering, text);
         }
         ends.push(text.len());
     };
@@ -96,7 +101,9 @@ pub(crate) fn log(
         latest.drain(..latest.len().saturating_sub(last));
         Ok(())
     };
-    for span in survey.spans_to_read(options.last) {
+    let spans = survey.spans_to_read(excerpt.end, options.last);
+    excerpt.read(ledger, new_printer, &mut sink)?;
+    for span in spans {
         pass.reread(&span, new_printer, &mut sink)?;
     }
     for entry in &latest {
@@ -121,14 +128,18 @@ struct Matches {
     has_start: bool,
 }
 
-fn match_counter(selector: &Selector) -> impl Batcher<Batch = Matches> {
+fn match_counter(
+    selector: &Selector,
+    copying: &Copying,
+) -> impl Batcher<Batch = (Matches, Excerpt)> {
     let mut scratch = Vec::new();
-    picking(move |matches: &mut Matches, line| {
+    picking(move |(matches, rows): &mut (Matches, Excerpt), line| {
         if selector.matches(line, &mut scratch) {
             let is_start_in_question =
                 line.row.action() == Action::RunStart && !selector.shows_closed_starts;
             matches.has_start |= is_start_in_question;
             matches.certain += u64::from(!is_start_in_question);
+            copying.add_row(rows, line);
         }
     })
 }
@@ -145,15 +156,19 @@ struct Survey {
 }
 
 impl Survey {
-    fn take(pass: &mut Pass, selector: &Selector) -> Result<Self> {
+    fn take(pass: &mut Pass, selector: &Selector, copying: &Copying) -> Result<(Self, Excerpt)> {
         let (mut open, mut last_lines) = (Starts::default(), LastLines::default());
-        let mut chunks = Vec::new();
+        let (mut chunks, mut excerpt) = (Vec::new(), Excerpt::default());
+        let new_pairer = || (picking(LastLines::add_row), StartPairer::default());
         let new_job =
-            || (picking(LastLines::add_row), (StartPairer::default(), match_counter(selector)));
+            || (selector.may_match_start().then(new_pairer), match_counter(selector, copying));
         let (chain, suspects) =
-            read_and_learn_secrets(pass, new_job, |(lines, (unpaired, matches)), span| {
-                last_lines.extend(lines);
-                open.extend(unpaired);
+            read_and_learn_secrets(pass, new_job, |(starts, (matches, rows)), span| {
+                if let Some((lines, unpaired)) = starts {
+                    last_lines.extend(lines);
+                    open.extend(unpaired);
+                }
+                copying.add_chunk(&mut excerpt, rows, span.end);
                 if matches.certain > 0 || matches.has_start {
                     chunks.push((span, matches));
                 }
@@ -163,7 +178,7 @@ impl Survey {
         fates.sort_unstable_by_key(|(line, _)| *line);
         let mut verdict = pass.verdict(&chain);
         verdict.warnings.extend(selector.suggestions());
-        Ok(Self { verdict, fates, chunks, suspects })
+        Ok((Self { verdict, fates, chunks, suspects }, excerpt))
     }
 
     fn fate_of(&self, line: &Line) -> Fate {
@@ -178,11 +193,14 @@ impl Survey {
         &self.fates[self.fates.partition_point(|(start, _)| *start < line)..]
     }
 
-    /// The parts of the ledger that have a row to show. With `last`, earlier parts are left out
+    /// The parts of the ledger from the offset `start` on that have a row to show.
+    /// With `last`, earlier parts are left out
     /// once the later ones are certain to have that many rows.
-    fn spans_to_read(&self, last: Option<u64>) -> Vec<Range<Position>> {
+    fn spans_to_read(&self, start: u64, last: Option<u64>) -> Vec<Range<Position>> {
         let (mut spans, mut certain) = (Vec::new(), 0);
-        for (span, matches) in self.chunks.iter().rev() {
+        for (span, matches) in
+            self.chunks.iter().rev().take_while(|(span, _)| span.start.offset >= start)
+        {
             if last.is_some_and(|last| certain >= last) {
                 break;
             }

@@ -80,6 +80,14 @@ impl<'a> Selector<'a> {
         [self.filter.suggestions(), self.actions.suggestions("action")].concat()
     }
 
+    /// If not, the starts need no pairing.
+    pub(super) fn may_match_start(&self) -> bool {
+        let LogOptions { failed, incidents, actions, .. } = self.options;
+        !failed
+            && !incidents
+            && (actions.is_empty() || actions.iter().any(|action| action == "run-request-start"))
+    }
+
     /// A start that matches may still be left out for being closed. `scratch` is room to work in.
     #[inline]
     pub(super) fn matches(&self, line: &Line, scratch: &mut Vec<u8>) -> bool {
