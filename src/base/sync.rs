@@ -45,18 +45,18 @@ pub(crate) fn thread_limit(wanted: Option<NonZeroUsize>) -> NonZeroUsize {
 }
 
 /// Gives `work` each item with its index, and keeps the results in that order.
-pub(crate) fn map_on<T: Sync, U: Send>(
+pub(crate) fn map_on<T: Send, U: Send>(
     pool: Option<&rayon::ThreadPool>,
-    items: &[T],
-    work: impl Fn(usize, &T) -> U + Sync,
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(usize, T) -> U + Sync,
 ) -> Vec<U> {
-    let one = |(index, item)| work(index, item);
+    let (items, one) = (Vec::from_iter(items), |(index, item)| work(index, item));
     match pool {
         // Some items take far longer than others, so they are handed out one by one.
         Some(pool) => {
-            pool.install(|| items.par_iter().with_max_len(1).enumerate().map(one).collect())
+            pool.install(|| items.into_par_iter().with_max_len(1).enumerate().map(one).collect())
         }
-        None => items.iter().enumerate().map(one).collect(),
+        None => items.into_iter().enumerate().map(one).collect(),
     }
 }
 

@@ -20,6 +20,8 @@ use crate::target::check_output;
 /// Streamed output is held back up to this size, so that a short job that fails prints only its
 /// error.
 const HELD_BYTES: usize = 1 << 20;
+/// After that, small pieces are gathered up to this size, and larger ones are written without a copy.
+const GATHERED_BYTES: usize = 128 << 10;
 
 #[derive(Args)]
 pub(super) struct OutputOption {
@@ -53,8 +55,13 @@ impl OutputOption {
         }
         // Metrics are for another user's process to read.
         let is_private = format != Format::Prometheus.name();
-        let destination =
-            Destination { file, path: Some(path.to_owned()), is_private, held: Vec::new() };
+        let destination = Destination {
+            file,
+            path: Some(path.to_owned()),
+            is_private,
+            held: Vec::new(),
+            room: HELD_BYTES,
+        };
         ledgers.iter().try_for_each(|ledger| destination.restrict_to(ledger.mode()))?;
         Ok(destination)
     }
@@ -75,6 +82,7 @@ pub(super) fn check_place(
 /// A warning if the extension of `path` belongs to another format than the one that is written.
 fn extension_warning(path: &Path, written: &str) -> Option<String> {
     let suggested = match path.extension()?.to_str()?.to_lowercase().as_str() {
+        "arrow" | "arrows" => "arrow",
         "csv" => "csv",
         "htm" | "html" => "html",
         "json" => "json",
@@ -115,11 +123,19 @@ pub(super) struct Destination {
     /// Whether it is to be as private as the ledgers.
     is_private: bool,
     held: Vec<u8>,
+    /// How much may be held.
+    room: usize,
 }
 
 impl Destination {
     pub(super) fn stdout() -> Result<Self> {
-        Ok(Self { file: stdout()?, path: None, is_private: false, held: Vec::new() })
+        Ok(Self {
+            file: stdout()?,
+            path: None,
+            is_private: false,
+            held: Vec::new(),
+            room: HELD_BYTES,
+        })
     }
 
     pub(super) fn is_named(&self) -> bool {
@@ -134,6 +150,15 @@ impl Destination {
     /// `mode` has the permissions of a ledger that goes into it.
     pub(super) fn restrict_to(&self, mode: u32) -> Result<()> {
         if self.is_private { self.file.restrict_to(mode) } else { Ok(()) }
+    }
+
+    /// For output that is about as large as the ledger.
+    pub(super) fn expect_much(&self) {
+        self.file.widen_if_pipe();
+    }
+
+    pub(super) fn is_stdout(&self) -> bool {
+        self.file.leads_to(io::stdout())
     }
 
     pub(super) fn is_terminal(&self) -> bool {
@@ -179,10 +204,15 @@ impl Destination {
 
 impl Write for Destination {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.held.extend_from_slice(bytes);
-        if self.held.len() > HELD_BYTES {
+        if self.held.len() + bytes.len() > self.room {
             write_unless_closed(&mut self.file, &self.held)?;
             self.held.clear();
+            self.room = GATHERED_BYTES;
+        }
+        if bytes.len() > self.room {
+            write_unless_closed(&mut self.file, bytes)?;
+        } else {
+            self.held.extend_from_slice(bytes);
         }
         Ok(bytes.len())
     }

@@ -20,7 +20,7 @@ use crate::ledger::Ledger;
 use crate::ledger::chain::Verdict;
 use crate::ledger::lines::LineRange;
 use crate::rows;
-use crate::rows::{ExportFormat as Format, LogOptions, RecordWriter};
+use crate::rows::{Columns, ExportFormat as Format, LogOptions, RecordWriter};
 use crate::target::{ConfiguredTeam, Subject};
 
 /// Runs a job that writes rows, and then says the verdict on standard error if it has news.
@@ -176,8 +176,12 @@ impl Show {
 }
 
 /// In the order of the variants.
-const FORMATS: [(Format, &str); 3] =
-    [(Format::Csv, "csv"), (Format::Jsonl, "jsonl"), (Format::Parquet, "parquet")];
+const FORMATS: [(Format, &str); 4] = [
+    (Format::Csv, "csv"),
+    (Format::Jsonl, "jsonl"),
+    (Format::Parquet, "parquet"),
+    (Format::Arrow, "arrow"),
+];
 
 /// Stream a flat record for each readable row, for a database or a spreadsheet
 #[derive(Args)]
@@ -185,6 +189,7 @@ const FORMATS: [(Format, &str); 3] =
 Examples:
   ledgerscan export --format csv --bom --output rows.csv
   ledgerscan export --format parquet --output rows.parquet
+  ledgerscan export --format arrow --columns time,agent,duration_ms --output rows.arrows
   ledgerscan export --format jsonl --agent prover --since 7d")]
 pub(super) struct Export {
     #[command(flatten)]
@@ -192,6 +197,9 @@ pub(super) struct Export {
     /// The records' format [default: csv, or jsonl with --json]
     #[arg(long, value_parser = one_of(&FORMATS))]
     format: Option<Format>,
+    /// Only these columns, in this order, with commas between them [default: all]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    columns: Vec<String>,
     #[command(flatten)]
     bom: BomOption,
     #[command(flatten)]
@@ -202,15 +210,15 @@ pub(super) struct Export {
     input: InputOptions,
 }
 
-/// Parquet is never printed for reading, so with it --json is about the verdict and errors.
+/// Parquet and Arrow are never printed for reading, so with them --json is about the verdict and errors.
 fn prints_verdict(format: Format, destination: &Destination, console: &Console) -> bool {
-    console.json && format == Format::Parquet && destination.own_file().is_some()
+    console.json && !format.is_text() && !destination.is_stdout()
 }
 
 impl Export {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let format = match self.format {
-            Some(Format::Parquet) => Format::Parquet,
+            Some(format) if !format.is_text() => format,
             format => chosen_format(format, console, Format::Jsonl, Format::Csv)?,
         };
         match self.teams.choose(&self.input, console)? {
@@ -228,20 +236,22 @@ impl Export {
     ) -> Result<Destination> {
         let mut destination =
             self.output.open(ledgers, inputs, FORMATS[format as usize].1, console)?;
-        if format == Format::Parquet && destination.is_terminal() {
-            return Err(Error::usage("Parquet is not text; name a file with --output"));
+        if !format.is_text() && destination.is_terminal() {
+            return Err(Error::usage(format!("{format:?} is not text; name a file with --output")));
         }
         self.bom.add_to(&mut destination, format == Format::Csv)?;
+        destination.expect_much();
         Ok(destination)
     }
 
     fn export_one(&self, chosen: &Subject, format: Format, console: &Console) -> Result<Outcome> {
+        let columns = Columns::named(&self.columns, false)?;
         let ledger = self.input.quiet_ledger(chosen)?;
         let destination = self.open(&[&ledger], &[], format, console)?;
         let prints_verdict = prints_verdict(format, &destination, console);
         let verdict = stream(console, ledger, destination, |ledger, output| {
-            let mut export = RecordWriter::new(format, false, output)?;
-            let verdict = export.add(ledger, &self.filter.filter(), None)?;
+            let mut export = RecordWriter::new(format, columns, output)?;
+            let verdict = export.add(ledger, &self.filter.filter(), "")?;
             export.finish().map(|()| verdict)
         })?;
         if prints_verdict {
@@ -256,6 +266,7 @@ impl Export {
         format: Format,
         console: &Console,
     ) -> Result<Outcome> {
+        let columns = Columns::named(&self.columns, true)?;
         let ledgers: Vec<_> = teams.iter().flat_map(ConfiguredTeam::bare_ledger).collect();
         let mut destination =
             self.open(&Vec::from_iter(&ledgers), &self.input.keys.key_file, format, console)?;
@@ -263,9 +274,9 @@ impl Export {
             (self.filter.filter(), prints_verdict(format, &destination, console));
         // A wrong filter is one error, and not one for each team.
         filter.compile()?;
-        let mut export = RecordWriter::new(format, true, &mut destination)?;
+        let mut export = RecordWriter::new(format, columns, &mut destination)?;
         let verdicts = stream_each(teams, &self.input, console, |name, ledger| {
-            export.add(ledger, &filter, Some(name))
+            export.add(ledger, &filter, name)
         });
         export.finish()?;
         destination.finish_with("")?;

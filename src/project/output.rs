@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::root::{LEDGER, Project, RUNNER_FOLDER};
-use crate::base::fs::{Blocking, DirEntry, Draft, stream_named_by};
+use crate::base::fs::{Blocking, DirEntry, Draft, stream_named_by, widen_pipe};
 use crate::error::{Error, Result};
 
 /// Refuses a path that is under any `.agentteams` folder, or under the folder that `project`'s
@@ -166,6 +166,19 @@ impl OutputFile {
     /// Whether this is a pipe, a device or an open stream, and no file of its own.
     pub(crate) fn is_stream(&self) -> bool {
         matches!(self.destination, Destination::Stream(_))
+    }
+
+    pub(crate) fn widen_if_pipe(&self) {
+        if let Destination::Stream(stream) = &self.destination {
+            widen_pipe(&stream.0);
+        }
+    }
+
+    /// Whether it is written to the same place as an open stream is.
+    pub(crate) fn leads_to(&self, other: impl AsFd) -> bool {
+        let place =
+            |handle| rustix::fs::fstat(handle).ok().map(|status| (status.st_dev, status.st_ino));
+        matches!(&self.destination, Destination::Stream(own) if place(own.0.as_fd()) == place(other.as_fd()))
     }
 
     /// Puts the file in place. Without this call nothing changes.

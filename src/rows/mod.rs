@@ -1,21 +1,20 @@
 //! Jobs that stream rows out in line order, instead of summing them up.
 
+mod command;
 mod dispatch;
+mod excerpt;
 mod export;
 pub(crate) mod grep;
 mod log;
 mod masking;
 mod narrate;
-#[cfg(feature = "parquet")]
-mod parquet;
 mod path_pattern;
-mod record;
 mod selector;
 mod show;
 mod visit;
 
 pub(crate) use dispatch::dispatch_named;
-pub(crate) use export::RecordWriter;
+pub(crate) use export::{Columns, RecordWriter};
 pub use export::{ExportFormat, export};
 pub(crate) use log::log;
 pub(crate) use path_pattern::PathPattern;

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{AtFlags, CWD, Mode};
@@ -69,6 +69,20 @@ pub(super) fn copy_acl(from: &File, to: &File) -> io::Result<()> {
 pub(super) fn copy_acl(_: &File, _: &File) -> io::Result<()> {
     Ok(())
 }
+
+/// Lets a pipe hold a few chunks, so that its two ends seldom wait for each other. It leaves anything
+/// else as it is.
+#[cfg(target_os = "linux")]
+pub(crate) fn widen_pipe(stream: impl AsFd) {
+    // This is the most that any user may ask for.
+    const BYTES: usize = 1 << 20;
+    if rustix::pipe::fcntl_getpipe_size(&stream).is_ok_and(|size| size < BYTES) {
+        let _ = rustix::pipe::fcntl_setpipe_size(&stream, BYTES);
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn widen_pipe(_: impl AsFd) {}
 
 /// Makes a file or a folder durable, as far as its file system can.
 pub(crate) fn sync(file: &File) -> io::Result<()> {

@@ -12,7 +12,7 @@ use super::decode::{self, Packing, Reader};
 use super::head_file::{HeadFile, head_beside};
 use super::text::{FileText, Text};
 use super::{Access, ChosenHead, Input, Location};
-use crate::base::fs::{Blocking, FileVersion, LOCK_TIMEOUT, Lock, Origin};
+use crate::base::fs::{Blocking, FileVersion, LOCK_TIMEOUT, Lock, Origin, widen_pipe};
 use crate::base::sync::lock;
 use crate::base::text::UTF8_BOM;
 use crate::error::{Error, ErrorKind, Result};
@@ -116,7 +116,10 @@ impl Snapshot {
                 let problem = "standard input is a terminal; pipe the ledger in, or name its file";
                 return Err(Error::usage(problem));
             }
-            Location::Stdin => snapshot.open_pipe(input, Box::new(Blocking(io::stdin())))?,
+            Location::Stdin => {
+                widen_pipe(io::stdin());
+                snapshot.open_pipe(input, Box::new(Blocking(io::stdin())))?;
+            }
             Location::Memory(bytes) => snapshot.open_memory(input, bytes)?,
             Location::Reader(reader) => {
                 let used_up = || Error::usage("this ledger's reader was used up by an earlier job");
@@ -188,6 +191,7 @@ impl Snapshot {
         let cannot_read = |cause| Error::io("read", &path, cause);
         self.path = Some(path.clone());
         if !file.metadata().map_err(cannot_read)?.is_file() {
+            widen_pipe(&file);
             return self.open_pipe(input, Box::new(file));
         }
 
