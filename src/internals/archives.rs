@@ -46,7 +46,7 @@ pub fn assert_frames_agree(text: &[u8], frame_bytes: usize, from_the_end: usize,
 fn read_frames(packed: &[u8]) -> Option<Vec<u8>> {
     let mut file = tempfile::tempfile().expect("a temporary file");
     file.write_all(packed).expect("room for it");
-    let text = Text::Frames(Frames::open(file).expect("a readable file")?);
+    let text = Text::Frames(Frames::open(file, None).expect("a readable file")?);
     let mut bytes = vec![0; text.length()? as usize];
     text.read_at(&mut bytes, 0).ok().map(|()| bytes)
 }

@@ -49,11 +49,18 @@ impl Chunk<'_> {
     }
 }
 
-/// One thread's room for a chunk that is read or unpacked. It serves one [`Chunks`].
+/// One thread's room for a chunk that is read or unpacked.
 #[derive(Default)]
 pub(crate) struct ChunkBuffer {
     bytes: Vec<u8>,
     unpacker: Unpacker,
+}
+
+impl ChunkBuffer {
+    /// It must be called before it serves another [`Chunks`].
+    pub(crate) fn change_text(&mut self) {
+        self.unpacker.forget_frames();
+    }
 }
 
 /// Hands out the chunks of a range of a text, to any number of threads.

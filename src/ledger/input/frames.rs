@@ -100,14 +100,22 @@ pub(super) struct Unpacker {
     holds: Option<usize>,
 }
 
+impl Unpacker {
+    pub(super) fn forget_frames(&mut self) {
+        (self.read, self.holds) = (0..0, None);
+    }
+}
+
 impl Frames {
-    /// `None` unless the file ends in a table that fits it.
-    pub(crate) fn open(file: File) -> io::Result<Option<Self>> {
+    /// `None` unless the file ends in a table that fits it. If the text's `length` is known and the frames
+    /// have just that, they have no BOM, and none needs to be unpacked yet.
+    pub(crate) fn open(file: File, length: Option<u64>) -> io::Result<Option<Self>> {
         let Some(boundaries) = read_table(&file)? else { return Ok(None) };
         let mut frames = Self { file, boundaries, bom_length: 0, recent: Mutex::default() };
-        let has_bom = frames
-            .unpack(0..frames.length(), &mut lock(&frames.recent))?
-            .is_some_and(|text| text.starts_with(UTF8_BOM));
+        let has_bom = length != Some(frames.length())
+            && frames
+                .unpack(0..frames.length(), &mut lock(&frames.recent))?
+                .is_some_and(|text| text.starts_with(UTF8_BOM));
         frames.bom_length = if has_bom { UTF8_BOM.len() as u64 } else { 0 };
         Ok(Some(frames))
     }

@@ -248,19 +248,7 @@ impl<'a> Pass<'a> {
             present: Time::end_of_the_present(),
         };
         let reading = Reading { ledger, setup: &setup, end, total_bytes, may_map: self.may_map };
-
-        while chain.position.offset < end
-            && let Some(index) = self.parts.segment_at(chain.position.offset)
-        {
-            let (part, stamp) = self.parts.segment(index)?;
-            reading.of(part, chain, &new_job, &mut sink)?;
-            let segment = &self.parts.snapshot.segments()[index];
-            if end <= segment.seam() {
-                break;
-            }
-            chain.cross_seam(segment, stamp);
-            sink(new_job().take_batch(), chain.position)?;
-        }
+        reading.of_segments(&mut self.parts, chain, &new_job, &mut sink)?;
         reading.of_live(&mut self.parts, chain, &new_job, &mut sink)
     }
 

@@ -1,16 +1,24 @@
-//! The texts that a history is made of: its archived segments, and then the live ledger. Each
-//! is read on as many threads as it can keep busy.
+//! The texts that a history is made of: its archived segments, and then the live ledger. They
+//! are read on as many threads as they can keep busy.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::ops::Range;
 use std::path::Path;
 
 use super::Batcher;
-use super::pipeline::Pipeline;
+use super::pipeline::{Leg, Pipeline};
 use super::worker::Setup;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::ledger::chain::{Chain, Head, Position};
-use crate::ledger::input::archive::{SegmentStamp, Unpacked};
+use crate::ledger::input::archive::{Segment, SegmentStamp, Unpacked};
 use crate::ledger::input::{Chunks, Snapshot, Text};
+
+/// Threads take some milliseconds to start and to fill their caches, so they read on through up to so many
+/// segments, unless those have more text than this. A scan on one thread may be one of many, and opens one.
+const SEGMENTS_AT_ONCE: usize = 32;
+const BYTES_AT_ONCE: u64 = 256 << 20;
 
 /// One text of a history.
 pub(crate) struct Part<'a> {
@@ -21,17 +29,17 @@ pub(crate) struct Part<'a> {
     pub(crate) start: u64,
 }
 
-/// A snapshot whose segments are opened when they are needed. Only one is open at a time, so an
-/// archive of any size takes one file descriptor.
+/// A snapshot whose segments are opened when they are needed. Only a few are open at a time, so an
+/// archive of any size takes few file descriptors.
 pub(super) struct Parts {
     pub(super) snapshot: Snapshot,
-    /// The segment that was opened last, with its index.
-    open: Option<(usize, Unpacked)>,
+    /// The segments that were opened last, by their indices.
+    open: BTreeMap<usize, Unpacked>,
 }
 
 impl Parts {
     pub(super) fn new(snapshot: Snapshot) -> Self {
-        Self { snapshot, open: None }
+        Self { snapshot, open: BTreeMap::new() }
     }
 
     /// The length of the whole history, unless the live ledger is a stream.
@@ -49,13 +57,31 @@ impl Parts {
 
     /// A segment's text, and its stamp.
     pub(super) fn segment(&mut self, index: usize) -> Result<(Part<'_>, SegmentStamp)> {
-        let segment = &self.snapshot.segments()[index];
-        let (_, unpacked) = match self.open.take_if(|(open, _)| *open == index) {
-            Some(open) => self.open.insert(open),
-            None => self.open.insert((index, segment.unpack()?)),
-        };
-        let stamp = segment.stamp(unpacked);
-        Ok((Part { text: &mut unpacked.text, name: &segment.path, start: segment.start }, stamp))
+        let (part, _, stamp) = self.segments(index..index + 1)?.next().expect("one segment");
+        Ok((part, stamp))
+    }
+
+    fn segments(
+        &mut self,
+        indices: Range<usize>,
+    ) -> Result<impl Iterator<Item = (Part<'_>, &Segment, SegmentStamp)>> {
+        let all = self.snapshot.segments();
+        if indices.clone().any(|index| !self.open.contains_key(&index)) {
+            self.open.retain(|index, _| indices.contains(index));
+        }
+        for index in indices.clone() {
+            if let Entry::Vacant(place) = self.open.entry(index) {
+                place.insert(all[index].unpack()?);
+            }
+        }
+        Ok(self.open.range_mut(indices).map(|(index, unpacked)| {
+            let (segment, stamp) = (&all[*index], all[*index].stamp(unpacked));
+            (
+                Part { text: &mut unpacked.text, name: &segment.path, start: segment.start },
+                segment,
+                stamp,
+            )
+        }))
     }
 
     pub(super) fn live(&mut self) -> Option<Part<'_>> {
@@ -96,26 +122,56 @@ pub(super) struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    /// Extends `chain` through one part of the history.
-    pub(super) fn of<B: Batcher>(
+    /// Extends `chain` through the archive.
+    pub(super) fn of_segments<B: Batcher>(
         &self,
-        Part { text, name, start }: Part,
+        parts: &mut Parts,
         chain: &mut Chain,
         new_job: &(impl Fn() -> B + Sync),
         sink: &mut (dyn FnMut(B::Batch, Position) -> Result<()> + Send),
     ) -> Result<()> {
-        let (ledger, range) = (self.ledger, chain.position.offset - start..self.end - start);
-        let bytes_of = |length: u64| length.min(range.end).saturating_sub(range.start);
-        let bytes = text.length().map_or(u64::MAX, bytes_of);
+        let mut next =
+            parts.segment_at(chain.position.offset).filter(|_| chain.position.offset < self.end);
+        while let Some(first) = next {
+            let (all, start) = (parts.snapshot.segments(), chain.position.offset);
+            let at_once = if self.ledger.thread_limit() > 1 { SEGMENTS_AT_ONCE } else { 1 };
+            let is_wanted = |segment: &&Segment| segment.start < self.end;
+            let further = all[first + 1..].iter().take(at_once - 1).take_while(is_wanted);
+            let end = first
+                + 1
+                + further.take_while(|segment| segment.seam() - start <= BYTES_AT_ONCE).count();
+            next = all.get(end).filter(is_wanted).map(|_| end);
+            let legs = parts.segments(first..end)?.map(|(part, segment, stamp)| {
+                (part, (self.end > segment.seam()).then_some((segment, stamp)))
+            });
+            self.of(legs, chain, new_job, sink)?;
+        }
+        Ok(())
+    }
+
+    /// Extends `chain` through some parts that follow each other, and across the seams that come with them.
+    fn of<'p, B: Batcher>(
+        &self,
+        parts: impl IntoIterator<Item = (Part<'p>, Option<(&'p Segment, SegmentStamp)>)>,
+        chain: &mut Chain,
+        new_job: &(impl Fn() -> B + Sync),
+        sink: &mut (dyn FnMut(B::Batch, Position) -> Result<()> + Send),
+    ) -> Result<()> {
+        let (ledger, mut bytes, mut legs) = (self.ledger, 0_u64, Vec::new());
+        for (Part { text, name, start }, seam) in parts {
+            let range = chain.position.offset.saturating_sub(start)..self.end - start;
+            let bytes_of = |length: u64| length.min(range.end).saturating_sub(range.start);
+            bytes = bytes.saturating_add(text.length().map_or(u64::MAX, bytes_of));
+            let chunks = Chunks::new(text, range, ledger.chunk_bytes, self.may_map);
+            legs.push(Leg { chunks, name, start, seam, is_seam_taken: false.into() });
+        }
         let threads = match bytes.div_ceil(ledger.chunk_bytes as u64) {
-            0 => return Ok(()),
-            1 => 1,
+            0 if legs.iter().all(|leg| leg.seam.is_none()) => return Ok(()),
+            0 | 1 => 1,
             chunks => chunks.min(ledger.thread_limit() as u64) as usize,
         };
         let report_progress = |bytes| ledger.report_progress(bytes, self.total_bytes);
-        let chunks = Chunks::new(text, range, ledger.chunk_bytes, self.may_map);
-        Pipeline::new(self.setup, &chunks, name, start, chain, sink, &report_progress)
-            .run(threads, new_job)
+        Pipeline::new(self.setup, &legs, chain, sink, &report_progress).run(threads, new_job)
     }
 
     /// Extends `chain` through the live ledger, if there is one. If that is archived meanwhile, its
@@ -129,8 +185,9 @@ impl Reading<'_> {
     ) -> Result<()> {
         let Some(part) = parts.live().filter(|part| part.start < self.end) else { return Ok(()) };
         let (start, mut delivered) = (chain.position, chain.position);
-        let outcome = self
-            .of(part, chain, new_job, &mut |batch, end| sink(batch, end).map(|()| delivered = end));
+        let outcome = self.of([(part, None)], chain, new_job, &mut |batch, end| {
+            sink(batch, end).map(|()| delivered = end)
+        });
         let has_sink_failed = delivered != chain.position;
         if outcome.is_ok() || has_sink_failed || !parts.snapshot.follow_archiving()? {
             return outcome;

@@ -16,8 +16,8 @@ pub(super) struct Sequencer(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    /// The line counts of chunks that wait for an earlier one to announce its own.
-    announced: BTreeMap<u64, u64>,
+    /// Those of the chunks that wait for an earlier one to announce its own.
+    announced: BTreeMap<u64, Advance>,
     /// The first lines that are known and not yet collected.
     first_lines: BTreeMap<u64, u64>,
     numbered_chunks: u64,
@@ -26,6 +26,14 @@ struct State {
     /// The threads that wait. Each is woken only when its goal is reached.
     sleepers: Vec<(Goal, Thread)>,
     stopped: bool,
+}
+
+/// How far a chunk takes the line numbers.
+#[derive(Clone, Copy)]
+pub(super) enum Advance {
+    By(u64),
+    /// The lines that a segment has lost keep their numbers.
+    AtLeastTo(u64),
 }
 
 /// How many chunks a worker waits for.
@@ -77,13 +85,16 @@ impl Sequencer {
     }
 
     /// Tells how many lines a chunk has, which may give later chunks their first lines.
-    pub(super) fn announce(&self, chunk: u64, line_count: u64) {
+    pub(super) fn announce(&self, chunk: u64, advance: Advance) {
         self.update(|state| {
-            state.announced.insert(chunk, line_count);
-            while let Some(count) = state.announced.remove(&state.numbered_chunks) {
+            state.announced.insert(chunk, advance);
+            while let Some(advance) = state.announced.remove(&state.numbered_chunks) {
                 state.first_lines.insert(state.numbered_chunks, state.numbered_lines + 1);
                 state.numbered_chunks += 1;
-                state.numbered_lines += count;
+                state.numbered_lines = match advance {
+                    Advance::By(count) => state.numbered_lines + count,
+                    Advance::AtLeastTo(line) => state.numbered_lines.max(line),
+                };
             }
         });
     }

@@ -123,7 +123,7 @@ impl Segment {
         }
         let mut has_lost_its_table = false;
         if self.is_as_written() {
-            let frames = Frames::open(Origin::Found.open(&self.path)?);
+            let frames = Frames::open(Origin::Found.open(&self.path)?, Some(self.entry.bytes));
             match frames.map_err(|cause| Error::io("read", &self.path, cause))? {
                 Some(frames) if frames.length() == self.entry.bytes => {
                     return Ok(Unpacked { text: Text::Frames(frames), is_whole: true });
@@ -168,7 +168,7 @@ fn spool(packed: File, length: u64) -> io::Result<Unpacked> {
 
 /// The length of a segment's text and the hash of its last line, if its file tells them.
 pub(crate) fn end_of_unlisted(path: &Path) -> Option<(u64, Digest)> {
-    let text = Text::Frames(Frames::open(Origin::Found.open(path).ok()?).ok()??);
+    let text = Text::Frames(Frames::open(Origin::Found.open(path).ok()?, None).ok()??);
     let length = text.length()?;
     Some((length, text.hash_of_last_line(length).ok()??))
 }
