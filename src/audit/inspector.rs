@@ -14,11 +14,12 @@ use crate::base::secret::{Certainty, Secret};
 use crate::base::sync::merge_into;
 use crate::ledger::conduct::{ViolationKind, violations};
 use crate::ledger::filter::RowFilter;
+use crate::ledger::input::Chunk;
 use crate::ledger::json::string;
 use crate::ledger::pass::{Batcher, Folding, Line, Visitor};
 use crate::ledger::row::{Action, BeginningMemo, Confinement, Field, WriteAction};
 use crate::ledger::scan::{Job, Scope};
-use crate::ledger::secrets::secrets_in_row;
+use crate::ledger::secrets::RowSeeker;
 use crate::report::grouping::{EntryFinder, Grouper};
 use crate::report::tally::Rules;
 
@@ -76,7 +77,7 @@ impl Job for Inspecting<'_> {
             policy: self.policy.map(|policy| (policy, policy.admission.finder())),
             allowed: self.allowed,
             sorting: self.sorting,
-            seeks_secrets,
+            seeker: seeks_secrets.then(RowSeeker::default),
             requests: BeginningMemo::default(),
             seen: Observations::default(),
         };
@@ -95,7 +96,7 @@ pub(super) struct Inspector<'a> {
     allowed: &'a [ViolationKind],
     sorting: Sorting<'a>,
     /// What is said of like rows gets passed on, so a secret must be masked even if it is allowed.
-    seeks_secrets: bool,
+    seeker: Option<RowSeeker>,
     requests: BeginningMemo<Request>,
     seen: Observations,
 }
@@ -109,6 +110,10 @@ struct Request {
 }
 
 impl Visitor for Inspector<'_> {
+    fn visit_chunk(&mut self, chunk: &Chunk, _: u64) {
+        self.seeker.iter_mut().for_each(|seeker| seeker.visit_chunk(chunk));
+    }
+
     fn visit(&mut self, line: &Line) {
         if !self.filter.keeps(line) {
             return;
@@ -151,8 +156,8 @@ impl Visitor for Inspector<'_> {
                 );
             }
         });
-        if self.seeks_secrets {
-            for Secret { what, value, certainty } in secrets_in_row(row) {
+        if let Some(seeker) = &mut self.seeker {
+            for Secret { what, value, certainty } in seeker.secrets_in(row) {
                 if certainty == Certainty::Sure {
                     let secret = Subject::Secret(&string::encode(&value), what);
                     self.seen

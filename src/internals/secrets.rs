@@ -10,8 +10,9 @@ use crate::base::secret::{
     Certainty, Context, Masker, assert_sieves_agree, find, masked, redacted_json, secrets_in_line,
 };
 use crate::ledger::chain::Chain;
-use crate::ledger::pass::{Pass, picking};
-use crate::ledger::secrets::secrets_in_row;
+use crate::ledger::input::Chunk;
+use crate::ledger::pass::{Folding, Line, Pass, Visitor};
+use crate::ledger::secrets::RowSeeker;
 
 /// The rules find in the last of some words what their twin does: as prose, as the value of a member,
 /// and as a command's word. Returns how many credentials that is.
@@ -73,17 +74,25 @@ pub fn assert_known_values_agree(values: &[&str], text: &str) {
 pub fn assert_row_search_agrees(text: &[u8], tuning: Tuning) {
     assert_sieves_agree(text);
     let ledger = tuning.apply(Ledger::from_bytes(text));
-    let compare = || {
-        picking(|(): &mut (), line| {
-            assert!(
-                secrets_in_row(&line.row) == secrets_in_line(line.row.json().0),
-                "line {}",
-                line.number
-            )
-        })
-    };
     let mut pass = Pass::open(&ledger).expect("bytes in memory");
-    drop(pass.read_to_end(&mut Chain::default(), compare, drop));
+    drop(pass.read_to_end(&mut Chain::default(), || Folding(Comparing::default(), drop), drop));
+}
+
+#[derive(Default)]
+struct Comparing(RowSeeker);
+
+impl Visitor for Comparing {
+    fn visit_chunk(&mut self, chunk: &Chunk, _: u64) {
+        self.0.visit_chunk(chunk);
+    }
+
+    fn visit(&mut self, line: &Line) {
+        assert!(
+            self.0.secrets_in(&line.row) == secrets_in_line(line.row.json().0),
+            "line {}",
+            line.number
+        );
+    }
 }
 
 /// The walk over a row's text finds what the twin does in its parsed value, and masking leaves JSON

@@ -17,10 +17,45 @@ pub(crate) fn secrets_in_chunk(chunk: &Chunk) -> Vec<Secret> {
     secrets
 }
 
-#[inline]
-pub(crate) fn secrets_in_row(row: &Row) -> Vec<Secret> {
-    let text = row.json().0;
-    if has_anchor(text) { secrets_in_line(text) } else { Vec::new() }
+/// One thread's search in single rows. It sifts each chunk whole, which takes half as long as row by row.
+#[derive(Default)]
+pub(crate) struct RowSeeker {
+    /// The addresses of the chunk's text.
+    chunk: Range<usize>,
+    /// Those of its lines that have an anchor, in order.
+    suspects: Vec<Range<usize>>,
+    /// Whether no row of the chunk was asked about. A filter or a saved state then likely leaves out the next too.
+    is_idle: bool,
+}
+
+fn addresses(text: &[u8]) -> Range<usize> {
+    text.as_ptr().addr()..text.as_ptr().addr() + text.len()
+}
+
+impl RowSeeker {
+    /// It must see each chunk before its rows, or none.
+    pub(crate) fn visit_chunk(&mut self, chunk: &Chunk) {
+        let text = match (&chunk.content, std::mem::replace(&mut self.is_idle, true)) {
+            (Content::Lines(text), false) => *text,
+            _ => &[],
+        };
+        (self.chunk, self.suspects) =
+            (addresses(text), suspect_lines(text).map(addresses).collect());
+    }
+
+    #[inline]
+    pub(crate) fn secrets_in(&mut self, row: &Row) -> Vec<Secret> {
+        self.is_idle = false;
+        let (text, start) = (row.json().0, row.json().0.as_ptr().addr());
+        // A row in another spelling is read from a copy, which lies elsewhere.
+        let may_have_any = if self.chunk.contains(&start) {
+            let next = self.suspects.partition_point(|line| line.end <= start);
+            self.suspects.get(next).is_some_and(|line| line.contains(&start))
+        } else {
+            has_anchor(text)
+        };
+        if may_have_any { secrets_in_line(text) } else { Vec::new() }
+    }
 }
 
 /// One thread's search in whole chunks. Its batch has the credentials of one.

@@ -11,7 +11,7 @@ use crate::base::sync::lock;
 use crate::ledger::conduct::{LastLines, ViolationKind, ViolationLog};
 use crate::ledger::pass::{Batcher, picking};
 use crate::ledger::scan::{Job, Scope};
-use crate::ledger::secrets::secrets_in_row;
+use crate::ledger::secrets::RowSeeker;
 
 pub(super) struct Noticing<'a> {
     pub(super) options: &'a WatchOptions,
@@ -46,6 +46,7 @@ impl Job for Noticing<'_> {
     }
 
     fn picker(&self, _: &Mutex<Noticed>) -> impl Batcher<Batch = Batch> {
+        let mut seeker = RowSeeker::default();
         picking(move |batch: &mut Batch, line| {
             batch.last_line = line.number;
             batch.violations.add_row(line, self.ignored);
@@ -53,7 +54,7 @@ impl Job for Noticing<'_> {
             if self.options.stuck.is_some() {
                 batch.last_lines.add_row(line);
             }
-            batch.secrets.extend(secrets_in_row(&line.row));
+            batch.secrets.extend(seeker.secrets_in(&line.row));
         })
     }
 

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::tables::{
     HARMLESS_QUALIFIERS, KEY_QUALIFIERS, KEYWORDS, PASS_QUALIFIERS, SUFFIXES, is_listed,
 };
@@ -42,15 +44,17 @@ fn without<'a>(text: &'a str, ending: &str) -> Option<&'a str> {
 
 fn without_suffix(name: &str) -> &str {
     let stem = name.trim_end_matches(|last: char| last.is_ascii_digit() || "_-".contains(last));
-    let stem = SUFFIXES.split(' ').find_map(|suffix| without(stem, suffix)).unwrap_or(stem);
+    let stem =
+        SUFFIXES.split_ascii_whitespace().find_map(|suffix| without(stem, suffix)).unwrap_or(stem);
     stem.trim_end_matches(['_', '-'])
 }
 
 /// Whether a name may be that of a credential, if this text follows its last keyword.
 pub(super) fn may_end_name(after: &[u8]) -> bool {
     let rest = after.iter().take(REACH).take_while(|byte| is_part(byte) && **byte != b'.');
-    let rest: String = rest.map(|byte| char::from(*byte)).collect();
-    rest.len() >= REACH / 2 || without_suffix(&rest).is_empty()
+    let rest: SmallVec<[u8; REACH]> = rest.copied().collect();
+    rest.len() >= REACH / 2
+        || str::from_utf8(&rest).is_ok_and(|rest| without_suffix(rest).is_empty())
 }
 
 fn ends_with_one_of(list: &str, text: &str) -> bool {

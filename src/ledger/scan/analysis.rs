@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::job::{Job, Scope};
 use crate::base::sync::lock;
 use crate::base::time::TimeRange;
+use crate::ledger::input::Chunk;
 use crate::ledger::lines::LineRange;
 use crate::ledger::pass::{Batcher, Line, Visitor};
 
@@ -157,6 +158,10 @@ impl<J: Job, B: Visitor> Visitor for Picker<'_, J, B> {
             self.picker.visit(line);
         }
     }
+
+    fn visit_chunk(&mut self, chunk: &Chunk, end: u64) {
+        self.picker.visit_chunk(chunk, end);
+    }
 }
 
 impl<'a, J: Job + 'a, B: Batcher<Batch = J::Batch>> AnyPicker<'a> for Picker<'a, J, B> {
@@ -197,6 +202,10 @@ impl Visitor for Pickers<'_> {
         for picker in &mut self.0 {
             picker.visit(line);
         }
+    }
+
+    fn visit_chunk(&mut self, chunk: &Chunk, end: u64) {
+        self.0.iter_mut().for_each(|picker| picker.visit_chunk(chunk, end));
     }
 }
 

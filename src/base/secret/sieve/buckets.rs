@@ -22,10 +22,9 @@ impl Halves {
     fn weight(self) -> u64 {
         let (mut sum, mut high) = (0, self.high);
         while high != 0 {
-            let row = WEIGHTS[high.trailing_zeros() as usize % 8].iter().enumerate();
-            sum += row
-                .map(|(low, weight)| if self.low & 1 << low == 0 { 0 } else { *weight })
-                .sum::<u16>();
+            let [first_eight, last_eight] = &SUMS[high.trailing_zeros() as usize % 8];
+            sum +=
+                first_eight[usize::from(self.low as u8)] + last_eight[usize::from(self.low >> 8)];
             high &= high - 1;
         }
         sum.into()
@@ -53,6 +52,20 @@ const WEIGHTS: [[u16; 16]; 8] = {
         rank += 1;
     }
     weights
+};
+
+/// The weight of each subset of each eight bytes that follow each other. Every command fills the buckets.
+static SUMS: [[[u16; 256]; 2]; 8] = {
+    let (mut sums, mut index) = ([[[0; 256]; 2]; 8], 0_usize);
+    while index < 16 * 256 {
+        let (high, eight, subset) = (index / 512, index / 256 % 2, index % 256);
+        if subset > 0 {
+            sums[high][eight][subset] = sums[high][eight][subset & (subset - 1)]
+                + WEIGHTS[high][8 * eight + subset.trailing_zeros() as usize];
+        }
+        index += 1;
+    }
+    sums
 };
 
 #[derive(Clone, Copy, Default)]

@@ -101,7 +101,7 @@ fn sift_blocks(text: &[u8], mut pass: impl FnMut(usize), mask_of: impl Fn(&Block
         };
         prefetch_value(text.as_ptr().wrapping_add(start + 2048));
         loop {
-            for _ in 0..3 {
+            for _ in 0..2 {
                 listed[count % 128] = start + mask.trailing_zeros() as usize;
                 count += usize::from(mask != 0);
                 mask &= mask.wrapping_sub(1);
