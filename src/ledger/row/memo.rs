@@ -1,7 +1,9 @@
-//! Lets a job work something out once for all rows with the same action, agent and `argv`.
+//! Lets a job work something out once for all rows with the same action, agent and `argv`, or the same agent.
 
 use super::beginning::BeginningId;
 use super::view::Row;
+use crate::base::byte_map::ByteMap;
+use crate::base::short_key::IndexCache;
 
 /// At each beginning's position, its id and what was made of it.
 pub(crate) struct BeginningMemo<T>(Vec<Option<(BeginningId, T)>>);
@@ -28,5 +30,22 @@ impl<T: Copy> BeginningMemo<T> {
             self.0[id.position()] = Some((id, made));
         }
         made
+    }
+}
+
+/// Finds each row's agent in a batch's own table of them. That starts empty, and only this adds to it.
+#[derive(Default)]
+pub(crate) struct AgentFinder {
+    cache: IndexCache<3>,
+    /// How many batches it has seen.
+    batch: usize,
+}
+
+impl AgentFinder {
+    #[inline(always)]
+    pub(crate) fn index_in<V: Default>(&mut self, agents: &mut ByteMap<V>, row: &Row) -> usize {
+        self.batch += usize::from(agents.values().is_empty());
+        self.cache
+            .index_of(self.batch, row.agent_as_key(), |name| agents.index_or_add(name, V::default))
     }
 }

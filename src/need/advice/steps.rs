@@ -7,7 +7,7 @@ use crate::base::byte_map::ByteMap;
 use crate::base::fingerprint::Fingerprint;
 use crate::ledger::filter::RowFilter;
 use crate::ledger::pass::{Batcher, Line, Visitor};
-use crate::ledger::row::{Action, Field};
+use crate::ledger::row::{Action, AgentFinder, Field};
 use crate::report::grouping::{Admission, GroupKeys, Stdin};
 use crate::report::tally::Rules;
 
@@ -51,6 +51,7 @@ pub(crate) struct StepPicker<'a> {
     filter: &'a RowFilter,
     groups: GroupKeys<'a>,
     stdin: Stdin<'a>,
+    finder: AgentFinder,
     steps: Steps,
 }
 
@@ -60,6 +61,7 @@ impl<'a> StepPicker<'a> {
             filter: rules.filter,
             groups: GroupKeys::new(rules.grouping),
             stdin: Stdin::new(admission),
+            finder: AgentFinder::default(),
             steps: Steps::default(),
         }
     }
@@ -88,7 +90,7 @@ impl Visitor for StepPicker<'_> {
             return;
         };
         let Steps { agents, list, names, .. } = &mut self.steps;
-        list.push(Step { agent: agents.index_or_add(agent, || ()), name: names.keep(name), act });
+        list.push(Step { agent: self.finder.index_in(agents, row), name: names.keep(name), act });
     }
 }
 

@@ -9,7 +9,7 @@ use crate::base::arena::{self, Arena, Span};
 use crate::base::byte_map::ByteMap;
 use crate::base::time::TimeRange;
 use crate::ledger::pass::{Batcher, Line, Visitor};
-use crate::ledger::row::{Action, Field};
+use crate::ledger::row::{Action, AgentFinder, Field};
 use crate::report::grouping::{GroupKeys, refusing_gate};
 use crate::report::tally::Rules;
 
@@ -50,12 +50,18 @@ impl Events {
 pub(crate) struct Recorder<'a> {
     rules: Rules<'a>,
     keys: GroupKeys<'a>,
+    finder: AgentFinder,
     events: Events,
 }
 
 impl<'a> Recorder<'a> {
     pub(crate) fn new(rules: Rules<'a>) -> Self {
-        Self { rules, keys: GroupKeys::new(rules.grouping), events: Events::default() }
+        Self {
+            rules,
+            keys: GroupKeys::new(rules.grouping),
+            finder: AgentFinder::default(),
+            events: Events::default(),
+        }
     }
 }
 
@@ -65,7 +71,7 @@ impl Visitor for Recorder<'_> {
             return;
         }
         let (row, events) = (&line.row, &mut self.events);
-        let agent = events.agents.index_or_add(row.agent(), TimeRange::default);
+        let agent = self.finder.index_in(&mut events.agents, row);
         if let Some(time) = line.time {
             events.agents.values_mut()[agent].add(time);
         }

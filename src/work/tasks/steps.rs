@@ -7,7 +7,7 @@ use crate::base::fingerprint::Fingerprint;
 use crate::ledger::filter::RowFilter;
 use crate::ledger::json::string;
 use crate::ledger::pass::{Batcher, Line, Visitor};
-use crate::ledger::row::{Action, Field, Row, WriteAction};
+use crate::ledger::row::{Action, AgentFinder, Field, Row, WriteAction};
 use crate::report::grouping::{Admission, Stdin};
 
 #[derive(Clone, Copy)]
@@ -68,6 +68,7 @@ pub(super) struct StepPicker<'a> {
     filter: &'a RowFilter,
     stdin: Stdin<'a>,
     keeps_details: bool,
+    finder: AgentFinder,
     steps: Steps,
 }
 
@@ -77,7 +78,13 @@ impl<'a> StepPicker<'a> {
         admission: Option<&'a Admission>,
         keeps_details: bool,
     ) -> Self {
-        Self { filter, stdin: Stdin::new(admission), keeps_details, steps: Steps::default() }
+        Self {
+            filter,
+            stdin: Stdin::new(admission),
+            keeps_details,
+            finder: AgentFinder::default(),
+            steps: Steps::default(),
+        }
     }
 
     /// What a row is to a task, its subject, and whether a flag may need that.
@@ -147,7 +154,7 @@ impl Visitor for StepPicker<'_> {
         let Some((act, subject, is_needed)) = self.read(line) else { return };
         let Steps { agents, list, details, texts } = &mut self.steps;
         list.push(Step {
-            agent: agents.index_or_add(line.row.agent(), || ()),
+            agent: self.finder.index_in(agents, &line.row),
             place: Place { line: line.number, time: line.time },
             act,
             subject: texts
