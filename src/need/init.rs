@@ -138,7 +138,7 @@ fn seed_record(id: &str, agent: &str, hint: &Hint, register: &Register) -> Strin
         (Column::Status, decision.status().to_string()),
         register.updated(),
     ] {
-        cells[column as usize] = csv_cell(&value, ',');
+        cells[column as usize] = csv_cell(&value, b',');
     }
     cells.join(",") + "\n"
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use memchr::{memchr_iter, memchr3};
 use unicode_general_category::{GeneralCategory, get_general_category};
 
 use super::encoding::owned_text;
@@ -196,7 +197,7 @@ pub(crate) fn markdown_text(text: &str) -> String {
 
 /// Puts an apostrophe before text that a spreadsheet would run.
 fn guard_formula(text: &str) -> Cow<'_, str> {
-    if text.starts_with(FORMULA_STARTS) {
+    if text.bytes().next().is_some_and(is_formula_start) {
         Cow::Owned(format!("'{text}"))
     } else {
         Cow::Borrowed(text)
@@ -226,59 +227,45 @@ pub(crate) fn is_formula_start(byte: u8) -> bool {
     FORMULA_STARTS.contains(&byte.into())
 }
 
-/// [`push_csv_text`] leaves text without such a byte as it is, unless it starts as a formula does.
-#[inline(always)]
-pub(crate) fn is_special_in_csv(byte: u8) -> bool {
-    !(b' '..=b'~').contains(&byte) | (byte == b',') | (byte == b';') | (byte == b'"')
-}
-
 /// An [`inert_cell`] of a comma-separated file, quoted if it has to be.
 pub(crate) fn push_csv_text(out: &mut Vec<u8>, text: &str) {
-    push_csv_cell(out, &inert_cell(text), ',');
+    push_csv_cell(out, &inert_cell(text), b',');
 }
 
 /// One CSV cell: never a formula, and quoted if it has to be.
-pub(crate) fn csv_cell(text: &str, separator: char) -> String {
+pub(crate) fn csv_cell(text: &str, separator: u8) -> String {
     let mut cell = Vec::new();
     push_csv_cell(&mut cell, text, separator);
     owned_text(cell)
 }
 
-#[inline(always)]
-fn push_csv_cell(out: &mut Vec<u8>, text: &str, separator: char) {
+fn push_csv_cell(out: &mut Vec<u8>, text: &str, separator: u8) {
     let cell = guard_formula(text);
-    let (cell, mut start) = (cell.as_bytes(), 0);
+    let cell = cell.as_bytes();
     // Spreadsheets in many countries split at semicolons whatever the file's own separator is.
-    let is_special = |byte| {
-        [b';', b'"', b'\t', b'\n', b'\r']
-            .iter()
-            .fold(char::from(byte) == separator, |any, own| any | (*own == byte))
-    };
-    if !any_byte(cell, is_special) {
+    if memchr3(b'"', separator, b';', cell).or_else(|| memchr3(b'\t', b'\n', b'\r', cell)).is_none()
+    {
         return out.extend_from_slice(cell);
     }
     out.push(b'"');
-    for quote in memchr::memchr_iter(b'"', cell) {
-        out.extend_from_slice(&cell[start..=quote]);
+    push_doubling_quotes(out, cell);
+    out.push(b'"');
+}
+
+/// Appends text as it stands inside a quoted CSV cell.
+pub(crate) fn push_doubling_quotes(out: &mut Vec<u8>, text: &[u8]) {
+    let mut start = 0;
+    for quote in memchr_iter(b'"', text) {
+        out.extend_from_slice(&text[start..=quote]);
         start = quote;
     }
-    out.extend_from_slice(&cell[start..]);
-    out.push(b'"');
+    out.extend_from_slice(&text[start..]);
 }
 
 /// It does not stop at the first, so that the compiler tests many bytes at once.
 #[inline(always)]
-pub(crate) fn any_byte(text: impl AsRef<[u8]>, test: impl Fn(u8) -> bool) -> bool {
-    let text = text.as_ref();
-    let Some(last) = text.last_chunk::<16>() else {
-        return text.iter().fold(false, |found, byte| found | test(*byte));
-    };
-    // The last bytes are tested as a whole block too, which spares a loop of unpredictable length.
-    let mut found = last.map(|byte| u8::from(test(byte)));
-    for block in text.as_chunks::<16>().0 {
-        found.iter_mut().zip(block).for_each(|(found, byte)| *found |= u8::from(test(*byte)));
-    }
-    found != [0; 16]
+fn any_byte(text: impl AsRef<[u8]>, test: impl Fn(u8) -> bool) -> bool {
+    text.as_ref().iter().fold(false, |found, byte| found | test(*byte))
 }
 
 #[cfg(test)]
@@ -299,7 +286,7 @@ mod tests {
 
     #[test]
     fn csv_cells_are_never_formulas() {
-        let csv_text = |text| csv_cell(&inert_cell(text), ',');
+        let csv_text = |text| csv_cell(&inert_cell(text), b',');
         assert_eq!(csv_text("=1+1"), "'=1+1");
         assert_eq!(csv_text("\t=1"), "\"'\t=1\"");
         assert_eq!(csv_text("a;=1,\"\x1b"), r#""a;=1,""\u001b""#);

@@ -15,9 +15,9 @@ use crate::error::Error;
 pub(crate) use encoding::{Decoded, UTF8_BOM, decode, decode_as, owned_text};
 pub use escape::printable;
 pub(crate) use escape::{
-    NAMES_LISTED, any_byte, clipped, comment_text, csv_cell, cut, cut_from, escape_json_output,
-    first_few, inert_cell, is_formula_start, is_special_in_csv, json_line, listed, markdown_text,
-    pretty_json, push_csv_text, push_listed, quoted_scalar, storable, unguard_formula,
+    NAMES_LISTED, clipped, comment_text, csv_cell, cut, cut_from, escape_json_output, first_few,
+    inert_cell, is_formula_start, json_line, listed, markdown_text, pretty_json, push_csv_text,
+    push_doubling_quotes, push_listed, quoted_scalar, storable, unguard_formula,
 };
 pub use shell::shell_command;
 pub(crate) use shell::{

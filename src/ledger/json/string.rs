@@ -9,13 +9,13 @@ use crate::base::text::owned_text;
 
 /// Whether a canonical string holds this byte as itself.
 #[inline]
-pub(crate) fn is_plain(byte: u8) -> bool {
+fn is_plain(byte: u8) -> bool {
     (byte != b'"') & (byte != b'\\') & (0x20..0x7f).contains(&byte)
 }
 
 /// How many bytes at the start of `text` are plain.
 #[inline]
-pub(super) fn plain_length(text: &[u8]) -> usize {
+pub(crate) fn plain_length(text: &[u8]) -> usize {
     // It tests eight bytes at once, by making the top bit of each byte say "not plain". A borrow or
     // a carry can spill into the next byte, but only from a byte that is not plain. So the lowest
     // bit that is set is always right.

@@ -120,7 +120,7 @@ impl Sheet {
             if !is_unchanged
                 && let Some(index) = columns.iter().position(|name| *name == column.name())
             {
-                cells[index] = csv_cell(value, char::from(self.separator));
+                cells[index] = csv_cell(value, self.separator);
             }
         }
         let text = cells.join(separator);

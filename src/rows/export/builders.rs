@@ -94,11 +94,15 @@ impl Ends {
 
     fn take(&mut self, length: usize) -> (Vec<i32>, Option<NullBuffer>) {
         let (mut offsets, mut last) = (self.offsets.take(length + 1), 0);
-        for offset in &mut offsets {
-            last = last.max(*offset);
-            *offset = last;
+        let presence = self.presence.take_as_presence(length);
+        // An absent value ends where the one before it does.
+        if presence.as_ref().is_some_and(|presence| presence.null_count() < length) {
+            for offset in &mut offsets {
+                last = last.max(*offset);
+                *offset = last;
+            }
         }
-        (offsets, self.presence.take_as_presence(length))
+        (offsets, presence)
     }
 }
 

@@ -24,7 +24,7 @@ use crate::ledger::chain::Verdict;
 use crate::ledger::filter::Filter;
 use crate::ledger::pass::{Line, Pass};
 
-/// Chunks are so many times as large as in other jobs, since a record batch has a price for each column.
+/// Where the record batches are handed on, chunks are so many times as large, since a reader pays for each batch.
 const CHUNK_FACTOR: usize = 4;
 
 /// The syntax of exported records.
@@ -124,7 +124,8 @@ impl<'a> RecordWriter<'a> {
             written.inspect_err(|error| self.write_failure = Some(error.clone()))
         };
         let mut ledger = ledger.clone();
-        ledger.chunk_bytes *= CHUNK_FACTOR;
+        ledger.chunk_bytes *=
+            if matches!(self.output, Output::Text(..)) { 1 } else { CHUNK_FACTOR };
         let (pass, layout) = (Pass::open(&ledger)?, &self.layout);
         let (masks, keeps) = (RowMasks::of_one_pass(&pass), |line: &Line| filter.keeps(line));
         let verdict = match &mut self.output {

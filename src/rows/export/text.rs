@@ -10,7 +10,7 @@ use arrow_array::{Array, ArrayRef, BinaryArray, BooleanArray, RecordBatch, Strin
 use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType, FieldRef, Fields, Schema};
 
-use crate::base::text::{any_byte, is_formula_start, is_special_in_csv, owned_text, push_csv_text};
+use crate::base::text::{is_formula_start, push_csv_text, push_doubling_quotes};
 use crate::ledger::json::string;
 
 /// DuckDB and others guess the quote character from the first lines, so the last name is quoted to show it.
@@ -31,10 +31,7 @@ pub(super) fn csv(batch: &RecordBatch) -> Vec<u8> {
             None => present.iter_mut().for_each(|present| *present |= 1 << column),
         }
     }
-    let push_commas = |out: &mut Vec<u8>, count: usize| {
-        out.extend_from_slice(&[b','; 32]);
-        out.truncate(out.len() - 32 + count);
-    };
+    let push_commas = |out: &mut Vec<u8>, count| push_part(out, &[b','; 32], 0..count);
     let mut out = Vec::with_capacity(batch.get_array_memory_size());
     for (row, mut present) in present.into_iter().enumerate() {
         let (start, mut column) = (out.len(), 0);
@@ -55,7 +52,7 @@ pub(super) fn csv(batch: &RecordBatch) -> Vec<u8> {
 }
 
 pub(super) fn jsonl(batch: &RecordBatch) -> Vec<u8> {
-    let members = Member::each(batch.schema_ref().fields(), batch.columns());
+    let members = Member::each(batch.schema_ref().fields(), batch.columns(), Syntax::Json);
     let keys: usize = members.iter().map(|member| member.key_length + "null,".len()).sum();
     let mut out = Vec::with_capacity(batch.get_array_memory_size() + keys * batch.num_rows());
     for row in 0..batch.num_rows() {
@@ -65,10 +62,12 @@ pub(super) fn jsonl(batch: &RecordBatch) -> Vec<u8> {
     out
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Syntax {
     Csv,
     Json,
+    /// A list in CSV is JSON text, in which each quote is doubled.
+    JsonInCsv,
 }
 
 /// One array, ready to be written.
@@ -86,96 +85,20 @@ enum Values<'a> {
     Objects(Vec<Member<'a>>),
 }
 
-/// A column as a member of JSON objects.
-struct Member<'a> {
-    /// `"key":null,` and then spaces. A copy of a fixed length needs no call, and what is too much is cut off again.
-    when_null: [u8; 32],
-    /// With the quotes and the colon.
-    key_length: usize,
-    cells: Cells<'a>,
-}
-
-impl<'a> Member<'a> {
-    fn each(fields: &Fields, arrays: &'a [ArrayRef]) -> Vec<Self> {
-        let member = |(field, array): (&FieldRef, &'a ArrayRef)| Self {
-            when_null: *format!("{:32}", format!("\"{}\":null,", field.name()))
-                .as_bytes()
-                .first_chunk()
-                .expect("it is padded"),
-            key_length: field.name().len() + "\"\":".len(),
-            cells: Cells::of(array, Syntax::Json),
-        };
-        fields.iter().zip(arrays).map(member).collect()
-    }
-}
-
-struct Texts<'a> {
-    array: &'a StringArray,
-    /// Whether each has nothing to escape.
-    is_plain: Vec<bool>,
-}
-
-impl<'a> Texts<'a> {
-    fn of(array: &'a StringArray, is_special: impl Fn(u8) -> bool) -> Self {
-        const BLOCK: usize = 64;
-        let (bytes, offsets) = (array.value_data(), array.value_offsets());
-        let (mut is_plain, mut at, mut row) = (vec![true; array.len()], 0, 0);
-        while let Some(block) =
-            bytes[at..].chunks(BLOCK).position(|block| any_byte(block, &is_special))
-        {
-            at += block * BLOCK;
-            at += bytes[at..].iter().take_while(|byte| !is_special(**byte)).count();
-            row += offsets[row + 1..].iter().take_while(|end| **end as usize <= at).count();
-            (is_plain[row], at) = (false, offsets[row + 1] as usize);
-        }
-        Self { array, is_plain }
-    }
-
-    #[inline(always)]
-    fn if_plain(&self, row: usize) -> Option<&'a [u8]> {
-        self.is_plain[row].then(|| self.array.value(row).as_bytes())
-    }
-}
-
-fn push_object(members: &[Member], row: usize, out: &mut Vec<u8>) {
-    out.push(b'{');
-    for Member { when_null, key_length, cells } in members {
-        let value_start = out.len() + key_length;
-        out.extend_from_slice(when_null);
-        if cells.has(row) {
-            out.truncate(value_start);
-            cells.push_json(row, out);
-            out.push(b',');
-        } else {
-            out.truncate(value_start + "null,".len());
-        }
-    }
-    out.pop();
-    out.push(b'}');
-}
-
-#[inline(always)]
-fn range_at(offsets: &[i32], row: usize) -> Range<usize> {
-    offsets[row] as usize..offsets[row + 1] as usize
-}
-
 impl<'a> Cells<'a> {
-    /// Whatever is inside a list is written as JSON.
     fn of(array: &'a dyn Array, syntax: Syntax) -> Self {
+        let inside = if syntax == Syntax::Json { syntax } else { Syntax::JsonInCsv };
         let values = match array.data_type() {
             DataType::Int64 => Values::Integers(array.as_primitive::<Int64Type>().values()),
             DataType::Binary => Values::Digits(array.as_binary()),
             DataType::Boolean => Values::Truths(array.as_boolean()),
-            DataType::Utf8 => Values::Texts(match syntax {
-                Syntax::Csv => Texts::of(array.as_string(), is_special_in_csv),
-                Syntax::Json => Texts::of(array.as_string(), |byte| !string::is_plain(byte)),
-            }),
+            DataType::Utf8 => Values::Texts(Texts::of(array.as_string(), syntax)),
             DataType::List(_) => {
                 let lists = array.as_list();
-                Values::Lists(lists.value_offsets(), Self::of(lists.values(), Syntax::Json).into())
+                Values::Lists(lists.value_offsets(), Self::of(lists.values(), inside).into())
             }
             DataType::Struct(fields) => {
-                Values::Objects(Member::each(fields, array.as_struct().columns()))
+                Values::Objects(Member::each(fields, array.as_struct().columns(), inside))
             }
             other => unreachable!("no builder makes {other} for text"),
         };
@@ -183,76 +106,158 @@ impl<'a> Cells<'a> {
     }
 
     #[inline(always)]
-    fn has(&self, row: usize) -> bool {
-        self.presence.is_none_or(|presence| presence.is_valid(row))
-    }
-
-    #[inline(always)]
-    fn push_json(&self, row: usize, out: &mut Vec<u8>) {
+    fn push(&self, row: usize, out: &mut Vec<u8>) {
         match &self.values {
             Values::Integers(values) => {
                 out.extend_from_slice(itoa::Buffer::new().format(values[row]).as_bytes())
             }
-            Values::Digits(values) => out.extend_from_slice(values.value(row)),
-            Values::Truths(values) => {
-                out.extend_from_slice(if values.value(row) { b"true" } else { b"false" })
+            Values::Digits(values) => {
+                push_part(out, values.value_data(), range_at(values.value_offsets(), row))
             }
-            Values::Texts(texts) => match texts.if_plain(row) {
-                Some(text) => {
-                    out.push(b'"');
-                    out.extend_from_slice(text);
-                    out.push(b'"');
-                }
-                None => string::push_quoted(out, texts.array.value(row)),
-            },
-            Values::Lists(offsets, items) => items.push_json_list(range_at(offsets, row), out),
+            Values::Truths(values) if values.value(row) => out.extend_from_slice(b"true"),
+            Values::Truths(_) => out.extend_from_slice(b"false"),
+            Values::Texts(texts) => texts.push(row, out),
+            Values::Lists(offsets, items) => items.push_list(range_at(offsets, row), out),
             Values::Objects(members) => push_object(members, row, out),
         }
     }
 
-    fn push_json_list(&self, rows: Range<usize>, out: &mut Vec<u8>) {
+    fn push_list(&self, rows: Range<usize>, out: &mut Vec<u8>) {
         out.push(b'[');
         for row in rows.clone() {
-            if row > rows.start {
-                out.push(b',');
-            }
-            self.push_json(row, out);
+            self.push(row, out);
+            out.push(b',');
         }
+        out.truncate(out.len() - usize::from(!rows.is_empty()));
         out.push(b']');
     }
 
     #[inline(always)]
     fn push_csv(&self, row: usize, out: &mut Vec<u8>) {
         match &self.values {
-            Values::Texts(texts) => match texts.if_plain(row) {
-                Some(text) if !text.first().copied().is_some_and(is_formula_start) => {
-                    out.extend_from_slice(text)
-                }
-                _ => push_csv_text(out, texts.array.value(row)),
-            },
-            Values::Lists(offsets, items) => items.push_csv_list(range_at(offsets, row), out),
-            _ => self.push_json(row, out),
+            Values::Lists(offsets, _) if range_at(offsets, row).is_empty() => {
+                out.extend_from_slice(b"[]")
+            }
+            Values::Lists(offsets, items) => {
+                out.push(b'"');
+                items.push_list(range_at(offsets, row), out);
+                out.push(b'"');
+            }
+            _ => self.push(row, out),
         }
+    }
+}
+
+/// A column as a member of JSON objects.
+struct Member<'a> {
+    /// `"key":null,` and then spaces.
+    when_null: [u8; 32],
+    /// With the quotes and the colon.
+    key_length: usize,
+    cells: Cells<'a>,
+}
+
+impl<'a> Member<'a> {
+    fn each(fields: &Fields, arrays: &'a [ArrayRef], syntax: Syntax) -> Vec<Self> {
+        let quote = if syntax == Syntax::JsonInCsv { "\"\"" } else { "\"" };
+        let member = |(field, array): (&FieldRef, &'a ArrayRef)| {
+            let key = format!("{quote}{}{quote}:", field.name());
+            let when_null =
+                *format!("{key}{:32}", "null,").as_bytes().first_chunk().expect("it is padded");
+            Self { when_null, key_length: key.len(), cells: Cells::of(array, syntax) }
+        };
+        fields.iter().zip(arrays).map(member).collect()
+    }
+}
+
+fn push_object(members: &[Member], row: usize, out: &mut Vec<u8>) {
+    out.push(b'{');
+    for Member { when_null, key_length, cells } in members {
+        if cells.presence.is_none_or(|presence| presence.is_valid(row)) {
+            push_part(out, when_null, 0..*key_length);
+            cells.push(row, out);
+            out.push(b',');
+        } else {
+            push_part(out, when_null, 0..key_length + "null,".len());
+        }
+    }
+    out.pop();
+    out.push(b'}');
+}
+
+struct Texts<'a> {
+    array: &'a StringArray,
+    syntax: Syntax,
+    /// For each, how many quotes it needs on each side. `None` if it needs more than that.
+    quotes: Vec<Option<u8>>,
+}
+
+impl<'a> Texts<'a> {
+    fn of(array: &'a StringArray, syntax: Syntax) -> Self {
+        let (bytes, offsets) = (array.value_data(), array.value_offsets());
+        let usual = match syntax {
+            Syntax::Csv => 0,
+            Syntax::Json => 1,
+            Syntax::JsonInCsv => 2,
+        };
+        let mut quotes = vec![Some(usual); array.len()];
+        let mut mark = |needed: Option<u8>, find: fn(&[u8]) -> Option<usize>| {
+            let (mut at, mut row) = (0, 0);
+            while let Some(step) = find(&bytes[at..]) {
+                row +=
+                    offsets[row + 1..].iter().take_while(|end| **end as usize <= at + step).count();
+                (quotes[row], at) = (needed, offsets[row + 1] as usize);
+            }
+        };
+        if syntax == Syntax::Csv {
+            mark(Some(1), |bytes| memchr::memchr2(b',', b';', bytes));
+        }
+        mark(None, |bytes| {
+            Some(string::plain_length(bytes)).filter(|length| *length < bytes.len())
+        });
+        Self { array, syntax, quotes }
     }
 
-    /// A list is JSON text.
-    fn push_csv_list(&self, rows: Range<usize>, out: &mut Vec<u8>) {
-        if rows.is_empty() {
-            out.extend_from_slice(b"[]");
-        } else if let Values::Texts(texts) = &self.values
-            && texts.is_plain[rows.clone()].iter().all(|is_plain| *is_plain)
-        {
-            out.extend_from_slice(b"\"[\"\"");
-            for row in rows {
-                out.extend_from_slice(texts.array.value(row).as_bytes());
-                out.extend_from_slice(b"\"\",\"\"");
+    #[inline(always)]
+    fn push(&self, row: usize, out: &mut Vec<u8>) {
+        let (bytes, text) = (self.array.value_data(), range_at(self.array.value_offsets(), row));
+        let is_formula = || !text.is_empty() && is_formula_start(bytes[text.start]);
+        let Some(quotes) = self.quotes[row].filter(|_| self.syntax != Syntax::Csv || !is_formula())
+        else {
+            return self.push_escaped(self.array.value(row), out);
+        };
+        push_part(out, &[b'"'; 32], 0..quotes.into());
+        push_part(out, bytes, text);
+        push_part(out, &[b'"'; 32], 0..quotes.into());
+    }
+
+    #[inline(never)]
+    fn push_escaped(&self, text: &str, out: &mut Vec<u8>) {
+        match self.syntax {
+            Syntax::Csv => push_csv_text(out, text),
+            Syntax::Json => string::push_quoted(out, text),
+            Syntax::JsonInCsv => {
+                let mut json = Vec::with_capacity(2 * text.len());
+                string::push_quoted(&mut json, text);
+                push_doubling_quotes(out, &json);
             }
-            out.truncate(out.len() - ",\"\"".len());
-            out.extend_from_slice(b"]\"");
-        } else {
-            let mut json = Vec::with_capacity(256);
-            self.push_json_list(rows, &mut json);
-            push_csv_text(out, &owned_text(json));
         }
     }
+}
+
+#[inline(always)]
+fn range_at(offsets: &[i32], row: usize) -> Range<usize> {
+    offsets[row] as usize..offsets[row + 1] as usize
+}
+
+/// A copy of a fixed length needs no call and no branch on the length, so a short part takes the bytes
+/// after it along, and those are cut off again.
+#[inline(always)]
+fn push_part(out: &mut Vec<u8>, bytes: &[u8], part: Range<usize>) {
+    let end = out.len() + part.len();
+    match bytes[part.start..].first_chunk::<32>() {
+        Some(window) if part.len() <= window.len() => out.extend_from_slice(window),
+        _ => out.extend_from_slice(&bytes[part]),
+    }
+    out.truncate(end);
 }
