@@ -9,6 +9,7 @@ use super::agreement::{
 use super::archives::{assert_frames_agree, assert_index_round_trips};
 use super::caches::assert_cached_rows_agree;
 use super::configuration::assert_configuration_edits_hold;
+use super::exports::{assert_exports_agree, assert_logs_agree};
 use super::grouping::{assert_patterns_hold, checked_shape};
 use super::matchers::{assert_globs_agree, assert_searches_agree};
 use super::plain_writer::{head_for, mend};
@@ -33,12 +34,13 @@ use crate::{Ledger, LineRange};
 pub type Target = fn(&[u8]);
 
 /// Every target, under the name of its folder in `fuzz/corpus`.
-pub const TARGETS: [(&str, Target); 22] = [
+pub const TARGETS: [(&str, Target); 23] = [
     ("accepted", accepted),
     ("anchors", anchors),
     ("caches", caches),
     ("configuration", configuration),
     ("evidence", evidence),
+    ("exports", exports),
     ("frames", frames),
     ("globs", globs),
     ("hashes", hashes),
@@ -198,6 +200,22 @@ pub fn secrets(input: &[u8]) {
     let words: Vec<_> = text.split('\t').collect();
     assert_rules_agree(&words);
     assert_known_values_agree(&words[..words.len() - 1], words[words.len() - 1]);
+}
+
+/// An export in each format against its twin, or a log with and without its excerpt.
+pub fn exports(input: &[u8]) {
+    let [job, choice, chunk, text @ ..] = input else { return };
+    let tuning = Tuning::from_bytes(*choice, *chunk);
+    match job % 4 {
+        _ if text.is_empty() || !is_plain_text(text) => {}
+        0 => assert_logs_agree(text, job / 4, tuning),
+        1 => assert_exports_agree(
+            text,
+            &[job / 4, *choice, *chunk][..usize::from(chunk % 3) + 1],
+            tuning,
+        ),
+        _ => assert_exports_agree(text, &[], tuning),
+    }
 }
 
 /// `tasks`, `stats` and `review` against their twins.

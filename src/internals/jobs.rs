@@ -1,5 +1,6 @@
 //! Jobs that only the command offers, for the property tests.
 
+use crate::base::secret::Masker;
 use crate::ledger::Ledger;
 use crate::ledger::filter::Filter;
 use crate::need::Register;
@@ -7,9 +8,9 @@ use crate::render::json;
 use crate::report::{self, Counting, SplitPoint};
 use crate::rows::{self, LogOptions};
 
-fn logged(ledger: &Ledger, options: &LogOptions, is_jsonl: bool) -> String {
+pub(super) fn logged(ledger: &Ledger, options: &LogOptions, is_jsonl: bool) -> String {
     let mut text = Vec::new();
-    rows::log(ledger, options, is_jsonl, &mut text).expect("a log");
+    Masker::default().scope(|| rows::log(ledger, options, is_jsonl, &mut text)).expect("a log");
     String::from_utf8(text).expect("UTF-8")
 }
 

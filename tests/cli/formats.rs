@@ -159,9 +159,24 @@ fn show_prints_strict_json_for_any_line() {
 }
 
 #[test]
-fn parquet_in_a_file_leaves_room_for_the_verdict_as_json() {
+fn a_binary_export_in_a_file_leaves_room_for_the_verdict_as_json() {
     let scratch = Scratch::team();
-    assert_eq!(scratch.json("export --format parquet -o rows", 0)["rows"], 900);
-    scratch.shell("ledgerscan export --format parquet --json -o /dev/stdout > piped").exits(0);
-    assert_eq!(scratch.bytes("piped"), scratch.bytes("rows"));
+    for format in ["parquet", "arrow"] {
+        assert_eq!(scratch.json(&format!("export --format {format} -o rows"), 0)["rows"], 900);
+        let export = format!("ledgerscan export --format {format} --json");
+        for (redirection, verdicts) in
+            [("> piped", 0), ("-o /dev/stdout > piped", 0), ("-o /dev/fd/3 3> piped", 1)]
+        {
+            assert_eq!(
+                scratch
+                    .shell(&format!("{export} {redirection}"))
+                    .exits(0)
+                    .out
+                    .matches("\"rows\": 900")
+                    .count(),
+                verdicts
+            );
+            assert_eq!(scratch.bytes("piped"), scratch.bytes("rows"));
+        }
+    }
 }

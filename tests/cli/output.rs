@@ -69,7 +69,7 @@ fn a_slow_reader_of_a_non_blocking_pipe_gets_everything() {
 fn a_full_disk_names_the_file_and_leaves_the_old_one() {
     let scratch = Scratch::team();
     scratch.put("rows.out", "old");
-    for format in ["csv", "parquet"] {
+    for format in ["csv", "parquet", "arrow"] {
         let output =
             scratch.shell(&format!("ulimit -f 4; ledgerscan export --format {format} -o rows.out"));
         assert_has(&output.exits(2).err, "cannot write rows.out");
@@ -139,9 +139,42 @@ fn parquet_holds_typed_records_and_an_empty_result_has_its_columns() {
 }
 
 #[test]
+fn columns_are_chosen_in_order_and_a_wrong_name_gets_advice() {
+    let scratch = Scratch::with_rows(&[run("a b", 4), dispatch("a")]);
+    assert_eq!(
+        scratch.run("export --columns command,Line --columns line", 0).out,
+        "command,\"line\"\na b,1\n,2\n"
+    );
+    assert_eq!(scratch.run("export --columns duration_ms", 0).out, "\"duration_ms\"\n4\n\"\"\n");
+    assert_eq!(
+        scratch.run("export --json --columns argv --lines 1", 0).out,
+        "{\"argv\":[\"a\",\"b\"]}\n"
+    );
+    for (name, advice) in [
+        ("duraton_ms", "did you mean duration_ms?"),
+        ("team", "several teams"),
+        ("line,", "choose among line, time"),
+    ] {
+        assert_has(&scratch.run(&format!("export -o rows.csv --columns {name}"), 2).err, advice);
+    }
+    assert!(!scratch.root.join("rows.csv").exists());
+}
+
+#[test]
+fn a_column_that_is_left_out_still_names_a_secret_for_the_others() {
+    let rows = [
+        run("login --password vq83-Lw2x-1", 1),
+        with(run("a", 1), json!({"purpose": "try vq83-Lw2x-1"})),
+    ];
+    assert_has(&Scratch::with_rows(&rows).run("export --columns purpose", 0).out, "try [masked]");
+}
+
+#[test]
 fn an_extension_of_another_format_gets_a_warning() {
     let scratch = Scratch::team();
-    for command in ["report -o r.html", "export -o r.PARQUET", "changes --json -o r.md"] {
+    for command in
+        ["report -o r.html", "export -o r.PARQUET", "export -o r.arrows", "changes --json -o r.md"]
+    {
         assert_has(&scratch.run(command, 0).err, "and its format is");
     }
     for command in ["report -o r.txt", "report -o r.log", "export --json -o r.ndjson"] {

@@ -4,6 +4,7 @@ mod accepted;
 mod caches;
 mod citations;
 mod corpus;
+mod exports;
 mod hashing;
 mod history;
 mod patterns;
