@@ -11,24 +11,21 @@ A finding or a breach is a result, so look at `ok` or `findings`. `Error` means 
 """
 
 import os
-import tempfile
-import warnings
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, cast, overload
 
-from . import results
+from . import _arrow, results
+from ._arrow import LedgerWarning
 from ._command import Error, Option, StrPath, find_binary, listed, run, spell
 
 if TYPE_CHECKING:
     import pyarrow
 
-__all__ = ["Error", "LedgerWarning", "advise", "audit", "changes", "check", "compare", "files", "find_binary", "fleet", "report",
-           "results", "review", "rows", "stats", "status", "tasks", "verify"]
+__all__ = ["Error", "LedgerWarning", "advise", "audit", "batches", "changes", "check", "compare", "files", "find_binary", "fleet",
+           "report", "results", "review", "rows", "stats", "status", "tasks", "verify"]
 
 Paths = StrPath | list[StrPath]
-
-
-class LedgerWarning(UserWarning):
-    """What a table of rows has no room for: findings, accepted findings and warnings."""
+Names = str | Iterable[str]
 
 
 def report(project: StrPath | None = None, **options: Option) -> results.Report:
@@ -153,31 +150,18 @@ def fleet(*folders: Paths, **options: Option) -> results.Fleet:
     return cast(results.Fleet, run("fleet", options, "--", *paths))
 
 
-def rows(project: StrPath | None = None, **filters: Option) -> "pyarrow.Table":
-    """Give a record for each readable row, as `export` does. Findings come as a `LedgerWarning`.
+def rows(project: StrPath | None = None, columns: Names | None = None, **filters: Option) -> "pyarrow.Table":
+    """Give a record for each readable row, as `export` does, or only some of its `columns`. Findings come as a `LedgerWarning`.
 
     With `all=True` or several teams, the first column is `team`. It needs the extra `ledgerscan[pyarrow]`.
     """
-    try:
-        import pyarrow.parquet
-    except ImportError as missing:
-        raise ImportError("ledgerscan.rows needs pyarrow: pip install 'ledgerscan[pyarrow]'") from missing
-
-    with tempfile.TemporaryDirectory() as folder:
-        path = os.path.join(folder, "rows.parquet")
-        outcome = run("export", {"project": project, **filters}, "--format=parquet", f"--output={path}")
-        table = pyarrow.parquet.read_table(path)
-    verdicts = {f"{team}: ": verdict for team, verdict in outcome["teams"].items()} if "teams" in outcome else {"": outcome}
-    for prefix, verdict in verdicts.items():
-        for note in _notes(verdict):
-            warnings.warn(prefix + note, LedgerWarning, stacklevel=2)
-    return table
+    return _arrow.table({"project": project, "columns": columns, **filters})
 
 
-def _notes(verdict: results.Verdict) -> list[str]:
-    notes = []
-    if verdict["findings_total"]:
-        notes.append(f"The ledger is not consistent. Findings: {verdict['findings_total']}. {verdict['chain_problems'][0]}")
-    if verdict["accepted"]:
-        notes.append(f"Accepted findings: {len(verdict['accepted'])}.")
-    return notes + verdict["warnings"]
+def batches(project: StrPath | None = None, columns: Names | None = None, **filters: Option) -> "pyarrow.RecordBatchReader":
+    """Give the same as `rows` piece by piece, for a history that is larger than memory.
+
+    The chain's verdict is known only at its end, so a `LedgerWarning` or a late `Error` comes after the last batch.
+    Dropping the reader stops the scan.
+    """
+    return _arrow.reader({"project": project, "columns": columns, **filters})

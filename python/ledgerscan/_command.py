@@ -4,12 +4,14 @@ import json
 import os
 import subprocess
 import sysconfig
-from collections.abc import Iterable, Iterator, Mapping
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from datetime import date, datetime, timedelta, timezone
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 StrPath = str | os.PathLike[str]
 Value = StrPath | int | float | date | timedelta
@@ -105,15 +107,49 @@ def first_error(result: Any) -> Error:
     return Error(prefix + error["message"], error["kind"], result)
 
 
-def run(command: str, options: Mapping[str, Option], *arguments: str) -> Any:
-    """Give the command's JSON. If this call is interrupted, `subprocess.run` kills the scan."""
-    done = subprocess.run([find_binary(), *command.split(), "--json", *flags(options), *arguments], capture_output=True)
+def result_of(status: int, stdout: bytes, stderr: bytes) -> Any:
+    """The JSON of a command that has ended."""
     try:
-        result = json.loads(done.stdout)
+        result = json.loads(stdout)
     except ValueError:
-        raise Error(f"ledgerscan ended with status {done.returncode}: {done.stderr.decode(errors='replace')}") from None
+        raise Error(f"ledgerscan ended with status {status}: {stderr.decode(errors='replace')}") from None
     if "error" in result:
         raise Error(result["error"]["message"], result["error"]["kind"])
-    if done.returncode == NOT_DONE:
+    if status == NOT_DONE:
         raise first_error(result)
     return result
+
+
+def scratch_file() -> IO[bytes]:
+    """A file without a name. On Linux it is in memory, and so needs no room in the temporary folder."""
+    return open(os.memfd_create("ledgerscan"), "w+b") if hasattr(os, "memfd_create") else tempfile.TemporaryFile()
+
+
+@contextmanager
+def running(command: str, options: Mapping[str, Option], *arguments: str, fds: Collection[int] = ()) -> Iterator[Callable[[], Any]]:
+    """Start the command, and give a function that waits for its JSON. Leaving the block earlier stops the scan.
+
+    The command inherits `fds`. It prints into files, so it never waits for a reader who is busy with one of those.
+    """
+    line = [str(find_binary()), *command.split(), "--json", *flags(options), *arguments]
+    with ExitStack() as stack:
+        try:
+            stdout, stderr = stack.enter_context(scratch_file()), stack.enter_context(scratch_file())
+            process = stack.enter_context(subprocess.Popen(line, stdout=stdout, stderr=stderr, pass_fds=fds))
+        except OSError as cause:
+            raise Error(f"cannot start {line[0]}: {cause}") from cause
+        stack.callback(process.kill)
+
+        def result() -> Any:
+            status = process.wait()
+            stdout.seek(0)
+            stderr.seek(0)
+            return result_of(status, stdout.read(), stderr.read())
+
+        yield result
+
+
+def run(command: str, options: Mapping[str, Option], *arguments: str) -> Any:
+    """Give the command's JSON."""
+    with running(command, options, *arguments) as result:
+        return result()

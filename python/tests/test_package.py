@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import re
@@ -36,7 +37,7 @@ def test_a_finding_is_a_result():
     assert command("verify", "--ledger", TORN).returncode == 1
 
 
-@pytest.mark.parametrize("function", [ledgerscan.report, ledgerscan.rows])
+@pytest.mark.parametrize("function", [ledgerscan.report, ledgerscan.rows, ledgerscan.batches])
 @pytest.mark.parametrize(("options", "kind"), [({"project": "nowhere"}, "not_found"), ({"colour": 1}, "usage"), ({"output": "x"}, "usage")])
 def test_a_job_that_cannot_be_done_raises(function, options, kind):
     with pytest.raises(ledgerscan.Error) as raised:
@@ -59,6 +60,48 @@ def test_rows_add_up_to_the_report_and_warn_of_findings():
     with pytest.warns(ledgerscan.LedgerWarning) as caught:
         assert ledgerscan.rows(ledger=TORN).num_rows > 0
     assert "not consistent" in str(caught[0].message)
+
+
+def test_columns_are_chosen_and_batches_are_the_same_rows():
+    whole = ledgerscan.rows(TEAM)
+    assert ledgerscan.batches(TEAM).read_all().equals(whole, check_metadata=True)
+    assert ledgerscan.rows(TEAM, columns=["failed", "line"]).equals(whole.select(["failed", "line"]))
+    assert ledgerscan.batches(TEAM, columns="agent").read_pandas().agent.tolist() == whole["agent"].to_pylist()
+    assert ledgerscan.rows(TEAM, until=date(2000, 1, 1)).schema == whole.schema
+    for columns, message in [([], "empty list"), (["agnet"], "did you mean agent")]:
+        with pytest.raises(ledgerscan.Error, match=message):
+            ledgerscan.rows(TEAM, columns=columns)
+
+
+def test_batches_end_with_the_findings_or_the_error(tmp_path):
+    with pytest.warns(ledgerscan.LedgerWarning) as caught:
+        assert ledgerscan.batches(ledger=TORN).read_all().num_rows > 0
+    assert "not consistent" in str(caught[0].message) and caught[0].filename == __file__
+    command("sample", tmp_path, "--rows", "30000")
+    packed = gzip.compress((tmp_path / ".agentteams/proposal-ledger.jsonl").read_bytes(), 1)
+    (tmp_path / "cut.gz").write_bytes(packed[:-1000])
+    reader = ledgerscan.batches(ledger=tmp_path / "cut.gz")
+    assert reader.read_next_batch().num_rows > 0
+    with pytest.raises(ledgerscan.Error, match="cut short"):
+        reader.read_all()
+
+
+def test_dropping_a_reader_stops_the_scan(tmp_path):
+    command("sample", tmp_path, "--rows", "30000")
+    descriptors = len(os.listdir("/dev/fd"))
+    assert ledgerscan.batches(tmp_path).schema.names[0] == "line"
+    table = ledgerscan.rows(tmp_path)
+    with pytest.raises(ChildProcessError):
+        os.waitpid(-1, os.WNOHANG)
+    assert len(os.listdir("/dev/fd")) == descriptors and table["line"][-1].as_py() == 30000
+
+
+def test_a_command_that_cannot_be_started_is_an_error(tmp_path, monkeypatch):
+    (tmp_path / "ledgerscan").touch()
+    monkeypatch.setattr(ledgerscan._command, "find_binary", lambda: tmp_path / "ledgerscan")
+    for function in [ledgerscan.report, ledgerscan.rows, ledgerscan.batches]:
+        with pytest.raises(ledgerscan.Error, match="cannot start"):
+            function(TEAM)
 
 
 def test_a_path_may_start_with_a_tilde(tmp_path, monkeypatch):
