@@ -20,7 +20,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness import LEDGER, SCRATCH, TARGET, Command, Sample, build, interleave, run, sample_project
+from harness import LEDGER, SCRATCH, TARGET, Sample, build, interleave, run, sample_project
 from reshape import SHAPES, reshape
 
 THREADS = 2
@@ -43,7 +43,6 @@ REPEATED_COMMANDS = """
     where action in ('run-request', 'run-request-timeout') and argv is not null
     group by all having count(*) >= 2
 """
-TO_PARQUET = "copy (from read_ndjson($path)) to '{}' (compression zstd)"
 EXPORTED_TOTALS = """
     select agent, count(*), coalesce(sum(duration_ms), 0), count(*) filter (failed)
     from read_csv($path) where failed is not null group by agent
@@ -60,14 +59,14 @@ class Group(NamedTuple):
 
 
 def require_duckdb() -> None:
-    if importlib.util.find_spec("duckdb"):
+    if importlib.util.find_spec("duckdb") and importlib.util.find_spec("pyarrow"):
         return
     home = TARGET / "duckdb-venv"
     if Path(sys.prefix).resolve() == home:
-        sys.exit(f"DuckDB is missing from {home}; delete that folder and run again")
+        sys.exit(f"DuckDB or pyarrow is missing from {home}; delete that folder and run again")
     if not home.exists():
         venv.create(home, with_pip=True)
-    subprocess.run([home / "bin/pip", "install", "--quiet", "duckdb"], check=True)
+    subprocess.run([home / "bin/pip", "install", "--quiet", "duckdb", "pyarrow"], check=True)
     os.execv(home / "bin/python", [str(home / "bin/python"), *sys.argv])
 
 
@@ -141,16 +140,8 @@ def main() -> None:
         "DuckDB, chain and figures": partial(timed_queries, [LINKS, BROKEN_LINKS, REPEATED_COMMANDS], project / LEDGER),
         "DuckDB, figures only": partial(timed_queries, [REPEATED_COMMANDS], project / LEDGER),
     }
-    SCRATCH.mkdir(parents=True, exist_ok=True)
-    parquet = SCRATCH / "rows.parquet"
-    export: Command = [binary, "export", "--format", "parquet", "--threads", str(THREADS), "--project", project, "-o", parquet]
-    exporters: dict[str, Callable[[], Sample]] = {
-        "ledgerscan, to Parquet": partial(run, export),
-        "DuckDB, to Parquet": partial(timed_queries, [TO_PARQUET.format(parquet)], project / LEDGER),
-    }
-    for race in (contestants, exporters):
-        for name, timing in interleave(race, options.rounds).items():
-            print(f"{name:28}{timing.seconds:7.2f} s{timing.ratio:7.1f} times")
+    for name, timing in interleave(contestants, options.rounds).items():
+        print(f"{name:28}{timing.seconds:7.2f} s{timing.ratio:7.1f} times")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time what large, growing and many ledgers need: saved state, Parquet, `fleet` and `watch`."""
+"""Time what large, growing and many ledgers need: saved state, `fleet` and `watch`."""
 
 import argparse
 import fcntl
@@ -34,7 +34,6 @@ def time_one_ledger(binary: Path, project: Path, scratch: Path, rounds: int) -> 
     print_table(interleave({
         "report": partial(run, job("report", "--json")),
         f"resumed, {NEW_ROWS} new rows": resume,
-        "export to Parquet": partial(run, job("export", "--format", "parquet", "-o", scratch / "rows.parquet")),
     }, rounds))
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from harness import LEDGER, SCRATCH, Command, Sample, build, interleave, print_table, run, sample_project, withheld_rows
 
 NEW_ROWS = 1000
+SEGMENTS = 300
 
 
 def time_proofs(binary: Path, project: Path, folder: Path, rows: int, rounds: int) -> None:
@@ -60,6 +61,19 @@ def time_reports(binary: Path, project: Path, folder: Path, rounds: int) -> None
                             "the same, archived": partial(resume, archived, folder / "archived.state")}, rounds))
 
 
+def time_small_segments(binary: Path, project: Path, folder: Path, rows: int, rounds: int) -> None:
+    often, archive = folder / "often", folder / "many"
+    (often / LEDGER).parent.mkdir(parents=True)
+    for seed in range(SEGMENTS):
+        part = sample_project(binary, folder / "part", rows // SEGMENTS, seed)
+        for file in (part / LEDGER).parent.glob("proposal-ledger.*"):
+            shutil.copy(file, (often / LEDGER).parent)
+        shutil.rmtree(part)
+        run([binary, "archive", "--project", often, "--to", archive, "--reset-grant-counts"])
+    projects = {"report": project, f"report, {SEGMENTS} segments": often}
+    print_table(interleave({name: partial(run, [binary, "report", "--project", own]) for name, own in projects.items()}, rounds))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
@@ -70,6 +84,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=SCRATCH) as scratch:
         time_proofs(binary, project, Path(scratch), options.rows, options.rounds)
         time_reports(binary, project, Path(scratch), options.rounds)
+        time_small_segments(binary, project, Path(scratch), options.rows, options.rounds)
 
 
 if __name__ == "__main__":
