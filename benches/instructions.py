@@ -83,6 +83,7 @@ def count_stages(source: Path, target: Path) -> dict[str, int]:
         return {
             "resumed-report": count([binary, "report", "--state", state, *one_thread]),
             "log": count([binary, "log", "--failed", *one_thread]),
+            "export": count([binary, "export", "--project", project, "--threads", "1"]),
             "changes": count([binary, "changes", *one_thread]),
             "hashing": hashing,
             "scanning": scanning,
