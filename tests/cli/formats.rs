@@ -163,6 +163,10 @@ fn a_binary_export_in_a_file_leaves_room_for_the_verdict_as_json() {
     let scratch = Scratch::team();
     for format in ["parquet", "arrow"] {
         assert_eq!(scratch.json(&format!("export --format {format} -o rows"), 0)["rows"], 900);
+        assert_has(
+            &scratch.run("verify --ledger rows", 2).err,
+            &format!("application/vnd.apache.{format}"),
+        );
         let export = format!("ledgerscan export --format {format} --json");
         for (redirection, verdicts) in
             [("> piped", 0), ("-o /dev/stdout > piped", 0), ("-o /dev/fd/3 3> piped", 1)]

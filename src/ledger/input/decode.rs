@@ -37,8 +37,11 @@ impl Packing {
             _ if start.starts_with(b"version https://git-lfs.") => Self::LfsPointer,
             // Some magic numbers lie far enough in to be the text of a row.
             [b'{' | b'\n' | b'\r' | b' ', ..] => Self::Plain,
-            // `infer` lacks these three.
+            // `infer` lacks these four.
             [b'P', b'A', b'R', b'1', ..] => Self::Other("application/vnd.apache.parquet"),
+            [0xff, 0xff, 0xff, 0xff, _, _, 0, 0, ..] => {
+                Self::Other("application/vnd.apache.arrow.stream")
+            }
             [0x5d, 0, 0, ..] => Self::Other("application/x-lzma"),
             [0xff, 6, 0, 0, b's', ..] => Self::Other("application/x-snappy-framed"),
             _ => infer::get(start)

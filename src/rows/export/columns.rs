@@ -94,7 +94,7 @@ impl Columns {
                     None => format!("choose among {}", all.join(", ")),
                 };
                 return Err(Error::usage(format!(
-                    "there is no column {:?}; {advice}",
+                    "there is no column `{}`; {advice}",
                     clipped(typed)
                 )));
             };
