@@ -29,6 +29,31 @@ impl Scratch {
 }
 
 #[test]
+fn lines_keep_their_numbers_across_more_segments_than_are_open_at_once() {
+    let scratch = Scratch::new();
+    for number in 0..35 {
+        scratch.fill(&runs(&format!("job-{number}"), 60));
+        scratch.archive();
+    }
+    scratch.remove(&segment(3));
+    scratch.repack(7, |text| text.split_inclusive('\n').take(50).collect());
+    scratch.remove(&segment(32));
+    let is_lost = |line: &u64| matches!(line, 121..=180 | 411..=420 | 1861..=1920);
+    let lines: String = (1..=2100)
+        .filter(|line| !is_lost(line))
+        .map(|line| format!("{{\"line\":{line}}}\n"))
+        .collect();
+    let verdicts = [1, 4].map(|threads| {
+        assert_eq!(
+            scratch.run(&format!("export --json --columns line --threads {threads}"), 1).out,
+            lines
+        );
+        scratch.json(&format!("verify --threads {threads}"), 1)
+    });
+    assert_eq!(verdicts[0], verdicts[1]);
+}
+
+#[test]
 fn every_scanning_command_reads_the_archive() {
     let scratch = Scratch::team();
     scratch.archive();
