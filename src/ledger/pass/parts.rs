@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Mutex;
 
 use super::Batcher;
 use super::pipeline::{Leg, Pipeline};
@@ -16,9 +17,11 @@ use crate::ledger::input::archive::{Segment, SegmentStamp, Unpacked};
 use crate::ledger::input::{Chunks, Snapshot, Text};
 
 /// Threads take some milliseconds to start and to fill their caches, so they read on through up to so many
-/// segments, unless those have more text than this. A scan on one thread may be one of many, and opens one.
+/// segments, unless those have more text than this.
 const SEGMENTS_AT_ONCE: usize = 32;
 const BYTES_AT_ONCE: u64 = 256 << 20;
+/// Only the scan that holds it does so. Many may run at once, and macOS allows a process only 256 open files.
+static MAY_OPEN_MANY: Mutex<()> = Mutex::new(());
 
 /// One text of a history.
 pub(crate) struct Part<'a> {
@@ -134,7 +137,8 @@ impl Reading<'_> {
             parts.segment_at(chain.position.offset).filter(|_| chain.position.offset < self.end);
         while let Some(first) = next {
             let (all, start) = (parts.snapshot.segments(), chain.position.offset);
-            let at_once = if self.ledger.thread_limit() > 1 { SEGMENTS_AT_ONCE } else { 1 };
+            let turn = MAY_OPEN_MANY.try_lock();
+            let at_once = if turn.is_ok() { SEGMENTS_AT_ONCE } else { 1 };
             let is_wanted = |segment: &&Segment| segment.start < self.end;
             let further = all[first + 1..].iter().take(at_once - 1).take_while(is_wanted);
             let end = first
@@ -144,7 +148,9 @@ impl Reading<'_> {
             let legs = parts.segments(first..end)?.map(|(part, segment, stamp)| {
                 (part, (self.end > segment.seam()).then_some((segment, stamp)))
             });
-            self.of(legs, chain, new_job, sink)?;
+            let outcome = self.of(legs, chain, new_job, sink);
+            parts.open.retain(|index, _| *index + 1 == end);
+            outcome?;
         }
         Ok(())
     }
