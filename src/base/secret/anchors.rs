@@ -1,6 +1,6 @@
 //! The search for anchors. Every byte of an export passes through it.
 //!
-//! A [`Sieve`] leaves few offsets. At those, a small table says where an anchor with that trigram would start.
+//! A sieve leaves few offsets. At those, a small table says where an anchor with that trigram would start.
 
 use std::sync::LazyLock;
 
@@ -8,8 +8,9 @@ use memchr::{memchr, memrchr};
 use smallvec::SmallVec;
 
 use super::names::may_end_name;
-use super::sieve::{Buckets, Sieve, Tables};
+use super::sieve::{Buckets, Tables, sift};
 use super::tables::{KEYWORDS, PREFIXES, PROGRAMS, Prefix};
+use crate::base::cpu::Classifier;
 
 #[derive(Clone, Copy)]
 pub(super) enum Rule {
@@ -38,7 +39,7 @@ impl Anchor {
 const SLOT_BITS: u32 = 14;
 
 struct Anchors {
-    sieve: Sieve,
+    classifier: Classifier,
     tables: Tables,
     /// For each slot, a bit for each offset at which an anchor has such a trigram in the sieve.
     offsets: Box<[u8; 1 << SLOT_BITS]>,
@@ -81,7 +82,12 @@ impl Anchors {
             offsets[slot_of(&anchor.text[offset..])] |= 1 << offset;
             by_first_byte[usize::from(anchor.text[0] % 32)].insert(0, anchor);
         }
-        Self { sieve: Sieve::available()[0], tables: buckets.tables(), offsets, by_first_byte }
+        Self {
+            classifier: Classifier::available()[0],
+            tables: buckets.tables(),
+            offsets,
+            by_first_byte,
+        }
     }
 
     fn at(&self, text: &[u8]) -> Option<&Anchor> {
@@ -107,9 +113,10 @@ impl Anchors {
     }
 
     /// Where the anchors of a text start, in order.
-    fn starts_in(&self, text: &[u8], sieve: Sieve) -> Starts {
+    fn starts_in(&self, text: &[u8], classifier: Classifier) -> Starts {
         let mut starts = Starts::new();
-        sieve.sift(
+        sift(
+            classifier,
             &self.tables,
             text,
             #[inline(always)]
@@ -131,7 +138,7 @@ impl Anchors {
 type Starts = SmallVec<[usize; 4]>;
 
 fn starts_in(text: &[u8]) -> Starts {
-    ANCHORS.starts_in(text, ANCHORS.sieve)
+    ANCHORS.starts_in(text, ANCHORS.classifier)
 }
 
 /// Each sieve leads to the anchors that a look at every offset finds.
@@ -139,8 +146,8 @@ fn starts_in(text: &[u8]) -> Starts {
 pub(crate) fn assert_sieves_agree(text: &[u8]) {
     let expected =
         Starts::from_iter((0..text.len()).filter(|start| ANCHORS.at(&text[*start..]).is_some()));
-    for sieve in Sieve::available() {
-        assert_eq!(ANCHORS.starts_in(text, sieve), expected, "{sieve:?}");
+    for classifier in Classifier::available() {
+        assert_eq!(ANCHORS.starts_in(text, classifier), expected, "{classifier:?}");
     }
 }
 

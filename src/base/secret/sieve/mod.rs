@@ -15,9 +15,7 @@ mod x86_64;
 
 pub(super) use buckets::Buckets;
 
-use crate::base::cpu::prefetch_value;
-#[cfg(target_arch = "x86_64")]
-use crate::base::cpu::{Avx2, Avx512};
+use crate::base::cpu::{Classifier, prefetch_value};
 
 /// The bytes of the trigrams at 64 offsets.
 type Block = [u8; 66];
@@ -25,46 +23,17 @@ type Block = [u8; 66];
 /// For each place, by a byte's low half and then by its high half, a bit for each bucket.
 pub(super) type Tables = [[[u8; 16]; 2]; 3];
 
-/// The instructions that sift.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Sieve {
-    #[cfg(target_arch = "x86_64")]
-    Avx512(Avx512),
-    #[cfg(target_arch = "x86_64")]
-    Avx2(Avx2),
-    #[cfg(target_arch = "aarch64")]
-    Neon,
-    Portable,
-}
-
-impl Sieve {
-    /// All that this CPU can run. The first is the fastest.
-    pub(super) fn available() -> Vec<Self> {
-        let mut sieves = Vec::new();
+/// Gives `pass` each offset that passes, in order. Each has three bytes of the text from it on.
+#[inline]
+pub(super) fn sift(classifier: Classifier, tables: &Tables, text: &[u8], pass: impl FnMut(usize)) {
+    match classifier {
         #[cfg(target_arch = "x86_64")]
-        sieves.extend(
-            [Avx512::detect().map(Self::Avx512), Avx2::detect().map(Self::Avx2)]
-                .into_iter()
-                .flatten(),
-        );
+        Classifier::Avx512(cpu) => x86_64::sift_avx512(cpu, tables, text, pass),
+        #[cfg(target_arch = "x86_64")]
+        Classifier::Avx2(cpu) => x86_64::sift_avx2(cpu, tables, text, pass),
         #[cfg(target_arch = "aarch64")]
-        sieves.extend(cfg!(target_endian = "little").then_some(Self::Neon));
-        sieves.extend([Self::Portable]);
-        sieves
-    }
-
-    /// Gives `pass` each offset that passes, in order. Each has three bytes of the text from it on.
-    #[inline]
-    pub(super) fn sift(self, tables: &Tables, text: &[u8], pass: impl FnMut(usize)) {
-        match self {
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx512(cpu) => x86_64::sift_avx512(cpu, tables, text, pass),
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(cpu) => x86_64::sift_avx2(cpu, tables, text, pass),
-            #[cfg(target_arch = "aarch64")]
-            Self::Neon => aarch64::sift(tables, text, pass),
-            Self::Portable => sift_blocks(text, pass, |block| portable_mask(tables, block)),
-        }
+        Classifier::Neon => aarch64::sift(tables, text, pass),
+        Classifier::Portable => sift_blocks(text, pass, |block| portable_mask(tables, block)),
     }
 }
 
