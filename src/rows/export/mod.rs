@@ -135,7 +135,7 @@ impl<'a> RecordWriter<'a> {
             ),
             #[cfg(feature = "parquet")]
             Output::Parquet(writer) => {
-                writer.use_threads(ledger.thread_limit());
+                writer.use_threads_of(&ledger);
                 pass.stream(
                     || masks.around(keeps, layout.filler(team, std::convert::identity)),
                     |batch| noted(writer.add(batch)),

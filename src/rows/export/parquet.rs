@@ -15,8 +15,9 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 
-use crate::base::sync::{map_on, pool_for};
+use crate::base::sync::map_on;
 use crate::error::{Error, Result};
+use crate::ledger::Ledger;
 
 const ROW_GROUP_BYTES: usize = 24 << 20;
 
@@ -57,10 +58,10 @@ impl<W: Write + Send> RowGroupWriter<W> {
         Ok(Self { file, factory, schema, waiting: Vec::new(), waiting_bytes: 0, pool: None })
     }
 
-    /// Encodes on so many threads from now on, unless it has some already.
-    pub(super) fn use_threads(&mut self, threads: usize) {
+    /// Encodes on as many threads as `ledger` may use from now on, unless it has some already.
+    pub(super) fn use_threads_of(&mut self, ledger: &Ledger) {
         if self.pool.is_none() {
-            self.pool = pool_for(threads.min(self.schema.fields().len()));
+            self.pool = ledger.pool(self.schema.fields().len());
         }
     }
 

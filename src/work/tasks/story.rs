@@ -44,7 +44,7 @@ impl Told {
             path: text(step.subject).filter(|_| is_write),
             why: text(if matches!(step.act, Act::Refusal) { step.subject } else { details.why }),
             gates: Json::words(&texts[details.gates]),
-            exit: text(details.exit).and_then(|exit| exit.parse().ok()),
+            exit: Json(&texts[details.exit]).integer(),
             failed: run.is_some_and(|run| run.failed),
             total_ms: run.map_or(0, |run| run.duration_ms.into()),
             is_start,
