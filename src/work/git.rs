@@ -73,8 +73,9 @@ impl<'a> Repository<'a> {
         for name in FOREIGN_VARIABLES {
             command.env_remove(name);
         }
+        let missing = || Error::not_found("git is not on the PATH; install it");
         let mut child = command.spawn().map_err(|cause| match cause.kind() {
-            io::ErrorKind::NotFound => Error::not_found("git is not on the PATH; install it"),
+            io::ErrorKind::NotFound => missing(),
             _ => Error::io("run", Path::new("git"), cause),
         })?;
         let piped = "it was piped";
@@ -90,6 +91,10 @@ impl<'a> Repository<'a> {
             read(&mut BufReader::with_capacity(1 << 16, stdout))
         });
         let status = child.wait().map_err(|cause| Error::io("run", Path::new("git"), cause))?;
+        // POSIX lets a start fail only with this status, and under qemu it does.
+        if status.code() == Some(127) && complaint.is_empty() {
+            return Err(missing());
+        }
         // `merge-base` says that there is none by status 1 alone.
         if !status.success() && (status.code() != Some(1) || !complaint.is_empty()) {
             let complaint = String::from_utf8_lossy(&complaint);
