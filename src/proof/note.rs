@@ -78,6 +78,9 @@ impl Seal {
     pub(super) fn of_lines(mut lines: Lines) -> Result<Self, Malformed> {
         let is_text = |line: &&str| !line.is_empty() && !line.contains(|one| one < ' ');
         let name = lines.expect("the seal's name is missing", |line| Some(line).filter(is_text))?;
+        if name.starts_with('\u{feff}') {
+            return Err(lines.malformed("it starts with a stray byte order mark"));
+        }
         let count = lines.expect("it is not the seal's number of lines", number_from)?;
         let root = lines.expect("it is not the seal's root, in base64", hash_from)?;
         let mut text = format!("{name}\n{count}\n{}\n", to_base64(&root.0));

@@ -135,6 +135,13 @@ fn an_auditor_reads_files_as_they_arrive() {
         damaged["problem"].as_str().unwrap(),
         "../proof: it is damaged, or no seal or proof: line 15: ",
     );
+    for text in [proof.clone(), scratch.text("../new")] {
+        let marked_twice = scratch.check(format!("\u{feff}\u{feff}{text}"), "", 1);
+        assert_has(
+            marked_twice["problem"].as_str().unwrap(),
+            "line 1: it starts with a stray byte",
+        );
+    }
     let forged = scratch.check(proof.replace("index 6", "index 8"), "", 1);
     assert_eq!(["count", "line", "row", "text"].map(|key| &forged[key]), [&Value::Null; 4]);
     scratch.check("", "", 1);
