@@ -13,6 +13,7 @@ use super::plain_verifier::{
     self, PlainExpectations, PlainFinding, PlainVerdict, count_of, is_signed, text_of,
 };
 use super::plain_writer::KEY;
+use crate::base::text::pretty_json;
 use crate::base::time::{RowClock, Time};
 use crate::ledger::backend::Backend;
 use crate::ledger::chain::Head;
@@ -195,7 +196,7 @@ pub fn assert_anchors_agree(text: &[u8]) {
     }
     if let Some(checkpoint) = checkpoint {
         // An old head is written back as a checkpoint, since its signature is not kept.
-        let written = Checkpoint::parse(render::json(&checkpoint).as_bytes(), "saved").ok();
+        let written = Checkpoint::parse(pretty_json(&checkpoint).as_bytes(), "saved").ok();
         assert_eq!(written, Some(Checkpoint { is_old_head: false, ..checkpoint }));
     }
 }

@@ -4,11 +4,11 @@ use std::io::Write;
 use std::path::Path;
 
 use crate::base::fs::JsonFile;
-use crate::base::text::UTF8_BOM;
+use crate::base::text::{UTF8_BOM, pretty_json};
 use crate::ledger::input::Text;
 use crate::ledger::input::archive::ArchiveIndex;
 use crate::ledger::input::frames::{Frames, pack};
-use crate::{ArchiveOptions, Archived, Ledger, render};
+use crate::{ArchiveOptions, Archived, Ledger};
 
 /// Archives whatever has been written under a grant.
 pub fn archive_at_once(ledger: &Ledger, folder: &Path) -> Archived {
@@ -23,7 +23,7 @@ pub(super) fn assert_index_round_trips(bytes: &[u8]) {
     if let Ok(index) = read(bytes) {
         let sizes = index.segments.iter().map(|entry| u128::from(entry.bytes.max(entry.count)));
         assert!(sizes.sum::<u128>() < 1 << 60);
-        assert_eq!(read(render::json(&index).as_bytes()).ok(), Some(index));
+        assert_eq!(read(pretty_json(&index).as_bytes()).ok(), Some(index));
     }
 }
 

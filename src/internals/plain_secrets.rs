@@ -132,9 +132,8 @@ fn named(name: &str) -> Option<(&'static str, u8)> {
     let grade = match keyword {
         "key" if ends_in(KEY_QUALIFIERS) => Some(0),
         "key" => (is_apart && !qualifier.is_empty()).then_some(3),
-        "pass" | "pwd" => {
-            (is_apart || ends_in(PASS_QUALIFIERS)).then_some(u8::from(before.is_empty()))
-        }
+        "pass" | "pwd" => (before.is_empty() || is_apart || ends_in(PASS_QUALIFIERS))
+            .then_some(u8::from(before.is_empty())),
         "auth" => is_apart.then_some(3),
         _ => Some(0),
     };

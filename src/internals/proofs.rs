@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use super::plain_tree::{self, Hash};
 use super::plain_verifier::lines;
 use crate::Ledger;
+use crate::base::secret::unmasked;
 use crate::ledger::sha256::Digest;
 use crate::ledger::tree::TreeHead;
 use crate::proof::formats::{Claim, Proof};
@@ -48,7 +49,7 @@ pub fn assert_proofs_agree(ledger: &Ledger, text: &[u8], old: usize, count: usiz
     };
 
     if old < sealed.len() {
-        let issued = proof::row(ledger, old as u64 + 1, &seal).expect("a ledger");
+        let issued = unmasked(|| proof::row(ledger, old as u64 + 1, &seal)).expect("a ledger");
         assert_is(issued, plain_row(old, sealed), None);
     }
     let issued = proof::growth(ledger, &old_seal, &seal).expect("a ledger");

@@ -9,7 +9,6 @@ use crate::need::evidence::{self, Evidence};
 use crate::next_step::Inputs;
 use crate::project::register::encoding::Encoding;
 use crate::project::register::{Column, Edit, Sheet};
-use crate::render;
 
 /// Any bytes either read as a register that `text` can be written into, or are refused with a line
 /// number.
@@ -89,11 +88,11 @@ pub fn assert_evidence_round_trips(text: &str) {
 
 /// Any bytes are refused as accepted findings, or read as a list that survives being stored.
 pub fn assert_accepted_round_trips(bytes: &[u8]) {
-    let read = |bytes: &[u8]| {
-        AcceptedFindings::of_file(&JsonFile::decode(Path::new("accepted.json"), bytes)?)
-    };
+    let path = Path::new("accepted.json");
+    let read = |bytes: &[u8]| AcceptedFindings::of_file(&JsonFile::decode(path, bytes)?);
     if let Ok(accepted) = read(bytes) {
         assert!(accepted.entries().is_sorted_by_key(|entry| entry.line));
-        assert_eq!(read(render::json(&accepted).as_bytes()).ok(), Some(accepted));
+        let stored = accepted.to_text(path).expect("a short list");
+        assert_eq!(read(stored.as_bytes()).ok(), Some(accepted));
     }
 }
