@@ -365,10 +365,9 @@ fn named_values_are_masked_from_an_option_or_a_teams_file() {
     scratch.put(REGISTER, format!("{COLUMNS}\n"));
     let config = scratch.home.path().join("config.toml").display().to_string();
     let notify = r#"notify = ["sh", "-c", "cat >> sent"]"#;
-    scratch.put(
-        "../config.toml",
-        format!("{notify}\n[teams.api]\npath = 'project'\nmask_from = 'leaked.txt'"),
-    );
+    // The library runs in this process, where the usual store is that of whoever runs the tests.
+    let team = "[teams.api]\npath = 'project'\nmask_from = 'leaked.txt'";
+    scratch.put("../config.toml", format!("store = 'store'\n{notify}\n{team}"));
     for command in [
         "report",
         "export",
@@ -385,7 +384,7 @@ fn named_values_are_masked_from_an_option_or_a_teams_file() {
         [("ack --through 3 --team api", "acknowledgements"), ("team reset api", "resets")]
     {
         scratch.run(&format!("{command} --reason 'open sesame' --config {config}"), 0);
-        let kept = scratch.text(&format!("../.local/state/ledgerscan/api/{file}.json"));
+        let kept = scratch.text(&format!("../store/api/{file}.json"));
         assert_has(&kept, "open [masked]");
     }
 
