@@ -8,11 +8,12 @@ use serde::Serialize;
 use super::choice::ProjectOption;
 use super::console::{Console, Outcome};
 use super::options::TeamOptions;
+use super::presenting::PresentOptions;
 use crate::base::text::pretty_json;
 use crate::catalog::{Activation, Catalog, Entry, Expansion, Manifest};
 use crate::error::{Error, Result};
 use crate::project::Project;
-use crate::render::{Style, ToText, unmasked};
+use crate::render::{Style, ToMarkdown, ToText, unmasked};
 
 /// List the catalogue of MCP servers, and bind them to a team's agents
 #[derive(Args)]
@@ -32,16 +33,23 @@ pub(super) struct CatalogCommand {
 enum Command {
     /// List the entries
     #[command(after_help = "Example:\n  ledgerscan catalog list --json")]
-    List,
+    List(PresentOptions),
     /// Print one entry and its cautions
     #[command(after_help = "Example:\n  ledgerscan catalog show github-read")]
     Show {
         /// The server's id
         id: String,
+        #[command(flatten)]
+        presenting: PresentOptions,
     },
     /// Print which servers the brief opts in to and excludes
     #[command(after_help = "Example:\n  ledgerscan catalog select --project my-team")]
-    Select(TeamOptions),
+    Select {
+        #[command(flatten)]
+        presenting: PresentOptions,
+        #[command(flatten)]
+        team: TeamOptions,
+    },
     /// Add catalogue servers to a manifest, and print it with the notices
     #[command(after_help = "\
 Examples:
@@ -112,24 +120,35 @@ impl ToText for Shown<'_> {
     }
 }
 
+impl ToMarkdown for Shown<'_> {
+    fn to_markdown_within(&self, room: usize) -> String {
+        self.entry.to_markdown_within(room)
+    }
+}
+
 impl CatalogCommand {
     pub(super) fn run(self, console: &Console) -> Result<Outcome> {
         let project = self.project.open(console)?.project;
-        let catalog = match self.catalog_dir {
+        let catalog = match &self.catalog_dir {
             Some(folder) => Catalog::load(folder)?,
             None => Catalog::built_in(),
         };
+        let folder = self.catalog_dir.as_slice();
         // These are configuration, which names its credentials and would be spoiled by a mask.
         unmasked(|| match self.command {
-            Command::List => console.present(&catalog),
-            Command::Show { id } => {
-                let entry = catalog.entry(&id)?;
-                console.present(&Shown { entry, cautions: entry.cautions() })
+            Command::List(presenting) => {
+                presenting.write(&catalog, presenting.open_for(&project, folder, console)?, console)
             }
-            Command::Select(team) => {
+            Command::Show { id, presenting } => {
+                let entry = catalog.entry(&id)?;
+                let output = presenting.open_for(&project, folder, console)?;
+                presenting.write(&Shown { entry, cautions: entry.cautions() }, output, console)
+            }
+            Command::Select { presenting, team } => {
+                let output = presenting.open_for(&project, &team.files_and(folder), console)?;
                 let team = team.team(&project);
                 console.note_each("warning: ", team.brief_warning().as_slice());
-                console.present(&catalog.select(&team)?)
+                presenting.write(&catalog.select(&team)?, output, console)
             }
             Command::Expand(manifest) => {
                 console.print(&pretty_json(&manifest.expand(&catalog, &project, console)?))

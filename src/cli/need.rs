@@ -65,12 +65,16 @@ enum Command {
         /// Closed rows too
         #[arg(long)]
         all: bool,
+        #[command(flatten)]
+        presenting: PresentOptions,
     },
     /// Print one row whole, with its notes, its citations and the next step
     #[command(after_help = "Example:\n  ledgerscan need show N-2")]
     Show {
         /// The row's id
         id: String,
+        #[command(flatten)]
+        presenting: PresentOptions,
     },
     /// Record an agent's gap note
     #[command(
@@ -241,11 +245,15 @@ impl Command {
             Self::Init { team, .. } => done(console.present(&register.init(&team.team(project))?)),
             Self::Reference { role } => done(print_reference(role, console)),
             Self::Convert { from } => done(console.present(&register.convert(&from)?)),
-            Self::Show { id } => done(console.present(&register.show(&id)?)),
-            Self::List { all } => {
+            Self::Show { id, presenting } => {
+                let output = presenting.open_for(project, named.as_slice(), console)?;
+                done(presenting.write(&register.show(&id)?, output, console))
+            }
+            Self::List { all, presenting } => {
+                let output = presenting.open_for(project, named.as_slice(), console)?;
                 let mut listing = register.list()?;
                 listing.rows.retain(|row| all || row.is_open());
-                done(console.present(&listing))
+                done(presenting.write(&listing, output, console))
             }
             Self::Note { agent, capability, text } => {
                 done(console.present(&register.note(&agent, &capability, &text)?))

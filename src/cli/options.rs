@@ -148,6 +148,11 @@ pub(super) struct TeamOptions {
 }
 
 impl TeamOptions {
+    /// The files that these options name, and `others`.
+    pub(super) fn files_and(&self, others: &[PathBuf]) -> Vec<PathBuf> {
+        self.brief.iter().chain(&self.build_log).chain(others).cloned().collect()
+    }
+
     pub(super) fn team(&self, project: &Project) -> Team {
         let mut team = team_with_brief(project, &self.brief);
         if let Some(path) = &self.build_log {

@@ -10,6 +10,7 @@ use super::destination::{Destination, OutputOption};
 use super::format::{Format, chosen_format};
 use crate::error::Result;
 use crate::ledger::Ledger;
+use crate::project::Project;
 use crate::render::{self, ToMarkdown, ToText};
 
 #[derive(Args, Default)]
@@ -43,6 +44,16 @@ impl PresentOptions {
         console: &Console,
     ) -> Result<Destination> {
         self.output.open(ledgers, others, self.format(console)?.name(), console)
+    }
+
+    /// [`Self::open`] for a command that reads no ledger, and must still spare the files of `project`.
+    pub(super) fn open_for(
+        &self,
+        project: &Project,
+        others: &[PathBuf],
+        console: &Console,
+    ) -> Result<Destination> {
+        self.open(&[&Ledger::of(project)], others, console)
     }
 
     /// Writes a result as JSON, as Markdown, or else as text.

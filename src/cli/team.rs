@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 
 use super::console::{Console, Outcome};
+use super::presenting::PresentOptions;
 use crate::error::Result;
 use crate::teams::{self, AddOptions};
 
@@ -41,7 +42,7 @@ Examples:
     },
     /// List the teams, with their folders and keys
     #[command(after_help = "Example:\n  ledgerscan team list --json")]
-    List,
+    List(PresentOptions),
     /// Take a team out of the configuration, and keep its evidence
     #[command(after_help = "Example:\n  ledgerscan team remove wiki")]
     Remove {
@@ -80,7 +81,9 @@ impl Team {
                 let options = AddOptions { name, keys: key_file, exclude };
                 console.present(&teams::add(&file, &folders, &options)?)?;
             }
-            Command::List => console.present(&file.read()?)?,
+            Command::List(presenting) => {
+                presenting.write(&file.read()?, presenting.open(&[], &[], console)?, console)?;
+            }
             Command::Remove { name } => console.present(&teams::remove(&file, &name)?)?,
             Command::Rekey { name, key_file } => {
                 let rekeyed = teams::rekey(&file, &name, &key_file)?;

@@ -8,12 +8,13 @@ use super::tone::Tone;
 use crate::audit::{FileCheck, WorkAudit};
 use crate::base::secret::thoroughly;
 use crate::base::text::markdown_text;
+use crate::catalog::{Catalog, Entry, Selection};
 use crate::fleet::Fleet;
 use crate::ledger::archiving::Archived;
 use crate::ledger::chain::Verdict;
 use crate::need;
 use crate::report::{BudgetCheck, ChangeHistory, Comparison, Report};
-use crate::teams::Status;
+use crate::teams::{Config, Status};
 use crate::work::review::BranchReview;
 use crate::work::stats::Stats;
 use crate::work::tasks::TaskList;
@@ -61,6 +62,12 @@ markdown_from_content! {
     Stats: "Ledger statistics",
     TaskList: "Tasks",
     BranchReview: "Where this branch came from",
+    Config: "Teams",
+    Catalog: "Catalogue of servers",
+    Entry: "Catalogue entry",
+    Selection: "Servers that the brief chooses",
+    need::Listing: "Needs",
+    need::CaseDetail: "Need",
     need::Advice: "Advice",
     need::Audit: "Audit of the register",
     need::Review: "Review of the needs",

@@ -120,7 +120,18 @@ fn format_and_output_are_the_same_on_every_command() {
         "changes",
         "check --max-refused 0",
     ];
-    let of_one = ["show 5", "compare --at line:400", "need audit", "need advise", "need review"];
+    let of_one = [
+        "show 5",
+        "compare --at line:400",
+        "need audit",
+        "need advise",
+        "need review",
+        "need list",
+        "need show N-1",
+        "catalog list",
+        "catalog show github-read",
+        "catalog select",
+    ];
     let of_teams = of_several.map(|job| format!("{job} --team project --team other"));
     let jobs = of_several.into_iter().chain(of_one).chain(of_teams.iter().map(String::as_str));
     for job in jobs.chain(["fleet --team other", "fleet --all"]) {
@@ -145,6 +156,14 @@ fn format_and_output_are_the_same_on_every_command() {
         }
     }
     assert_has(&scratch.run("report --all --format html", 2).err, "ledgerscan fleet");
+
+    // This one reads no project, so no ledger says how private its output is.
+    scratch.run("team list --format json --output ../teams.json", 0);
+    assert_eq!(scratch.text("../teams.json"), scratch.run("team list --json", 0).out);
+    assert_has(&scratch.run("team list --format markdown", 0).out, "| other |");
+    for kept in ["sample.key", "brief.json", LEDGER] {
+        scratch.run(&format!("team list --output {kept}"), 1);
+    }
 }
 
 #[test]
@@ -162,6 +181,9 @@ fn no_output_replaces_a_file_that_its_command_reads() {
         ("audit --brief b", "b"),
         ("files --state state", "state"),
         ("need audit --register r", "r"),
+        ("need list --register r", "r"),
+        ("need show N-1 --register r", "r"),
+        ("catalog select --brief b", "b"),
         ("need review --call-log N-1=calls", "calls"),
     ] {
         assert_has(&scratch.run(&format!("{job} --output {file}"), 1).err, "reads that file");
