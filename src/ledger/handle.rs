@@ -17,8 +17,9 @@ use crate::error::{Error, Remedy, Result};
 use crate::next_step::{Inputs, NextStep};
 use crate::project::{DISPATCHES, HEAD, LEDGER, Project};
 
-/// Large enough that handing it out costs little, small enough to stay in a core's cache.
-const CHUNK_BYTES: usize = 256 << 10;
+/// Large enough that handing it out costs little, small enough to stay in a core's cache. A chunk ends
+/// up to a line sooner, and BLAKE3 is a fifth slower just under a power of two than just over it.
+const CHUNK_BYTES: usize = 257 << 10;
 
 /// How far a scan has come.
 #[derive(Clone, Copy, Debug)]

@@ -69,7 +69,7 @@ impl Follower {
             let useful_threads = groups.len() / STRETCHES_PER_THREAD;
             let threads =
                 if useful_threads > 1 { useful_threads.min(ledger.thread_limit()) } else { 1 };
-            let Some(joined) = prove_part(&part, &groups, threads, ledger.memory_map)? else {
+            let Some(joined) = prove_part(&part, &groups, threads)? else {
                 return Ok(Proof::Fails);
             };
             let packed = |stretch: &Stretch| stretch.packed_digest;
@@ -88,7 +88,7 @@ impl Follower {
             return Ok(true);
         };
         pass.despite_archiving(|pass| match pass.part(self.chain.seams.stamps().count())? {
-            Some((part, _)) => Ok(prove_part(&part, &[&[*last]], 1, false)?.is_some()),
+            Some((part, _)) => Ok(prove_part(&part, &[&[*last]], 1)?.is_some()),
             None => Ok(false),
         })
     }

@@ -51,7 +51,6 @@ pub(super) fn prove_part(
     part: &Part,
     groups: &[&[Stretch]],
     threads: usize,
-    may_map: bool,
 ) -> Result<Option<Vec<Stretch>>> {
     let in_text = part.start..=part.start + part.text.length().unwrap_or(0);
     let is_in_text =
@@ -59,7 +58,7 @@ pub(super) fn prove_part(
     if !groups.iter().copied().flatten().all(is_in_text) {
         return Ok(None);
     }
-    let (digester, origin) = (Digester::new(part.text, may_map), part.start);
+    let (digester, origin) = (Digester::new(part.text), part.start);
     let (waiting, outcomes) = (Mutex::new(groups.iter()), Mutex::new(Vec::new()));
     run_on_threads(threads, &|| {
         let mut buffer = DigestBuffer::default();

@@ -1,4 +1,7 @@
 //! Hashes ranges of a text without parsing them, to prove that they are as they were.
+//!
+//! A file is read and not mapped. The hash is so fast that waiting for memory and for a map's faults
+//! would take longer than the kernel's copy does.
 
 use std::io;
 use std::ops::Range;
@@ -6,8 +9,8 @@ use std::ops::Range;
 use super::frames::Unpacker;
 use super::text::{Source, Text};
 
-/// How much is read at a time, which stays in a core's cache.
-const PIECE_BYTES: u64 = 256 << 10;
+/// The most that is read at a time. A chunk of usual lines is one piece.
+const PIECE_BYTES: u64 = 512 << 10;
 
 /// A text that any number of threads hash. It is no stream.
 pub(crate) struct Digester<'a>(Source<'a>);
@@ -20,9 +23,8 @@ pub(crate) struct DigestBuffer {
 }
 
 impl<'a> Digester<'a> {
-    pub(crate) fn new(text: &'a Text, may_map: bool) -> Self {
-        let length = text.length().unwrap_or(0);
-        Self(Source::of(text, 0..length, may_map && length > 4 * PIECE_BYTES))
+    pub(crate) fn new(text: &'a Text) -> Self {
+        Self(Source::of(text, 0..text.length().unwrap_or(0), false))
     }
 
     /// For a segment, the digest of the frames that hold `range`, which is found without unpacking
@@ -47,15 +49,7 @@ impl<'a> Digester<'a> {
             return Ok(blake3::hash(self.copy(range, buffer)?));
         }
         for start in range.clone().step_by(PIECE_BYTES as usize) {
-            let piece = start..range.end.min(start + PIECE_BYTES);
-            let Source::Mapped { mapping, text } = &self.0 else {
-                hasher.update(self.copy(piece, buffer)?);
-                continue;
-            };
-            hasher.update(
-                &mapping.bytes()[text.start as usize..][piece.start as usize..piece.end as usize],
-            );
-            mapping.release_before(start.saturating_sub(4 * PIECE_BYTES) as usize);
+            hasher.update(self.copy(start..range.end.min(start + PIECE_BYTES), buffer)?);
         }
         Ok(hasher.finalize())
     }
@@ -71,10 +65,7 @@ impl<'a> Digester<'a> {
         let (start, length) = (range.start, (range.end - range.start) as usize);
         match &self.0 {
             Source::Memory(text) => text[start as usize..][..length].clone_into(bytes),
-            Source::Mapped { mapping, text } => {
-                mapping.bytes()[(text.start + start) as usize..][..length].clone_into(bytes)
-            }
-            Source::File(text) => {
+            Source::File(text) | Source::Mapped { text, .. } => {
                 bytes.resize(length, 0);
                 text.read_at(bytes, start)?;
             }
