@@ -21,7 +21,7 @@ use crate::render::{self, ProjectPage};
 use crate::report::{self, ReportOptions, Settings};
 use crate::target::Subject;
 use crate::teams;
-use crate::work::tasks::{Tracking, Wanted};
+use crate::work::tasks::{Tracker, Tracking, Wanted};
 
 /// Check the ledger, and show per agent what was repeated, what it cost and what failed
 #[derive(Args)]
@@ -175,7 +175,7 @@ impl Report {
         let tasks = Analysis::of(Tracking { filter: &settings.filter, brief: readable, wanted });
         let others: &Analyses = &[&habits, &tasks];
         let (report, inbox) = match &chosen.team {
-            Some(team) => teams::report_with_inbox(team, ledger, options, others)
+            Some(team) => teams::report_with_inbox(team, ledger, options, &tasks, others)
                 .map(|(report, inbox)| (report, Some(inbox)))?,
             None => {
                 let scan = |settings: &_| {
@@ -189,7 +189,7 @@ impl Report {
             .map(|brief| habits.finish().commands(&settings.grouping, brief.as_ref()))
             .map_err(Error::clone);
         let tracker = Some(tasks.finish()).filter(|tracker| tracker.has_dispatch);
-        let flagged = tracker.map(|tracker| tracker.into_tasks(wanted));
+        let flagged = tracker.map(Tracker::into_tasks);
         Ok(ProjectPage { report, advice: Some(advice), flagged, inbox })
     }
 }

@@ -84,8 +84,8 @@ fn findings(
             Report::of(&ledger, measured, &settings),
             violations,
             advice,
-            tasks.finish().into_episodes(),
-            flagged.finish().into_tasks(Wanted::Flagged),
+            tasks.finish().conclude(None),
+            flagged.finish().into_tasks(),
             last_sign_of_life
         ]),
         spared,

@@ -9,12 +9,13 @@ use super::plain_writer::{KEY, appended};
 use crate::audit::Content;
 use crate::base::secret::unmasked;
 use crate::base::zone::Zone;
+use crate::ledger::scan::{Analysis, scan};
 use crate::ledger::sha256::Digest;
 use crate::project::team::Team;
 use crate::report::{Counting, Settings};
 use crate::work::review::{BranchFile, Stored, judge};
 use crate::work::stats::{self, Key, Keys};
-use crate::work::tasks::{Wanted, tasks};
+use crate::work::tasks::{Tracking, Wanted, tasks};
 use crate::{Filter, Ledger, Time};
 
 const COMMANDS: [&str; 4] = ["make x", "t 1 2 3", "t 1 2 4", "lean -"];
@@ -101,6 +102,19 @@ fn assert_tasks(ledger: &Ledger, rows: &[Row]) {
         assert_eq!(found, expected);
         expected.retain(|task| task["flags"] != json!([]));
     }
+
+    // A team's page takes the episodes for its inbox from the job that lists some of the tasks.
+    let episodes = |filter: Filter, wanted| {
+        let filter = &filter.compile().expect("a filter");
+        let tracker = Analysis::of(Tracking { filter, brief: None, wanted });
+        scan(ledger, None, None, &[&tracker]).expect("a scan");
+        json!(tracker.finish().conclude(None))
+    };
+    let of_one_agent = Filter { agents: vec!["a".to_owned()], ..Filter::default() };
+    assert_eq!(
+        episodes(of_one_agent, Wanted::Flagged),
+        episodes(Filter::default(), Wanted::NoTask)
+    );
 }
 
 fn assert_stats(ledger: &Ledger, rows: &[Row], choice: usize) {

@@ -92,18 +92,19 @@ pub(crate) struct TeamInbox {
 }
 
 /// A report on a team's `ledger`, and from the same scan what `status` would say now. The `others`
-/// share that scan too. Nothing in the store is changed.
+/// share that scan too, and the page's `tasks` are among them. Nothing in the store is changed.
 pub(crate) fn report_with_inbox(
     team: &ConfiguredTeam,
     ledger: &Ledger,
     options: &ReportOptions,
+    tasks: &Analysis<Tracking>,
     others: &Analyses,
 ) -> Result<(Report, TeamInbox)> {
     let (usual, state) = (ScanOptions::default(), options.state.as_deref().map(Kept::InFile));
     let (mut scanner, mut observation) = (Scanner::new(team, &usual, Weeks::until_now()), None);
     let report = report::build_with(ledger, options, |settings| {
         let own = scanner.settings(ledger)?;
-        let observed = scanner.observe(ledger, &own, settings, state, others)?;
+        let observed = scanner.observe(ledger, &own, settings, state, others, Some(tasks))?;
         observation = Some(observed.observation);
         Ok(observed.measured)
     })?;
@@ -164,7 +165,7 @@ impl<'a> Scanner<'a> {
             weeks: [last, previous],
             lapsed_writes,
             warnings,
-        } = match self.observe(ledger, &settings, &settings, state, &others) {
+        } = match self.observe(ledger, &settings, &settings, state, &others, None) {
             // In the store, even a file that no longer looks like a state can only have been one.
             Err(error)
                 if error.kind() == ErrorKind::Invalid
@@ -172,7 +173,7 @@ impl<'a> Scanner<'a> {
                     && std::fs::remove_file(&file).is_ok() =>
             {
                 self.failures.truncate(failures);
-                self.observe(ledger, &settings, &settings, state, &others)?
+                self.observe(ledger, &settings, &settings, state, &others, None)?
             }
             observed => observed?,
         };
@@ -208,6 +209,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Makes the one scan. The checks go by the team's `own` settings, and the figures by `settings`.
+    /// If one of the `others` follows the tasks already, that is `shared_tasks`.
     fn observe(
         &mut self,
         ledger: &Ledger,
@@ -215,6 +217,7 @@ impl<'a> Scanner<'a> {
         settings: &Settings,
         state: Option<Kept>,
         others: &Analyses,
+        shared_tasks: Option<&Analysis<Tracking>>,
     ) -> Result<Observed> {
         let (team, now) = (self.team, self.weeks.now);
         let acknowledgements: Acknowledgements =
@@ -247,11 +250,12 @@ impl<'a> Scanner<'a> {
         let record = Analysis::if_any(
             (own.changes.is_some() && !shares_changes).then(|| Recording(own.rules())),
         );
-        let tasks = Analysis::of(Tracking {
-            filter: &own.filter,
-            brief: brief.as_ref(),
-            wanted: Wanted::NoTask,
-        });
+        let tracking =
+            Tracking { filter: &own.filter, brief: brief.as_ref(), wanted: Wanted::NoTask };
+        // A page may have been given another brief than the team's.
+        let shared_tasks = shared_tasks
+            .filter(|tasks| tasks.job().map(Tracking::fingerprint) == Some(tracking.fingerprint()));
+        let tasks = Analysis::if_any(shared_tasks.is_none().then_some(tracking));
         let for_checks: &Analyses = &[&weeks[0], &weeks[1], &record, &tasks];
         let mut measured = report::measure(
             &ledger,
@@ -278,14 +282,11 @@ impl<'a> Scanner<'a> {
         let last_week = || if own.changes.is_some() { weeks[0].clone() } else { Tally::default() };
         let budgets = Some(&team.settings.budgets).filter(|budgets| !budgets.is_empty());
         let judged = judging.finish(starts, verdict.rows);
-        let (tracker, week_start) = (tasks.finish(), self.weeks.last().since);
-        let episodes = tracker.has_dispatch.then(|| {
-            tracker
-                .into_episodes()
-                .into_iter()
-                .filter(|episode| episode.last.time >= week_start)
-                .collect()
-        });
+        let (mut own_tracker, week_start) = (tasks.finish(), self.weeks.last().since);
+        let episodes = match shared_tasks {
+            Some(shared) => shared.state().conclude(week_start),
+            None => own_tracker.conclude(week_start),
+        };
         let resets: Resets =
             self.tolerate(CheckName::Checkpoint, team.folder.read()).unwrap_or_default();
         let observation = Observation {

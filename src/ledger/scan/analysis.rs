@@ -1,7 +1,7 @@
 //! A job with its state, in a form that can stand in a list beside other jobs.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +50,15 @@ impl<J: Job> Analysis<J> {
     fn own_picker(&self) -> Option<impl AnyPicker<'_>> {
         let (job, known_rows) = (self.job.as_ref()?, self.restored_rows.load(Ordering::Relaxed));
         Some(Picker { job, picker: job.picker(&self.state), known_rows, state: &self.state })
+    }
+
+    pub(crate) fn job(&self) -> Option<&J> {
+        self.job.as_ref()
+    }
+
+    /// What the scan found, for a reader that is not the last.
+    pub(crate) fn state(&self) -> MutexGuard<'_, J::State> {
+        lock(&self.state)
     }
 
     /// What the scan found. It is the default if the job was left out.

@@ -24,7 +24,7 @@ use crate::project::resolve;
 /// end does not make a state look like somebody else's file.
 const MARK: &[u8; 17] = b"ledgerscan state\n";
 /// Raise it when what is stored, or how rows are counted, changes within a version.
-const LAYOUT: u32 = 13;
+const LAYOUT: u32 = 14;
 
 /// All that a state depends on, besides the ledger.
 pub(super) struct Context {

@@ -36,15 +36,21 @@ pub(crate) struct Tracking<'a> {
     pub(crate) wanted: Wanted<'a>,
 }
 
+impl Tracking<'_> {
+    /// All that its episodes depend on, besides the rows.
+    pub(crate) fn fingerprint(&self) -> String {
+        format!("{:?}", self.brief.and_then(Brief::admission).map(Admission::fingerprint))
+    }
+}
+
 impl Job for Tracking<'_> {
     type State = Tracker;
     type Batch = Steps;
 
     fn scope(&self) -> Scope<'_, Tracker> {
-        let entries = self.brief.and_then(Brief::admission).map(Admission::fingerprint);
         match self.wanted {
-            Wanted::NoTask => Scope::saved("episodes", format!("{entries:?}")),
-            Wanted::Flagged => Scope::saved("flagged", format!("{entries:?}")).around(self.filter),
+            Wanted::NoTask => Scope::saved("episodes", self.fingerprint()),
+            Wanted::Flagged => Scope::saved("flagged", self.fingerprint()).around(self.filter),
             Wanted::All | Wanted::Story(_) => Scope::Everything,
         }
     }
@@ -79,5 +85,5 @@ pub(crate) fn tasks(
             .warnings
             .push("The ledger records no dispatch, so its rows belong to no task.".to_owned());
     }
-    Ok((verdict, tracker.into_tasks(wanted)))
+    Ok((verdict, tracker.into_tasks()))
 }

@@ -13,7 +13,7 @@ use super::story::{self, Told};
 use crate::base::byte_map::ByteMap;
 use crate::base::fingerprint::Fingerprint;
 use crate::base::secret::thoroughly;
-use crate::base::time::{DAY_SECONDS, HOUR_SECONDS};
+use crate::base::time::{DAY_SECONDS, HOUR_SECONDS, Time};
 use crate::ledger::json::string;
 
 /// An agent's streaks that ended long ago are forgotten once it has so many.
@@ -80,10 +80,18 @@ struct ClosedTask {
     episodes: Vec<usize>,
 }
 
+/// Whether a task is kept once it is closed.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+enum Keeping {
+    Never,
+    IfFlagged,
+    Always,
+}
+
 #[derive(Serialize, Deserialize)]
 struct OpenTask {
     work: Work,
-    is_kept: bool,
+    keeping: Keeping,
     last_proposal: Option<u64>,
     /// The commands whose last run in it failed, each with that run's place and its words.
     failing: HashMap<Fingerprint, (Place, Vec<u8>), RandomState>,
@@ -103,7 +111,7 @@ impl Tracker {
         for (number, step) in steps.list.iter().enumerate() {
             let (index, subject) = (indices[step.agent], &steps.texts[step.subject]);
             if let Act::Dispatch { has_id, is_chosen } = step.act {
-                self.close(index, wanted);
+                self.close(index);
                 self.open(
                     index,
                     step.place,
@@ -131,12 +139,13 @@ impl Tracker {
     }
 
     fn open(&mut self, agent: usize, dispatch: Place, id: Option<&[u8]>, wanted: Wanted) {
-        let (is_kept, has_story) = match wanted {
-            Wanted::Story(start) => {
-                let fits = id.is_some_and(|id| id.starts_with(start));
-                (fits, fits && (!self.has_story || id == Some(start)))
+        let (keeping, has_story) = match wanted {
+            Wanted::Story(start) if id.is_some_and(|id| id.starts_with(start)) => {
+                (Keeping::Always, !self.has_story || id == Some(start))
             }
-            _ => (wanted != Wanted::NoTask, false),
+            Wanted::NoTask | Wanted::Story(_) => (Keeping::Never, false),
+            Wanted::Flagged => (Keeping::IfFlagged, false),
+            Wanted::All => (Keeping::Always, false),
         };
         (self.has_dispatch, self.has_story) = (true, self.has_story || has_story);
         let work = Work {
@@ -152,7 +161,7 @@ impl Tracker {
         };
         self.agents.values_mut()[agent].task = Some(OpenTask {
             work,
-            is_kept,
+            keeping,
             last_proposal: None,
             failing: HashMap::default(),
             deletions: Vec::new(),
@@ -161,7 +170,7 @@ impl Tracker {
         });
     }
 
-    fn close(&mut self, agent: usize, wanted: Wanted) {
+    fn close(&mut self, agent: usize) {
         let Some(mut task) = self.agents.values_mut()[agent].task.take() else { return };
         let agent = self.agents.key(agent);
         let left_failing = task
@@ -169,7 +178,7 @@ impl Tracker {
             .values()
             .filter(|(run, _)| task.last_proposal.is_some_and(|line| line < run.line));
         if let Some((run, words)) =
-            left_failing.max_by_key(|(run, _)| run.line).filter(|_| task.is_kept)
+            left_failing.max_by_key(|(run, _)| run.line).filter(|_| task.keeping != Keeping::Never)
         {
             let mut episode = Episode::new(Flag::EndedFailing, task.work.dispatch, *run, words);
             episode.add(*run);
@@ -183,7 +192,9 @@ impl Tracker {
             own.push(self.episodes.len());
             self.episodes.push(episode);
         }
-        if task.is_kept && (wanted != Wanted::Flagged || !own.is_empty()) {
+        if task.keeping == Keeping::Always
+            || (task.keeping == Keeping::IfFlagged && !own.is_empty())
+        {
             self.closed.push(ClosedTask {
                 agent: string::decode(agent),
                 work: task.work,
@@ -192,13 +203,13 @@ impl Tracker {
         }
     }
 
-    fn close_all(&mut self, wanted: Wanted) {
-        (0..self.agents.values().len()).for_each(|agent| self.close(agent, wanted));
+    fn close_all(&mut self) {
+        (0..self.agents.values().len()).for_each(|agent| self.close(agent));
     }
 
     /// In line order.
-    pub(crate) fn into_tasks(mut self, wanted: Wanted) -> Vec<Task> {
-        self.close_all(wanted);
+    pub(crate) fn into_tasks(mut self) -> Vec<Task> {
+        self.close_all();
         self.closed.sort_by_cached_key(|task| task.work.dispatch.line);
         let episodes = &self.episodes;
         let reasons = thoroughly(|| {
@@ -231,12 +242,15 @@ impl Tracker {
         self.closed.into_iter().zip(reasons).map(task_of).collect()
     }
 
-    /// Those that need a person, in the order in which they earned their flags.
-    pub(crate) fn into_episodes(mut self) -> Vec<Episode> {
-        self.close_all(Wanted::NoTask);
-        self.episodes.retain(|episode| episode.flag.needs_person());
-        self.episodes.sort_by_key(|episode| (episode.flagged_at, episode.flag));
-        self.episodes
+    /// Ends all tasks, and gives the episodes that need a person and lasted to `since` or later, in
+    /// the order in which they earned their flags. They are the same whichever tasks were wanted.
+    /// `None` if there was no task.
+    pub(crate) fn conclude(&mut self, since: Option<Time>) -> Option<Vec<Episode>> {
+        self.close_all();
+        let is_due = |episode: &&Episode| episode.flag.needs_person() && episode.last.time >= since;
+        let mut episodes = Vec::from_iter(self.episodes.iter().filter(is_due).cloned());
+        episodes.sort_by_key(|episode| (episode.flagged_at, episode.flag));
+        self.has_dispatch.then_some(episodes)
     }
 }
 

@@ -32,6 +32,21 @@ fn a_streak_is_one_item_and_an_acknowledgement_covers_no_later_row() {
 }
 
 #[test]
+fn a_page_has_the_items_of_status_whichever_tasks_it_lists() {
+    let scratch = Scratch::configured_and_busy();
+    scratch.append(&[vec![dispatch("a1")], failures(10)].concat());
+    let id = scratch.items()[0]["id"].as_str().unwrap().to_owned();
+    // By this brief the command reads standard input, so its failures would be no loop.
+    let entry = json!({"prefix": ["make"], "stdin_gates": ["lint"]});
+    let brief = json!({"agent_policies": {"prover": {"commands": [entry]}}});
+    scratch.put("../other.json", brief.to_string());
+    for options in ["", "--lines 1-2", "--brief ../other.json"] {
+        let page = scratch.run(&format!("report --team project --format html {options}"), 0).out;
+        assert_has(&page, &id);
+    }
+}
+
+#[test]
 fn each_flag_of_the_last_seven_days_is_sent_once_under_its_name() {
     let timeout = json!({"action": "run-request-timeout", "agent": "prover", "argv": ["e2e"]});
     let refusal = json!({"action": "run-request-refused", "agent": "prover", "reason": "no"});
