@@ -86,7 +86,7 @@ pub(crate) struct RowFilter {
 }
 
 impl RowFilter {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn keeps(&self, line: &Line) -> bool {
         !self.is_active || self.matches(line.number, line.time, line.row.agent())
     }
@@ -131,6 +131,7 @@ impl RowFilter {
             && until.is_none_or(|until| times.0.is_some_and(|(earliest, _)| earliest < until))
     }
 
+    #[inline(never)]
     pub(crate) fn matches(&self, line: u64, time: Option<Time>, agent: &[u8]) -> bool {
         let Filter { since, until, lines, .. } = self.options;
         lines.is_none_or(|lines| lines.contains(line))

@@ -6,7 +6,7 @@ use ledgerscan::{Ledger, LineRange};
 use serde_json::{Value, json};
 
 #[test]
-fn a_run_closes_the_latest_open_start_of_its_agent_and_command() {
+fn a_run_closes_the_latest_like_start_and_a_refusal_the_one_just_before_it() {
     for seed in 0..200 {
         let mut random = fastrand::Rng::with_seed(seed);
         let (mut rows, mut open) = (Vec::new(), Vec::new());
@@ -15,6 +15,11 @@ fn a_run_closes_the_latest_open_start_of_its_agent_and_command() {
         for line in 1..=60_u64 {
             let (agent, word, is_start) =
                 (random.char('a'..='b'), random.char('x'..='y'), random.bool());
+            if random.u8(..5) == 0 {
+                rows.push(json!({"action": "run-request-refused", "agent": agent}).to_string());
+                open.retain(|own: &(_, _, _)| (own.0, own.2) != (agent, line - 1));
+                continue;
+            }
             let action = if is_start { "run-request-start" } else { "run-request" };
             rows.push(json!({"action": action, "agent": agent, "argv": [word.to_string().repeat(length)]}).to_string());
             if is_start {

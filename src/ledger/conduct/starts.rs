@@ -123,6 +123,12 @@ impl StartPairer {
         is_same
     }
 
+    /// Whether the row before can be a start. That may be the last of the chunk before.
+    #[inline(always)]
+    fn may_follow_a_start(&self) -> bool {
+        self.pending.is_some() || self.unpaired.steps.is_empty()
+    }
+
     #[inline(never)]
     fn hand_on_pending(&mut self) {
         if let Some((facts, place)) = self.pending.take() {
@@ -154,6 +160,7 @@ impl Visitor for StartPairer {
                 self.hand_on(Step::Run, line);
             }
         } else if action == Action::Refused
+            && self.may_follow_a_start()
             && line.row.raw_str(Field::Action) == Some(b"run-request-refused")
         {
             self.hand_on(Step::Refusal, line);
