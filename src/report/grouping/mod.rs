@@ -14,7 +14,7 @@ mod vocabulary;
 
 pub(crate) use admission::{Admission, EntryFinder, Stdin};
 pub(crate) use keys::GroupKeys;
-pub(crate) use refusal::{refused_words, refusing_gate};
+pub(crate) use refusal::{gate_runs, refused_words};
 pub(crate) use vocabulary::runs_a_shell;
 
 use std::borrow::Cow;

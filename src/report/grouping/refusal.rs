@@ -1,10 +1,30 @@
-//! Reads the reasons of refusals: the command that is not on an allowlist, and the gate that failed.
+//! Reads the reasons of refusals: the command that is not on an allowlist, and the gate that failed,
+//! which counts beside those that a write went through.
 
 use crate::ledger::json::string::{code_points, push_code_point};
+use crate::ledger::row::{Action, Field, Row};
+
+/// Calls `found` with the name, the duration and the failure of each gate that `row` records.
+#[inline(always)]
+pub(crate) fn gate_runs<'a>(row: &Row<'a>, mut found: impl FnMut(&'a [u8], Option<u64>, bool)) {
+    match row.action() {
+        Action::ApplyProposal | Action::Write(_) => {
+            for gate in row.gates() {
+                found(gate.name, gate.duration_ms, gate.failed());
+            }
+        }
+        Action::Refused => {
+            if let Some(name) = row.raw_str(Field::Reason).and_then(refusing_gate) {
+                found(name, None, true);
+            }
+        }
+        _ => {}
+    }
+}
 
 /// The NAME in a reason that starts `gate NAME refused the proposed content (exit N)`. The runner
 /// records a gate that failed in no other way.
-pub(crate) fn refusing_gate(reason: &[u8]) -> Option<&[u8]> {
+fn refusing_gate(reason: &[u8]) -> Option<&[u8]> {
     const AFTER_NAME: &[u8] = b" refused the proposed content (exit ";
     let rest = reason.strip_prefix(b"gate ")?;
     let is_end_of_name = |at: &usize| {

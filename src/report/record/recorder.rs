@@ -10,7 +10,7 @@ use crate::base::byte_map::ByteMap;
 use crate::base::time::TimeRange;
 use crate::ledger::pass::{Batcher, Line, Visitor};
 use crate::ledger::row::{Action, AgentFinder, BeginningMemo, Field};
-use crate::report::grouping::{GroupKeys, refusing_gate};
+use crate::report::grouping::{GroupKeys, gate_runs};
 use crate::report::tally::Rules;
 
 /// What one chunk's rows add to a record.
@@ -89,15 +89,10 @@ impl Visitor for Recorder<'_> {
         } else if row.action() == Action::Refused {
             let action = row.raw_str(Field::Action).unwrap_or_default();
             events.push(Kind::Refusal, agent, action, run(None, true));
-            if let Some(gate) = row.raw_str(Field::Reason).and_then(refusing_gate) {
-                events.push(Kind::Gate, agent, gate, run(None, true));
-            }
         } else if matches!(row.action(), Action::ApplyProposal | Action::Write(_)) {
             events.push(Kind::Write, agent, &[], run(None, false));
-            for gate in row.gates() {
-                events.push(Kind::Gate, agent, gate.name, run(gate.duration_ms, gate.failed()));
-            }
         }
+        gate_runs(row, |name, ms, failed| events.push(Kind::Gate, agent, name, run(ms, failed)));
     }
 }
 

@@ -14,7 +14,7 @@ use crate::ledger::json::{Json, string};
 use crate::ledger::pass::{Batcher, Folding, Line, Visitor};
 use crate::ledger::row::{Action, BeginningMemo, Field, WriteAction};
 use crate::ledger::scan::Job;
-use crate::report::grouping::{GroupKeys, refusing_gate};
+use crate::report::grouping::{GroupKeys, gate_runs};
 use crate::report::tally::{GateTally, Merge, Rules};
 
 /// It ends each part of a key. Canonical text never holds it.
@@ -153,16 +153,9 @@ impl Visitor for Adder<'_> {
                 .groups
                 .entry(&self.key)
                 .add(row.amount(Field::DurationMs), row.failures().any());
-        } else if row.action() == Action::Refused {
-            if let Some(name) = row.raw_str(Field::Reason).and_then(refusing_gate) {
-                self.add_gate(line, name, None, true);
-            }
-        } else if matches!(row.action(), Action::ApplyProposal | Action::Write(_))
-            // It repeats the gates of the row that staged it.
-            && row.action() != Action::Write(WriteAction::ApplyStaged)
-        {
-            row.gates()
-                .for_each(|gate| self.add_gate(line, gate.name, gate.duration_ms, gate.failed()));
+        } else if row.action() != Action::Write(WriteAction::ApplyStaged) {
+            // That action repeats the gates of the row that staged it.
+            gate_runs(row, |name, ms, failed| self.add_gate(line, name, ms, failed));
         }
     }
 }
