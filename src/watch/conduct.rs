@@ -17,70 +17,61 @@ use crate::ledger::lines::Numbering;
 use crate::ledger::pass::Line;
 use crate::ledger::row::{Action, Field};
 
-/// A run or a refusal of which there may be too many, or a start that may be stuck. Its texts are in
-/// canonical form.
+/// A run or a refusal of which there may be too many. Its texts are in canonical form.
 pub(super) struct Event {
     line: u64,
     time: Option<Time>,
     agent: Vec<u8>,
     /// The `argv` without its brackets.
     words: Option<Vec<u8>>,
-    what: What,
-}
-
-enum What {
-    Run { limit: u64 },
-    Refusal { limit: u64, reason: String },
-    Stuck { seconds: u64 },
+    /// How many may come within a minute.
+    limit: u64,
+    /// Only a refusal has one.
+    reason: Option<String>,
 }
 
 impl Event {
     /// `None` unless a limit counts the row.
     pub(super) fn of(line: &Line, options: &WatchOptions) -> Option<Self> {
         let row = &line.row;
-        let what = if row.action() == Action::Refused {
-            let limit = options.max_refusals?;
-            What::Refusal {
-                limit,
-                reason: string::decode(
-                    row.raw_str(Field::Reason).unwrap_or(b"no reason was given"),
-                ),
-            }
+        let (limit, reason) = if row.action() == Action::Refused {
+            let reason = row.raw_str(Field::Reason).unwrap_or(b"no reason was given");
+            (options.max_refusals?, Some(string::decode(reason)))
         } else {
-            What::Run { limit: options.max_repeats.filter(|_| row.run().is_some())? }
+            (options.max_repeats.filter(|_| row.run().is_some())?, None)
         };
         let (agent, words) = (row.agent().to_vec(), row.argv().map(|argv| argv.all().to_vec()));
-        Some(Self { line: line.number, time: line.time, agent, words, what })
+        Some(Self { line: line.number, time: line.time, agent, words, limit, reason })
     }
 
     fn alert(&self, now: Time) -> Alert {
-        let (agent, argv) = (string::decode(&self.agent), self.words.as_deref().map(Json::words));
-        let command = clipped_command(argv.as_deref().unwrap_or_default());
-        let (kind, deed) = match &self.what {
-            What::Run { limit } => (
-                AlertKind::Loop,
-                format!("ran “{command}” more than {limit} times within a minute"),
-            ),
-            What::Refusal { limit, reason } => (
-                AlertKind::Refusals,
-                format!("was refused more than {limit} times within a minute: {}", clipped(reason)),
-            ),
-            What::Stuck { seconds } => {
-                let age = units::duration(seconds * 1000);
-                (
-                    AlertKind::Stuck,
-                    format!("started “{command}” {age} ago, and has done nothing since"),
-                )
-            }
-        };
-        Alert::new(kind, format!("{} {deed}", clipped(&agent)), now).by(&agent, argv.as_deref())
+        let too_often = format!("more than {} times within a minute", self.limit);
+        let kind = if self.reason.is_some() { AlertKind::Refusals } else { AlertKind::Loop };
+        alert_of_deed(kind, &self.agent, self.words.as_deref(), now, |command| match &self.reason {
+            Some(reason) => format!("was refused {too_often}: {}", clipped(reason)),
+            None => format!("ran “{command}” {too_often}"),
+        })
     }
+}
+
+/// `deed` says what the agent did, given its command as that is shown.
+fn alert_of_deed(
+    kind: AlertKind,
+    agent: &[u8],
+    words: Option<&[u8]>,
+    now: Time,
+    deed: impl FnOnce(&str) -> String,
+) -> Alert {
+    let (agent, argv) = (string::decode(agent), words.map(Json::words));
+    let deed = deed(&clipped_command(argv.as_deref().unwrap_or_default()));
+    Alert::new(kind, format!("{} {deed}", clipped(&agent)), now).by(&agent, argv.as_deref())
 }
 
 /// Something that begins an episode. It is worded once the scan has seen all credentials.
 enum Raised {
     Offence(Offence),
     Event(Event),
+    Stuck { agent: Vec<u8>, words: Vec<u8>, seconds: u64 },
 }
 
 /// The agents' recent conduct.
@@ -180,13 +171,12 @@ impl Conduct {
 
     /// Raises it if it begins an episode of refusals, or a loop.
     fn judge_rate(&mut self, event: Event) {
-        let (kind, words, limit) = match event.what {
-            What::Run { limit } => (AlertKind::Loop, event.words.as_deref(), limit),
-            What::Refusal { limit, .. } => (AlertKind::Refusals, None, limit),
-            What::Stuck { .. } => return,
+        let (kind, words) = match event.reason {
+            Some(_) => (AlertKind::Refusals, None),
+            None => (AlertKind::Loop, event.words.as_deref()),
         };
         let condition = (kind, &event.agent, words);
-        if self.episodes.begins(condition, event.time.unwrap_or(self.now), limit)
+        if self.episodes.begins(condition, event.time.unwrap_or(self.now), event.limit)
             && self.familiar.is_new((event.time.ok_or(event.line), condition))
             && self.rows_before.is_some()
         {
@@ -220,12 +210,9 @@ impl Conduct {
             } else if self.judged_starts.insert((line, AlertKind::Stuck))
                 && self.familiar.is_new((line, start.agent, start.words))
             {
-                let what = What::Stuck { seconds: now.seconds_since(since).unsigned_abs() };
-                let (agent, words) = (start.agent.to_vec(), Some(start.words.to_vec()));
-                self.raised.push((
-                    line,
-                    Raised::Event(Event { line, time: start.time, agent, words, what }),
-                ));
+                let seconds = now.seconds_since(since).unsigned_abs();
+                let (agent, words) = (start.agent.to_vec(), start.words.to_vec());
+                self.raised.push((line, Raised::Stuck { agent, words, seconds }));
             }
         }
     }
@@ -249,6 +236,12 @@ impl Conduct {
                     Alert::new(offence.kind.into(), offence.sentence(1), now).about(offence)
                 }
                 Raised::Event(event) => event.alert(now),
+                Raised::Stuck { agent, words, seconds } => {
+                    alert_of_deed(AlertKind::Stuck, agent, Some(words), now, |command| {
+                        let age = units::duration(seconds * 1000);
+                        format!("started “{command}” {age} ago, and has done nothing since")
+                    })
+                }
             };
             Alert {
                 message: format!("{}: {}", numbering.line(*line), alert.message),
