@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::job::{Job, Scope};
 use crate::base::sync::lock;
 use crate::base::time::TimeRange;
+use crate::ledger::filter::RowFilter;
 use crate::ledger::input::Chunk;
 use crate::ledger::lines::LineRange;
 use crate::ledger::pass::{Batcher, Line, Visitor};
@@ -67,6 +68,20 @@ impl<J: Job> Analysis<J> {
     }
 }
 
+/// The rows that a job has yet to see.
+pub(crate) struct Demand<'a> {
+    known_rows: u64,
+    window: Option<&'a RowFilter>,
+}
+
+impl Demand<'_> {
+    /// Whether one of them may be among these `lines`, whose rows have these `times`.
+    pub(super) fn touches(&self, lines: LineRange, times: TimeRange) -> bool {
+        lines.last > self.known_rows
+            && self.window.is_none_or(|filter| filter.touches(lines, times))
+    }
+}
+
 /// An [`Analysis`] of any job.
 pub(crate) trait AnyAnalysis: Sync {
     fn picker(&self) -> Option<Box<dyn AnyPicker<'_> + '_>>;
@@ -75,8 +90,8 @@ pub(crate) trait AnyAnalysis: Sync {
     /// some of so many `rows`.
     fn restore(&self, sections: &Sections, rows: u64) -> bool;
 
-    /// Whether it has to see these `lines`, whose rows have these `times`.
-    fn wants(&self, lines: LineRange, times: TimeRange) -> bool;
+    /// Adds which rows it has to see, now that it is restored.
+    fn add_demand<'a>(&'a self, demands: &mut Vec<Demand<'a>>);
 
     /// Adds its section, which has so many `rows`.
     fn save(&self, sections: &mut Sections, rows: u64);
@@ -101,12 +116,13 @@ impl<J: Job> AnyAnalysis for Analysis<J> {
         section.rows == rows
     }
 
-    fn wants(&self, lines: LineRange, times: TimeRange) -> bool {
-        lines.last > self.restored_rows.load(Ordering::Relaxed)
-            && self.job.as_ref().is_some_and(|job| match job.scope() {
-                Scope::Window(filter) => filter.touches(lines, times),
-                Scope::Saved(_) | Scope::Everything => true,
-            })
+    fn add_demand<'a>(&'a self, demands: &mut Vec<Demand<'a>>) {
+        let Some(job) = &self.job else { return };
+        let window = match job.scope() {
+            Scope::Window(filter) => Some(filter),
+            Scope::Saved(_) | Scope::Everything => None,
+        };
+        demands.push(Demand { known_rows: self.restored_rows.load(Ordering::Relaxed), window });
     }
 
     fn save(&self, Sections(sections): &mut Sections, rows: u64) {
@@ -132,8 +148,9 @@ impl<A: Job, B: Job> AnyAnalysis for Fused<'_, A, B> {
         self.0.restore(sections, rows) & self.1.restore(sections, rows)
     }
 
-    fn wants(&self, lines: LineRange, times: TimeRange) -> bool {
-        self.0.wants(lines, times) || self.1.wants(lines, times)
+    fn add_demand<'a>(&'a self, demands: &mut Vec<Demand<'a>>) {
+        self.0.add_demand(demands);
+        self.1.add_demand(demands);
     }
 
     fn save(&self, sections: &mut Sections, rows: u64) {

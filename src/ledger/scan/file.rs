@@ -99,10 +99,10 @@ impl StateFile {
     /// Two scans may save at once. Each state is whole and right, so either may win.
     pub(super) fn save(&self, payload: &[u8]) -> Result<()> {
         refuse_writing_during_a_command(&self.path)?;
-        let bytes = [&MARK[..], &self.context.mac(payload).0, payload, MARK].concat();
+        let parts = [&MARK[..], &self.context.mac(payload).0, payload, MARK];
         let draft =
             Draft::with_permissions(DirEntry::at(&self.path)?, Permissions::from_mode(0o600))?;
-        draft.for_owner_of_folder().filled(&bytes)?.replace_cache()
+        parts.into_iter().try_fold(draft.for_owner_of_folder(), Draft::filled)?.replace_cache()
     }
 }
 

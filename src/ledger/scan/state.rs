@@ -109,10 +109,12 @@ fn reread(follower: &mut Follower, pass: &mut Pass, analyses: &Analyses) -> Resu
     let mut lines_needed = follower.chain.unmarked(pass.wanted_lines());
     let sign_of_life = follower.unsettled_sign_of_life(Time::end_of_the_present());
     lines_needed.extend(sign_of_life);
+    let mut demands = Vec::new();
+    analyses.iter().for_each(|analysis| analysis.add_demand(&mut demands));
     let wanted = follower.stretches().filter(|(span, times)| {
         LineRange::new(span.start.rows + 1, span.end.rows).is_some_and(|lines| {
             lines_needed.iter().any(|line| lines.contains(*line))
-                || analyses.iter().any(|analysis| analysis.wants(lines, *times))
+                || demands.iter().any(|demand| demand.touches(lines, *times))
         })
     });
     let mut rows = 0;
